@@ -1,0 +1,8 @@
+/* All that a generated source file includes. */
+#ifndef PLUGWIRE_INTERNAL_GENERATED_H
+#define PLUGWIRE_INTERNAL_GENERATED_H
+
+#include "plugwire/internal/reader.h"
+#include "plugwire/internal/writer.h"
+
+#endif

@@ -1,0 +1,156 @@
+#include "plugwire/internal/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Free space is poisoned, or AddressSanitizer could not see an overrun inside a block. */
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define POISONING
+#endif
+#endif
+#if defined(POISONING) || defined(__SANITIZE_ADDRESS__)
+#include <sanitizer/asan_interface.h>
+#define POISON(memory, size) __asan_poison_memory_region(memory, size)
+#define UNPOISON(memory, size) __asan_unpoison_memory_region(memory, size)
+#else
+#define POISON(memory, size) ((void)0)
+#define UNPOISON(memory, size) ((void)0)
+#endif
+
+enum {
+    ALIGNMENT = 8,
+    FIRST_BLOCK = 4096,
+    KEPT_BLOCK = 1 << 20,
+    FIRST_ITEMS = 4
+};
+
+typedef struct plw_arena_block {
+    struct plw_arena_block *previous;
+    size_t size;
+    char bytes[];
+} block;
+
+static size_t padding(const char *at) {
+    return (ALIGNMENT - (uintptr_t)at % ALIGNMENT) % ALIGNMENT;
+}
+
+static void use_region(plw_arena *arena, char *start, size_t size) {
+    arena->cursor = start;
+    arena->end = start ? start + size : NULL;
+    POISON(start, size);
+}
+
+void plw_arena_init(plw_arena *arena) {
+    *arena = (plw_arena){
+        .max_size = PLW_DEFAULT_MAX_SIZE, .max_depth = PLW_DEFAULT_MAX_DEPTH, .max_heap = SIZE_MAX};
+}
+
+void plw_arena_init_buffer(plw_arena *arena, void *buffer, size_t size) {
+    plw_arena_init(arena);
+    arena->max_heap = 0;
+    /* Not poisoned: a caller may let its buffer go out of scope without plw_arena_free. */
+    arena->cursor = arena->buffer = buffer;
+    arena->buffer_size = size;
+    arena->end = arena->buffer + size;
+}
+
+static bool add_block(plw_arena *arena, size_t needed) {
+    size_t allowed = arena->max_heap > arena->heap ? arena->max_heap - arena->heap : 0;
+    if (needed > allowed || needed > SIZE_MAX / 4)
+        return false;
+    size_t size = arena->heap > FIRST_BLOCK ? arena->heap : FIRST_BLOCK;
+    if (size < needed)
+        size = needed;
+    if (size > allowed)
+        size = allowed;
+    block *added = malloc(sizeof *added + size);
+    if (!added)
+        return false;
+    added->previous = arena->blocks;
+    added->size = size;
+    arena->blocks = added;
+    arena->heap += size;
+    use_region(arena, added->bytes, size);
+    return true;
+}
+
+void *plw_arena_alloc(plw_arena *arena, size_t size) {
+    size_t room = arena->cursor ? (size_t)(arena->end - arena->cursor) : 0;
+    size_t skipped = padding(arena->cursor);
+    if (arena->cursor && skipped <= room && size <= room - skipped)
+        arena->cursor += skipped;
+    else if (!add_block(arena, size))
+        return NULL;
+    char *memory = arena->cursor;
+    arena->cursor += size;
+    UNPOISON(memory, size);
+    return memory;
+}
+
+void *plw_arena_grow(plw_arena *arena, void *memory, size_t size, size_t new_size) {
+    if (memory && (char *)memory + size == arena->cursor &&
+        new_size - size <= (size_t)(arena->end - arena->cursor)) {
+        arena->cursor += new_size - size;
+        UNPOISON(memory, new_size);
+        return memory;
+    }
+    void *moved = plw_arena_alloc(arena, new_size);
+    if (moved && memory)
+        memcpy(moved, memory, size);
+    return moved;
+}
+
+void *plw_arena_append(plw_arena *arena, void *items, size_t count, size_t item_size) {
+    bool full = count == 0 || (count >= FIRST_ITEMS && (count & (count - 1)) == 0);
+    if (full) {
+        size_t capacity = count ? count * 2 : FIRST_ITEMS;
+        if (capacity > SIZE_MAX / item_size)
+            return NULL;
+        items =
+            plw_arena_grow(arena, count ? items : NULL, count * item_size, capacity * item_size);
+    }
+    if (items)
+        memset((char *)items + count * item_size, 0, item_size);
+    return items;
+}
+
+char *plw_arena_copy(plw_arena *arena, plw_str text) {
+    char *copy = plw_arena_alloc(arena, text.size + 1);
+    if (copy) {
+        if (text.size)
+            memcpy(copy, text.data, text.size);
+        copy[text.size] = '\0';
+    }
+    return copy;
+}
+
+static void free_blocks(block *last) {
+    while (last) {
+        block *previous = last->previous;
+        free(last);
+        last = previous;
+    }
+}
+
+void plw_arena_reset(plw_arena *arena) {
+    block *kept = arena->blocks;
+    if (!kept || kept->size > KEPT_BLOCK || kept->size < arena->buffer_size) {
+        free_blocks(kept);
+        arena->blocks = NULL;
+        arena->heap = 0;
+        arena->cursor = arena->buffer;
+        arena->end = arena->buffer ? arena->buffer + arena->buffer_size : NULL;
+        return;
+    }
+    free_blocks(kept->previous);
+    kept->previous = NULL;
+    arena->heap = kept->size;
+    use_region(arena, kept->bytes, kept->size);
+}
+
+void plw_arena_free(plw_arena *arena) {
+    free_blocks(arena->blocks);
+    *arena = (plw_arena){
+        .max_size = arena->max_size, .max_depth = arena->max_depth, .max_heap = arena->max_heap};
+}

@@ -1,0 +1,200 @@
+#include "plugwire/internal/number.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Exponents saturate here, far beyond anything that digits in memory could make up for. */
+#define EXPONENT_LIMIT INT64_C(100000000000000000)
+
+/* No double's rounding depends on more digits than this. */
+#define DECIDING_DIGITS 780
+
+/* The value 0.DIGITS times ten to the power `point`. Zero has no digits. */
+typedef struct decimal {
+    bool negative;
+    const char *first; /* The significant digits, perhaps with a '.' among them. */
+    const char *end;
+    int64_t count;
+    int64_t point;
+} decimal;
+
+static int64_t read_exponent(const char *at, const char *end) {
+    bool negative = *at == '-';
+    int64_t exponent = 0;
+    for (at += *at == '-' || *at == '+'; at < end && exponent < EXPONENT_LIMIT; at++)
+        exponent = exponent * 10 + (*at - '0');
+    return negative ? -exponent : exponent;
+}
+
+static decimal split(plw_str number) {
+    const char *end = number.data + number.size;
+    decimal result = {.negative = number.data[0] == '-'};
+    const char *at = number.data + result.negative;
+    bool in_fraction = false;
+    int64_t digits = 0;
+    for (; at < end && *at != 'e' && *at != 'E'; at++) {
+        if (*at == '.') {
+            in_fraction = true;
+            continue;
+        }
+        if (!result.first && *at != '0')
+            result.first = at;
+        if (!result.first) {
+            result.point -= in_fraction;
+            continue;
+        }
+        digits++;
+        result.point += !in_fraction;
+        if (*at != '0') {
+            result.count = digits;
+            result.end = at + 1;
+        }
+    }
+    if (!result.first)
+        result.point = 0;
+    else if (at < end)
+        result.point += read_exponent(at + 1, end);
+    return result;
+}
+
+/* Takes the next digit; past the last one they are all '0'. */
+static char take_digit(decimal *number) {
+    if (number->first == number->end)
+        return '0';
+    number->first += *number->first == '.';
+    return *number->first++;
+}
+
+static int sign(const decimal *number) {
+    return number->count == 0 ? 0 : number->negative ? -1 : 1;
+}
+
+int plw_number_compare(plw_str a, plw_str b) {
+    decimal x = split(a);
+    decimal y = split(b);
+    int direction = sign(&x);
+    if (direction != sign(&y))
+        return direction < sign(&y) ? -1 : 1;
+    if (x.point != y.point)
+        return x.point < y.point ? -direction : direction;
+    while (x.first != x.end || y.first != y.end) {
+        int difference = take_digit(&x) - take_digit(&y);
+        if (difference)
+            return difference < 0 ? -direction : direction;
+    }
+    return 0;
+}
+
+bool plw_number_is_integer(plw_str number) {
+    decimal parts = split(number);
+    return parts.count <= parts.point;
+}
+
+static bool magnitude(decimal number, uint64_t *out) {
+    if (number.count > number.point)
+        return false;
+    *out = 0;
+    for (int64_t i = 0; i < number.point; i++) {
+        unsigned digit = (unsigned)(take_digit(&number) - '0');
+        if (*out > (UINT64_MAX - digit) / 10)
+            return false;
+        *out = *out * 10 + digit;
+    }
+    return true;
+}
+
+bool plw_number_to_uint(plw_str number, uint64_t *out) {
+    decimal parts = split(number);
+    return sign(&parts) >= 0 && magnitude(parts, out);
+}
+
+bool plw_number_to_int(plw_str number, int64_t *out) {
+    decimal parts = split(number);
+    bool negative = sign(&parts) < 0;
+    uint64_t size;
+    if (!magnitude(parts, &size) || size > (uint64_t)INT64_MAX + negative)
+        return false;
+    *out = negative ? -(int64_t)(size - 1) - 1 : (int64_t)size;
+    return true;
+}
+
+bool plw_number_to_double(plw_str number, double *out) {
+    decimal parts = split(number);
+    if (parts.count == 0) {
+        *out = parts.negative ? -0.0 : 0.0;
+        return true;
+    }
+    /* Spelt without a decimal point, so that strtod's locale has nothing to decide. */
+    char text[DECIDING_DIGITS + PLW_NUMBER_BUFFER];
+    int size = 0;
+    while (size < parts.count && size < DECIDING_DIGITS)
+        text[size++] = take_digit(&parts);
+    if (size < parts.count)
+        text[size++] = '1';
+    snprintf(text + size, sizeof text - (size_t)size, "e%lld", (long long)(parts.point - size));
+    double value = strtod(text, NULL);
+    *out = parts.negative ? -value : value;
+    return isfinite(value) && value != 0;
+}
+
+plw_str plw_number_from_uint(char buffer[PLW_NUMBER_BUFFER], uint64_t value) {
+    char *end = buffer + PLW_NUMBER_BUFFER;
+    char *at = end;
+    do
+        *--at = (char)('0' + value % 10);
+    while (value /= 10);
+    return (plw_str){at, (size_t)(end - at)};
+}
+
+plw_str plw_number_from_int(char buffer[PLW_NUMBER_BUFFER], int64_t value) {
+    if (value >= 0)
+        return plw_number_from_uint(buffer, (uint64_t)value);
+    size_t size = plw_number_from_uint(buffer, 0 - (uint64_t)value).size + 1;
+    buffer[PLW_NUMBER_BUFFER - size] = '-';
+    return (plw_str){buffer + PLW_NUMBER_BUFFER - size, size};
+}
+
+/* Plain notation from 1e-6 up to 1e21 and an exponent outside, as JavaScript has it. */
+static plw_str lay_out(char *buffer, bool negative, const char *digits, int count, int point) {
+    bool plain = point > -6 && point <= 21;
+    int before_point = plain ? point : 1;
+    char *at = buffer;
+    if (negative)
+        *at++ = '-';
+    if (before_point <= 0)
+        *at++ = '0';
+    for (int i = before_point < 0 ? before_point : 0; i < count || i < before_point; i++) {
+        if (i == before_point)
+            *at++ = '.';
+        *at++ = (char)(i >= 0 && i < count ? digits[i] : '0');
+    }
+    if (!plain)
+        at += snprintf(at, (size_t)(buffer + PLW_NUMBER_BUFFER - at), "e%d", point - 1);
+    return (plw_str){buffer, (size_t)(at - buffer)};
+}
+
+static plw_str with_precision(char *buffer, double value, int precision) {
+    char printed[64];
+    char digits[20] = {0};
+    int count = 0;
+    snprintf(printed, sizeof printed, "%.*e", precision - 1, value);
+    const char *exponent = strrchr(printed, 'e');
+    for (const char *at = printed; at < exponent; at++)
+        if (*at >= '0' && *at <= '9')
+            digits[count++] = *at;
+    while (count > 1 && digits[count - 1] == '0')
+        count--;
+    return lay_out(buffer, signbit(value), digits, count, (int)strtol(exponent + 1, NULL, 10) + 1);
+}
+
+plw_str plw_number_from_double(char buffer[PLW_NUMBER_BUFFER], double value) {
+    for (int precision = 15; precision < 17; precision++) {
+        plw_str text = with_precision(buffer, value, precision);
+        double read_back;
+        if (plw_number_to_double(text, &read_back) && read_back == value)
+            return text;
+    }
+    return with_precision(buffer, value, 17);
+}

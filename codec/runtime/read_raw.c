@@ -1,0 +1,107 @@
+/* Values that are read as a whole: free-form ones, constants, and the tags of unions. */
+#include "scan.h"
+
+#include "plugwire/internal/number.h"
+
+#include <string.h>
+
+static bool decode_tree(plw_reader *reader, plw_raw text, plw_value *tree) {
+    plw_error err;
+    return plw_value_decode(tree, text, reader->arena, &err) == PLW_OK ||
+           plw_read_fail(reader, reader->at, err.code, err.reason);
+}
+
+static bool is_plain_string(plw_raw text) {
+    return text.data[0] == '"' && !memchr(text.data, '\\', text.size);
+}
+
+bool plw_same_value(plw_reader *reader, plw_raw a, plw_raw b) {
+    plw_value x;
+    plw_value y;
+    if (plw_str_equal(a, b))
+        return true;
+    if (is_plain_string(a) && is_plain_string(b))
+        return false;
+    return decode_tree(reader, a, &x) && decode_tree(reader, b, &y) && plw_value_equal(&x, &y);
+}
+
+bool plw_read_const(plw_reader *reader, plw_raw constant) {
+    plw_raw found;
+    PLW_TRY(plw_scan_value(reader, &found));
+    return plw_same_value(reader, found, constant) ||
+           plw_read_check(reader, found.data, &plw_fault_const);
+}
+
+static bool keep_first(void *user, const plw_violation *violation) {
+    *(plw_violation *)user = *violation;
+    return false;
+}
+
+bool plw_read_raw(plw_reader *reader, plw_raw *out, const plw_schema *schema) {
+    plw_value tree;
+    plw_violation first;
+    PLW_TRY(plw_scan_value(reader, out));
+    if (!schema)
+        return true;
+    PLW_TRY(decode_tree(reader, *out, &tree));
+    return plw_validate(schema, &tree, keep_first, &first) ||
+           plw_read_check(reader, out->data + first.offset, first.fault);
+}
+
+/* Moves to the child that `step` names. */
+static bool descend(plw_reader *reader, plw_str step) {
+    plw_raw skipped;
+    int kind = plw_read_peek(reader);
+    if (kind == PLW_OBJECT) {
+        plw_object object;
+        PLW_TRY(plw_read_object(reader, &object, NULL, NULL));
+        while (plw_read_member(reader, &object) != PLW_MEMBER_END) {
+            if (plw_str_equal(object.name, step))
+                return true;
+            PLW_TRY(plw_scan_value(reader, &skipped));
+        }
+    } else if (kind == PLW_ARRAY) {
+        plw_array array;
+        char digits[PLW_NUMBER_BUFFER];
+        PLW_TRY(plw_read_array(reader, &array));
+        while (plw_read_item(reader, &array)) {
+            if (plw_str_equal(plw_number_from_uint(digits, array.count - 1), step))
+                return true;
+            PLW_TRY(plw_scan_value(reader, &skipped));
+        }
+    }
+    return false;
+}
+
+static int find_tag(plw_reader *reader, const plw_tag *tag, const char **at) {
+    plw_raw found;
+    for (size_t i = 0; i < tag->path_count; i++) {
+        plw_scan_space(reader);
+        *at = reader->at;
+        if (!descend(reader, tag->path[i]))
+            return PLW_TAG_ABSENT;
+    }
+    if (!plw_scan_value(reader, &found))
+        return PLW_TAG_FAILED;
+    *at = found.data;
+    for (size_t i = 0; i < tag->value_count; i++)
+        if (plw_same_value(reader, found, tag->values[i]))
+            return (int)i;
+    return found.data[0] == '"' ? PLW_TAG_OTHER_STRING : PLW_TAG_OTHER;
+}
+
+int plw_read_tag(plw_reader *reader, const plw_tag *tag, const char **at) {
+    plw_reader before = *reader;
+    int found = find_tag(reader, tag, at);
+    reader->at = before.at;
+    reader->depth = before.depth;
+    reader->name_count = before.name_count;
+    return reader->code == PLW_OK ? found : PLW_TAG_FAILED;
+}
+
+bool plw_read_bad_tag(plw_reader *reader, const plw_tag *tag, int found, const char *at) {
+    plw_raw whole;
+    PLW_TRY(found != PLW_TAG_FAILED && plw_scan_value(reader, &whole));
+    return found == PLW_TAG_ABSENT ? plw_read_fail(reader, at, PLW_ERR_MISSING, tag->missing)
+                                   : plw_read_check(reader, at, &plw_fault_enum);
+}

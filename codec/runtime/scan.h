@@ -1,0 +1,40 @@
+/* The reader's tokens. Each plw_scan_ function starts at its token and leaves the text as it is. */
+#ifndef PLUGWIRE_RUNTIME_SCAN_H
+#define PLUGWIRE_RUNTIME_SCAN_H
+
+#include "plugwire/internal/reader.h"
+
+static inline char plw_scan_space(plw_reader *reader) {
+    while (*reader->at == ' ' || *reader->at == '\n' || *reader->at == '\r' || *reader->at == '\t')
+        reader->at++;
+    return *reader->at;
+}
+
+/* A syntax error here. `expected` is the reason, unless the text suggests a better one. */
+bool plw_scan_unexpected(plw_reader *reader, const char *expected);
+bool plw_scan_out_of_memory(plw_reader *reader);
+
+/* *body is the text between the quotes, still escaped. */
+bool plw_scan_string(plw_reader *reader, plw_str *body, bool *escaped);
+bool plw_scan_number(plw_reader *reader, plw_str *number);
+/* Checks any one value. White space may precede it. */
+bool plw_scan_value(plw_reader *reader, plw_raw *value);
+
+/* Unescapes a scanned body, and adds a NUL. `out` may be the body itself. */
+plw_str plw_unescape(char *out, plw_str body);
+
+/* The later of two equal names, or NULL. It may reorder them. */
+const plw_name *plw_repeated_name(plw_name *names, size_t count);
+
+/* Whether two well-formed texts are the same value. Exhaustion is recorded in the reader. */
+bool plw_same_value(plw_reader *reader, plw_raw a, plw_raw b);
+
+extern const plw_fault plw_fault_const;
+extern const plw_fault plw_fault_enum;
+extern const plw_fault plw_fault_closed;
+extern const char plw_reason_too_large[];
+extern const char plw_reason_too_deep[];
+extern const char plw_reason_repeated[];
+extern const char plw_reason_memory[];
+
+#endif

@@ -1,0 +1,109 @@
+#include "plugwire/internal/text.h"
+
+#include <string.h>
+
+plw_str plw_str_from(const char *terminated) {
+    return (plw_str){terminated, strlen(terminated)};
+}
+
+bool plw_str_equal(plw_str a, plw_str b) {
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+static bool is_surrogate(uint32_t code_point) {
+    return code_point >= 0xD800 && code_point <= 0xDFFF;
+}
+
+size_t plw_utf8_decode(const char *at, const char *end, uint32_t *code_point) {
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    unsigned char lead = (unsigned char)*at;
+    *code_point = lead;
+    if (lead < 0x80)
+        return 1;
+    size_t size = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
+    if (lead < 0xC0 || lead > 0xF4 || (size_t)(end - at) < size)
+        return 0;
+    uint32_t value = lead & (0x7Fu >> size);
+    for (size_t i = 1; i < size; i++) {
+        unsigned char byte = (unsigned char)at[i];
+        if ((byte & 0xC0) != 0x80)
+            return 0;
+        value = value << 6 | (byte & 0x3Fu);
+    }
+    if (value < smallest[size] || value > 0x10FFFF || is_surrogate(value))
+        return 0;
+    *code_point = value;
+    return size;
+}
+
+size_t plw_utf8_encode(char out[4], uint32_t code_point) {
+    static const unsigned char lead[] = {0, 0, 0xC0, 0xE0, 0xF0};
+    size_t size = code_point < 0x80 ? 1 : code_point < 0x800 ? 2 : code_point < 0x10000 ? 3 : 4;
+    for (size_t i = size - 1; i > 0; i--) {
+        out[i] = (char)(0x80 | (code_point & 0x3F));
+        code_point >>= 6;
+    }
+    out[0] = (char)(lead[size] | code_point);
+    return size;
+}
+
+bool plw_utf8_valid(plw_str text) {
+    for (size_t at = 0, size; at < text.size; at += size) {
+        uint32_t ignored;
+        size = plw_utf8_decode(text.data + at, text.data + text.size, &ignored);
+        if (!size)
+            return false;
+    }
+    return true;
+}
+
+size_t plw_utf8_length(plw_str text) {
+    size_t length = 0;
+    for (size_t i = 0; i < text.size; i++)
+        length += ((unsigned char)text.data[i] & 0xC0) != 0x80;
+    return length;
+}
+
+int plw_hex_value(char digit) {
+    if (digit >= '0' && digit <= '9')
+        return digit - '0';
+    int letter = digit | 0x20;
+    return letter >= 'a' && letter <= 'f' ? letter - 'a' + 10 : -1;
+}
+
+static bool read_code_unit(const char *at, const char *end, uint32_t *unit) {
+    if (end - at < 6 || at[0] != '\\' || at[1] != 'u')
+        return false;
+    *unit = 0;
+    for (int i = 2; i < 6; i++) {
+        int digit = plw_hex_value(at[i]);
+        if (digit < 0)
+            return false;
+        *unit = *unit << 4 | (uint32_t)digit;
+    }
+    return true;
+}
+
+size_t plw_escape_decode(const char *at, const char *end, uint32_t *code_point) {
+    static const char letters[] = "\"\\/bfnrt";
+    static const char meanings[] = "\"\\/\b\f\n\r\t";
+    if (end - at < 2)
+        return 0;
+    const char *letter = memchr(letters, at[1], sizeof letters - 1);
+    if (letter) {
+        *code_point = (uint32_t)meanings[letter - letters];
+        return 2;
+    }
+    if (!read_code_unit(at, end, code_point))
+        return 0;
+    if (!is_surrogate(*code_point))
+        return 6;
+    uint32_t low;
+    if (*code_point < 0xDC00 && read_code_unit(at + 6, end, &low) && low >= 0xDC00 &&
+        low <= 0xDFFF) {
+        *code_point = 0x10000 + ((*code_point - 0xD800) << 10) + (low - 0xDC00);
+        return 12;
+    }
+    *code_point = PLW_REPLACEMENT_CHARACTER;
+    return 6;
+}
