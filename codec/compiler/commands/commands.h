@@ -1,0 +1,36 @@
+#ifndef PLUGWIREC_COMMANDS_H
+#define PLUGWIREC_COMMANDS_H
+
+#include "load/source.h"
+
+typedef enum exit_code {
+    EXIT_FINE = 0,
+    EXIT_FINDINGS = 1,
+    EXIT_USAGE = 2,
+    EXIT_NO_VERDICT = 3
+} exit_code;
+
+/* The command line. An option that was not given is NULL. */
+typedef struct options {
+    const char *output;
+    const char *prefix;
+    const char *depfile;
+    const char *type;
+    const char *from;
+    const char *format;
+    const char *max_size;
+    const char *max_depth;
+    LIST(const char *) files;
+} options;
+
+exit_code run_generate(const source *input, const options *given);
+exit_code run_validate(const source *input, const options *given);
+exit_code run_samples(const source *input, const options *given);
+exit_code run_docs(const source *input, const options *given);
+
+/* Prints "plugwirec: MESSAGE" and returns EXIT_USAGE. */
+PRINTF_LIKE(1) exit_code usage_error(const char *pattern, ...);
+/* The entry that --type names; NULL after a message. */
+const entry *chosen_entry(const source *input, const char *name);
+
+#endif

@@ -1,0 +1,105 @@
+#include "commands/commands.h"
+
+#include "emit/emit.h"
+#include "model/names.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+typedef struct output {
+    const char *path;
+    plw_str text;
+} output;
+
+/* The prefix without its last '_', which also names the files. */
+static const char *codec_name(const source *input, const char *prefix) {
+    const plw_value *manifest = &input->main->root;
+    if (prefix) {
+        size_t size = strlen(prefix);
+        return format("%.*s", (int)(size - (size > 0 && prefix[size - 1] == '_')), prefix);
+    }
+    if (input->is_protocol) {
+        const char *version = member(manifest, "version")->text.data;
+        return format("%s_v%.*s", snake_case(member(manifest, "name")->text),
+                      (int)strcspn(version, "."), version);
+    }
+    const char *stem = snake_case(document_stem(input->main));
+    return is_identifier(plw_str_from(stem)) ? stem : format("schema_%s", stem);
+}
+
+static bool make_folders(const char *path) {
+    for (const char *end = path + 1; end[-1]; end++)
+        if ((*end == '/' || *end == '\0') &&
+            mkdir(format("%.*s", (int)(end - path), path), 0777) != 0 && errno != EEXIST)
+            return false;
+    return true;
+}
+
+static const char *draft_path(const output *file) {
+    return format("%s.tmp", file->path);
+}
+
+static bool write_draft(const output *file) {
+    FILE *stream = fopen(draft_path(file), "wb");
+    if (!stream)
+        return false;
+    bool written = fwrite(file->text.data, 1, file->text.size, stream) == file->text.size;
+    return fclose(stream) == 0 && written;
+}
+
+/* No file is replaced until all are written. */
+static exit_code write_all(const output *files, size_t count) {
+    for (size_t step = 0; step < 2 * count; step++) {
+        const output *file = &files[step % count];
+        if (step < count ? write_draft(file) : rename(draft_path(file), file->path) == 0)
+            continue;
+        usage_error("cannot write %s: %s", file->path, strerror(errno));
+        for (size_t i = 0; i < count; i++)
+            remove(draft_path(&files[i]));
+        return EXIT_USAGE;
+    }
+    return EXIT_FINE;
+}
+
+static void add_make_path(buffer *rule, const char *path) {
+    for (; *path; path++) {
+        if (strchr(" #$", *path))
+            buffer_char(rule, *path == '$' ? '$' : '\\');
+        buffer_char(rule, *path);
+    }
+}
+
+static plw_str dependency_rule(const source *input, const char *target) {
+    const library *files = &input->schemas->files;
+    buffer rule = {0};
+    add_make_path(&rule, target);
+    buffer_char(&rule, ':');
+    for (size_t i = 0; i < files->documents.count; i++) {
+        buffer_char(&rule, ' ');
+        add_make_path(&rule, files->documents.items[i]->path);
+    }
+    buffer_char(&rule, '\n');
+    return buffer_str(&rule);
+}
+
+exit_code run_generate(const source *input, const options *given) {
+    if (!given->output || !given->output[0])
+        return usage_error("generate needs -o DIR");
+    const char *name = codec_name(input, given->prefix);
+    const char *prefix = format("%s_", name);
+    if (!is_identifier(plw_str_from(name)))
+        return usage_error("the prefix \"%s\" is no C identifier", prefix);
+    if (strncmp(upper_case(prefix), "PLW_", 4) == 0)
+        return usage_error("the prefix plw_ is the runtime's; choose another with --prefix");
+
+    const model *shapes = model_build(input, prefix);
+    output files[] = {{format("%s/%s.c", given->output, name), emit_source(shapes, name)},
+                      {format("%s/%s.h", given->output, name), emit_header(shapes, name)},
+                      {given->depfile, {0}}};
+    files[2].text = dependency_rule(input, files[0].path);
+    if (!make_folders(given->output))
+        return usage_error("cannot create %s: %s", given->output, strerror(errno));
+    return write_all(files, given->depfile ? 3 : 2);
+}

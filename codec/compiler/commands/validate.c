@@ -1,0 +1,228 @@
+#include "commands/commands.h"
+
+#include "load/explain.h"
+#include "support/text_file.h"
+
+#include "plugwire/internal/number.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define DEEPEST_ALLOWED 512
+
+typedef struct finding {
+    size_t offset;
+    size_t serial;
+    plw_str pointer;
+    const char *keyword;
+    const char *reason;
+} finding;
+
+typedef struct judge {
+    const source *input;
+    const plw_schema *schema; /* NULL when each message's tag picks it. */
+    bool senders[ROLE_COUNT];
+    bool as_json;
+    plw_arena arena;
+    LIST(finding) findings; /* Of the current value. */
+    size_t judged;
+    size_t invalid;
+    size_t unknown;
+} judge;
+
+static void add_finding(judge *state, size_t offset, plw_str pointer, const char *keyword,
+                        const char *reason) {
+    PUSH(state->findings, ((finding){offset, state->findings.count, pointer, keyword, reason}));
+}
+
+static bool collect(void *user, const plw_violation *violation) {
+    add_finding(user, violation->offset, violation_pointer(violation), violation->fault->keyword,
+                violation_reason(violation));
+    return true;
+}
+
+/* A reply has no name, so it is valid when any call of the other side could get it. */
+static bool judge_as_reply(judge *state, const plw_value *message) {
+    const plw_schema *last = NULL;
+    for (role sender = 0; sender < ROLE_COUNT; sender++) {
+        if (state->senders[sender] && state->input->replies[sender]) {
+            last = state->input->replies[sender];
+            if (plw_validate(last, message, NULL, NULL))
+                return true;
+        }
+    }
+    return last && !plw_validate(last, message, collect, state);
+}
+
+static void judge_message(judge *state, const plw_value *message) {
+    const source *input = state->input;
+    const plw_value *tag = message;
+    size_t steps = 0;
+    for (const plw_value *next;
+         steps < input->tag_path.count && (next = child(tag, input->tag_path.items[steps]));
+         steps++)
+        tag = next;
+    bool named = steps == input->tag_path.count && tag->kind == PLW_STRING;
+    if (!named && judge_as_reply(state, message))
+        return;
+
+    const entry *known = named ? source_entry(input, tag->text) : NULL;
+    const char *keyword = "tag";
+    const char *reason;
+    if (steps < input->tag_path.count) {
+        keyword = "required";
+        reason = input->tag_missing;
+    } else if (!known || known->kind != ENTRY_MESSAGE) {
+        state->unknown += !input->rejects_unknown;
+        if (!input->rejects_unknown)
+            return;
+        reason = "an unknown message, which this protocol rejects";
+    } else if ((known->sent_by[ROLE_HOST] && state->senders[ROLE_HOST]) ||
+               (known->sent_by[ROLE_PLUGIN] && state->senders[ROLE_PLUGIN])) {
+        plw_validate(known->schema, message, collect, state);
+        return;
+    } else {
+        reason = format("only the %s sends %s",
+                        role_names[known->sent_by[ROLE_HOST] ? ROLE_HOST : ROLE_PLUGIN],
+                        quoted(known->name));
+    }
+    buffer pointer = {0};
+    for (size_t i = 0; i < steps; i++)
+        buffer_pointer_step(&pointer, input->tag_path.items[i]);
+    add_finding(state, tag->offset, buffer_str(&pointer), keyword, reason);
+}
+
+static int compare_findings(const void *left, const void *right) {
+    const finding *a = left;
+    const finding *b = right;
+    if (a->offset != b->offset)
+        return a->offset < b->offset ? -1 : 1;
+    return (a->serial > b->serial) - (a->serial < b->serial);
+}
+
+static void print_findings(judge *state, const char *path, plw_str text, size_t lines_before) {
+    position at = {0};
+    qsort(state->findings.items, state->findings.count, sizeof(finding), compare_findings);
+    for (size_t i = 0; i < state->findings.count; i++) {
+        const finding *found = &state->findings.items[i];
+        plw_str reason = plw_str_from(found->reason);
+        position_move(&at, text, found->offset);
+        if (state->as_json)
+            printf("{\"file\":%s,\"line\":%zu,\"column\":%zu,\"pointer\":%s,\"keyword\":\"%s\","
+                   "\"reason\":%s}\n",
+                   quoted(plw_str_from(path)), lines_before + at.line, at.column,
+                   quoted(found->pointer), found->keyword, quoted(reason));
+        else
+            printf("%s:%zu:%zu: %s%s%s [%s]\n", printable(plw_str_from(path)),
+                   lines_before + at.line, at.column, printable(found->pointer),
+                   found->pointer.size ? ": " : "", printable(reason), found->keyword);
+    }
+}
+
+static void judge_text(judge *state, const char *path, plw_str text, size_t lines_before) {
+    plw_value value;
+    plw_error err;
+    plw_arena_reset(&state->arena);
+    state->findings.count = 0;
+    state->judged++;
+    plw_status status = plw_value_decode(&value, text, &state->arena, &err);
+    if (status == PLW_ERR_MEMORY)
+        out_of_memory();
+    if (status != PLW_OK)
+        add_finding(state, err.offset, plw_str_from(err.pointer),
+                    status == PLW_ERR_LIMIT ? "limit" : "syntax", err.reason);
+    else if (state->schema)
+        plw_validate(state->schema, &value, collect, state);
+    else
+        judge_message(state, &value);
+    if (state->findings.count) {
+        state->invalid++;
+        print_findings(state, path, text, lines_before);
+    }
+}
+
+static bool is_json_lines(const char *path) {
+    const char *extension = strrchr(path, '.');
+    return strcmp(path, "-") == 0 ||
+           (extension && is_among(plw_str_from(extension), ".jsonl .ndjson .JSONL .NDJSON"));
+}
+
+static bool judge_file(judge *state, const char *path, buffer *text) {
+    text_file file;
+    size_t limit = state->arena.max_size;
+    if (!text_file_open(&file, path))
+        return false;
+    if (is_json_lines(path)) {
+        for (size_t line = 0; text_file_line(&file, text, limit); line++)
+            if (text->size > limit || strspn(buffer_text(text), " \t\r") < text->size)
+                judge_text(state, path, buffer_str(text), line);
+    } else {
+        text_file_whole(&file, text, limit);
+        judge_text(state, path, buffer_str(text), 0);
+    }
+    return text_file_close(&file);
+}
+
+static bool read_limit(const char *flag, const char *text, uint64_t most, uint64_t *limit) {
+    if (!text)
+        return true;
+    if (text[0] && !text[strspn(text, "0123456789")] &&
+        plw_number_to_uint(plw_str_from(text), limit) && *limit >= 1 && *limit <= most)
+        return true;
+    usage_error("%s takes a number from 1 to %llu, not \"%s\"", flag, (unsigned long long)most,
+                text);
+    return false;
+}
+
+static exit_code configure(judge *state, const options *given) {
+    const source *input = state->input;
+    uint64_t size = PLW_DEFAULT_MAX_SIZE;
+    uint64_t depth = PLW_DEFAULT_MAX_DEPTH;
+    if (!read_limit("--max-size", given->max_size, INT32_MAX, &size) ||
+        !read_limit("--max-depth", given->max_depth, DEEPEST_ALLOWED, &depth))
+        return EXIT_USAGE;
+    state->arena.max_size = (size_t)size;
+    state->arena.max_depth = (unsigned)depth;
+
+    if (given->format && !is_among(plw_str_from(given->format), "text json"))
+        return usage_error("--format takes text or json, not \"%s\"", given->format);
+    state->as_json = given->format && strcmp(given->format, "json") == 0;
+
+    if (given->from && (given->type || !input->is_protocol))
+        return usage_error("--from needs a protocol folder, and does not go with --type");
+    if (given->from && !is_among(plw_str_from(given->from), "host plugin"))
+        return usage_error("--from takes host or plugin, not \"%s\"", given->from);
+    for (role sender = 0; sender < ROLE_COUNT; sender++)
+        state->senders[sender] = !given->from || strcmp(given->from, role_names[sender]) == 0;
+
+    if (given->type || !input->is_protocol) {
+        const entry *chosen = chosen_entry(input, given->type ? given->type : "#");
+        if (!chosen)
+            return EXIT_USAGE;
+        state->schema = chosen->schema;
+    }
+    if (!given->type && state->schema && asserts_nothing(dereference(state->schema), 0))
+        warning_at(input->main, 0, "the root asserts nothing, so every value is valid%s",
+                   input->entries.count > 1 ? "; pick a definition with --type" : "");
+    return EXIT_FINE;
+}
+
+exit_code run_validate(const source *input, const options *given) {
+    judge state = {.input = input};
+    buffer text = {0};
+    bool readable = true;
+    plw_arena_init(&state.arena);
+    if (configure(&state, given) != EXIT_FINE)
+        return EXIT_USAGE;
+    for (size_t i = 0; i < given->files.count; i++)
+        readable &= judge_file(&state, given->files.items[i], &text);
+    plw_arena_free(&state.arena);
+    fflush(stdout);
+    if (!state.as_json && (readable || state.judged))
+        fprintf(stderr, "%zu valid, %zu invalid%s\n", state.judged - state.invalid - state.unknown,
+                state.invalid,
+                state.unknown ? format(", %zu unknown (ignored)", state.unknown) : "");
+    if (!readable)
+        return EXIT_USAGE;
+    return state.invalid ? EXIT_FINDINGS : state.judged ? EXIT_FINE : EXIT_NO_VERDICT;
+}

@@ -1,0 +1,76 @@
+/* The header's macros: what protocol.json states, and the schemas' defaults. */
+#include "emit/emit.h"
+
+#include "plugwire/internal/number.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* NULL for a number that C cannot hold. */
+static const char *c_number(plw_str number) {
+    int64_t whole;
+    uint64_t large;
+    double real;
+    if (plw_number_to_int(number, &whole))
+        return whole == INT64_MIN ? "INT64_MIN"
+                                  : format(whole < 0 ? "(%" PRId64 ")" : "%" PRId64, whole);
+    if (plw_number_to_uint(number, &large))
+        return format("UINT64_C(%" PRIu64 ")", large);
+    if (!plw_number_to_double(number, &real))
+        return NULL;
+    const char *text = format("%.*s", SPAN(number));
+    return format("(%s%s)", text, strpbrk(text, ".eE") ? "" : ".0");
+}
+
+/* Containers and null are given as their JSON text. */
+static const char *c_literal(const plw_value *value) {
+    const char *number = value->kind == PLW_NUMBER ? c_number(value->text) : NULL;
+    if (number)
+        return number;
+    if (value->kind == PLW_BOOLEAN)
+        return value->boolean ? "true" : "false";
+    return c_string(value->kind == PLW_STRING ? value->text : plw_str_from(compact(value)));
+}
+
+static void define(code *out, const char *name, const char *literal) {
+    PUT(out, "#define $name$ $literal$\n", "name", name, "literal", literal);
+}
+
+static void define_members(code *out, const model *shapes, const plw_value *object) {
+    for (size_t i = 0; object && i < object->count; i++)
+        define(out, model_constant(shapes, shapes->prefix, object->items[i].name),
+               c_literal(&object->items[i]));
+}
+
+static const char *default_literal(const shape *target, const plw_value *value) {
+    for (size_t i = 0; target->kind == SHAPE_ENUM && i < target->fields.count; i++)
+        if (value->kind == PLW_STRING && plw_str_equal(target->fields.items[i].label, value->text))
+            return target->fields.items[i].constant;
+    return target->kind == SHAPE_RAW ? c_string(plw_str_from(compact(value))) : c_literal(value);
+}
+
+static void define_defaults(code *out, const model *shapes, const shape *object) {
+    for (size_t i = 0; i < object->fields.count; i++) {
+        const field *inner = &object->fields.items[i];
+        const plw_value *value = annotation(inner->schema, "default");
+        if (value)
+            define(out,
+                   model_constant(shapes, format("%s_", object->type),
+                                  plw_str_from(format("%s_default", inner->name))),
+                   default_literal(inner->shape, value));
+    }
+}
+
+void emit_constants(code *out, const model *shapes) {
+    const plw_value *manifest = &shapes->input->main->root;
+    if (shapes->input->is_protocol) {
+        define(out, model_constant(shapes, shapes->prefix, PLW_STR("version")),
+               c_literal(member(manifest, "version")));
+        define_members(out, shapes, member(manifest, "discovery"));
+        define_members(out, shapes, member(manifest, "constants"));
+    }
+    for (size_t i = 0; i < shapes->shapes.count; i++)
+        if (shapes->shapes.items[i]->kind == SHAPE_OBJECT)
+            define_defaults(out, shapes, shapes->shapes.items[i]);
+    PUT(out, "\n");
+}

@@ -1,0 +1,52 @@
+/* Turns the C shapes into a header and a source file. */
+#ifndef PLUGWIREC_EMIT_H
+#define PLUGWIREC_EMIT_H
+
+#include "emit/code.h"
+#include "model/model.h"
+
+/* `name` is that of both files, without extension. */
+plw_str emit_header(const model *shapes, const char *name);
+plw_str emit_source(const model *shapes, const char *name);
+
+/* The parts of the header. */
+void emit_banner(code *out, const model *shapes);
+void emit_constants(code *out, const model *shapes);
+
+/* The parts of the source file. */
+void emit_tables(code *out, const model *shapes);
+void emit_reader(code *out, const model *shapes, const shape *target);
+void emit_writer(code *out, const model *shapes, const shape *target);
+
+/* A call that reads into, or writes from, the lvalue `place`. */
+const char *read_call(const shape *target, const char *place);
+const char *write_call(const shape *target, const char *place);
+
+const char *address(const char *place);
+/* The X of plw_read_X and plw_write_X, for the shapes that take a rule. */
+const char *scalar_word(const shape *target);
+/* Whether the type has no value to fill in, as in a closed object of constants. */
+bool stores_nothing(const source *input, const shape *target);
+
+/* The address of the shape's rule or schema among the tables, or "NULL". */
+const char *rule_of(const shape *target);
+
+/* The initialisers that the tables share with the validator's. A pattern is emitted once. */
+typedef struct tables {
+    code *out;
+    plw_map *emitted;
+    LIST(const plw_schema *) schemas;
+    size_t arrays;
+} tables;
+
+const char *count_rule(plw_count_rule rule);
+const char *number_rule(const plw_number_rule *rule);
+const char *string_rule(tables *state, const plw_string_rule *rule);
+/* Emits a static array and returns its name; "NULL" for an empty one. */
+const char *emit_array(tables *state, const char *type, const char *const *items, size_t count);
+void emit_schema_tables(tables *state, const model *shapes);
+
+/* A message's place among the values of the protocol's tag. */
+size_t message_index(const source *input, plw_str name);
+
+#endif

@@ -1,0 +1,218 @@
+/* One function for each shape that reads it, checking as it goes. */
+#include "emit/emit.h"
+
+const char *read_call(const shape *target, const char *place) {
+    if (has_own_type(target))
+        return format("read_%s(reader, %s)", target->id, address(place));
+    if (target->kind == SHAPE_CONST)
+        return format("plw_read_const(reader, PLW_STR(%s))",
+                      c_string(plw_str_from(target->constant)));
+    if (target->kind == SHAPE_BOOL)
+        return format("plw_read_bool(reader, %s)", address(place));
+    return format("plw_read_%s(reader, %s, %s)", scalar_word(target), address(place),
+                  rule_of(target));
+}
+
+static void read_enum(code *out, const shape *target) {
+    PUT(out,
+        "int index;\n"
+        "PLW_TRY(plw_read_enum(reader, &index, values_$id$, $count$));\n"
+        "*out = ($type$)index;\n"
+        "return true;\n",
+        "id", target->id, "count", format("%zu", target->fields.count), "type", target->type);
+}
+
+static void read_field(code *out, const field *inner, size_t index) {
+    const char *place = format("out->%s", inner->name);
+    PUT(out, "case $index$:\n", "index", format("%zu", index));
+    if (!inner->required)
+        PUT(out, "out->has_$name$ = true;\n", "name", inner->name);
+    PUT(out, "PLW_TRY($read$);\nbreak;\n", "read",
+        inner->boxed ? format("box_%s(reader, &%s)", inner->shape->id, place)
+                     : read_call(inner->shape, place));
+}
+
+/* `list` is how to reach the members `items` and `count`. */
+static void grow_list(code *out, const char *list) {
+    PUT(out,
+        "items = plw_read_grow(reader, items, $list$count++, sizeof *items);\n"
+        "$list$items = items;\n"
+        "PLW_TRY(items);\n",
+        "list", list);
+}
+
+static void read_array(code *out, const shape *target) {
+    bool is_tuple = target->kind == SHAPE_TUPLE;
+    const char *list = is_tuple ? "out->rest." : "out->";
+    PUT(out, "plw_array array;\n");
+    if (target->element)
+        PUT(out, "$type$ *items = NULL;\n", "type", target->element->type);
+    PUT(out, "PLW_TRY(plw_read_array(reader, &array));\n"
+             "while (plw_read_item(reader, &array)) {\n");
+    if (is_tuple) {
+        PUT(out, "switch (array.count - 1) {\n");
+        for (size_t i = 0; i < target->fields.count; i++)
+            read_field(out, &target->fields.items[i], i);
+        PUT(out, "default:\n");
+    }
+    if (target->element) {
+        grow_list(out, list);
+        PUT(out, "PLW_TRY($read$);\n", "read",
+            read_call(target->element, format("items[%scount - 1]", list)));
+    } else {
+        PUT(out,
+            "return plw_read_refuse(reader, PLW_ERR_UNEXPECTED, \"this item is not allowed\");\n");
+    }
+    if (is_tuple)
+        PUT(out, "}\n");
+    PUT(out, "}\nreturn plw_read_array_end(reader, &array, $rule$);\n", "rule", rule_of(target));
+}
+
+static void read_other_members(code *out, const shape *object) {
+    PUT(out, "case PLW_MEMBER_OTHER:\n");
+    if (object->element) {
+        grow_list(out, "out->extra.");
+        PUT(out,
+            "PLW_TRY(plw_read_other_name(reader, &object, &items[out->extra.count - 1].name));\n"
+            "PLW_TRY($read$);\n",
+            "read", read_call(object->element, "items[out->extra.count - 1].value"));
+    } else {
+        PUT(out, "PLW_TRY(plw_read_extra(reader, &object, &out->extra));\n");
+    }
+    PUT(out, "break;\n");
+}
+
+static void read_object(code *out, const shape *object) {
+    size_t count = object->fields.count;
+    PUT(out, "plw_object object;\n");
+    if (count)
+        PUT(out, "bool seen[$count$] = {false};\n", "count", format("%zu", count));
+    if (object->element)
+        PUT(out, "$type$_member *items = NULL;\n", "type", object->type);
+    PUT(out,
+        "PLW_TRY(plw_read_object(reader, &object, &layout_$id$, $seen$));\n"
+        "for (;;) {\n"
+        "switch (plw_read_member(reader, &object)) {\n",
+        "id", object->id, "seen", count ? "seen" : "NULL");
+    for (size_t i = 0; i < count; i++)
+        read_field(out, &object->fields.items[i], i);
+    if (!object->closed)
+        read_other_members(out, object);
+    PUT(out, "default:\nreturn plw_read_object_end(reader, &object);\n}\n}\n");
+}
+
+static void read_branch(code *out, const field *branch) {
+    PUT(out, "out->kind = $constant$;\nreturn $read$;\n", "constant", branch->constant, "read",
+        read_call(branch->shape, format("out->as.%s", branch->name)));
+}
+
+static void read_type_union(code *out, const shape *target) {
+    static const struct {
+        unsigned types;
+        const char *kind;
+    } kinds[] = {{PLW_TYPE_NULL, "PLW_NULL"},     {PLW_TYPE_BOOLEAN, "PLW_BOOLEAN"},
+                 {PLW_TYPE_NUMBER, "PLW_NUMBER"}, {PLW_TYPE_STRING, "PLW_STRING"},
+                 {PLW_TYPE_ARRAY, "PLW_ARRAY"},   {PLW_TYPE_OBJECT, "PLW_OBJECT"}};
+    unsigned expected = 0;
+    PUT(out, "switch (plw_read_peek(reader)) {\n");
+    for (size_t i = 0; i < target->fields.count; i++) {
+        const field *branch = &target->fields.items[i];
+        for (size_t k = 0; k < COUNT_OF(kinds); k++)
+            if (branch->types & kinds[k].types)
+                PUT(out, "case $kind$:\n", "kind", kinds[k].kind);
+        read_branch(out, branch);
+        expected |= branch->types;
+    }
+    PUT(out, "default:\nreturn plw_read_refuse(reader, PLW_ERR_TYPE, \"expected $types$\");\n}\n",
+        "types", type_names(expected));
+}
+
+static void switch_on_tag(code *out, const char *tag) {
+    PUT(out,
+        "const char *at;\n"
+        "int found = plw_read_tag(reader, &$tag$, &at);\n"
+        "switch (found) {\n",
+        "tag", tag);
+}
+
+static void refuse_other_tags(code *out, const char *tag) {
+    PUT(out, "default:\nreturn plw_read_bad_tag(reader, &$tag$, found, at);\n}\n", "tag", tag);
+}
+
+static void read_tag_union(code *out, const shape *target) {
+    const char *tag = format("tag_%s", target->id);
+    PUT(out, "if (plw_read_peek(reader) != PLW_OBJECT)\n"
+             "    return plw_read_refuse(reader, PLW_ERR_TYPE, \"expected an object\");\n");
+    switch_on_tag(out, tag);
+    for (size_t i = 0; i < target->fields.count; i++) {
+        PUT(out, "case $index$:\n", "index", format("%zu", i));
+        read_branch(out, &target->fields.items[i]);
+    }
+    refuse_other_tags(out, tag);
+}
+
+static void refuse_wrong_sender(code *out, const source *input, role sender) {
+    bool any = false;
+    for (size_t i = 0; i < input->entries.count; i++) {
+        const entry *message = &input->entries.items[i];
+        if (message->kind == ENTRY_MESSAGE && !message->sent_by[sender]) {
+            PUT(out, "case $index$:\n", "index",
+                format("%zu", message_index(input, message->name)));
+            any = true;
+        }
+    }
+    if (any)
+        PUT(out,
+            "return plw_read_fail(reader, at, PLW_ERR_VALUE, "
+            "\"the $role$ does not send this message\");\n",
+            "role", role_names[sender]);
+}
+
+static void read_messages(code *out, const source *input, const shape *messages) {
+    const field *reply = reply_field(messages);
+    switch_on_tag(out, "message_tag");
+    for (const field *message = messages->fields.items; message != reply; message++) {
+        PUT(out, "case $index$:\n", "index", format("%zu", message_index(input, message->label)));
+        read_branch(out, message);
+    }
+    refuse_wrong_sender(out, input, messages->sender);
+    PUT(out, "case PLW_TAG_OTHER:\n");
+    if (reply->shape) {
+        PUT(out, "case PLW_TAG_ABSENT:\n");
+        read_branch(out, reply);
+    }
+    PUT(out, "case PLW_TAG_OTHER_STRING:\n");
+    if (input->rejects_unknown)
+        PUT(out, "return plw_read_fail(reader, at, PLW_ERR_UNKNOWN, \"an unknown message\");\n");
+    else
+        read_branch(out, unknown_field(messages));
+    refuse_other_tags(out, "message_tag");
+}
+
+void emit_reader(code *out, const model *shapes, const shape *target) {
+    PUT(out, "static bool read_$id$(plw_reader *reader, $type$ *out) {\n", "id", target->id, "type",
+        target->type);
+    if (stores_nothing(shapes->input, target))
+        PUT(out, "(void)out;\n");
+    if (target->kind == SHAPE_ENUM)
+        read_enum(out, target);
+    else if (target->kind == SHAPE_OBJECT)
+        read_object(out, target);
+    else if (target->kind == SHAPE_TYPE_UNION)
+        read_type_union(out, target);
+    else if (target->kind == SHAPE_TAG_UNION)
+        read_tag_union(out, target);
+    else if (target->kind == SHAPE_MESSAGES)
+        read_messages(out, shapes->input, target);
+    else
+        read_array(out, target);
+    PUT(out, "}\n\n");
+    if (target->is_boxed_somewhere)
+        PUT(out,
+            "static bool box_$id$(plw_reader *reader, const $type$ **out) {\n"
+            "$type$ *value = plw_read_box(reader, sizeof *value);\n"
+            "*out = value;\n"
+            "return value && read_$id$(reader, value);\n"
+            "}\n\n",
+            "id", target->id, "type", target->type);
+}

@@ -1,0 +1,164 @@
+/* One function for each shape that writes it, refusing what its reader would refuse. */
+#include "emit/emit.h"
+
+const char *write_call(const shape *target, const char *place) {
+    if (has_own_type(target))
+        return format("write_%s(writer, %s)", target->id, address(place));
+    if (target->kind == SHAPE_CONST)
+        return format(target->constant[0] == '[' || target->constant[0] == '{'
+                          ? "plw_write_raw(writer, PLW_STR(%s), NULL)"
+                          : "plw_write_text(writer, PLW_STR(%s))",
+                      c_string(plw_str_from(target->constant)));
+    if (target->kind == SHAPE_BOOL)
+        return format("plw_write_bool(writer, %s)", place);
+    return format("plw_write_%s(writer, %s, %s)", scalar_word(target), place, rule_of(target));
+}
+
+/* `lead` writes the key or the comma. */
+static void write_field(code *out, const field *inner, const char *lead) {
+    const char *place = format("%sin->%s", inner->boxed ? "*" : "", inner->name);
+    if (!inner->required)
+        PUT(out, "if (in->has_$name$) {\n", "name", inner->name);
+    PUT(out, "PLW_TRY($lead$);\n", "lead", lead);
+    if (inner->boxed)
+        PUT(out, "PLW_TRY(plw_write_needs(writer, in->$name$));\n", "name", inner->name);
+    PUT(out, "PLW_TRY($write$);\n", "write", write_call(inner->shape, place));
+    if (!inner->required)
+        PUT(out, "}\n");
+}
+
+/* Declares `count`: the members or items that will be written. */
+static void count_elements(code *out, const shape *record, const char *others) {
+    size_t required = 0;
+    for (size_t i = 0; i < record->fields.count; i++)
+        required += record->fields.items[i].required;
+    PUT(out, "size_t count = $required$$others$;\n", "required", format("%zu", required), "others",
+        record->closed ? "" : format(" + in->%s.count", others));
+    for (size_t i = 0; i < record->fields.count; i++)
+        if (!record->fields.items[i].required)
+            PUT(out, "count += in->has_$name$;\n", "name", record->fields.items[i].name);
+}
+
+static void write_items(code *out, const shape *element, const char *list) {
+    PUT(out,
+        "PLW_TRY($list$count == 0 || plw_write_needs(writer, $list$items));\n"
+        "for (size_t i = 0; i < $list$count; i++)\n"
+        "    PLW_TRY(plw_write_item(writer) && $write$);\n",
+        "list", list, "write", write_call(element, format("%sitems[i]", list)));
+}
+
+static void write_array(code *out, const shape *array) {
+    PUT(out, "PLW_TRY(plw_write_array(writer, in->count, $rule$));\n", "rule", rule_of(array));
+    write_items(out, array->element, "in->");
+    PUT(out, "return plw_write_array_end(writer);\n");
+}
+
+static void write_tuple(code *out, const shape *tuple) {
+    count_elements(out, tuple, "rest");
+    for (size_t i = 0; i < tuple->fields.count; i++)
+        if (!tuple->fields.items[i].required)
+            PUT(out,
+                "if (!in->has_$name$ && count > $index$)\n"
+                "    return plw_write_fail(writer, PLW_ERR_MISSING, "
+                "\"an item follows one that is absent\");\n",
+                "name", tuple->fields.items[i].name, "index", format("%zu", i));
+    PUT(out, "PLW_TRY(plw_write_array(writer, count, $rule$));\n", "rule", rule_of(tuple));
+    for (size_t i = 0; i < tuple->fields.count; i++)
+        write_field(out, &tuple->fields.items[i], "plw_write_item(writer)");
+    if (tuple->element)
+        write_items(out, tuple->element, "in->rest.");
+    PUT(out, "return plw_write_array_end(writer);\n");
+}
+
+static void write_object(code *out, const shape *object) {
+    count_elements(out, object, "extra");
+    PUT(out, "PLW_TRY(plw_write_object(writer, count, &layout_$id$));\n", "id", object->id);
+    for (size_t i = 0; i < object->fields.count; i++)
+        write_field(out, &object->fields.items[i],
+                    format("plw_write_key(writer, &keys_%s[%zu])", object->id, i));
+    if (object->element)
+        PUT(out,
+            "PLW_TRY(plw_write_check_names(\n"
+            "    writer, &layout_$id$, in->extra.items, in->extra.count, sizeof "
+            "*in->extra.items));\n"
+            "for (size_t i = 0; i < in->extra.count; i++)\n"
+            "    PLW_TRY(plw_write_name(writer, in->extra.items[i].name) && $write$);\n",
+            "id", object->id, "write", write_call(object->element, "in->extra.items[i].value"));
+    else if (!object->closed)
+        PUT(out, "PLW_TRY(plw_write_extra(writer, &layout_$id$, in->extra));\n", "id", object->id);
+    PUT(out, "return plw_write_object_end(writer);\n");
+}
+
+static const char *write_branch(code *out, const field *branch) {
+    PUT(out, "case $constant$:\n", "constant", branch->constant);
+    return write_call(branch->shape, format("in->as.%s", branch->name));
+}
+
+static void refuse_other_kinds(code *out) {
+    PUT(out, "default:\n"
+             "return plw_write_fail(writer, PLW_ERR_VALUE, \"the union's kind is not valid\");\n"
+             "}\n");
+}
+
+static void write_union(code *out, const shape *target) {
+    PUT(out, "switch (in->kind) {\n");
+    for (size_t i = 0; i < target->fields.count; i++) {
+        const field *branch = &target->fields.items[i];
+        const char *write = write_branch(out, branch);
+        /* Such a branch may leave it to the union to ask for an object. */
+        if (target->kind == SHAPE_TAG_UNION && branch->shape->kind == SHAPE_RAW)
+            PUT(out, "PLW_TRY(plw_write_needs_object(writer, in->as.$name$));\n", "name",
+                branch->name);
+        PUT(out, "return $write$;\n", "write", write);
+    }
+    refuse_other_kinds(out);
+}
+
+/* A schema need not pin its tag, and raw text can hold any, so the tag is read back. */
+static void write_message(code *out, const field *branch, const char *expected) {
+    const char *write = write_branch(out, branch);
+    PUT(out,
+        "PLW_TRY($write$);\n"
+        "tag = plw_write_tag_written(writer, &message_tag);\n"
+        "return $expected$ ||\n"
+        "    plw_write_fail(writer, PLW_ERR_VALUE, \"the message's name does not fit its "
+        "kind\");\n",
+        "write", write, "expected", expected);
+}
+
+static void write_messages(code *out, const source *input, const shape *messages) {
+    const field *reply = reply_field(messages);
+    if (!stores_nothing(input, messages))
+        PUT(out, "int tag;\n");
+    PUT(out, "switch (in->kind) {\n");
+    for (const field *message = messages->fields.items; message != reply; message++)
+        write_message(out, message, format("tag == %zu", message_index(input, message->label)));
+    if (reply->shape)
+        write_message(out, reply, "tag == PLW_TAG_ABSENT || tag == PLW_TAG_OTHER");
+    if (!input->rejects_unknown)
+        write_message(out, unknown_field(messages),
+                      reply->shape ? "tag == PLW_TAG_OTHER_STRING"
+                                   : "tag == PLW_TAG_OTHER_STRING || tag == PLW_TAG_OTHER");
+    refuse_other_kinds(out);
+}
+
+void emit_writer(code *out, const model *shapes, const shape *target) {
+    PUT(out, "static bool write_$id$(plw_writer *writer, const $type$ *in) {\n", "id", target->id,
+        "type", target->type);
+    if (stores_nothing(shapes->input, target))
+        PUT(out, "(void)in;\n");
+    if (target->kind == SHAPE_ENUM)
+        PUT(out, "return plw_write_enum(writer, (int)*in, values_$id$, $count$);\n", "id",
+            target->id, "count", format("%zu", target->fields.count));
+    else if (target->kind == SHAPE_ARRAY)
+        write_array(out, target);
+    else if (target->kind == SHAPE_TUPLE)
+        write_tuple(out, target);
+    else if (target->kind == SHAPE_OBJECT)
+        write_object(out, target);
+    else if (target->kind == SHAPE_MESSAGES)
+        write_messages(out, shapes->input, target);
+    else
+        write_union(out, target);
+    PUT(out, "}\n\n");
+}

@@ -1,0 +1,38 @@
+/* The JSON files of one source, and messages about places in them. */
+#ifndef PLUGWIREC_DOCUMENT_H
+#define PLUGWIREC_DOCUMENT_H
+
+#include "support/text.h"
+
+typedef struct library library;
+
+typedef struct document {
+    library *library;
+    const char *path;
+    plw_str text;
+    plw_value root;
+} document;
+
+struct library {
+    LIST(document *) documents;
+    plw_map *by_real_path;
+    size_t errors;
+};
+
+/* Reads a file once. NULL after a message; `referrer` and `reference`, if given, are blamed for a
+ * file that is not there. */
+const document *document_open(library *files, const char *path, const document *referrer,
+                              const plw_value *reference);
+/* For JSON that is no file. */
+const document *document_parse(library *files, const char *name, plw_str text);
+
+/* The path of `relative` as seen from the document's folder. */
+const char *document_sibling(const document *file, plw_str relative);
+/* The file's name without folder and extension. */
+plw_str document_stem(const document *file);
+
+/* Each prints "FILE:LINE:COLUMN: error: MESSAGE (at POINTER)". An error is counted. */
+PRINTF_LIKE(3) void error_at(const document *file, size_t offset, const char *pattern, ...);
+PRINTF_LIKE(3) void warning_at(const document *file, size_t offset, const char *pattern, ...);
+
+#endif

@@ -1,0 +1,11 @@
+/* Violations in words, with the details that the runtime's static reasons cannot hold. */
+#ifndef PLUGWIREC_EXPLAIN_H
+#define PLUGWIREC_EXPLAIN_H
+
+#include "load/graph.h"
+
+/* The violated schema must be a node's. */
+const char *violation_reason(const plw_violation *violation);
+plw_str violation_pointer(const plw_violation *violation);
+
+#endif

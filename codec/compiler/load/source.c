@@ -1,0 +1,68 @@
+#include "load/source.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+const char *const role_names[ROLE_COUNT] = {"host", "plugin"};
+
+const entry *source_entry(const source *input, plw_str name) {
+    for (size_t i = 0; i < input->entries.count; i++)
+        if (plw_str_equal(input->entries.items[i].name, name))
+            return &input->entries.items[i];
+    return NULL;
+}
+
+/* A name that is taken gets its file's stem in front. */
+static void add_definitions(source *input, plw_map *taken, const document *file,
+                            const char *keyword) {
+    const plw_value *definitions = member(&file->root, keyword);
+    for (size_t i = 0; definitions && definitions->kind == PLW_OBJECT && i < definitions->count;
+         i++) {
+        const plw_value *definition = &definitions->items[i];
+        plw_str name = definition->name;
+        while (!pool_map_add(taken, name))
+            name = plw_str_from(format("%.*s.%s", SPAN(document_stem(file)), printable(name)));
+        const node *target = graph_node(input->schemas, file, definition);
+        PUSH(input->entries,
+             ((entry){.kind = ENTRY_DEFINITION, .name = name, .schema = &target->schema}));
+    }
+}
+
+/* Definitions may refer to further files, which have definitions of their own. */
+static bool complete(source *input) {
+    const library *files = &input->schemas->files;
+    plw_map *taken = pool_map();
+    for (size_t i = 0; i < input->entries.count; i++)
+        pool_map_add(taken, input->entries.items[i].name);
+    size_t next = input->is_protocol ? 1 : 0;
+    while (graph_complete(input->schemas) && next < files->documents.count) {
+        for (; next < files->documents.count; next++) {
+            const document *file = files->documents.items[next];
+            graph_node(input->schemas, file, &file->root);
+            add_definitions(input, taken, file, "$defs");
+            add_definitions(input, taken, file, "definitions");
+        }
+    }
+    return files->errors == 0;
+}
+
+const source *source_load(const char *path) {
+    struct stat status;
+    source *input = NEW(source);
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        path = format("%s%sprotocol.json", path, path[strlen(path) - 1] == '/' ? "" : "/");
+    const char *slash = strrchr(path, '/');
+    input->is_protocol = strcmp(slash ? slash + 1 : path, "protocol.json") == 0;
+    input->schemas = graph_new();
+    input->main = document_open(&input->schemas->files, path, NULL, NULL);
+    if (!input->main)
+        return NULL;
+    if (input->is_protocol) {
+        read_protocol(input);
+    } else {
+        const node *root = graph_node(input->schemas, input->main, &input->main->root);
+        PUSH(input->entries,
+             ((entry){.kind = ENTRY_ROOT, .name = PLW_STR("#"), .schema = &root->schema}));
+    }
+    return complete(input) ? input : NULL;
+}

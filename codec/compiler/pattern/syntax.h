@@ -1,0 +1,34 @@
+/* A parsed pattern. */
+#ifndef PLUGWIREC_PATTERN_SYNTAX_H
+#define PLUGWIREC_PATTERN_SYNTAX_H
+
+#include "support/text.h"
+
+#define LAST_CODE_POINT 0x10FFFFu
+#define UNBOUNDED UINT32_MAX
+
+typedef struct range {
+    uint32_t first;
+    uint32_t last;
+} range;
+
+typedef LIST(range) range_list;
+
+typedef struct term {
+    enum {
+        TERM_SET,
+        TERM_START,
+        TERM_END,
+        TERM_SEQUENCE,
+        TERM_EITHER,
+        TERM_REPEAT
+    } kind;
+    range_list set;
+    LIST(const struct term *) parts;
+    uint32_t min;
+    uint32_t max;
+} term;
+
+const term *pattern_parse(plw_str source, const char **problem);
+
+#endif

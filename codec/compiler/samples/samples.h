@@ -1,0 +1,19 @@
+/* Candidates for test vectors. They aim at every member, branch and bound of a schema; whether
+ * one is valid is left to the validator. */
+#ifndef PLUGWIREC_SAMPLES_H
+#define PLUGWIREC_SAMPLES_H
+
+#include "load/graph.h"
+
+typedef LIST(const char *) sample_list;
+
+/* JSON texts for the whole schema. The simplest valid one comes first, if one was found. */
+sample_list sample_candidates(const graph *schemas, const plw_schema *schema);
+
+/* Those of them that are no containers. */
+void add_scalar_candidates(sample_list *out, const plw_schema *schema);
+
+/* Near misses of the valid text `base` that are not strict JSON. */
+void add_syntax_candidates(sample_list *out, const char *base);
+
+#endif

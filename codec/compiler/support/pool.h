@@ -1,0 +1,40 @@
+/* The compiler's memory: it lives until pool_release(), and running out ends the program. */
+#ifndef PLUGWIREC_POOL_H
+#define PLUGWIREC_POOL_H
+
+#include "plugwire/internal/map.h"
+#include "plugwire/value.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define NEW(type) ((type *)pool_alloc(sizeof(type)))
+#define NEW_ARRAY(type, count) ((type *)pool_alloc(sizeof(type) * (count)))
+
+#define LIST(type)                                                                                 \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count;                                                                              \
+    }
+
+/* Evaluating `value` must not change the list. */
+#define PUSH(list, value)                                                                          \
+    do {                                                                                           \
+        (list).items = pool_append((list).items, (list).count, sizeof *(list).items);              \
+        (list).items[(list).count] = (value);                                                      \
+        (list).count++;                                                                            \
+    } while (0)
+
+plw_arena *pool_arena(void);
+/* Zeroed. */
+void *pool_alloc(size_t size);
+void *pool_grow(void *memory, size_t size, size_t new_size);
+void *pool_append(void *items, size_t count, size_t item_size);
+plw_map *pool_map(void);
+/* Unlike plw_map_put, it copies the key. */
+void pool_map_put(plw_map *map, plw_str key, const void *value);
+/* Uses the map as a set. False if `key` was there already. */
+bool pool_map_add(plw_map *map, plw_str key);
+void pool_release(void);
+
+_Noreturn void out_of_memory(void);
+
+#endif
