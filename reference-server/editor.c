@@ -1,0 +1,65 @@
+/* The editor that the host starts, and tells its port. */
+#include "server.h"
+
+#include "driver_v1.h"
+
+#include "plugwire/internal/text.h"
+
+#include <stdio.h>
+
+static void on_editor_exit(void *user, int status, int signal_number) {
+    server *self = user;
+    plw_program_log(&self->program,
+                    signal_number ? "the editor was ended by signal %d"
+                                  : "the editor exited with %d",
+                    signal_number ? signal_number : status);
+    /* Without a port, the editor was the only reason to stay. */
+    if (self->stopping || !self->port)
+        plw_loop_stop(self->program.loop);
+}
+
+int server_start_editor(server *self, char **command) {
+    char port[16];
+    snprintf(port, sizeof port, "%d", self->port);
+    /* An inherited value would lead the plugins to another host, or to our own driver. */
+    uv_os_unsetenv(self->profile->port_variable);
+    uv_os_unsetenv(DRIVER_V1_PORT_ENV);
+    if (self->port)
+        uv_os_setenv(self->profile->port_variable, port);
+    self->editor.on_exit = on_editor_exit;
+    self->editor.user = self;
+    return plw_child_start(&self->editor, plw_loop_uv(self->program.loop), command,
+                           self->settings.root);
+}
+
+plw_status server_start_editor_action(void *owner, plw_raw id, plw_str line, plw_error *err) {
+    server *self = owner;
+    plw_machine *machine = self->program.machine;
+    driver_v1_start_editor asked;
+    if (driver_v1_start_editor_decode(&asked, line, &machine->scratch, err) != PLW_OK)
+        return err->code;
+    if (self->stopping || self->editor.running)
+        return plw_error_set(err, PLW_ERR_STATE,
+                             self->stopping ? "the host is shutting down" : "an editor is running");
+    char **command =
+        plw_arena_alloc(&machine->scratch, (asked.command.count + 1) * sizeof *command);
+    if (!command)
+        return plw_error_set(err, PLW_ERR_MEMORY, "out of memory");
+    for (size_t i = 0; i < asked.command.count; i++)
+        command[i] = (char *)asked.command.items[i].data;
+    command[asked.command.count] = NULL;
+    int status = server_start_editor(self, command);
+    if (status != 0)
+        return plw_error_set(err, PLW_ERR_STATE, uv_strerror(status));
+    plw_core_answer(machine, id, PLW_STR(""));
+    return PLW_OK;
+}
+
+void server_stop(void *self) {
+    server *stopped = self;
+    stopped->stopping = true;
+    if (stopped->editor.running)
+        plw_child_stop(&stopped->editor);
+    else
+        plw_loop_stop(stopped->program.loop);
+}

@@ -1,0 +1,29 @@
+#include "net/bytes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool plw_bytes_add(plw_bytes *bytes, plw_str more) {
+    if (more.size == 0)
+        return true;
+    if (more.size > bytes->capacity - bytes->size) {
+        size_t capacity = bytes->size * 2 + more.size;
+        char *data = realloc(bytes->data, capacity);
+        if (!data)
+            return false;
+        bytes->data = data;
+        bytes->capacity = capacity;
+    }
+    memcpy(bytes->data + bytes->size, more.data, more.size);
+    bytes->size += more.size;
+    return true;
+}
+
+plw_str plw_bytes_str(const plw_bytes *bytes) {
+    return (plw_str){bytes->data ? bytes->data : "", bytes->size};
+}
+
+void plw_bytes_clear(plw_bytes *bytes) {
+    free(bytes->data);
+    *bytes = (plw_bytes){0};
+}

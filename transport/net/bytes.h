@@ -1,0 +1,19 @@
+/* A growing run of bytes on the heap. All zeros is an empty one. */
+#ifndef PLUGWIRE_BYTES_H
+#define PLUGWIRE_BYTES_H
+
+#include "plugwire/base.h"
+
+typedef struct plw_bytes {
+    char *data;
+    size_t size;
+    size_t capacity;
+} plw_bytes;
+
+/* False when memory runs out. */
+bool plw_bytes_add(plw_bytes *bytes, plw_str more);
+plw_str plw_bytes_str(const plw_bytes *bytes);
+/* Frees the memory, so that an idle connection holds none. */
+void plw_bytes_clear(plw_bytes *bytes);
+
+#endif

@@ -1,0 +1,66 @@
+/* What the loop shares with the listener, the HTTP server and the WebSocket adapter. */
+#ifndef PLUGWIRE_CONNECTION_H
+#define PLUGWIRE_CONNECTION_H
+
+#include "net/loop.h"
+
+#include "plugwire/internal/map.h"
+
+#define PLW_MAX_HTTP_HEAD 65536
+
+typedef struct connection connection;
+
+typedef struct connection_kind {
+    void (*perform)(connection *self, const plw_output *output);
+    /* Closes it if it has nothing left to say or, with `now`, in any case. */
+    void (*wind_up)(connection *self, bool now);
+} connection_kind;
+
+/* The start of each kind's own struct. */
+struct connection {
+    const connection_kind *kind;
+    plw_loop *loop;
+    plw_link link;
+    connection *prev;
+    connection *next;
+};
+
+struct plw_loop {
+    uv_loop_t uv;
+    plw_machine *machine;
+    plw_loop_options options;
+    uv_timer_t deadline;
+    uv_timer_t grace;
+    uv_tcp_t *listeners[2];
+    struct websockets *websockets;
+    connection *connections;
+    plw_map by_link;
+    plw_link last_link;
+    bool pumping;
+    bool stopping;
+    bool exhausted;
+    char read_buffer[65536]; /* Reads are handled one at a time, so all share it. */
+};
+
+/* False when memory runs out. */
+bool plw_connection_add(connection *added);
+/* Tells the machine that the link is gone, unless another connection has taken it over. */
+void plw_connection_remove(connection *gone);
+void plw_connection_deliver(connection *from, plw_input input);
+void plw_loop_log(plw_loop *loop, const char *text);
+
+/* listener.c */
+void plw_listeners_close(plw_loop *loop);
+
+/* http.c */
+void plw_http_accept(plw_loop *loop, uv_stream_t *listener);
+
+/* websocket.c */
+bool plw_websockets_start(plw_loop *loop);
+/* Is called twice: before the loop's last run, and after it. */
+void plw_websockets_stop(plw_loop *loop, bool after_last_run);
+void plw_websocket_connect(plw_loop *loop, const plw_output *wanted);
+/* Takes over `link` and owns `socket`. `early` is what the peer sent behind its handshake. */
+void plw_websocket_adopt(plw_loop *loop, plw_link link, int socket, plw_str key, plw_str early);
+
+#endif

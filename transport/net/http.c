@@ -1,0 +1,246 @@
+/* An accepted connection, until it closes or becomes a WebSocket. It serves one request at a time.
+ * The HTTP server of libwebsockets 4.1 hangs on pipelining and spins while a request is held. */
+#include "net/connection.h"
+#include "net/request.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* For a request to arrive whole, counted from the last response, and for a response to leave. */
+#define PATIENCE_MS 120000
+/* Closing over unread input would reset the connection, and the peer might miss the response. */
+#define LINGER_MS 1000
+/* A polling session needs a connection each way, and one more while it upgrades. */
+#define CONNECTIONS_PER_PEER 3
+
+typedef struct http {
+    connection base;
+    uv_tcp_t tcp;
+    uv_timer_t timer;
+    uv_shutdown_t shutdown;
+    int open_handles;
+    plw_request request;
+    plw_bytes unread; /* What arrived behind the current request. */
+    enum {
+        READING,
+        AWAITING_MACHINE,
+        RESPONDING,
+        LINGERING,
+        CLOSED
+    } state;
+    bool reuse;
+} http;
+
+static void take_bytes(http *self, plw_str input);
+
+static void on_handle_closed(uv_handle_t *handle) {
+    http *self = handle->data;
+    if (--self->open_handles > 0)
+        return;
+    plw_request_clear(&self->request);
+    plw_bytes_clear(&self->unread);
+    free(self);
+}
+
+static void hang_up(http *self) {
+    if (self->state == CLOSED)
+        return;
+    self->state = CLOSED;
+    uv_close((uv_handle_t *)&self->tcp, on_handle_closed);
+    uv_close((uv_handle_t *)&self->timer, on_handle_closed);
+    plw_connection_remove(&self->base);
+}
+
+static void on_timeout(uv_timer_t *timer) {
+    hang_up(timer->data);
+}
+
+static void lend_buffer(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer) {
+    plw_loop *loop = ((http *)handle->data)->base.loop;
+    (void)suggested;
+    *buffer = uv_buf_init(loop->read_buffer, sizeof loop->read_buffer);
+}
+
+static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer) {
+    http *self = stream->data;
+    /* A peer that only closed its sending side still gets the response that is on its way. */
+    if (size == UV_EOF && self->state == RESPONDING)
+        uv_read_stop(stream);
+    else if (size < 0)
+        hang_up(self);
+    else
+        take_bytes(self, (plw_str){buffer->base, (size_t)size});
+}
+
+static void await_request(http *self) {
+    plw_bytes unread = self->unread;
+    self->unread = (plw_bytes){0};
+    self->state = READING;
+    plw_request_clear(&self->request);
+    uv_timer_start(&self->timer, on_timeout, PATIENCE_MS, 0);
+    uv_read_start((uv_stream_t *)&self->tcp, lend_buffer, on_read);
+    take_bytes(self, plw_bytes_str(&unread));
+    plw_bytes_clear(&unread);
+}
+
+static void on_sent(uv_write_t *write, int status) {
+    http *self = write->handle->data;
+    bool ends_response = write->data != NULL;
+    free(write);
+    if (status != 0) {
+        hang_up(self);
+    } else if (!ends_response || self->state == CLOSED) {
+        return;
+    } else if (self->reuse && !self->base.loop->stopping) {
+        await_request(self);
+    } else {
+        self->state = LINGERING;
+        uv_shutdown(&self->shutdown, (uv_stream_t *)&self->tcp, NULL);
+        uv_read_start((uv_stream_t *)&self->tcp, lend_buffer, on_read);
+        uv_timer_start(&self->timer, on_timeout, LINGER_MS, 0);
+    }
+}
+
+static void send_bytes(http *self, plw_str head, plw_str body, bool ends_response) {
+    uv_write_t *write = malloc(sizeof *write + head.size + body.size);
+    if (!write) {
+        hang_up(self);
+        return;
+    }
+    uv_buf_t buffer = {.base = (char *)(write + 1), .len = head.size + body.size};
+    memcpy(buffer.base, head.data, head.size);
+    memcpy(buffer.base + head.size, body.data, body.size);
+    write->data = ends_response ? self : NULL;
+    if (uv_write(write, (uv_stream_t *)&self->tcp, &buffer, 1, on_sent) != 0) {
+        free(write);
+        hang_up(self);
+    }
+}
+
+static const char *phrase(unsigned status) {
+    static const struct {
+        unsigned status;
+        const char *phrase;
+    } phrases[] = {{200, "OK"},
+                   {400, "Bad Request"},
+                   {403, "Forbidden"},
+                   {404, "Not Found"},
+                   {413, "Content Too Large"},
+                   {426, "Upgrade Required"},
+                   {429, "Too Many Requests"},
+                   {431, "Request Header Fields Too Large"},
+                   {503, "Service Unavailable"}};
+    for (size_t i = 0; i < sizeof phrases / sizeof *phrases; i++)
+        if (phrases[i].status == status)
+            return phrases[i].phrase;
+    return "";
+}
+
+static void respond(http *self, unsigned status, const char *content_type, plw_str body) {
+    char head[512];
+    snprintf(head, sizeof head,
+             "HTTP/1.1 %u %s\r\nContent-Type: %.128s\r\nContent-Length: %zu\r\n"
+             "Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n%s%s\r\n",
+             status, phrase(status), content_type, body.size,
+             status == 426 ? "Sec-WebSocket-Version: 13\r\n" : "",
+             self->reuse ? "" : "Connection: close\r\n");
+    self->state = RESPONDING;
+    uv_timer_start(&self->timer, on_timeout, PATIENCE_MS, 0);
+    send_bytes(self, plw_str_from(head),
+               self->request.parser.method == HTTP_HEAD ? PLW_STR("") : body, true);
+}
+
+static void refuse(http *self, unsigned status, const char *reason) {
+    char text[160];
+    snprintf(text, sizeof text, "refused a request with %u: %s", status, reason);
+    plw_loop_log(self->base.loop, text);
+    snprintf(text, sizeof text, "%s\n", reason);
+    self->reuse = false;
+    respond(self, status, "text/plain; charset=UTF-8", plw_str_from(text));
+}
+
+static void hand_to_machine(http *self) {
+    plw_header headers[PLW_MAX_HEADERS];
+    self->state = AWAITING_MACHINE;
+    self->reuse = self->request.keep_alive && !self->request.is_websocket;
+    uv_timer_stop(&self->timer);
+    plw_connection_deliver(&self->base, plw_request_input(&self->request, headers));
+    plw_bytes_clear(&self->request.body);
+}
+
+static void keep_for_later(http *self, plw_str input) {
+    if (!plw_bytes_add(&self->unread, input))
+        hang_up(self);
+    else if (self->unread.size > PLW_MAX_HTTP_HEAD)
+        uv_read_stop((uv_stream_t *)&self->tcp);
+}
+
+static void take_bytes(http *self, plw_str input) {
+    if (self->state == AWAITING_MACHINE || (self->state == RESPONDING && self->reuse))
+        keep_for_later(self, input);
+    while (self->state == READING && input.size) {
+        request_state state = plw_request_feed(&self->request, &input);
+        if (state == REQUEST_REFUSED) {
+            refuse(self, self->request.refusal_status, self->request.refusal);
+        } else if (state == REQUEST_AWAITS_CONTINUE) {
+            send_bytes(self, PLW_STR("HTTP/1.1 100 Continue\r\n\r\n"), PLW_STR(""), false);
+        } else if (state == REQUEST_COMPLETE) {
+            keep_for_later(self, input);
+            if (self->state != CLOSED)
+                hand_to_machine(self);
+        }
+    }
+}
+
+static void become_websocket(http *self) {
+    uv_os_fd_t own;
+    uv_read_stop((uv_stream_t *)&self->tcp);
+    int socket =
+        uv_fileno((uv_handle_t *)&self->tcp, &own) == 0 ? fcntl(own, F_DUPFD_CLOEXEC, 0) : -1;
+    if (socket >= 0)
+        plw_websocket_adopt(self->base.loop, self->base.link, socket,
+                            plw_request_header(&self->request, "sec-websocket-key"),
+                            plw_bytes_str(&self->unread));
+    hang_up(self);
+}
+
+static void perform(connection *base, const plw_output *output) {
+    http *self = (http *)base;
+    if (self->state == AWAITING_MACHINE && output->kind == PLW_OUTPUT_RESPOND)
+        respond(self, output->code, output->content_type, output->data);
+    else if (self->state == AWAITING_MACHINE && output->kind == PLW_OUTPUT_ACCEPT)
+        become_websocket(self);
+}
+
+static void wind_up(connection *base, bool now) {
+    http *self = (http *)base;
+    if (now || self->state != RESPONDING)
+        hang_up(self);
+}
+
+void plw_http_accept(plw_loop *loop, uv_stream_t *listener) {
+    static const connection_kind kind = {perform, wind_up};
+    const plw_config *limits = plw_machine_config(loop->machine);
+    http *self = calloc(1, sizeof *self);
+    if (!self) {
+        plw_loop_pump(loop, PLW_ERR_MEMORY);
+        return;
+    }
+    self->base = (connection){.kind = &kind, .loop = loop, .link = ++loop->last_link};
+    uv_tcp_init(&loop->uv, &self->tcp);
+    uv_timer_init(&loop->uv, &self->timer);
+    self->tcp.data = self->timer.data = self;
+    self->open_handles = 2;
+    plw_request_init(&self->request, limits->max_message, loop->options.allowed_origins);
+    if (uv_accept(listener, (uv_stream_t *)&self->tcp) != 0 || !plw_connection_add(&self->base)) {
+        hang_up(self);
+        return;
+    }
+    uv_tcp_nodelay(&self->tcp, 1);
+    if (loop->by_link.count > limits->max_peers * CONNECTIONS_PER_PEER)
+        refuse(self, 429, "There are too many connections.");
+    else
+        await_request(self);
+}

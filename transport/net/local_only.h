@@ -1,0 +1,16 @@
+/* Any web page can reach a loopback port, directly or by rebinding its own name to it. These two
+ * headers give it away. */
+#ifndef PLUGWIRE_LOCAL_ONLY_H
+#define PLUGWIRE_LOCAL_ONLY_H
+
+#include "plugwire/base.h"
+
+/* localhost, 127.x.x.x or [::1], with or without a port. */
+bool plw_is_loopback_host(plw_str host);
+/* `allowed` is ended by NULL, and may be NULL. */
+bool plw_is_allowed_origin(plw_str origin, const char *const *allowed);
+
+/* Compares ASCII without regard to case. */
+bool plw_equal_ignoring_case(plw_str text, const char *word);
+
+#endif

@@ -1,0 +1,153 @@
+#include "net/connection.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+/* How long peers get to take their leave when the loop stops. */
+#define GRACE_MS 1500
+
+uv_loop_t *plw_loop_uv(plw_loop *loop) {
+    return &loop->uv;
+}
+
+plw_ms plw_loop_now(plw_loop *loop) {
+    uv_update_time(&loop->uv);
+    return uv_now(&loop->uv);
+}
+
+void plw_loop_log(plw_loop *loop, const char *text) {
+    loop->options.on_event(loop->options.user, &(plw_event){PLW_EVENT_LOG, plw_str_from(text)});
+}
+
+static void on_deadline(uv_timer_t *timer) {
+    plw_loop *loop = timer->data;
+    plw_loop_pump(loop, plw_machine_advance(loop->machine, plw_loop_now(loop)));
+}
+
+static void perform(plw_loop *loop, const plw_output *output) {
+    connection *target = plw_map_get(&loop->by_link, PLW_KEY_OF(output->link));
+    if (output->kind == PLW_OUTPUT_CONNECT)
+        plw_websocket_connect(loop, output);
+    else if (target)
+        target->kind->perform(target, output);
+}
+
+void plw_loop_pump(plw_loop *loop, plw_status status) {
+    plw_output output;
+    plw_event event;
+    loop->exhausted |= status == PLW_ERR_MEMORY;
+    /* Handlers call the machine again. What that adds is drained by the outermost call. */
+    if (loop->pumping)
+        return;
+    loop->pumping = true;
+    for (;;) {
+        if (plw_machine_next_output(loop->machine, &output))
+            perform(loop, &output);
+        else if (plw_machine_next_event(loop->machine, &event))
+            loop->options.on_event(loop->options.user, &event);
+        else
+            break;
+    }
+    loop->pumping = false;
+
+    plw_ms deadline = plw_machine_deadline(loop->machine);
+    plw_ms now = uv_now(&loop->uv);
+    if (deadline == PLW_NEVER)
+        uv_timer_stop(&loop->deadline);
+    else
+        uv_timer_start(&loop->deadline, on_deadline, deadline > now ? deadline - now : 0, 0);
+    if (loop->exhausted || (loop->stopping && !loop->connections))
+        uv_stop(&loop->uv);
+}
+
+bool plw_connection_add(connection *added) {
+    if (!plw_map_put(&added->loop->by_link, PLW_KEY_OF(added->link), added))
+        return false;
+    DL_APPEND(added->loop->connections, added);
+    return true;
+}
+
+void plw_connection_deliver(connection *from, plw_input input) {
+    plw_loop *loop = from->loop;
+    input.link = from->link;
+    plw_loop_pump(loop, plw_machine_receive(loop->machine, &input, plw_loop_now(loop)));
+}
+
+void plw_connection_remove(connection *gone) {
+    plw_loop *loop = gone->loop;
+    connection *holder = plw_map_get(&loop->by_link, PLW_KEY_OF(gone->link));
+    if (gone->prev)
+        DL_DELETE(loop->connections, gone);
+    if (holder && holder != gone)
+        return;
+    plw_map_remove(&loop->by_link, PLW_KEY_OF(gone->link));
+    plw_connection_deliver(gone, (plw_input){.kind = PLW_INPUT_CLOSED});
+}
+
+static void wind_up_all(plw_loop *loop, bool now) {
+    for (connection *each = loop->connections, *next; each; each = next) {
+        next = each->next;
+        each->kind->wind_up(each, now);
+    }
+}
+
+static void on_grace_over(uv_timer_t *timer) {
+    uv_stop(timer->loop);
+}
+
+/* Not inside plw_loop_stop, whose caller may be a handler with outputs still to be pumped. */
+static void begin_grace(uv_timer_t *timer) {
+    wind_up_all(timer->data, false);
+    uv_timer_start(timer, on_grace_over, GRACE_MS, 0);
+}
+
+void plw_loop_stop(plw_loop *loop) {
+    if (loop->stopping)
+        return;
+    loop->stopping = true;
+    plw_listeners_close(loop);
+    uv_timer_start(&loop->grace, begin_grace, 0, 0);
+    plw_loop_pump(loop, plw_machine_stop(loop->machine, plw_loop_now(loop)));
+}
+
+plw_loop *plw_loop_new(plw_machine *machine, const plw_loop_options *options) {
+    plw_loop *loop = calloc(1, sizeof *loop);
+    if (!loop || uv_loop_init(&loop->uv) != 0) {
+        free(loop);
+        return NULL;
+    }
+    loop->machine = machine;
+    loop->options = *options;
+    uv_timer_init(&loop->uv, &loop->deadline);
+    uv_timer_init(&loop->uv, &loop->grace);
+    loop->deadline.data = loop->grace.data = loop;
+    if (plw_websockets_start(loop))
+        return loop;
+    plw_loop_free(loop);
+    return NULL;
+}
+
+bool plw_loop_run(plw_loop *loop) {
+    uv_timer_start(&loop->deadline, on_deadline, 0, 0);
+    /* Referenced, so that the loop goes on while the machine waits for nothing. */
+    if (!loop->stopping)
+        uv_timer_start(&loop->grace, on_grace_over, UINT64_MAX, 0);
+    uv_run(&loop->uv, UV_RUN_DEFAULT);
+    return !loop->exhausted;
+}
+
+void plw_loop_free(plw_loop *loop) {
+    /* From here on nothing that the machine says is carried out. */
+    loop->pumping = true;
+    plw_listeners_close(loop);
+    wind_up_all(loop, true);
+    uv_close((uv_handle_t *)&loop->deadline, NULL);
+    uv_close((uv_handle_t *)&loop->grace, NULL);
+    plw_websockets_stop(loop, false);
+    while (uv_run(&loop->uv, UV_RUN_DEFAULT)) {
+    }
+    plw_websockets_stop(loop, true);
+    uv_loop_close(&loop->uv);
+    plw_map_free(&loop->by_link);
+    free(loop);
+}

@@ -1,0 +1,321 @@
+/* The only file that knows libwebsockets. Its header clashes with llhttp's. */
+#include "net/bytes.h"
+#include "net/connection.h"
+
+#include <libwebsockets.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <utlist.h>
+
+/* For the queue to drain before a close, and again for the peer to confirm it. */
+#define CLOSING_MS 2000
+#define WRITE_CHUNK (256 * 1024)
+
+typedef struct websockets {
+    struct lws_context *context;
+    struct lws_vhost *vhost;
+    void *uv_loop;
+    /* A wsi may outlive its connection, so it holds a ticket and not a pointer. */
+    plw_map by_ticket;
+    uintptr_t last_ticket;
+    struct websocket *adopting;
+} websockets;
+
+typedef struct outgoing {
+    struct outgoing *prev;
+    struct outgoing *next;
+    size_t size;
+    bool binary;
+    unsigned char bytes[]; /* LWS_PRE for the frame's header, then the message. */
+} outgoing;
+
+typedef struct websocket {
+    connection base;
+    uintptr_t ticket;
+    struct lws *wsi;
+    uv_timer_t timer;
+    plw_bytes incoming;
+    outgoing *queue;
+    size_t queued_bytes;
+    unsigned close_code; /* 0 until it is to be closed. */
+    bool established;
+    bool close_sent;
+    bool finished;
+} websocket;
+
+static void drop_first(websocket *self) {
+    outgoing *first = self->queue;
+    self->queued_bytes -= sizeof *first + first->size;
+    DL_DELETE(self->queue, first);
+    free(first);
+}
+
+static void on_timer_closed(uv_handle_t *timer) {
+    websocket *self = timer->data;
+    while (self->queue)
+        drop_first(self);
+    plw_bytes_clear(&self->incoming);
+    free(self);
+}
+
+static void finish(websocket *self) {
+    if (self->finished)
+        return;
+    self->finished = true;
+    plw_map_remove(&self->base.loop->websockets->by_ticket, PLW_KEY_OF(self->ticket));
+    uv_close((uv_handle_t *)&self->timer, on_timer_closed);
+    plw_connection_remove(&self->base);
+}
+
+/* Only a libuv callback of our own may close like this. The first call starts the closing
+ * handshake, and the second ends the connection wherever that has got to. */
+static void close_now(uv_timer_t *timer) {
+    websocket *self = timer->data;
+    struct lws_context *context = self->base.loop->websockets->context;
+    bool polite = self->established && !self->close_sent && !self->queue;
+    self->close_sent = true;
+    if (polite) {
+        lws_close_reason(self->wsi, (enum lws_close_status)self->close_code, NULL, 0);
+        uv_timer_start(timer, close_now, CLOSING_MS, 0);
+    }
+    lws_set_timeout(self->wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_SYNC);
+    lws_cancel_service(context);
+    if (!polite)
+        finish(self);
+}
+
+static void begin_closing(websocket *self, unsigned code, uint64_t patience) {
+    if (self->close_code || self->finished)
+        return;
+    self->close_code = code;
+    plw_bytes_clear(&self->incoming);
+    uv_timer_start(&self->timer, close_now, patience, 0);
+    if (self->established)
+        lws_callback_on_writable(self->wsi);
+}
+
+static void give_up(websocket *self, unsigned code, const char *why) {
+    plw_loop_log(self->base.loop, why);
+    begin_closing(self, code, code == LWS_CLOSE_STATUS_MESSAGE_TOO_LARGE ? CLOSING_MS : 0);
+}
+
+static void enqueue(websocket *self, const plw_output *output) {
+    size_t limit = plw_machine_config(self->base.loop->machine)->max_queued;
+    size_t size = sizeof(outgoing) + output->data.size;
+    outgoing *added = self->queued_bytes + size <= limit ? malloc(size + LWS_PRE) : NULL;
+    if (!added) {
+        give_up(self, LWS_CLOSE_STATUS_POLICY_VIOLATION, "dropped a peer that does not read");
+        return;
+    }
+    added->size = output->data.size;
+    added->binary = output->kind == PLW_OUTPUT_BINARY;
+    memcpy(added->bytes + LWS_PRE, output->data.data, added->size);
+    DL_APPEND(self->queue, added);
+    self->queued_bytes += size;
+    if (self->established)
+        lws_callback_on_writable(self->wsi);
+}
+
+static void perform(connection *base, const plw_output *output) {
+    websocket *self = (websocket *)base;
+    if (output->kind == PLW_OUTPUT_CLOSE)
+        begin_closing(self, output->code, self->established ? CLOSING_MS : 0);
+    else if ((output->kind == PLW_OUTPUT_TEXT || output->kind == PLW_OUTPUT_BINARY) &&
+             !self->close_code)
+        enqueue(self, output);
+}
+
+static void wind_up(connection *base, bool now) {
+    if (now)
+        finish((websocket *)base);
+    else
+        begin_closing((websocket *)base, LWS_CLOSE_STATUS_GOINGAWAY, CLOSING_MS);
+}
+
+/* libwebsockets keeps what the kernel did not take, and calls again only once that is out. */
+static int on_writable(websocket *self) {
+    if (!self->queue && self->close_code && !self->close_sent)
+        uv_timer_start(&self->timer, close_now, 0, 0);
+    if (!self->queue || self->close_sent)
+        return 0;
+    do {
+        outgoing *first = self->queue;
+        if (lws_write(self->wsi, first->bytes + LWS_PRE, first->size,
+                      first->binary ? LWS_WRITE_BINARY : LWS_WRITE_TEXT) < 0)
+            return -1;
+        drop_first(self);
+    } while (self->queue && !lws_send_pipe_choked(self->wsi));
+    if (self->queue || self->close_code)
+        lws_callback_on_writable(self->wsi);
+    return 0;
+}
+
+/* libwebsockets has no limit of its own on a message's size. */
+static void on_receive(websocket *self, plw_str part) {
+    size_t limit = plw_machine_config(self->base.loop->machine)->max_message;
+    size_t announced = lws_remaining_packet_payload(self->wsi);
+    bool last = lws_is_final_fragment(self->wsi) && announced == 0;
+    plw_bytes whole = {0};
+    if (self->close_code)
+        return;
+    if (announced > limit || self->incoming.size + part.size + announced > limit ||
+        ((self->incoming.size || !last) && !plw_bytes_add(&self->incoming, part))) {
+        give_up(self, LWS_CLOSE_STATUS_MESSAGE_TOO_LARGE,
+                "a message is larger than the size limit");
+        return;
+    }
+    if (!last)
+        return;
+    whole = self->incoming;
+    self->incoming = (plw_bytes){0};
+    plw_connection_deliver(
+        &self->base,
+        (plw_input){.kind = lws_frame_is_binary(self->wsi) ? PLW_INPUT_BINARY : PLW_INPUT_TEXT,
+                    .data = whole.size || !part.size ? plw_bytes_str(&whole) : part});
+    plw_bytes_clear(&whole);
+}
+
+static websocket *owner_of(struct lws *wsi, enum lws_callback_reasons reason) {
+    websockets *all = wsi ? lws_context_user(lws_get_context(wsi)) : NULL;
+    if (!all)
+        return NULL;
+    if (reason == LWS_CALLBACK_SERVER_NEW_CLIENT_INSTANTIATED && all->adopting) {
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the ticket is never dereferenced. */
+        lws_set_opaque_user_data(wsi, (void *)all->adopting->ticket);
+        all->adopting = NULL;
+    }
+    uintptr_t ticket = (uintptr_t)lws_get_opaque_user_data(wsi);
+    websocket *self = plw_map_get(&all->by_ticket, PLW_KEY_OF(ticket));
+    if (self)
+        self->wsi = wsi;
+    return self;
+}
+
+static int on_lws(struct lws *wsi, enum lws_callback_reasons reason, void *user, void *in,
+                  size_t size) {
+    websocket *self = owner_of(wsi, reason);
+    (void)user;
+    if (!self)
+        return 0;
+    switch (reason) {
+    case LWS_CALLBACK_ESTABLISHED:
+    case LWS_CALLBACK_CLIENT_ESTABLISHED:
+        self->established = true;
+        lws_callback_on_writable(wsi);
+        if (reason == LWS_CALLBACK_CLIENT_ESTABLISHED)
+            plw_connection_deliver(&self->base, (plw_input){.kind = PLW_INPUT_OPENED});
+        return 0;
+    case LWS_CALLBACK_RECEIVE:
+    case LWS_CALLBACK_CLIENT_RECEIVE:
+        on_receive(self, (plw_str){in, size});
+        return 0;
+    case LWS_CALLBACK_SERVER_WRITEABLE:
+    case LWS_CALLBACK_CLIENT_WRITEABLE:
+        return on_writable(self);
+    case LWS_CALLBACK_CLOSED:
+    case LWS_CALLBACK_CLIENT_CLOSED:
+    case LWS_CALLBACK_CLIENT_CONNECTION_ERROR:
+    case LWS_CALLBACK_CLOSED_CLIENT_HTTP: /* All that a timed-out handshake gets. */
+    case LWS_CALLBACK_WSI_DESTROY:
+        finish(self);
+        return 0;
+    default:
+        return 0;
+    }
+}
+
+static websocket *new_websocket(plw_loop *loop, plw_link link) {
+    static const connection_kind kind = {perform, wind_up};
+    websocket *self = calloc(1, sizeof *self);
+    if (self) {
+        self->base = (connection){.kind = &kind, .loop = loop, .link = link};
+        self->ticket = ++loop->websockets->last_ticket;
+        uv_timer_init(&loop->uv, &self->timer);
+        self->timer.data = self;
+        if (plw_map_put(&loop->websockets->by_ticket, PLW_KEY_OF(self->ticket), self) &&
+            plw_connection_add(&self->base))
+            return self;
+        finish(self);
+    }
+    plw_loop_pump(loop, PLW_ERR_MEMORY);
+    return NULL;
+}
+
+void plw_websocket_adopt(plw_loop *loop, plw_link link, int socket, plw_str key, plw_str early) {
+    /* The real head has been judged already. A minimal one spares libwebsockets long headers, odd
+     * paths and unknown subprotocols, all of which it would refuse. */
+    plw_bytes head = {0};
+    bool ready =
+        plw_bytes_add(&head, PLW_STR("GET / HTTP/1.1\r\nHost: localhost\r\n"
+                                     "Connection: Upgrade\r\nUpgrade: websocket\r\n"
+                                     "Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: ")) &&
+        plw_bytes_add(&head, key) && plw_bytes_add(&head, PLW_STR("\r\n\r\n")) &&
+        plw_bytes_add(&head, early);
+    websocket *self = ready ? new_websocket(loop, link) : NULL;
+    loop->websockets->adopting = self;
+    if (!self)
+        close(socket);
+    else if (!lws_adopt_socket_vhost_readbuf(loop->websockets->vhost, socket, head.data, head.size))
+        finish(self);
+    loop->websockets->adopting = NULL;
+    plw_bytes_clear(&head);
+}
+
+void plw_websocket_connect(plw_loop *loop, const plw_output *wanted) {
+    char host[32];
+    websocket *self = new_websocket(loop, wanted->link);
+    if (!self)
+        return;
+    snprintf(host, sizeof host, "127.0.0.1:%u", wanted->code);
+    struct lws_client_connect_info info = {
+        .context = loop->websockets->context,
+        .vhost = loop->websockets->vhost,
+        .address = "127.0.0.1",
+        .port = (int)wanted->code,
+        .path = wanted->data.data,
+        .host = host,
+        .local_protocol_name = "plugwire",
+        .ssl_connection = LCCSCF_HTTP_NO_FOLLOW_REDIRECT,
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the ticket is never dereferenced. */
+        .opaque_user_data = (void *)self->ticket};
+    self->wsi = lws_client_connect_via_info(&info);
+    if (!self->wsi)
+        finish(self);
+    lws_cancel_service(loop->websockets->context);
+}
+
+bool plw_websockets_start(plw_loop *loop) {
+    static const struct lws_protocols protocols[] = {
+        {.name = "plugwire", .callback = on_lws, .tx_packet_size = WRITE_CHUNK}, {0}};
+    websockets *all = loop->websockets = calloc(1, sizeof *all);
+    if (!all)
+        return false;
+    all->uv_loop = &loop->uv;
+    struct lws_context_creation_info info = {
+        .port = CONTEXT_PORT_NO_LISTEN_SERVER,
+        .protocols = protocols,
+        .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
+                   LWS_SERVER_OPTION_VALIDATE_UTF8 | LWS_SERVER_OPTION_UV_NO_SIGSEGV_SIGFPE_SPIN,
+        .foreign_loops = &all->uv_loop,
+        /* Otherwise even loopback connections go to $http_proxy. */
+        .http_proxy_address = "",
+        .user = all};
+    lws_set_log_level(0, NULL);
+    all->context = lws_create_context(&info);
+    all->vhost = all->context ? lws_create_vhost(all->context, &info) : NULL;
+    return all->vhost;
+}
+
+void plw_websockets_stop(plw_loop *loop, bool after_last_run) {
+    websockets *all = loop->websockets;
+    /* On a foreign loop the first call only starts closing the handles; the second frees. */
+    if (all && all->context)
+        lws_context_destroy(all->context);
+    if (all && after_last_run) {
+        plw_map_free(&all->by_ticket);
+        free(all);
+    }
+}

@@ -1,0 +1,153 @@
+#include "program/arguments.h"
+
+#include "plugwire/internal/number.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <uv.h>
+
+static const char limits_help[] =
+    "\nlimits:\n"
+    "  --max-message BYTES   one message (default: the profile's)\n"
+    "  --max-depth N         containers inside one another (default 128)\n"
+    "  --max-queued BYTES    waiting to be sent to one peer (default 64 MiB)\n"
+    "  --max-peers N         connected at once (default 4096)\n"
+    "  --max-calls N         unanswered calls of one peer (default 4096)\n"
+    "\nPLUGWIRE_TIME_SCALE=X divides the protocol's timers by X.\n";
+
+enum {
+    MESSAGE,
+    DEPTH,
+    QUEUED,
+    PEERS,
+    CALLS,
+    LIMIT_COUNT
+};
+
+static const struct {
+    const char *flag;
+    uint64_t most;
+} limits[LIMIT_COUNT] = {{"--max-message", 1 << 30},
+                         {"--max-depth", 1000},
+                         {"--max-queued", INT32_MAX},
+                         {"--max-peers", 1000000},
+                         {"--max-calls", 100000000}};
+
+int plw_usage_error(const plw_arguments *arguments, const char *pattern, ...) {
+    va_list rest;
+    va_start(rest, pattern);
+    fprintf(stderr, "%s: ", arguments->program);
+    vfprintf(stderr, pattern, rest);
+    fputc('\n', stderr);
+    va_end(rest);
+    return PLW_EXIT_USAGE;
+}
+
+const void *plw_choose_profile(const plw_arguments *arguments, const void *table, size_t row_size) {
+    char known[256] = "";
+    const char *name;
+    for (const char *row = table; memcpy(&name, row, sizeof name), name; row += row_size) {
+        if (strcmp(name, arguments->profile) == 0)
+            return row;
+        snprintf(known + strlen(known), sizeof known - strlen(known), " %s", name);
+    }
+    plw_usage_error(arguments, "there is no profile %s; there are:%s", arguments->profile, known);
+    return NULL;
+}
+
+bool plw_read_count(const char *text, uint64_t least, uint64_t most, uint64_t *value) {
+    return text[0] && !text[strspn(text, "0123456789")] &&
+           plw_number_to_uint(plw_str_from(text), value) && *value >= least && *value <= most;
+}
+
+const char *plw_variable(const char *name) {
+    const char *value = getenv(name);
+    return value && value[0] ? value : NULL;
+}
+
+static void fill_randomly(void *bytes, size_t size) {
+    /* A guessable session id is worse than no host. */
+    if (uv_random(NULL, NULL, bytes, size, 0, NULL) != 0)
+        abort();
+}
+
+static int store(const plw_arguments *arguments, plw_str name, const char *value,
+                 uint64_t *counts) {
+    for (size_t i = 0; i < LIMIT_COUNT; i++)
+        if (plw_str_equal(name, plw_str_from(limits[i].flag)))
+            return value && plw_read_count(value, 1, limits[i].most, &counts[i])
+                       ? PLW_GO_ON
+                       : plw_usage_error(arguments, "%s takes a number from 1 to %" PRIu64,
+                                         limits[i].flag, limits[i].most);
+    const plw_flag *flag = arguments->flags;
+    while (flag->name && !plw_str_equal(name, plw_str_from(flag->name)))
+        flag++;
+    if (!flag->name)
+        return plw_usage_error(arguments, "there is no option %.*s; see --help", (int)name.size,
+                               name.data);
+    if (!value)
+        return plw_usage_error(arguments, "%s needs a value", flag->name);
+    size_t used = 0;
+    while (flag->most > 1 && used < flag->most && flag->values[used])
+        used++;
+    if (used == flag->most)
+        return plw_usage_error(arguments, "%s is given more than %zu times", flag->name,
+                               flag->most);
+    flag->values[used] = value;
+    return PLW_GO_ON;
+}
+
+static int read_word(plw_arguments *arguments, char ***words, uint64_t *counts) {
+    const char *word = *(*words)++;
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+        printf("%s%s", arguments->help, limits_help);
+        return PLW_EXIT_FINE;
+    }
+    if (strcmp(word, "--version") == 0) {
+        printf("%s %s\n", arguments->program, PLUGWIRE_VERSION);
+        return PLW_EXIT_FINE;
+    }
+    if (word[0] == '-') {
+        plw_str name = {word, strcspn(word, "=")};
+        const char *value = word[name.size] ? word + name.size + 1 : **words ? *(*words)++ : NULL;
+        return store(arguments, name, value, counts);
+    }
+    if (arguments->profile)
+        return plw_usage_error(arguments, "there is one PROFILE, so what is \"%s\"?", word);
+    snprintf(arguments->profile_text, sizeof arguments->profile_text, "%s%s", word,
+             strchr(word, '@') ? "" : "@1");
+    arguments->profile = arguments->profile_text;
+    return PLW_GO_ON;
+}
+
+int plw_arguments_read(plw_arguments *arguments, char **words) {
+    uint64_t counts[LIMIT_COUNT] = {0};
+    while (*words && strcmp(*words, "--") != 0) {
+        int result = read_word(arguments, &words, counts);
+        if (result != PLW_GO_ON)
+            return result;
+    }
+    if (!arguments->profile)
+        return plw_usage_error(arguments, "a PROFILE is needed; see --help");
+    if (*words && (!arguments->takes_command || !words[1]))
+        return plw_usage_error(arguments, arguments->takes_command ? "a COMMAND must follow --"
+                                                                   : "it takes no COMMAND");
+    arguments->command = *words ? words + 1 : NULL;
+
+    const char *scale_text = plw_variable("PLUGWIRE_TIME_SCALE");
+    char *end = NULL;
+    double scale = scale_text ? strtod(scale_text, &end) : 1;
+    if ((end && *end) || !(scale > 0 && scale <= 1e6))
+        return plw_usage_error(arguments, "PLUGWIRE_TIME_SCALE must be a number above 0");
+    arguments->config = (plw_config){.random = fill_randomly,
+                                     .time_scale = scale,
+                                     .max_message = (size_t)counts[MESSAGE],
+                                     .max_depth = (unsigned)counts[DEPTH],
+                                     .max_queued = (size_t)counts[QUEUED],
+                                     .max_peers = (size_t)counts[PEERS],
+                                     .max_calls = (size_t)counts[CALLS]};
+    return PLW_GO_ON;
+}

@@ -1,0 +1,36 @@
+/* Reads lines from a descriptor of any kind: a socket, a pipe, a terminal or a file. */
+#ifndef PLUGWIRE_LINES_H
+#define PLUGWIRE_LINES_H
+
+#include "net/bytes.h"
+
+#include <uv.h>
+
+/* Set the first four members; the rest starts as zeros. It must outlive the loop. */
+typedef struct plw_lines {
+    size_t max_line;
+    /* Blank lines are left out. One that is too long comes with `data` NULL. */
+    void (*on_line)(void *user, plw_str line);
+    void (*on_end)(void *user); /* May be NULL. */
+    void *user;
+
+    union {
+        uv_handle_t handle;
+        uv_stream_t stream;
+        uv_pipe_t pipe;
+        uv_tty_t tty;
+        uv_idle_t idle;
+    } source;
+    int descriptor;
+    bool open;
+    bool skipping;
+    plw_bytes partial;
+    char buffer[16384];
+} plw_lines;
+
+void plw_lines_open(plw_lines *lines, uv_loop_t *loop, int descriptor);
+/* Queues a line for a socket. */
+void plw_lines_write(plw_lines *lines, plw_str line);
+void plw_lines_close(plw_lines *lines);
+
+#endif

@@ -1,0 +1,177 @@
+#include "program/program.h"
+
+#include "driver_v1.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define MOST_NAMES 64
+
+void plw_program_log(const plw_program *program, const char *pattern, ...) {
+    char text[512];
+    va_list rest;
+    va_start(rest, pattern);
+    vsnprintf(text, sizeof text, pattern, rest);
+    va_end(rest);
+    fprintf(stderr, "%s: %s\n", program->arguments->program, text);
+}
+
+/* Standard output may share its file with standard input, which libuv has made non-blocking. */
+static void print_all(plw_str text) {
+    while (text.size) {
+        ssize_t written = write(STDOUT_FILENO, text.data, text.size);
+        if (written >= 0)
+            text = (plw_str){text.data + written, text.size - (size_t)written};
+        else if (errno == EAGAIN)
+            poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, -1);
+        else if (errno != EINTR)
+            return;
+    }
+}
+
+void plw_program_report(plw_program *program, plw_str line) {
+    print_all(line);
+    print_all(PLW_STR("\n"));
+    plw_lines_write(&program->driver, line);
+}
+
+static void on_event(void *user, const plw_event *event) {
+    plw_program *program = user;
+    if (event->kind == PLW_EVENT_LOG) {
+        plw_program_log(program, "%.*s", (int)event->text.size, event->text.data);
+        return;
+    }
+    plw_program_report(program, event->text);
+    if (event->kind == PLW_EVENT_REPORT && program->on_report)
+        program->on_report(program, event->text);
+}
+
+static void on_line(void *user, plw_str line) {
+    plw_program *program = user;
+    plw_machine *machine = program->machine;
+    plw_ms now = plw_loop_now(program->loop);
+    plw_core_enter(machine, now);
+    if (!line.data)
+        plw_core_refuse(machine, PLW_STR("null"),
+                        PLW_STR("the line is longer than the size limit"));
+    bool handled = !line.data || plw_core_dispatch(machine, program->actions, program, line);
+    plw_status status = plw_core_leave(machine);
+    plw_loop_pump(program->loop, handled ? status : plw_machine_act(machine, line, now));
+}
+
+static void on_signal(uv_signal_t *handle, int number) {
+    plw_program *program = handle->data;
+    (void)number;
+    program->on_signal(program);
+}
+
+/* A runner that dies must not leave its testee behind. */
+static void on_driver_gone(void *user) {
+    plw_program *program = user;
+    program->on_signal(program);
+}
+
+static void greet_driver(plw_program *program) {
+    plw_str actions[MOST_NAMES];
+    plw_str events[MOST_NAMES];
+    size_t action_count = 0;
+    size_t event_count = 0;
+    const char *name;
+    for (; (name = plw_machine_action_name(program->machine, action_count)); action_count++)
+        actions[action_count] = plw_str_from(name);
+    for (const plw_action *own = program->actions; own->name; own++)
+        actions[action_count++] = plw_str_from(own->name);
+    for (; (name = plw_machine_event_name(program->machine, event_count)); event_count++)
+        events[event_count] = plw_str_from(name);
+    if (program->own_event)
+        events[event_count++] = plw_str_from(program->own_event);
+
+    plw_arena arena;
+    plw_str line;
+    driver_v1_hello hello = {
+        .hello = {.actions = {actions, action_count}, .events = {events, event_count}}};
+    plw_arena_init(&arena);
+    if (driver_v1_hello_encode(&line, &hello, &arena, NULL) == PLW_OK)
+        plw_lines_write(&program->driver, line);
+    plw_arena_free(&arena);
+}
+
+/* It blocks, because the driver must be greeted before anything is said on the wire. */
+static int join_driver(plw_program *program, const char *port_text) {
+    struct sockaddr_in address;
+    uint64_t port;
+    if (!plw_read_count(port_text, 1, 65535, &port))
+        return plw_usage_error(program->arguments, DRIVER_V1_PORT_ENV " is no port number");
+    uv_ip4_addr("127.0.0.1", (int)port, &address);
+    int descriptor = socket(AF_INET, SOCK_STREAM, 0);
+    if (descriptor < 0 || connect(descriptor, (struct sockaddr *)&address, sizeof address) != 0) {
+        plw_program_log(program, "cannot reach the driver: %s", strerror(errno));
+        if (descriptor >= 0)
+            close(descriptor);
+        return PLW_EXIT_BROKEN;
+    }
+    fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+    setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    program->driver.on_end = on_driver_gone;
+    plw_lines_open(&program->driver, plw_loop_uv(program->loop), descriptor);
+    greet_driver(program);
+    return PLW_GO_ON;
+}
+
+/* A closed standard stream would be the number of the next socket. */
+static void fill_standard_streams(void) {
+    int descriptor;
+    while ((descriptor = open("/dev/null", O_RDWR)) >= 0 && descriptor <= STDERR_FILENO) {
+    }
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
+int plw_program_open(plw_program *program) {
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    fill_standard_streams();
+    signal(SIGPIPE, SIG_IGN);
+    if (program->machine)
+        program->loop = plw_loop_new(
+            program->machine, &(plw_loop_options){program->allowed_origins, on_event, program});
+    if (!program->loop) {
+        plw_program_log(program, "cannot start; does libwebsockets have its libuv plug-in?");
+        return PLW_EXIT_BROKEN;
+    }
+    for (size_t i = 0; i < PLW_COUNT_OF(numbers); i++) {
+        uv_signal_init(plw_loop_uv(program->loop), &program->signals[i]);
+        program->signals[i].data = program;
+        uv_signal_start(&program->signals[i], on_signal, numbers[i]);
+    }
+    program->input.max_line = program->driver.max_line =
+        plw_machine_config(program->machine)->max_queued;
+    program->input.on_line = program->driver.on_line = on_line;
+    program->input.user = program->driver.user = program;
+    const char *driver_port = plw_variable(DRIVER_V1_PORT_ENV);
+    return driver_port ? join_driver(program, driver_port) : PLW_GO_ON;
+}
+
+int plw_program_run(plw_program *program, int result) {
+    if (result == PLW_GO_ON) {
+        plw_lines_open(&program->input, plw_loop_uv(program->loop), STDIN_FILENO);
+        result = plw_loop_run(program->loop) ? PLW_EXIT_FINE : PLW_EXIT_BROKEN;
+        if (result == PLW_EXIT_BROKEN)
+            plw_program_log(program, "out of memory");
+    }
+    if (program->loop) {
+        plw_lines_close(&program->input);
+        plw_lines_close(&program->driver);
+        for (size_t i = 0; i < PLW_COUNT_OF(program->signals); i++)
+            uv_close((uv_handle_t *)&program->signals[i], NULL);
+        plw_loop_free(program->loop);
+    }
+    plw_machine_free(program->machine);
+    return result;
+}
