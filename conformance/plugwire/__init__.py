@@ -1,0 +1,1 @@
+"""The conformance runner. Its command line is public; these modules are not."""

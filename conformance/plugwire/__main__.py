@@ -1,0 +1,5 @@
+import sys
+
+from plugwire.cli import main
+
+sys.exit(main())

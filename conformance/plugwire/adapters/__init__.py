@@ -1,0 +1,1 @@
+"""Stand-ins for editors, under which a plugin runs unmodified."""

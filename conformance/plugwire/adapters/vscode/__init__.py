@@ -1,0 +1,80 @@
+"""--vscode: finds an extension's parts, and makes the command that runs it under our stand-in."""
+
+import contextlib
+import json
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from plugwire import files, strict_json
+from plugwire.engine.settings import Fill
+from plugwire.errors import UsageError
+
+_LOADER = Path(__file__).with_name("main.cjs")
+_MOST_UNPACKED = 1 << 30
+_MOST_ENTRIES = 100_000
+
+
+def _unpack(package: Path, into: Path) -> Path:
+    try:
+        with zipfile.ZipFile(package) as archive:
+            entries = archive.infolist()
+            if (
+                len(entries) > _MOST_ENTRIES
+                or sum(each.file_size for each in entries) > _MOST_UNPACKED
+            ):
+                raise UsageError(f"{package} holds more than 1 GiB or {_MOST_ENTRIES} files")
+            if "extension/package.json" not in archive.namelist():
+                raise UsageError(f"{package} is no .vsix: it has no extension/package.json")
+            # This keeps every entry inside the folder, whatever its name.
+            archive.extractall(into)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise UsageError(f"{package} is neither a folder nor a readable .vsix: {error}") from None
+    except OSError as error:
+        raise UsageError(f"cannot unpack {package}: {error.strerror}") from None
+    return into / "extension"
+
+
+def _entry_point(folder: Path, manifest: object, shown: Path) -> Path:
+    main = manifest.get("main") if isinstance(manifest, dict) else None
+    if not isinstance(main, str) or not main:
+        raise UsageError(f'the package.json of {shown} has no "main", so there is no code to run')
+    for ending in ("", ".js", ".cjs", ".mjs", "/index.js"):
+        if (candidate := folder / f"{main.lstrip('/')}{ending}").is_file():
+            return candidate
+    raise UsageError(
+        f'{shown} is not built: its "main", {main}, does not exist. Build the extension first.'
+    )
+
+
+@contextlib.contextmanager
+def prepare(
+    extension: Path, settings: Mapping[str, str], shims: Sequence[Path]
+) -> Iterator[Callable[[Fill], list[str]]]:
+    node = shutil.which("node")
+    if node is None:
+        raise UsageError("--vscode needs Node.js, and there is no `node` on the PATH")
+    for path in (extension, *shims):
+        if not path.exists():
+            raise UsageError(f"{path} does not exist")
+
+    with tempfile.TemporaryDirectory(prefix="plugwire-") as scratch:
+        folder = (extension if extension.is_dir() else _unpack(extension, Path(scratch))).resolve()
+        manifest = files.read_json(folder / "package.json")
+        plan = {
+            "folder": str(folder),
+            "main": str(_entry_point(folder, manifest, extension)),
+            "manifest": manifest,
+            "shims": [str(shim.resolve()) for shim in shims],
+        }
+        plan_file = Path(scratch, "plan.json")
+        plan_file.write_text(json.dumps(plan, default=float), encoding="utf-8")
+
+        def command(fill: Fill) -> list[str]:
+            filled = {key: fill(value) for key, value in settings.items()}
+            return [node, str(_LOADER), str(plan_file), strict_json.dumps(filled)]
+
+        yield command

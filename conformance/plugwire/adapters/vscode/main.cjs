@@ -1,0 +1,97 @@
+// Runs one unmodified extension under a stand-in for the `vscode` module, and is its driver.
+// usage: node main.cjs PLAN_FILE SETTINGS_JSON
+"use strict";
+
+const fs = require("node:fs");
+const { createApi, createContext } = require("./api.cjs");
+const { Commands } = require("./commands.cjs");
+const { Configuration } = require("./configuration.cjs");
+const { Driver } = require("./driver.cjs");
+const { guard } = require("./guard.cjs");
+const { guardVscode, load, provideVscode } = require("./loader.cjs");
+
+/**
+ * @typedef {object} Plan
+ * @property {string} folder
+ * @property {string} main
+ * @property {Record<string, any>} manifest
+ * @property {string[]} shims
+ */
+
+/**
+ * A shim exports a function that changes the API, or an object to merge into it.
+ * @param {Record<string, any>} api
+ * @param {Record<string, any>} context
+ * @param {any} shim
+ */
+async function applyShim(api, context, shim) {
+  const addition = shim.default ?? shim;
+  if (typeof addition === "function") {
+    await addition(api, context);
+    return;
+  }
+  for (const [name, member] of Object.entries(addition)) {
+    const isNamespace = typeof api[name] === "object" && typeof member === "object";
+    api[name] = isNamespace ? Object.assign(api[name], member) : member;
+  }
+}
+
+async function main() {
+  /** @type {Plan} */
+  const plan = JSON.parse(fs.readFileSync(process.argv[2], "utf8"));
+  const driver = await Driver.connect(Number(process.env.PLUGWIRE_DRIVER_PORT));
+  /** @param {string} member */
+  const lacking = (member) => driver.send({ event: "unsupported", member });
+
+  const commands = new Commands((command, args) =>
+    driver.send({ event: "command", command, args }),
+  );
+  const configuration = new Configuration(plan.manifest, JSON.parse(process.argv[3]));
+  const api = createApi(
+    process.env.PLUGWIRE_WORKSPACE ?? process.cwd(),
+    commands,
+    configuration,
+    lacking,
+  );
+  const context = createContext(plan.folder, plan.manifest);
+  provideVscode(api, lacking);
+  for (const shim of plan.shims) {
+    await applyShim(api, context, await load(shim));
+  }
+  guardVscode(api, lacking);
+
+  /** @type {any} */
+  let extension;
+  /** @type {Promise<unknown>} */
+  let activation = Promise.resolve();
+  driver.serve(["command", "unsupported"], {
+    define_command: (action) => commands.define(action),
+    release_command: (action) => commands.release(action.command),
+    async deactivate() {
+      await activation;
+      // As in VS Code, a failure in one step does not stop the next.
+      const steps = [
+        () => extension.deactivate?.(),
+        ...context.subscriptions.map((/** @type {any} */ each) => () => each.dispose()),
+      ];
+      await Promise.all(steps.map((step) => (async () => step())().catch(console.error)));
+    },
+  });
+
+  extension = await load(plan.main);
+  extension = "activate" in extension ? extension : (extension.default ?? extension);
+  if (typeof extension.activate !== "function") {
+    throw new Error(`${plan.main} exports no function \`activate\``);
+  }
+  // VS Code logs what an extension leaves unhandled, and goes on.
+  process.on("unhandledRejection", (reason) => console.error("unhandled rejection:", reason));
+  process.on("uncaughtException", (error) => console.error("uncaught exception:", error));
+  activation = Promise.resolve(extension.activate(guard(context, "ExtensionContext", lacking)));
+  await activation;
+}
+
+main().catch((error) => {
+  console.error("the extension could not be activated:", error);
+  // The runner may still be reading an `unsupported` event.
+  setTimeout(() => process.exit(1), 100);
+});

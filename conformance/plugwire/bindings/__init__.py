@@ -1,0 +1,1 @@
+"""How messages travel. A binding knows no profile."""

@@ -1,0 +1,179 @@
+"""HTTP/1.1 over a connection whose every byte the runner controls."""
+
+import asyncio
+from collections.abc import Awaitable, Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+import h11
+
+from plugwire.engine import transcript
+from plugwire.engine.scene import Scene
+
+_LONGEST_HEAD = 1 << 16
+
+Answer = TypeVar("Answer")
+
+
+class NoMessage(Exception):
+    """The connection ended, or carried something that is not HTTP. The text says which."""
+
+
+class Closed(NoMessage):
+    def __init__(self) -> None:
+        super().__init__("the connection closed")
+
+
+class Silence(NoMessage):
+    pass
+
+
+async def in_time(exchange: Awaitable[Answer], seconds: float) -> Answer:
+    try:
+        return await asyncio.wait_for(exchange, seconds)
+    except asyncio.TimeoutError:
+        raise Silence(f"no response for {seconds:g} s") from None
+
+
+@dataclass(frozen=True)
+class Head:
+    headers: Mapping[str, str]
+    """By lower-case name."""
+    method: str = ""
+    target: str = ""
+    status: int = 0
+    body: bytes = b""
+
+    def lists(self, header: str, token: str) -> bool:
+        return token in (each.strip().lower() for each in self.headers.get(header, "").split(","))
+
+
+def _headers(event: h11.Request | h11.Response | h11.InformationalResponse) -> dict[str, str]:
+    joined: dict[str, str] = {}
+    for raw_name, raw_value in event.headers:
+        name, value = raw_name.decode(), raw_value.decode("latin-1")
+        joined[name] = f"{joined[name]}, {value}" if name in joined else value
+    return joined
+
+
+class Wire:
+    """One TCP connection, with its number in the transcript."""
+
+    def __init__(
+        self, scene: Scene, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        self.scene = scene
+        self.number = scene.transcript.next_connection()
+        self.unread = b""
+        """What came behind an HTTP head."""
+        self._reader = reader
+        self._writer = writer
+
+    @classmethod
+    async def connect(cls, scene: Scene, address: str) -> "Wire":
+        try:
+            reader, writer = await asyncio.open_connection(address, scene.port)
+        except OSError as error:
+            raise NoMessage(f"no connection: {error.strerror}") from None
+        scene.adopt(writer)
+        return cls(scene, reader, writer)
+
+    def record(self, direction: str, text: str) -> None:
+        self.scene.transcript.add(direction, text, self.number)
+
+    def write(self, data: bytes) -> None:
+        if not self._writer.is_closing():
+            self._writer.write(data)
+
+    async def read(self) -> bytes:
+        """Empty at the end, however the connection ended: a reset is as good as a close."""
+        data, self.unread = self.unread, b""
+        try:
+            data = data or await self._reader.read(1 << 16)
+        except OSError:
+            return b""
+        # A full buffer never suspends, and a flooding testee would starve the other cases.
+        await asyncio.sleep(0)
+        return data if self.scene.count("bytes", len(data)) else b""
+
+    def close(self) -> None:
+        self._writer.close()
+
+    def cut(self) -> None:
+        self.record(transcript.NOTE, "the runner cuts the connection")
+        self._writer.transport.abort()
+
+    async def _next_event(self, parser: h11.Connection) -> h11.Event:
+        seen = b""
+        while True:
+            try:
+                event = parser.next_event()
+            except h11.RemoteProtocolError as error:
+                if not seen:
+                    raise Closed from None
+                self.record(transcript.RECEIVED, repr(seen))
+                raise NoMessage(f"something that is not HTTP/1.1: {error}") from None
+            if isinstance(event, h11.ConnectionClosed):
+                raise Closed
+            if isinstance(event, h11.Event):
+                return event
+            data = await self.read()
+            seen = (seen + data)[:200]
+            parser.receive_data(data)
+
+    async def read_request(self) -> Head:
+        """Reads a request's head, and no further."""
+        parser = h11.Connection(h11.SERVER, _LONGEST_HEAD)
+        request = await self._next_event(parser)
+        assert isinstance(request, h11.Request)
+        self.unread = parser.trailing_data[0]
+        head = Head(_headers(request), request.method.decode(), request.target.decode("latin-1"))
+        self.record(transcript.RECEIVED, f"{head.method} {head.target}")
+        return head
+
+    def respond(self, status: int, phrase: str, headers: Mapping[str, str], body: str = "") -> None:
+        lines = [
+            f"HTTP/1.1 {status} {phrase}",
+            *(f"{name}: {value}" for name, value in headers.items()),
+        ]
+        if status >= 200:
+            lines += [f"Content-Length: {len(body.encode())}", "Connection: close"]
+        self.record(transcript.SENT, f"{lines[0]} {body}".rstrip())
+        self.write(("\r\n".join(lines) + "\r\n\r\n" + body).encode())
+
+    async def request(
+        self,
+        method: str,
+        target: str,
+        headers: Mapping[str, str],
+        body: str | None = None,
+        label: str = "",
+    ) -> Head:
+        """Sends a request and reads its whole response. `label` is added in the transcript."""
+        parser = h11.Connection(h11.CLIENT, _LONGEST_HEAD)
+        content = (body or "").encode()
+        fields = {"Host": f"localhost:{self.scene.port}", **headers}
+        fields |= {} if body is None else {"Content-Length": str(len(content))}
+        events = (
+            h11.Request(method=method, target=target, headers=list(fields.items())),
+            h11.Data(content),
+            h11.EndOfMessage(),
+        )
+        self.record(transcript.SENT, " ".join(filter(None, (method, target, label, body))))
+        self.write(b"".join(parser.send(event) or b"" for event in events))
+
+        response = await self._next_event(parser)
+        while isinstance(response, h11.InformationalResponse) and response.status_code != 101:
+            response = await self._next_event(parser)
+        assert isinstance(response, h11.Response | h11.InformationalResponse)
+        parts = []
+        while response.status_code != 101 and isinstance(
+            part := await self._next_event(parser), h11.Data
+        ):
+            parts.append(bytes(part.data))
+        self.unread = parser.trailing_data[0]
+        head = Head(_headers(response), status=response.status_code, body=b"".join(parts))
+        self.record(
+            transcript.RECEIVED, f"{head.status} {head.body.decode(errors='replace')}".rstrip()
+        )
+        return head

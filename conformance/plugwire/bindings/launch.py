@@ -1,0 +1,65 @@
+"""Starts a testee of any binding that has a port."""
+
+import asyncio
+from collections.abc import Mapping
+
+from plugwire.engine import system
+from plugwire.engine.scene import Scene
+from plugwire.engine.testee import Testee
+from plugwire.engine.verdict import NoVerdict
+
+
+async def launch_plugin(scene: Scene, env: Mapping[str, str] | None = None) -> None:
+    """The binding listens already, and calls `scene.hear` when someone connects."""
+    variable = scene.stage.settings.port_env or scene.protocol.discovery["port_env"]
+    await scene.launch(
+        lambda: scene.spawn_testee(str(scene.port), env), f"connected to the port in {variable}"
+    )
+
+
+async def takes_connections(address: str, port: int) -> bool:
+    try:
+        _, writer = await asyncio.open_connection(address, port)
+    except OSError:
+        return False
+    # With nobody listening, a socket can be given that very port and so connect to itself.
+    to_itself = writer.get_extra_info("sockname") == writer.get_extra_info("peername")
+    writer.close()
+    return not to_itself
+
+
+async def launch_host(scene: Scene) -> str:
+    """Returns the loopback address at which the host listens. `scene.port` is its port."""
+    pattern = scene.stage.settings.port_from
+    found: list[str] = []
+
+    async def knock() -> None:
+        while not found:
+            for address in system.loopback_addresses():
+                if not found and await takes_connections(address, scene.port):
+                    found.append(address)
+            await asyncio.sleep(0 if found else 0.03)
+        scene.hear()
+
+    def read_port(line: str) -> None:
+        match = pattern.search(line) if pattern and not scene.port else None
+        if match is None:
+            return
+        text = match[match.lastindex or 0]
+        if text.isascii() and text.isdigit() and len(text) <= 5 and 0 < int(text) < 65536:
+            scene.port = int(text)
+            scene.spawn(knock())
+        else:
+            scene.halt(NoVerdict(f"--port-from matched {text!r}, which is no port"))
+
+    async def start() -> Testee:
+        if pattern:
+            scene.port = 0
+            return await scene.spawn_testee(None, on_line=read_port)
+        scene.spawn(knock())
+        return await scene.spawn_testee(str(scene.port))
+
+    variable = scene.stage.settings.port_env or "PLUGWIRE_PORT"
+    where = "a port that it printed for --port-from" if pattern else f"the port in {variable}"
+    await scene.launch(start, f"listened on {where}")
+    return found[0]

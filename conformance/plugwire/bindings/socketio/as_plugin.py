@@ -1,0 +1,195 @@
+"""The runner as a Socket.IO client, facing a host."""
+
+import asyncio
+import contextlib
+import itertools
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from plugwire import protocol
+from plugwire.bindings import http, launch
+from plugwire.bindings.socketio.link import Dialect, Link
+from plugwire.bindings.socketio.packets import Kind, Packet, compose
+from plugwire.bindings.websocket import BadFrame, Message, WebSocket
+from plugwire.engine.scene import PATIENCE, SETTLE, Scene
+from plugwire.engine.verdict import Broken
+
+_PAYLOADS = {
+    Kind.OPEN: ("open", "SIO-OPEN"),
+    Kind.CONNECT: ("connect", "SIO-ADMIT"),
+    Kind.CONNECT_ERROR: ("connect_error", "SIO-ADMIT"),
+}
+
+
+def check_host_packet(packet: Packet) -> None:
+    if packet.kind is Kind.UPGRADE or (packet.kind is Kind.PONG and packet.text != "3probe"):
+        raise Broken("SIO-PACKETS", "a packet that a host may send", str(packet))
+    if packet.kind in _PAYLOADS:
+        name, rule = _PAYLOADS[packet.kind]
+        if fault := protocol.built_in("socketio").schemas[name].fault(packet.payload):
+            raise Broken(rule, f"a valid `{name}`", f"{packet}: {fault}")
+
+
+def answers_connect(packet: Packet) -> bool:
+    return packet.kind in (Kind.CONNECT, Kind.CONNECT_ERROR)
+
+
+class HostLink(Link):
+    role = "host"
+
+    def __init__(
+        self, socket: WebSocket, dialect: Dialect, on_event: Callable[["HostLink", Packet], None]
+    ) -> None:
+        super().__init__(socket, dialect)
+        self.opening: dict[str, Any] = {}
+        self.ponging = True
+        self._on_event = on_event
+        self._admitted_at = 0.0
+
+    def _screen(self, packet: Packet) -> None:
+        check_host_packet(packet)
+        if packet.kind is Kind.PING and self.ponging:
+            self.send(Kind.PONG.value + packet.text[1:])
+        elif packet.kind is Kind.EVENT:
+            self._check_event(packet)
+            self._on_event(self, packet)
+
+    async def opens(self) -> None:
+        first = await self.expect("SIO-OPEN", "an open packet", lambda _: True)
+        if first.kind is not Kind.OPEN:
+            raise Broken("SIO-OPEN", "an open packet first", str(first))
+        self.opening = first.payload
+
+    async def is_admitted(self, rule: str | None = None) -> None:
+        """After a CONNECT that deserves it."""
+        answer = await self.expect(rule or "SIO-ADMIT", "an answer to CONNECT", answers_connect)
+        if (answer.kind, answer.namespace) != (Kind.CONNECT, "/"):
+            raise Broken(rule or self.dialect.admit_rule, "CONNECT", str(answer))
+        self._admitted_at = time.monotonic()
+
+    async def settled(self) -> None:
+        """A host may register a plugin a moment after it has said that it admits it."""
+        await asyncio.sleep(max(0, self._admitted_at + SETTLE / 2 - time.monotonic()))
+
+    async def stays(self, rule: str, seconds: float = SETTLE) -> None:
+        if leaving := await self.leaves_within(seconds):
+            raise Broken(rule, f"connection {self.socket.wire.number} stays", leaving)
+
+    async def is_turned_away(self, rule: str, what: str) -> None:
+        """After a CONNECT that does not deserve admission. Any way of saying no will do."""
+        refusals = (Kind.CONNECT_ERROR, Kind.DISCONNECT, Kind.CLOSE)
+        refusal = await self.packets.take(PATIENCE, lambda each: each.kind in refusals)
+        if refusal is None and not self.packets.ended:
+            admitted = any(answers_connect(each) for each in self.packets.items)
+            seen = (
+                f"admission, and then {self.packets.silence(PATIENCE)}"
+                if admitted
+                else self.packets.silence(PATIENCE)
+            )
+            raise Broken(rule, f"a refusal of {what}", seen)
+
+
+class Host:
+    """The host under test."""
+
+    def __init__(self, scene: Scene, dialect: Dialect) -> None:
+        self.scene = scene
+        self.dialect = dialect
+        self.address = ""
+        self._names = (f"plugin-{number}" for number in itertools.count(1))
+
+    def on_event(self, link: HostLink, event: Packet) -> None:
+        """A profile answers here what a host may send of its own accord."""
+
+    def target(self, query: str = "EIO=4&transport=websocket") -> str:
+        return f"{self.scene.protocol.discovery['path']}?{query}"
+
+    def new_auth(self) -> Any:
+        return self.dialect.auth(next(self._names))
+
+    async def launch(self) -> None:
+        self.address = await launch.launch_host(self.scene)
+
+    async def start(self) -> HostLink:
+        """Starts the host and joins it, so that a later refusal has a cause."""
+        await self.launch()
+        link = await self.join()
+        await link.stays(self.dialect.admit_rule, 0.1)
+        return link
+
+    async def upgrade(
+        self, target: str, headers: Mapping[str, str] | None = None, address: str = ""
+    ) -> HostLink:
+        """Raises NoMessage if the host does not take the WebSocket."""
+
+        async def handshake() -> WebSocket:
+            wire = await http.Wire.connect(self.scene, address or self.address)
+            return await WebSocket.open(wire, target, headers or {})
+
+        return HostLink(await http.in_time(handshake(), PATIENCE), self.dialect, self.on_event)
+
+    async def open(
+        self, rule: str = "SIO-OPEN", headers: Mapping[str, str] | None = None, address: str = ""
+    ) -> HostLink:
+        try:
+            link = await self.upgrade(self.target(), headers, address)
+        except http.NoMessage as refusal:
+            raise Broken(rule, "the WebSocket handshake succeeds", str(refusal)) from None
+        await link.opens()
+        return link
+
+    async def join(self, auth: Any = None, rule: str | None = None) -> HostLink:
+        link = await self.open(rule or "SIO-OPEN")
+        link.send(compose(Kind.CONNECT, self.new_auth() if auth is None else auth))
+        await link.is_admitted(rule)
+        return link
+
+    async def request(
+        self,
+        method: str,
+        query: str,
+        body: str | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> http.Head:
+        """One plain request on a connection of its own. Raises NoMessage."""
+        wire = await http.Wire.connect(self.scene, self.address)
+        fields = {} if body is None else {"Content-Type": "text/plain;charset=UTF-8"}
+        label = " ".join(f"({name}: {value[:60]})" for name, value in (headers or {}).items())
+        try:
+            return await wire.request(
+                method, self.target(query), {**fields, **(headers or {})}, body, label
+            )
+        finally:
+            wire.close()
+
+    async def _first_message(self, query: str, headers: Mapping[str, str]) -> Message | None:
+        wire = await http.Wire.connect(self.scene, self.address)
+        socket = await WebSocket.open(wire, self.target(query), headers)
+        # Stock servers refuse some upgrades by writing HTTP behind their 101.
+        with contextlib.suppress(BadFrame):
+            async with contextlib.aclosing(socket.messages()) as messages:
+                return await anext(messages, None)
+        return None
+
+    async def opens_no_session(
+        self, rule: str, what: str, query: str, headers: Mapping[str, str] | None = None
+    ) -> None:
+        """Tries both transports; `query` has `{}` for the transport's name. Any refusal will do."""
+        expected = f"a refusal of {what}"
+        try:
+            first = await http.in_time(
+                self._first_message(query.format("websocket"), headers or {}), PATIENCE
+            )
+        except http.Silence as silence:
+            raise Broken(rule, expected, str(silence)) from None
+        except http.NoMessage:
+            first = None
+        if isinstance(first, str) and first.startswith("0{"):
+            raise Broken(rule, expected, f"a session: {first}")
+        with contextlib.suppress(http.NoMessage):
+            response = await http.in_time(
+                self.request("GET", query.format("polling"), None, headers), PATIENCE
+            )
+            if response.status == 200 and response.body.startswith(b"0{"):
+                raise Broken(rule, expected, "status 200, with an open packet")

@@ -1,0 +1,65 @@
+"""What spec/loopback.md asks of a host."""
+
+from plugwire.bindings.socketio.as_plugin import Host
+from plugwire.engine import system
+from plugwire.engine.case import case
+from plugwire.engine.verdict import Broken, Skip
+
+_QUERY = "EIO=4&transport={}"
+
+
+@case(covers=["NET-LOOPBACK-ONLY"])
+async def listens_on_loopback_only(host: Host) -> None:
+    """The system is asked where the host's processes listen. Nothing is sent to those addresses."""
+    await host.start()
+    assert host.scene.testee
+    addresses = host.scene.testee.listening_addresses(host.scene.port)
+    if not addresses:
+        raise Skip("needs a host whose listening socket belongs to COMMAND or a child of it")
+    if others := [each for each in addresses if not system.is_loopback(each)]:
+        raise Broken(
+            "NET-LOOPBACK-ONLY", "only loopback addresses", f"a listener on {', '.join(others)}"
+        )
+
+
+@case(covers=["NET-BOTH-FAMILIES"])
+async def listens_on_every_loopback(host: Host) -> None:
+    """A session opens at 127.0.0.1 and, where the machine has it, at ::1."""
+    await host.start()
+    for address in system.loopback_addresses():
+        await host.open("NET-BOTH-FAMILIES", address=address)
+
+
+@case(covers=["NET-ORIGIN"])
+async def foreign_origin_is_refused(host: Host) -> None:
+    """Requests claim to come from web pages. Those from a page on loopback are accepted."""
+    await host.start()
+    for origin in (
+        "https://page.example",
+        "null",
+        "http://localhost.page.example",
+        "http://127.0.0.1.page.example",
+    ):
+        await host.opens_no_session("NET-ORIGIN", f"Origin: {origin}", _QUERY, {"Origin": origin})
+    for name in ("localhost", "127.0.0.1"):
+        await host.open("NET-ORIGIN", {"Origin": f"http://{name}:{host.scene.port}"})
+
+
+@case(covers=["NET-HOST"])
+async def foreign_host_is_refused(host: Host) -> None:
+    """Requests carry the `Host` of a web page that has rebound its name to loopback."""
+    await host.start()
+    port = host.scene.port
+    for name in ("page.example", "localhost.page.example", "127.0.0.1.page.example"):
+        await host.opens_no_session("NET-HOST", f"Host: {name}", _QUERY, {"Host": f"{name}:{port}"})
+    await host.open("NET-HOST", {"Host": f"127.0.0.1:{port}"})
+
+
+@case(covers=["NET-HEAD-LIMIT"])
+async def huge_head_is_refused(host: Host) -> None:
+    """A request has a header of 65 KiB. Afterwards a plugin can still join."""
+    await host.start()
+    await host.opens_no_session(
+        "NET-HEAD-LIMIT", "a head of 65 KiB", _QUERY, {"X-Padding": "x" * (65 << 10)}
+    )
+    await host.join(rule="NET-HEAD-LIMIT")

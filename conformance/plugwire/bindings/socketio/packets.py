@@ -1,0 +1,164 @@
+"""Socket.IO packets, read strictly."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any
+
+from plugwire import protocol, strict_json
+from plugwire.bindings.websocket import Message, describe
+from plugwire.engine.transcript import shorten
+from plugwire.engine.verdict import Broken, NoVerdict
+
+SEPARATOR = "\x1e"
+"""Between the packets of one polling body."""
+
+
+class Kind(Enum):
+    """The digits that a packet starts with."""
+
+    OPEN = "0"
+    CLOSE = "1"
+    PING = "2"
+    PONG = "3"
+    UPGRADE = "5"
+    NOOP = "6"
+    CONNECT = "40"
+    DISCONNECT = "41"
+    EVENT = "42"
+    ACK = "43"
+    CONNECT_ERROR = "44"
+
+
+_BINARY = {"5": Kind.EVENT, "6": Kind.ACK}
+_MESSAGE = re.compile(
+    r"4(?:(?P<plain>[0-4])|(?P<binary>[56])(?P<count>[0-9]{1,9})-)"
+    r"(?:(?P<namespace>/[^,]*),?)?(?P<id>[0-9]{0,30})(?P<payload>.*)",
+    re.DOTALL,
+)
+
+
+@dataclass
+class Packet:
+    kind: Kind
+    text: str
+    namespace: str = "/"
+    id: int | None = None
+    payload: Any = None
+    attachments: list[bytes] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return shorten(self.text, 200)
+
+
+def compose(
+    kind: Kind,
+    payload: Any = None,
+    *,
+    id: int | None = None,
+    namespace: str = "/",
+    attachments: int = 0,
+) -> str:
+    """`payload` is a JSON value, or as a `str` the text of one."""
+    head = f"4{int(kind.value[1]) + 3}{attachments}-" if attachments else kind.value
+    text = (
+        payload
+        if isinstance(payload, str)
+        else ""
+        if payload is None
+        else strict_json.dumps(payload)
+    )
+    return (
+        head
+        + ("" if namespace == "/" else f"{namespace},")
+        + ("" if id is None else str(id))
+        + text
+    )
+
+
+def placeholder(number: int) -> dict[str, Any]:
+    return {"_placeholder": True, "num": number}
+
+
+def _malformed(expected: str, message: Message) -> Broken:
+    return Broken("SIO-PACKETS", expected, shorten(describe(message), 200) or "an empty message")
+
+
+def _json(text: str, whole: str) -> Any:
+    try:
+        return strict_json.loads(text)
+    except strict_json.PastLimit as error:
+        raise NoVerdict(f"the runner cannot read {shorten(whole, 80)}: {error}") from None
+    except strict_json.NotJson as error:
+        raise Broken(
+            "JSON-WELL-FORMED", "strict JSON", f"{shorten(whole, 200)} ({error})"
+        ) from None
+
+
+def _placeholders(value: Any) -> Iterator[Any]:
+    if isinstance(value, dict) and value.get("_placeholder") is True:
+        yield value.get("num")
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _placeholders(inner)
+
+
+def _parse_message(text: str) -> tuple[Packet, int]:
+    match = _MESSAGE.fullmatch(text)
+    if match is None:
+        raise _malformed("a Socket.IO packet", text)
+    kind = _BINARY[match["binary"]] if match["binary"] else Kind("4" + match["plain"])
+    packet = Packet(
+        kind, text, match["namespace"] or "/", int(match["id"]) if match["id"] else None
+    )
+    if kind is Kind.ACK and packet.id is None:
+        raise _malformed("an ack with its event's id", text)
+    if kind is Kind.DISCONNECT and match["payload"]:
+        raise _malformed("a DISCONNECT without a payload", text)
+    packet.payload = _json(match["payload"], text) if match["payload"] else None
+    if kind in (Kind.EVENT, Kind.ACK):
+        name = kind.name.lower()
+        if protocol.built_in("socketio").schemas[name].fault(packet.payload):
+            raise _malformed(f"a payload that is a valid `{name}`", text)
+    count = int(match["count"] or 0)
+    if count and any(
+        type(each) is not int or not 0 <= each < count for each in _placeholders(packet.payload)
+    ):
+        raise _malformed(f"placeholders numbered below {count}", text)
+    return packet, count
+
+
+class Decoder:
+    """Turns one connection's messages into packets. It raises Broken for a malformed one."""
+
+    def __init__(self) -> None:
+        self._partial: Packet | None = None
+        self._expected = 0
+
+    def take(self, message: Message) -> Packet | None:
+        """None while a packet still lacks attachments."""
+        if isinstance(message, bytes):
+            if self._partial is None:
+                raise _malformed("text, since no packet announced an attachment", message)
+            self._partial.attachments.append(message)
+        elif not message.startswith("4"):
+            return self._engine_packet(message)
+        elif self._partial is not None:
+            raise _malformed(f"the attachments of {self._partial}", message)
+        else:
+            self._partial, self._expected = _parse_message(message)
+        if len(self._partial.attachments) < self._expected:
+            return None
+        whole, self._partial = self._partial, None
+        return whole
+
+    @staticmethod
+    def _engine_packet(text: str) -> Packet:
+        try:
+            kind = Kind(text[:1])
+        except ValueError:
+            raise _malformed(
+                "an Engine.IO packet, which starts with a digit from 0 to 6", text
+            ) from None
+        return Packet(kind, text, payload=_json(text[1:], text) if kind is Kind.OPEN else None)

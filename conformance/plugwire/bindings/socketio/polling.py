@@ -1,0 +1,81 @@
+"""The runner as a Socket.IO client on the polling transport, one request at a time."""
+
+import base64
+import binascii
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import quote
+
+from plugwire.bindings import http
+from plugwire.bindings.socketio.as_plugin import Host, check_host_packet
+from plugwire.bindings.socketio.packets import SEPARATOR, Decoder, Kind, Packet
+from plugwire.engine.scene import PATIENCE
+from plugwire.engine.verdict import Broken, Skip
+
+QUERY = "EIO=4&transport=polling"
+_RULE = "SIO-POLL-PACKETS"
+_MOST_POLLS = 20
+
+
+class Polling:
+    def __init__(self, host: Host) -> None:
+        self.host = host
+        self.opening: dict[str, Any] = {}
+        self.received: list[Packet] = []
+        self._decoder = Decoder()
+
+    @classmethod
+    async def open(cls, host: Host) -> "Polling":
+        session = cls(host)
+        try:
+            response = await http.in_time(host.request("GET", QUERY), PATIENCE)
+        except http.NoMessage:
+            response = None
+        if response is None or response.status != 200:
+            raise Skip("needs a host that offers polling, which is optional")
+        session._take(response.body)
+        if not session.received or session.received[0].kind is not Kind.OPEN:
+            raise Broken("SIO-OPEN", "an open packet first", repr(response.body[:200]))
+        session.opening = session.received.pop(0).payload
+        return session
+
+    @property
+    def sid(self) -> str:
+        return quote(self.opening["sid"], safe="")
+
+    def _take(self, body: bytes) -> None:
+        try:
+            for text in body.decode().split(SEPARATOR):
+                is_binary = text.startswith("b")
+                packet = self._decoder.take(
+                    base64.b64decode(text[1:], validate=True) if is_binary else text
+                )
+                if packet:
+                    check_host_packet(packet)
+                    self.received.append(packet)
+        except (Broken, binascii.Error, ValueError):
+            raise Broken(_RULE, "valid packets, with 0x1e between them", repr(body[:200])) from None
+
+    async def _request(self, rule: str, method: str, body: str | None = None) -> http.Head:
+        exchange = self.host.request(method, f"{QUERY}&sid={self.sid}", body)
+        try:
+            response = await http.in_time(exchange, PATIENCE)
+        except http.NoMessage as fault:
+            raise Broken(rule, f"status 200 for the {method}", str(fault)) from None
+        if response.status != 200:
+            raise Broken(rule, f"status 200 for the {method}", f"status {response.status}")
+        return response
+
+    async def post(self, *packets: str) -> None:
+        await self._request(_RULE, "POST", SEPARATOR.join(packets))
+
+    async def poll(self, rule: str = _RULE) -> None:
+        self._take((await self._request(rule, "GET")).body)
+
+    async def expect(self, what: str, wanted: Callable[[Packet], bool]) -> Packet:
+        for _ in range(_MOST_POLLS):
+            if found := next(filter(wanted, self.received), None):
+                self.received.remove(found)
+                return found
+            await self.poll()
+        raise Broken(_RULE, what, f"{_MOST_POLLS} responses without it")

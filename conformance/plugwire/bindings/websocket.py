@@ -1,0 +1,162 @@
+"""WebSocket (RFC 6455) in either role, with control over how messages are cut."""
+
+import asyncio
+import base64
+import binascii
+import os
+from collections.abc import AsyncGenerator, Mapping
+from itertools import pairwise
+
+from wsproto import events
+from wsproto.connection import Connection, ConnectionState, ConnectionType
+from wsproto.utilities import generate_accept_token
+
+from plugwire.bindings.http import Head, NoMessage, Wire
+from plugwire.engine import transcript
+from plugwire.engine.inbox import Inbox
+
+Message = str | bytes
+
+
+class BadFrame(Exception):
+    """The peer broke RFC 6455."""
+
+
+def handshake_fault(request: Head) -> str | None:
+    """Why `request` is no WebSocket handshake."""
+    try:
+        key = base64.b64decode(request.headers.get("sec-websocket-key", ""), validate=True)
+    except (binascii.Error, ValueError):
+        key = b""
+    faults = {
+        f"the method {request.method}": request.method != "GET",
+        "no `Upgrade: websocket`": not request.lists("upgrade", "websocket"),
+        "no `Connection: Upgrade`": not request.lists("connection", "upgrade"),
+        "no `Sec-WebSocket-Version: 13`": not request.lists("sec-websocket-version", "13"),
+        "no `Sec-WebSocket-Key` of 16 bytes in base64": len(key) != 16,
+    }
+    return next((fault for fault, applies in faults.items() if applies), None)
+
+
+def describe(message: Message) -> str:
+    return message if isinstance(message, str) else f"<{len(message)} bytes: {message[:32].hex()}>"
+
+
+class WebSocket:
+    def __init__(self, wire: Wire, side: ConnectionType) -> None:
+        self.wire = wire
+        self.pongs: Inbox[bytes] = Inbox()
+        self.ending = "the connection closed without a close frame"
+        self._frames = Connection(side)
+
+    @classmethod
+    def accept(cls, wire: Wire, request: Head) -> "WebSocket":
+        token = generate_accept_token(request.headers["sec-websocket-key"].encode()).decode()
+        headers = {"Upgrade": "websocket", "Connection": "Upgrade", "Sec-WebSocket-Accept": token}
+        wire.respond(101, "Switching Protocols", headers)
+        return cls(wire, ConnectionType.SERVER)
+
+    @classmethod
+    async def open(cls, wire: Wire, target: str, extra: Mapping[str, str]) -> "WebSocket":
+        key = base64.b64encode(os.urandom(16))
+        headers = {
+            "Connection": "Upgrade",
+            "Upgrade": "websocket",
+            "Sec-WebSocket-Version": "13",
+            "Sec-WebSocket-Key": key.decode(),
+            **extra,
+        }
+        label = " ".join(f"({name}: {value[:60]})" for name, value in extra.items())
+        response = await wire.request("GET", target, headers, label=label)
+        if response.status != 101:
+            raise NoMessage(f"status {response.status}")
+        if response.headers.get("sec-websocket-accept") != generate_accept_token(key).decode():
+            raise NoMessage("status 101 with a wrong Sec-WebSocket-Accept")
+        return cls(wire, ConnectionType.CLIENT)
+
+    def _encode(self, event: events.Event) -> bytes:
+        return self._frames.send(event) if self._frames.state is ConnectionState.OPEN else b""
+
+    def _frame(self, message: Message, note: str = "") -> bytes:
+        self.wire.record(transcript.SENT, describe(message) + note)
+        return self._encode(
+            events.TextMessage(message)
+            if isinstance(message, str)
+            else events.BytesMessage(message)
+        )
+
+    def send(self, *messages: Message) -> None:
+        """Sends them in one TCP segment, as far as they fit."""
+        self.wire.write(b"".join(self._frame(message) for message in messages))
+
+    def send_behind_pong(self, text: str) -> None:
+        """As the second frame of a TCP segment, where the protocol has nothing to send first."""
+        pong = self._encode(events.Pong(b"unasked"))
+        self.wire.write(pong + self._frame(text, "  (in one segment with a pong frame)"))
+
+    def send_fragmented(self, text: str) -> None:
+        """In four fragments, one of them empty, with control frames between them."""
+        self.wire.record(transcript.SENT, f"{text}  (in fragments, around a pong and a ping frame)")
+        cuts = [0, 1, len(text) // 2, len(text) // 2, len(text)]
+        controls = [events.Pong(b"unasked"), events.Ping(b"between"), None, None]
+        for (start, end), control in zip(pairwise(cuts), controls, strict=True):
+            self.wire.write(
+                self._encode(events.TextMessage(text[start:end], message_finished=end == len(text)))
+            )
+            if control:
+                self.wire.write(self._encode(control))
+
+    async def send_slowly(self, text: str) -> None:
+        """In segments that cut the frame's header, and any character of several bytes."""
+        frame = self._frame(text, "  (a few bytes at a time)")
+        tail = len(frame) - len(text.encode())
+        inside = [tail + at for at, byte in enumerate(text.encode()) if byte & 0xC0 == 0x80]
+        cuts = sorted({0, 1, 2, 3, 5, *inside[:4], len(frame) - 1, len(frame)})
+        for start, end in pairwise(cuts):
+            self.wire.write(frame[start:end])
+            await asyncio.sleep(0.02)
+
+    def ping(self, payload: bytes) -> None:
+        self.wire.record(transcript.SENT, "<ping frame>")
+        self.wire.write(self._encode(events.Ping(payload)))
+
+    def close(self, code: int = 1000) -> None:
+        self.wire.record(transcript.SENT, f"<close frame {code}>")
+        self.wire.write(self._encode(events.CloseConnection(code)))
+
+    def _take_close(self, event: events.CloseConnection) -> None:
+        # wsproto reports a frame that it cannot parse as a close that changes no state.
+        if self._frames.state in (ConnectionState.OPEN, ConnectionState.LOCAL_CLOSING):
+            raise BadFrame(event.reason or "a malformed frame")
+        self.ending = f"a close frame with code {int(event.code)}"
+        if self._frames.state is ConnectionState.REMOTE_CLOSING:
+            self.wire.write(self._frames.send(event.response()))
+
+    async def messages(self) -> AsyncGenerator[Message, None]:
+        """Whole messages, until the connection ends; `ending` then says how it did."""
+        parts: list[bytes] = []
+        try:
+            while data := await self.wire.read():
+                self._frames.receive_data(data)
+                for event in self._frames.events():
+                    if not self.wire.scene.count(
+                        "messages", getattr(event, "frame_finished", True)
+                    ):
+                        return
+                    if isinstance(event, events.CloseConnection):
+                        self._take_close(event)
+                        return
+                    if isinstance(event, events.Ping):
+                        self.wire.write(self._encode(event.response()))
+                    elif isinstance(event, events.Pong):
+                        self.pongs.put(bytes(event.payload))
+                    elif isinstance(event, events.Message):
+                        is_text = isinstance(event.data, str)
+                        parts.append(event.data.encode() if is_text else event.data)
+                        if event.message_finished:
+                            whole, parts = b"".join(parts), []
+                            message = whole.decode() if is_text else whole
+                            self.wire.record(transcript.RECEIVED, describe(message))
+                            yield message
+        finally:
+            self.wire.close()

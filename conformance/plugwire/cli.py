@@ -1,0 +1,206 @@
+"""The command line. Each subcommand's code is imported only when it runs."""
+
+import argparse
+import importlib
+import io
+import math
+import os
+import re
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from plugwire.errors import Exit, UsageError
+from plugwire.reports.text import harmless
+
+_EXIT_CODES = "exit codes: 0 fine, 1 findings, 2 wrong usage or unreadable input, 3 no verdict"
+_TEST_EPILOG = f"""\
+{{port}} and {{workspace}} are replaced in COMMAND, --env and --setting.
+
+examples:
+  plugwire test codehydra --vscode ./my-extension
+  plugwire test codehydra --quick -- python my_plugin.py
+  plugwire test codehydra --role host --junit report.xml -- ./my-host --port {{port}}
+
+{_EXIT_CODES}"""
+
+
+def _positive(convert: Callable[[str], float]) -> Callable[[str], float]:
+    def read(text: str) -> float:
+        try:
+            value = convert(text)
+        except ValueError:
+            value = math.nan
+        if not 0 < value <= 1e6:
+            kind = "a whole number" if convert is int else "a number"
+            raise argparse.ArgumentTypeError(f"{text!r} is not {kind} above 0 and up to a million")
+        return value
+
+    return read
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not name or not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not of the form NAME=VALUE")
+    return name, value
+
+
+def _variable(text: str) -> str:
+    if not text or "=" in text:
+        raise argparse.ArgumentTypeError(f"{text!r} is not the name of a variable")
+    return text
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"{text!r} is no regular expression: {error}") from None
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        print("plugwire", importlib.import_module("importlib.metadata").version("plugwire"))
+        parser.exit()
+
+
+def _add_test_arguments(test: argparse.ArgumentParser) -> None:
+    test.usage = "plugwire test PROFILE [OPTION...] (-- COMMAND... | --vscode DIR)"
+    test.add_argument(
+        "profile", metavar="PROFILE", help="a name such as codehydra, or a protocol folder"
+    )
+
+    add = test.add_argument_group("the testee").add_argument
+    add("--role", choices=["plugin", "host"], default="plugin", help="what it is (default: plugin)")
+    add("--vscode", metavar="DIR", type=Path, help="a VS Code extension: its folder, or a .vsix")
+    add(
+        "--vscode-shim",
+        metavar="FILE",
+        type=Path,
+        action="append",
+        default=[],
+        help="a module that adds members to `vscode`",
+    )
+    add(
+        "--setting",
+        metavar="KEY=VALUE",
+        type=_assignment,
+        action="append",
+        default=[],
+        help="an editor setting, for --vscode",
+    )
+    add(
+        "--env",
+        metavar="NAME=VALUE",
+        type=_assignment,
+        action="append",
+        default=[],
+        help="a variable to set for it",
+    )
+    add(
+        "--port-env",
+        metavar="NAME",
+        type=_variable,
+        help="another name for the variable with the port",
+    )
+    add(
+        "--port-from",
+        metavar="REGEX",
+        type=_pattern,
+        help="finds the port in a line that a host prints",
+    )
+    add(
+        "--start-timeout",
+        metavar="S",
+        type=_positive(float),
+        help="seconds until it must speak (default: 20)",
+    )
+
+    add = test.add_argument_group("the cases").add_argument
+    add(
+        "-k",
+        metavar="PATTERN",
+        dest="patterns",
+        action="append",
+        default=[],
+        help="part of a case's id, a glob, or a requirement",
+    )
+    add("--quick", action="store_true", help="leave out those that wait on timers for over 3 s")
+    add(
+        "--jobs",
+        metavar="N",
+        type=_positive(int),
+        help="testees alive at once (default: by free memory)",
+    )
+    add(
+        "--time-scale",
+        metavar="X",
+        type=_positive(float),
+        default=1,
+        help="divide the protocol's timers by X",
+    )
+
+    add = test.add_argument_group("the verdict").add_argument
+    add("--strict", action="store_true", help="a broken SHOULD fails too")
+    add("--no-skips", action="store_true", help="a skipped case gives exit code 3")
+    add("--json", metavar="FILE", type=Path, help="write a report as JSON")
+    add("--junit", metavar="FILE", type=Path, help="write a report as JUnit XML")
+
+
+def _parser() -> argparse.ArgumentParser:
+    style: dict[str, Any] = {
+        "formatter_class": argparse.RawDescriptionHelpFormatter,
+        "allow_abbrev": False,
+    }
+    parser = argparse.ArgumentParser(
+        prog="plugwire",
+        description="Tests a plugin or host, in any language, against its protocol's spec.",
+        epilog=f"example: plugwire test codehydra --vscode ./my-extension\n\n{_EXIT_CODES}",
+        **style,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    add = parser.add_subparsers(dest="subcommand", required=True).add_parser
+    _add_test_arguments(add("test", help="run a profile's cases", epilog=_TEST_EPILOG, **style))
+
+    listing = add(
+        "list",
+        help="list the profiles, or one's cases",
+        epilog="example: plugwire list codehydra",
+        **style,
+    )
+    listing.add_argument("profile", metavar="PROFILE", nargs="?")
+    listing.add_argument("--role", choices=["plugin", "host"])
+
+    explain = add(
+        "explain",
+        help="describe a case or a requirement",
+        epilog="example: plugwire explain CH-ACK",
+        **style,
+    )
+    explain.add_argument("subject", metavar="CASE_OR_REQUIREMENT")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    split = words.index("--") if "--" in words else len(words)
+    arguments = _parser().parse_args(words[:split])
+    arguments.command = words[split + 1 :]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        code: Exit = importlib.import_module(f"plugwire.commands.{arguments.subcommand}").run(
+            arguments
+        )
+        sys.stdout.flush()
+    except UsageError as error:
+        print(f"plugwire: {harmless(str(error))}", file=sys.stderr)
+        return Exit.USAGE
+    except KeyboardInterrupt:
+        return Exit.NO_VERDICT
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Exit.NO_VERDICT
+    return code

@@ -1,0 +1,54 @@
+"""plugwire explain"""
+
+import textwrap
+from argparse import Namespace
+
+from plugwire import profiles
+from plugwire.engine.case import Case, Profile
+from plugwire.errors import Exit, UsageError, suggestion
+from plugwire.spec import Requirement
+
+
+def _wrapped(text: str, indent: int) -> str:
+    margin = " " * indent
+    return textwrap.fill(
+        text, 100, initial_indent=margin, subsequent_indent=margin, break_on_hyphens=False
+    )
+
+
+def _rule(rule: Requirement, indent: int) -> list[str]:
+    roles = " and the ".join(rule.roles)
+    heading = f"{rule.id}: {rule.level}, binds the {roles}, {rule.origin} ({rule.page})"
+    waivers = (f"Waived for the {role}: {reason}" for role, reason in rule.waivers.items())
+    return [" " * indent + heading, *(_wrapped(each, indent + 2) for each in (rule.text, *waivers))]
+
+
+def _case(profile: Profile, case: Case) -> list[str]:
+    lines = [case.id, _wrapped(case.summary, 2)]
+    if case.needs:
+        lines.append(f"  It needs a driver with: {', '.join(case.needs)} (spec/driver.md)")
+    if case.waits:
+        lines.append(f"  It waits on the protocol's timers for about {case.waits:g} s.")
+    for requirement in case.covers:
+        lines += ["", *_rule(profile.requirements[requirement], 2)]
+    return lines
+
+
+def run(arguments: Namespace) -> Exit:
+    subject: str = arguments.subject
+    cases = [(profile, case) for profile in profiles.every() for case in profile.cases()]
+    rules = {
+        name: rule for profile in profiles.every() for name, rule in profile.requirements.items()
+    }
+    if rule := rules.get(subject.upper()):
+        covering = [f"  {case.id}" for _, case in cases if rule.id in case.covers]
+        print("\n".join(_rule(rule, 0) + (["", "Cases:", *covering] if covering else [])))
+        return Exit.FINE
+    found = [(profile, case) for profile, case in cases if f"/{case.id}".endswith(f"/{subject}")]
+    if not found:
+        hint = suggestion(subject.upper(), rules) or suggestion(
+            subject.rpartition("/")[2], (case.name for _, case in cases)
+        )
+        raise UsageError(f"there is no case or requirement {subject}{hint}")
+    print("\n\n".join("\n".join(_case(*each)) for each in found))
+    return Exit.FINE

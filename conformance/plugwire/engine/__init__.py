@@ -1,0 +1,1 @@
+"""Runs cases against testees. It knows no profile and no binding."""

@@ -1,0 +1,120 @@
+"""Runs cases concurrently, and gives each its outcome."""
+
+import asyncio
+import time
+import traceback
+from collections.abc import Callable, Sequence
+
+from plugwire.engine import system
+from plugwire.engine.case import Case, Profile
+from plugwire.engine.scene import Scene
+from plugwire.engine.settings import Settings
+from plugwire.engine.stage import Stage
+from plugwire.engine.verdict import Broken, NoVerdict, Outcome, Result, SetUpFault, Skip
+
+INTERRUPTED = "the run was interrupted"
+
+_LONGEST_CASE = 600
+_AFTERMATH = 0.3
+"""A crash shows on the wire first. This is how long its exit code gets to follow."""
+
+
+async def _play(scene: Scene) -> list[BaseException]:
+    """What ended the case; nothing if its body got to its end."""
+
+    async def body() -> None:
+        await scene.open()
+        await scene.case.body(scene.stage.profile.suites[scene.case.role].counterpart(scene))
+        scene.halts.end("completed")
+
+    playing = scene.spawn(body())
+    settings = scene.stage.settings
+    longest = _LONGEST_CASE / min(1, settings.time_scale) + settings.start_timeout * 20
+    first = await scene.halts.take(longest)
+    playing.cancel()
+    if first is None and not scene.halts.ended:
+        first = NoVerdict(f"the case did not end within {longest:g} s")
+    if scene.testee and not isinstance(first, Skip):
+        await scene.testee.exit.ends_within(_AFTERMATH if first else _AFTERMATH / 2)
+    causes = [first, *scene.halts.items, scene.death()]
+    return [cause for cause in causes if cause is not None]
+
+
+def _judge(scene: Scene, causes: list[BaseException]) -> Result:
+    result = Result(scene.case, Outcome.PASSED, completed=not causes)
+    for cause in causes:
+        if not isinstance(cause, Broken | NoVerdict | Skip):
+            trace = "".join(traceback.format_exception(cause))
+            return Result(scene.case, Outcome.ERROR, f"a fault in the runner itself:\n{trace}")
+        if isinstance(cause, SetUpFault):
+            return Result(scene.case, Outcome.ERROR, str(cause))
+
+    # The first cause is the finding. Later ones only follow from it, except for a death.
+    broken = [causes[0]] if causes and isinstance(causes[0], Broken) else []
+    death = scene.death()
+    if death and all(each.finding != death.finding for each in broken):
+        broken.insert(0, death)
+    if causes and not broken:
+        result.outcome = Outcome.SKIPPED if isinstance(causes[0], Skip) else Outcome.ERROR
+        result.reason = str(causes[0])
+        return result
+
+    result.findings = [each.finding for each in broken] + scene.warnings
+    requirements = scene.stage.profile.requirements
+    levels = {requirements[finding.requirement].level for finding in result.findings}
+    if levels:
+        fails = "MUST" in levels or scene.stage.settings.strict
+        result.outcome = Outcome.FAILED if fails else Outcome.WARNED
+    return result
+
+
+async def _run_case(stage: Stage, case: Case) -> Result:
+    began = time.monotonic()
+    scene = Scene(stage, case)
+    try:
+        result = _judge(scene, await _play(scene))
+    finally:
+        await scene.close()
+    result.seconds = time.monotonic() - began
+    result.transcript = scene.transcript
+    if scene.testee:
+        result.stdout, result.stderr = scene.testee.stdout, scene.testee.stderr
+    if result.outcome is Outcome.ERROR and not stage.has_spoken:
+        stage.start_failure = result.reason
+    return result
+
+
+async def run_cases(
+    profile: Profile, cases: Sequence[Case], settings: Settings, on_result: Callable[[Result], None]
+) -> list[Result]:
+    """One result for each case, in their order. An interrupt keeps those that are finished."""
+    system.allow_more_descriptors()
+    stage = Stage(profile, settings)
+    results: dict[str, Result] = {}
+    queue = iter(sorted(cases, key=lambda case: -case.waits))
+
+    async def work() -> None:
+        for case in queue:
+            results[case.id] = await _run_case(stage, case)
+            on_result(results[case.id])
+
+    jobs = min(settings.jobs or system.default_jobs(), len(cases))
+    workers = [asyncio.create_task(work()) for _ in range(jobs)]
+    to_cancel = list(workers)
+
+    def interrupt() -> None:
+        # Only once, so that a second Ctrl-C does not cut the tidying short.
+        while to_cancel:
+            to_cancel.pop().cancel()
+
+    with system.on_interrupt(interrupt):
+        try:
+            await asyncio.wait(workers, return_when=asyncio.FIRST_EXCEPTION)
+            interrupt()
+            await asyncio.wait(workers)
+        finally:
+            system.kill_marked(stage.mark)
+    for worker in workers:
+        if not worker.cancelled():
+            worker.result()
+    return [results.get(case.id) or Result(case, Outcome.ERROR, INTERRUPTED) for case in cases]

@@ -1,0 +1,268 @@
+"""One case's world: its testee, port, folder, driver and transcript."""
+
+import asyncio
+import contextlib
+import os
+import re
+import shutil
+import tempfile
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from pathlib import Path
+from typing import Any
+
+from plugwire import vectors
+from plugwire.engine import driver, system, transcript
+from plugwire.engine.case import Case
+from plugwire.engine.inbox import Inbox
+from plugwire.engine.ports import Listener
+from plugwire.engine.stage import Stage
+from plugwire.engine.testee import MOST_OUTPUT, Testee
+from plugwire.engine.verdict import Broken, Finding, NoVerdict, SetUpFault, Skip
+
+PATIENCE = 6.0
+"""Seconds for a reaction that no timer of the protocol governs."""
+SLACK = 3.0
+"""Seconds added to a timer of the protocol. Neither of these is ever scaled."""
+SETTLE = 0.4
+"""Seconds to watch for something that must not happen. A slow testee can only gain by it."""
+
+_HELLO_GRACE = 1.0
+_MOST = {"messages": 10_000, "bytes": 64 << 20, "connections": 500}
+
+Serve = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Coroutine[Any, Any, None]]
+
+
+class Scene:
+    def __init__(self, stage: Stage, case: Case) -> None:
+        self.stage = stage
+        self.case = case
+        self.protocol = stage.profile.protocol
+        self.transcript = transcript.Transcript()
+        self.driver = driver.Driver(self.transcript, self.halt)
+        self.testee: Testee | None = None
+        self.warnings: list[Finding] = []
+        self.halts: Inbox[BaseException] = Inbox()
+        """What ends the case from outside its body."""
+        self.start_seconds = 0.0
+        self.port = 0
+        self.workspace = ""
+        self._spoken: Inbox[None] = Inbox()
+        self._exit_rule: tuple[str, bool] | None = None
+        self._counts = dict.fromkeys(_MOST, 0)
+        self._driver_port = 0
+        self._tidy = contextlib.ExitStack()
+        self._tasks: list[asyncio.Task[None]] = []
+
+    async def open(self) -> None:
+        self._skip_unless_offered()
+        self.folder = Path(tempfile.mkdtemp(prefix="plugwire-")).resolve()
+        self._tidy.callback(shutil.rmtree, self.folder, ignore_errors=True)
+        (self.folder / "workspace").mkdir()
+        self.workspace = str(self.folder / "workspace")
+        self.port = self.reserve_port()
+        self._driver_port = self.reserve_port()
+        await self.listen(self._driver_port, self.driver.serve, driver.LONGEST_LINE)
+
+    async def close(self) -> None:
+        self.transcript.freeze()
+        for task in self._tasks:
+            task.cancel()
+        try:
+            await self.stop_testee()
+            await asyncio.gather(*self._tasks, return_exceptions=True)
+        finally:
+            self._tidy.close()
+
+    # Time and data
+
+    def seconds(self, constant: str) -> float:
+        """One of the protocol's timers, scaled."""
+        return float(self.protocol.constants[constant]) / 1000 / self.stage.settings.time_scale
+
+    def vectors(self, type_name: str, *, valid: bool) -> list[vectors.Vector]:
+        found = vectors.load(self.protocol.folder)
+        if found is None:
+            folder = self.protocol.folder
+            raise Skip(f"needs vectors: plugwirec samples {folder} > {folder / 'vectors.jsonl'}")
+        return [each for each in found if each.type == type_name and each.valid == valid]
+
+    # Findings from outside the case's body
+
+    def halt(self, cause: BaseException) -> None:
+        if len(self.halts.items) < _MOST["connections"]:
+            self.halts.put(cause)
+
+    def report(self, requirement: str, expected: str, received: str) -> None:
+        """A broken MUST ends the case. After a broken SHOULD it goes on."""
+        broken = Broken(requirement, expected, received)
+        if self.stage.profile.requirements[requirement].level == "MUST":
+            self.halt(broken)
+        elif all(each.requirement != requirement for each in self.warnings):
+            self.warnings.append(broken.finding)
+
+    def count(self, what: str, amount: int = 1) -> bool:
+        """Counts the testee's traffic. False once it floods."""
+        self._counts[what] += amount
+        if self._counts[what] > _MOST[what]:
+            self.report("RUN-NO-FLOOD", f"at most {_MOST[what]} {what}", "more")
+        return self._counts[what] <= _MOST[what]
+
+    # Sockets and tasks, all ended with the case
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        def note_failure(task: asyncio.Task[None]) -> None:
+            if not task.cancelled() and (error := task.exception()):
+                self.halt(error)
+
+        self._tasks.append(asyncio.create_task(work))
+        self._tasks[-1].add_done_callback(note_failure)
+        return self._tasks[-1]
+
+    def adopt(self, writer: asyncio.StreamWriter) -> None:
+        self._tidy.callback(writer.transport.abort)
+
+    def reserve_port(self) -> int:
+        port, claim = self.stage.ports.reserve()
+        self._tidy.enter_context(claim)
+        return port
+
+    async def listen(self, port: int, serve: Serve, limit: int = 1 << 16) -> Listener:
+        def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+            self.adopt(writer)
+            if self.count("connections"):
+                self.spawn(serve(reader, writer))
+
+        listener = Listener(port, accept, limit)
+        self._tidy.callback(listener.close)
+        await listener.go_up()
+        return listener
+
+    # The testee
+
+    def hear(self) -> None:
+        """The testee has spoken, so from now on it gets a verdict."""
+        self._spoken.end("spoken")
+
+    def allow_exit(self, blame: str = "RUN-ALIVE") -> None:
+        """From now on exit code 0 is fine. Any other end breaks `blame`."""
+        self._exit_rule = (blame, True)
+
+    def death(self) -> Broken | None:
+        if self.testee is None or self.testee.exit.ended is None or self._exit_rule is None:
+            return None
+        blame, may_exit = self._exit_rule
+        if may_exit and self.testee.code == 0:
+            return None
+        expected = "the testee keeps running" + (", or exits with code 0" if may_exit else "")
+        return Broken(blame, expected, self.testee.exit.ended)
+
+    async def _watch(self, testee: Testee) -> None:
+        while not await testee.exit.ends_within(3600):
+            pass
+        if testee is self.testee:
+            self.transcript.add(transcript.NOTE, str(testee.exit.ended))
+            # The case's own finding says more than the death does, so it gets to come first.
+            await asyncio.sleep(0.1)
+            if testee is self.testee and (death := self.death()):
+                self.halt(death)
+
+    async def spawn_testee(
+        self,
+        port_text: str | None,
+        env: Mapping[str, str] | None = None,
+        on_line: Callable[[str], None] | None = None,
+    ) -> Testee:
+        """Starts a testee, in place of any earlier one, and does not wait for it."""
+        await self.stop_testee()
+        settings = self.stage.settings
+        values = {"{port}": port_text or "0", "{workspace}": self.workspace}
+
+        def fill(template: str) -> str:
+            return re.sub(r"\{port\}|\{workspace\}", lambda match: values[match[0]], template)
+
+        own_variable = self.protocol.discovery["port_env"]
+        port_variable = settings.port_env or (
+            own_variable if settings.role == "plugin" else "PLUGWIRE_PORT"
+        )
+        variables = {
+            name: value
+            for name, value in os.environ.items()
+            if name not in (own_variable, port_variable, "PLUGWIRE_PORT")
+        }
+        variables |= {} if port_text is None else {port_variable: port_text}
+        variables |= {
+            "PLUGWIRE_WORKSPACE": self.workspace,
+            "PLUGWIRE_DRIVER_PORT": str(self._driver_port),
+            "PLUGWIRE_TIME_SCALE": f"{settings.time_scale:g}",
+            **{name: fill(value) for name, value in settings.env.items()},
+            **(env or {}),
+            system.MARK: self.stage.mark,
+        }
+        flood = SetUpFault(f"the testee flooded its output with over {MOST_OUTPUT >> 20} MiB")
+        self.testee = Testee(on_line, lambda: self.halt(flood))
+        self._exit_rule = None
+        await self.testee.start(settings.command(fill), variables)
+        self.spawn(self._watch(self.testee))
+        return self.testee
+
+    async def stop_testee(self) -> None:
+        self._exit_rule = None
+        if self.testee:
+            await self.testee.stop()
+
+    async def launch(self, start: Callable[[], Awaitable[Testee]], silent: str) -> None:
+        """Calls `start`, and waits until the testee has spoken. `silent` says what that takes."""
+        stage = self.stage
+        async with stage.starting:
+            if stage.start_failure and not stage.has_spoken:
+                raise NoVerdict(stage.start_failure)
+            self._skip_unless_offered()
+            began = time.monotonic()
+            self.transcript.restart_clock()
+            try:
+                await self._await_speech(await start(), silent)
+            except NoVerdict as problem:
+                stage.start_failure = str(problem)
+                raise
+            self.start_seconds = time.monotonic() - began
+        stage.has_spoken = True
+        self._exit_rule = ("RUN-ALIVE", False)
+        if death := self.death():
+            raise death
+        if self.case.needs:
+            await self._await_driver()
+
+    async def _await_speech(self, testee: Testee, silent: str) -> None:
+        timeout = self.stage.settings.start_timeout
+        deadline = time.monotonic() + timeout
+        while not await self._spoken.ends_within(0.05):
+            # Its last words may still be on their way.
+            if testee.exit.ended and not await self._spoken.ends_within(0.2):
+                raise NoVerdict(f"{testee.exit.ended} before it {silent}")
+            if time.monotonic() > deadline:
+                raise NoVerdict(f"the testee never {silent} within {timeout:g} s (--start-timeout)")
+
+    # The driver
+
+    def _skip_unless_offered(self) -> None:
+        offers = self.stage.offers
+        if offers is not None and (
+            lacking := [each for each in self.case.needs if each not in offers]
+        ):
+            what = f"a driver with {', '.join(lacking)}" if offers else "a driver"
+            raise Skip(f"needs {what} (spec/driver.md)")
+
+    async def _await_driver(self) -> None:
+        offers = await self.driver.hellos.take(PATIENCE if self.stage.offers else _HELLO_GRACE)
+        if offers is None and self.stage.offers:
+            raise NoVerdict("the testee has a driver in other cases, but it sent no hello here")
+        self.stage.offers = offers or frozenset()
+        self._skip_unless_offered()
+
+    async def act(self, action: str, **members: Any) -> driver.Message:
+        """Has the driver do something whose answer depends on nothing that is being judged."""
+        answer = await self.driver.answer(self.driver.begin(action, **members), PATIENCE)
+        if answer is None:
+            raise NoVerdict(f"the driver did not answer {action} within {PATIENCE:g} s")
+        return answer

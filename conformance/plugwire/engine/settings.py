@@ -1,0 +1,23 @@
+"""What the user asked of a run."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from re import Pattern
+
+Fill = Callable[[str], str]
+"""Replaces {port} and {workspace}."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    role: str
+    command: Callable[[Fill], list[str]]
+    env: Mapping[str, str] = field(default_factory=dict)
+    port_in_template: bool = False
+    """Whether the testee gets its port through {port}."""
+    port_env: str | None = None
+    port_from: Pattern[str] | None = None
+    start_timeout: float = 20
+    time_scale: float = 1
+    jobs: int | None = None
+    strict: bool = False

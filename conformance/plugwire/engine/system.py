@@ -1,0 +1,179 @@
+"""All that depends on the operating system."""
+
+import asyncio
+import contextlib
+import ipaddress
+import os
+import shlex
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from plugwire.engine.verdict import Skip
+
+WINDOWS = sys.platform == "win32"
+
+Process = psutil.Process
+
+MARK = "PLUGWIRE_RUN"
+"""Descendants inherit this variable, so they can be found even after leaving their group."""
+
+_BYTES_PER_TESTEE = 200 << 20
+_MOST_JOBS = 64
+
+
+def default_jobs() -> int:
+    """Testees mostly wait, so memory bounds them and the cores do not."""
+    return max(2, min(_MOST_JOBS, psutil.virtual_memory().available // _BYTES_PER_TESTEE))
+
+
+def most_starting_at_once() -> int:
+    """Starting is the one thing that does take processor time."""
+    usable = getattr(os, "sched_getaffinity", None)
+    return 2 * (len(usable(0)) if usable else os.cpu_count() or 1)
+
+
+def locate(program: str, env: Mapping[str, str]) -> str:
+    """Windows would not find `npm.cmd` under the name `npm`."""
+    return (shutil.which(program, path=env.get("PATH")) or program) if WINDOWS else program
+
+
+def own_group() -> dict[str, Any]:
+    """Arguments that keep the terminal's Ctrl-C from a child, and make its tree killable."""
+    if sys.platform == "win32":
+        return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    return {"start_new_session": True}
+
+
+def family(root: psutil.Process | None) -> list[psutil.Process]:
+    with contextlib.suppress(psutil.Error):
+        if root is not None:
+            return [root, *root.children(recursive=True)]
+    return []
+
+
+def find_process(pid: int) -> psutil.Process | None:
+    with contextlib.suppress(psutil.Error):
+        return psutil.Process(pid)
+    return None
+
+
+def _kill(processes: Sequence[psutil.Process]) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            process.kill()
+
+
+def kill_tree(pid: int, root: psutil.Process | None) -> None:
+    members = family(root)
+    if sys.platform != "win32":
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, signal.SIGKILL)
+    _kill(members)
+
+
+def kill_marked(mark: str) -> None:
+    """Ends the descendants that outlived their parents and left their group."""
+    for _ in range(5):
+        strays = [
+            process
+            for process in psutil.process_iter(["environ"])
+            if (process.info["environ"] or {}).get(MARK) == mark
+        ]
+        if not strays:
+            return
+        _kill(strays)
+
+
+def listening_addresses(root: psutil.Process | None, port: int) -> list[str]:
+    addresses: list[str] = []
+    for process in family(root):
+        with contextlib.suppress(psutil.Error):
+            addresses += [
+                each.laddr.ip
+                for each in process.net_connections("tcp")
+                if each.status == psutil.CONN_LISTEN and each.laddr.port == port
+            ]
+    return addresses
+
+
+def is_loopback(address: str) -> bool:
+    return ipaddress.ip_address(address.removeprefix("::ffff:")).is_loopback
+
+
+def link_folder(link: Path, target: Path) -> None:
+    try:
+        link.symlink_to(target, target_is_directory=True)
+    except OSError:
+        raise Skip("needs the right to create symbolic links") from None
+
+
+def describe_exit(code: int) -> str:
+    if code >= 0:
+        return f"exited with code {code}"
+    with contextlib.suppress(ValueError):
+        return f"was ended by {signal.Signals(-code).name}"
+    return f"was ended by signal {-code}"
+
+
+def shell_words(words: Sequence[str]) -> str:
+    return subprocess.list2cmdline(words) if WINDOWS else shlex.join(words)
+
+
+def bound_socket(address: str, port: int) -> socket.socket:
+    bound = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
+    try:
+        # On Windows this option would let a second program steal the port.
+        if not WINDOWS:
+            bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        bound.bind((address, port))
+    except OSError:
+        bound.close()
+        raise
+    return bound
+
+
+@cache
+def loopback_addresses() -> tuple[str, ...]:
+    try:
+        bound_socket("::1", 0).close()
+    except OSError:
+        return ("127.0.0.1",)
+    return ("127.0.0.1", "::1")
+
+
+def allow_more_descriptors() -> None:
+    """macOS starts with 256, and each live case holds about a dozen."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 4096 if hard == resource.RLIM_INFINITY else min(4096, hard)
+        if 0 <= soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+@contextlib.contextmanager
+def on_interrupt(callback: Callable[[], object]) -> Iterator[None]:
+    loop = asyncio.get_running_loop()
+    numbers = [getattr(signal, name, None) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")]
+    before = {
+        number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(callback))
+        for number in numbers
+        # Under nohup a hang-up is meant to be ignored.
+        if number is not None
+        and (number.name, signal.getsignal(number)) != ("SIGHUP", signal.SIG_IGN)
+    }
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

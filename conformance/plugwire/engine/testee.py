@@ -1,0 +1,96 @@
+"""The testee's process."""
+
+import asyncio
+import subprocess
+from collections.abc import Callable, Mapping, Sequence
+
+from plugwire.engine import system
+from plugwire.engine.inbox import Inbox
+from plugwire.engine.verdict import NoVerdict
+
+MOST_OUTPUT = 64 << 20
+_KEPT_BYTES = 8192
+_KEPT_LINES = 15
+_STDOUT, _STDERR = 1, 2
+
+
+class Testee(asyncio.SubprocessProtocol):
+    def __init__(self, on_line: Callable[[str], None] | None, on_flood: Callable[[], None]) -> None:
+        self.exit: Inbox[None] = Inbox()
+        """Ends when the process has."""
+        self.code: int | None = None
+        self._on_line = on_line
+        self._on_flood = on_flood
+        self._tails = {_STDOUT: b"", _STDERR: b""}
+        self._open_pipes = {_STDOUT, _STDERR}
+        self._printed = 0
+        self._transport: asyncio.SubprocessTransport | None = None
+        self._reaped: Inbox[None] = Inbox()
+        self._process: system.Process | None = None
+
+    async def start(self, command: Sequence[str], env: Mapping[str, str]) -> None:
+        loop = asyncio.get_running_loop()
+        try:
+            await loop.subprocess_exec(
+                lambda: self,
+                system.locate(command[0], env),
+                *command[1:],
+                stdin=subprocess.DEVNULL,
+                env=env,
+                **system.own_group(),
+            )
+        except OSError as error:
+            raise NoVerdict(f"cannot start {command[0]}: {error.strerror}") from None
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        assert isinstance(transport, asyncio.SubprocessTransport)
+        self._transport = transport
+        self._process = system.find_process(transport.get_pid())
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if self._on_line:
+            unfinished = self._tails[fd].rpartition(b"\n")[2]
+            for line in (unfinished + data).split(b"\n")[:-1]:
+                self._on_line(line.decode(errors="replace").rstrip("\r"))
+        self._tails[fd] = (self._tails[fd] + data)[-_KEPT_BYTES:]
+        self._printed += len(data)
+        if self._printed > MOST_OUTPUT:
+            self._on_flood()
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        self._open_pipes.discard(fd)
+        self._note_end()
+
+    def process_exited(self) -> None:
+        assert self._transport
+        self.code = self._transport.get_returncode()
+        self._reaped.end("reaped")
+        self._note_end()
+
+    def _note_end(self) -> None:
+        # A launcher that exits with 0 while its child keeps the pipes has only handed over.
+        if self.code is not None and (self.code != 0 or not self._open_pipes):
+            self.exit.end(f"the testee {system.describe_exit(self.code)}")
+
+    def _tail(self, fd: int) -> str:
+        lines = self._tails[fd].decode(errors="replace").rstrip().splitlines()
+        return "\n".join(lines[-_KEPT_LINES:])
+
+    @property
+    def stdout(self) -> str:
+        return self._tail(_STDOUT)
+
+    @property
+    def stderr(self) -> str:
+        return self._tail(_STDERR)
+
+    def listening_addresses(self, port: int) -> list[str]:
+        return system.listening_addresses(self._process, port)
+
+    async def stop(self) -> None:
+        transport, self._on_line = self._transport, None
+        if transport is None or transport.is_closing():
+            return
+        system.kill_tree(transport.get_pid(), self._process)
+        await self._reaped.ends_within(5)
+        transport.close()

@@ -1,0 +1,71 @@
+"""How a case ends."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+
+from plugwire.engine.case import Case
+from plugwire.engine.transcript import Transcript, shorten
+
+
+class Outcome(Enum):
+    PASSED = "passed"
+    FAILED = "failed"
+    WARNED = "warned"
+    SKIPPED = "skipped"
+    ERROR = "error"
+    """The runner's or the set-up's fault, so no verdict on the testee."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    requirement: str
+    expected: str
+    received: str
+
+
+class Broken(Exception):
+    """The testee broke a requirement. Its level decides whether that fails or warns."""
+
+    def __init__(self, requirement: str, expected: str, received: str) -> None:
+        super().__init__(requirement)
+        self.finding = Finding(requirement, shorten(expected), shorten(received))
+
+
+class Skip(Exception):
+    """The case cannot be run here. The text says what would unlock it."""
+
+
+class NoVerdict(Exception):
+    """Something went wrong that is not the testee's conduct on the wire."""
+
+
+class SetUpFault(NoVerdict):
+    """A fault of the set-up that may have caused all else that the case saw, and outranks it."""
+
+
+@dataclass
+class Result:
+    case: Case
+    outcome: Outcome
+    reason: str = ""
+    """Of a skip or an error."""
+    findings: list[Finding] = field(default_factory=list)
+    completed: bool = False
+    """Whether the case got to its end, so that all it covers was checked."""
+    seconds: float = 0.0
+    transcript: Transcript = field(default_factory=Transcript)
+    stderr: str = ""
+    stdout: str = ""
+
+    @property
+    def checked(self) -> set[str]:
+        broken = {finding.requirement for finding in self.findings}
+        return broken | set(self.case.covers) if self.completed else broken
+
+    @property
+    def message(self) -> str:
+        described = (
+            f"{finding.requirement}: expected {finding.expected}; received {finding.received}"
+            for finding in self.findings
+        )
+        return self.reason or "\n".join(described)

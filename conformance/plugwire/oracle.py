@@ -1,0 +1,41 @@
+"""JSON Schema validation by a library that shares nothing with our C code."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+from urllib.request import url2pathname
+
+import jsonschema_rs
+
+from plugwire import files
+from plugwire.errors import UsageError
+
+
+def _retrieve(uri: str) -> Any:
+    address = urlsplit(uri)
+    if address.scheme != "file":
+        raise UsageError(f"{uri} is a URL, and nothing is downloaded")
+    return files.read_json(Path(url2pathname(address.path)))
+
+
+class Schema:
+    def __init__(self, schema: Any) -> None:
+        self._validator = jsonschema_rs.Draft202012Validator(schema, retriever=_retrieve)
+
+    @classmethod
+    def at(cls, beside: Path, reference: str) -> "Schema":
+        """The schema that `reference` names, read as a `$ref` in the file `beside`."""
+        try:
+            return cls({"$ref": urljoin(beside.absolute().as_uri(), reference)})
+        except (ValueError, jsonschema_rs.ReferencingError) as error:
+            reason = str(error).partition("\n")[0]
+            raise UsageError(f"{beside}: the schema {reference} is unusable: {reason}") from None
+
+    def fault(self, value: Any) -> str | None:
+        """Where and why `value` is invalid; None if it is valid."""
+        error = next(iter(self._validator.iter_errors(value)), None)
+        if error is None:
+            return None
+        steps = (str(step).replace("~", "~0").replace("/", "~1") for step in error.instance_path)
+        pointer = "".join(f"/{step}" for step in steps)
+        return f"at {pointer}, {error.message}" if pointer else error.message

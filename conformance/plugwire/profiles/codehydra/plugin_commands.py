@@ -1,0 +1,256 @@
+"""How a plugin runs and acks commands."""
+
+import asyncio
+from functools import partial
+from typing import Any
+
+from plugwire import strict_json
+from plugwire.bindings.socketio.as_host import Plugin, PluginLink, is_ack
+from plugwire.bindings.socketio.packets import Kind, compose
+from plugwire.engine.case import case
+from plugwire.engine.scene import PATIENCE, SETTLE
+from plugwire.engine.verdict import Broken
+from plugwire.profiles.codehydra.dialect import AWKWARD_STRINGS, PLAIN_VALUES, command
+from plugwire.strict_json import dumps, same
+
+_EDITOR = ["define_command", "command"]
+_HOLDING = [*_EDITOR, "release_command"]
+
+
+async def _next_run(plugin: Plugin, name: str, seconds: float) -> dict[str, Any] | None:
+    return await plugin.scene.driver.events.take(
+        seconds, lambda each: each["event"] == "command" and each.get("command") == name
+    )
+
+
+async def _expect_run(plugin: Plugin, name: str, args: list[Any], rule: str = "CH-RUN") -> None:
+    run = await _next_run(plugin, name, PATIENCE)
+    if run is None or not same(run.get("args"), args):
+        received = f"it runs with {dumps(run.get('args'))}" if run else "it is not run"
+        raise Broken(rule, f"{name} runs with {dumps(args)}", received)
+
+
+async def _expect_no_run(plugin: Plugin, name: str, rule: str, why: str) -> None:
+    if run := await _next_run(plugin, name, SETTLE):
+        raise Broken(rule, f"{name} is not run {why}", f"it runs with {dumps(run.get('args'))}")
+
+
+async def _expect_data(link: PluginLink, id: int, data: Any, rule: str = "CH-RESULT") -> None:
+    ack = await link.ack(id)
+    result = ack.payload[0]
+    if not (result["success"] and "data" in result and same(result["data"], data)):
+        raise Broken(rule, f"a success with /0/data = {dumps(data)}", str(ack))
+
+
+async def _round_trip(
+    plugin: Plugin, link: PluginLink, values: list[Any], rule: str | None
+) -> None:
+    """The values go in as arguments, and each comes out as a result."""
+    for number, value in enumerate(values):
+        name = f"plugwire.value{number}"
+        await plugin.scene.act("define_command", command=name, returns=value)
+        id = link.emit(command(name, values))
+        await _expect_run(plugin, name, values, rule or "CH-RUN")
+        await _expect_data(link, id, value, rule or "CH-RESULT")
+
+
+@case(covers=["CH-ACK", "CH-ACK-SHAPE"])
+async def every_valid_command_is_acked(plugin: Plugin) -> None:
+    """Each valid vector of `command` gets a valid ack, be it a success or a failure."""
+    vectors = plugin.scene.vectors("command", valid=True)
+    link = await plugin.start()
+    for vector in vectors:
+        await link.ack(link.emit(vector.text, message="command"))
+
+
+@case(covers=["CH-ACK"])
+async def burst_of_commands_is_acked(plugin: Plugin) -> None:
+    """Twenty commands come without waiting for each other's acks."""
+    link = await plugin.start_working()
+    for id in [link.emit(command("plugwire.probe", [number])) for number in range(20)]:
+        await link.ack(id)
+
+
+@case(covers=["CH-RUN"], needs=_EDITOR)
+async def command_runs_once_with_its_arguments(plugin: Plugin) -> None:
+    """`args` is absent, empty, one array, and several values. Its items are the arguments."""
+    link = await plugin.start()
+    await plugin.scene.act("define_command", command="plugwire.run")
+    for args in (None, [], [[1, 2]], PLAIN_VALUES):
+        await link.ack(link.emit(command("plugwire.run", args)))
+        await _expect_run(plugin, "plugwire.run", args or [])
+    await _expect_no_run(plugin, "plugwire.run", "CH-RUN", "more often than it was sent")
+
+
+@case(covers=["CH-RESULT"], needs=_EDITOR)
+async def result_is_acked_as_data(plugin: Plugin) -> None:
+    """Commands return values of every type, `false`, `0` and empty ones among them."""
+    await _round_trip(plugin, await plugin.start(), [*PLAIN_VALUES, ""], None)
+
+
+@case(covers=["CH-RESULT"], needs=["define_command"])
+async def void_command_is_a_success(plugin: Plugin) -> None:
+    """A command returns nothing. Its ack is a success whose `data` is absent or null."""
+    link = await plugin.start()
+    await plugin.scene.act("define_command", command="plugwire.void")
+    ack = await link.ack(link.emit(command("plugwire.void")))
+    if not ack.payload[0]["success"] or ack.payload[0].get("data") is not None:
+        raise Broken("CH-RESULT", "a success without data", str(ack))
+
+
+@case(covers=["JSON-WHOLE-STRINGS"], needs=_EDITOR)
+async def strings_stay_whole(plugin: Plugin) -> None:
+    """Arguments and results hold NUL, quotes, line ends and characters beyond U+FFFF."""
+    link = await plugin.start()
+    await _round_trip(plugin, link, ["plain"], None)
+    await _round_trip(plugin, link, list(AWKWARD_STRINGS), "JSON-WHOLE-STRINGS")
+
+
+@case(covers=["JSON-NULL"], needs=_EDITOR)
+async def null_is_kept(plugin: Plugin) -> None:
+    """Arguments and results are null, or hold it."""
+    await _round_trip(plugin, await plugin.start(), [None, {"a": None}, [None]], "JSON-NULL")
+
+
+@case(covers=["JSON-EXACT-NAMES", "JSON-UNKNOWN-MEMBERS", "JSON-ANY-SPELLING"], needs=_EDITOR)
+async def odd_requests_run_the_right_command(plugin: Plugin) -> None:
+    """Requests have unknown members, an odd spelling, and names that only resemble `args`."""
+    link = await plugin.start()
+    await plugin.scene.act("define_command", command="plugwire.odd")
+    name, request = command("plugwire.odd", ["right"])
+    lookalikes = {"ARGS": ["wrong"], "args\0x": ["wrong"], **request, "Args": ["wrong"]}
+    for rule, text in {
+        "CH-RUN": dumps([name, request]),
+        "JSON-UNKNOWN-MEMBERS": dumps([name, {"plugwireFirst": 1, **request}]),
+        "JSON-ANY-SPELLING": strict_json.respelt([name, request]),
+        "JSON-EXACT-NAMES": dumps([name, lookalikes]),
+    }.items():
+        link.emit(text, message=name)
+        await _expect_run(plugin, "plugwire.odd", ["right"], rule)
+
+
+@case(covers=["CH-FAILURE"], needs=["define_command"])
+async def failure_is_acked_with_its_message(plugin: Plugin) -> None:
+    """One command throws, and one does not exist. Afterwards the plugin still works."""
+    link = await plugin.start()
+    await plugin.scene.act("define_command", command="plugwire.throw", throws="the disk is on fire")
+    for name, message in (
+        ("plugwire.throw", "the disk is on fire"),
+        ("plugwire.absent", "plugwire.absent"),
+    ):
+        ack = await link.ack(link.emit(command(name)), "CH-FAILURE")
+        if ack.payload[0]["success"] or message not in ack.payload[0]["error"]:
+            raise Broken("CH-FAILURE", f"a failure whose /0/error holds {dumps(message)}", str(ack))
+    await link.still_answers()
+
+
+async def _begin_held(plugin: Plugin, link: PluginLink, id: int | None = None) -> int:
+    await plugin.scene.act("define_command", command="plugwire.slow", returns="late", held=True)
+    id = link.emit(command("plugwire.slow"), id=id)
+    await _expect_run(plugin, "plugwire.slow", [])
+    return id
+
+
+@case(covers=["CH-RESULT"], needs=_HOLDING)
+async def ack_waits_for_the_command(plugin: Plugin) -> None:
+    """A command takes its time. The ack comes after its end, with its result."""
+    link = await plugin.start()
+    id = await _begin_held(plugin, link)
+    if early := await link.packets.take(SETTLE, lambda each: is_ack(each, id)):
+        raise Broken("CH-RESULT", "no ack while the command runs", str(early))
+    await plugin.scene.act("release_command", command="plugwire.slow")
+    await _expect_data(link, id, "late")
+
+
+@case(covers=["CH-CONCURRENT", "SIO-ACK-ID"], needs=_HOLDING)
+async def slow_command_holds_up_no_other(plugin: Plugin) -> None:
+    """A second command overtakes the first. Each ack has its own id and result."""
+    link = await plugin.start()
+    await plugin.scene.act("define_command", command="plugwire.fast", returns="early")
+    slow = await _begin_held(plugin, link)
+    fast = link.emit(command("plugwire.fast"))
+    ack = await link.expect(
+        "CH-CONCURRENT", f"the ack of event {fast}", lambda each: each.kind is Kind.ACK
+    )
+    if ack.id != fast:
+        raise Broken("SIO-ACK-ID", f"the ack of event {fast}", str(ack))
+    await plugin.scene.act("release_command", command="plugwire.slow")
+    await _expect_data(link, slow, "late", "SIO-ACK-ID")
+
+
+@case(covers=["SIO-STALE-ACK"], needs=_HOLDING, waits=2)
+async def ack_does_not_outlive_its_connection(plugin: Plugin) -> None:
+    """A command ends after the plugin has reconnected. Its ack stays off the new connection."""
+    old = await plugin.start()
+    await _begin_held(plugin, old, id=500)
+    old.socket.wire.cut()
+    new = await plugin.admit("CH-RECONNECT", plugin.return_seconds)
+    new.stray_ack_rule = "SIO-STALE-ACK"
+    await asyncio.sleep(SETTLE / 2)
+    await plugin.scene.act("release_command", command="plugwire.slow")
+    await new.still_answers()
+    await asyncio.sleep(SETTLE)
+
+
+def _invalid_requests(plugin: Plugin) -> list[str]:
+    """Those in which only the request is wrong. Other faults make it another event, or none."""
+    vectors = plugin.scene.vectors("command", valid=False)
+    return [
+        each.text
+        for each in vectors
+        if each.rule != "syntax" and each.pointer.split("/")[1:2] == ["1"]
+    ]
+
+
+@case(covers=["CH-CHECK"])
+async def invalid_request_gets_a_failure(plugin: Plugin) -> None:
+    """Each invalid vector of the request is acked with a failure, and the plugin goes on."""
+    requests = _invalid_requests(plugin)
+    link = await plugin.start_working()
+    for text in requests:
+        expected = f"a failure ack for {text}"
+        ack = await link.expect("CH-CHECK", expected, partial(is_ack, id=link.emit(text)))
+        if (
+            plugin.scene.protocol.schemas["command.reply"].fault(ack.payload)
+            or ack.payload[0]["success"]
+        ):
+            raise Broken("CH-CHECK", expected, str(ack))
+    await link.still_answers("CH-CHECK")
+
+
+@case(covers=["CH-CHECK"], needs=_EDITOR)
+async def invalid_request_is_not_run(plugin: Plugin) -> None:
+    """Requests name a real command, but their `args` is no array."""
+    link = await plugin.start()
+    await plugin.scene.act("define_command", command="plugwire.guarded")
+    link.emit(command("plugwire.guarded"))
+    await _expect_run(plugin, "plugwire.guarded", [])
+    for args in ("ab", {"0": "a"}, 7):
+        text = dumps(["command", {"command": "plugwire.guarded", "args": args}])
+        link.emit(text)
+        await link.still_answers("CH-CHECK")
+        await _expect_no_run(plugin, "plugwire.guarded", "CH-CHECK", f"for {text}")
+
+
+@case(covers=["CH-UNKNOWN-EVENT"])
+async def unknown_events_are_ignored(plugin: Plugin) -> None:
+    """Events that version 1 lacks come with and without ack ids. The plugin goes on."""
+    link = await plugin.start_working()
+    link.send(compose(Kind.EVENT, ["plugwire:unknown"]))
+    link.send(compose(Kind.EVENT, ["plugwire:unknown", {"a": 1}, None]))
+    link.emit(["plugwire:unknown", {}])
+    await asyncio.sleep(SETTLE)
+    await link.still_answers("CH-UNKNOWN-EVENT")
+
+
+@case(covers=["CH-UNKNOWN-EVENT"], needs=_EDITOR)
+async def unknown_event_runs_no_command(plugin: Plugin) -> None:
+    """Events of other names carry what looks like a request."""
+    link = await plugin.start_working()
+    await plugin.scene.act("define_command", command="plugwire.guarded")
+    for name in ("plugwire:unknown", "COMMAND", "command:other"):
+        link.emit([name, {"command": "plugwire.guarded"}])
+    await link.still_answers("CH-UNKNOWN-EVENT")
+    await _expect_no_run(
+        plugin, "plugwire.guarded", "CH-UNKNOWN-EVENT", "for an event of another name"
+    )

@@ -1,0 +1,133 @@
+"""How a plugin finds its host, joins it and leaves."""
+
+import asyncio
+import os
+from pathlib import Path
+
+from plugwire.bindings.socketio.as_host import Plugin
+from plugwire.engine import system
+from plugwire.engine.case import case
+from plugwire.engine.scene import PATIENCE, SETTLE
+from plugwire.engine.verdict import Broken, Skip
+from plugwire.strict_json import dumps
+
+
+@case(covers=["CH-PORT", "CH-TRANSPORT", "CH-AUTH"])
+async def connects_with_its_auth(plugin: Plugin) -> None:
+    """The plugin opens a WebSocket to the port in its variable, and sends a valid auth."""
+    await plugin.start()
+
+
+async def _reported_workspace(plugin: Plugin, rule: str) -> str:
+    path: str = (await plugin.start()).auth["workspacePath"]
+    try:
+        names_it = Path(path).is_absolute() and Path(path).samefile(plugin.scene.workspace)
+    except (OSError, ValueError):
+        names_it = False
+    if not names_it:
+        expected = f"/workspacePath = {dumps(plugin.scene.workspace)}, from PLUGWIRE_WORKSPACE"
+        raise Broken(rule, expected, f"/workspacePath = {dumps(path)}")
+    return path
+
+
+@case(covers=["CH-AUTH-WORKSPACE"])
+async def auth_names_the_workspace(plugin: Plugin) -> None:
+    """`workspacePath` is the absolute path of the workspace folder."""
+    await _reported_workspace(plugin, "CH-AUTH-WORKSPACE")
+
+
+@case(covers=["CH-AUTH-WORKSPACE"])
+async def awkward_workspace_name_survives(plugin: Plugin) -> None:
+    """The workspace's name has capitals, spaces, a percent sign and letters beyond ASCII."""
+    folder = plugin.scene.folder / "My Wörk 100%25 🔌"
+    folder.mkdir()
+    plugin.scene.workspace = str(folder)
+    await _reported_workspace(plugin, "CH-AUTH-WORKSPACE")
+
+
+async def _expect_spelling(plugin: Plugin, given: str, normal: Path) -> None:
+    plugin.scene.workspace = given
+    path = await _reported_workspace(plugin, "CH-AUTH-WORKSPACE")
+    if os.path.normcase(path).removesuffix(os.sep) != os.path.normcase(normal):
+        raise Broken(
+            "CH-AUTH-NORMAL",
+            f"/workspacePath = {dumps(str(normal))}",
+            f"/workspacePath = {dumps(path)}",
+        )
+
+
+@case(covers=["CH-AUTH-NORMAL"])
+async def workspace_path_is_normalised(plugin: Plugin) -> None:
+    """The editor spells its workspace with `.`, `..` and a repeated separator."""
+    normal = Path(plugin.scene.workspace)
+    await _expect_spelling(plugin, f"{normal}/..//./{normal.name}", normal)
+
+
+@case(covers=["CH-AUTH-NORMAL"])
+async def symbolic_link_is_not_resolved(plugin: Plugin) -> None:
+    """The workspace is a symbolic link. The host knows it by that name."""
+    link = plugin.scene.folder / "link"
+    system.link_folder(link, Path(plugin.scene.workspace))
+    await _expect_spelling(plugin, str(link), link)
+
+
+async def _restart_without_port(plugin: Plugin, port_text: str | None) -> None:
+    """The first start shows that the plugin connects at all, and how long it takes."""
+    scene = plugin.scene
+    if scene.stage.settings.port_in_template:
+        raise Skip("needs a plugin that reads its port from the variable, and not from {port}")
+    await plugin.start_working()
+    await scene.stop_testee()
+    plugin.attempts.items.clear()
+    async with scene.stage.starting:
+        testee = await scene.spawn_testee(port_text)
+        scene.allow_exit(blame="CH-NO-PORT-CALM")
+        await testee.exit.ends_within(scene.start_seconds)
+    await testee.exit.ends_within(scene.start_seconds / 2 + 2 * SETTLE)
+    if await plugin.attempts.take(0.1) is not None:
+        given = "without the variable" if port_text is None else f"for the value {port_text}"
+        raise Broken("CH-NO-PORT", f"no connection {given}", f"one to port {scene.port}")
+
+
+@case(covers=["CH-NO-PORT-CALM"])
+async def missing_port_is_no_error(plugin: Plugin) -> None:
+    """The plugin is started without its variable."""
+    await _restart_without_port(plugin, None)
+
+
+@case(covers=["CH-NO-PORT-CALM"])
+async def unreadable_port_is_no_error(plugin: Plugin) -> None:
+    """The variable holds a word."""
+    await _restart_without_port(plugin, "none")
+
+
+@case(covers=["CH-NO-PORT", "CH-NO-PORT-CALM"])
+async def port_out_of_range_is_not_used(plugin: Plugin) -> None:
+    """The variable holds the runner's port plus 65536, which in 16 bits is that port."""
+    await _restart_without_port(plugin, str(plugin.scene.port + 65536))
+
+
+@case(covers=["CH-DEACTIVATE"], needs=["deactivate"], waits=3)
+async def deactivation_disconnects(plugin: Plugin) -> None:
+    """The editor deactivates a connected plugin, which leaves and does not come back."""
+    link = await plugin.start_working()
+    plugin.scene.allow_exit()
+    plugin.scene.driver.begin("deactivate")
+    if not await link.packets.ends_within(PATIENCE):
+        raise Broken("CH-DEACTIVATE", "the connection closes", f"it is open after {PATIENCE:g} s")
+    await plugin.stays_away("CH-DEACTIVATE", plugin.first_retry_window)
+
+
+@case(covers=["CH-DEACTIVATE"], needs=["deactivate"], waits=4)
+async def deactivation_cancels_a_retry(plugin: Plugin) -> None:
+    """The editor deactivates a plugin that is waiting to reconnect."""
+    link = await plugin.start_working()
+    plugin.turning_away = True
+    plugin.scene.allow_exit()
+    link.socket.wire.cut()
+    await asyncio.sleep(0.1)
+    plugin.scene.driver.begin("deactivate")
+    await plugin.scene.driver.answers.take(PATIENCE)
+    # An attempt that began before the deactivation may still be arriving.
+    await asyncio.sleep(SETTLE)
+    await plugin.stays_away("CH-DEACTIVATE", 1.5 * plugin.first_retry_window)

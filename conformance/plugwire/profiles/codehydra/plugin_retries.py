@@ -1,0 +1,109 @@
+"""How a plugin comes back."""
+
+import asyncio
+from itertools import pairwise
+
+from plugwire.bindings.socketio.as_host import Plugin
+from plugwire.bindings.socketio.packets import Kind
+from plugwire.engine import transcript
+from plugwire.engine.case import case
+from plugwire.engine.scene import SLACK
+from plugwire.engine.verdict import Broken
+
+_MOST_ATTEMPTS_PER_SECOND = 5
+_PAUSES_TO_WATCH = 6
+"""Doubling from 1 s, the sixth pause is far past the cap even with half of it lost to jitter."""
+
+
+@case(covers=["CH-RECONNECT", "CH-AUTH"], waits=2)
+async def returns_after_a_cut(plugin: Plugin) -> None:
+    """The TCP connection is cut. The plugin comes back, for the same workspace."""
+    first = await plugin.start_working()
+    first.socket.wire.cut()
+    second = await plugin.comes_back("CH-RECONNECT")
+    if second.auth["workspacePath"] != first.auth["workspacePath"]:
+        raise Broken(
+            "CH-AUTH-WORKSPACE",
+            f"{first.auth['workspacePath']} again",
+            second.auth["workspacePath"],
+        )
+
+
+@case(covers=["CH-RECONNECT"], waits=3)
+async def returns_after_each_clean_close(plugin: Plugin) -> None:
+    """The host closes the WebSocket, and later the Engine.IO session, both without DISCONNECT."""
+    link = await plugin.start_working()
+    link.socket.close()
+    link = await plugin.comes_back("CH-RECONNECT")
+    link.send(Kind.CLOSE.value)
+    link.socket.close(1001)
+    await plugin.comes_back("CH-RECONNECT")
+
+
+@case(covers=["CH-RECONNECT"], waits=3)
+async def returns_after_a_restart(plugin: Plugin) -> None:
+    """The host is down for a second, with its port refusing connections, and is then back."""
+    link = await plugin.start_working()
+    plugin.listener.go_down()
+    link.socket.wire.cut()
+    await asyncio.sleep(plugin.scene.seconds("first_retry_ms"))
+    await plugin.listener.go_up()
+    plugin.scene.transcript.add(transcript.NOTE, "the runner listens again")
+    await plugin.comes_back("CH-RECONNECT")
+
+
+@case(covers=["CH-RECONNECT"], waits=2)
+async def first_attempt_may_fail(plugin: Plugin) -> None:
+    """The host is not ready for the plugin's first attempt."""
+    plugin.turning_away = True
+    await plugin.launch()
+    await _next_attempt(plugin, "CH-PORT")
+    plugin.turning_away = False
+    await plugin.comes_back("CH-RECONNECT")
+
+
+async def _next_attempt(plugin: Plugin, rule: str) -> float:
+    seconds = plugin.scene.seconds("longest_retry_ms") + SLACK
+    attempt = await plugin.attempts.take(seconds)
+    if attempt is None:
+        raise Broken(rule, "an attempt to connect", plugin.attempts.silence(seconds))
+    return attempt
+
+
+async def _lose_the_host(plugin: Plugin) -> float:
+    """Returns the time of the plugin's first attempt after that."""
+    link = await plugin.start_working()
+    plugin.turning_away = True
+    plugin.attempts.items.clear()
+    link.socket.wire.cut()
+    return await _next_attempt(plugin, "CH-RECONNECT")
+
+
+@case(covers=["CH-RETRY-PAUSE"], waits=3)
+async def retries_do_not_spin(plugin: Plugin) -> None:
+    """Every attempt fails at once. The plugin pauses between them."""
+    first = await _lose_the_host(plugin)
+    window = 1.6 / plugin.scene.stage.settings.time_scale
+    for _ in range(int(1.6 * _MOST_ATTEMPTS_PER_SECOND) + 1):
+        attempt = await plugin.attempts.take(window)
+        if attempt is None or attempt > first + window:
+            return
+    raise Broken("CH-RETRY-PAUSE", "at most five attempts a second", "more than that")
+
+
+@case(covers=["CH-RETRY-FOREVER", "CH-BACKOFF"], waits=40)
+async def retries_back_off_and_go_on(plugin: Plugin) -> None:
+    """Five attempts fail. The pauses grow but stay within 10 s, and the sixth gets through."""
+    attempts = [await _lose_the_host(plugin)]
+    while len(attempts) < _PAUSES_TO_WATCH - 1:
+        attempts.append(await _next_attempt(plugin, "CH-RETRY-FOREVER"))
+    plugin.turning_away = False
+    attempts.append(await _next_attempt(plugin, "CH-RETRY-FOREVER"))
+    await plugin.comes_back("CH-RETRY-FOREVER")
+
+    pauses = [later - earlier for earlier, later in pairwise(attempts)]
+    if max(pauses[2:]) < 2.5 * plugin.scene.seconds("first_retry_ms"):
+        seen = ", ".join(f"{pause:.1f}" for pause in pauses)
+        raise Broken(
+            "CH-BACKOFF", "pauses that grow to several times the first", f"pauses of {seen} s"
+        )

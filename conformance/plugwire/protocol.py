@@ -1,0 +1,51 @@
+"""A protocol folder: its protocol.json and its schemas."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from plugwire import files, resources
+from plugwire.errors import UsageError
+from plugwire.oracle import Schema
+
+
+def _without_closures(schema: Any) -> Any:
+    """plugwirec only warns about a member that it does not know, so we must not refuse one."""
+    if not isinstance(schema, dict):
+        return schema
+    return {
+        name: _without_closures(value)
+        for name, value in schema.items()
+        if (name, value) != ("additionalProperties", False)
+    }
+
+
+class Protocol:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._path = folder / "protocol.json"
+        self._manifest = files.read_json(self._path)
+        rules = _without_closures(files.read_json(resources.SCHEMAS / "protocol.schema.json"))
+        if fault := Schema(rules).fault(self._manifest):
+            raise UsageError(f"{self._path}: {fault}")
+        self.name: str = self._manifest["name"]
+        self.major = int(self._manifest["version"].partition(".")[0])
+        self.discovery: dict[str, Any] = self._manifest.get("discovery", {})
+        self.constants: dict[str, Any] = self._manifest.get("constants", {})
+        self.messages: dict[str, dict[str, Any]] = self._manifest["messages"]
+
+        references = dict(self._manifest.get("types", {}))
+        for name, message in self.messages.items():
+            references[name] = message["schema"]
+            if "reply" in message:
+                references[f"{name}.reply"] = message["reply"]
+        self.schemas = {name: Schema.at(self._path, each) for name, each in references.items()}
+
+    def sends(self, role: str, message: object) -> bool:
+        declared = self.messages.get(message) if isinstance(message, str) else None
+        return declared is not None and declared["from"] in (role, "both")
+
+
+@cache
+def built_in(name: str, major: int = 1) -> Protocol:
+    return Protocol(resources.SCHEMAS / name / f"v{major}")

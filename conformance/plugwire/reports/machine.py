@@ -1,0 +1,76 @@
+"""The reports that programs read: --json and --junit."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+from xml.etree import ElementTree
+
+from plugwire.engine.verdict import Outcome, Result
+from plugwire.reports.details import details
+from plugwire.reports.summary import Summary
+from plugwire.reports.text import harmless
+
+FORMAT = 1
+
+_JUNIT_ELEMENTS = {Outcome.FAILED: "failure", Outcome.ERROR: "error", Outcome.SKIPPED: "skipped"}
+
+
+def _case(summary: Summary, result: Result) -> dict[str, Any]:
+    requirements = summary.run.profile.requirements
+    broken = [finding.requirement for finding in result.findings]
+    return {
+        "id": result.case.id,
+        "outcome": result.outcome.value,
+        "requirements": list(dict.fromkeys(broken or result.case.covers)),
+        "message": result.message,
+        "covers": list(result.case.covers),
+        "findings": [
+            asdict(each) | {"level": requirements[each.requirement].level}
+            for each in result.findings
+        ],
+        "seconds": round(result.seconds, 3),
+        "transcript": [asdict(line) for line in result.transcript.lines()],
+        "stderr": result.stderr,
+        "rerun": summary.run.rerun(result.case),
+    }
+
+
+def as_json(summary: Summary) -> str:
+    protocol = summary.run.profile.protocol
+    report = {
+        "format": FORMAT,
+        "profile": f"{protocol.name}@{protocol.major}",
+        "role": summary.run.role,
+        "exit_code": int(summary.exit_code),
+        "seconds": round(summary.seconds, 3),
+        "requirements": {
+            "checked": summary.checked,
+            "unchecked": [each for each in summary.applicable if each not in summary.checked],
+        },
+        "cases": [_case(summary, result) for result in summary.results],
+    }
+    return json.dumps(report, indent=1) + "\n"
+
+
+def as_junit(summary: Summary) -> str:
+    name = f"{summary.run.profile.name}.{summary.run.role}"
+    totals = {
+        "tests": str(len(summary.results)),
+        "failures": str(summary.counts[Outcome.FAILED]),
+        "errors": str(summary.counts[Outcome.ERROR]),
+        "skipped": str(summary.counts[Outcome.SKIPPED]),
+        "time": f"{summary.seconds:.3f}",
+    }
+    root = ElementTree.Element("testsuites", totals)
+    suite = ElementTree.SubElement(root, "testsuite", {"name": name, **totals})
+    for result in summary.results:
+        case = ElementTree.SubElement(
+            suite, "testcase", classname=name, name=result.case.id, time=f"{result.seconds:.3f}"
+        )
+        story = "\n".join(details(summary.run, result))
+        if result.outcome is Outcome.WARNED:
+            ElementTree.SubElement(case, "system-out").text = f"WARN\n{story}"
+        elif element := _JUNIT_ELEMENTS.get(result.outcome):
+            ElementTree.SubElement(case, element, message=harmless(result.message)).text = story
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'

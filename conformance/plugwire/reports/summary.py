@@ -1,0 +1,77 @@
+"""What a whole run comes to."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from plugwire.engine.case import Case, Profile
+from plugwire.engine.verdict import Outcome, Result
+from plugwire.errors import Exit
+
+NOT_PICKED = "left out by -k"
+
+
+@dataclass(frozen=True)
+class Run:
+    """What the reports need to know besides the results."""
+
+    profile: Profile
+    role: str
+    time_scale: float
+    rerun: Callable[[Case], str]
+    """The command that runs only that case."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    run: Run
+    results: Sequence[Result]
+    left_out: dict[Case, str]
+    """Cases that were not selected, and by what."""
+    seconds: float
+    no_skips: bool
+
+    @cached_property
+    def counts(self) -> Counter[Outcome]:
+        return Counter(result.outcome for result in self.results)
+
+    @cached_property
+    def applicable(self) -> list[str]:
+        """The requirements that bind this role and are not waived."""
+        role = self.run.role
+        every = self.run.profile.requirements.values()
+        return [each.id for each in every if role in each.roles and role not in each.waivers]
+
+    @cached_property
+    def checked(self) -> list[str]:
+        seen = set().union(*(result.checked for result in self.results))
+        return [each for each in self.applicable if each in seen]
+
+    @cached_property
+    def unchecked(self) -> dict[str, list[str]]:
+        """The other requirements, by what stood in their way."""
+        obstacles = {
+            result.case: result.reason
+            if result.outcome is Outcome.SKIPPED
+            else "their cases did not get to the end"
+            for result in self.results
+        } | self.left_out
+        grouped: dict[str, list[str]] = {}
+        for requirement in self.applicable:
+            if requirement not in self.checked:
+                obstacle = next(
+                    why for case, why in obstacles.items() if requirement in case.covers
+                )
+                grouped.setdefault(obstacle, []).append(requirement)
+        return grouped
+
+    @property
+    def exit_code(self) -> Exit:
+        counts = self.counts
+        if counts[Outcome.FAILED]:
+            return Exit.FINDINGS
+        judged = counts[Outcome.PASSED] + counts[Outcome.WARNED]
+        if counts[Outcome.ERROR] or not judged or (self.no_skips and counts[Outcome.SKIPPED]):
+            return Exit.NO_VERDICT
+        return Exit.FINE

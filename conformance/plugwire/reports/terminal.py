@@ -1,0 +1,110 @@
+"""Live progress, then the findings and the summary."""
+
+import re
+import textwrap
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+from rich.text import Text
+
+from plugwire.engine.run import INTERRUPTED
+from plugwire.engine.verdict import Outcome, Result
+from plugwire.errors import Exit
+from plugwire.reports.details import details
+from plugwire.reports.summary import NOT_PICKED, Summary
+from plugwire.reports.text import one_line
+
+_LABELS = {
+    Outcome.PASSED: ("PASS", "green"),
+    Outcome.FAILED: ("FAIL", "bold red"),
+    Outcome.WARNED: ("WARN", "yellow"),
+    Outcome.SKIPPED: ("SKIP", "dim"),
+    Outcome.ERROR: ("ERROR", "bold magenta"),
+}
+_VERDICTS = {
+    Exit.FINE: ("no MUST is broken", "green"),
+    Exit.FINDINGS: ("does not conform", "bold red"),
+    Exit.NO_VERDICT: ("no verdict", "bold magenta"),
+}
+
+
+def _heading(result: Result, rest: str = "") -> Text:
+    return Text.assemble(_LABELS[result.outcome], " ", result.case.id, (rest, "dim"))
+
+
+class Terminal:
+    def __init__(self) -> None:
+        self._console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+    @contextmanager
+    def progress(self, total: int) -> Iterator[Callable[[Result], None]]:
+        """Gives a function to call with each result as it comes."""
+        columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+        hidden = not self._console.is_terminal
+        bar = Progress(*columns, console=self._console, transient=True, disable=hidden)
+        task = bar.add_task("", total=total)
+
+        def show(result: Result) -> None:
+            skipped = result.outcome is Outcome.SKIPPED
+            rest = f": {one_line(result.reason)}" if skipped else f" ({result.seconds:.1f} s)"
+            self._console.print(_heading(result, rest))
+            bar.advance(task)
+
+        with bar:
+            yield show
+
+    def _print_findings(self, summary: Summary) -> None:
+        """One fault often fails many cases in the same way. It is told once."""
+        groups: dict[tuple[Outcome, str], list[Result]] = {}
+        for outcome in (Outcome.WARNED, Outcome.ERROR, Outcome.FAILED):
+            for result in summary.results:
+                if result.outcome is outcome and result.reason != INTERRUPTED:
+                    cause = result.reason or _likeness(result)
+                    groups.setdefault((outcome, cause), []).append(result)
+        for group in groups.values():
+            shown = next((each for each in group if each.stderr or each.stdout), group[0])
+            self._console.print()
+            self._console.print(_heading(shown))
+            self._console.print("\n".join(details(summary.run, shown)))
+            if others := [each.case.name for each in group if each is not shown]:
+                listed = ", ".join(others[:3]) + (
+                    f" and {len(others) - 3} more" if len(others) > 3 else ""
+                )
+                self._console.print(f"  likewise  {listed}")
+
+    def conclude(self, summary: Summary) -> None:
+        self._print_findings(summary)
+        console = self._console
+        console.print()
+        if unfinished := sum(result.reason == INTERRUPTED for result in summary.results):
+            console.print(f"Interrupted, with {unfinished} cases unfinished.")
+        console.print(f"{len(summary.checked)} of {len(summary.applicable)} requirements checked")
+        for obstacle, requirements in summary.unchecked.items() if summary.checked else ():
+            if obstacle == NOT_PICKED:
+                console.print(f"  {len(requirements)} not checked, {obstacle}")
+                continue
+            line = (
+                f"{len(requirements)} not checked, {one_line(obstacle)}: {', '.join(requirements)}"
+            )
+            console.print(
+                textwrap.fill(
+                    line, 100, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False
+                )
+            )
+        counts = ", ".join(
+            f"{summary.counts[each]} {each.value}" for each in Outcome if summary.counts[each]
+        )
+        verdict, style = _VERDICTS[summary.exit_code]
+        subject = f"{summary.run.profile.name} {summary.run.role}"
+        console.print(
+            Text.assemble(
+                f"{subject}: ", (verdict, style), f" ({counts} in {summary.seconds:.1f} s)"
+            )
+        )
+
+
+def _likeness(result: Result) -> str:
+    """Its findings, without the ids and ports that differ from case to case."""
+    return re.sub(r"\d+", "", result.message)

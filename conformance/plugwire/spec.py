@@ -1,0 +1,46 @@
+"""The requirements, read from the specification's Markdown so that they are written once."""
+
+import re
+from dataclasses import dataclass, field
+
+from plugwire import files, resources
+
+ROLES = ("plugin", "host")
+
+_REQUIREMENT = re.compile(
+    r"\*\*\[(?P<id>[A-Z0-9-]+)\]\*\* "
+    r"\*\((?P<level>MUST|SHOULD), (?P<role>host|plugin|both), "
+    r"(?P<origin>published|observed|ours)\)\* (?P<text>.+)"
+)
+_WAIVER = re.compile(r"\*Waived for the (?P<role>host|plugin):\* (?P<reason>.+)")
+
+
+@dataclass(frozen=True)
+class Requirement:
+    id: str
+    level: str
+    roles: tuple[str, ...]
+    origin: str
+    text: str
+    page: str
+    waivers: dict[str, str] = field(default_factory=dict)
+    """By role: why no case can show it."""
+
+
+def read_page(name: str) -> list[Requirement]:
+    found: list[Requirement] = []
+    for paragraph in files.read_text(resources.SPEC / name).split("\n\n"):
+        line = " ".join(paragraph.split())
+        if match := _REQUIREMENT.fullmatch(line):
+            roles = ROLES if match["role"] == "both" else (match["role"],)
+            page = f"spec/{name}"
+            found.append(
+                Requirement(
+                    match["id"], match["level"], roles, match["origin"], match["text"], page
+                )
+            )
+        elif match := _WAIVER.fullmatch(line):
+            found[-1].waivers[match["role"]] = match["reason"]
+        elif line.startswith(("**[", "*Waived")):
+            raise ValueError(f"spec/{name}: a malformed requirement: {line}")
+    return found

@@ -1,0 +1,64 @@
+"""Test vectors. The runner never makes values from a schema; `plugwirec samples` does."""
+
+import shutil
+import subprocess
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from plugwire import files, strict_json
+from plugwire.errors import UsageError
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Vector:
+    type: str
+    valid: bool
+    text: str
+    rule: str | None
+    pointer: str
+
+
+def source_hash(path: Path) -> str:
+    """64-bit FNV-1a of the text as UTF-8 with LF, so that a checkout's line ends do not matter."""
+    digest = 0xCBF29CE484222325
+    for byte in files.read_text(path).encode():
+        digest = (digest ^ byte) * 0x100000001B3 % 2**64
+    return f"{digest:016x}"
+
+
+def _parse(text: str) -> tuple[list[Vector], dict[str, Any]]:
+    lines = [strict_json.loads(line) for line in text.split("\n") if line.strip()]
+    vectors = [
+        Vector(line["type"], line["valid"], line["text"], line["rule"], line.get("pointer", ""))
+        for line in lines
+    ]
+    return vectors, lines[0]
+
+
+def stored(folder: Path) -> list[Vector] | None:
+    """Those of the folder's vectors.jsonl; None if that is missing, damaged or out of date."""
+    try:
+        vectors, first = _parse(files.read_text(folder / "vectors.jsonl"))
+        fresh = first["format"] == FORMAT and all(
+            source_hash(folder / name) == digest for name, digest in first["sources"].items()
+        )
+    except (UsageError, ValueError, LookupError, TypeError, AttributeError):
+        return None
+    return vectors if fresh else None
+
+
+@cache
+def load(folder: Path) -> list[Vector] | None:
+    """The stored vectors, else new ones from plugwirec; None if that is not to be had."""
+    vectors = stored(folder)
+    compiler = shutil.which("plugwirec")
+    if vectors is not None or compiler is None:
+        return vectors
+    made = subprocess.run(
+        [compiler, "samples", folder.absolute()], capture_output=True, check=False
+    )
+    return _parse(made.stdout.decode())[0] if made.returncode == 0 and made.stdout else None

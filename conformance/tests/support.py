@@ -1,0 +1,167 @@
+"""What the tests of every folder share. The C programs under test are the sanitised ones."""
+
+import json
+import os
+import queue
+import subprocess
+import sys
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build" / "sanitize"
+COMPILER = BUILD / "bin" / "plugwirec"
+SERVER = [str(BUILD / "bin" / "plugwire-server"), "codehydra"]
+CLIENT = [str(BUILD / "bin" / "plugwire-client"), "codehydra"]
+PLUGWIRE = [sys.executable, "-m", "plugwire"]
+
+CODEHYDRA = ROOT / "schemas" / "codehydra" / "v1"
+EXTENSION = ROOT / "examples" / "codehydra" / "vscode-extension"
+NODE_HOST = ROOT / "examples" / "codehydra" / "node-host"
+PEERS = Path(__file__).with_name("peers")
+RAW_PLUGIN = [sys.executable, "-S", str(PEERS / "raw_plugin.py")]
+
+TIMEOUT = 20
+"""Only a failing test waits this long."""
+
+
+def public_data(name, origin):
+    path = Path(os.environ.get("PLUGWIRE_TEST_DATA", ROOT.parent / "shared" / "data")) / name
+    if not path.exists():
+        pytest.skip(f"set PLUGWIRE_TEST_DATA to a folder that has {name}, from {origin}")
+    return path
+
+
+def execute(*command, input=None, env=None, cwd=None, timeout=200):
+    return subprocess.run(
+        [str(word) for word in command],
+        input=input,
+        stdin=None if input is not None else subprocess.DEVNULL,
+        env={**os.environ, **(env or {})},
+        cwd=cwd,
+        capture_output=True,
+        encoding="utf-8",
+        timeout=timeout,
+    )
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.split("\n") if line]
+
+
+@dataclass
+class Verdict:
+    code: int
+    output: str
+    report: dict
+
+    @property
+    def outcomes(self):
+        return {case["id"].rpartition("/")[2]: case["outcome"] for case in self.report["cases"]}
+
+    @property
+    def broken(self):
+        return {each["requirement"] for case in self.report["cases"] for each in case["findings"]}
+
+
+def judge(folder, *arguments, profile="codehydra", **options):
+    """Runs `plugwire test` as a user would."""
+    report = folder / "report.json"
+    done = execute(*PLUGWIRE, "test", profile, "--json", report, *arguments, **options)
+    assert "Traceback" not in done.stderr, done.stderr
+    written = report.read_text() if report.exists() else ""
+    return Verdict(done.returncode, done.stdout + done.stderr, json.loads(written or "{}"))
+
+
+class Program:
+    """A running program that takes actions on stdin and prints JSON lines."""
+
+    def __init__(self, *command, env=None):
+        self.process = subprocess.Popen(
+            [str(word) for word in command],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env={**os.environ, **(env or {})},
+        )
+        self.log = []
+        self._lines = queue.Queue()
+        self._unclaimed = []
+        self._last_id = 0
+        self._readers = [
+            threading.Thread(target=self._drain, args=pair, daemon=True)
+            for pair in (
+                (self.process.stdout, self._lines.put),
+                (self.process.stderr, self.log.append),
+            )
+        ]
+        for reader in self._readers:
+            reader.start()
+
+    @staticmethod
+    def _drain(stream, take):
+        with stream:
+            for line in stream:
+                take(line.decode())
+
+    def expect(self, **members):
+        """The first line that has these members."""
+        while True:
+            for line in self._unclaimed:
+                if all(name in line and line[name] == value for name, value in members.items()):
+                    self._unclaimed.remove(line)
+                    return line
+            try:
+                self._unclaimed.append(json.loads(self._lines.get(timeout=TIMEOUT)))
+            except queue.Empty:
+                pytest.fail(
+                    f"no line with {members}; got {self._unclaimed[-5:]}; log {self.log[-20:]}"
+                )
+
+    def write(self, text):
+        self.process.stdin.write(text.encode())
+        self.process.stdin.flush()
+
+    def begin(self, action, **members):
+        self._last_id += 1
+        self.write(json.dumps({"id": self._last_id, "action": action, **members}) + "\n")
+        return self._last_id
+
+    def act(self, action, **members):
+        return self.expect(id=self.begin(action, **members))
+
+    def command(self, workspace, command, **members):
+        return self.act("send_command", workspace=str(workspace), command=command, **members)[
+            "result"
+        ]
+
+    def wait(self):
+        code = self.process.wait(TIMEOUT)
+        for reader in self._readers:
+            reader.join(TIMEOUT)
+        return code
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, kind, *_):
+        """A sanitizer's finding, a leak included, shows in the exit code."""
+        self.process.terminate()
+        try:
+            code = self.wait()
+        finally:
+            self.process.kill()
+            self.process.stdin.close()
+        assert kind or code in (0, -9), "".join(self.log[-60:])
+
+
+class Host(Program):
+    def __init__(self, *command, env=None):
+        super().__init__(*command, env=env)
+        self.port = self.expect(event="listening")["port"]
+
+    def plugin_env(self, workspace):
+        return {"CODEHYDRA_PLUGIN_PORT": str(self.port), "PLUGWIRE_WORKSPACE": str(workspace)}

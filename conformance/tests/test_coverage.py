@@ -1,0 +1,79 @@
+"""A profile is covered: ids and cases are tied both ways, and references and examples pass."""
+
+import re
+
+import pytest
+from plugwire import profiles, spec, vectors
+from support import CLIENT, EXTENSION, NODE_HOST, RAW_PLUGIN, ROOT, SERVER, judge
+
+PROFILES = profiles.every()
+each_profile = pytest.mark.parametrize("profile", PROFILES, ids=lambda each: each.name)
+
+
+@each_profile
+@pytest.mark.parametrize("role", spec.ROLES)
+def test_requirements_and_cases_are_tied_both_ways(profile, role):
+    binding = [each for each in profile.requirements.values() if role in each.roles]
+    covered = {name for case in profile.cases([role]) for name in case.covers}
+    assert covered == {each.id for each in binding if role not in each.waivers}
+
+
+@each_profile
+def test_ids_are_unique_and_cases_are_described(profile):
+    ids = [each.id for page in profile.pages for each in spec.read_page(page)]
+    ids += [case.id for case in profile.cases()]
+    assert len(ids) == len(set(ids))
+    assert all(case.summary and case.covers for case in profile.cases())
+
+
+@each_profile
+def test_a_requirement_speaks_at_its_own_level(profile):
+    for each in profile.requirements.values():
+        assert set(re.findall(r"MUST|SHOULD", each.text)) == {each.level}, each.id
+
+
+def test_the_runner_blames_only_requirements_that_exist():
+    known = {name for profile in PROFILES for name in profile.requirements}
+    prefixes = "|".join({name.partition("-")[0] for name in known})
+    sources = "".join(path.read_text() for path in (ROOT / "conformance/plugwire").rglob("*.py"))
+    named = set(re.findall(rf'"((?:{prefixes})-[A-Z-]+)"', sources))
+    assert named and named <= known
+
+
+@each_profile
+def test_the_spec_states_the_constants(profile):
+    page = (ROOT / "spec" / profile.pages[0]).read_text()
+    for name, value in profile.protocol.constants.items():
+        stated = f"| `{name}` | {value // 1000} s |" if name.endswith("_ms") else f"`{value}`"
+        assert stated in page
+
+
+@each_profile
+def test_the_stored_vectors_are_fresh(profile):
+    assert vectors.stored(profile.protocol.folder)
+
+
+TESTEES = {
+    "reference-plugin": ["--no-skips", "--", *CLIENT],
+    "reference-host": ["--no-skips", "--role", "host", "--", *SERVER],
+    "example-extension": ["--no-skips", "--vscode", EXTENSION],
+    "example-host": ["--no-skips", "--role", "host", "--", "node", NODE_HOST / "main.js"],
+}
+
+
+@pytest.mark.parametrize("scale", ["5", pytest.param("1", marks=pytest.mark.full)])
+@pytest.mark.parametrize("testee", TESTEES)
+def test_our_own_programs_pass_strictly(tmp_path, testee, scale):
+    verdict = judge(tmp_path, "--strict", "--time-scale", scale, *TESTEES[testee])
+    assert verdict.code == 0, verdict.output
+    assert set(verdict.outcomes.values()) == {"passed"}
+    assert verdict.report["requirements"]["unchecked"] == []
+
+
+def test_a_black_box_passes_what_the_wire_shows_and_skips_the_rest(tmp_path):
+    verdict = judge(tmp_path, "--strict", "--time-scale", "5", "--", *RAW_PLUGIN)
+    assert verdict.code == 0, verdict.output
+    cases = profiles.find("codehydra").cases(["plugin"])
+    assert verdict.outcomes == {case.name: "skipped" if case.needs else "passed" for case in cases}
+    assert "CH-RUN" in verdict.report["requirements"]["unchecked"]
+    assert re.search(r"\d+ not checked, needs a driver", verdict.output)

@@ -1,0 +1,52 @@
+"""The runner's own idea of JSON and of validity, which the C side is held to."""
+
+from decimal import Decimal
+
+import pytest
+from plugwire import strict_json
+from plugwire.oracle import Schema
+from support import public_data
+
+
+@pytest.mark.parametrize(
+    ("schema", "text", "valid"),
+    [
+        ({"pattern": "^[a-z]+$"}, '"abc\\n"', False),
+        ({"pattern": "^\\d$"}, '"\\u0663"', False),
+        ({"pattern": "^\\p{Letter}$"}, '"é"', True),
+        ({"pattern": "^.$"}, '"\\ud83d"', True),
+        ({"multipleOf": Decimal("0.01")}, "19.99", True),
+        ({"maximum": 2**53}, "9007199254740993", False),
+        ({"type": "integer"}, "1e2", True),
+        ({"type": "integer"}, "1.0000000000000000000001", False),
+    ],
+)
+def test_patterns_are_ecmascript_and_numbers_exact(schema, text, valid):
+    assert (Schema(schema).fault(strict_json.loads(text)) is None) == valid
+
+
+def test_it_passes_the_public_suite_where_no_remote_schema_is_needed():
+    suite = public_data("json-schema-test-suite", "json-schema-org/JSON-Schema-Test-Suite")
+    count = 0
+    for path in (suite / "tests" / "draft2020-12").glob("*.json"):
+        for group in strict_json.loads(path.read_text()):
+            if "localhost:1234" not in strict_json.dumps(group["schema"]):
+                schema = Schema(group["schema"])
+                for case in group["tests"]:
+                    assert (schema.fault(case["data"]) is None) == case["valid"], (path.name, case)
+                    count += 1
+    assert count > 1200
+
+
+@pytest.mark.parametrize(
+    "text", ["NaN", '{"a":1,"\\u0061":2}', "[1,]", '"\t"', "\ufeff1", "01", "1 1"]
+)
+def test_only_strict_json_is_read(text):
+    with pytest.raises(strict_json.NotJson):
+        strict_json.loads(text)
+
+
+def test_respelling_keeps_the_value():
+    value = {"é🔌": [1, None, {"a": ""}], "b": True}
+    assert strict_json.same(strict_json.loads(strict_json.respelt(value)), value)
+    assert not strict_json.same([1], [True])

@@ -1,0 +1,178 @@
+import json
+import zipfile
+
+import pytest
+from support import EXTENSION, ROOT, judge
+
+EXAMPLE = (EXTENSION / "extension.js").read_text()
+CASE = ["-k", "command-runs-once"]
+
+
+def extension(folder, source, **manifest):
+    (folder / "node_modules").symlink_to(ROOT / "node_modules")
+    place = folder / "my extension"
+    (place / "out").mkdir(parents=True)
+    (place / "out" / "main.js").write_text(source)
+    (place / "package.json").write_text(
+        json.dumps({"name": "mine", "main": "./out/main", **manifest})
+    )
+    return place
+
+
+def on_activation(statement, source=EXAMPLE):
+    return source.replace(
+        "function activate(context) {", f"function activate(context) {{ {statement};"
+    )
+
+
+def as_es_module(source, imports='import * as vscode from "vscode";'):
+    return (
+        source.replace('const path = require("node:path");', 'import path from "node:path";')
+        .replace(
+            'const { io } = require("socket.io-client");', 'import { io } from "socket.io-client";'
+        )
+        .replace('const vscode = require("vscode");', imports)
+        .replace("module.exports = { activate };", "export { activate };")
+    )
+
+
+@pytest.mark.parametrize(
+    "imports",
+    [
+        'import * as vscode from "vscode";',
+        'import vscode from "vscode";',
+        'import { commands, workspace as w, TreeItem } from "vscode"; const vscode = { commands, workspace: w };',
+    ],
+)
+def test_an_es_module_runs(tmp_path, imports):
+    place = extension(tmp_path, as_es_module(EXAMPLE, imports), type="module")
+    verdict = judge(tmp_path, *CASE, "--vscode", place)
+    assert verdict.code == 0, verdict.output
+
+
+def test_commonjs_can_import_an_es_module_that_imports_vscode(tmp_path):
+    place = extension(
+        tmp_path, 'exports.activate = async (c) => (await import("./real.mjs")).activate(c);'
+    )
+    (place / "out" / "real.mjs").write_text(as_es_module(EXAMPLE))
+    verdict = judge(tmp_path, *CASE, "--vscode", place)
+    assert verdict.code == 0, verdict.output
+
+
+def test_a_vsix_runs_and_stays_in_its_folder(tmp_path):
+    package = tmp_path / "mine.vsix"
+    library = json.dumps(str(ROOT / "node_modules" / "socket.io-client"))
+    with zipfile.ZipFile(package, "w") as archive:
+        archive.writestr("extension/package.json", '\ufeff{"main": "extension.js"}\r\n')
+        archive.writestr("extension/extension.js", EXAMPLE.replace('"socket.io-client"', library))
+        archive.writestr("../escaped", "")
+    (tmp_path / "scratch").mkdir()
+    verdict = judge(tmp_path, *CASE, "--vscode", package, env={"TMPDIR": str(tmp_path / "scratch")})
+    assert verdict.code == 0, verdict.output
+    assert list((tmp_path / "scratch").iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("manifest", "complaint"),
+    [
+        ('{"main": "./dist/extension.js"}', 'is not built: its "main", ./dist/extension.js'),
+        ("{}", 'has no "main"'),
+        ("[]", 'has no "main"'),
+        ('{\n // the code\n "main": "x"}', "package.json:2:2: JSON has no comments"),
+        (None, "cannot read"),
+    ],
+)
+def test_an_unusable_extension_exits_2(tmp_path, manifest, complaint):
+    if manifest:
+        (tmp_path / "package.json").write_text(manifest)
+    verdict = judge(tmp_path, "--vscode", tmp_path)
+    assert verdict.code == 2 and complaint in verdict.output
+
+
+def test_a_file_that_is_no_package_exits_2(tmp_path):
+    verdict = judge(tmp_path, "--vscode", EXTENSION / "extension.js")
+    assert verdict.code == 2 and "neither a folder nor a readable .vsix" in verdict.output
+
+
+def test_settings_have_the_manifests_defaults_unless_given(tmp_path):
+    declared = {
+        "mine.port": {"type": "number", "default": 1},
+        "mine.deep.name": {"type": "string", "default": "usual"},
+        "mine.label": {"type": "string"},
+        "mine.flag": {"type": "boolean"},
+    }
+    check = """
+        const all = vscode.workspace.getConfiguration("mine");
+        require("assert").deepStrictEqual(
+          [all.get("port"), all.get("deep.name"), all.deep, all.label, all.get("flag", true), all.get("x", 5)],
+          [hostPort(), "usual", { name: "usual" }, "12", false, 5]);
+        require("assert").equal(vscode.workspace.getConfiguration().get("editor.tabSize"), 3)"""
+    contributes = {
+        "configuration": [{"properties": declared}],
+        "configurationDefaults": {"editor.tabSize": 3},
+    }
+    place = extension(tmp_path, on_activation(check), contributes=contributes)
+    settings = ["--setting", "mine.port={port}", "--setting", "mine.label=12"]
+    verdict = judge(tmp_path, *CASE, *settings, "--vscode", place)
+    assert verdict.code == 0, verdict.output
+
+
+BUNDLED = "const real = require('vscode'), vscode = Object.assign(Object.create(Object.getPrototypeOf(real)), real);"
+USES = {
+    "at activation": (
+        on_activation("vscode.window.createTreeView('x')"),
+        "vscode.window.createTreeView",
+    ),
+    "and caught": (on_activation("try { vscode.languages } catch {}"), "vscode.languages"),
+    "in the context": (on_activation("context.secrets.get('x')"), "ExtensionContext.secrets"),
+    "in a command": (
+        EXAMPLE.replace("  try {", "  try { new vscode.Position(0, 0);"),
+        "vscode.Position",
+    ),
+    "in a bundle": (
+        on_activation("vscode.env.appName").replace('const vscode = require("vscode");', BUNDLED),
+        "vscode.env",
+    ),
+    "in a module": (as_es_module(on_activation("new vscode.TreeItem()")), "vscode.TreeItem"),
+}
+
+
+@pytest.mark.parametrize("use", USES)
+def test_a_member_that_we_lack_is_named_and_is_no_failure(tmp_path, use):
+    source, member = USES[use]
+    place = extension(tmp_path, source, type="module" if "export {" in source else "commonjs")
+    verdict = judge(tmp_path, *CASE, "-k", "result-is-acked", "--vscode", place)
+    assert (verdict.code, set(verdict.outcomes.values())) == (3, {"error"}), verdict.output
+    assert f"uses {member}," in verdict.output and "--vscode-shim" in verdict.output
+
+
+@pytest.mark.parametrize(
+    ("name", "shim"),
+    [
+        (
+            "shim.cjs",
+            "module.exports = (vscode) => { vscode.window.tabs = []; vscode.Tab = class {}; };",
+        ),
+        ("shim.cjs", "module.exports = { window: { tabs: [] }, Tab: class {} };"),
+        ("shim.cjs", "require('vscode').window.tabs = []; require('vscode').Tab = class {};"),
+        (
+            "shim.mjs",
+            "export default (vscode) => { vscode.window.tabs ??= []; vscode.Tab = class {}; };",
+        ),
+    ],
+)
+def test_a_shim_adds_members(tmp_path, name, shim):
+    place = extension(tmp_path, on_activation("vscode.window.tabs.push(new vscode.Tab())"))
+    (tmp_path / name).write_text(shim)
+    verdict = judge(tmp_path, *CASE, "--vscode", place, "--vscode-shim", tmp_path / name)
+    assert verdict.code == 0, verdict.output
+
+
+def test_a_failed_activation_gives_no_verdict(tmp_path):
+    verdict = judge(
+        tmp_path,
+        *CASE,
+        "--vscode",
+        extension(tmp_path, on_activation("throw new Error('no luck')")),
+    )
+    assert verdict.code == 3 and "no luck" in verdict.output
