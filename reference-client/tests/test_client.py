@@ -1,7 +1,6 @@
 import pytest
-from support import CLIENT, SERVER, Host, Program, execute
-
 from plugwire.engine.ports import Ports
+from support import CLIENT, SERVER, Host, Program, execute
 
 FAST = {"PLUGWIRE_TIME_SCALE": "10"}
 
@@ -15,7 +14,10 @@ def test_without_a_usable_port_it_ends_quietly(value):
 
 def test_a_relative_workspace_is_made_absolute(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with Host(*SERVER) as host, Program(*CLIENT, "--workspace", "a/../b c", env=host.plugin_env("/x")):
+    with (
+        Host(*SERVER) as host,
+        Program(*CLIENT, "--workspace", "a/../b c", env=host.plugin_env("/x")),
+    ):
         host.expect(event="connected", workspace=str(tmp_path / "b c"))
 
 
@@ -38,7 +40,10 @@ def test_large_values_and_exact_numbers_make_the_round_trip():
         host.expect(event="connected")
         args = [9007199254740993, "é" * 100_000]
         assert host.command("/a", "plugwire.echo", args=args)["data"] == args
-        assert "larger than the host takes" in host.command("/a", "plugwire.echo", args=["x" * 2_000_000])["error"]
+        assert (
+            "larger than the host takes"
+            in host.command("/a", "plugwire.echo", args=["x" * 2_000_000])["error"]
+        )
 
 
 def test_a_command_can_be_defined_anew_while_it_is_held():

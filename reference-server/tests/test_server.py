@@ -55,7 +55,11 @@ def test_wrong_usage_exits_2(arguments, complaint):
 
 def test_bad_lines_are_answered_and_it_goes_on():
     with Host(*SERVER, "--max-queued", "1000") as host:
-        host.write("\n \r\nnonsense\n" + "x" * 5000 + '\n\ufeff{"id":7,"action":"is_connected","workspace":"a"}\r\n')
+        host.write(
+            "\n \r\nnonsense\n"
+            + "x" * 5000
+            + '\n\ufeff{"id":7,"action":"is_connected","workspace":"a"}\r\n'
+        )
         assert host.expect(id=None)["error"] == "not an action: expected a value"
         assert host.expect(id=None)["error"] == "the line is longer than the size limit"
         assert host.expect(id=7)["connected"] is False
@@ -64,7 +68,10 @@ def test_bad_lines_are_answered_and_it_goes_on():
 def test_it_takes_actions_from_a_file_and_outlives_its_input(tmp_path):
     actions = tmp_path / "actions.jsonl"
     actions.write_text('{"id":1,"action":"is_connected","workspace":"/a"}')
-    with actions.open() as input, subprocess.Popen(SERVER, stdin=input, stdout=subprocess.PIPE) as server:
+    with (
+        actions.open() as input,
+        subprocess.Popen(SERVER, stdin=input, stdout=subprocess.PIPE) as server,
+    ):
         listening, answer = (json.loads(server.stdout.readline()) for _ in range(2))
         assert answer == {"id": 1, "ok": True, "connected": False}
         with Program(*CLIENT, env={VARIABLE: str(listening["port"])}) as plugin:
@@ -78,7 +85,12 @@ def test_logs_hold_no_payload():
         with Program(*CLIENT, env=host.plugin_env("/secret-folder")) as plugin:
             host.expect(event="connected")
             plugin.act("define_command", command="secret-id", held=True)
-            assert host.command("/secret-folder", "secret-id", args=["secret"], timeout_ms=50)["success"] is False
+            assert (
+                host.command("/secret-folder", "secret-id", args=["secret"], timeout_ms=50)[
+                    "success"
+                ]
+                is False
+            )
         host.expect(event="disconnected")
     assert host.log and plugin.log
     assert "secret" not in "".join(host.log + plugin.log)

@@ -173,7 +173,9 @@ def test_many_peers_come_and_go(host):
         link.shutdown()
     for number in range(0, 300, 2):
         host.expect(event="disconnected", workspace=f"/w{number}")
-    assert [host.act("is_connected", workspace=path)["connected"] for path in ("/w298", "/w299")] == [False, True]
+    assert [
+        host.act("is_connected", workspace=path)["connected"] for path in ("/w298", "/w299")
+    ] == [False, True]
 
 
 def test_too_many_connections_get_429():

@@ -1,0 +1,74 @@
+// A codehydra plugin for VS Code, as spec/codehydra.md describes it.
+"use strict";
+
+const path = require("node:path");
+const { io } = require("socket.io-client");
+const vscode = require("vscode");
+
+/** @typedef {{command: string, args?: unknown[]}} Request */
+/** @typedef {{success: true, data?: unknown} | {success: false, error: string}} Result */
+
+const TIME_SCALE = Number(process.env.PLUGWIRE_TIME_SCALE) || 1;
+const FIRST_RETRY_MS = 1000 / TIME_SCALE;
+const LONGEST_RETRY_MS = 10000 / TIME_SCALE;
+
+/** @returns {number | undefined} */
+function hostPort() {
+  const text = process.env.CODEHYDRA_PLUGIN_PORT ?? "";
+  const port = /^\d+$/.test(text) ? Number(text) : 0;
+  return port >= 1 && port <= 65535 ? port : undefined;
+}
+
+/**
+ * @param {any} request
+ * @returns {request is Request}
+ */
+function isRequest(request) {
+  return (
+    typeof request?.command === "string" &&
+    (request.args === undefined || Array.isArray(request.args))
+  );
+}
+
+/**
+ * @param {unknown} request
+ * @returns {Promise<Result>}
+ */
+async function run(request) {
+  if (!isRequest(request)) {
+    return { success: false, error: "Invalid request" };
+  }
+  try {
+    const data = await vscode.commands.executeCommand(request.command, ...(request.args ?? []));
+    return { success: true, data };
+  } catch (error) {
+    return { success: false, error: error instanceof Error ? error.message : String(error) };
+  }
+}
+
+/** @param {vscode.ExtensionContext} context */
+function activate(context) {
+  const port = hostPort();
+  const folder = vscode.workspace.workspaceFolders?.[0];
+  if (port === undefined || folder === undefined) {
+    return;
+  }
+  const socket = io(`http://127.0.0.1:${port}`, {
+    transports: ["websocket"],
+    auth: { workspacePath: path.normalize(folder.uri.fsPath) },
+    reconnectionDelay: FIRST_RETRY_MS,
+    reconnectionDelayMax: LONGEST_RETRY_MS,
+  });
+  context.subscriptions.push({ dispose: () => socket.disconnect() });
+
+  socket.on("command", async (request, ack) => {
+    const connection = socket.id;
+    const result = await run(request);
+    // The library would send the ack on a later connection, where its id means another command.
+    if (typeof ack === "function" && socket.connected && socket.id === connection) {
+      ack(result);
+    }
+  });
+}
+
+module.exports = { activate };
