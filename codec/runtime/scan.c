@@ -68,6 +68,8 @@ bool plw_scan_unexpected(plw_reader *reader, const char *expected) {
         expected = "the text ends too early";
     else if (at[0] == '/' && (at[1] == '/' || at[1] == '*'))
         expected = "JSON has no comments";
+    else if (strncmp(at, "NaN", 3) == 0 || strncmp(at, "Infinity", 8) == 0)
+        expected = "JSON has no infinity and no NaN";
     else if (at[0] == '\'')
         expected = "JSON strings take double quotes";
     else if (strncmp(at, "\xEF\xBB\xBF", 3) == 0)

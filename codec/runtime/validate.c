@@ -136,7 +136,13 @@ static bool visit_by_kind(validation *run, const plw_schema *schema, const plw_p
     case PLW_NUMBER:
         return check(run, schema, place, plw_check_number(&schema->number, value->text));
     case PLW_STRING:
-        return check(run, schema, place, plw_check_string(&schema->string, value->text));
+        /* Apart, so that a string that breaks both rules gets both reports. */
+        return check(run, schema, place,
+                     plw_check_string(&(plw_string_rule){.length = schema->string.length},
+                                      value->text)) &&
+               check(run, schema, place,
+                     plw_check_string(&(plw_string_rule){.pattern = schema->string.pattern},
+                                      value->text));
     case PLW_ARRAY:
         return visit_array(run, schema, place);
     case PLW_OBJECT:

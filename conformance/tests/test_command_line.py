@@ -60,10 +60,12 @@ def test_a_failure_is_a_whole_bug_report_in_every_format(tmp_path):
     verdict = judge(tmp_path, "-k", "burst", "-k", "auth-names", "--junit", junit, "--", *plugin)
     assert verdict.code == 1
     for part in (
-        "FAIL codehydra/plugin/burst-of-commands-is-acked\n  rule      CH-ACK-SHAPE (spec/codehydra.md): ",
+        "FAIL codehydra/plugin/burst-of-commands-is-acked\n"
+        "  rule      CH-ACK-SHAPE (spec/codehydra.md): ",
         "\n  expected  a valid `command.reply`\n  received  431[{",
         ' ms   runner -> testee  421["command",',
-        "\n  stderr    \\x1b[2J\\x00]]></failure>[bold]\ufffd\n  rerun     plugwire test codehydra -k burst-",
+        "\n  stderr    \\x1b[2J\\x00]]></failure>[bold]\ufffd",
+        "\n  rerun     plugwire test codehydra -k burst-",
         "requirements checked",
     ):
         assert part in verdict.output

@@ -156,6 +156,7 @@ def test_a_host_can_print_its_own_port(tmp_path):
 
 
 def test_a_broken_driver_is_no_fault_of_the_testee(tmp_path):
-    script = f"exec 3<>/dev/tcp/127.0.0.1/$PLUGWIRE_DRIVER_PORT; echo '{{\"hello\":{{}}}}' >&3; exec {PLUGIN}"
+    greet = """exec 3<>/dev/tcp/127.0.0.1/$PLUGWIRE_DRIVER_PORT; echo '{"hello":{}}' >&3"""
+    script = f"{greet}; exec {PLUGIN}"
     verdict = judge(tmp_path, "-k", "void-command", "--", "bash", "-c", script)
     assert verdict.code == 3 and "the driver sent an invalid hello" in verdict.output

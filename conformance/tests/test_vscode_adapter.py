@@ -41,7 +41,8 @@ def as_es_module(source, imports='import * as vscode from "vscode";'):
     [
         'import * as vscode from "vscode";',
         'import vscode from "vscode";',
-        'import { commands, workspace as w, TreeItem } from "vscode"; const vscode = { commands, workspace: w };',
+        'import { commands, workspace as w, TreeItem } from "vscode";'
+        "const vscode = { commands, workspace: w };",
     ],
 )
 def test_an_es_module_runs(tmp_path, imports):
@@ -104,8 +105,9 @@ def test_settings_have_the_manifests_defaults_unless_given(tmp_path):
     check = """
         const all = vscode.workspace.getConfiguration("mine");
         require("assert").deepStrictEqual(
-          [all.get("port"), all.get("deep.name"), all.deep, all.label, all.get("flag", true), all.get("x", 5)],
-          [hostPort(), "usual", { name: "usual" }, "12", false, 5]);
+          [all.get("port"), all.get("deep.name"), all.deep, all.label, all.get("flag", true)],
+          [hostPort(), "usual", { name: "usual" }, "12", false]);
+        require("assert").equal(all.get("undeclared", 5), 5);
         require("assert").equal(vscode.workspace.getConfiguration().get("editor.tabSize"), 3)"""
     contributes = {
         "configuration": [{"properties": declared}],
@@ -117,7 +119,9 @@ def test_settings_have_the_manifests_defaults_unless_given(tmp_path):
     assert verdict.code == 0, verdict.output
 
 
-BUNDLED = "const real = require('vscode'), vscode = Object.assign(Object.create(Object.getPrototypeOf(real)), real);"
+BUNDLED = """
+    const real = require("vscode");
+    const vscode = Object.assign(Object.create(Object.getPrototypeOf(real)), real);"""
 USES = {
     "at activation": (
         on_activation("vscode.window.createTreeView('x')"),

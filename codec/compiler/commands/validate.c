@@ -153,9 +153,15 @@ static bool judge_file(judge *state, const char *path, buffer *text) {
     if (!text_file_open(&file, path))
         return false;
     if (is_json_lines(path)) {
-        for (size_t line = 0; text_file_line(&file, text, limit); line++)
+        for (size_t line = 0; text_file_line(&file, text, limit); line++) {
+            if (line == 0 && is_among(buffer_str(text), "{ ["))
+                fprintf(stderr,
+                        "%s: note: each line is read as a value of its own; a value of several "
+                        "lines needs a .json file\n",
+                        printable(plw_str_from(path)));
             if (text->size > limit || strspn(buffer_text(text), " \t\r") < text->size)
                 judge_text(state, path, buffer_str(text), line);
+        }
     } else {
         text_file_whole(&file, text, limit);
         judge_text(state, path, buffer_str(text), 0);

@@ -27,14 +27,14 @@ static void emit_member(code *out, const field *inner) {
         inner->shape->type, "name", inner->name);
 }
 
-static void emit_enum(code *out, const shape *target, const char *suffix) {
-    PUT(out, "typedef enum $type$$suffix$ {\n", "type", target->type, "suffix", suffix);
+static void emit_enum(code *out, const shape *target, const char *type) {
+    PUT(out, "typedef enum $type$ {\n", "type", type);
     for (size_t i = 0; i < target->fields.count; i++) {
         const field *value = &target->fields.items[i];
         if (value->shape || target->kind == SHAPE_ENUM)
             PUT(out, "$constant$,\n", "constant", value->constant);
     }
-    PUT(out, "} $type$$suffix$;\n\n", "type", target->type, "suffix", suffix);
+    PUT(out, "} $type$;\n\n", "type", type);
 }
 
 static void emit_list(code *out, const char *type, const char *name) {
@@ -59,14 +59,14 @@ static void emit_record(code *out, const shape *record) {
     if (record->element && record->kind == SHAPE_TUPLE)
         emit_list(out, record->element->type, "rest");
     else if (record->element)
-        emit_list(out, format("%s_member", record->type), "extra");
+        emit_list(out, record->companion, "extra");
     else if (!record->closed)
         PUT(out, "plw_members extra;\n");
 }
 
 static void emit_union(code *out, const shape *target) {
     bool opened = false;
-    PUT(out, "$type$_kind kind;\n", "type", target->type);
+    PUT(out, "$type$ kind;\n", "type", target->companion);
     for (size_t i = 0; i < target->fields.count; i++) {
         if (!is_stored(&target->fields.items[i]))
             continue;
@@ -82,7 +82,7 @@ static void emit_union(code *out, const shape *target) {
 static void emit_struct(code *out, const source *input, const shape *target) {
     bool is_union = target->kind >= SHAPE_TYPE_UNION;
     if (is_union)
-        emit_enum(out, target, "_kind");
+        emit_enum(out, target, target->companion);
     if (target->kind == SHAPE_MESSAGES)
         PUT(out, "/* Anything that the $role$ sends. */\n", "role", role_names[target->sender]);
     describe(out, target->schema, NULL);
@@ -110,13 +110,13 @@ static void emit_types(code *out, const model *shapes) {
         if (all[i]->kind > SHAPE_ENUM)
             PUT(out, forward, "type", all[i]->type);
         if (is_map(all[i]))
-            PUT(out, forward, "type", format("%s_member", all[i]->type));
+            PUT(out, forward, "type", all[i]->companion);
     }
     PUT(out, "\n");
     for (size_t i = 0; i < count; i++) {
         if (all[i]->kind == SHAPE_ENUM) {
             describe(out, all[i]->schema, NULL);
-            emit_enum(out, all[i], "");
+            emit_enum(out, all[i], all[i]->type);
         }
     }
     for (size_t i = 0; i < count; i++)
@@ -124,8 +124,8 @@ static void emit_types(code *out, const model *shapes) {
             emit_struct(out, shapes->input, all[i]);
     for (size_t i = 0; i < count; i++)
         if (is_map(all[i]))
-            PUT(out, "struct $type$_member {\nplw_str name;\n$value$ value;\n};\n\n", "type",
-                all[i]->type, "value", all[i]->element->type);
+            PUT(out, "struct $type$ {\nplw_str name;\n$value$ value;\n};\n\n", "type",
+                all[i]->companion, "value", all[i]->element->type);
 }
 
 static void emit_functions(code *out, const product *made) {

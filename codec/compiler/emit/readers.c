@@ -88,7 +88,7 @@ static void read_object(code *out, const shape *object) {
     if (count)
         PUT(out, "bool seen[$count$] = {false};\n", "count", format("%zu", count));
     if (object->element)
-        PUT(out, "$type$_member *items = NULL;\n", "type", object->type);
+        PUT(out, "$type$ *items = NULL;\n", "type", object->companion);
     PUT(out,
         "PLW_TRY(plw_read_object(reader, &object, &layout_$id$, $seen$));\n"
         "for (;;) {\n"

@@ -6,7 +6,7 @@
 #include <string.h>
 
 static const char *const itself[] = {"", NULL};
-static const char *const type_suffixes[] = {"", "_decode", "_encode", "_kind", "_member", NULL};
+static const char *const type_suffixes[] = {"", "_decode", "_encode", NULL};
 
 typedef struct builder {
     model *result;
@@ -69,7 +69,9 @@ static shape *shape_for(builder *build, const plw_schema *schema, unsigned types
 }
 
 static const char *inner_stem(const shape *owner, plw_str label) {
-    return format("%s_%s", owner->id, snake_case(label));
+    /* Like the member's own name, so that no other member can change it. */
+    return format("%s_%s", owner->id,
+                  owner->kind == SHAPE_OBJECT ? member_name(label) : snake_case(label));
 }
 
 static void add_field(builder *build, shape *owner, field added, unsigned types) {
@@ -191,7 +193,17 @@ static void name_fields(const builder *build, shape *owner) {
         name_field(build, owner, scope, &owner->fields.items[(i + count - fixed) % count]);
 }
 
+/* Before any field's type is named, since a member may well be called `kind`. */
+static void name_companion(const builder *build, shape *target) {
+    const plw_schema *others = target->kind == SHAPE_OBJECT ? target->schema->additional : NULL;
+    if (target->kind >= SHAPE_TYPE_UNION || (others && others->refused_types != PLW_TYPE_ANY))
+        target->companion = claim_name(build->result->public_names,
+                                       format("%s_%s", target->type, others ? "member" : "kind"),
+                                       PLW_STR(""), itself);
+}
+
 static void expand(builder *build, shape *target) {
+    name_companion(build, target);
     if (target->kind == SHAPE_ARRAY)
         add_element(build, target, target->schema->items, "item");
     else if (target->kind == SHAPE_TUPLE)

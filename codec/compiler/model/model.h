@@ -40,10 +40,11 @@ typedef struct field {
 struct shape {
     shape_kind kind;
     const plw_schema *schema;
-    unsigned types;   /* The schema's types that this shape stands for. */
-    const char *id;   /* In the names of private functions and tables. */
-    const char *type; /* In C. */
-    size_t index;     /* In model.shapes. */
+    unsigned types;        /* The schema's types that this shape stands for. */
+    const char *id;        /* In the names of private functions and tables. */
+    const char *type;      /* In C. */
+    const char *companion; /* The type of a union's `kind`, or of a map's members. */
+    size_t index;          /* In model.shapes. */
 
     LIST(field) fields;
     shape *element; /* Of an array, of a tuple's rest, or of an object's other members. */

@@ -59,6 +59,7 @@ static void syntax_errors_are_located(void) {
 static void habits_of_other_formats_are_named(void) {
     CU_ASSERT_STRING_EQUAL(refusal(PLW_STR("[1, // one\n2]")).reason, "JSON has no comments");
     CU_ASSERT_STRING_EQUAL(refusal(PLW_STR("{\"a\":1,\n}")).reason, "JSON has no trailing commas");
+    CU_ASSERT_STRING_EQUAL(refusal(PLW_STR("[NaN]")).reason, "JSON has no infinity and no NaN");
     CU_ASSERT_STRING_EQUAL(refusal(PLW_STR("['a']")).reason, "JSON strings take double quotes");
 }
 

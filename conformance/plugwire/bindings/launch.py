@@ -45,7 +45,7 @@ async def launch_host(scene: Scene) -> str:
         match = pattern.search(line) if pattern and not scene.port else None
         if match is None:
             return
-        text = match[match.lastindex or 0]
+        text = match[1 if match.re.groups else 0] or ""
         if text.isascii() and text.isdigit() and len(text) <= 5 and 0 < int(text) < 65536:
             scene.port = int(text)
             scene.spawn(knock())
