@@ -81,6 +81,13 @@ static bool describe_missing(plw_bytes *text, plw_str name) {
            plw_bytes_add(text, PLW_STR("' not found"));
 }
 
+static bool hold(client *self, command *defined, uint64_t call) {
+    if (defined->waiting.size / sizeof call < plw_machine_config(self->program.machine)->max_calls)
+        return plw_bytes_add(&defined->waiting, PLW_KEY_OF(call));
+    finish(self, call, &(outcome){.error = PLW_STR("Too many runs of this command are held")});
+    return true;
+}
+
 /* False when memory runs out. */
 static bool run(client *self, const driver_v1_command *asked, plw_arena *arena) {
     command *defined = plw_map_get(&self->commands, asked->command);
@@ -88,7 +95,7 @@ static bool run(client *self, const driver_v1_command *asked, plw_arena *arena) 
     plw_bytes text = {0};
     bool ready;
     if (defined && defined->definition.held)
-        return plw_bytes_add(&defined->waiting, PLW_KEY_OF(asked->call));
+        return hold(self, defined, asked->call);
     if (defined) {
         finish_defined(self, asked->call, defined);
         return true;

@@ -6,30 +6,34 @@
 #include "plugwire/internal/text.h"
 
 #include <stdio.h>
+#include <string.h>
 
-static void on_editor_exit(void *user, int status, int signal_number) {
+static void on_editor_end(void *user, int status, int signal_number) {
     server *self = user;
     plw_program_log(&self->program,
                     signal_number ? "the editor was ended by signal %d"
                                   : "the editor exited with %d",
                     signal_number ? signal_number : status);
+    self->editor = NULL;
     /* Without a port, the editor was the only reason to stay. */
+    self->failed = !self->port && !self->stopping && (status || signal_number);
     if (self->stopping || !self->port)
         plw_loop_stop(self->program.loop);
 }
 
 int server_start_editor(server *self, char **command) {
+    const char *workspace = plw_variable("PLUGWIRE_WORKSPACE");
     char port[16];
     snprintf(port, sizeof port, "%d", self->port);
-    /* An inherited value would lead the plugins to another host, or to our own driver. */
+    /* Inherited values would lead the plugins to another host or folder, or to our own driver. */
     uv_os_unsetenv(self->profile->port_variable);
     uv_os_unsetenv(DRIVER_V1_PORT_ENV);
+    if (workspace && (workspace[0] != '/' || strcmp(workspace, self->settings.root) != 0))
+        uv_os_unsetenv("PLUGWIRE_WORKSPACE");
     if (self->port)
         uv_os_setenv(self->profile->port_variable, port);
-    self->editor.on_exit = on_editor_exit;
-    self->editor.user = self;
-    return plw_child_start(&self->editor, plw_loop_uv(self->program.loop), command,
-                           self->settings.root);
+    return plw_child_start(&self->editor, plw_loop_uv(self->program.loop),
+                           &(plw_child_options){command, self->settings.root, on_editor_end, self});
 }
 
 plw_status server_start_editor_action(void *owner, plw_raw id, plw_str line, plw_error *err) {
@@ -38,7 +42,7 @@ plw_status server_start_editor_action(void *owner, plw_raw id, plw_str line, plw
     driver_v1_start_editor asked;
     if (driver_v1_start_editor_decode(&asked, line, &machine->scratch, err) != PLW_OK)
         return err->code;
-    if (self->stopping || self->editor.running)
+    if (self->stopping || self->editor)
         return plw_error_set(err, PLW_ERR_STATE,
                              self->stopping ? "the host is shutting down" : "an editor is running");
     char **command =
@@ -58,8 +62,8 @@ plw_status server_start_editor_action(void *owner, plw_raw id, plw_str line, plw
 void server_stop(void *self) {
     server *stopped = self;
     stopped->stopping = true;
-    if (stopped->editor.running)
-        plw_child_stop(&stopped->editor);
+    if (stopped->editor)
+        plw_child_stop(stopped->editor);
     else
         plw_loop_stop(stopped->program.loop);
 }

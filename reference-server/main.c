@@ -119,5 +119,6 @@ int main(int count, char **words) {
     result = plw_program_open(&self.program);
     if (result == PLW_GO_ON)
         result = begin(&self, &arguments, (int)port);
-    return plw_program_run(&self.program, result);
+    result = plw_program_run(&self.program, result);
+    return self.failed ? PLW_EXIT_BROKEN : result;
 }

@@ -24,9 +24,10 @@ typedef struct server {
     plw_program program;
     const host_profile *profile;
     host_settings settings;
-    int port; /* 0 if it could not listen. */
-    plw_child editor;
+    int port;          /* 0 if it could not listen. */
+    plw_child *editor; /* NULL while none runs. */
     bool stopping;
+    bool failed;
 } server;
 
 /* editor.c. The first returns 0 or a libuv error. */

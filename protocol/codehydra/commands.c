@@ -77,6 +77,11 @@ static plw_status make_packet(plw_machine *core, const codehydra_driver_send_com
     if (plw_base64_each(plw_base64_decode, &packet->attachments, asked->attachments.items,
                         packet->attachment_count, &core->scratch) != PLW_OK)
         return plw_error_set(err, PLW_ERR_VALUE, "an attachment is not base64");
+    /* The wire does not say what a plugin takes, and passing that would cost the connection. */
+    size_t limit = core->config.max_message > PLW_DEFAULT_MAX_SIZE ? core->config.max_message
+                                                                   : PLW_DEFAULT_MAX_SIZE;
+    if (!plw_sio_fits(packet, limit - SIO_LONGEST_HEAD))
+        return plw_error_set(err, PLW_ERR_LIMIT, "the command is larger than the size limit");
     const char *fault = plw_sio_check_placeholders(core, packet);
     return fault ? plw_error_set(err, PLW_ERR_VALUE, fault) : PLW_OK;
 }

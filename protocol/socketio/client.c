@@ -10,10 +10,7 @@ static void send_message(sio_client *client, plw_output_kind kind, plw_str data)
 
 bool plw_sio_client_send(sio_client *client, const sio_packet *packet) {
     plw_str text = plw_sio_format(client->core, packet);
-    size_t attached = 0;
-    for (size_t i = 0; i < packet->attachment_count; i++)
-        attached += packet->attachments[i].size;
-    if (text.size > client->max_payload || attached > client->max_payload)
+    if (text.size > client->max_payload || !plw_sio_fits(packet, client->max_payload))
         return false;
     send_message(client, PLW_OUTPUT_TEXT, text);
     for (size_t i = 0; i < packet->attachment_count; i++)
@@ -87,6 +84,7 @@ static void take_packet(sio_client *client, const sio_packet *packet) {
     if (packet->type == SIO_CONNECT && client->state == SIO_JOINING) {
         client->state = SIO_JOINED;
         client->backoff.attempts = 0;
+        plw_core_after(client->core, &client->timer, client->silence_allowed);
         client->on_join(client->core);
     } else if (packet->type == SIO_EVENT && client->state == SIO_JOINED) {
         client->on_event(client->core, packet);
@@ -113,7 +111,9 @@ static void take_text(sio_client *client, plw_str text) {
     } else if (type == EIO_OPEN) {
         take_opening(client, rest);
     } else if (type == EIO_PING) {
-        plw_core_after(client->core, &client->timer, client->silence_allowed);
+        /* Pings do not extend the wait for an answer to CONNECT. */
+        if (client->state == SIO_JOINED)
+            plw_core_after(client->core, &client->timer, client->silence_allowed);
         send_message(client, PLW_OUTPUT_TEXT, plw_core_join(client->core, PLW_STR("3"), rest));
     } else if (type == EIO_MESSAGE) {
         take_message(client, rest, false);
@@ -134,7 +134,7 @@ void plw_sio_client_receive(sio_client *client, const plw_input *input) {
     } else if (input->kind == PLW_INPUT_CLOSED) {
         client->link = 0;
         retry_later(client, 0,
-                    client->state == SIO_OPENING ? "the host cannot be reached"
+                    client->state == SIO_OPENING ? "no host took the WebSocket"
                                                  : "the connection was lost");
     }
 }

@@ -5,7 +5,7 @@
 
 #include "plugwire/internal/memory.h"
 #include "plugwire/internal/number.h"
-#include "plugwire/value.h"
+#include "plugwire/internal/reader.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -85,24 +85,55 @@ static const char *parse(plw_machine *core, plw_str text, sio_packet *packet, ui
     return check_payload(core, packet);
 }
 
-static bool placeholders_hold(const plw_value *value, size_t attachments) {
-    const plw_value *mark = plw_value_member(value, PLW_STR("_placeholder"));
-    const plw_value *number = plw_value_member(value, PLW_STR("num"));
-    uint64_t index;
-    if (mark && mark->boolean)
-        return number && number->kind == PLW_NUMBER && plw_number_to_uint(number->text, &index) &&
-               index < attachments;
-    for (size_t i = 0; i < value->count; i++)
-        if (!placeholders_hold(&value->items[i], attachments))
-            return false;
-    return true;
+bool plw_sio_fits(const sio_packet *packet, uint64_t limit) {
+    size_t attached = 0;
+    for (size_t i = 0; i < packet->attachment_count; i++)
+        attached += packet->attachments[i].size;
+    return packet->payload.size <= limit && attached <= limit;
+}
+
+static bool placeholders_hold(plw_reader *reader, size_t attachments);
+
+static bool members_hold(plw_reader *reader, size_t attachments) {
+    plw_object object;
+    plw_raw number;
+    bool marked = false;
+    uint64_t index = UINT64_MAX;
+    PLW_TRY(plw_read_object(reader, &object, NULL, NULL));
+    while (plw_read_member(reader, &object) != PLW_MEMBER_END) {
+        int kind = plw_read_peek(reader);
+        if (kind == PLW_BOOLEAN && plw_str_equal(object.name, PLW_STR("_placeholder"))) {
+            PLW_TRY(plw_read_bool(reader, &marked));
+        } else if (kind == PLW_NUMBER && plw_str_equal(object.name, PLW_STR("num"))) {
+            PLW_TRY(plw_read_raw(reader, &number, NULL));
+            index = plw_number_to_uint(number, &index) ? index : UINT64_MAX;
+        } else {
+            PLW_TRY(placeholders_hold(reader, attachments));
+        }
+    }
+    return plw_read_object_end(reader, &object) && (!marked || index < attachments);
+}
+
+/* Without a tree, which would take many times the payload's size. */
+static bool placeholders_hold(plw_reader *reader, size_t attachments) {
+    plw_array array;
+    plw_raw scalar;
+    int kind = plw_read_peek(reader);
+    if (kind != PLW_ARRAY)
+        return kind == PLW_OBJECT ? members_hold(reader, attachments)
+                                  : plw_read_raw(reader, &scalar, NULL);
+    PLW_TRY(plw_read_array(reader, &array));
+    while (plw_read_item(reader, &array))
+        PLW_TRY(placeholders_hold(reader, attachments));
+    return plw_read_array_end(reader, &array, NULL);
 }
 
 const char *plw_sio_check_placeholders(plw_machine *core, const sio_packet *packet) {
-    plw_value payload;
+    plw_reader reader;
+    /* A payload that cannot be read is for its decoder to report. */
     bool sound = packet->attachment_count == 0 ||
-                 plw_value_decode(&payload, packet->payload, &core->scratch, NULL) != PLW_OK ||
-                 placeholders_hold(&payload, packet->attachment_count);
+                 !plw_read_begin(&reader, packet->payload, &core->scratch) ||
+                 placeholders_hold(&reader, packet->attachment_count) || reader.code != PLW_OK;
     return sound ? NULL : "a placeholder has no attachment";
 }
 

@@ -24,6 +24,8 @@ enum {
 };
 
 #define SIO_MAX_ATTACHMENTS 1024
+/* Of a packet of the main namespace: all that precedes its payload. */
+#define SIO_LONGEST_HEAD 32
 
 /* An event or ack with attachments is a binary one on the wire. */
 typedef enum sio_type {
@@ -46,6 +48,9 @@ typedef struct sio_packet {
 
 /* The Engine.IO message that carries the packet. Its attachments follow as binary messages. */
 plw_str plw_sio_format(plw_machine *core, const sio_packet *packet);
+
+/* Whether the payload is within `limit`, and so are the attachments together. */
+bool plw_sio_fits(const sio_packet *packet, uint64_t limit);
 
 /* NULL if every placeholder in the payload has its attachment, else the reason. */
 const char *plw_sio_check_placeholders(plw_machine *core, const sio_packet *packet);

@@ -1,6 +1,9 @@
 import json
+import os
+import signal
 import socket
 import subprocess
+from pathlib import Path
 
 import psutil
 import pytest
@@ -24,11 +27,52 @@ def test_without_a_port_it_starts_the_editor_all_the_same():
         done = execute(*SERVER, "--port", port, "--", *editor, env={VARIABLE: "1"})
         assert (done.returncode, done.stdout) == (0, "")
         assert "variable=unset" in done.stderr and "address already in use" in done.stderr
+        assert execute(*SERVER, "--port", port, "--", "false").returncode == 3
         assert execute(*SERVER, "--port", port).returncode == 2
 
 
+def test_a_relative_editor_is_found_from_here_and_works_in_the_root(tmp_path, monkeypatch):
+    monkeypatch.chdir(Path(CLIENT[0]).parent)
+    env = {"PLUGWIRE_WORKSPACE": "/elsewhere"}
+    with Host(*SERVER, "--root", tmp_path, "--", "./plugwire-client", "codehydra", env=env) as host:
+        host.expect(event="connected", workspace=str(tmp_path))
+
+
+def test_an_editor_behind_a_launcher_is_stopped_too(tmp_path):
+    with Host(*SERVER, "--root", tmp_path) as host:
+        failed = host.begin("start_editor", command=["/dev/null/editor"])
+        assert host.act("start_editor", command=["sh", "-c", f"'{CLIENT[0]}' codehydra &"])["ok"]
+        assert host.expect(id=failed)["ok"] is False
+        host.expect(event="connected")
+        host.act("shutdown")
+        host.wait()
+    assert not any("the host is shutting down" in line for line in host.log)
+
+
+def test_an_output_that_nobody_reads_stalls_nothing_and_stdin_is_left_as_it_was():
+    input, feed = os.pipe()
+    streams = {"stdin": input, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(["nohup", *SERVER], **streams) as server:
+        port = json.loads(server.stdout.readline())["port"]
+        server.send_signal(signal.SIGHUP)
+        os.write(feed, b"nonsense\n" * 5000)
+        with Program(*CLIENT, env={VARIABLE: str(port)}) as plugin:
+            plugin.expect(event="connected")
+        server.terminate()
+        assert server.wait(TIMEOUT) == 0
+    assert os.get_blocking(input)
+
+
+def test_an_oversize_command_is_refused_and_the_plugin_stays():
+    with Host(*SERVER) as host, Program(*CLIENT, env=host.plugin_env("/a")):
+        host.expect(event="connected")
+        answer = host.act("send_command", workspace="/a", command="x", args=["y" * (16 << 20)])
+        assert "larger than the size limit" in answer["error"]
+        assert host.command("/a", "plugwire.echo")["success"]
+
+
 def test_an_editor_that_ignores_sigterm_is_killed():
-    editor = f"trap '' TERM; {CLIENT[0]} codehydra; sleep 600"
+    editor = f"trap '' TERM; '{CLIENT[0]}' codehydra; sleep 600"
     with Host(*SERVER, "--", "sh", "-c", editor) as host:
         host.expect(event="connected")
     assert any("ended by signal 9" in line for line in host.log)

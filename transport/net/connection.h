@@ -7,6 +7,8 @@
 #include "plugwire/internal/map.h"
 
 #define PLW_MAX_HTTP_HEAD 65536
+/* How long a peer that has fallen behind gets to read what precedes a close. */
+#define PLW_CATCH_UP_MS 30000
 
 typedef struct connection connection;
 
@@ -48,6 +50,11 @@ bool plw_connection_add(connection *added);
 void plw_connection_remove(connection *gone);
 void plw_connection_deliver(connection *from, plw_input input);
 void plw_loop_log(plw_loop *loop, const char *text);
+/* For a stream whose `data` is its connection. */
+void plw_lend_buffer(uv_handle_t *stream, size_t suggested, uv_buf_t *buffer);
+
+/* linger.c. It owns `socket`. */
+void plw_linger(plw_loop *loop, int socket);
 
 /* listener.c */
 void plw_listeners_close(plw_loop *loop);

@@ -57,12 +57,6 @@ static void on_timeout(uv_timer_t *timer) {
     hang_up(timer->data);
 }
 
-static void lend_buffer(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer) {
-    plw_loop *loop = ((http *)handle->data)->base.loop;
-    (void)suggested;
-    *buffer = uv_buf_init(loop->read_buffer, sizeof loop->read_buffer);
-}
-
 static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer) {
     http *self = stream->data;
     /* A peer that only closed its sending side still gets the response that is on its way. */
@@ -80,7 +74,7 @@ static void await_request(http *self) {
     self->state = READING;
     plw_request_clear(&self->request);
     uv_timer_start(&self->timer, on_timeout, PATIENCE_MS, 0);
-    uv_read_start((uv_stream_t *)&self->tcp, lend_buffer, on_read);
+    uv_read_start((uv_stream_t *)&self->tcp, plw_lend_buffer, on_read);
     take_bytes(self, plw_bytes_str(&unread));
     plw_bytes_clear(&unread);
 }
@@ -98,7 +92,7 @@ static void on_sent(uv_write_t *write, int status) {
     } else {
         self->state = LINGERING;
         uv_shutdown(&self->shutdown, (uv_stream_t *)&self->tcp, NULL);
-        uv_read_start((uv_stream_t *)&self->tcp, lend_buffer, on_read);
+        uv_read_start((uv_stream_t *)&self->tcp, plw_lend_buffer, on_read);
         uv_timer_start(&self->timer, on_timeout, LINGER_MS, 0);
     }
 }

@@ -19,6 +19,12 @@ void plw_loop_log(plw_loop *loop, const char *text) {
     loop->options.on_event(loop->options.user, &(plw_event){PLW_EVENT_LOG, plw_str_from(text)});
 }
 
+void plw_lend_buffer(uv_handle_t *stream, size_t suggested, uv_buf_t *buffer) {
+    plw_loop *loop = ((connection *)stream->data)->loop;
+    (void)suggested;
+    *buffer = uv_buf_init(loop->read_buffer, sizeof loop->read_buffer);
+}
+
 static void on_deadline(uv_timer_t *timer) {
     plw_loop *loop = timer->data;
     plw_loop_pump(loop, plw_machine_advance(loop->machine, plw_loop_now(loop)));

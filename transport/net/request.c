@@ -55,12 +55,21 @@ static plw_str take_text(plw_str *rest) {
     return text;
 }
 
+/* HTTP/1.1 lets a client spell out the whole URL. */
+static plw_str without_authority(plw_str target) {
+    size_t scheme = sizeof "http://" - 1;
+    if (target.size < scheme || !plw_equal_ignoring_case((plw_str){target.data, scheme}, "http://"))
+        return target;
+    const char *path = memchr(target.data + scheme, '/', target.size - scheme);
+    return path ? (plw_str){path, (size_t)(target.data + target.size - path)} : PLW_STR("/");
+}
+
 plw_input plw_request_input(const plw_request *request, plw_header headers[PLW_MAX_HEADERS]) {
     plw_str rest = plw_bytes_str(&request->head);
     plw_input input = {.kind = request->is_websocket ? PLW_INPUT_UPGRADE : PLW_INPUT_REQUEST,
                        .data = plw_bytes_str(&request->body),
                        .method = plw_str_from(llhttp_method_name(request->parser.method)),
-                       .target = take_text(&rest),
+                       .target = without_authority(take_text(&rest)),
                        .headers = headers};
     for (; rest.size && input.header_count < PLW_MAX_HEADERS; input.header_count++) {
         headers[input.header_count].name = take_text(&rest);

@@ -4,14 +4,17 @@
 
 #include <libwebsockets.h>
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <utlist.h>
 
-/* For the queue to drain before a close, and again for the peer to confirm it. */
-#define CLOSING_MS 2000
+/* For the peer to confirm a close. */
+#define CONFIRMATION_MS 2000
+#define WATCH_MS 100
+#define READ_CHUNK 32768
 #define WRITE_CHUNK (256 * 1024)
 
 typedef struct websockets {
@@ -41,6 +44,7 @@ typedef struct websocket {
     outgoing *queue;
     size_t queued_bytes;
     unsigned close_code; /* 0 until it is to be closed. */
+    plw_ms close_deadline;
     bool established;
     bool close_sent;
     bool finished;
@@ -70,36 +74,72 @@ static void finish(websocket *self) {
     plw_connection_remove(&self->base);
 }
 
-/* Only a libuv callback of our own may close like this. The first call starts the closing
- * handshake, and the second ends the connection wherever that has got to. */
-static void close_now(uv_timer_t *timer) {
-    websocket *self = timer->data;
+/* Only a libuv callback of our own may do this. With a reason set it starts the closing handshake;
+ * otherwise, and the second time, it ends the connection. */
+static void close_in_library(websocket *self) {
     struct lws_context *context = self->base.loop->websockets->context;
-    bool polite = self->established && !self->close_sent && !self->queue;
-    self->close_sent = true;
-    if (polite) {
-        lws_close_reason(self->wsi, (enum lws_close_status)self->close_code, NULL, 0);
-        uv_timer_start(timer, close_now, CLOSING_MS, 0);
-    }
     lws_set_timeout(self->wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_SYNC);
     lws_cancel_service(context);
-    if (!polite)
-        finish(self);
 }
 
-static void begin_closing(websocket *self, unsigned code, uint64_t patience) {
+static void cut_off(websocket *self) {
+    /* With output of its own left, libwebsockets would wait for the peer once more. */
+    if (self->established && lws_partial_buffered(self->wsi))
+        shutdown(lws_get_socket_fd(self->wsi), SHUT_RDWR);
+    close_in_library(self);
+    finish(self);
+}
+
+static void on_unconfirmed(uv_timer_t *timer) {
+    websocket *self = timer->data;
+    plw_loop *loop = self->base.loop;
+    int socket = fcntl(lws_get_socket_fd(self->wsi), F_DUPFD_CLOEXEC, 0);
+    if (socket >= 0)
+        plw_linger(loop, socket);
+    cut_off(self);
+}
+
+static bool has_backlog(const websocket *self) {
+    return self->queue || (self->established && lws_partial_buffered(self->wsi));
+}
+
+static bool peer_has_left(const websocket *self) {
+    char byte;
+    return self->established &&
+           recv(lws_get_socket_fd(self->wsi), &byte, 1, MSG_PEEK | MSG_DONTWAIT) == 0;
+}
+
+/* Runs while output is backed up or a close is due. If the peer closes its side meanwhile,
+ * libwebsockets 4.1 tells nobody, and spins until its output has gone. */
+static void watch(uv_timer_t *timer) {
+    websocket *self = timer->data;
+    bool backlog = has_backlog(self);
+    if (self->close_code && self->established && !backlog) {
+        self->close_sent = true;
+        lws_close_reason(self->wsi, (enum lws_close_status)self->close_code, NULL, 0);
+        uv_timer_start(timer, on_unconfirmed, CONFIRMATION_MS, 0);
+        close_in_library(self);
+    } else if ((self->close_code && uv_now(timer->loop) >= self->close_deadline) ||
+               peer_has_left(self)) {
+        cut_off(self);
+    } else if (backlog || self->close_code) {
+        uv_timer_start(timer, watch, WATCH_MS, 0);
+    }
+}
+
+/* `patience` is for what is still to be sent. */
+static void begin_closing(websocket *self, unsigned code, plw_ms patience) {
     if (self->close_code || self->finished)
         return;
     self->close_code = code;
+    self->close_deadline = uv_now(self->timer.loop) + (self->established ? patience : 0);
     plw_bytes_clear(&self->incoming);
-    uv_timer_start(&self->timer, close_now, patience, 0);
-    if (self->established)
-        lws_callback_on_writable(self->wsi);
+    uv_timer_start(&self->timer, watch, 0, 0);
 }
 
 static void give_up(websocket *self, unsigned code, const char *why) {
     plw_loop_log(self->base.loop, why);
-    begin_closing(self, code, code == LWS_CLOSE_STATUS_MESSAGE_TOO_LARGE ? CLOSING_MS : 0);
+    begin_closing(self, code, code == LWS_CLOSE_STATUS_MESSAGE_TOO_LARGE ? CONFIRMATION_MS : 0);
 }
 
 static void enqueue(websocket *self, const plw_output *output) {
@@ -122,7 +162,7 @@ static void enqueue(websocket *self, const plw_output *output) {
 static void perform(connection *base, const plw_output *output) {
     websocket *self = (websocket *)base;
     if (output->kind == PLW_OUTPUT_CLOSE)
-        begin_closing(self, output->code, self->established ? CLOSING_MS : 0);
+        begin_closing(self, output->code, PLW_CATCH_UP_MS);
     else if ((output->kind == PLW_OUTPUT_TEXT || output->kind == PLW_OUTPUT_BINARY) &&
              !self->close_code)
         enqueue(self, output);
@@ -132,13 +172,13 @@ static void wind_up(connection *base, bool now) {
     if (now)
         finish((websocket *)base);
     else
-        begin_closing((websocket *)base, LWS_CLOSE_STATUS_GOINGAWAY, CLOSING_MS);
+        begin_closing((websocket *)base, LWS_CLOSE_STATUS_GOINGAWAY, PLW_CATCH_UP_MS);
 }
 
 /* libwebsockets keeps what the kernel did not take, and calls again only once that is out. */
 static int on_writable(websocket *self) {
     if (!self->queue && self->close_code && !self->close_sent)
-        uv_timer_start(&self->timer, close_now, 0, 0);
+        uv_timer_start(&self->timer, watch, 0, 0);
     if (!self->queue || self->close_sent)
         return 0;
     do {
@@ -150,6 +190,8 @@ static int on_writable(websocket *self) {
     } while (self->queue && !lws_send_pipe_choked(self->wsi));
     if (self->queue || self->close_code)
         lws_callback_on_writable(self->wsi);
+    if (has_backlog(self) && !uv_is_active((uv_handle_t *)&self->timer))
+        uv_timer_start(&self->timer, watch, WATCH_MS, 0);
     return 0;
 }
 
@@ -288,8 +330,11 @@ void plw_websocket_connect(plw_loop *loop, const plw_output *wanted) {
 }
 
 bool plw_websockets_start(plw_loop *loop) {
-    static const struct lws_protocols protocols[] = {
-        {.name = "plugwire", .callback = on_lws, .tx_packet_size = WRITE_CHUNK}, {0}};
+    static const struct lws_protocols protocols[] = {{.name = "plugwire",
+                                                      .callback = on_lws,
+                                                      .rx_buffer_size = READ_CHUNK,
+                                                      .tx_packet_size = WRITE_CHUNK},
+                                                     {0}};
     websockets *all = loop->websockets = calloc(1, sizeof *all);
     if (!all)
         return false;
@@ -299,6 +344,8 @@ bool plw_websockets_start(plw_loop *loop) {
         .protocols = protocols,
         .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
                    LWS_SERVER_OPTION_VALIDATE_UTF8 | LWS_SERVER_OPTION_UV_NO_SIGSEGV_SIGFPE_SPIN,
+        .pt_serv_buf_size = READ_CHUNK,
+        .max_http_header_data = READ_CHUNK,
         .foreign_loops = &all->uv_loop,
         /* Otherwise even loopback connections go to $http_proxy. */
         .http_proxy_address = "",

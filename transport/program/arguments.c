@@ -13,7 +13,7 @@ static const char limits_help[] =
     "\nlimits:\n"
     "  --max-message BYTES   one message (default: the profile's)\n"
     "  --max-depth N         containers inside one another (default 128)\n"
-    "  --max-queued BYTES    waiting to be sent to one peer (default 64 MiB)\n"
+    "  --max-queued BYTES    waiting for one peer; also one action (default 64 MiB)\n"
     "  --max-peers N         connected at once (default 4096)\n"
     "  --max-calls N         unanswered calls of one peer (default 4096)\n"
     "\nPLUGWIRE_TIME_SCALE=X divides the protocol's timers by X.\n";

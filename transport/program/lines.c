@@ -2,6 +2,7 @@
 
 #include "common/target.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,9 +12,18 @@ static void on_closed(uv_handle_t *handle) {
 }
 
 void plw_lines_close(plw_lines *lines) {
-    if (lines->open)
-        uv_close(&lines->source.handle, on_closed);
+    if (!lines->open)
+        return;
+    /* libuv has made it non-blocking, and whoever reads it after us will not expect that. */
+    fcntl(lines->descriptor, F_SETFL, lines->flags);
+    uv_close(&lines->source.handle, on_closed);
     lines->open = false;
+}
+
+static void end(plw_lines *lines) {
+    plw_lines_close(lines);
+    if (lines->on_end)
+        lines->on_end(lines->user);
 }
 
 static void end_line(plw_lines *lines) {
@@ -32,9 +42,7 @@ static void end_line(plw_lines *lines) {
 static void take(plw_lines *lines, ssize_t size) {
     if (size < 0) {
         end_line(lines);
-        plw_lines_close(lines);
-        if (lines->on_end)
-            lines->on_end(lines->user);
+        end(lines);
         return;
     }
     for (plw_str rest = {lines->buffer, (size_t)size}; rest.size;) {
@@ -67,9 +75,8 @@ static void read_file(uv_idle_t *idle) {
 
 void plw_lines_open(plw_lines *lines, uv_loop_t *loop, int descriptor) {
     uv_handle_type type = uv_guess_handle(descriptor);
-    /* Reading the terminal from the background would stop the whole program. */
-    if (type == UV_TTY && (tcgetpgrp(descriptor) != getpgrp() ||
-                           uv_tty_init(loop, &lines->source.tty, descriptor, 1) != 0))
+    lines->flags = fcntl(descriptor, F_GETFL);
+    if (type == UV_TTY && uv_tty_init(loop, &lines->source.tty, descriptor, 1) != 0)
         return;
     lines->descriptor = descriptor;
     lines->open = true;
@@ -91,6 +98,8 @@ static void on_written(uv_write_t *request, int status) {
 }
 
 void plw_lines_write(plw_lines *lines, plw_str line) {
+    if (lines->open && uv_stream_get_write_queue_size(&lines->source.stream) > lines->max_line)
+        end(lines);
     uv_write_t *request = lines->open ? malloc(sizeof *request + line.size + 1) : NULL;
     if (!request)
         return;

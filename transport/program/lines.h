@@ -22,6 +22,7 @@ typedef struct plw_lines {
         uv_idle_t idle;
     } source;
     int descriptor;
+    int flags;
     bool open;
     bool skipping;
     plw_bytes partial;
@@ -29,7 +30,7 @@ typedef struct plw_lines {
 } plw_lines;
 
 void plw_lines_open(plw_lines *lines, uv_loop_t *loop, int descriptor);
-/* Queues a line for a socket. */
+/* Queues a line for a socket. A peer that lets more than max_line pile up has ended. */
 void plw_lines_write(plw_lines *lines, plw_str line);
 void plw_lines_close(plw_lines *lines);
 

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <netinet/tcp.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -13,32 +12,27 @@
 #include <unistd.h>
 
 #define MOST_NAMES 64
+#define MOST_WAITING_LOG ((size_t)1 << 20)
+#define MOST_WAITING_OUTPUT ((size_t)64 << 20)
 
 void plw_program_log(const plw_program *program, const char *pattern, ...) {
     char text[512];
     va_list rest;
     va_start(rest, pattern);
-    vsnprintf(text, sizeof text, pattern, rest);
+    size_t size = (size_t)snprintf(text, sizeof text, "%s: ", program->arguments->program);
+    vsnprintf(text + size, sizeof text - size, pattern, rest);
     va_end(rest);
-    fprintf(stderr, "%s: %s\n", program->arguments->program, text);
-}
-
-/* Standard output may share its file with standard input, which libuv has made non-blocking. */
-static void print_all(plw_str text) {
-    while (text.size) {
-        ssize_t written = write(STDOUT_FILENO, text.data, text.size);
-        if (written >= 0)
-            text = (plw_str){text.data + written, text.size - (size_t)written};
-        else if (errno == EAGAIN)
-            poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, -1);
-        else if (errno != EINTR)
-            return;
-    }
+    if (program->log)
+        plw_printer_line(program->log, plw_str_from(text));
+    else
+        fprintf(stderr, "%s\n", text);
 }
 
 void plw_program_report(plw_program *program, plw_str line) {
-    print_all(line);
-    print_all(PLW_STR("\n"));
+    bool dropped = !plw_printer_line(program->output, line);
+    if (dropped && !program->dropping)
+        plw_program_log(program, "standard output is not being read, so lines are being dropped");
+    program->dropping = dropped;
     plw_lines_write(&program->driver, line);
 }
 
@@ -134,11 +128,20 @@ static void fill_standard_streams(void) {
         close(descriptor);
 }
 
+static bool runs_under_nohup(void) {
+    struct sigaction inherited;
+    return sigaction(SIGHUP, NULL, &inherited) == 0 && inherited.sa_handler == SIG_IGN;
+}
+
 int plw_program_open(plw_program *program) {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
     fill_standard_streams();
     signal(SIGPIPE, SIG_IGN);
-    if (program->machine)
+    /* A read of the terminal from the background then fails, and does not stop the program. */
+    signal(SIGTTIN, SIG_IGN);
+    program->log = plw_printer_new(STDERR_FILENO, MOST_WAITING_LOG);
+    program->output = plw_printer_new(STDOUT_FILENO, MOST_WAITING_OUTPUT);
+    if (program->machine && program->output)
         program->loop = plw_loop_new(
             program->machine, &(plw_loop_options){program->allowed_origins, on_event, program});
     if (!program->loop) {
@@ -148,7 +151,8 @@ int plw_program_open(plw_program *program) {
     for (size_t i = 0; i < PLW_COUNT_OF(numbers); i++) {
         uv_signal_init(plw_loop_uv(program->loop), &program->signals[i]);
         program->signals[i].data = program;
-        uv_signal_start(&program->signals[i], on_signal, numbers[i]);
+        if (numbers[i] != SIGHUP || !runs_under_nohup())
+            uv_signal_start(&program->signals[i], on_signal, numbers[i]);
     }
     program->input.max_line = program->driver.max_line =
         plw_machine_config(program->machine)->max_queued;
@@ -173,5 +177,7 @@ int plw_program_run(plw_program *program, int result) {
         plw_loop_free(program->loop);
     }
     plw_machine_free(program->machine);
+    plw_printer_free(program->output);
+    plw_printer_free(program->log);
     return result;
 }

@@ -6,6 +6,7 @@
 #include "net/loop.h"
 #include "program/arguments.h"
 #include "program/lines.h"
+#include "program/printer.h"
 
 /* Set the members up to `on_signal`. A program's own struct starts with this one, and is the
  * `owner` of its actions and the `self` of its callbacks. */
@@ -19,6 +20,9 @@ typedef struct plw_program {
     void (*on_signal)(void *self);               /* Must lead to plw_loop_stop. */
 
     plw_loop *loop;
+    plw_printer *output;
+    plw_printer *log;
+    bool dropping;
     plw_lines input;
     plw_lines driver;
     uv_signal_t signals[3];

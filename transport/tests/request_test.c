@@ -45,7 +45,7 @@ static void origins_are_local_or_listed(void) {
 }
 
 static void every_cut_gives_the_same_request(void) {
-    plw_str text = PLW_STR("POST /a//../b%20?c HTTP/1.1\r\nHOST: localhost "
+    plw_str text = PLW_STR("POST http://localhost:1/a//../b%20?c HTTP/1.1\r\nHOST: localhost "
                            "\r\nX-Empty:\r\nTransfer-Encoding: chunked\r\n\r\n"
                            "2\r\nab\r\n1\r\nc\r\n0\r\nOrigin: trailer\r\n\r\nGET /next");
     for (size_t cut = 0; cut < text.size - 9; cut++) {

@@ -6,6 +6,7 @@ import http.client
 import json
 import socket
 import struct
+import time
 
 import psutil
 import pytest
@@ -23,7 +24,7 @@ HANDSHAKE = (
 
 @pytest.fixture
 def host():
-    with Host(*SERVER, "--allow-origin", "https://app.example", "--max-queued", "4000000") as host:
+    with Host(*SERVER, "--allow-origin", "https://app.example", "--max-queued", "13000000") as host:
         yield host
 
 
@@ -164,8 +165,38 @@ def test_a_peer_that_never_reads_is_dropped(host):
     for _ in range(40):
         host.begin("send_command", workspace="/a", command="x", args=["y" * 1_000_000])
     host.expect(event="disconnected", workspace="/a")
+    host.process.terminate()
+    host.wait()
     assert any("does not read" in line for line in host.log)
     link.shutdown()
+
+
+def test_a_peer_that_half_closes_behind_a_backlog_is_gone(host):
+    link = join(host)
+    link.sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+    action = host.begin(
+        "send_command", workspace="/a", command="x", args=["y" * 12_000_000], timeout_ms=600_000
+    )
+    host.act("is_connected", workspace="/a")
+    link.sock.recv(1)
+    link.sock.shutdown(socket.SHUT_WR)
+    assert host.expect(id=action)["result"]["error"] == "Workspace disconnected"
+
+
+@pytest.mark.parametrize("size", [5000, 12_000_000])
+def test_a_peer_that_has_fallen_behind_still_learns_of_its_dismissal(host, size):
+    older = join(host, skip_utf8_validation=True)
+    host.begin("send_command", workspace="/a", command="x", args=["y" * size])
+    host.act("is_connected", workspace="/a")
+    newer = join(host)
+    time.sleep(2.5)
+    for _ in range(3):
+        # A closed socket would answer with a reset, which the next write would report.
+        older.send("3")
+        time.sleep(0.05)
+    assert len(older.recv()) > size
+    assert (older.recv(), close_code(older)) == ("41", 1000)
+    newer.close()
 
 
 def test_many_peers_come_and_go(host):

@@ -117,6 +117,15 @@ static void an_attempt_that_hangs_is_given_up(void) {
     CHECK_OUTPUTS("0:close 1001 | " CONNECT(1));
 }
 
+static void a_host_that_pings_but_never_admits_is_left(void) {
+    begin();
+    hear(0, OPENING);
+    pass(200);
+    hear(0, "2");
+    pass(1);
+    CHECK_OUTPUTS("0:text 40{'workspacePath':'/a'} | 0:text 3 | 0:close 1001");
+}
+
 static void it_stays_away_when_told_to(void) {
     static const char *const packets[] = {"41", "44{'message':'no'}"};
     for (size_t i = 0; i < COUNT(packets); i++) {
@@ -143,6 +152,7 @@ CU_TestInfo tests[] = {TEST(it_joins_after_the_open_packet),
                        TEST(a_silent_host_is_left_and_old_acks_stay_behind),
                        TEST(pauses_double_to_ten_seconds_and_start_over),
                        TEST(an_attempt_that_hangs_is_given_up),
+                       TEST(a_host_that_pings_but_never_admits_is_left),
                        TEST(it_stays_away_when_told_to),
                        TEST(stopping_disconnects_for_good),
                        CU_TEST_INFO_NULL};
