@@ -13,6 +13,15 @@ RAW_PLUGIN_FAULTS = [
     ("SIO-DEAD-HOST", "silent-host", "link.socket.settimeout(", "link.socket.settimeout(None and "),
     ("SIO-NO-PING", "heartbeat", 'link.send("3")', 'link.send("2")'),
     ("SIO-PONG", "heartbeat", 'link.send("3")', "pass"),
+    ("SIO-PONG", "heartbeat", 'link.send("3")', 'time.sleep(4.5); link.send("3")'),
+    (
+        "SIO-CLOSE-PACKET",
+        "close-packet",
+        'if text == "2":',
+        'if text == "1": sys.exit(0)\n' + " " * 12 + 'if text == "2":',
+    ),
+    ("CH-RECONNECT RUN-ALIVE", "returns-after-a-cut", "time.sleep(pauses[-1] / SCALE)", "return"),
+    ("CH-BACKOFF", "back-off", "2 ** len(pauses), 10", "9, 10"),
     ("SIO-FRAGMENTS", "fragmented", "if head & 0x80:", "if True:"),
     ("SIO-FRAGMENTS", "fragmented", "if opcode < 8:", "if True:"),
     ("SIO-FRAMES", "opens-a-session", "0x80 | size[0]", "size[0]"),
@@ -25,7 +34,12 @@ RAW_PLUGIN_FAULTS = [
     ("SIO-BINARY-EVENT", "binary-event", 'in ("2", "5")', 'in ("2",)'),
     ("JSON-WELL-FORMED", "opens-a-session", 'len(request["command"])', 'float("nan")'),
     ("JSON-ANY-SPELLING", "any-spelling", 'event[0] == "command"', "'\"command\"' in payload"),
-    ("JSON-UNKNOWN-MEMBERS", "unknown-members", "if not is_valid", "if len(request) > 1"),
+    (
+        "JSON-UNKNOWN-MEMBERS",
+        "unknown-members",
+        "if not is_valid",
+        "if set(request) - {'command', 'args'}",
+    ),
     ("CH-TRANSPORT", "connects-with", "transport=websocket", "transport=polling"),
     ("CH-AUTH", "connects-with", '"workspacePath"', '"workspace"'),
     ("CH-AUTH-WORKSPACE", "auth-names", ": workspace}", ": os.path.basename(workspace)}"),
@@ -43,7 +57,7 @@ RAW_PLUGIN_FAULTS = [
     ("CH-RETRY-PAUSE", "do-not-spin", "pauses[-1] / SCALE", "0"),
     ("CH-RETRY-FOREVER", "back-off", "2 ** len(pauses), 10", "4 ** len(pauses), 999"),
     ("CH-BACKOFF", "back-off", "2 ** len(pauses), 10", "1, 10"),
-    ("RUN-ALIVE", "garbage", "(ValueError, RecursionError)", "RecursionError"),
+    ("SIO-HOST-GARBAGE RUN-ALIVE", "garbage", "(ValueError, RecursionError)", "RecursionError"),
     ("RUN-NO-FLOOD", "opens-a-session", "    on_join()", "    while 1: link.send('42[\"x\"]')"),
 ]
 
@@ -55,6 +69,7 @@ EXTENSION_FAULTS = [
     ("CH-DEACTIVATE", "deactivation-disconnects", "socket.disconnect()", "{}"),
     ("CH-CHECK", "is-not-run", "Array.isArray(request.args)", "true"),
     ("CH-UNKNOWN-EVENT", "runs-no-command", 'on("command", async (', "onAny(async (_, "),
+    ("JSON-UNKNOWN-MEMBERS", "unknown-members", "!isRequest(request)", "request.plugwireLast"),
     ("JSON-NULL", "null-is-kept", "true, data }", "true, data: data ?? undefined }"),
     ("SIO-STALE-ACK", "does-not-outlive", "&& socket.id === connection", ""),
 ]
@@ -140,6 +155,13 @@ def test_a_host_that_refuses_everybody_passes_no_case_about_refusing(tmp_path):
     verdict = judge(tmp_path, "--role", "host", *patterns, "--", "node", main)
     assert set(verdict.outcomes.values()) == {"failed"}
     assert verdict.broken == {"CH-ADMIT"}
+
+
+def test_a_plugin_that_refuses_every_request_passes_no_case_about_taking_or_refusing(tmp_path):
+    mutant = mutant_of(EXTENSION, tmp_path, "!isRequest(request)", "true")
+    patterns = ["-k", "invalid-request", "-k", "unknown-members", "-k", "any-spelling"]
+    verdict = judge(tmp_path, *patterns, "--vscode", mutant)
+    assert set(verdict.outcomes.values()) == {"failed", "skipped"}, verdict.output
 
 
 def test_a_plugin_that_crashes_after_joining_passes_nothing(tmp_path):

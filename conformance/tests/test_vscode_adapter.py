@@ -129,13 +129,16 @@ USES = {
     ),
     "and caught": (on_activation("try { vscode.languages } catch {}"), "vscode.languages"),
     "in the context": (on_activation("context.secrets.get('x')"), "ExtensionContext.secrets"),
+    "in a part of it": (on_activation("context.globalState.novel()"), "Memento.novel"),
     "in a command": (
         EXAMPLE.replace("  try {", "  try { new vscode.Position(0, 0);"),
         "vscode.Position",
     ),
     "in a bundle": (
-        on_activation("vscode.env.appName").replace('const vscode = require("vscode");', BUNDLED),
-        "vscode.env",
+        on_activation("vscode.debug.breakpoints").replace(
+            'const vscode = require("vscode");', BUNDLED
+        ),
+        "vscode.debug",
     ),
     "in a module": (as_es_module(on_activation("new vscode.TreeItem()")), "vscode.TreeItem"),
 }
@@ -169,6 +172,15 @@ def test_a_shim_adds_members(tmp_path, name, shim):
     place = extension(tmp_path, on_activation("vscode.window.tabs.push(new vscode.Tab())"))
     (tmp_path / name).write_text(shim)
     verdict = judge(tmp_path, *CASE, "--vscode", place, "--vscode-shim", tmp_path / name)
+    assert verdict.code == 0, verdict.output
+
+
+def test_an_extension_that_has_connected_outlives_its_failed_activation(tmp_path):
+    source = EXAMPLE.replace("module.exports = { activate };", "")
+    source += (
+        "exports.activate = async (context) => { activate(context); throw new Error('late'); };"
+    )
+    verdict = judge(tmp_path, "-k", "first-attempt", "--vscode", extension(tmp_path, source))
     assert verdict.code == 0, verdict.output
 
 

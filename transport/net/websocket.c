@@ -119,8 +119,10 @@ static void watch(uv_timer_t *timer) {
         lws_close_reason(self->wsi, (enum lws_close_status)self->close_code, NULL, 0);
         uv_timer_start(timer, on_unconfirmed, CONFIRMATION_MS, 0);
         close_in_library(self);
-    } else if ((self->close_code && uv_now(timer->loop) >= self->close_deadline) ||
-               peer_has_left(self)) {
+    } else if (self->close_code && uv_now(timer->loop) >= self->close_deadline) {
+        cut_off(self);
+    } else if (backlog && peer_has_left(self)) {
+        plw_loop_log(self->base.loop, "a peer left without reading what it was sent");
         cut_off(self);
     } else if (backlog || self->close_code) {
         uv_timer_start(timer, watch, WATCH_MS, 0);

@@ -181,6 +181,9 @@ def test_a_peer_that_half_closes_behind_a_backlog_is_gone(host):
     link.sock.recv(1)
     link.sock.shutdown(socket.SHUT_WR)
     assert host.expect(id=action)["result"]["error"] == "Workspace disconnected"
+    host.process.terminate()
+    host.wait()
+    assert any("left without reading" in line for line in host.log)
 
 
 @pytest.mark.parametrize("size", [5000, 12_000_000])

@@ -51,6 +51,11 @@ class Inbox(Generic[Item]):
         await self.take(seconds, lambda _: False)
         return self.ended is not None
 
+    async def ending(self) -> str:
+        while self.ended is None:
+            await self.ends_within(3600)
+        return self.ended
+
     def silence(self, seconds: float) -> str:
         """What came in place of an item that did not."""
         return self.ended or f"nothing for {seconds:.3g} s"

@@ -158,10 +158,9 @@ class Scene:
         return Broken(blame, expected, self.testee.exit.ended)
 
     async def _watch(self, testee: Testee) -> None:
-        while not await testee.exit.ends_within(3600):
-            pass
+        ending = await testee.exit.ending()
         if testee is self.testee:
-            self.transcript.add(transcript.NOTE, str(testee.exit.ended))
+            self.transcript.add(transcript.NOTE, ending)
             # The case's own finding says more than the death does, so it gets to come first.
             await asyncio.sleep(0.1)
             if testee is self.testee and (death := self.death()):

@@ -129,7 +129,10 @@ def shell_words(words: Sequence[str]) -> str:
 
 
 def bound_socket(address: str, port: int) -> socket.socket:
-    bound = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
+    # Only with the protocol spelt out does asyncio turn Nagle's algorithm off.
+    bound = socket.socket(
+        socket.AF_INET6 if ":" in address else socket.AF_INET, proto=socket.IPPROTO_TCP
+    )
     try:
         # On Windows this option would let a second program steal the port.
         if not WINDOWS:

@@ -46,11 +46,17 @@ class Terminal:
         bar = Progress(*columns, console=self._console, transient=True, disable=hidden)
         task = bar.add_task("", total=total)
 
+        errors_shown: set[str] = set()
+
         def show(result: Result) -> None:
+            bar.advance(task)
+            if result.outcome is Outcome.ERROR:
+                if result.reason in errors_shown:
+                    return
+                errors_shown.add(result.reason)
             skipped = result.outcome is Outcome.SKIPPED
             rest = f": {one_line(result.reason)}" if skipped else f" ({result.seconds:.1f} s)"
             self._console.print(_heading(result, rest))
-            bar.advance(task)
 
         with bar:
             yield show

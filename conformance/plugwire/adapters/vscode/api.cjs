@@ -3,7 +3,7 @@
 
 const path = require("node:path");
 const { guard } = require("./guard.cjs");
-const { Disposable, EventEmitter, Uri } = require("./values.cjs");
+const { CancellationError, Disposable, EventEmitter, ThemeColor, Uri } = require("./values.cjs");
 
 /** @typedef {import("./guard.cjs").Lacking} Lacking */
 
@@ -25,6 +25,17 @@ function createOutputChannel(name) {
   };
 }
 
+function createStatusBarItem() {
+  const unset = ["name", "tooltip", "color", "backgroundColor", "command", "priority"];
+  return {
+    ...Object.fromEntries(unset.map((name) => [name, undefined])),
+    text: "",
+    show: nothing,
+    hide: nothing,
+    dispose: nothing,
+  };
+}
+
 /** @param {Lacking} lacking */
 function createWindow(lacking) {
   /**
@@ -37,7 +48,7 @@ function createWindow(lacking) {
     showWarningMessage: showMessage,
     showErrorMessage: showMessage,
     setStatusBarMessage: () => new Disposable(nothing),
-    createStatusBarItem: () => ({ text: "", show: nothing, hide: nothing, dispose: nothing }),
+    createStatusBarItem: () => guard(createStatusBarItem(), "StatusBarItem", lacking),
     /** @param {string} name */
     createOutputChannel: (name) => guard(createOutputChannel(name), "OutputChannel", lacking),
   };
@@ -54,8 +65,10 @@ function createApi(folder, commands, configuration, lacking) {
   const name = path.basename(folder);
   return {
     version: "1.100.0",
+    CancellationError,
     Disposable,
     EventEmitter,
+    ThemeColor,
     Uri,
     ConfigurationTarget: { Global: 1, Workspace: 2, WorkspaceFolder: 3 },
     ExtensionMode: { Production: 1, Development: 2, Test: 3 },
@@ -66,12 +79,21 @@ function createApi(folder, commands, configuration, lacking) {
       registerCommand: commands.register.bind(commands),
       getCommands: async () => [...commands.handlers.keys()],
     },
+    env: {
+      appName: "Plugwire",
+      appHost: "desktop",
+      language: "en",
+      remoteName: undefined,
+      isTelemetryEnabled: false,
+    },
     window: createWindow(lacking),
     workspace: {
       name,
       rootPath: folder,
       isTrusted: true,
-      workspaceFolders: [{ uri: Uri.file(folder), name, index: 0 }],
+      workspaceFolders: [
+        guard({ uri: Uri.file(folder), name, index: 0 }, "WorkspaceFolder", lacking),
+      ],
       getConfiguration: configuration.view.bind(configuration),
       onDidChangeConfiguration: configuration.changes.event,
       onDidChangeWorkspaceFolders: neverFires(),
@@ -79,10 +101,12 @@ function createApi(folder, commands, configuration, lacking) {
   };
 }
 
-function createMemento() {
+/** @param {Lacking} lacking */
+function createMemento(lacking) {
   const values = new Map();
-  return {
+  const memento = {
     keys: () => [...values.keys()],
+    setKeysForSync: nothing,
     /** @type {(key: string, fallback?: unknown) => unknown} */
     get: (key, fallback) => (values.has(key) ? values.get(key) : fallback),
     /** @type {(key: string, value: unknown) => Promise<void>} */
@@ -90,27 +114,29 @@ function createMemento() {
       void (value === undefined ? values.delete(key) : values.set(key, value));
     },
   };
+  return guard(memento, "Memento", lacking);
 }
 
 /**
  * @param {string} folder The extension's.
  * @param {Record<string, any>} manifest
+ * @param {string} storage A folder of its own, which does not exist yet.
+ * @param {Lacking} lacking
  * @returns {Record<string, any>}
  */
-function createContext(folder, manifest) {
+function createContext(folder, manifest, storage, lacking) {
   const place = { extensionPath: folder, extensionUri: Uri.file(folder) };
+  const id = `${manifest.publisher}.${manifest.name}`;
   return {
     ...place,
     subscriptions: [],
     extensionMode: 1,
-    extension: {
-      ...place,
-      id: `${manifest.publisher}.${manifest.name}`,
-      packageJSON: manifest,
-      isActive: true,
-    },
-    globalState: createMemento(),
-    workspaceState: createMemento(),
+    extension: guard({ ...place, id, packageJSON: manifest, isActive: true }, "Extension", lacking),
+    globalState: createMemento(lacking),
+    workspaceState: createMemento(lacking),
+    globalStorageUri: Uri.file(path.join(storage, "global")),
+    storageUri: Uri.file(path.join(storage, "workspace")),
+    logUri: Uri.file(path.join(storage, "log")),
     /** @param {string} relative */
     asAbsolutePath: (relative) => path.join(folder, relative),
   };

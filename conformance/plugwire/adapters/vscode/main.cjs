@@ -2,7 +2,9 @@
 // usage: node main.cjs PLAN_FILE SETTINGS_JSON
 "use strict";
 
+const diagnostics = require("node:diagnostics_channel");
 const fs = require("node:fs");
+const path = require("node:path");
 const { createApi, createContext } = require("./api.cjs");
 const { Commands } = require("./commands.cjs");
 const { Configuration } = require("./configuration.cjs");
@@ -53,7 +55,8 @@ async function main() {
     configuration,
     lacking,
   );
-  const context = createContext(plan.folder, plan.manifest);
+  const storage = path.join(path.dirname(process.argv[2]), `storage-${process.pid}`);
+  const context = createContext(plan.folder, plan.manifest, storage, lacking);
   provideVscode(api, lacking);
   for (const shim of plan.shims) {
     await applyShim(api, context, await load(shim));
@@ -68,7 +71,7 @@ async function main() {
     define_command: (action) => commands.define(action),
     release_command: (action) => commands.release(action.command),
     async deactivate() {
-      await activation;
+      await activation.catch(() => {});
       // As in VS Code, a failure in one step does not stop the next.
       const steps = [
         () => extension.deactivate?.(),
@@ -86,12 +89,20 @@ async function main() {
   // VS Code logs what an extension leaves unhandled, and goes on.
   process.on("unhandledRejection", (reason) => console.error("unhandled rejection:", reason));
   process.on("uncaughtException", (error) => console.error("uncaught exception:", error));
-  activation = Promise.resolve(extension.activate(guard(context, "ExtensionContext", lacking)));
-  await activation;
+  let hasConnected = false;
+  diagnostics.subscribe("net.client.socket", () => (hasConnected = true));
+  try {
+    activation = (async () => extension.activate(guard(context, "ExtensionContext", lacking)))();
+    await activation;
+  } catch (error) {
+    // In VS Code, what it has set going runs on. Only if that is nothing is there nothing to test.
+    console.error("activate() failed:", error);
+    setTimeout(() => hasConnected || process.exit(1), 500);
+  }
 }
 
 main().catch((error) => {
-  console.error("the extension could not be activated:", error);
+  console.error("the extension could not be loaded:", error);
   // The runner may still be reading an `unsupported` event.
   setTimeout(() => process.exit(1), 100);
 });

@@ -99,6 +99,10 @@ class Uri {
     return new Uri({ ...this, ...changes });
   }
 
+  toJSON() {
+    return { ...this, fsPath: this.fsPath };
+  }
+
   toString() {
     const authority = this.authority || this.scheme === "file" ? `//${this.authority}` : "";
     const encodedPath = this.path.split("/").map(encodeURIComponent).join("/");
@@ -108,4 +112,15 @@ class Uri {
   }
 }
 
-module.exports = { Disposable, EventEmitter, Uri };
+class CancellationError extends Error {
+  name = "Canceled";
+}
+
+class ThemeColor {
+  /** @param {string} id */
+  constructor(id) {
+    this.id = id;
+  }
+}
+
+module.exports = { CancellationError, Disposable, EventEmitter, ThemeColor, Uri };

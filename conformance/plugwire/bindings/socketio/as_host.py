@@ -14,7 +14,8 @@ from plugwire.engine import transcript
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.ports import Listener
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, Scene
-from plugwire.engine.verdict import Broken
+from plugwire.engine.verdict import Broken, Skip
+from plugwire.strict_json import same
 
 
 class PluginLink(Link):
@@ -25,6 +26,7 @@ class PluginLink(Link):
         self.auth: Any = None
         self.stray_ack_rule = "SIO-ACK-ID"
         """What an ack of no event breaks. A case that tempts the plugin into one knows better."""
+        self.pongs: Inbox[Packet] = Inbox()
         self._asked_to_join = False
         self._next_id = 1
         self._replies: dict[int, str | None] = {}
@@ -62,6 +64,16 @@ class PluginLink(Link):
         if reply and (fault := self.scene.protocol.schemas[reply].fault(ack.payload)):
             raise Broken(self.dialect.reply_rule, f"a valid `{reply}`", f"{ack}: {fault}")
 
+    async def keep_pinging(self, interval: float, timeout: float) -> None:
+        while not await self.packets.ends_within(interval):
+            self.send(Kind.PING.value)
+            pong = await self.packets.take(timeout + SLACK / 2, lambda each: each.text == "3")
+            if pong is None and not self.packets.ended:
+                raise Broken("SIO-PONG", f"a pong within {timeout:g} s", "none in time")
+            if pong:
+                self.pongs.put(pong)
+        self.pongs.end(str(self.packets.ended))
+
     def prepare(
         self, event: Any, *, message: str | None = None, id: int | None = None, attachments: int = 0
     ) -> tuple[int, str]:
@@ -94,6 +106,17 @@ class PluginLink(Link):
         """Proves that the plugin is alive, and has read all that was sent before."""
         await self.ack(self.emit(self.dialect.probe("")), rule)
 
+    async def telling_ack(self) -> Packet:
+        """The ack of a plain probe, if the ack of a refused request could be told from it."""
+        plain = await self.ack(self.emit(self.dialect.probe("one")))
+        if self.dialect.succeeded(plain.payload):
+            return plain
+        alike = await self.ack(self.emit(self.dialect.probe("another")))
+        unlike = await self.ack(self.emit(self.dialect.other_probe))
+        if same(plain.payload, alike.payload) and not same(plain.payload, unlike.payload):
+            return plain
+        raise Skip("needs a plugin whose failures say what they are about, such as a command's id")
+
 
 def is_ack(packet: Packet, id: int) -> bool:
     return (packet.kind, packet.namespace, packet.id) == (Kind.ACK, "/", id)
@@ -120,6 +143,14 @@ class Plugin:
     async def launch(self, env: Mapping[str, str] | None = None) -> None:
         self.listener = await self.scene.listen(self.scene.port, self._serve)
         await launch.launch_plugin(self.scene, env)
+        self.scene.spawn(self._stop_waiting_at_exit())
+
+    async def _stop_waiting_at_exit(self) -> None:
+        """So that the report says what the plugin left undone, besides that it died."""
+        assert self.scene.testee
+        ending = await self.scene.testee.exit.ending()
+        self._links.end(ending)
+        self.attempts.end(ending)
 
     async def start(self) -> PluginLink:
         """Starts the plugin and admits it."""
@@ -209,6 +240,5 @@ class Plugin:
         }
         link.send(compose(Kind.OPEN, opening))
         self._links.put(link)
-        interval, pinging = self.ping_interval_ms / 1000, self.pinging
-        while pinging and not await link.packets.ends_within(interval):
-            link.send(Kind.PING.value)
+        if self.pinging:
+            await link.keep_pinging(self.ping_interval_ms / 1000, self.ping_timeout_ms / 1000)

@@ -25,7 +25,7 @@ _PAYLOADS = {
 def check_host_packet(packet: Packet) -> None:
     if packet.kind is Kind.UPGRADE or (packet.kind is Kind.PONG and packet.text != "3probe"):
         raise Broken("SIO-PACKETS", "a packet that a host may send", str(packet))
-    if packet.kind in _PAYLOADS:
+    if packet.kind in _PAYLOADS and packet.namespace == "/":
         name, rule = _PAYLOADS[packet.kind]
         if fault := protocol.built_in("socketio").schemas[name].fault(packet.payload):
             raise Broken(rule, f"a valid `{name}`", f"{packet}: {fault}")

@@ -19,7 +19,7 @@ _LARGEST_PAYLOAD = 32 << 20
 async def opens_a_session(host: Host) -> None:
     """A plugin gets the open packet and is admitted, and stays while nothing happens."""
     link = await host.start()
-    await link.stays(host.dialect.admit_rule, 2 * SETTLE)
+    await link.stays(host.dialect.admit_rule, 5 * SETTLE)
 
 
 @case(covers=["SIO-BAD-REQUEST"])

@@ -21,8 +21,10 @@ class Dialect:
     """A valid auth for the plugin of that name. Plugins of different names do not clash."""
     probe: Callable[[str], list[Any]]
     """A harmless event that every plugin must ack, padded with that text. It ends in an object."""
-    gist: Callable[[Any], object]
-    """The part of the probe's ack that is the same each time."""
+    other_probe: list[Any]
+    """One that asks for something else."""
+    succeeded: Callable[[Any], bool]
+    """Whether that payload of a probe's ack is a success."""
     probe_timeout: str
     """The constant that says how soon."""
     return_timeout: str

@@ -6,7 +6,7 @@ from plugwire import strict_json
 from plugwire.bindings.socketio.as_host import Plugin, PluginLink, is_ack
 from plugwire.bindings.socketio.packets import Kind, Packet, compose, placeholder
 from plugwire.engine.case import case
-from plugwire.engine.scene import SETTLE
+from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
 
 
@@ -120,7 +120,8 @@ async def garbage_is_survived(plugin: Plugin) -> None:
 
 
 def _expect_alike(plugin: Plugin, rule: str, plain: Packet, odd: Packet) -> None:
-    if plugin.dialect.gist(plain.payload) != plugin.dialect.gist(odd.payload):
+    both_succeeded = all(plugin.dialect.succeeded(each.payload) for each in (plain, odd))
+    if not both_succeeded and not strict_json.same(plain.payload, odd.payload):
         raise Broken(rule, f"an ack like the plain event's, {plain}", str(odd))
 
 
@@ -129,7 +130,7 @@ async def any_spelling_is_read(plugin: Plugin) -> None:
     """An event has white space everywhere, its members reversed, and every character escaped."""
     link = await plugin.start_working()
     event = plugin.dialect.probe("é🔌")
-    plain = await link.ack(link.emit(event))
+    plain = await link.telling_ack()
     odd = await link.ack(
         link.emit(strict_json.respelt(event), message=event[0]), "JSON-ANY-SPELLING"
     )
@@ -141,7 +142,7 @@ async def unknown_members_are_accepted(plugin: Plugin) -> None:
     """An event has members that its schema does not declare."""
     link = await plugin.start_working()
     event = plugin.dialect.probe("")
-    plain = await link.ack(link.emit(event))
+    plain = await link.telling_ack()
     event[-1] = {"plugwireFirst": {"a": [None]}, **event[-1], "plugwireLast": 1}
     _expect_alike(
         plugin,
@@ -178,7 +179,8 @@ async def heartbeat_is_answered(plugin: Plugin) -> None:
     plugin.ping_interval_ms, plugin.ping_timeout_ms = 300, 2200
     link = await plugin.start()
     for _ in range(10):
-        await link.expect("SIO-PONG", "a pong for each ping", lambda each: each.text == "3")
+        if await link.pongs.take(PATIENCE) is None:
+            raise Broken("SIO-PONG", "a pong for each ping", link.pongs.silence(PATIENCE))
     await link.still_answers("SIO-PONG")
 
 
@@ -200,6 +202,16 @@ async def silent_host_is_noticed(plugin: Plugin) -> None:
     await plugin.start()
     plugin.ping_interval_ms, plugin.ping_timeout_ms = usual
     await plugin.comes_back("SIO-DEAD-HOST", extra_seconds=1.5)
+
+
+@case(covers=["SIO-CLOSE-PACKET"], waits=2)
+async def close_packet_is_a_lost_transport(plugin: Plugin) -> None:
+    """The host ends the Engine.IO session, without DISCONNECT. The plugin comes back."""
+    link = await plugin.start_working()
+    plugin.scene.allow_exit()
+    link.send(Kind.CLOSE.value)
+    link.socket.close(1001)
+    await plugin.comes_back("SIO-CLOSE-PACKET")
 
 
 async def _dismiss(plugin: Plugin, seconds: float) -> None:

@@ -1,7 +1,6 @@
 """The runner as a Socket.IO client on the polling transport, one request at a time."""
 
 import base64
-import binascii
 from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote
@@ -45,16 +44,17 @@ class Polling:
 
     def _take(self, body: bytes) -> None:
         try:
-            for text in body.decode().split(SEPARATOR):
-                is_binary = text.startswith("b")
-                packet = self._decoder.take(
-                    base64.b64decode(text[1:], validate=True) if is_binary else text
+            packets = [
+                self._decoder.take(
+                    base64.b64decode(text[1:], validate=True) if text.startswith("b") else text
                 )
-                if packet:
-                    check_host_packet(packet)
-                    self.received.append(packet)
-        except (Broken, binascii.Error, ValueError):
+                for text in body.decode().split(SEPARATOR)
+            ]
+        except (Broken, ValueError):
             raise Broken(_RULE, "valid packets, with 0x1e between them", repr(body[:200])) from None
+        for packet in filter(None, packets):
+            check_host_packet(packet)
+            self.received.append(packet)
 
     async def _request(self, rule: str, method: str, body: str | None = None) -> http.Head:
         exchange = self.host.request(method, f"{QUERY}&sid={self.sid}", body)

@@ -25,7 +25,8 @@ def auth(path: Any) -> dict[str, Any]:
 DIALECT = Dialect(
     auth=lambda name: auth(workspace_path(name)),
     probe=lambda padding: command("plugwire.probe", [padding] if padding else None),
-    gist=lambda ack: ack[0]["success"],
+    other_probe=command("plugwire.other", ["one"]),
+    succeeded=lambda ack: ack[0]["success"],
     probe_timeout="command_timeout_ms",
     return_timeout="back_within_ms",
     first_retry="first_retry_ms",

@@ -206,7 +206,8 @@ def _invalid_requests(plugin: Plugin) -> list[str]:
 async def invalid_request_gets_a_failure(plugin: Plugin) -> None:
     """Each invalid vector of the request is acked with a failure, and the plugin goes on."""
     requests = _invalid_requests(plugin)
-    link = await plugin.start_working()
+    link = await plugin.start()
+    await link.telling_ack()
     for text in requests:
         expected = f"a failure ack for {text}"
         ack = await link.expect("CH-CHECK", expected, partial(is_ack, id=link.emit(text)))

@@ -84,7 +84,8 @@ async def _restart_without_port(plugin: Plugin, port_text: str | None) -> None:
         scene.allow_exit(blame="CH-NO-PORT-CALM")
         await testee.exit.ends_within(scene.start_seconds)
     await testee.exit.ends_within(scene.start_seconds / 2 + 2 * SETTLE)
-    if await plugin.attempts.take(0.1) is not None:
+    await asyncio.sleep(0.1)
+    if plugin.attempts.items:
         given = "without the variable" if port_text is None else f"for the value {port_text}"
         raise Broken("CH-NO-PORT", f"no connection {given}", f"one to port {scene.port}")
 

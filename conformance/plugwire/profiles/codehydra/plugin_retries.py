@@ -1,18 +1,19 @@
 """How a plugin comes back."""
 
 import asyncio
+import time
 from itertools import pairwise
 
 from plugwire.bindings.socketio.as_host import Plugin
-from plugwire.bindings.socketio.packets import Kind
 from plugwire.engine import transcript
 from plugwire.engine.case import case
-from plugwire.engine.scene import SLACK
+from plugwire.engine.scene import SETTLE, SLACK
 from plugwire.engine.verdict import Broken
 
 _MOST_ATTEMPTS_PER_SECOND = 5
-_PAUSES_TO_WATCH = 6
+_ATTEMPTS_TO_WATCH = 6
 """Doubling from 1 s, the sixth pause is far past the cap even with half of it lost to jitter."""
+_SCALE_FOR_TWICE_AS_MANY = 10
 
 
 @case(covers=["CH-RECONNECT", "CH-AUTH"], waits=2)
@@ -31,13 +32,11 @@ async def returns_after_a_cut(plugin: Plugin) -> None:
 
 @case(covers=["CH-RECONNECT"], waits=3)
 async def returns_after_each_clean_close(plugin: Plugin) -> None:
-    """The host closes the WebSocket, and later the Engine.IO session, both without DISCONNECT."""
+    """The host closes the WebSocket without DISCONNECT, with the code 1000 and then with 1001."""
     link = await plugin.start_working()
-    link.socket.close()
-    link = await plugin.comes_back("CH-RECONNECT")
-    link.send(Kind.CLOSE.value)
-    link.socket.close(1001)
-    await plugin.comes_back("CH-RECONNECT")
+    for code in (1000, 1001):
+        link.socket.close(code)
+        link = await plugin.comes_back("CH-RECONNECT")
 
 
 @case(covers=["CH-RECONNECT"], waits=3)
@@ -70,19 +69,19 @@ async def _next_attempt(plugin: Plugin, rule: str) -> float:
     return attempt
 
 
-async def _lose_the_host(plugin: Plugin) -> float:
-    """Returns the time of the plugin's first attempt after that."""
+async def _lose_the_host(plugin: Plugin) -> list[float]:
+    """Returns the time of that, and of the plugin's first attempt after it."""
     link = await plugin.start_working()
     plugin.turning_away = True
     plugin.attempts.items.clear()
     link.socket.wire.cut()
-    return await _next_attempt(plugin, "CH-RECONNECT")
+    return [time.monotonic(), await _next_attempt(plugin, "CH-RECONNECT")]
 
 
 @case(covers=["CH-RETRY-PAUSE"], waits=3)
 async def retries_do_not_spin(plugin: Plugin) -> None:
     """Every attempt fails at once. The plugin pauses between them."""
-    first = await _lose_the_host(plugin)
+    _, first = await _lose_the_host(plugin)
     window = 1.6 / plugin.scene.stage.settings.time_scale
     for _ in range(int(1.6 * _MOST_ATTEMPTS_PER_SECOND) + 1):
         attempt = await plugin.attempts.take(window)
@@ -93,16 +92,20 @@ async def retries_do_not_spin(plugin: Plugin) -> None:
 
 @case(covers=["CH-RETRY-FOREVER", "CH-BACKOFF"], waits=40)
 async def retries_back_off_and_go_on(plugin: Plugin) -> None:
-    """Five attempts fail. The pauses grow but stay within 10 s, and the sixth gets through."""
-    attempts = [await _lose_the_host(plugin)]
-    while len(attempts) < _PAUSES_TO_WATCH - 1:
-        attempts.append(await _next_attempt(plugin, "CH-RETRY-FOREVER"))
+    """Attempts keep failing. The pauses grow but stay within 10 s, and at last one gets through."""
+    has_time = plugin.scene.stage.settings.time_scale >= _SCALE_FOR_TWICE_AS_MANY
+    times = await _lose_the_host(plugin)
+    while len(times) < _ATTEMPTS_TO_WATCH * (2 if has_time else 1):
+        times.append(await _next_attempt(plugin, "CH-RETRY-FOREVER"))
     plugin.turning_away = False
-    attempts.append(await _next_attempt(plugin, "CH-RETRY-FOREVER"))
+    times.append(await _next_attempt(plugin, "CH-RETRY-FOREVER"))
     await plugin.comes_back("CH-RETRY-FOREVER")
 
-    pauses = [later - earlier for earlier, later in pairwise(attempts)]
-    if max(pauses[2:]) < 2.5 * plugin.scene.seconds("first_retry_ms"):
+    pauses = [later - earlier for earlier, later in pairwise(times)]
+    usual_first = plugin.scene.seconds("first_retry_ms")
+    # A busy machine can only lengthen the early pauses, so they get a margin.
+    early = max(usual_first, min(pauses[:2]) - 2 * SETTLE)
+    if max(pauses[3:]) < 2 * early:
         seen = ", ".join(f"{pause:.1f}" for pause in pauses)
         raise Broken(
             "CH-BACKOFF", "pauses that grow to several times the first", f"pauses of {seen} s"
