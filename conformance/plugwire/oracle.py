@@ -18,6 +18,17 @@ def _retrieve(uri: str) -> Any:
     return files.read_json(Path(url2pathname(address.path)))
 
 
+def _most_telling(error: jsonschema_rs.ValidationError) -> jsonschema_rs.ValidationError:
+    """In a union, the fault of the one branch whose constants the value has."""
+    branches = getattr(error.kind, "context", [])
+    meant = [
+        each
+        for each in branches
+        if each and all(fault.schema_path[-1:] != ["const"] for fault in each)
+    ]
+    return _most_telling(meant[0][0]) if len(meant) == 1 else error
+
+
 class Schema:
     def __init__(self, schema: Any) -> None:
         self._validator = jsonschema_rs.Draft202012Validator(schema, retriever=_retrieve)
@@ -36,6 +47,7 @@ class Schema:
         error = next(iter(self._validator.iter_errors(value)), None)
         if error is None:
             return None
+        error = _most_telling(error)
         steps = (str(step).replace("~", "~0").replace("/", "~1") for step in error.instance_path)
         pointer = "".join(f"/{step}" for step in steps)
         return f"at {pointer}, {error.message}" if pointer else error.message

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from plugwire import profiles
-from support import EXTENSION, NODE_HOST, PEERS, RAW_PLUGIN, ROOT, judge
+from support import EXTENSION, NODE_HOST, PEERS, RAW_PLUGIN, ROOT, SERVER, judge
 
 RAW_PLUGIN_FAULTS = [
     ("SIO-ACK-ID", "ack-id-zero", 'and id != ""', "and int(id or 0)"),
@@ -176,6 +176,14 @@ def test_a_plugin_that_crashes_after_joining_passes_nothing(tmp_path):
     assert verdict.code == 1
     assert "passed" not in verdict.outcomes.values(), verdict.output
     assert "exited with code 7" in verdict.output
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("testee", [["--", *RAW_PLUGIN], ["--role", "host", "--", *SERVER]])
+def test_keeping_real_time_under_a_time_scale_is_no_fault(tmp_path, testee):
+    options = ["--strict", "--time-scale", "10", "--env", "PLUGWIRE_TIME_SCALE=1"]
+    verdict = judge(tmp_path, *options, *testee)
+    assert verdict.code == 0 and "honours PLUGWIRE_TIME_SCALE" in verdict.output, verdict.output
 
 
 def test_a_host_on_websocket_alone_conforms(tmp_path):

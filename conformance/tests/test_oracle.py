@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 import pytest
-from plugwire import strict_json
+from plugwire import protocol, strict_json
 from plugwire.oracle import Schema
 from support import public_data
 
@@ -44,6 +44,11 @@ def test_it_passes_the_public_suite_where_no_remote_schema_is_needed():
 def test_only_strict_json_is_read(text):
     with pytest.raises(strict_json.NotJson):
         strict_json.loads(text)
+
+
+def test_a_union_reports_the_branch_that_was_meant():
+    ack = protocol.built_in("codehydra").schemas["command.reply"]
+    assert ack.fault([{"success": False}]) == 'at /0, "error" is a required property'
 
 
 def test_respelling_keeps_the_value():

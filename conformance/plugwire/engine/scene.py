@@ -27,6 +27,8 @@ SLACK = 3.0
 SETTLE = 0.4
 """Seconds to watch for something that must not happen. A slow testee can only gain by it."""
 
+UNSCALED = "needs a testee that honours PLUGWIRE_TIME_SCALE, or a run without --time-scale"
+
 _HELLO_GRACE = 1.0
 _MOST = {"messages": 10_000, "bytes": 64 << 20, "connections": 500}
 

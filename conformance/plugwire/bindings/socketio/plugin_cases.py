@@ -204,7 +204,7 @@ async def silent_host_is_noticed(plugin: Plugin) -> None:
     await plugin.comes_back("SIO-DEAD-HOST", extra_seconds=1.5)
 
 
-@case(covers=["SIO-CLOSE-PACKET"], waits=2)
+@case(covers=["SIO-CLOSE-PACKET"], waits=10)
 async def close_packet_is_a_lost_transport(plugin: Plugin) -> None:
     """The host ends the Engine.IO session, without DISCONNECT. The plugin comes back."""
     link = await plugin.start_working()

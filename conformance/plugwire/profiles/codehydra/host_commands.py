@@ -9,8 +9,8 @@ from plugwire.bindings.socketio.as_plugin import HostLink, answers_connect
 from plugwire.bindings.socketio.packets import Kind, compose, placeholder
 from plugwire.bindings.socketio.polling import Polling
 from plugwire.engine.case import case
-from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
-from plugwire.engine.verdict import Broken
+from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, UNSCALED
+from plugwire.engine.verdict import Broken, Skip
 from plugwire.profiles.codehydra.dialect import AWKWARD_STRINGS, PLAIN_VALUES, auth, workspace_path
 from plugwire.profiles.codehydra.host import WORKSPACE, CommandHost, failure, is_ours, success
 from plugwire.strict_json import dumps, loads, same
@@ -223,14 +223,18 @@ async def command_without_a_plugin_fails(host: CommandHost) -> None:
     await host.expect_result(host.send_command(), "CH-NOT-CONNECTED", *allowed)
 
 
-async def _times_out(host: CommandHost, seconds: float, **members: Any) -> None:
+async def _times_out(host: CommandHost, seconds: float, timeout_ms: int | None) -> None:
     link = await host.start_working()
+    real = seconds * (1 if timeout_ms else host.scene.stage.settings.time_scale)
     began = time.monotonic()
-    call = await host.call(link, **members)
+    call = await host.call(link, timeout_ms=timeout_ms)
     await host.expect_result(
-        call.action, "CH-TIMEOUT", _error(host, "timed_out"), seconds=seconds + SLACK
+        call.action, "CH-TIMEOUT", _error(host, "timed_out"), seconds=max(seconds, real) + SLACK
     )
-    if (taken := time.monotonic() - began) < 0.9 * seconds - 0.02:
+    taken = time.monotonic() - began
+    if taken > seconds + SLACK + SETTLE and taken > 0.9 * real:
+        raise Skip(UNSCALED)
+    if not 0.9 * seconds - 0.02 < taken <= seconds + SLACK + SETTLE:
         raise Broken("CH-TIMEOUT", f"the time-out after {seconds:.3g} s", f"after {taken:.3g} s")
     await host.commands_reach(link, WORKSPACE, "CH-TIMEOUT")
 

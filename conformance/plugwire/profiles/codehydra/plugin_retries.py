@@ -7,8 +7,8 @@ from itertools import pairwise
 from plugwire.bindings.socketio.as_host import Plugin
 from plugwire.engine import transcript
 from plugwire.engine.case import case
-from plugwire.engine.scene import SETTLE, SLACK
-from plugwire.engine.verdict import Broken
+from plugwire.engine.scene import SETTLE, SLACK, UNSCALED
+from plugwire.engine.verdict import Broken, Skip
 
 _MOST_ATTEMPTS_PER_SECOND = 5
 _ATTEMPTS_TO_WATCH = 6
@@ -90,15 +90,27 @@ async def retries_do_not_spin(plugin: Plugin) -> None:
     raise Broken("CH-RETRY-PAUSE", "at most five attempts a second", "more than that")
 
 
+def _keeps_real_time(plugin: Plugin, times: list[float]) -> bool:
+    """Whether its first two pauses were too long for a plugin that honours the time scale."""
+    if plugin.scene.stage.settings.time_scale <= 1 or len(times) < 3:
+        return False
+    first = min(times[1] - times[0], (times[2] - times[1]) / 2)
+    return first > 1.5 * plugin.scene.seconds("first_retry_ms") + 0.15
+
+
 @case(covers=["CH-RETRY-FOREVER", "CH-BACKOFF"], waits=40)
 async def retries_back_off_and_go_on(plugin: Plugin) -> None:
     """Attempts keep failing. The pauses grow but stay within 10 s, and at last one gets through."""
     has_time = plugin.scene.stage.settings.time_scale >= _SCALE_FOR_TWICE_AS_MANY
     times = await _lose_the_host(plugin)
-    while len(times) < _ATTEMPTS_TO_WATCH * (2 if has_time else 1):
-        times.append(await _next_attempt(plugin, "CH-RETRY-FOREVER"))
-    plugin.turning_away = False
-    times.append(await _next_attempt(plugin, "CH-RETRY-FOREVER"))
+    try:
+        for left in reversed(range(_ATTEMPTS_TO_WATCH * (2 if has_time else 1) - 1)):
+            plugin.turning_away = left > 0
+            times.append(await _next_attempt(plugin, "CH-RETRY-FOREVER"))
+    except Broken:
+        if _keeps_real_time(plugin, times):
+            raise Skip(UNSCALED) from None
+        raise
     await plugin.comes_back("CH-RETRY-FOREVER")
 
     pauses = [later - earlier for earlier, later in pairwise(times)]
