@@ -1,51 +1,57 @@
-/* A schema that applies to the same value again would never finish validating. */
+/* A schema that applies to the same value again would never finish validating, and one that fans
+ * out at every step would take nearly as long. */
 #include "load/graph.h"
 
 /* Bounds the validator's stack: it recurses along such a chain at every level of a value. */
 #define MAX_CHAIN 32
+#define MAX_APPLIED 100000
 
-enum {
-    UNSEEN = 0,
-    OPEN = -1
-};
+/* Of the schemas that apply to one value by way of this one. */
+typedef struct reach {
+    bool open;
+    size_t chain; /* 0 until it is known. */
+    size_t applied;
+} reach;
 
-/* The length of the longest chain from `schema`; 0 after an error. */
-static int chain_length(const plw_schema *schema, int *lengths, int above) {
+/* NULL after an error. */
+static const reach *measure(const plw_schema *schema, reach *known, size_t above) {
     const node *self = node_of(schema);
-    int *known = &lengths[self->index];
-    if (*known == OPEN) {
+    reach *own = &known[self->index];
+    if (own->open) {
         const plw_value *reference = member(self->value, "$ref");
         error_at(self->document, (reference ? reference : self->value)->offset,
                  "a cycle of \"$ref\" comes back here without descending into the value");
-        return 0;
+        return NULL;
     }
-    if (above + (*known == UNSEEN ? 1 : *known) > MAX_CHAIN) {
+    if (above + (own->chain ? own->chain : 1) > MAX_CHAIN) {
         error_at(self->document, self->value->offset,
                  "more than %d schemas in a row apply to one value", MAX_CHAIN);
-        return 0;
+        return NULL;
     }
-    if (*known != UNSEEN)
-        return *known;
+    if (own->chain)
+        return own;
 
-    *known = OPEN;
-    int longest = 0;
-    size_t any = schema->any_of.count;
-    size_t branches = any + schema->one_of.count;
-    for (size_t i = 0; i < branches + (schema->ref != NULL); i++) {
-        const plw_schema *next = i < any        ? schema->any_of.branches[i]
-                                 : i < branches ? schema->one_of.branches[i - any]
-                                                : schema->ref;
-        int length = chain_length(next, lengths, above + 1);
-        if (length == 0)
-            return 0;
-        longest = length > longest ? length : longest;
+    *own = (reach){.open = true, .chain = 1, .applied = 1};
+    schema_list applied = applied_in_place(schema);
+    for (size_t i = 0; i < applied.count; i++) {
+        const reach *inner = measure(applied.items[i], known, above + 1);
+        if (!inner)
+            return NULL;
+        own->chain = inner->chain < own->chain ? own->chain : inner->chain + 1;
+        own->applied += inner->applied;
+        if (own->applied > MAX_APPLIED) {
+            error_at(self->document, self->value->offset, "more than %d schemas apply to one value",
+                     MAX_APPLIED);
+            return NULL;
+        }
     }
-    return *known = longest + 1;
+    own->open = false;
+    return own;
 }
 
 void refuse_endless_references(const graph *schemas) {
-    int *lengths = NEW_ARRAY(int, schemas->nodes.count);
+    reach *known = NEW_ARRAY(reach, schemas->nodes.count);
     for (size_t i = 0; i < schemas->nodes.count; i++)
-        if (chain_length(&schemas->nodes.items[i]->schema, lengths, 0) == 0)
+        if (!measure(&schemas->nodes.items[i]->schema, known, 0))
             return;
 }

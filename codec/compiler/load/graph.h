@@ -49,6 +49,9 @@ enum {
 bool asserts_nothing(const plw_schema *schema, unsigned except);
 /* Follows references that have no assertion beside them. */
 const plw_schema *dereference(const plw_schema *schema);
+/* Those that apply to the same value: its reference and its branches. */
+typedef LIST(const plw_schema *) schema_list;
+schema_list applied_in_place(const plw_schema *schema);
 /* PLW_TYPE_ bits, at least those of every valid value. */
 unsigned possible_types(const plw_schema *schema);
 const plw_schema *property_schema(const plw_schema *schema, plw_str name);

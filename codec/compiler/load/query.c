@@ -52,6 +52,17 @@ const plw_schema *dereference(const plw_schema *schema) {
     return schema;
 }
 
+schema_list applied_in_place(const plw_schema *schema) {
+    schema_list applied = {0};
+    if (schema->ref)
+        PUSH(applied, schema->ref);
+    for (size_t i = 0; i < schema->any_of.count; i++)
+        PUSH(applied, schema->any_of.branches[i]);
+    for (size_t i = 0; i < schema->one_of.count; i++)
+        PUSH(applied, schema->one_of.branches[i]);
+    return applied;
+}
+
 static unsigned choice_types(const plw_choice *choice) {
     unsigned types = choice->count ? 0 : PLW_TYPE_ANY;
     for (size_t i = 0; i < choice->count; i++)

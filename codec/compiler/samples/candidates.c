@@ -5,6 +5,8 @@
 
 #define MAX_DEPTH 48
 #define MOST_ELEMENTS 1000
+/* Minimum sizes multiply from level to level. */
+#define LONGEST_FILLER 65536
 
 /* Marks the place to vary in a text. JSON never holds this byte. */
 #define HOLE "\x01"
@@ -28,7 +30,7 @@ static const plw_schema *item_schema(const plw_schema *array, size_t index) {
 /* Where no valid value is known, null stands in, and the validator sorts the result out. */
 static const char *filler(sampler *state, const plw_schema *schema) {
     const char *text = simplest(state, schema);
-    return text ? text : "null";
+    return text && strlen(text) <= LONGEST_FILLER ? text : "null";
 }
 
 static const char *array_of(sampler *state, const plw_schema *array, uint64_t count, size_t hole) {
@@ -111,19 +113,6 @@ static bool is_valid(const plw_schema *schema, const char *text) {
     plw_value value;
     return text && plw_value_decode(&value, plw_str_from(text), pool_arena(), NULL) == PLW_OK &&
            plw_validate(schema, &value, NULL, NULL);
-}
-
-typedef LIST(const plw_schema *) schema_list;
-
-static schema_list applied_in_place(const plw_schema *schema) {
-    schema_list applied = {0};
-    if (schema->ref)
-        PUSH(applied, schema->ref);
-    for (size_t i = 0; i < schema->any_of.count; i++)
-        PUSH(applied, schema->any_of.branches[i]);
-    for (size_t i = 0; i < schema->one_of.count; i++)
-        PUSH(applied, schema->one_of.branches[i]);
-    return applied;
 }
 
 /* Looks among the candidates of `source`, which applies to the same value as `schema`. */

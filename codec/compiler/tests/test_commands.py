@@ -154,6 +154,20 @@ def test_a_bad_schema_is_refused_with_its_place_and_no_output(tmp_path, schema, 
     assert not (tmp_path / "out").exists()
 
 
+def test_schemas_that_multiply_are_cut_short(tmp_path):
+    fans = {f"d{n}": {"anyOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 10} for n in range(14)}
+    (tmp_path / "fans.json").write_text(json.dumps({"$defs": fans | {"d14": {}}}))
+    refused = plugwirec("docs", tmp_path / "fans.json")
+    assert refused.returncode == 2 and "100000 schemas apply to one value" in refused.stderr
+
+    nest = {"type": "null"}
+    for _ in range(8):
+        nest = {"type": "array", "minItems": 30, "items": nest}
+    (tmp_path / "nest.json").write_text(json.dumps(nest))
+    sampled = plugwirec("samples", tmp_path / "nest.json")
+    assert sampled.returncode == 0 and "found no valid value" in sampled.stderr
+
+
 def test_a_misspelt_keyword_gets_a_warning(tmp_path):
     (tmp_path / "s.json").write_text('{"type": "object", "requierd": ["a"], "x-mine": 1}')
     done = plugwirec("docs", "s.json", cwd=tmp_path)
