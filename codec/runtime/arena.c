@@ -4,12 +4,20 @@
 #include <string.h>
 
 /* Free space is poisoned, or AddressSanitizer could not see an overrun inside a block. */
-#if defined(__has_feature)
+#if defined(__SANITIZE_ADDRESS__)
+#define SANITIZED
+#elif defined(__has_feature)
 #if __has_feature(address_sanitizer)
+#define SANITIZED
+#endif
+#endif
+/* A linter may see the sanitizer's flag without having its headers. */
+#if defined(SANITIZED) && defined(__has_include)
+#if __has_include(<sanitizer/asan_interface.h>)
 #define POISONING
 #endif
 #endif
-#if defined(POISONING) || defined(__SANITIZE_ADDRESS__)
+#if defined(POISONING)
 #include <sanitizer/asan_interface.h>
 #define POISON(memory, size) __asan_poison_memory_region(memory, size)
 #define UNPOISON(memory, size) __asan_unpoison_memory_region(memory, size)
