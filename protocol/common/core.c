@@ -74,7 +74,6 @@ plw_status plw_core_leave(plw_machine *core) {
 
 plw_status plw_machine_receive(plw_machine *machine, const plw_input *input, plw_ms now) {
     plw_core_enter(machine, now);
-    plw_core_use_wire_limits(machine);
     machine->behaviour->receive(machine, input);
     return plw_core_leave(machine);
 }

@@ -62,7 +62,7 @@ static void add(member_list *members, const char *name, const char *value) {
 }
 
 static void add_array_members(tables *state, member_list *members, const plw_schema *schema) {
-    if (schema->item_count.min || schema->item_count.has_max)
+    if (has_bounds(schema->item_count))
         add(members, "item_count", count_rule(schema->item_count));
     if (schema->prefix_count) {
         add(members, "prefix", emit_addresses(state, schema->prefix, schema->prefix_count));
@@ -74,7 +74,7 @@ static void add_array_members(tables *state, member_list *members, const plw_sch
 
 static void add_object_members(tables *state, member_list *members, const plw_schema *schema) {
     const char **items = NEW_ARRAY(const char *, schema->property_count + schema->required_count);
-    if (schema->member_count.min || schema->member_count.has_max)
+    if (has_bounds(schema->member_count))
         add(members, "member_count", count_rule(schema->member_count));
     if (schema->property_count) {
         for (size_t i = 0; i < schema->property_count; i++)
@@ -105,7 +105,7 @@ static void emit_schema(tables *state, const plw_schema *schema) {
         add(&members, "allowed", emit_values(state, schema->allowed, 1));
     if (number_rule(&schema->number))
         add(&members, "number", number_rule(&schema->number));
-    if (schema->string.length.min || schema->string.length.has_max || schema->string.pattern)
+    if (has_bounds(schema->string.length) || schema->string.pattern)
         add(&members, "string", string_rule(state, &schema->string));
     add_array_members(state, &members, schema);
     add_object_members(state, &members, schema);

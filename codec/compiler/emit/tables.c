@@ -67,10 +67,10 @@ static bool has_rule(const shape *target) {
     case SHAPE_DOUBLE:
         return number_rule(&schema->number) != NULL;
     case SHAPE_STRING:
-        return schema->string.length.min || schema->string.length.has_max || schema->string.pattern;
+        return has_bounds(schema->string.length) || schema->string.pattern;
     case SHAPE_ARRAY:
     case SHAPE_TUPLE:
-        return schema->item_count.min || schema->item_count.has_max;
+        return has_bounds(schema->item_count);
     default:
         return false;
     }

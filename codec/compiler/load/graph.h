@@ -40,6 +40,8 @@ void read_keywords(graph *schemas, node *target);
 void refuse_endless_references(const graph *schemas);
 void find_tags(node *target);
 
+bool has_bounds(plw_count_rule rule);
+
 /* Whether the schema takes every value, if the keywords in `except` are left aside. */
 enum {
     EXCEPT_TYPE = 1,

@@ -28,7 +28,7 @@ const char *type_names(unsigned types) {
     return buffer_text(&names);
 }
 
-static bool counts(plw_count_rule rule) {
+bool has_bounds(plw_count_rule rule) {
     return rule.min > 0 || rule.has_max;
 }
 
@@ -36,10 +36,10 @@ bool asserts_nothing(const plw_schema *schema, unsigned except) {
     const plw_number_rule *number = &schema->number;
     bool scalar = schema->constant || schema->allowed || number->minimum.size ||
                   number->maximum.size || number->exclusive_minimum.size ||
-                  number->exclusive_maximum.size || counts(schema->string.length) ||
+                  number->exclusive_maximum.size || has_bounds(schema->string.length) ||
                   schema->string.pattern;
-    bool container = counts(schema->item_count) || schema->prefix_count || schema->items ||
-                     counts(schema->member_count) || schema->property_count ||
+    bool container = has_bounds(schema->item_count) || schema->prefix_count || schema->items ||
+                     has_bounds(schema->member_count) || schema->property_count ||
                      schema->required_count || schema->additional;
     return !scalar && !container && ((except & EXCEPT_TYPE) || !schema->refused_types) &&
            ((except & EXCEPT_REF) || !schema->ref) &&

@@ -56,6 +56,11 @@ def _headers(event: h11.Request | h11.Response | h11.InformationalResponse) -> d
     return joined
 
 
+def label_of(headers: Mapping[str, str]) -> str:
+    """The headers that a case is about, for the transcript."""
+    return " ".join(f"({name}: {value[:60]})" for name, value in headers.items())
+
+
 class Wire:
     """One TCP connection, with its number in the transcript."""
 

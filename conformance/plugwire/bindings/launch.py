@@ -11,9 +11,9 @@ from plugwire.engine.verdict import NoVerdict
 
 async def launch_plugin(scene: Scene, env: Mapping[str, str] | None = None) -> None:
     """The binding listens already, and calls `scene.hear` when someone connects."""
-    variable = scene.stage.settings.port_env or scene.protocol.discovery["port_env"]
     await scene.launch(
-        lambda: scene.spawn_testee(str(scene.port), env), f"connected to the port in {variable}"
+        lambda: scene.spawn_testee(str(scene.port), env),
+        f"connected to the port in {scene.port_variable}",
     )
 
 
@@ -59,7 +59,10 @@ async def launch_host(scene: Scene) -> str:
         scene.spawn(knock())
         return await scene.spawn_testee(str(scene.port))
 
-    variable = scene.stage.settings.port_env or "PLUGWIRE_PORT"
-    where = "a port that it printed for --port-from" if pattern else f"the port in {variable}"
+    where = (
+        "a port that it printed for --port-from"
+        if pattern
+        else f"the port in {scene.port_variable}"
+    )
     await scene.launch(start, f"listened on {where}")
     return found[0]

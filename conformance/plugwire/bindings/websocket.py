@@ -11,7 +11,7 @@ from wsproto import events
 from wsproto.connection import Connection, ConnectionState, ConnectionType
 from wsproto.utilities import generate_accept_token
 
-from plugwire.bindings.http import Head, NoMessage, Wire
+from plugwire.bindings.http import Head, NoMessage, Wire, label_of
 from plugwire.engine import transcript
 from plugwire.engine.inbox import Inbox
 
@@ -66,8 +66,7 @@ class WebSocket:
             "Sec-WebSocket-Key": key.decode(),
             **extra,
         }
-        label = " ".join(f"({name}: {value[:60]})" for name, value in extra.items())
-        response = await wire.request("GET", target, headers, label=label)
+        response = await wire.request("GET", target, headers, label=label_of(extra))
         if response.status != 101:
             raise NoMessage(f"status {response.status}")
         if response.headers.get("sec-websocket-accept") != generate_accept_token(key).decode():

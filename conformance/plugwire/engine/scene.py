@@ -142,6 +142,13 @@ class Scene:
 
     # The testee
 
+    @property
+    def port_variable(self) -> str:
+        """The variable that tells the testee its port."""
+        settings = self.stage.settings
+        own: str = self.protocol.discovery["port_env"]
+        return settings.port_env or (own if settings.role == "plugin" else "PLUGWIRE_PORT")
+
     def hear(self) -> None:
         """The testee has spoken, so from now on it gets a verdict."""
         self._spoken.end("spoken")
@@ -182,10 +189,7 @@ class Scene:
         def fill(template: str) -> str:
             return re.sub(r"\{port\}|\{workspace\}", lambda match: values[match[0]], template)
 
-        own_variable = self.protocol.discovery["port_env"]
-        port_variable = settings.port_env or (
-            own_variable if settings.role == "plugin" else "PLUGWIRE_PORT"
-        )
+        own_variable, port_variable = self.protocol.discovery["port_env"], self.port_variable
         variables = {
             name: value
             for name, value in os.environ.items()
@@ -202,7 +206,6 @@ class Scene:
         }
         flood = SetUpFault(f"the testee flooded its output with over {MOST_OUTPUT >> 20} MiB")
         self.testee = Testee(on_line, lambda: self.halt(flood))
-        self._exit_rule = None
         await self.testee.start(settings.command(fill), variables)
         self.spawn(self._watch(self.testee))
         return self.testee

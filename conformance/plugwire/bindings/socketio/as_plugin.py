@@ -155,7 +155,7 @@ class Host:
         """One plain request on a connection of its own. Raises NoMessage."""
         wire = await http.Wire.connect(self.scene, self.address)
         fields = {} if body is None else {"Content-Type": "text/plain;charset=UTF-8"}
-        label = " ".join(f"({name}: {value[:60]})" for name, value in (headers or {}).items())
+        label = http.label_of(headers or {})
         try:
             return await wire.request(
                 method, self.target(query), {**fields, **(headers or {})}, body, label
