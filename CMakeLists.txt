@@ -25,6 +25,15 @@ if(PLUGWIRE_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+# Each binding and profile has a folder with its own list of sources.
+function(plugwire_add_parts)
+  file(GLOB lists CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*/CMakeLists.txt")
+  foreach(list IN LISTS lists)
+    get_filename_component(folder "${list}" DIRECTORY)
+    add_subdirectory("${folder}")
+  endforeach()
+endfunction()
+
 include(PlugwireGenerate)
 include(PlugwireTest)
 

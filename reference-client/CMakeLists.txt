@@ -1,2 +1,4 @@
-add_executable(plugwire-client editor.c main.c profiles.c)
+add_executable(plugwire-client main.c profiles.c)
 target_link_libraries(plugwire-client PRIVATE plugwire_transport)
+target_include_directories(plugwire-client PRIVATE .)
+plugwire_add_parts()

@@ -17,15 +17,11 @@ static const char help[] =
     "\n"
     "example: CODEHYDRA_PLUGIN_PORT=4100 plugwire-client codehydra\n";
 
-static void stop(void *self) {
-    plw_loop_stop(((client *)self)->program.loop);
-}
-
 static plw_status deactivate(void *owner, plw_raw id, plw_str line, plw_error *err) {
     (void)line;
     (void)err;
     plw_core_answer(((client *)owner)->program.machine, id, PLW_STR(""));
-    stop(owner);
+    plw_program_stop(owner);
     return PLW_OK;
 }
 
@@ -41,49 +37,47 @@ static bool absolute_workspace(plw_str *out, const char *folder, plw_arena *aren
     return found;
 }
 
-static int run(client *self, const plw_arguments *arguments, unsigned port, plw_str workspace) {
-    static const plw_action actions[] = {{"define_command", editor_define},
-                                         {"release_command", editor_release},
-                                         {"deactivate", deactivate},
-                                         {0}};
-    self->program =
-        (plw_program){.arguments = arguments,
-                      .machine = self->profile->create(&arguments->config, port, workspace),
-                      .actions = actions,
-                      .on_report = editor_take_report,
-                      .on_signal = stop};
-    int result = plw_program_run(&self->program, plw_program_open(&self->program));
-    editor_free(self);
-    return result;
+/* Having no port is no error: an editor that no host started has none. */
+static int find_port(client *self, const plugin_profile *profile) {
+    const plw_arguments *arguments = self->program.arguments;
+    const char *text = plw_variable(profile->port_variable);
+    uint64_t port = profile->default_port;
+    if (text ? plw_read_count(text, 1, 65535, &port) : port > 0) {
+        self->port = (unsigned)port;
+        return PLW_GO_ON;
+    }
+    fprintf(stderr, "%s: %s is %s, so there is no host to connect to\n", arguments->program,
+            profile->port_variable, text ? "no port number" : "not set");
+    return profile->default_port ? PLW_EXIT_USAGE : PLW_EXIT_FINE;
 }
 
 int main(int count, char **words) {
+    static const plw_action actions[] = {{"deactivate", deactivate}, {0}};
     const char *folder = plw_variable("PLUGWIRE_WORKSPACE");
     const plw_flag flags[] = {{"--workspace", &folder, 1}, {0}};
-    plw_arguments arguments = {.program = "plugwire-client", .help = help, .flags = flags};
+    plw_arguments arguments = {
+        .program = "plugwire-client", .help = help, .flags = flags, .profiles = plugin_profiles};
     int result = plw_arguments_read(&arguments, words + (count > 0));
     if (result != PLW_GO_ON)
         return result;
-    client self = {.profile =
-                       plw_choose_profile(&arguments, plugin_profiles, sizeof *plugin_profiles)};
-    if (!self.profile)
-        return PLW_EXIT_USAGE;
 
-    /* No error: an editor that no host started has no port. */
-    const char *port_text = plw_variable(self.profile->port_variable);
-    uint64_t port;
-    if (!port_text || !plw_read_count(port_text, 1, 65535, &port)) {
-        fprintf(stderr, "%s: %s is %s, so there is no host to connect to\n", arguments.program,
-                self.profile->port_variable, port_text ? "no port number" : "not set");
-        return PLW_EXIT_FINE;
-    }
-
+    const plugin_profile *profile = (const plugin_profile *)arguments.profile;
+    client self = {.program = {.arguments = &arguments,
+                               .part = &profile->part,
+                               .actions = actions,
+                               .streams_are_wire = !profile->port_variable,
+                               .on_signal = plw_program_stop}};
     plw_arena arena;
-    plw_str workspace;
     plw_arena_init(&arena);
-    result = absolute_workspace(&workspace, folder ? folder : ".", &arena)
-                 ? run(&self, &arguments, (unsigned)port, workspace)
-                 : plw_usage_error(&arguments, "the workspace's path is unknown, or not UTF-8");
+    if (profile->port_variable)
+        result = find_port(&self, profile);
+    if (result == PLW_GO_ON && !absolute_workspace(&self.workspace, folder ? folder : ".", &arena))
+        result = plw_usage_error(&arguments, "the workspace's path is unknown, or not UTF-8");
+    if (result == PLW_GO_ON)
+        result = profile->create(&self);
+    if (result == PLW_GO_ON)
+        result = plw_program_open(&self.program);
+    result = plw_program_run(&self.program, result);
     plw_arena_free(&arena);
     return result;
 }

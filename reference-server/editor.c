@@ -18,7 +18,7 @@ static void on_editor_end(void *user, int status, int signal_number) {
     /* Without a port, the editor was the only reason to stay. */
     self->failed = !self->port && !self->stopping && (status || signal_number);
     if (self->stopping || !self->port)
-        plw_loop_stop(self->program.loop);
+        plw_program_stop(self);
 }
 
 int server_start_editor(server *self, char **command) {
@@ -28,12 +28,12 @@ int server_start_editor(server *self, char **command) {
     /* Inherited values would lead the plugins to another host or folder, or to our own driver. */
     uv_os_unsetenv(self->profile->port_variable);
     uv_os_unsetenv(DRIVER_V1_PORT_ENV);
-    if (workspace && (workspace[0] != '/' || strcmp(workspace, self->settings.root) != 0))
+    if (workspace && (workspace[0] != '/' || strcmp(workspace, self->root) != 0))
         uv_os_unsetenv("PLUGWIRE_WORKSPACE");
     if (self->port)
         uv_os_setenv(self->profile->port_variable, port);
     return plw_child_start(&self->editor, plw_loop_uv(self->program.loop),
-                           &(plw_child_options){command, self->settings.root, on_editor_end, self});
+                           &(plw_child_options){command, self->root, on_editor_end, self});
 }
 
 plw_status server_start_editor_action(void *owner, plw_raw id, plw_str line, plw_error *err) {
@@ -65,5 +65,5 @@ void server_stop(void *self) {
     if (stopped->editor)
         plw_child_stop(stopped->editor);
     else
-        plw_loop_stop(stopped->program.loop);
+        plw_program_stop(stopped);
 }

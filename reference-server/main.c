@@ -16,10 +16,9 @@ static const char help[] =
     "The reference host. It takes actions on standard input, prints events on standard output,\n"
     "and starts COMMAND as its editor, with the port in the profile's variable.\n"
     "\n"
-    "  --port N              0 picks one (default: PLUGWIRE_PORT, else 0)\n"
+    "  --port N              0 picks one (default: PLUGWIRE_PORT, else the profile's, else 0)\n"
     "  --root DIR            the folder to work in (default: PLUGWIRE_WORKSPACE, else this one)\n"
     "  --allow-origin URL    a web origin that may connect; repeatable\n"
-    "  --path-style STYLE    posix (default) or windows\n"
     "\n"
     "example: plugwire-server codehydra -- plugwire-client codehydra\n";
 
@@ -32,14 +31,16 @@ static plw_status shut_down(void *owner, plw_raw id, plw_str line, plw_error *er
     return PLW_OK;
 }
 
-static int check_settings(server *self, const plw_arguments *arguments, const char *style) {
-    struct stat status;
-    if (stat(self->settings.root, &status) != 0 || !S_ISDIR(status.st_mode))
-        return plw_usage_error(arguments, "the root %s is no folder", self->settings.root);
-    if (strcmp(style, "posix") != 0 && strcmp(style, "windows") != 0)
-        return plw_usage_error(arguments, "--path-style takes posix or windows, not \"%s\"", style);
-    self->settings.path_style = strcmp(style, "windows") == 0 ? PLW_PATH_WINDOWS : PLW_PATH_POSIX;
-    return PLW_GO_ON;
+static int choose_port(const server *self, const char *text, uint64_t *port) {
+    const plw_arguments *arguments = self->program.arguments;
+    *port = self->profile->default_port;
+    if (!self->profile->port_variable)
+        return arguments->command
+                   ? plw_usage_error(arguments, "%s starts no editor", arguments->profile->name)
+                   : PLW_GO_ON;
+    return !text || plw_read_count(text, 0, 65535, port)
+               ? PLW_GO_ON
+               : plw_usage_error(arguments, "the port must be from 0 to 65535, not \"%s\"", text);
 }
 
 /* The usual soft limit of 1024 is below our own limit on peers. */
@@ -82,42 +83,43 @@ static int begin(server *self, const plw_arguments *arguments, int wanted_port) 
 int main(int count, char **words) {
     static const plw_action actions[] = {
         {"start_editor", server_start_editor_action}, {"shutdown", shut_down}, {0}};
-    server self = {0};
     const char *origins[MOST_ORIGINS + 1] = {0};
     const char *port_text = plw_variable("PLUGWIRE_PORT");
     const char *root = plw_variable("PLUGWIRE_WORKSPACE");
-    const char *style = "posix";
     const plw_flag flags[] = {{"--port", &port_text, 1},
                               {"--root", &root, 1},
                               {"--allow-origin", origins, MOST_ORIGINS},
-                              {"--path-style", &style, 1},
                               {0}};
-    plw_arguments arguments = {
-        .program = "plugwire-server", .help = help, .flags = flags, .takes_command = true};
-    uint64_t port = 0;
-
+    plw_arguments arguments = {.program = "plugwire-server",
+                               .help = help,
+                               .flags = flags,
+                               .profiles = host_profiles,
+                               .takes_command = true};
     int result = plw_arguments_read(&arguments, words + (count > 0));
-    self.settings.root = root ? root : ".";
-    if (result == PLW_GO_ON)
-        result = check_settings(&self, &arguments, style);
     if (result != PLW_GO_ON)
         return result;
-    self.profile = plw_choose_profile(&arguments, host_profiles, sizeof *host_profiles);
-    if (!self.profile)
-        return PLW_EXIT_USAGE;
-    if (port_text && !plw_read_count(port_text, 0, 65535, &port))
-        return plw_usage_error(&arguments, "the port must be from 0 to 65535, not \"%s\"",
-                               port_text);
 
+    const host_profile *profile = (const host_profile *)arguments.profile;
+    bool listens = profile->port_variable;
+    server self = {.program = {.arguments = &arguments,
+                               .part = &profile->part,
+                               .allowed_origins = origins,
+                               .actions = listens ? actions : actions + 1,
+                               .own_event = listens ? "listening" : NULL,
+                               .on_signal = server_stop},
+                   .profile = profile,
+                   .root = root ? root : "."};
+    struct stat status;
+    uint64_t port;
+    if (stat(self.root, &status) != 0 || !S_ISDIR(status.st_mode))
+        return plw_usage_error(&arguments, "the root %s is no folder", self.root);
     allow_more_descriptors();
-    self.program = (plw_program){.arguments = &arguments,
-                                 .machine = self.profile->create(&arguments.config, &self.settings),
-                                 .allowed_origins = origins,
-                                 .actions = actions,
-                                 .own_event = "listening",
-                                 .on_signal = server_stop};
-    result = plw_program_open(&self.program);
+    result = choose_port(&self, port_text, &port);
     if (result == PLW_GO_ON)
+        result = profile->create(&self);
+    if (result == PLW_GO_ON)
+        result = plw_program_open(&self.program);
+    if (result == PLW_GO_ON && listens)
         result = begin(&self, &arguments, (int)port);
     result = plw_program_run(&self.program, result);
     return self.failed ? PLW_EXIT_BROKEN : result;

@@ -4,31 +4,29 @@
 #include "program/child.h"
 #include "program/program.h"
 
-#include "plugwire/path.h"
-
-typedef struct host_settings {
-    const char *root;
-    plw_path_style path_style;
-} host_settings;
+typedef struct server server;
 
 typedef struct host_profile {
-    const char *name;
-    const char *port_variable; /* How its plugins find the host. */
-    plw_machine *(*create)(const plw_config *config, const host_settings *settings);
+    plw_profile base;
+    const char *port_variable; /* How its plugins find the host. NULL if it listens on no port. */
+    unsigned default_port;
+    /* Checks its own flags, and sets the program's `machine` and `state`. PLW_GO_ON, or the code
+     * to exit with. */
+    int (*create)(server *self);
+    plw_part part;
 } host_profile;
 
-/* Ended by one without a name. */
-extern const host_profile host_profiles[];
+extern const plw_profile *const host_profiles[];
 
-typedef struct server {
+struct server {
     plw_program program;
     const host_profile *profile;
-    host_settings settings;
+    const char *root;
     int port;          /* 0 if it could not listen. */
     plw_child *editor; /* NULL while none runs. */
     bool stopping;
     bool failed;
-} server;
+};
 
 /* editor.c. The first returns 0 or a libuv error. */
 int server_start_editor(server *self, char **command);

@@ -1,6 +1,7 @@
 """The requirements, read from the specification's Markdown so that they are written once."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from plugwire import files, resources
@@ -13,6 +14,9 @@ _REQUIREMENT = re.compile(
     r"(?P<origin>published|observed|ours)\)\* (?P<text>.+)"
 )
 _WAIVER = re.compile(r"\*Waived for the (?P<role>host|plugin):\* (?P<reason>.+)")
+_PROFILE_WAIVER = re.compile(
+    r"\*(?P<id>[A-Z0-9-]+) is waived for the (?P<role>host|plugin):\* (?P<reason>.+)"
+)
 
 
 @dataclass(frozen=True)
@@ -27,10 +31,13 @@ class Requirement:
     """By role: why no case can show it."""
 
 
+def _paragraphs(name: str) -> list[str]:
+    return [" ".join(each.split()) for each in files.read_text(resources.SPEC / name).split("\n\n")]
+
+
 def read_page(name: str) -> list[Requirement]:
     found: list[Requirement] = []
-    for paragraph in files.read_text(resources.SPEC / name).split("\n\n"):
-        line = " ".join(paragraph.split())
+    for line in _paragraphs(name):
         if match := _REQUIREMENT.fullmatch(line):
             roles = ROLES if match["role"] == "both" else (match["role"],)
             page = f"spec/{name}"
@@ -43,4 +50,13 @@ def read_page(name: str) -> list[Requirement]:
             found[-1].waivers[match["role"]] = match["reason"]
         elif line.startswith(("**[", "*Waived")):
             raise ValueError(f"spec/{name}: a malformed requirement: {line}")
+    return found
+
+
+def read_pages(names: Sequence[str]) -> dict[str, Requirement]:
+    """A profile's pages. One may waive a requirement of another, for that profile alone."""
+    found = {each.id: each for name in names for each in read_page(name)}
+    for name in names:
+        for match in filter(None, map(_PROFILE_WAIVER.fullmatch, _paragraphs(name))):
+            found[match["id"]].waivers[match["role"]] = match["reason"]
     return found

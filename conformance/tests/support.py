@@ -14,8 +14,10 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build" / "sanitize"
 COMPILER = BUILD / "bin" / "plugwirec"
-SERVER = [str(BUILD / "bin" / "plugwire-server"), "codehydra"]
-CLIENT = [str(BUILD / "bin" / "plugwire-client"), "codehydra"]
+SERVER_PROGRAM = str(BUILD / "bin" / "plugwire-server")
+CLIENT_PROGRAM = str(BUILD / "bin" / "plugwire-client")
+SERVER = [SERVER_PROGRAM, "codehydra"]
+CLIENT = [CLIENT_PROGRAM, "codehydra"]
 PLUGWIRE = [sys.executable, "-m", "plugwire"]
 
 CODEHYDRA = ROOT / "schemas" / "codehydra" / "v1"
@@ -74,6 +76,13 @@ def judge(folder, *arguments, profile="codehydra", **options):
     assert "Traceback" not in done.stderr, done.stderr
     written = report.read_text() if report.exists() else ""
     return Verdict(done.returncode, done.stdout + done.stderr, json.loads(written or "{}"))
+
+
+def assert_passes(verdict):
+    """Nothing failed, warned or was skipped, and every requirement was checked."""
+    assert verdict.code == 0, verdict.output
+    assert set(verdict.outcomes.values()) == {"passed"}, verdict.output
+    assert verdict.report["requirements"]["unchecked"] == []
 
 
 class Program:

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from plugwire import profiles, spec, vectors
-from support import CLIENT, EXTENSION, NODE_HOST, RAW_PLUGIN, ROOT, SERVER, judge
+from support import CLIENT, EXTENSION, NODE_HOST, RAW_PLUGIN, ROOT, SERVER, assert_passes, judge
 
 PROFILES = profiles.every()
 each_profile = pytest.mark.parametrize("profile", PROFILES, ids=lambda each: each.name)
@@ -44,7 +44,7 @@ def test_the_runner_blames_only_requirements_that_exist():
 def test_the_spec_states_the_constants(profile):
     page = (ROOT / "spec" / profile.pages[0]).read_text()
     for name, value in profile.protocol.constants.items():
-        stated = f"| `{name}` | {value // 1000} s |" if name.endswith("_ms") else f"`{value}`"
+        stated = f"| `{name}` | {value / 1000:g} s |" if name.endswith("_ms") else f"`{value}`"
         assert stated in page
 
 
@@ -64,10 +64,7 @@ TESTEES = {
 @pytest.mark.parametrize("scale", ["5", pytest.param("1", marks=pytest.mark.full)])
 @pytest.mark.parametrize("testee", TESTEES)
 def test_our_own_programs_pass_strictly(tmp_path, testee, scale):
-    verdict = judge(tmp_path, "--strict", "--time-scale", scale, *TESTEES[testee])
-    assert verdict.code == 0, verdict.output
-    assert set(verdict.outcomes.values()) == {"passed"}
-    assert verdict.report["requirements"]["unchecked"] == []
+    assert_passes(judge(tmp_path, "--strict", "--time-scale", scale, *TESTEES[testee]))
 
 
 def test_a_black_box_passes_what_the_wire_shows_and_skips_the_rest(tmp_path):

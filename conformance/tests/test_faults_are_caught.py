@@ -3,8 +3,8 @@
 import shutil
 
 import pytest
-from plugwire import profiles
-from support import EXTENSION, NODE_HOST, PEERS, RAW_PLUGIN, ROOT, SERVER, judge
+from mutants import assert_caught, each_of, mutant_of, mutate
+from support import EXTENSION, NODE_HOST, PEERS, RAW_PLUGIN, SERVER, judge
 
 RAW_PLUGIN_FAULTS = [
     ("SIO-ACK-ID", "ack-id-zero", 'and id != ""', "and int(id or 0)"),
@@ -96,33 +96,6 @@ HOST_FAULTS = [
     ("NET-ORIGIN", "foreign-origin", "origin === undefined", "true"),
     ("NET-HOST", "foreign-host", "LOOPBACK.test(host)", 'host.startsWith("localhost")'),
 ]
-
-
-def mutate(files, old, new):
-    (target,) = [each for each in files if old in each.read_text()]
-    text = target.read_text()
-    assert text.count(old) == 1
-    target.write_text(text.replace(old, new))
-
-
-def mutant_of(example, folder, old, new):
-    (folder / "node_modules").symlink_to(ROOT / "node_modules")
-    copy = shutil.copytree(example, folder / "mutant")
-    mutate(copy.glob("*.js"), old, new)
-    return copy
-
-
-def assert_caught(folder, requirement, pattern, *testee):
-    verdict = judge(folder, "--time-scale", "5", "-k", pattern, *testee)
-    assert verdict.broken == set(requirement.split()), verdict.output
-    is_must = profiles.find("codehydra").requirements[requirement.split()[-1]].level == "MUST"
-    assert verdict.code == (1 if is_must else 0)
-    assert ("failed" if is_must else "warned") in verdict.outcomes.values()
-
-
-def each_of(faults):
-    names = [f"{requirement}-{pattern}" for requirement, pattern, *_ in faults]
-    return pytest.mark.parametrize(("requirement", "pattern", "old", "new"), faults, ids=names)
 
 
 @each_of(RAW_PLUGIN_FAULTS)

@@ -163,13 +163,21 @@ static const queued *dequeue(plw_queue *queue) {
     return first;
 }
 
-void plw_core_output(plw_machine *core, plw_output output) {
-    queued *added = enqueue(core, &core->outputs, &output.data);
-    if (added)
-        added->as.output = output;
+static bool keep(plw_machine *core, plw_str *text) {
+    text->data =
+        text->size ? plw_core_check(core, plw_arena_copy(&core->outputs.arena, *text)) : "";
+    return text->data;
 }
 
-void plw_core_event(plw_machine *core, plw_event_kind kind, plw_str text) {
+void plw_core_output(plw_machine *core, plw_output output) {
+    queued *added = enqueue(core, &core->outputs, &output.data);
+    if (added && keep(core, &output.headers) && keep(core, &output.target))
+        added->as.output = output;
+    else if (added)
+        added->as.output = (plw_output){.kind = PLW_OUTPUT_CLOSE};
+}
+
+static void add_event(plw_machine *core, plw_event_kind kind, plw_str text, uint64_t task) {
     queued *added = enqueue(core, &core->events, &text);
     if (!added)
         return;
@@ -177,7 +185,15 @@ void plw_core_event(plw_machine *core, plw_event_kind kind, plw_str text) {
     for (char *at = (char *)text.data; at < text.data + text.size; at++)
         if (*at == '\n' || *at == '\r')
             *at = ' ';
-    added->as.event = (plw_event){kind, text};
+    added->as.event = (plw_event){kind, text, task};
+}
+
+void plw_core_event(plw_machine *core, plw_event_kind kind, plw_str text) {
+    add_event(core, kind, text, 0);
+}
+
+void plw_core_task(plw_machine *core, uint64_t task, plw_str text) {
+    add_event(core, PLW_EVENT_TASK, text, task);
 }
 
 bool plw_machine_next_output(plw_machine *machine, plw_output *output) {

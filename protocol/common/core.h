@@ -75,6 +75,7 @@ plw_str plw_core_describe(plw_machine *core, const char *what, const plw_error *
 /* Each copies its text. */
 void plw_core_output(plw_machine *core, plw_output output);
 void plw_core_event(plw_machine *core, plw_event_kind kind, plw_str text);
+void plw_core_task(plw_machine *core, uint64_t task, plw_str text);
 #define plw_core_log(core, ...)                                                                    \
     plw_core_event(core, PLW_EVENT_LOG, plw_core_format(core, __VA_ARGS__))
 

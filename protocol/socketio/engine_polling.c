@@ -24,8 +24,11 @@ typedef struct eio_waiting {
 } waiting;
 
 void plw_eio_respond(plw_machine *core, plw_link link, unsigned status, plw_str text) {
-    plw_core_output(
-        core, (plw_output){PLW_OUTPUT_RESPOND, link, text, status, "text/plain; charset=UTF-8"});
+    plw_core_output(core, (plw_output){.kind = PLW_OUTPUT_RESPOND,
+                                       .link = link,
+                                       .data = text,
+                                       .code = status,
+                                       .content_type = "text/plain; charset=UTF-8"});
 }
 
 static void serve_soon(void *owner) {

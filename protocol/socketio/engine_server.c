@@ -13,7 +13,11 @@ void plw_eio_refuse(plw_machine *core, plw_link link, enum eio_refusal code) {
     socketio_v1_refusal refusal = {.code = code, .message = plw_str_from(messages[code])};
     plw_str body;
     core->exhausted |= socketio_v1_refusal_encode(&body, &refusal, &core->scratch, NULL) != PLW_OK;
-    plw_core_output(core, (plw_output){PLW_OUTPUT_RESPOND, link, body, 400, "application/json"});
+    plw_core_output(core, (plw_output){.kind = PLW_OUTPUT_RESPOND,
+                                       .link = link,
+                                       .data = body,
+                                       .code = 400,
+                                       .content_type = "application/json"});
 }
 
 static bool is(plw_str text, const char *word) {
@@ -86,7 +90,7 @@ void plw_eio_receive(eio_server *server, const plw_input *input) {
     eio_session *session = plw_map_get(&server->by_link, PLW_KEY_OF(input->link));
     if (input->kind == PLW_INPUT_REQUEST || input->kind == PLW_INPUT_UPGRADE)
         take_request(server, input);
-    else if (!session || input->kind == PLW_INPUT_OPENED)
+    else if (!session || input->kind == PLW_INPUT_OPENED || input->kind == PLW_INPUT_SENT)
         return;
     else if (input->kind == PLW_INPUT_CLOSED)
         lose_link(session, input->link);

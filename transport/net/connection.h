@@ -46,6 +46,8 @@ struct plw_loop {
 
 /* False when memory runs out. */
 bool plw_connection_add(connection *added);
+/* Takes it out of the loop without a word to the machine. */
+void plw_connection_forget(connection *gone);
 /* Tells the machine that the link is gone, unless another connection has taken it over. */
 void plw_connection_remove(connection *gone);
 void plw_connection_deliver(connection *from, plw_input input);
@@ -61,6 +63,9 @@ void plw_listeners_close(plw_loop *loop);
 
 /* http.c */
 void plw_http_accept(plw_loop *loop, uv_stream_t *listener);
+
+/* http_client.c */
+void plw_http_request(plw_loop *loop, const plw_output *wanted);
 
 /* websocket.c */
 bool plw_websockets_start(plw_loop *loop);

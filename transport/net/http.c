@@ -83,6 +83,8 @@ static void on_sent(uv_write_t *write, int status) {
     http *self = write->handle->data;
     bool ends_response = write->data != NULL;
     free(write);
+    if (status == 0 && ends_response && self->state != CLOSED)
+        plw_connection_deliver(&self->base, (plw_input){.kind = PLW_INPUT_SENT});
     if (status != 0) {
         hang_up(self);
     } else if (!ends_response || self->state == CLOSED) {
@@ -118,9 +120,12 @@ static const char *phrase(unsigned status) {
         unsigned status;
         const char *phrase;
     } phrases[] = {{200, "OK"},
+                   {204, "No Content"},
                    {400, "Bad Request"},
                    {403, "Forbidden"},
                    {404, "Not Found"},
+                   {405, "Method Not Allowed"},
+                   {410, "Gone"},
                    {413, "Content Too Large"},
                    {426, "Upgrade Required"},
                    {429, "Too Many Requests"},
@@ -132,18 +137,21 @@ static const char *phrase(unsigned status) {
     return "";
 }
 
-static void respond(http *self, unsigned status, const char *content_type, plw_str body) {
-    char head[512];
+static void respond(http *self, const plw_output *wanted) {
+    char content[256] = "";
+    char head[2048];
+    if (wanted->code != 204)
+        snprintf(content, sizeof content, "Content-Type: %.128s\r\nContent-Length: %zu\r\n",
+                 wanted->content_type, wanted->data.size);
     snprintf(head, sizeof head,
-             "HTTP/1.1 %u %s\r\nContent-Type: %.128s\r\nContent-Length: %zu\r\n"
-             "Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n%s%s\r\n",
-             status, phrase(status), content_type, body.size,
-             status == 426 ? "Sec-WebSocket-Version: 13\r\n" : "",
+             "HTTP/1.1 %u %s\r\n%sCache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n"
+             "%.1024s%s\r\n",
+             wanted->code, phrase(wanted->code), content, wanted->headers.data,
              self->reuse ? "" : "Connection: close\r\n");
     self->state = RESPONDING;
     uv_timer_start(&self->timer, on_timeout, PATIENCE_MS, 0);
     send_bytes(self, plw_str_from(head),
-               self->request.parser.method == HTTP_HEAD ? PLW_STR("") : body, true);
+               self->request.parser.method == HTTP_HEAD ? PLW_STR("") : wanted->data, true);
 }
 
 static void refuse(http *self, unsigned status, const char *reason) {
@@ -152,7 +160,11 @@ static void refuse(http *self, unsigned status, const char *reason) {
     plw_loop_log(self->base.loop, text);
     snprintf(text, sizeof text, "%s\n", reason);
     self->reuse = false;
-    respond(self, status, "text/plain; charset=UTF-8", plw_str_from(text));
+    respond(self, &(plw_output){.code = status,
+                                .content_type = "text/plain; charset=UTF-8",
+                                .data = plw_str_from(text),
+                                .headers = status == 426 ? PLW_STR("Sec-WebSocket-Version: 13\r\n")
+                                                         : PLW_STR("")});
 }
 
 static void hand_to_machine(http *self) {
@@ -203,7 +215,7 @@ static void become_websocket(http *self) {
 static void perform(connection *base, const plw_output *output) {
     http *self = (http *)base;
     if (self->state == AWAITING_MACHINE && output->kind == PLW_OUTPUT_RESPOND)
-        respond(self, output->code, output->content_type, output->data);
+        respond(self, output);
     else if (self->state == AWAITING_MACHINE && output->kind == PLW_OUTPUT_ACCEPT)
         become_websocket(self);
 }

@@ -16,7 +16,8 @@ plw_ms plw_loop_now(plw_loop *loop) {
 }
 
 void plw_loop_log(plw_loop *loop, const char *text) {
-    loop->options.on_event(loop->options.user, &(plw_event){PLW_EVENT_LOG, plw_str_from(text)});
+    loop->options.on_event(loop->options.user,
+                           &(plw_event){.kind = PLW_EVENT_LOG, .text = plw_str_from(text)});
 }
 
 void plw_lend_buffer(uv_handle_t *stream, size_t suggested, uv_buf_t *buffer) {
@@ -36,6 +37,8 @@ static void perform(plw_loop *loop, const plw_output *output) {
         plw_websocket_connect(loop, output);
     else if (target)
         target->kind->perform(target, output);
+    else if (output->kind == PLW_OUTPUT_REQUEST)
+        plw_http_request(loop, output);
 }
 
 void plw_loop_pump(plw_loop *loop, plw_status status) {
@@ -79,15 +82,18 @@ void plw_connection_deliver(connection *from, plw_input input) {
     plw_loop_pump(loop, plw_machine_receive(loop->machine, &input, plw_loop_now(loop)));
 }
 
-void plw_connection_remove(connection *gone) {
+void plw_connection_forget(connection *gone) {
     plw_loop *loop = gone->loop;
-    connection *holder = plw_map_get(&loop->by_link, PLW_KEY_OF(gone->link));
     if (gone->prev)
         DL_DELETE(loop->connections, gone);
-    if (holder && holder != gone)
-        return;
-    plw_map_remove(&loop->by_link, PLW_KEY_OF(gone->link));
-    plw_connection_deliver(gone, (plw_input){.kind = PLW_INPUT_CLOSED});
+    if (plw_map_get(&loop->by_link, PLW_KEY_OF(gone->link)) == gone)
+        plw_map_remove(&loop->by_link, PLW_KEY_OF(gone->link));
+}
+
+void plw_connection_remove(connection *gone) {
+    plw_connection_forget(gone);
+    if (!plw_map_get(&gone->loop->by_link, PLW_KEY_OF(gone->link)))
+        plw_connection_deliver(gone, (plw_input){.kind = PLW_INPUT_CLOSED});
 }
 
 static void wind_up_all(plw_loop *loop, bool now) {

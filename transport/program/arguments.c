@@ -46,16 +46,34 @@ int plw_usage_error(const plw_arguments *arguments, const char *pattern, ...) {
     return PLW_EXIT_USAGE;
 }
 
-const void *plw_choose_profile(const plw_arguments *arguments, const void *table, size_t row_size) {
-    char known[256] = "";
-    const char *name;
-    for (const char *row = table; memcpy(&name, row, sizeof name), name; row += row_size) {
-        if (strcmp(name, arguments->profile) == 0)
-            return row;
-        snprintf(known + strlen(known), sizeof known - strlen(known), " %s", name);
-    }
-    plw_usage_error(arguments, "there is no profile %s; there are:%s", arguments->profile, known);
-    return NULL;
+static const char *list_profiles(const plw_arguments *arguments) {
+    static char known[256];
+    known[0] = '\0';
+    for (const plw_profile *const *each = arguments->profiles; *each; each++)
+        snprintf(known + strlen(known), sizeof known - strlen(known), " %s", (*each)->name);
+    return known;
+}
+
+static int choose_profile(plw_arguments *arguments, const char *word) {
+    char name[64];
+    snprintf(name, sizeof name, "%s%s", word, strchr(word, '@') ? "" : "@1");
+    for (const plw_profile *const *each = arguments->profiles; *each; each++)
+        if (strcmp((*each)->name, name) == 0)
+            arguments->profile = *each;
+    return arguments->profile ? PLW_GO_ON
+                              : plw_usage_error(arguments, "there is no profile %s; there are:%s",
+                                                name, list_profiles(arguments));
+}
+
+static void print_help(const plw_arguments *arguments) {
+    const plw_profile *profile = arguments->profile;
+    fputs(arguments->help, stdout);
+    if (profile && profile->help)
+        printf("\nfor %s:\n%s", profile->name, profile->help);
+    if (!profile)
+        printf("\nprofiles:%s\n`%s PROFILE --help` also shows that profile's options.\n",
+               list_profiles(arguments), arguments->program);
+    fputs(limits_help, stdout);
 }
 
 bool plw_read_count(const char *text, uint64_t least, uint64_t most, uint64_t *value) {
@@ -74,6 +92,17 @@ static void fill_randomly(void *bytes, size_t size) {
         abort();
 }
 
+static const plw_flag *find_in(const plw_flag *flag, plw_str name) {
+    while (flag && flag->name && !plw_str_equal(name, plw_str_from(flag->name)))
+        flag++;
+    return flag && flag->name ? flag : NULL;
+}
+
+static const plw_flag *find_flag(const plw_arguments *arguments, plw_str name) {
+    const plw_flag *own = arguments->profile ? find_in(arguments->profile->flags, name) : NULL;
+    return own ? own : find_in(arguments->flags, name);
+}
+
 static int store(const plw_arguments *arguments, plw_str name, const char *value,
                  uint64_t *counts) {
     for (size_t i = 0; i < LIMIT_COUNT; i++)
@@ -82,12 +111,12 @@ static int store(const plw_arguments *arguments, plw_str name, const char *value
                        ? PLW_GO_ON
                        : plw_usage_error(arguments, "%s takes a number from 1 to %" PRIu64,
                                          limits[i].flag, limits[i].most);
-    const plw_flag *flag = arguments->flags;
-    while (flag->name && !plw_str_equal(name, plw_str_from(flag->name)))
-        flag++;
-    if (!flag->name)
-        return plw_usage_error(arguments, "there is no option %.*s; see --help", (int)name.size,
-                               name.data);
+    const plw_flag *flag = find_flag(arguments, name);
+    if (!flag)
+        return plw_usage_error(arguments, "there is no option %.*s%s; see --help", (int)name.size,
+                               name.data, arguments->profile ? "" : " before PROFILE");
+    if (flag->most == 0)
+        return plw_usage_error(arguments, "%s takes no value", flag->name);
     if (!value)
         return plw_usage_error(arguments, "%s needs a value", flag->name);
     size_t used = 0;
@@ -101,30 +130,36 @@ static int store(const plw_arguments *arguments, plw_str name, const char *value
 }
 
 static int read_word(plw_arguments *arguments, char ***words, uint64_t *counts) {
-    const char *word = *(*words)++;
+    char *word = *(*words)++;
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
-        printf("%s%s", arguments->help, limits_help);
+        print_help(arguments);
         return PLW_EXIT_FINE;
     }
     if (strcmp(word, "--version") == 0) {
         printf("%s %s\n", arguments->program, PLUGWIRE_VERSION);
         return PLW_EXIT_FINE;
     }
-    if (word[0] == '-') {
+    const plw_flag *flag = find_flag(arguments, plw_str_from(word));
+    if (flag && flag->most == 0) {
+        *flag->values = flag->name;
+        return PLW_GO_ON;
+    }
+    if (word[0] == '-' && word[1]) {
         plw_str name = {word, strcspn(word, "=")};
         const char *value = word[name.size] ? word + name.size + 1 : **words ? *(*words)++ : NULL;
         return store(arguments, name, value, counts);
     }
-    if (arguments->profile)
+    if (!arguments->profile)
+        return choose_profile(arguments, word);
+    if (!arguments->profile->takes_operands)
         return plw_usage_error(arguments, "there is one PROFILE, so what is \"%s\"?", word);
-    snprintf(arguments->profile_text, sizeof arguments->profile_text, "%s%s", word,
-             strchr(word, '@') ? "" : "@1");
-    arguments->profile = arguments->profile_text;
+    arguments->operands[arguments->operand_count++] = word;
     return PLW_GO_ON;
 }
 
 int plw_arguments_read(plw_arguments *arguments, char **words) {
     uint64_t counts[LIMIT_COUNT] = {0};
+    arguments->operands = words;
     while (*words && strcmp(*words, "--") != 0) {
         int result = read_word(arguments, &words, counts);
         if (result != PLW_GO_ON)

@@ -14,28 +14,34 @@ enum {
 typedef struct plw_flag {
     const char *name;
     const char **values; /* Room for `most`. With room for one, the last value wins. */
-    size_t most;
+    size_t most;         /* 0 for a flag without a value, which stores its own name. */
 } plw_flag;
 
-/* Set the first four members. */
+/* The start of each program's own struct for a profile. */
+typedef struct plw_profile {
+    const char *name;      /* With its major version, such as "name@1". */
+    const char *help;      /* About its own flags and operands. May be NULL. */
+    const plw_flag *flags; /* They follow PROFILE. May be NULL. */
+    bool takes_operands;
+} plw_profile;
+
+/* Set the first five members. */
 typedef struct plw_arguments {
     const char *program;
     const char *help;
-    const plw_flag *flags; /* Ended by one without a name. */
+    const plw_flag *flags;              /* Ended by one without a name. */
+    const plw_profile *const *profiles; /* Ended by NULL. */
     bool takes_command;
 
-    const char *profile; /* With its major version, such as "name@1". */
-    char **command;      /* NULL if there is none. */
-    plw_config config;   /* From the limits' flags and PLUGWIRE_TIME_SCALE. */
-    char profile_text[64];
+    const plw_profile *profile;
+    char **operands; /* The words after PROFILE that are no flags. */
+    size_t operand_count;
+    char **command;    /* NULL if there is none. */
+    plw_config config; /* From the limits' flags and PLUGWIRE_TIME_SCALE. */
 } plw_arguments;
 
-/* PLW_GO_ON, or the code to exit with. */
+/* PLW_GO_ON, or the code to exit with. It reorders `words`. */
 int plw_arguments_read(plw_arguments *arguments, char **words);
-
-/* The row of `table` that is the chosen profile's; NULL after a message. Each row starts with its
- * name, and the last has none. */
-const void *plw_choose_profile(const plw_arguments *arguments, const void *table, size_t row_size);
 
 /* Prints "PROGRAM: MESSAGE" and returns PLW_EXIT_USAGE. */
 PLW_PRINTF(2) int plw_usage_error(const plw_arguments *arguments, const char *pattern, ...);

@@ -29,7 +29,7 @@ void plw_program_log(const plw_program *program, const char *pattern, ...) {
 }
 
 void plw_program_report(plw_program *program, plw_str line) {
-    bool dropped = !plw_printer_line(program->output, line);
+    bool dropped = !program->streams_are_wire && !plw_printer_line(program->output, line);
     if (dropped && !program->dropping)
         plw_program_log(program, "standard output is not being read, so lines are being dropped");
     program->dropping = dropped;
@@ -42,9 +42,23 @@ static void on_event(void *user, const plw_event *event) {
         plw_program_log(program, "%.*s", (int)event->text.size, event->text.data);
         return;
     }
-    plw_program_report(program, event->text);
-    if (event->kind == PLW_EVENT_REPORT && program->on_report)
-        program->on_report(program, event->text);
+    if (event->kind != PLW_EVENT_TASK)
+        plw_program_report(program, event->text);
+    if (event->kind == PLW_EVENT_TASK && program->part->on_task)
+        program->part->on_task(program, event->task, event->text);
+    if (event->kind == PLW_EVENT_REPORT && program->part->on_report)
+        program->part->on_report(program, event->text);
+}
+
+void plw_program_stop(void *self) {
+    plw_program *program = self;
+    if (program->stopping)
+        return;
+    program->stopping = true;
+    if (program->part->stop)
+        program->part->stop(program);
+    else
+        plw_loop_stop(program->loop);
 }
 
 static void on_line(void *user, plw_str line) {
@@ -55,7 +69,9 @@ static void on_line(void *user, plw_str line) {
     if (!line.data)
         plw_core_refuse(machine, PLW_STR("null"),
                         PLW_STR("the line is longer than the size limit"));
-    bool handled = !line.data || plw_core_dispatch(machine, program->actions, program, line);
+    const plw_action *added = program->part->actions;
+    bool handled = !line.data || (added && plw_core_dispatch(machine, added, program, line)) ||
+                   plw_core_dispatch(machine, program->actions, program, line);
     plw_status status = plw_core_leave(machine);
     plw_loop_pump(program->loop, handled ? status : plw_machine_act(machine, line, now));
 }
@@ -82,8 +98,12 @@ static void greet_driver(plw_program *program) {
         actions[action_count] = plw_str_from(name);
     for (const plw_action *own = program->actions; own->name; own++)
         actions[action_count++] = plw_str_from(own->name);
+    for (const plw_action *own = program->part->actions; own && own->name; own++)
+        actions[action_count++] = plw_str_from(own->name);
     for (; (name = plw_machine_event_name(program->machine, event_count)); event_count++)
         events[event_count] = plw_str_from(name);
+    for (const char *const *own = program->part->events; own && *own; own++)
+        events[event_count++] = plw_str_from(*own);
     if (program->own_event)
         events[event_count++] = plw_str_from(program->own_event);
 
@@ -159,23 +179,29 @@ int plw_program_open(plw_program *program) {
     program->input.on_line = program->driver.on_line = on_line;
     program->input.user = program->driver.user = program;
     const char *driver_port = plw_variable(DRIVER_V1_PORT_ENV);
-    return driver_port ? join_driver(program, driver_port) : PLW_GO_ON;
+    int result = driver_port ? join_driver(program, driver_port) : PLW_GO_ON;
+    return result == PLW_GO_ON && program->part->open ? program->part->open(program) : result;
 }
 
 int plw_program_run(plw_program *program, int result) {
     if (result == PLW_GO_ON) {
-        plw_lines_open(&program->input, plw_loop_uv(program->loop), STDIN_FILENO);
+        if (!program->streams_are_wire)
+            plw_lines_open(&program->input, plw_loop_uv(program->loop), STDIN_FILENO);
         result = plw_loop_run(program->loop) ? PLW_EXIT_FINE : PLW_EXIT_BROKEN;
         if (result == PLW_EXIT_BROKEN)
             plw_program_log(program, "out of memory");
     }
     if (program->loop) {
+        if (program->part->close)
+            program->part->close(program);
         plw_lines_close(&program->input);
         plw_lines_close(&program->driver);
         for (size_t i = 0; i < PLW_COUNT_OF(program->signals); i++)
             uv_close((uv_handle_t *)&program->signals[i], NULL);
         plw_loop_free(program->loop);
     }
+    if (program->part->destroy)
+        program->part->destroy(program);
     plw_machine_free(program->machine);
     plw_printer_free(program->output);
     plw_printer_free(program->log);

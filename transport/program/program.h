@@ -8,17 +8,35 @@
 #include "program/lines.h"
 #include "program/printer.h"
 
-/* Set the members up to `on_signal`. A program's own struct starts with this one, and is the
- * `owner` of its actions and the `self` of its callbacks. */
+/* What a profile adds to a program. Any member may be NULL. Callbacks and actions get the
+ * program as their `self`. */
+typedef struct plw_part {
+    const plw_action *actions; /* Besides the machine's. */
+    const char *const *events; /* Besides the machine's. Ended by NULL. */
+    /* Once the loop exists. PLW_GO_ON, or the code to exit with. */
+    int (*open)(void *self);
+    void (*on_report)(void *self, plw_str line);
+    void (*on_task)(void *self, uint64_t task, plw_str text);
+    /* Ends its own work and then calls plw_loop_stop, which is the default. */
+    void (*stop)(void *self);
+    /* Closes its handles. The loop runs once more, for their callbacks. */
+    void (*close)(void *self);
+    void (*destroy)(void *self); /* Last of all, also if the program never opened. */
+} plw_part;
+
+/* Set the members up to `on_signal`. A program's own struct starts with this one. */
 typedef struct plw_program {
     const plw_arguments *arguments;
     plw_machine *machine;
+    const plw_part *part;
+    void *state; /* The part's. */
     const char *const *allowed_origins;
-    const plw_action *actions;                   /* Besides the machine's. */
-    const char *own_event;                       /* Besides the machine's; may be NULL. */
-    void (*on_report)(void *self, plw_str line); /* May be NULL. */
-    void (*on_signal)(void *self);               /* Must lead to plw_loop_stop. */
+    const plw_action *actions;     /* Besides the machine's and the part's. */
+    const char *own_event;         /* Likewise; may be NULL. */
+    bool streams_are_wire;         /* Then actions and events use only the driver socket. */
+    void (*on_signal)(void *self); /* Must lead to plw_program_stop. */
 
+    bool stopping;
     plw_loop *loop;
     plw_printer *output;
     plw_printer *log;
@@ -28,11 +46,13 @@ typedef struct plw_program {
     uv_signal_t signals[3];
 } plw_program;
 
-/* Greets the driver, if there is one. PLW_GO_ON, or the code to exit with. */
+/* Greets the driver, if there is one, and opens the part. PLW_GO_ON, or the code to exit with. */
 int plw_program_open(plw_program *program);
 /* Runs until the loop is stopped if `result` is PLW_GO_ON. In any case it frees all, the machine
  * included, and returns the code to exit with. */
 int plw_program_run(plw_program *program, int result);
+
+void plw_program_stop(void *self);
 
 void plw_program_report(plw_program *program, plw_str line);
 PLW_PRINTF(2) void plw_program_log(const plw_program *program, const char *pattern, ...);

@@ -71,6 +71,8 @@ class Wire:
         self.number = scene.transcript.next_connection()
         self.unread = b""
         """What came behind an HTTP head."""
+        self.reusable = False
+        """Whether the last request that was read allows another on this connection."""
         self._reader = reader
         self._writer = writer
 
@@ -92,14 +94,25 @@ class Wire:
 
     async def read(self) -> bytes:
         """Empty at the end, however the connection ended: a reset is as good as a close."""
-        data, self.unread = self.unread, b""
-        try:
-            data = data or await self._reader.read(1 << 16)
-        except OSError:
-            return b""
         # A full buffer never suspends, and a flooding testee would starve the other cases.
         await asyncio.sleep(0)
+        if data := self.unread:
+            self.unread = b""
+            return data
+        try:
+            data = await self._reader.read(1 << 16)
+        except OSError:
+            return b""
         return data if self.scene.count("bytes", len(data)) else b""
+
+    async def peer_leaves(self) -> None:
+        """Returns when the peer closes. What it sends meanwhile is kept for the next read."""
+        kept = b""
+        try:
+            while data := await self.read():
+                kept += data
+        finally:
+            self.unread = kept + self.unread
 
     def close(self) -> None:
         self._writer.close()
@@ -127,22 +140,46 @@ class Wire:
             parser.receive_data(data)
 
     async def read_request(self) -> Head:
-        """Reads a request's head, and no further."""
+        """Reads the next request, with its body. That of an upgrade ends with its head."""
         parser = h11.Connection(h11.SERVER, _LONGEST_HEAD)
         request = await self._next_event(parser)
         assert isinstance(request, h11.Request)
+        if parser.they_are_waiting_for_100_continue:
+            self.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        headers = _headers(request)
+        parts = []
+        while "upgrade" not in headers or headers.keys() & {"content-length", "transfer-encoding"}:
+            if not isinstance(part := await self._next_event(parser), h11.Data):
+                break
+            parts.append(bytes(part.data))
         self.unread = parser.trailing_data[0]
-        head = Head(_headers(request), request.method.decode(), request.target.decode("latin-1"))
-        self.record(transcript.RECEIVED, f"{head.method} {head.target}")
+        head = Head(
+            headers, request.method.decode(), request.target.decode("latin-1"), body=b"".join(parts)
+        )
+        self.reusable = request.http_version == b"1.1" and not head.lists("connection", "close")
+        self.record(
+            transcript.RECEIVED,
+            f"{head.method} {head.target} {head.body.decode(errors='replace')}".rstrip(),
+        )
         return head
 
-    def respond(self, status: int, phrase: str, headers: Mapping[str, str], body: str = "") -> None:
+    def respond(
+        self,
+        status: int,
+        phrase: str,
+        headers: Mapping[str, str],
+        body: str = "",
+        *,
+        keep_alive: bool = False,
+    ) -> None:
         lines = [
             f"HTTP/1.1 {status} {phrase}",
             *(f"{name}: {value}" for name, value in headers.items()),
         ]
-        if status >= 200:
-            lines += [f"Content-Length: {len(body.encode())}", "Connection: close"]
+        if status >= 200 and status != 204:
+            lines.append(f"Content-Length: {len(body.encode())}")
+        if status >= 200 and not keep_alive:
+            lines.append("Connection: close")
         self.record(transcript.SENT, f"{lines[0]} {body}".rstrip())
         self.write(("\r\n".join(lines) + "\r\n\r\n" + body).encode())
 

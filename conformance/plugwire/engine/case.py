@@ -70,7 +70,7 @@ class Profile:
 
     @cached_property
     def requirements(self) -> dict[str, spec.Requirement]:
-        return {each.id: each for page in self.pages for each in spec.read_page(page)}
+        return spec.read_pages(self.pages)
 
     def cases(self, roles: Iterable[str] = spec.ROLES) -> list[Case]:
         return [

@@ -53,6 +53,12 @@ void request(plw_link link, const char *line) {
     CU_ASSERT_EQUAL(plw_machine_receive(machine, &input, now), PLW_OK);
 }
 
+void response(plw_link link, unsigned status, const char *body) {
+    plw_input input = {
+        .kind = PLW_INPUT_RESPONSE, .link = link, .code = status, .data = as_json(body)};
+    CU_ASSERT_EQUAL(plw_machine_receive(machine, &input, now), PLW_OK);
+}
+
 void act(const char *line) {
     CU_ASSERT_EQUAL(plw_machine_act(machine, as_json(line), now), PLW_OK);
 }
@@ -73,12 +79,16 @@ static void say(const char *head, plw_str text) {
 }
 
 plw_str outputs(void) {
-    static const char *const kinds[] = {"respond", "accept", "connect", "text", "binary", "close"};
+    static const char *const kinds[] = {"respond", "accept", "connect", "text",
+                                        "binary",  "close",  "request", "bytes"};
     said[said_size = 0] = '\0';
     for (plw_output output; plw_machine_next_output(machine, &output);) {
-        char head[64];
+        char head[512];
         snprintf(head, sizeof head, output.code ? "%u:%s %u" : "%u:%s",
                  (unsigned)(output.link % PLW_FIRST_OWN_LINK), kinds[output.kind], output.code);
+        if (output.method)
+            snprintf(head + strlen(head), sizeof head - strlen(head), " %s %s", output.method,
+                     output.target.data);
         say(head, output.data);
     }
     return swap_quotes(said, '"', '\'');
@@ -87,7 +97,11 @@ plw_str outputs(void) {
 plw_str events(void) {
     said[said_size = 0] = '\0';
     for (plw_event event; plw_machine_next_event(machine, &event);)
-        if (event.kind != PLW_EVENT_LOG)
-            say("", event.text);
+        if (event.kind != PLW_EVENT_LOG) {
+            char head[32] = "";
+            if (event.kind == PLW_EVENT_TASK)
+                snprintf(head, sizeof head, "task %u", (unsigned)event.task);
+            say(head, event.text);
+        }
     return swap_quotes(said, '"', '\'');
 }

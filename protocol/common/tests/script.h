@@ -18,6 +18,7 @@ void script_begin(plw_machine *next);
 void receive(plw_input_kind kind, plw_link link, const char *data);
 /* "GET /path", "POST /path BODY", or "UPGRADE /path". */
 void request(plw_link link, const char *line);
+void response(plw_link link, unsigned status, const char *body);
 void act(const char *line);
 /* Stops at every deadline on the way. */
 void pass(plw_ms duration);

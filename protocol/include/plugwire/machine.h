@@ -42,20 +42,24 @@ typedef struct plw_header {
 typedef enum plw_input_kind {
     PLW_INPUT_REQUEST, /* A whole HTTP request. The link waits for PLW_OUTPUT_RESPOND. */
     PLW_INPUT_UPGRADE, /* A WebSocket handshake: PLW_OUTPUT_ACCEPT or PLW_OUTPUT_RESPOND. */
-    PLW_INPUT_OPENED,  /* PLW_OUTPUT_CONNECT has succeeded. */
+    PLW_INPUT_OPENED,  /* PLW_OUTPUT_CONNECT has succeeded, or the owner has attached a stream. */
     PLW_INPUT_TEXT,    /* A whole WebSocket message. */
     PLW_INPUT_BINARY,
-    PLW_INPUT_CLOSED /* The link is gone, or never came about. */
+    PLW_INPUT_CLOSED,   /* The link is gone, or never came about. */
+    PLW_INPUT_RESPONSE, /* To PLW_OUTPUT_REQUEST: the status `code` and the whole body. */
+    PLW_INPUT_BYTES,    /* The next part of a stream, or of a streamed response's body. */
+    PLW_INPUT_SENT      /* The kernel has taken all of the link's PLW_OUTPUT_RESPOND. */
 } plw_input_kind;
 
 typedef struct plw_input {
     plw_input_kind kind;
     plw_link link;
-    plw_str data; /* The message, or the request's body. */
+    plw_str data; /* The message, or the body. */
     plw_str method;
     plw_str target; /* Path and query, as they were sent. */
     const plw_header *headers;
     size_t header_count;
+    unsigned code;
 } plw_input;
 
 typedef enum plw_output_kind {
@@ -64,7 +68,14 @@ typedef enum plw_output_kind {
     PLW_OUTPUT_CONNECT, /* Open a WebSocket to the loopback port `code`, at the target `data`. */
     PLW_OUTPUT_TEXT,
     PLW_OUTPUT_BINARY,
-    PLW_OUTPUT_CLOSE /* After all that was sent, close the WebSocket with `code`. */
+    /* After all that was sent, close the WebSocket with `code`, or the stream. A link of
+     * PLW_OUTPUT_REQUEST is cut at once. */
+    PLW_OUTPUT_CLOSE,
+    /* Send an HTTP request to the loopback port `code`, with the body `data` if there is a
+     * `content_type`. A link that has had its response takes another request, on the same
+     * connection if the peer allows that. */
+    PLW_OUTPUT_REQUEST,
+    PLW_OUTPUT_BYTES /* Write `data` to a stream. */
 } plw_output_kind;
 
 typedef struct plw_output {
@@ -73,17 +84,24 @@ typedef struct plw_output {
     plw_str data;
     unsigned code;
     const char *content_type;
+    plw_str headers; /* Further HTTP header lines, each ended by CRLF. */
+    const char *method;
+    plw_str target;
+    /* The response is wanted as its head, then PLW_INPUT_BYTES, then PLW_INPUT_CLOSED. */
+    bool streamed;
 } plw_output;
 
 typedef enum plw_event_kind {
     PLW_EVENT_ANSWER, /* A line of spec/driver.md. */
     PLW_EVENT_REPORT, /* A line of spec/driver.md. */
-    PLW_EVENT_LOG     /* Words for people. They never hold a peer's text. */
+    PLW_EVENT_LOG,    /* Words for people. They never hold a peer's text. */
+    PLW_EVENT_TASK    /* Work for the owner, as the profile's header describes it. */
 } plw_event_kind;
 
 typedef struct plw_event {
     plw_event_kind kind;
-    plw_str text; /* One line, without its end. */
+    plw_str text;  /* One line, without its end. */
+    uint64_t task; /* Names a task when the owner says how it ended. */
 } plw_event;
 
 /* The calls that take the time first do whatever is due by then. They keep no pointer into their

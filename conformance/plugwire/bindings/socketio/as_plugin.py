@@ -193,3 +193,11 @@ class Host:
             )
             if response.status == 200 and response.body.startswith(b"0{"):
                 raise Broken(rule, expected, "status 200, with an open packet")
+
+    async def admits(
+        self, rule: str, headers: Mapping[str, str] | None = None, address: str = ""
+    ) -> None:
+        await self.open(rule, headers, address)
+
+    async def refuses(self, rule: str, what: str, headers: Mapping[str, str]) -> None:
+        await self.opens_no_session(rule, what, "EIO=4&transport={}", headers)

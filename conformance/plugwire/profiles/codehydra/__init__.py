@@ -1,7 +1,8 @@
 """spec/codehydra.md"""
 
 from plugwire import protocol
-from plugwire.bindings.socketio import host_cases, loopback_cases, plugin_cases, polling_cases
+from plugwire.bindings import loopback_cases
+from plugwire.bindings.socketio import host_cases, plugin_cases, polling_cases
 from plugwire.bindings.socketio.as_host import Plugin
 from plugwire.engine.case import Profile, Suite
 from plugwire.profiles.codehydra import (

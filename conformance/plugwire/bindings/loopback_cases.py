@@ -1,11 +1,26 @@
 """What spec/loopback.md asks of a host."""
 
-from plugwire.bindings.socketio.as_plugin import Host
+from collections.abc import Mapping
+from typing import Protocol
+
 from plugwire.engine import system
 from plugwire.engine.case import case
+from plugwire.engine.scene import Scene
 from plugwire.engine.verdict import Broken, Skip
 
-_QUERY = "EIO=4&transport={}"
+
+class Host(Protocol):
+    """What these cases need of a binding. Each check raises Broken(rule, ...)."""
+
+    scene: Scene
+
+    async def start(self) -> object: ...
+
+    async def admits(
+        self, rule: str, headers: Mapping[str, str] | None = None, address: str = ""
+    ) -> None: ...
+
+    async def refuses(self, rule: str, what: str, headers: Mapping[str, str]) -> None: ...
 
 
 @case(covers=["NET-LOOPBACK-ONLY"])
@@ -24,10 +39,10 @@ async def listens_on_loopback_only(host: Host) -> None:
 
 @case(covers=["NET-BOTH-FAMILIES"])
 async def listens_on_every_loopback(host: Host) -> None:
-    """A session opens at 127.0.0.1 and, where the machine has it, at ::1."""
+    """A plugin is served at 127.0.0.1 and, where the machine has it, at ::1."""
     await host.start()
     for address in system.loopback_addresses():
-        await host.open("NET-BOTH-FAMILIES", address=address)
+        await host.admits("NET-BOTH-FAMILIES", address=address)
 
 
 @case(covers=["NET-ORIGIN"])
@@ -40,9 +55,9 @@ async def foreign_origin_is_refused(host: Host) -> None:
         "http://localhost.page.example",
         "http://127.0.0.1.page.example",
     ):
-        await host.opens_no_session("NET-ORIGIN", f"Origin: {origin}", _QUERY, {"Origin": origin})
+        await host.refuses("NET-ORIGIN", f"Origin: {origin}", {"Origin": origin})
     for name in ("localhost", "127.0.0.1"):
-        await host.open("NET-ORIGIN", {"Origin": f"http://{name}:{host.scene.port}"})
+        await host.admits("NET-ORIGIN", {"Origin": f"http://{name}:{host.scene.port}"})
 
 
 @case(covers=["NET-HOST"])
@@ -51,15 +66,13 @@ async def foreign_host_is_refused(host: Host) -> None:
     await host.start()
     port = host.scene.port
     for name in ("page.example", "localhost.page.example", "127.0.0.1.page.example"):
-        await host.opens_no_session("NET-HOST", f"Host: {name}", _QUERY, {"Host": f"{name}:{port}"})
-    await host.open("NET-HOST", {"Host": f"127.0.0.1:{port}"})
+        await host.refuses("NET-HOST", f"Host: {name}", {"Host": f"{name}:{port}"})
+    await host.admits("NET-HOST", {"Host": f"127.0.0.1:{port}"})
 
 
 @case(covers=["NET-HEAD-LIMIT"])
 async def huge_head_is_refused(host: Host) -> None:
-    """A request has a header of 65 KiB. Afterwards a plugin can still join."""
+    """A request has a header of 65 KiB. Afterwards a plugin is still served."""
     await host.start()
-    await host.opens_no_session(
-        "NET-HEAD-LIMIT", "a head of 65 KiB", _QUERY, {"X-Padding": "x" * (65 << 10)}
-    )
-    await host.join(rule="NET-HEAD-LIMIT")
+    await host.refuses("NET-HEAD-LIMIT", "a head of 65 KiB", {"X-Padding": "x" * (65 << 10)})
+    await host.admits("NET-HEAD-LIMIT")

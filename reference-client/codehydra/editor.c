@@ -4,6 +4,8 @@
 
 #include "driver_v1.h"
 
+#include "plugwire/codehydra.h"
+#include "plugwire/internal/map.h"
 #include "plugwire/internal/text.h"
 
 #include <stdlib.h>
@@ -16,10 +18,34 @@ typedef struct command {
     plw_bytes waiting; /* The calls that are held, as uint64_t. */
 } command;
 
+typedef struct editor {
+    plw_map commands;
+    command *defined; /* The same commands, as a list. */
+} editor;
+
+/* How a run of a command ended. */
+typedef struct outcome {
+    plw_str error; /* Its `data` is NULL after a success. */
+    plw_raw value; /* Empty if it returned nothing. */
+    const plw_str *attachments;
+    size_t attachment_count;
+} outcome;
+
+static editor *editor_of(const client *self) {
+    return self->program.state;
+}
+
 static void finish(client *self, uint64_t call, const outcome *ended) {
     plw_loop *loop = self->program.loop;
-    plw_loop_pump(loop,
-                  self->profile->finish(self->program.machine, call, ended, plw_loop_now(loop)));
+    codehydra_v1_result result = {
+        .kind = CODEHYDRA_V1_RESULT_SUCCESS,
+        .as.success = {.has_data = ended->value.size > 0, .data = ended->value}};
+    if (ended->error.data)
+        result = (codehydra_v1_result){.kind = CODEHYDRA_V1_RESULT_FAILURE,
+                                       .as.failure.error = ended->error};
+    plw_loop_pump(loop, plw_codehydra_plugin_finish(self->program.machine, call, &result,
+                                                    ended->attachments, ended->attachment_count,
+                                                    plw_loop_now(loop)));
 }
 
 static void finish_defined(client *self, uint64_t call, const command *defined) {
@@ -33,7 +59,7 @@ static void init_arena(plw_arena *arena, const client *self) {
     arena->max_depth = plw_machine_config(self->program.machine)->max_depth + PLW_DRIVER_WRAPPING;
 }
 
-plw_status editor_define(void *owner, plw_raw id, plw_str line, plw_error *err) {
+static plw_status define(void *owner, plw_raw id, plw_str line, plw_error *err) {
     client *self = owner;
     driver_v1_define_command definition;
     plw_arena arena;
@@ -42,11 +68,11 @@ plw_status editor_define(void *owner, plw_raw id, plw_str line, plw_error *err) 
         plw_arena_free(&arena);
         return err->code;
     }
-    command *known = plw_map_get(&self->commands, definition.command);
+    command *known = plw_map_get(&editor_of(self)->commands, definition.command);
     command *defined = known ? known : calloc(1, sizeof *defined);
     if (defined && !known)
-        LL_PREPEND(self->defined, defined);
-    if (!defined || !plw_map_put(&self->commands, definition.command, defined)) {
+        LL_PREPEND(editor_of(self)->defined, defined);
+    if (!defined || !plw_map_put(&editor_of(self)->commands, definition.command, defined)) {
         plw_arena_free(&arena);
         return plw_error_set(err, PLW_ERR_MEMORY, "out of memory");
     }
@@ -57,13 +83,13 @@ plw_status editor_define(void *owner, plw_raw id, plw_str line, plw_error *err) 
     return PLW_OK;
 }
 
-plw_status editor_release(void *owner, plw_raw id, plw_str line, plw_error *err) {
+static plw_status release(void *owner, plw_raw id, plw_str line, plw_error *err) {
     client *self = owner;
     driver_v1_release_command asked;
     if (driver_v1_release_command_decode(&asked, line, &self->program.machine->scratch, err) !=
         PLW_OK)
         return err->code;
-    command *defined = plw_map_get(&self->commands, asked.command);
+    command *defined = plw_map_get(&editor_of(self)->commands, asked.command);
     if (!defined)
         return plw_error_set(err, PLW_ERR_VALUE, "no such command has been defined");
     /* First, because each call into the machine resets the memory that `id` lives in. */
@@ -90,7 +116,7 @@ static bool hold(client *self, command *defined, uint64_t call) {
 
 /* False when memory runs out. */
 static bool run(client *self, const driver_v1_command *asked, plw_arena *arena) {
-    command *defined = plw_map_get(&self->commands, asked->command);
+    command *defined = plw_map_get(&editor_of(self)->commands, asked->command);
     outcome ended = {0};
     plw_bytes text = {0};
     bool ready;
@@ -114,7 +140,7 @@ static bool run(client *self, const driver_v1_command *asked, plw_arena *arena) 
     return ready;
 }
 
-void editor_take_report(void *self, plw_str line) {
+static void take_report(void *self, plw_str line) {
     driver_v1_command asked;
     plw_arena arena;
     init_arena(&arena, self);
@@ -124,12 +150,30 @@ void editor_take_report(void *self, plw_str line) {
     plw_arena_free(&arena);
 }
 
-void editor_free(client *self) {
-    for (command *each = self->defined, *next; each; each = next) {
+static void destroy(void *self) {
+    if (!editor_of(self))
+        return;
+    for (command *each = editor_of(self)->defined, *next; each; each = next) {
         next = each->next;
         plw_arena_free(&each->arena);
         plw_bytes_clear(&each->waiting);
         free(each);
     }
-    plw_map_free(&self->commands);
+    plw_map_free(&editor_of(self)->commands);
 }
+
+static int create(client *self) {
+    static editor only;
+    self->program.state = &only;
+    self->program.machine =
+        plw_codehydra_plugin_new(&self->program.arguments->config, self->port, self->workspace);
+    return PLW_GO_ON;
+}
+
+static const plw_action actions[] = {{"define_command", define}, {"release_command", release}, {0}};
+
+const plugin_profile codehydra_plugin = {
+    .base.name = "codehydra@1",
+    .port_variable = CODEHYDRA_V1_PORT_ENV,
+    .create = create,
+    .part = {.actions = actions, .on_report = take_report, .destroy = destroy}};

@@ -1,0 +1,5 @@
+plugwire_protocol_codec(codehydra/v1 codehydra_v1)
+plugwire_protocol_codec(driver/v1/codehydra.json codehydra_driver)
+target_sources(plugwire_protocol PRIVATE commands.c host.c plugin.c shared.c)
+plugwire_test(tests/host_test.c plugwire_script)
+plugwire_test(tests/plugin_test.c plugwire_script)
