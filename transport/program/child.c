@@ -1,8 +1,10 @@
 #include "program/child.h"
 
+#include "net/stream.h"
+#include "program/tether.h"
+
 #include <limits.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,10 +16,15 @@
 
 struct plw_child {
     plw_child_options options;
+    plw_loop *loop; /* Of its link. */
+    plw_link link;
+    plw_tether *tether;
+    bool solitary;
     uv_process_t process;
     uv_timer_t timer;
     int open_handles;
-    uint64_t kill_time; /* 0 until it is being stopped. */
+    plw_ms stop_time;
+    plw_ms kill_time;
     bool exited;
     int status;
     int signal_number;
@@ -30,18 +37,27 @@ static void on_closed(uv_handle_t *handle) {
 }
 
 static void close_handles(plw_child *child) {
-    uv_close((uv_handle_t *)&child->process, on_closed);
+    plw_tether_free(child->tether);
+    /* uv_spawn makes a handle of it even when it fails. */
+    if (child->process.loop) {
+        child->open_handles++;
+        uv_close((uv_handle_t *)&child->process, on_closed);
+    }
     uv_close((uv_handle_t *)&child->timer, on_closed);
 }
 
 static void look(uv_timer_t *timer) {
     plw_child *child = timer->data;
-    bool overdue = child->kill_time && uv_now(timer->loop) >= child->kill_time;
+    if (uv_now(timer->loop) >= child->stop_time)
+        plw_child_stop(child);
+    bool overdue = uv_now(timer->loop) >= child->kill_time;
     bool empty = uv_kill(-child->process.pid, overdue ? SIGKILL : 0) != 0;
-    if (child->exited && (empty || overdue)) {
-        close_handles(child);
-        child->options.on_end(child->options.user, child->status, child->signal_number);
-    }
+    if (!child->exited || !(empty || overdue))
+        return;
+    if (child->link)
+        plw_stream_cut(child->loop, child->link);
+    close_handles(child);
+    child->options.on_end(child->options.user, child->status, child->signal_number);
 }
 
 static void on_process_exit(uv_process_t *process, int64_t status, int signal_number) {
@@ -49,7 +65,11 @@ static void on_process_exit(uv_process_t *process, int64_t status, int signal_nu
     child->exited = true;
     child->status = (int)status;
     child->signal_number = signal_number;
+    if (child->solitary)
+        plw_child_stop(child);
     uv_timer_start(&child->timer, look, 0, LOOK_MS);
+    if (child->solitary && child->link)
+        plw_stream_cut(child->loop, child->link);
 }
 
 /* The child looks for its program only after it has changed folder. */
@@ -62,37 +82,122 @@ static const char *locate(const char *program, char *path, size_t capacity) {
                : program;
 }
 
-int plw_child_start(plw_child **out, uv_loop_t *loop, const plw_child_options *options) {
+static int spawn(plw_child *child, const plw_child_setup *setup, const int *descriptors) {
     char path[PATH_MAX];
-    uv_stdio_container_t streams[] = {{.flags = UV_IGNORE},
-                                      {.flags = UV_INHERIT_FD, .data.fd = STDERR_FILENO},
-                                      {.flags = UV_INHERIT_FD, .data.fd = STDERR_FILENO}};
+    uv_loop_t *loop = child->timer.loop;
+    uv_stdio_container_t streams[PLW_CHILD_MOST_DESCRIPTORS];
+    size_t count = setup->descriptor_count > 3 ? setup->descriptor_count : 3;
+    for (size_t i = 0; i < count; i++) {
+        int given = descriptors[i] < 0 && (i == 1 || i == 2) ? STDERR_FILENO : descriptors[i];
+        streams[i] = (uv_stdio_container_t){.flags = given < 0 ? UV_IGNORE : UV_INHERIT_FD,
+                                            .data.fd = given};
+    }
     uv_process_options_t spawning = {.exit_cb = on_process_exit,
-                                     .file = locate(options->arguments[0], path, sizeof path),
-                                     .args = options->arguments,
-                                     .cwd = options->folder,
+                                     .file = locate(child->options.arguments[0], path, sizeof path),
+                                     .args = child->options.arguments,
+                                     .env = setup->environment,
+                                     .cwd = child->options.folder,
                                      .flags = UV_PROCESS_DETACHED,
-                                     .stdio_count = 3,
+                                     .stdio_count = (int)count,
                                      .stdio = streams};
-    plw_child *child = calloc(1, sizeof *child);
-    if (!child)
-        return UV_ENOMEM;
-    child->options = *options;
-    uv_timer_init(loop, &child->timer);
-    int status = uv_spawn(loop, &child->process, &spawning);
-    child->process.data = child->timer.data = child;
-    child->open_handles = 2;
+    if (!setup->tethered)
+        return uv_spawn(loop, &child->process, &spawning);
+    int status = plw_executable_check(spawning.file);
     if (status == 0)
-        *out = child;
-    else
-        close_handles(child);
+        status = plw_tether_new(&child->tether, loop);
+    return status == 0 ? plw_tether_spawn(child->tether, &child->process, spawning) : status;
+}
+
+/* On success `ours` holds the ends to read and to write. */
+static int spawn_piped(plw_child *child, const plw_child_setup *setup, int *descriptors,
+                       int ours[2]) {
+    int input[2];
+    int output[2];
+    int status = uv_pipe(input, 0, 0);
+    if (status != 0)
+        return status;
+    if ((status = uv_pipe(output, 0, 0)) == 0) {
+        descriptors[STDIN_FILENO] = input[0];
+        descriptors[STDOUT_FILENO] = output[1];
+        ours[0] = output[0];
+        ours[1] = input[1];
+        status = spawn(child, setup, descriptors);
+        close(output[1]);
+        if (status != 0)
+            close(output[0]);
+    }
+    close(input[0]);
+    if (status != 0)
+        close(input[1]);
     return status;
 }
 
+static int start(plw_child **out, uv_loop_t *uv, plw_loop *loop, const plw_child_options *options,
+                 const plw_child_setup *setup) {
+    int descriptors[PLW_CHILD_MOST_DESCRIPTORS];
+    int ours[2] = {-1, -1};
+    if (setup->descriptor_count > PLW_CHILD_MOST_DESCRIPTORS)
+        return UV_EINVAL;
+    for (size_t i = 0; i < PLW_CHILD_MOST_DESCRIPTORS; i++)
+        descriptors[i] = i < setup->descriptor_count ? setup->descriptors[i] : -1;
+    plw_child *child = malloc(sizeof *child);
+    if (!child)
+        return UV_ENOMEM;
+    *child = (plw_child){.options = *options,
+                         .loop = loop,
+                         .link = setup->link,
+                         .solitary = setup->solitary,
+                         .open_handles = 1,
+                         .stop_time = PLW_NEVER,
+                         .kill_time = PLW_NEVER};
+    uv_timer_init(uv, &child->timer);
+    int status = setup->link ? spawn_piped(child, setup, descriptors, ours)
+                             : spawn(child, setup, descriptors);
+    child->process.data = child->timer.data = child;
+    if (status != 0) {
+        close_handles(child);
+        return status;
+    }
+    *out = child;
+    if (setup->link)
+        plw_stream_attach(loop, setup->link, ours[0], ours[1]);
+    return 0;
+}
+
+int plw_child_start(plw_child **out, uv_loop_t *loop, const plw_child_options *options) {
+    return start(out, loop, NULL, options, &(plw_child_setup){0});
+}
+
+int plw_child_start_with(plw_child **out, plw_loop *loop, const plw_child_options *options,
+                         const plw_child_setup *setup) {
+    return start(out, plw_loop_uv(loop), loop, options, setup);
+}
+
+int plw_child_pid(const plw_child *child) {
+    return child->process.pid;
+}
+
+static void keep_looking(plw_child *child) {
+    if (!uv_is_active((uv_handle_t *)&child->timer))
+        uv_timer_start(&child->timer, look, LOOK_MS, LOOK_MS);
+}
+
 void plw_child_stop(plw_child *child) {
-    if (child->kill_time)
+    if (child->kill_time != PLW_NEVER)
         return;
     child->kill_time = uv_now(child->timer.loop) + TERMINATION_MS;
     uv_kill(-child->process.pid, SIGTERM);
-    uv_timer_start(&child->timer, look, LOOK_MS, LOOK_MS);
+    keep_looking(child);
+}
+
+void plw_child_stop_after(plw_child *child, plw_ms grace) {
+    if (child->stop_time == PLW_NEVER)
+        child->stop_time = uv_now(child->timer.loop) + grace;
+    keep_looking(child);
+}
+
+void plw_child_kill(plw_child *child) {
+    child->kill_time = 0;
+    uv_kill(-child->process.pid, SIGKILL);
+    keep_looking(child);
 }

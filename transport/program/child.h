@@ -3,7 +3,9 @@
 #ifndef PLUGWIRE_CHILD_H
 #define PLUGWIRE_CHILD_H
 
-#include <uv.h>
+#include "net/loop.h"
+
+#define PLW_CHILD_MOST_DESCRIPTORS 9
 
 typedef struct plw_child plw_child;
 
@@ -15,9 +17,33 @@ typedef struct plw_child_options {
     void *user;
 } plw_child_options;
 
-/* The child has our environment, and prints to our standard error. Returns 0 or a libuv error. */
+/* All zeros is a child with our environment, that reads nothing and prints to our standard error.
+ */
+typedef struct plw_child_setup {
+    char **environment; /* NAME=VALUE, ended by NULL. */
+    /* What it gets as 0, 1, 2 and so on, with -1 for the default. They stay the caller's. */
+    const int *descriptors;
+    size_t descriptor_count;
+    /* If not 0, its standard input and output become this stream link of the machine, which ends
+     * with the child at the latest. See plw_stream_attach for when that may be done. */
+    plw_link link;
+    bool tethered; /* Its group is ended when we die, even by SIGKILL. */
+    bool solitary; /* Once the first process has ended, so does the link, and the group is stopped.
+                    */
+} plw_child_setup;
+
+/* Each returns 0 or a libuv error, after which neither on_end nor the machine hears of it. */
 int plw_child_start(plw_child **out, uv_loop_t *loop, const plw_child_options *options);
+int plw_child_start_with(plw_child **out, plw_loop *loop, const plw_child_options *options,
+                         const plw_child_setup *setup);
+
+int plw_child_pid(const plw_child *child);
+
 /* SIGTERM, and SIGKILL if that is not enough. on_end follows. */
 void plw_child_stop(plw_child *child);
+/* The same, unless it ends by itself within `grace`. */
+void plw_child_stop_after(plw_child *child, plw_ms grace);
+/* SIGKILL. on_end follows. */
+void plw_child_kill(plw_child *child);
 
 #endif

@@ -3,8 +3,7 @@
 #define PLUGWIRE_LINES_H
 
 #include "net/bytes.h"
-
-#include <uv.h>
+#include "net/source.h"
 
 /* Set the first four members; the rest starts as zeros. It must outlive the loop. */
 typedef struct plw_lines {
@@ -14,19 +13,9 @@ typedef struct plw_lines {
     void (*on_end)(void *user); /* May be NULL. */
     void *user;
 
-    union {
-        uv_handle_t handle;
-        uv_stream_t stream;
-        uv_pipe_t pipe;
-        uv_tty_t tty;
-        uv_idle_t idle;
-    } source;
-    int descriptor;
-    int flags;
-    bool open;
+    plw_source source;
     bool skipping;
     plw_bytes partial;
-    char buffer[16384];
 } plw_lines;
 
 void plw_lines_open(plw_lines *lines, uv_loop_t *loop, int descriptor);
