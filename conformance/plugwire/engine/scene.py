@@ -15,7 +15,7 @@ from plugwire import vectors
 from plugwire.engine import driver, system, transcript
 from plugwire.engine.case import Case
 from plugwire.engine.inbox import Inbox
-from plugwire.engine.ports import Listener
+from plugwire.engine.ports import Handler, Listener
 from plugwire.engine.stage import Stage
 from plugwire.engine.testee import MOST_OUTPUT, Testee
 from plugwire.engine.verdict import Broken, Finding, NoVerdict, SetUpFault, Skip
@@ -49,6 +49,8 @@ class Scene:
         self.start_seconds = 0.0
         self.port = 0
         self.workspace = ""
+        self.plugin = ""
+        """The executable that a host on stdio is to start as its plugin."""
         self._spoken: Inbox[None] = Inbox()
         self._exit_rule: tuple[str, bool] | None = None
         self._counts = dict.fromkeys(_MOST, 0)
@@ -129,13 +131,19 @@ class Scene:
         self._tidy.enter_context(claim)
         return port
 
-    async def listen(self, port: int, serve: Serve, limit: int = 1 << 16) -> Listener:
+    def on_close(self, tidy: Callable[[], object]) -> None:
+        self._tidy.callback(tidy)
+
+    def acceptor(self, serve: Serve) -> Handler:
         def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
             self.adopt(writer)
             if self.count("connections"):
                 self.spawn(serve(reader, writer))
 
-        listener = Listener(port, accept, limit)
+        return accept
+
+    async def listen(self, port: int, serve: Serve, limit: int = 1 << 16) -> Listener:
+        listener = Listener(port, self.acceptor(serve), limit)
         self._tidy.callback(listener.close)
         await listener.go_up()
         return listener
@@ -146,7 +154,7 @@ class Scene:
     def port_variable(self) -> str:
         """The variable that tells the testee its port."""
         settings = self.stage.settings
-        own: str = self.protocol.discovery["port_env"]
+        own: str = self.protocol.discovery.get("port_env", "PLUGWIRE_PORT")
         return settings.port_env or (own if settings.role == "plugin" else "PLUGWIRE_PORT")
 
     def hear(self) -> None:
@@ -156,6 +164,14 @@ class Scene:
     def allow_exit(self, blame: str = "RUN-ALIVE") -> None:
         """From now on exit code 0 is fine. Any other end breaks `blame`."""
         self._exit_rule = (blame, True)
+
+    def forbid_exit(self, blame: str) -> None:
+        """From now on any end of the testee breaks `blame`."""
+        self._exit_rule = (blame, False)
+
+    def allow_any_end(self) -> None:
+        """From now on the testee may end in any way."""
+        self._exit_rule = None
 
     def death(self) -> Broken | None:
         if self.testee is None or self.testee.exit.ended is None or self._exit_rule is None:
@@ -180,22 +196,28 @@ class Scene:
         port_text: str | None,
         env: Mapping[str, str] | None = None,
         on_line: Callable[[str], None] | None = None,
+        wire: asyncio.StreamReader | None = None,
     ) -> Testee:
-        """Starts a testee, in place of any earlier one, and does not wait for it."""
+        """Starts a testee, in place of any earlier one, and does not wait for it.
+
+        With `wire`, its standard streams are the wire, and that reader gets its output.
+        """
         await self.stop_testee()
         settings = self.stage.settings
         values = {"{port}": port_text or "0", "{workspace}": self.workspace}
+        values |= {"{plugin}": self.plugin} if self.plugin else {}
 
         def fill(template: str) -> str:
-            return re.sub(r"\{port\}|\{workspace\}", lambda match: values[match[0]], template)
+            return re.sub(r"\{[a-z]+\}", lambda match: values.get(match[0], match[0]), template)
 
-        own_variable, port_variable = self.protocol.discovery["port_env"], self.port_variable
+        own_variable, port_variable = self.protocol.discovery.get("port_env"), self.port_variable
         variables = {
             name: value
             for name, value in os.environ.items()
-            if name not in (own_variable, port_variable, "PLUGWIRE_PORT")
+            if name not in (own_variable, port_variable, "PLUGWIRE_PORT", "PLUGWIRE_PLUGIN")
         }
         variables |= {} if port_text is None else {port_variable: port_text}
+        variables |= {"PLUGWIRE_PLUGIN": self.plugin} if self.plugin else {}
         variables |= {
             "PLUGWIRE_WORKSPACE": self.workspace,
             "PLUGWIRE_DRIVER_PORT": str(self._driver_port),
@@ -205,7 +227,7 @@ class Scene:
             system.MARK: self.stage.mark,
         }
         flood = SetUpFault(f"the testee flooded its output with over {MOST_OUTPUT >> 20} MiB")
-        self.testee = Testee(on_line, lambda: self.halt(flood))
+        self.testee = Testee(on_line, lambda: self.halt(flood), wire)
         await self.testee.start(settings.command(fill), variables)
         self.spawn(self._watch(self.testee))
         return self.testee
@@ -215,8 +237,18 @@ class Scene:
         if self.testee:
             await self.testee.stop()
 
-    async def launch(self, start: Callable[[], Awaitable[Testee]], silent: str) -> None:
-        """Calls `start`, and waits until the testee has spoken. `silent` says what that takes."""
+    async def retire_testee(self) -> None:
+        """Ends the testee, so that `launch` can wait for another to speak."""
+        await self.stop_testee()
+        self._spoken = Inbox()
+
+    async def launch(
+        self, start: Callable[[], Awaitable[Testee]], silent: str, *, may_end: bool = False
+    ) -> None:
+        """Calls `start`, and waits until the testee has spoken. `silent` says what that takes.
+
+        With `may_end`, it may end in any way as soon as it has.
+        """
         stage = self.stage
         async with stage.starting:
             if stage.start_failure and not stage.has_spoken:
@@ -231,7 +263,7 @@ class Scene:
                 raise
             self.start_seconds = time.monotonic() - began
         stage.has_spoken = True
-        self._exit_rule = ("RUN-ALIVE", False)
+        self._exit_rule = None if may_end else ("RUN-ALIVE", False)
         if death := self.death():
             raise death
         if self.case.needs:

@@ -21,3 +21,5 @@ class Stage:
         """Why a testee did not start. While none has spoken, it spares the others the wait."""
         self.offers: frozenset[str] | None = None
         """The driver's actions and events; None until that is known."""
+        self.learned: dict[str, str] = {}
+        """What one case has found out about the testee, and others need before they start it."""

@@ -10,6 +10,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -66,7 +67,7 @@ def find_process(pid: int) -> psutil.Process | None:
     return None
 
 
-def _kill(processes: Sequence[psutil.Process]) -> None:
+def kill(processes: Sequence[psutil.Process]) -> None:
     for process in processes:
         with contextlib.suppress(psutil.Error):
             process.kill()
@@ -77,7 +78,7 @@ def kill_tree(pid: int, root: psutil.Process | None) -> None:
     if sys.platform != "win32":
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, signal.SIGKILL)
-    _kill(members)
+    kill(members)
 
 
 def kill_marked(mark: str) -> None:
@@ -90,19 +91,77 @@ def kill_marked(mark: str) -> None:
         ]
         if not strays:
             return
-        _kill(strays)
+        kill(strays)
 
 
-def listening_addresses(root: psutil.Process | None, port: int) -> list[str]:
-    addresses: list[str] = []
-    for process in family(root):
+def listeners(processes: Sequence[psutil.Process], port: int) -> list[tuple[psutil.Process, str]]:
+    """Those that listen on the port, each with its address."""
+    found: list[tuple[psutil.Process, str]] = []
+    for process in processes:
         with contextlib.suppress(psutil.Error):
-            addresses += [
-                each.laddr.ip
+            found += [
+                (process, each.laddr.ip)
                 for each in process.net_connections("tcp")
                 if each.status == psutil.CONN_LISTEN and each.laddr.port == port
             ]
-    return addresses
+    return found
+
+
+def listening_addresses(root: psutil.Process | None, port: int) -> list[str]:
+    return [address for _, address in listeners(family(root), port)]
+
+
+def is_running(process: psutil.Process) -> bool:
+    """A process that only waits to be reaped has ended."""
+    with contextlib.suppress(psutil.Error):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+async def ends_within(process: psutil.Process, seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while is_running(process):
+        if time.monotonic() > deadline:
+            return False
+        await asyncio.sleep(0.03)
+    return True
+
+
+def ancestors(process: psutil.Process) -> list[psutil.Process]:
+    with contextlib.suppress(psutil.Error):
+        return process.parents()
+    return []
+
+
+def may_share_input(one: psutil.Process, other: psutil.Process) -> bool:
+    """Whether they have the same standard input; True where the system does not tell."""
+    with contextlib.suppress(OSError):
+        return len({Path(f"/proc/{each.pid}/fd/0").readlink() for each in (one, other)}) == 1
+    return True
+
+
+def install_script(source: Path, target: Path, *arguments: str) -> Path:
+    """An executable at or near `target` that runs a copy of `source`, and needs no package."""
+    shutil.copyfile(source, target.with_name(f"{target.name}.py"))
+    python = shell_words([str(Path(sys.executable).resolve()), "-I", "-S"])
+    if WINDOWS:
+        target = target.with_name(f"{target.name}.cmd")
+        target.write_text(f'@{python} "%~dpn0.py" {shell_words(arguments)} %*\n', "utf-8")
+    else:
+        text = f'#!/bin/sh\nexec {python} "$0.py" {shell_words(arguments)} "$@"\n'
+        target.write_text(text, "utf-8")
+        target.chmod(0o755)
+    return target
+
+
+async def listen_at_path(
+    path: Path, accept: Callable[[asyncio.StreamReader, asyncio.StreamWriter], None]
+) -> asyncio.Server | None:
+    """None where there are no such sockets, or the path is too long for one."""
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError):
+            return await asyncio.start_unix_server(accept, path)
+    return None
 
 
 def is_loopback(address: str) -> bool:

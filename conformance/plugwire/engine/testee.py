@@ -15,15 +15,23 @@ _STDOUT, _STDERR = 1, 2
 
 
 class Testee(asyncio.SubprocessProtocol):
-    def __init__(self, on_line: Callable[[str], None] | None, on_flood: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        on_line: Callable[[str], None] | None,
+        on_flood: Callable[[], None],
+        wire: asyncio.StreamReader | None = None,
+    ) -> None:
+        """With `wire`, that gets its standard output, and `input` is its standard input."""
         self.exit: Inbox[None] = Inbox()
         """Ends when the process has."""
         self.code: int | None = None
+        self._wire = wire
         self._on_line = on_line
         self._on_flood = on_flood
         self._tails = {_STDOUT: b"", _STDERR: b""}
         self._open_pipes = {_STDOUT, _STDERR}
         self._printed = 0
+        self._passed_on = 0
         self._transport: asyncio.SubprocessTransport | None = None
         self._reaped: Inbox[None] = Inbox()
         self._process: system.Process | None = None
@@ -35,7 +43,7 @@ class Testee(asyncio.SubprocessProtocol):
                 lambda: self,
                 system.locate(command[0], env),
                 *command[1:],
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.DEVNULL if self._wire is None else subprocess.PIPE,
                 env=env,
                 **system.own_group(),
             )
@@ -48,6 +56,9 @@ class Testee(asyncio.SubprocessProtocol):
         self._process = system.find_process(transport.get_pid())
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd == _STDOUT and self._wire is not None:
+            self._pass_on(self._wire, data)
+            return
         if self._on_line:
             unfinished = self._tails[fd].rpartition(b"\n")[2]
             for line in (unfinished + data).split(b"\n")[:-1]:
@@ -57,7 +68,15 @@ class Testee(asyncio.SubprocessProtocol):
         if self._printed > MOST_OUTPUT:
             self._on_flood()
 
+    def _pass_on(self, wire: asyncio.StreamReader, data: bytes) -> None:
+        """The reader is shown enough of a flood to judge it, and no more is kept."""
+        if self._passed_on <= MOST_OUTPUT:
+            wire.feed_data(data)
+        self._passed_on += len(data)
+
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        if fd == _STDOUT and self._wire is not None:
+            self._wire.feed_eof()
         self._open_pipes.discard(fd)
         self._note_end()
 
@@ -84,6 +103,16 @@ class Testee(asyncio.SubprocessProtocol):
     def stderr(self) -> str:
         return self._tail(_STDERR)
 
+    @property
+    def input(self) -> asyncio.WriteTransport:
+        pipe = self._transport and self._transport.get_pipe_transport(0)
+        assert isinstance(pipe, asyncio.WriteTransport)
+        return pipe
+
+    def family(self) -> list[system.Process]:
+        """Its own process first, and then all that descend from it."""
+        return system.family(self._process)
+
     def listening_addresses(self, port: int) -> list[str]:
         return system.listening_addresses(self._process, port)
 
@@ -93,4 +122,6 @@ class Testee(asyncio.SubprocessProtocol):
             return
         system.kill_tree(transport.get_pid(), self._process)
         await self._reaped.ends_within(5)
+        if self._wire is not None and not self.input.is_closing():
+            self.input.abort()
         transport.close()

@@ -1,0 +1,155 @@
+"""A host under test, whose plugins the runner plays through a relay."""
+
+import asyncio
+from pathlib import Path
+from typing import Any
+
+from plugwire.bindings.stdio.link import Dialect, Link, Message
+from plugwire.engine import system
+from plugwire.engine.inbox import Inbox
+from plugwire.engine.scene import PATIENCE, Scene
+from plugwire.engine.verdict import Broken
+from plugwire.strict_json import dumps
+
+UNREACHED_MS = 600_000
+"""Under a large time scale the protocol's time-out would expire on any busy machine."""
+
+
+class HostLink(Link):
+    """`close` makes the relay exit, with code 1."""
+
+    process: system.Process | None = None
+    """The relay's, if the runner can see it."""
+
+
+class Relay:
+    """An executable for the host to start. Each run of it is one link."""
+
+    def __init__(self, scene: Scene, dialect: Dialect) -> None:
+        self.scene = scene
+        self.dialect = dialect
+        self.links: Inbox[HostLink] = Inbox()
+        self.path = ""
+
+    async def install(self, target: Path) -> None:
+        """It needs only the files that this puts beside `target`, and Python."""
+        port = self.scene.reserve_port()
+        await self.scene.listen(port, self._serve)
+        socket = target.with_name(f"{target.name}.socket")
+        if server := await system.listen_at_path(socket, self.scene.acceptor(self._serve)):
+            self.scene.on_close(server.close)
+        script = Path(__file__).with_name("relay.py")
+        self.path = str(system.install_script(script, target, str(port)))
+
+    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        def write(data: bytes) -> None:
+            if not writer.is_closing():
+                writer.write(data)
+
+        def close() -> None:
+            link.abandon()
+            writer.close()
+
+        try:
+            pid = int(await reader.readline())
+        except (OSError, ValueError):
+            return
+        link = HostLink(self.scene, self.dialect, reader, close, write)
+        link.note("the host has started its plugin")
+        # In a sandbox the number may be that of another process out here.
+        family = self.scene.testee.family() if self.scene.testee else []
+        link.process = next((each for each in family[1:] if each.pid == pid), None)
+        self.scene.hear()
+        self.links.put(link)
+        await link.run()
+
+    async def next_link(self, rule: str, seconds: float = PATIENCE) -> HostLink:
+        link = await self.links.take(seconds)
+        if link is None:
+            raise Broken(rule, "the host starts its plugin", self.links.silence(seconds))
+        return link
+
+
+class Host:
+    def __init__(self, scene: Scene, dialect: Dialect) -> None:
+        self.scene = scene
+        self.dialect = dialect
+        self.relay = Relay(scene, dialect)
+        self.link: HostLink
+
+    async def prepare(self) -> dict[str, str]:
+        """Installs the relay, and returns the further variables that the host is started with."""
+        await self.relay.install(self.scene.folder / "plugin")
+        return {}
+
+    async def launch(self) -> Message:
+        """Starts the host, and returns its `initialize`, which has yet to be answered."""
+        env = await self.prepare()
+        self.scene.plugin = self.relay.path
+        await self.scene.launch(
+            lambda: self.scene.spawn_testee(None, env), "started the plugin in PLUGWIRE_PLUGIN"
+        )
+        self.link = await self.relay.next_link("RPC-INITIALIZE")
+        return await self.link.request("initialize", "RPC-INITIALIZE")
+
+    def welcome(self, link: Link, initialize: Message, version: str | None = None) -> None:
+        stated = f"{self.scene.protocol.major}.0" if version is None else version
+        link.respond(
+            initialize, {"protocolVersion": stated, **self.dialect.initialized(self.scene)}
+        )
+
+    async def start(self) -> HostLink:
+        initialize = await self.launch()
+        self.welcome(self.link, initialize)
+        return self.link
+
+    async def start_working(self) -> HostLink:
+        """Also shows that the host reads what it is sent."""
+        link = await self.start()
+        await link.still_answers("RPC-ANSWER")
+        return link
+
+    # The driver's action `call`
+
+    def begin_call(self, **members: Any) -> int:
+        """Has the host send the probe. `timeout_ms=None` leaves the time-out to the host."""
+        method, params = self.dialect.probe
+        given = {"method": method, "params": params, "timeout_ms": UNREACHED_MS} | members
+        return self.scene.driver.begin(
+            "call", **{name: value for name, value in given.items() if value is not None}
+        )
+
+    async def call(self, link: Link, **members: Any) -> tuple[int, Message]:
+        """The action's id, and the request that has reached the plugin.
+
+        The host may send the same request by itself, so the params carry a mark.
+        """
+        method, params = self.dialect.probe
+        mark = f"{link.number}.{len(link.received)}"
+        link.held.add(method)
+        action = self.begin_call(params=params | {"plugwireMark": mark}, **members)
+        try:
+            while True:
+                request = await link.request(method, "RPC-ANY-ORDER")
+                if request["params"].get("plugwireMark") == mark:
+                    return action, request
+                self.dialect.serve(link, request)
+        except Broken:
+            await self.scene.driver.answer(action, 0)
+            raise
+        finally:
+            link.held.discard(method)
+
+    async def outcome(
+        self, action: int, rule: str, expected: str, seconds: float = PATIENCE
+    ) -> Message:
+        answer = await self.scene.driver.answer(action, seconds)
+        if answer is None:
+            raise Broken(rule, expected, f"no end of the call for {seconds:.3g} s")
+        return answer
+
+    async def expect_failure(self, action: int, rule: str, seconds: float = PATIENCE) -> Message:
+        answer = await self.outcome(action, rule, "the call fails", seconds)
+        if not isinstance(failure := answer.get("failure"), dict):
+            raise Broken(rule, "the call fails", dumps(answer))
+        return failure

@@ -1,0 +1,60 @@
+"""Content-Length frames, read strictly."""
+
+import re
+
+_LONGEST_HEAD = 1 << 16
+_HEADER = re.compile(rb"([!#$%&'*+.^_`|~0-9A-Za-z-]+):[ \t]*([\t -~]*?)[ \t]*\r\n")
+_HEADER_START = re.compile(rb"\r?|[!#$%&'*+.^_`|~0-9A-Za-z-]+(:[\t -~]*\r?)?")
+
+
+class BadFrame(Exception):
+    """The text says what came."""
+
+
+def frame(body: str | bytes, before: str = "", after: str = "") -> bytes:
+    """`before` and `after` are further header lines."""
+    data = body.encode() if isinstance(body, str) else body
+    return f"{before}Content-Length: {len(data)}\r\n{after}\r\n".encode() + data
+
+
+class FrameReader:
+    def __init__(self) -> None:
+        self._buffer = bytearray()
+        self._length: int | None = None
+
+    def feed(self, data: bytes) -> None:
+        self._buffer += data
+
+    @property
+    def unfinished(self) -> str | None:
+        """What is there of a frame that has begun."""
+        if self._length is not None:
+            return f"{len(self._buffer)} bytes of a body of {self._length}"
+        return repr(bytes(self._buffer[:200])) if self._buffer else None
+
+    def next(self) -> bytes | None:
+        if self._length is None:
+            self._length = self._read_head()
+        if self._length is None or len(self._buffer) < self._length:
+            return None
+        body = bytes(self._buffer[: self._length])
+        del self._buffer[: self._length]
+        self._length = None
+        return body
+
+    def _read_head(self) -> int | None:
+        head = bytes(self._buffer[:_LONGEST_HEAD])
+        lengths = set()
+        at = 0
+        while match := _HEADER.match(head, at):
+            at = match.end()
+            if match[1].lower() == b"content-length":
+                lengths.add(match[2])
+        if not head.startswith(b"\r\n", at):
+            if len(head) < _LONGEST_HEAD and _HEADER_START.fullmatch(head, at):
+                return None
+            raise BadFrame(f"text that is no header: {head[at : at + 200]!r}")
+        if len(lengths) != 1 or not re.fullmatch(rb"[0-9]{1,18}", length := lengths.pop()):
+            raise BadFrame(f"a head without one Content-Length in decimal: {head[: at + 2]!r}")
+        del self._buffer[: at + 2]
+        return int(length)

@@ -1,0 +1,49 @@
+"""What a host under test starts as its plugin: it joins its standard streams to the runner.
+
+usage: relay.py PORT [ANYTHING...]
+
+It runs as a copy, and imports nothing of ours. Its first line to the runner is its process id. The
+end of its input is passed on, but it exits only when the runner closes the connection.
+"""
+
+import contextlib
+import os
+import socket
+import sys
+import threading
+from pathlib import Path
+
+
+def connect(port: int) -> socket.socket:
+    # A sandbox without a network can still reach a socket that lies in a folder it sees.
+    beside = Path(__file__).with_suffix(".socket")
+    if sys.platform != "win32" and beside.exists():
+        runner = socket.socket(socket.AF_UNIX)
+        with contextlib.suppress(OSError):
+            runner.connect(str(beside))
+            return runner
+    runner = socket.create_connection(("127.0.0.1", port))
+    runner.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return runner
+
+
+def pass_input(runner: socket.socket) -> None:
+    with contextlib.suppress(OSError):
+        while data := os.read(0, 1 << 16):
+            runner.sendall(data)
+        runner.shutdown(socket.SHUT_WR)
+
+
+def main() -> None:
+    runner = connect(int(sys.argv[1]))
+    runner.sendall(f"{os.getpid()}\n".encode())
+    threading.Thread(target=pass_input, args=(runner,), daemon=True).start()
+    with contextlib.suppress(OSError):
+        while data := runner.recv(1 << 16):
+            sys.stdout.buffer.write(data)
+            sys.stdout.buffer.flush()
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    main()
