@@ -1,38 +1,47 @@
 #include "commands/commands.h"
 
+#include "load/uri.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 static const char help[] =
-    "usage: plugwirec generate SOURCE -o DIR [--prefix P] [--depfile FILE]\n"
+    "usage: plugwirec generate SOURCE -o DIR [--prefix P] [--standalone] [--tool]\n"
+    "                          [--depfile FILE]\n"
     "       plugwirec validate SOURCE [--type NAME | --from host|plugin] [--format text|json]\n"
     "                          [--max-size BYTES] [--max-depth N] FILE...\n"
     "       plugwirec samples SOURCE [--type NAME]\n"
     "       plugwirec docs SOURCE [--type NAME]\n"
     "\n"
-    "  generate   write a C codec: one header and one source file\n"
+    "  generate   write a C codec; --standalone adds the runtime, and --tool a main\n"
     "  validate   check values; FILE is JSON Lines if it is -, .jsonl or .ndjson\n"
     "  samples    print valid and invalid test vectors, as JSON Lines\n"
     "  docs       print field tables, as Markdown\n"
     "\n"
-    "SOURCE is a protocol folder or one JSON Schema file.\n"
+    "SOURCE is a protocol folder or one JSON Schema file. Every command also takes:\n"
+    "  --draft 4|6|7|2019-09|2020-12   the draft of files without \"$schema\"\n"
+    "  --ref-root URL=DIR              read references to URL from DIR; may be repeated\n"
+    "  --assert-formats                check \"format\", which is otherwise an annotation\n"
+    "\n"
     "Exit codes: 0 fine, 1 invalid values, 2 wrong usage or unreadable input, 3 nothing judged.\n"
     "\n"
     "example: echo '[\"command\",{}]' | plugwirec validate schemas/codehydra/v1 --from host -\n";
 
+static const char common_flags[] = "--draft --ref-root --assert-formats";
+static const char switches[] = "--assert-formats --standalone --tool";
+
 typedef struct command {
     const char *name;
     const char *flags;
-    bool takes_files;
-    exit_code (*run)(const source *input, const options *given);
+    exit_code (*run)(const options *given);
 } command;
 
 static const command commands[] = {
-    {"generate", "-o --prefix --depfile", false, run_generate},
-    {"validate", "--type --from --format --max-size --max-depth", true, run_validate},
-    {"samples", "--type", false, run_samples},
-    {"docs", "--type", false, run_docs},
+    {"generate", "-o --prefix --standalone --tool --depfile", run_generate},
+    {"validate", "--type --from --format --max-size --max-depth", run_validate},
+    {"samples", "--type", run_samples},
+    {"docs", "--type", run_docs},
 };
 
 exit_code usage_error(const char *pattern, ...) {
@@ -54,52 +63,73 @@ const entry *chosen_entry(const source *input, const char *name) {
     return found;
 }
 
-static const char **option_slot(options *given, plw_str flag) {
-    const struct {
-        const char *flag;
-        const char **slot;
-    } slots[] = {{"-o", &given->output},           {"--prefix", &given->prefix},
-                 {"--depfile", &given->depfile},   {"--type", &given->type},
-                 {"--from", &given->from},         {"--format", &given->format},
-                 {"--max-size", &given->max_size}, {"--max-depth", &given->max_depth}};
-    for (size_t i = 0; i < COUNT_OF(slots); i++)
-        if (is_word(flag, slots[i].flag))
-            return slots[i].slot;
+const source *given_source(const options *given, bool takes_files) {
+    if (given->operands.count == 0)
+        usage_error("%s needs a SOURCE: a protocol folder or a schema file", given->command);
+    else if (takes_files && given->operands.count == 1)
+        usage_error("%s needs a FILE, or - for standard input", given->command);
+    else if (!takes_files && given->operands.count > 1)
+        usage_error("%s takes one SOURCE, but also got %s", given->command,
+                    given->operands.items[1]);
+    else
+        return source_load(given->operands.items[0], &given->loading);
     return NULL;
 }
 
+static exit_code add_ref_root(load_options *loading, const char *value) {
+    plw_str url = {value, strcspn(value, "=")};
+    if (!memchr(url.data, ':', url.size) || !value[url.size] || !value[url.size + 1])
+        return usage_error("--ref-root takes URL=DIR, not \"%s\"", value);
+    PUSH(loading->ref_roots, ((ref_root){uri_resolve(url, url), value + url.size + 1}));
+    return EXIT_FINE;
+}
+
+static exit_code set_option(options *given, plw_str flag, const char *value) {
+    const struct {
+        const char *flag;
+        const char **slot;
+    } slots[] = {
+        {"-o", &given->output},           {"--prefix", &given->prefix},
+        {"--depfile", &given->depfile},   {"--standalone", &given->standalone},
+        {"--tool", &given->tool},         {"--type", &given->type},
+        {"--from", &given->from},         {"--format", &given->format},
+        {"--max-size", &given->max_size}, {"--max-depth", &given->max_depth},
+    };
+    for (size_t i = 0; i < COUNT_OF(slots); i++)
+        if (is_word(flag, slots[i].flag))
+            *slots[i].slot = value;
+    given->loading.assert_formats |= is_word(flag, "--assert-formats");
+    if (is_word(flag, "--draft")) {
+        given->loading.draft = draft_named(plw_str_from(value));
+        if (!given->loading.draft)
+            return usage_error("--draft takes 4, 6, 7, 2019-09 or 2020-12, not \"%s\"", value);
+    }
+    return is_word(flag, "--ref-root") ? add_ref_root(&given->loading, value) : EXIT_FINE;
+}
+
 static exit_code run_command(const command *chosen, char **arguments) {
-    options given = {0};
-    const char *path = NULL;
-    for (bool flags_ended = false; *arguments; arguments++) {
+    options given = {.command = chosen->name};
+    exit_code result = EXIT_FINE;
+    for (bool flags_ended = false; *arguments && result == EXIT_FINE; arguments++) {
         const char *argument = *arguments;
         plw_str flag = {argument, strcspn(argument, "=")};
-        if (flags_ended || argument[0] != '-' || argument[1] == '\0') {
-            if (path)
-                PUSH(given.files, argument);
-            else
-                path = argument;
-        } else if (strcmp(argument, "--") == 0) {
+        const char *attached = argument[flag.size] ? argument + flag.size + 1 : NULL;
+        if (flags_ended || argument[0] != '-' || argument[1] == '\0')
+            PUSH(given.operands, argument);
+        else if (strcmp(argument, "--") == 0)
             flags_ended = true;
-        } else if (!is_among(flag, chosen->flags)) {
-            return usage_error("%s has no option %.*s; it has: %s", chosen->name, SPAN(flag),
-                               chosen->flags);
-        } else if (!argument[flag.size] && !arguments[1]) {
-            return usage_error("%s needs a value", argument);
-        } else {
-            *option_slot(&given, flag) =
-                argument[flag.size] ? argument + flag.size + 1 : *++arguments;
-        }
+        else if (!is_among(flag, chosen->flags) && !is_among(flag, common_flags))
+            result = usage_error("%s has no option %.*s; it has: %s %s", chosen->name, SPAN(flag),
+                                 chosen->flags, common_flags);
+        else if (is_among(flag, switches))
+            result = attached ? usage_error("%.*s takes no value", SPAN(flag))
+                              : set_option(&given, flag, "");
+        else if (!attached && !arguments[1])
+            result = usage_error("%s needs a value", argument);
+        else
+            result = set_option(&given, flag, attached ? attached : *++arguments);
     }
-    if (!path)
-        return usage_error("%s needs a SOURCE: a protocol folder or a schema file", chosen->name);
-    if (chosen->takes_files && given.files.count == 0)
-        return usage_error("%s needs a FILE, or - for standard input", chosen->name);
-    if (!chosen->takes_files && given.files.count > 0)
-        return usage_error("%s takes one SOURCE, but also got %s", chosen->name,
-                           given.files.items[0]);
-    const source *input = source_load(path);
-    return input ? chosen->run(input, &given) : EXIT_USAGE;
+    return result == EXIT_FINE ? chosen->run(&given) : result;
 }
 
 static exit_code run(char **arguments) {

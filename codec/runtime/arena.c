@@ -22,8 +22,8 @@
 #define POISON(memory, size) __asan_poison_memory_region(memory, size)
 #define UNPOISON(memory, size) __asan_unpoison_memory_region(memory, size)
 #else
-#define POISON(memory, size) ((void)0)
-#define UNPOISON(memory, size) ((void)0)
+#define POISON(memory, size) ((void)(memory), (void)(size))
+#define UNPOISON(memory, size) ((void)(memory), (void)(size))
 #endif
 
 enum {
@@ -133,32 +133,40 @@ char *plw_arena_copy(plw_arena *arena, plw_str text) {
     return copy;
 }
 
-static void free_blocks(block *last) {
-    while (last) {
+static void free_blocks(block *last, const block *kept) {
+    while (last != kept) {
         block *previous = last->previous;
         free(last);
         last = previous;
     }
 }
 
+void plw_arena_rewind(plw_arena *arena, const plw_arena *before) {
+    const char *used = arena->blocks == before->blocks ? arena->cursor : before->end;
+    if (before->blocks)
+        POISON(before->cursor, (size_t)(used - before->cursor));
+    free_blocks(arena->blocks, before->blocks);
+    *arena = *before;
+}
+
 void plw_arena_reset(plw_arena *arena) {
     block *kept = arena->blocks;
     if (!kept || kept->size > KEPT_BLOCK || kept->size < arena->buffer_size) {
-        free_blocks(kept);
+        free_blocks(kept, NULL);
         arena->blocks = NULL;
         arena->heap = 0;
         arena->cursor = arena->buffer;
         arena->end = arena->buffer ? arena->buffer + arena->buffer_size : NULL;
         return;
     }
-    free_blocks(kept->previous);
+    free_blocks(kept->previous, NULL);
     kept->previous = NULL;
     arena->heap = kept->size;
     use_region(arena, kept->bytes, kept->size);
 }
 
 void plw_arena_free(plw_arena *arena) {
-    free_blocks(arena->blocks);
+    free_blocks(arena->blocks, NULL);
     *arena = (plw_arena){
         .max_size = arena->max_size, .max_depth = arena->max_depth, .max_heap = arena->max_heap};
 }

@@ -92,6 +92,64 @@ bool plw_number_is_integer(plw_str number) {
     return parts.count <= parts.point;
 }
 
+size_t plw_number_significant_digits(plw_str number) {
+    return (size_t)split(number).count;
+}
+
+/* A natural number, lowest limb first. The top limb in use may exceed the base. */
+enum {
+    LIMB_DIGITS = 18
+};
+#define LIMB_BASE INT64_C(1000000000000000000)
+typedef uint64_t limbs[PLW_DIVISOR_DIGITS / LIMB_DIGITS];
+
+static void append_digit(limbs number, size_t top, char digit) {
+    uint64_t carry = (uint64_t)(digit - '0');
+    for (size_t i = 0; i < top; i++) {
+        carry += number[i] * 10;
+        number[i] = carry % LIMB_BASE;
+        carry /= LIMB_BASE;
+    }
+    number[top] = number[top] * 10 + carry;
+}
+
+/* False, and no change, if the difference would be negative. */
+static bool subtract(limbs number, const limbs amount, size_t top) {
+    size_t deciding = top;
+    while (deciding > 0 && number[deciding] == amount[deciding])
+        deciding--;
+    if (number[deciding] < amount[deciding])
+        return false;
+    for (size_t i = 0, borrow = 0; i <= top; i++) {
+        uint64_t taken = amount[i] + borrow;
+        borrow = number[i] < taken;
+        number[i] += (borrow ? LIMB_BASE : 0) - taken;
+    }
+    return true;
+}
+
+bool plw_number_is_multiple(plw_str number, plw_str divisor) {
+    decimal x = split(number);
+    decimal y = split(divisor);
+    int64_t zeros = (x.point - x.count) - (y.point - y.count);
+    if (x.count == 0 || zeros < 0)
+        return x.count == 0;
+    /* Zeros only add factors 2 and 5, and the divisor has fewer than four of those a digit. */
+    if (zeros > 4 * y.count)
+        zeros = 4 * y.count;
+    size_t top = (size_t)(y.count - 1) / LIMB_DIGITS;
+    limbs modulus = {0};
+    limbs rest = {0};
+    for (int64_t i = 0; i < y.count; i++)
+        append_digit(modulus, top, take_digit(&y));
+    for (int64_t i = 0; i < x.count + zeros; i++) {
+        append_digit(rest, top, take_digit(&x));
+        while (subtract(rest, modulus, top))
+            continue;
+    }
+    return memcmp(rest, (limbs){0}, sizeof rest) == 0;
+}
+
 static bool magnitude(decimal number, uint64_t *out) {
     if (number.count > number.point)
         return false;

@@ -44,7 +44,7 @@ bool plw_read_raw(plw_reader *reader, plw_raw *out, const plw_schema *schema) {
     if (!schema)
         return true;
     PLW_TRY(decode_tree(reader, *out, &tree));
-    return plw_validate(schema, &tree, keep_first, &first) ||
+    return plw_validate_in(reader->arena, schema, &tree, keep_first, &first) ||
            plw_read_check(reader, out->data + first.offset, first.fault);
 }
 

@@ -9,36 +9,13 @@ const plw_fault plw_fault_enum = {PLW_ERR_VALUE, "enum", "not one of the allowed
 const plw_fault plw_fault_closed = {PLW_ERR_UNEXPECTED, "additionalProperties",
                                     "this member is not allowed"};
 
-static size_t class_of(const plw_pattern *pattern, uint32_t character) {
-    size_t low = 0;
-    size_t high = pattern->class_count;
-    while (high - low > 1) {
-        size_t middle = (low + high) / 2;
-        if (pattern->class_starts[middle] <= character)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-bool plw_pattern_matches(const plw_pattern *pattern, plw_str text) {
-    size_t state = PLW_PATTERN_START;
-    for (size_t at = 0, size; at < text.size && state >= PLW_PATTERN_START; at += size) {
-        uint32_t character;
-        size = plw_utf8_decode(text.data + at, text.data + text.size, &character);
-        PLW_TRY(size);
-        state = pattern->next[state * pattern->class_count + class_of(pattern, character)];
-    }
-    return pattern->accepting[state];
-}
-
 const plw_fault *plw_check_number(const plw_number_rule *rule, plw_str number) {
     static const plw_fault faults[] = {
         {PLW_ERR_RANGE, "minimum", "below the minimum"},
         {PLW_ERR_RANGE, "exclusiveMinimum", "not above the exclusive minimum"},
         {PLW_ERR_RANGE, "maximum", "above the maximum"},
         {PLW_ERR_RANGE, "exclusiveMaximum", "not below the exclusive maximum"},
+        {PLW_ERR_VALUE, "multipleOf", "not a multiple of the step"},
     };
     if (!rule)
         return NULL;
@@ -50,6 +27,8 @@ const plw_fault *plw_check_number(const plw_number_rule *rule, plw_str number) {
         return &faults[2];
     if (rule->exclusive_maximum.size && plw_number_compare(number, rule->exclusive_maximum) >= 0)
         return &faults[3];
+    if (rule->multiple_of.size && !plw_number_is_multiple(number, rule->multiple_of))
+        return &faults[4];
     return NULL;
 }
 
@@ -66,6 +45,7 @@ const plw_fault *plw_check_string(const plw_string_rule *rule, plw_str text) {
         {PLW_ERR_RANGE, "maxLength", "longer than the maximum length"},
     };
     static const plw_fault mismatch = {PLW_ERR_VALUE, "pattern", "does not match the pattern"};
+    static const plw_fault malformed = {PLW_ERR_VALUE, "format", "does not have the format"};
     if (!rule)
         return NULL;
     if (rule->length.min || rule->length.has_max) {
@@ -73,7 +53,9 @@ const plw_fault *plw_check_string(const plw_string_rule *rule, plw_str text) {
         if (fault)
             return fault;
     }
-    return rule->pattern && !plw_pattern_matches(rule->pattern, text) ? &mismatch : NULL;
+    if (rule->pattern && !plw_pattern_matches(rule->pattern, text))
+        return &mismatch;
+    return rule->format && !plw_format_matches(rule->format, text) ? &malformed : NULL;
 }
 
 const plw_fault *plw_check_items(const plw_count_rule *rule, size_t count) {

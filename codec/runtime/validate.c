@@ -1,39 +1,20 @@
-#include "scan.h"
+/* The validator's core: one schema, one value, and the schemas that apply to the same value. */
+#include "validation.h"
 
+#include "plugwire/internal/memory.h"
 #include "plugwire/internal/number.h"
+
+#include <string.h>
+
+/* A verdict that took fewer steps is cheaper to find again than to keep. */
+#define STEPS_WORTH_KEEPING 64
 
 static const plw_fault wrong_type = {PLW_ERR_TYPE, "type", "a value of the wrong type"};
 static const plw_fault nothing_allowed = {PLW_ERR_UNEXPECTED, "false", "no value is allowed here"};
-static const plw_fault missing = {PLW_ERR_MISSING, "required", "a required member is missing"};
-static const plw_fault surplus_item = {PLW_ERR_UNEXPECTED, "items", "this item is not allowed"};
-static const plw_fault no_any_of = {PLW_ERR_VALUE, "anyOf", "matches none of the alternatives"};
-static const plw_fault no_one_of = {PLW_ERR_VALUE, "oneOf", "matches none of the alternatives"};
-static const plw_fault several = {PLW_ERR_VALUE, "oneOf", "matches more than one alternative"};
-
-typedef struct validation {
-    plw_report *report;
-    void *user;
-    bool valid;
-} validation;
-
-/* Every function below returns whether to go on. */
-static bool visit(validation *run, const plw_schema *schema, const plw_place *place);
-
-static bool violate(validation *run, plw_violation violation) {
-    run->valid = false;
-    return run->report && run->report(run->user, &violation);
-}
-
-static bool check(validation *run, const plw_schema *schema, const plw_place *place,
-                  const plw_fault *fault) {
-    return !fault || violate(run, (plw_violation){fault, schema, place, place->value->offset, {0}});
-}
-
-static bool require(validation *run, const plw_schema *schema, const plw_place *place,
-                    plw_str name) {
-    return plw_value_member(place->value, name) ||
-           violate(run, (plw_violation){&missing, schema, place, place->value->offset, name});
-}
+static const plw_fault forbidden = {PLW_ERR_VALUE, "not", "matches a schema that it must not"};
+static const plw_fault exhausted = {PLW_ERR_MEMORY, "limit", plw_reason_memory};
+static const plw_fault too_nested = {PLW_ERR_LIMIT, "limit",
+                                     "schemas are nested deeper than the limit"};
 
 unsigned plw_type_of(const plw_value *value) {
     static const unsigned types[] = {PLW_TYPE_NULL,   PLW_TYPE_BOOLEAN, PLW_TYPE_FRACTION,
@@ -42,134 +23,197 @@ unsigned plw_type_of(const plw_value *value) {
     return integer ? PLW_TYPE_INTEGER : types[value->kind];
 }
 
-static size_t index_of(const plw_value *value, const plw_value *values, size_t count) {
-    size_t index = 0;
-    while (index < count && !plw_value_equal(value, &values[index]))
-        index++;
-    return index;
-}
-
-static bool visit_array(validation *run, const plw_schema *schema, const plw_place *place) {
-    const plw_value *array = place->value;
-    PLW_TRY(check(run, schema, place, plw_check_items(&schema->item_count, array->count)));
-    for (size_t i = 0; i < array->count; i++) {
-        plw_place item = {place, &array->items[i]};
-        if (i < schema->prefix_count)
-            PLW_TRY(visit(run, schema->prefix[i], &item));
-        else if (schema->items && schema->items->refused_types == PLW_TYPE_ANY)
-            PLW_TRY(check(run, schema, &item, &surplus_item));
-        else if (schema->items)
-            PLW_TRY(visit(run, schema->items, &item));
+bool plw_visit_violate(const plw_visit *visit, plw_violation violation) {
+    plw_pass *pass = visit->pass;
+    pass->violations++;
+    PLW_TRY(pass->report && !pass->run->failure);
+    violation.schema = visit->schema;
+    if (!violation.place) {
+        violation.place = visit->place;
+        violation.offset = visit->place->value->offset;
     }
+    return pass->report(pass->user, &violation);
+}
+
+bool plw_visit_check(const plw_visit *visit, const plw_fault *fault) {
+    return !fault || plw_visit_violate(visit, (plw_violation){.fault = fault});
+}
+
+bool plw_visit_out_of_memory(const plw_visit *visit) {
+    visit->pass->run->failure = &exhausted;
+    return false;
+}
+
+/* Gives the visit marks of its own, all false. */
+static bool start_marks(plw_visit *visit) {
+    size_t count = visit->place->value->count;
+    visit->evaluated = plw_arena_alloc(visit->pass->run->arena, count);
+    if (!visit->evaluated)
+        return plw_visit_out_of_memory(visit);
+    memset(visit->evaluated, 0, count);
     return true;
 }
 
-static bool visit_member(validation *run, const plw_schema *schema, const plw_place *member) {
-    for (size_t i = 0; i < schema->property_count; i++)
-        if (plw_str_equal(schema->properties[i].name, member->value->name))
-            return visit(run, schema->properties[i].schema, member);
-    if (schema->additional && schema->additional->refused_types == PLW_TYPE_ANY)
-        return violate(
-            run,
-            (plw_violation){&plw_fault_closed, schema, member, member->value->name_offset, {0}});
-    return !schema->additional || visit(run, schema->additional, member);
+static void add_marks(bool *evaluated, const bool *more, size_t count) {
+    for (size_t i = 0; evaluated && more && i < count; i++)
+        evaluated[i] |= more[i];
 }
 
-static bool visit_object(validation *run, const plw_schema *schema, const plw_place *place) {
-    const plw_value *object = place->value;
-    PLW_TRY(check(run, schema, place, plw_check_members(&schema->member_count, object->count)));
-    for (size_t i = 0; i < schema->required_count; i++)
-        PLW_TRY(require(run, schema, place, schema->required[i]));
-    for (size_t i = 0; i < object->count; i++)
-        PLW_TRY(visit_member(run, schema, &(plw_place){place, &object->items[i]}));
+bool plw_visit_probe(const plw_visit *visit, const plw_schema *schema, const plw_value *value,
+                     bool *evaluated) {
+    plw_pass silent = {.run = visit->pass->run};
+    plw_visit probe = {&silent, schema, &(plw_place){NULL, value}, NULL};
+    PLW_TRY(!evaluated || start_marks(&probe));
+    PLW_TRY(plw_visit_value(probe));
+    add_marks(evaluated, probe.evaluated, value->count);
     return true;
 }
 
-/* Only the branch that the tag names can match, so only its violations are of interest. */
-static bool visit_tagged(validation *run, const plw_schema *schema, const plw_choice *choice,
-                         const plw_place *place) {
-    const plw_value *tag = plw_value_member(place->value, choice->tag);
-    if (!tag)
-        return require(run, schema, place, choice->tag);
-    size_t branch = index_of(tag, choice->tag_values, choice->count);
-    return branch < choice->count ? visit(run, choice->branches[branch], place)
-                                  : check(run, schema, &(plw_place){place, tag}, &plw_fault_enum);
+bool plw_visit_also(const plw_visit *visit, const plw_schema *schema) {
+    return !schema ||
+           plw_visit_value((plw_visit){visit->pass, schema, visit->place, visit->evaluated});
 }
 
-static bool takes_type(const plw_schema *schema, unsigned type) {
-    for (; schema; schema = schema->ref)
-        PLW_TRY(!(schema->refused_types & type));
-    return true;
-}
+/* Only references let two ways lead to one schema, so only their verdicts are kept. */
+static bool visit_reference(const plw_visit *visit, const plw_schema *target) {
+    plw_pass *pass = visit->pass;
+    plw_validation *run = pass->run;
+    const plw_value *value = visit->place->value;
+    if (!target || value->count == 0)
+        return plw_visit_also(visit, target);
 
-static bool visit_choice(validation *run, const plw_schema *schema, const plw_choice *choice,
-                         const plw_place *place) {
-    if (choice->count == 0)
+    const plw_verdict *known = plw_memo_find(&run->memo, target, value);
+    if (known && !known->valid && (!pass->report || known->reported)) {
+        pass->violations++;
+        add_marks(visit->evaluated, known->evaluated, value->count);
+        return pass->report != NULL;
+    }
+    if (known && known->valid && (known->evaluated || !visit->evaluated)) {
+        add_marks(visit->evaluated, known->evaluated, value->count);
         return true;
-    if (choice->tag_values && place->value->kind == PLW_OBJECT)
-        return visit_tagged(run, schema, choice, place);
-
-    /* The same goes for the only branch that takes the value's type. */
-    unsigned type = plw_type_of(place->value);
-    const plw_schema *candidate = NULL;
-    size_t candidates = 0;
-    for (size_t i = 0; i < choice->count; i++) {
-        if (takes_type(choice->branches[i], type)) {
-            candidate = choice->branches[i];
-            candidates++;
-        }
     }
-    if (candidates == 1)
-        return visit(run, candidate, place);
 
-    bool exclusive = choice == &schema->one_of;
-    size_t matches = 0;
-    for (size_t i = 0; i < choice->count && matches < (exclusive ? 2u : 1u); i++)
-        matches += plw_validate(choice->branches[i], place->value, NULL, NULL);
-    const plw_fault *none = exclusive ? &no_one_of : &no_any_of;
-    return check(run, schema, place, matches == 0 ? none : matches > 1 ? &several : NULL);
+    size_t steps = run->steps;
+    size_t violations = pass->violations;
+    plw_visit inner = {pass, target, visit->place, NULL};
+    PLW_TRY(!visit->evaluated || start_marks(&inner));
+    bool go_on = plw_visit_value(inner);
+    add_marks(visit->evaluated, inner.evaluated, value->count);
+    plw_verdict verdict = {target, value, inner.evaluated, pass->violations == violations,
+                           pass->report != NULL};
+    if (run->steps - steps >= STEPS_WORTH_KEEPING && !plw_memo_put(&run->memo, run->arena, verdict))
+        return plw_visit_out_of_memory(visit);
+    return go_on;
 }
 
-static bool visit_by_kind(validation *run, const plw_schema *schema, const plw_place *place) {
-    const plw_value *value = place->value;
+static bool visit_in_place(const plw_visit *visit) {
+    const plw_schema *schema = visit->schema;
+    const plw_value *value = visit->place->value;
+    PLW_TRY(visit_reference(visit, schema->ref));
+    for (size_t i = 0; i < schema->all_of_count; i++)
+        PLW_TRY(plw_visit_also(visit, schema->all_of[i]));
+    PLW_TRY(!schema->any_of.count || plw_visit_choice(visit, &schema->any_of));
+    PLW_TRY(!schema->one_of.count || plw_visit_choice(visit, &schema->one_of));
+    if (schema->negated && plw_visit_probe(visit, schema->negated, value, NULL))
+        PLW_TRY(plw_visit_check(visit, &forbidden));
+    if (!schema->condition)
+        return true;
+    bool holds = plw_visit_probe(visit, schema->condition, value, visit->evaluated);
+    return plw_visit_also(visit, holds ? schema->then : schema->otherwise);
+}
+
+/* A value that breaks several rules gets a report for each. */
+static bool visit_string(const plw_visit *visit, plw_str text) {
+    const plw_string_rule *all = &visit->schema->string;
+    if (!plw_check_string(all, text))
+        return true;
+    const plw_string_rule each[] = {
+        {.length = all->length}, {.pattern = all->pattern}, {.format = all->format}};
+    for (size_t i = 0; i < sizeof each / sizeof *each; i++)
+        PLW_TRY(plw_visit_check(visit, plw_check_string(&each[i], text)));
+    return true;
+}
+
+static bool visit_number(const plw_visit *visit, plw_str number) {
+    plw_number_rule bounds = visit->schema->number;
+    plw_number_rule step = {.multiple_of = bounds.multiple_of};
+    bounds.multiple_of.size = 0;
+    return plw_visit_check(visit, plw_check_number(&bounds, number)) &&
+           plw_visit_check(visit, plw_check_number(&step, number));
+}
+
+static bool visit_by_kind(const plw_visit *visit) {
+    const plw_value *value = visit->place->value;
     switch (value->kind) {
     case PLW_NUMBER:
-        return check(run, schema, place, plw_check_number(&schema->number, value->text));
+        return visit_number(visit, value->text);
     case PLW_STRING:
-        /* Apart, so that a string that breaks both rules gets both reports. */
-        return check(run, schema, place,
-                     plw_check_string(&(plw_string_rule){.length = schema->string.length},
-                                      value->text)) &&
-               check(run, schema, place,
-                     plw_check_string(&(plw_string_rule){.pattern = schema->string.pattern},
-                                      value->text));
+        return visit_string(visit, value->text);
     case PLW_ARRAY:
-        return visit_array(run, schema, place);
+        return plw_visit_array(visit);
     case PLW_OBJECT:
-        return visit_object(run, schema, place);
+        return plw_visit_object(visit);
     default:
         return true;
     }
 }
 
-static bool visit(validation *run, const plw_schema *schema, const plw_place *place) {
-    const plw_value *value = place->value;
-    const plw_value *allowed = schema->allowed;
-    if (schema->refused_types & plw_type_of(value))
-        return check(run, schema, place,
-                     schema->refused_types == PLW_TYPE_ANY ? &nothing_allowed : &wrong_type);
+/* One that makes the schema's other keywords beside the point. */
+static const plw_fault *basic_fault(const plw_schema *schema, const plw_value *value) {
+    if (schema->refused_types && (schema->refused_types & plw_type_of(value)))
+        return schema->refused_types == PLW_TYPE_ANY ? &nothing_allowed : &wrong_type;
     if (schema->constant && !plw_value_equal(value, schema->constant))
-        return check(run, schema, place, &plw_fault_const);
-    if (allowed && index_of(value, allowed->items, allowed->count) == allowed->count)
-        return check(run, schema, place, &plw_fault_enum);
-    return visit_by_kind(run, schema, place) && (!schema->ref || visit(run, schema->ref, place)) &&
-           visit_choice(run, schema, &schema->any_of, place) &&
-           visit_choice(run, schema, &schema->one_of, place);
+        return &plw_fault_const;
+    for (size_t i = 0; schema->allowed && i < schema->allowed->count; i++)
+        if (plw_value_equal(value, &schema->allowed->items[i]))
+            return NULL;
+    return schema->allowed ? &plw_fault_enum : NULL;
+}
+
+bool plw_visit_value(plw_visit visit) {
+    plw_validation *run = visit.pass->run;
+    const plw_value *value = visit.place->value;
+    run->steps += 1 + value->count;
+    if (run->nesting == PLW_MAX_NESTED_SCHEMAS)
+        run->failure = &too_nested;
+    PLW_TRY(!run->failure);
+    const plw_fault *fault = basic_fault(visit.schema, value);
+    if (fault)
+        return plw_visit_check(&visit, fault);
+
+    bool *outer = visit.evaluated;
+    const plw_schema *rest = value->count == 0          ? NULL
+                             : value->kind == PLW_ARRAY ? visit.schema->unevaluated_items
+                                                        : visit.schema->unevaluated_properties;
+    PLW_TRY(!rest || start_marks(&visit));
+    run->nesting++;
+    bool go_on = visit_by_kind(&visit) && visit_in_place(&visit) &&
+                 (!rest || plw_visit_unevaluated(&visit, rest));
+    run->nesting--;
+    if (rest && outer)
+        memset(outer, true, value->count);
+    return go_on;
+}
+
+bool plw_validate_in(plw_arena *arena, const plw_schema *schema, const plw_value *value,
+                     plw_report *report, void *user) {
+    plw_arena before = *arena;
+    plw_validation run = {.arena = arena};
+    plw_pass pass = {&run, report, user, 0};
+    plw_place root = {NULL, value};
+    plw_visit_value((plw_visit){&pass, schema, &root, NULL});
+    plw_arena_rewind(arena, &before);
+    if (run.failure && report)
+        report(user, &(plw_violation){.fault = run.failure,
+                                      .schema = schema,
+                                      .place = &root,
+                                      .offset = value->offset});
+    return !run.failure && pass.violations == 0;
 }
 
 bool plw_validate(const plw_schema *schema, const plw_value *value, plw_report *report,
                   void *user) {
-    validation run = {report, user, true};
-    visit(&run, schema, &(plw_place){NULL, value});
-    return run.valid;
+    plw_arena heap;
+    plw_arena_init(&heap);
+    return plw_validate_in(&heap, schema, value, report, user);
 }

@@ -110,8 +110,8 @@ bool plw_value_equal(const plw_value *a, const plw_value *b) {
     if (a->kind == PLW_NUMBER)
         return plw_number_compare(a->text, b->text) == 0;
     for (size_t i = 0; i < a->count; i++) {
-        const plw_value *twin =
-            a->kind == PLW_ARRAY ? &b->items[i] : plw_value_member(b, a->items[i].name);
+        bool in_place = a->kind == PLW_ARRAY || plw_str_equal(a->items[i].name, b->items[i].name);
+        const plw_value *twin = in_place ? &b->items[i] : plw_value_member(b, a->items[i].name);
         PLW_TRY(twin && plw_value_equal(&a->items[i], twin));
     }
     return a->boolean == b->boolean && plw_str_equal(a->text, b->text);

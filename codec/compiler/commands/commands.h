@@ -10,24 +10,31 @@ typedef enum exit_code {
     EXIT_NO_VERDICT = 3
 } exit_code;
 
-/* The command line. An option that was not given is NULL. */
+/* The command line. An option that was not given is NULL, and a switch that was is not. */
 typedef struct options {
+    const char *command;
+    LIST(const char *) operands;
+    load_options loading;
+
     const char *output;
     const char *prefix;
     const char *depfile;
+    const char *standalone;
+    const char *tool;
     const char *type;
     const char *from;
     const char *format;
     const char *max_size;
     const char *max_depth;
-    LIST(const char *) files;
 } options;
 
-exit_code run_generate(const source *input, const options *given);
-exit_code run_validate(const source *input, const options *given);
-exit_code run_samples(const source *input, const options *given);
-exit_code run_docs(const source *input, const options *given);
+exit_code run_generate(const options *given);
+exit_code run_validate(const options *given);
+exit_code run_samples(const options *given);
+exit_code run_docs(const options *given);
 
+/* Loads the first operand; FILEs must follow it, or else nothing. NULL after a message. */
+const source *given_source(const options *given, bool takes_files);
 /* Prints "plugwirec: MESSAGE" and returns EXIT_USAGE. */
 PRINTF_LIKE(1) exit_code usage_error(const char *pattern, ...);
 /* The entry that --type names; NULL after a message. */

@@ -132,7 +132,10 @@ static void print_entry(const table *state, const product *made) {
     }
 }
 
-exit_code run_docs(const source *input, const options *given) {
+exit_code run_docs(const options *given) {
+    const source *input = given_source(given, false);
+    if (!input)
+        return EXIT_USAGE;
     const entry *only = given->type ? chosen_entry(input, given->type) : NULL;
     if (given->type && !only)
         return EXIT_USAGE;

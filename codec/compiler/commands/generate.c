@@ -84,7 +84,10 @@ static plw_str dependency_rule(const source *input, const char *target) {
     return buffer_str(&rule);
 }
 
-exit_code run_generate(const source *input, const options *given) {
+exit_code run_generate(const options *given) {
+    const source *input = given_source(given, false);
+    if (!input)
+        return EXIT_USAGE;
     if (!given->output || !given->output[0])
         return usage_error("generate needs -o DIR");
     const char *name = codec_name(input, given->prefix);

@@ -18,7 +18,7 @@ typedef struct verdict {
 
 static bool note(void *user, const plw_violation *violation) {
     verdict *result = user;
-    result->rule = violation->fault->keyword;
+    result->rule = violation_keyword(violation);
     result->pointer = violation_pointer(violation);
     return ++result->violations < 2;
 }
@@ -75,7 +75,10 @@ static void print_samples(const source *input, const entry *named, const char **
                    "found no valid value for %s; \"examples\" can supply one", quoted(named->name));
 }
 
-exit_code run_samples(const source *input, const options *given) {
+exit_code run_samples(const options *given) {
+    const source *input = given_source(given, false);
+    if (!input)
+        return EXIT_USAGE;
     const entry *only = given->type ? chosen_entry(input, given->type) : NULL;
     const char *addition = provenance(input);
     if (given->type && !only)

@@ -30,13 +30,15 @@ typedef struct judge {
     size_t unknown;
 } judge;
 
-static void add_finding(judge *state, size_t offset, plw_str pointer, const char *keyword,
+static void add_finding(judge *state, size_t offset, plw_str pointer, const char *rule,
                         const char *reason) {
-    PUSH(state->findings, ((finding){offset, state->findings.count, pointer, keyword, reason}));
+    PUSH(state->findings, ((finding){offset, state->findings.count, pointer, rule, reason}));
 }
 
 static bool collect(void *user, const plw_violation *violation) {
-    add_finding(user, violation->offset, violation_pointer(violation), violation->fault->keyword,
+    if (violation->fault->code == PLW_ERR_MEMORY)
+        out_of_memory();
+    add_finding(user, violation->offset, violation_pointer(violation), violation_keyword(violation),
                 violation_reason(violation));
     return true;
 }
@@ -67,10 +69,10 @@ static void judge_message(judge *state, const plw_value *message) {
         return;
 
     const entry *known = named ? source_entry(input, tag->text) : NULL;
-    const char *keyword = "tag";
+    const char *rule = "tag";
     const char *reason;
     if (steps < input->tag_path.count) {
-        keyword = "required";
+        rule = "required";
         reason = input->tag_missing;
     } else if (!known || known->kind != ENTRY_MESSAGE) {
         state->unknown += !input->rejects_unknown;
@@ -89,7 +91,7 @@ static void judge_message(judge *state, const plw_value *message) {
     buffer pointer = {0};
     for (size_t i = 0; i < steps; i++)
         buffer_pointer_step(&pointer, input->tag_path.items[i]);
-    add_finding(state, tag->offset, buffer_str(&pointer), keyword, reason);
+    add_finding(state, tag->offset, buffer_str(&pointer), rule, reason);
 }
 
 static int compare_findings(const void *left, const void *right) {
@@ -100,12 +102,23 @@ static int compare_findings(const void *left, const void *right) {
     return (a->serial > b->serial) - (a->serial < b->serial);
 }
 
+/* Several schemas may hold the same against one value. */
+static bool is_repeated(const finding *all, const finding *found) {
+    for (const finding *earlier = found; earlier > all && (--earlier)->offset == found->offset;)
+        if (strcmp(earlier->reason, found->reason) == 0 &&
+            strcmp(earlier->keyword, found->keyword) == 0)
+            return true;
+    return false;
+}
+
 static void print_findings(judge *state, const char *path, plw_str text, size_t lines_before) {
     position at = {0};
     qsort(state->findings.items, state->findings.count, sizeof(finding), compare_findings);
     for (size_t i = 0; i < state->findings.count; i++) {
         const finding *found = &state->findings.items[i];
         plw_str reason = plw_str_from(found->reason);
+        if (is_repeated(state->findings.items, found))
+            continue;
         position_move(&at, text, found->offset);
         if (state->as_json)
             printf("{\"file\":%s,\"line\":%zu,\"column\":%zu,\"pointer\":%s,\"keyword\":\"%s\","
@@ -213,15 +226,18 @@ static exit_code configure(judge *state, const options *given) {
     return EXIT_FINE;
 }
 
-exit_code run_validate(const source *input, const options *given) {
+exit_code run_validate(const options *given) {
+    const source *input = given_source(given, true);
+    if (!input)
+        return EXIT_USAGE;
     judge state = {.input = input};
     buffer text = {0};
     bool readable = true;
     plw_arena_init(&state.arena);
     if (configure(&state, given) != EXIT_FINE)
         return EXIT_USAGE;
-    for (size_t i = 0; i < given->files.count; i++)
-        readable &= judge_file(&state, given->files.items[i], &text);
+    for (size_t i = 1; i < given->operands.count; i++)
+        readable &= judge_file(&state, given->operands.items[i], &text);
     plw_arena_free(&state.arena);
     fflush(stdout);
     if (!state.as_json && (readable || state.judged))

@@ -42,6 +42,7 @@ typedef struct tables {
 const char *count_rule(plw_count_rule rule);
 const char *number_rule(const plw_number_rule *rule);
 const char *string_rule(tables *state, const plw_string_rule *rule);
+const char *emit_pattern(tables *state, const plw_pattern *pattern);
 /* Emits a static array and returns its name; "NULL" for an empty one. */
 const char *emit_array(tables *state, const char *type, const char *const *items, size_t count);
 void emit_schema_tables(tables *state, const model *shapes);

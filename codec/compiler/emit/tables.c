@@ -21,9 +21,10 @@ const char *count_rule(plw_count_rule rule) {
 }
 
 const char *number_rule(const plw_number_rule *rule) {
-    const char *names[] = {"minimum", "exclusive_minimum", "maximum", "exclusive_maximum"};
+    const char *names[] = {"minimum", "exclusive_minimum", "maximum", "exclusive_maximum",
+                           "multiple_of"};
     plw_str bounds[] = {rule->minimum, rule->exclusive_minimum, rule->maximum,
-                        rule->exclusive_maximum};
+                        rule->exclusive_maximum, rule->multiple_of};
     buffer members = {0};
     for (size_t i = 0; i < COUNT_OF(bounds); i++)
         if (bounds[i].size)
@@ -31,32 +32,49 @@ const char *number_rule(const plw_number_rule *rule) {
     return members.size ? format("{%s}", members.data) : NULL;
 }
 
-static const char *emit_pattern(tables *state, const plw_pattern *pattern) {
-    const char *name = plw_map_get(state->emitted, PLW_KEY_OF(pattern));
+static const char *emit_numbers(tables *state, const char *type, const void *numbers, size_t width,
+                                size_t count) {
+    const char **items = NEW_ARRAY(const char *, count);
+    for (size_t i = 0; i < count; i++)
+        items[i] = format("%" PRIu32, width == 1   ? ((const uint8_t *)numbers)[i]
+                                      : width == 2 ? ((const uint16_t *)numbers)[i]
+                                                   : ((const uint32_t *)numbers)[i]);
+    return emit_array(state, type, items, count);
+}
+
+const char *emit_pattern(tables *state, const plw_pattern *pattern) {
+    const char *name = pattern ? plw_map_get(state->emitted, PLW_KEY_OF(pattern)) : "NULL";
     if (name)
         return name;
-    text_list starts = {0};
-    text_list next = {0};
-    text_list accepting = {0};
-    for (size_t i = 0; i < pattern->class_count; i++)
-        PUSH(starts, format("%" PRIu32, pattern->class_starts[i]));
-    for (size_t i = 0; i < pattern->state_count * pattern->class_count; i++)
-        PUSH(next, format("%d", pattern->next[i]));
-    for (size_t i = 0; i < pattern->state_count; i++)
-        PUSH(accepting, pattern->accepting[i] ? "1" : "0");
-    const char *starts_name = emit_array(state, "uint32_t", starts.items, starts.count);
-    const char *next_name = emit_array(state, "uint16_t", next.items, next.count);
-    const char *accepting_name = emit_array(state, "uint8_t", accepting.items, accepting.count);
-    const char *whole = format("{%s, %zu, %s, %s, %zu}", starts_name, starts.count, next_name,
-                               accepting_name, accepting.count);
+    size_t ranges = pattern->range_count;
+    size_t states = pattern->state_count;
+    const char *starts = emit_numbers(state, "uint32_t", pattern->range_starts, 4, ranges);
+    const char *classes = emit_numbers(state, "uint16_t", pattern->range_classes, 2, ranges);
+    const char *next =
+        emit_numbers(state, "uint16_t", pattern->next, 2, states * pattern->class_count);
+    const char *accepting = emit_numbers(state, "uint8_t", pattern->accepting, 1, states);
+    const char *whole = format("{%s, %s, %zu, %zu, %s, %s, %zu}", starts, classes, ranges,
+                               pattern->class_count, next, accepting, states);
     name = emit_array(state, "plw_pattern", &whole, 1);
     pool_map_put(state->emitted, PLW_KEY_OF(pattern), name);
     return name;
 }
 
+static const char *emit_format(tables *state, const plw_format *known) {
+    const char *name = known ? plw_map_get(state->emitted, PLW_KEY_OF(known)) : "NULL";
+    if (name)
+        return name;
+    const char *whole =
+        format("{\"%s\", %s, %u}", known->name, emit_pattern(state, known->pattern), known->checks);
+    name = emit_array(state, "plw_format", &whole, 1);
+    pool_map_put(state->emitted, PLW_KEY_OF(known), name);
+    return name;
+}
+
 const char *string_rule(tables *state, const plw_string_rule *rule) {
-    return format("{%s, %s}", count_rule(rule->length),
-                  rule->pattern ? emit_pattern(state, rule->pattern) : "NULL");
+    const char *pattern = emit_pattern(state, rule->pattern);
+    return format("{%s, %s, %s}", count_rule(rule->length), pattern,
+                  emit_format(state, rule->format));
 }
 
 static bool has_rule(const shape *target) {
@@ -67,7 +85,7 @@ static bool has_rule(const shape *target) {
     case SHAPE_DOUBLE:
         return number_rule(&schema->number) != NULL;
     case SHAPE_STRING:
-        return has_bounds(schema->string.length) || schema->string.pattern;
+        return has_string_rule(&schema->string);
     case SHAPE_ARRAY:
     case SHAPE_TUPLE:
         return has_bounds(schema->item_count);

@@ -1,9 +1,8 @@
 /* A schema that applies to the same value again would never finish validating, and one that fans
  * out at every step would take nearly as long. */
-#include "load/graph.h"
+#include "load/steps.h"
 
-/* Bounds the validator's stack: it recurses along such a chain at every level of a value. */
-#define MAX_CHAIN 32
+#define MAX_CHAIN 256
 #define MAX_APPLIED 100000
 
 /* Of the schemas that apply to one value by way of this one. */

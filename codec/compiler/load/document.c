@@ -1,10 +1,10 @@
 #include "load/document.h"
 
+#include "load/uri.h"
 #include "support/text_file.h"
 
 #include "plugwire/internal/text.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,27 +22,35 @@ static void report(const document *file, size_t offset, const char *level, const
     fprintf(stderr, "%s\n", printable(plw_str_from(line)));
 }
 
+static void report_once(const document *file, size_t offset, const char *level, size_t *count,
+                        const char *message) {
+    if (!pool_map_add(file->library->messages,
+                      plw_str_from(format("%s:%zu:%s", file->path, offset, message))))
+        return;
+    if (++*count <= MAX_MESSAGES)
+        report(file, offset, level, message);
+    else if (*count == MAX_MESSAGES + 1)
+        fprintf(stderr, "plugwirec: further %ss are not shown\n", level);
+}
+
 void error_at(const document *file, size_t offset, const char *pattern, ...) {
     va_list arguments;
     va_start(arguments, pattern);
-    if (++file->library->errors <= MAX_MESSAGES)
-        report(file, offset, "error", format_list(pattern, arguments));
-    else if (file->library->errors == MAX_MESSAGES + 1)
-        fputs("plugwirec: further errors are not shown\n", stderr);
+    report_once(file, offset, "error", &file->library->errors, format_list(pattern, arguments));
     va_end(arguments);
 }
 
 void warning_at(const document *file, size_t offset, const char *pattern, ...) {
     va_list arguments;
     va_start(arguments, pattern);
-    report(file, offset, "warning", format_list(pattern, arguments));
+    report_once(file, offset, "warning", &file->library->warnings, format_list(pattern, arguments));
     va_end(arguments);
 }
 
-const document *document_parse(library *files, const char *name, plw_str text) {
+static document *parse(library *files, const char *path, plw_str uri, plw_str text) {
     document *file = NEW(document);
     plw_error err;
-    *file = (document){.library = files, .path = name, .text = text};
+    *file = (document){.library = files, .path = path, .uri = uri, .text = text};
     if (text.size > (size_t)MAX_FILE_MIB << 20) {
         error_at(file, 0, "the file is larger than %d MiB", MAX_FILE_MIB);
         return NULL;
@@ -51,37 +59,43 @@ const document *document_parse(library *files, const char *name, plw_str text) {
         error_at(file, err.offset, "%s", err.reason);
         return NULL;
     }
-    PUSH(files->documents, file);
     return file;
 }
 
-static const document *read_document(library *files, const char *path) {
+const document *document_built_in(library *files, plw_str uri, plw_str text) {
+    document *file = plw_map_get(files->by_real_path, uri);
+    if (!file) {
+        file = parse(files, printable(uri), uri, text);
+        file->built_in = true;
+        pool_map_put(files->by_real_path, uri, file);
+    }
+    return file;
+}
+
+static document *read_document(library *files, const char *path, plw_str uri) {
     text_file input;
     buffer text = {0};
     if (text_file_open(&input, path)) {
         text_file_whole(&input, &text, (size_t)MAX_FILE_MIB << 20);
         if (text_file_close(&input))
-            return document_parse(files, path, buffer_str(&text));
+            return parse(files, path, uri.size ? uri : uri_of_file(path), buffer_str(&text));
     }
     files->errors++;
     return NULL;
 }
 
-const document *document_open(library *files, const char *path, const document *referrer,
-                              const plw_value *reference) {
+const document *document_open(library *files, const char *path, plw_str uri) {
     static const document unreadable;
     char *real_path = realpath(path, NULL);
-    if (!real_path && referrer) {
-        error_at(referrer, reference->offset, "cannot read %s: %s", path, strerror(errno));
-        return NULL;
-    }
     plw_str key = plw_str_from(format("%s", real_path ? real_path : path));
     free(real_path);
 
-    const document *file = plw_map_get(files->by_real_path, key);
+    document *file = plw_map_get(files->by_real_path, key);
     if (!file) {
-        file = read_document(files, path);
+        file = read_document(files, path, uri);
         pool_map_put(files->by_real_path, key, file ? file : &unreadable);
+        if (file)
+            PUSH(files->documents, file);
     }
     return file == &unreadable ? NULL : file;
 }

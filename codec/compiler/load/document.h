@@ -9,22 +9,24 @@ typedef struct library library;
 typedef struct document {
     library *library;
     const char *path;
+    plw_str uri; /* The address under which it was first asked for. */
+    bool built_in;
     plw_str text;
     plw_value root;
 } document;
 
 struct library {
-    LIST(document *) documents;
+    LIST(document *) documents; /* Those that are files. */
     plw_map *by_real_path;
+    plw_map *messages; /* One place may be read in several dynamic scopes, but is blamed once. */
     size_t errors;
+    size_t warnings;
 };
 
-/* Reads a file once. NULL after a message; `referrer` and `reference`, if given, are blamed for a
- * file that is not there. */
-const document *document_open(library *files, const char *path, const document *referrer,
-                              const plw_value *reference);
-/* For JSON that is no file. */
-const document *document_parse(library *files, const char *name, plw_str text);
+/* Reads a file once; NULL after a message. An empty `uri` stands for the file's own. */
+const document *document_open(library *files, const char *path, plw_str uri);
+/* For well-formed JSON that is no file. */
+const document *document_built_in(library *files, plw_str uri, plw_str text);
 
 /* The path of `relative` as seen from the document's folder. */
 const char *document_sibling(const document *file, plw_str relative);

@@ -4,7 +4,8 @@
 
 #include "load/graph.h"
 
-/* The violated schema must be a node's. */
+/* The violated schema must be a node's. The keyword is as that schema's draft spells it. */
+const char *violation_keyword(const plw_violation *violation);
 const char *violation_reason(const plw_violation *violation);
 plw_str violation_pointer(const plw_violation *violation);
 

@@ -1,16 +1,55 @@
-#include "load/graph.h"
+#include "load/steps.h"
 
-#include "plugwire/internal/text.h"
+#include "load/uri.h"
 
-#include <string.h>
+#define MAX_SCHEMAS 200000
 
-#define MAX_SCHEMAS 50000
+/* The dynamic anchors that count at a node: for each name, that of the outermost resource. NULL
+ * is the scope without any. */
+typedef struct scope {
+    const struct scope *outer;
+    dynamic_anchor anchor;
+} scope;
 
-graph *graph_new(void) {
+typedef struct open_reference {
+    const node *from;
+    const plw_value *reference;
+    const plw_schema **slot;
+} open_reference;
+
+graph *graph_new(const load_options *options) {
     graph *schemas = NEW(graph);
     schemas->files.by_real_path = pool_map();
-    schemas->by_value = pool_map();
+    schemas->files.messages = pool_map();
+    schemas->resources = registry_new(&schemas->files, options);
+    schemas->by_place = pool_map();
+    schemas->scopes = pool_map();
+    schemas->remarks = pool_map();
     return schemas;
+}
+
+static const plw_value *bound_schema(const scope *current, plw_str name) {
+    while (current && !plw_str_equal(current->anchor.name, name))
+        current = current->outer;
+    return current ? current->anchor.schema : NULL;
+}
+
+/* Equal scopes are one pointer. */
+static const scope *enter(graph *schemas, const scope *current, const resource *entered) {
+    for (size_t i = 0; i < entered->dynamic_anchors.count; i++) {
+        dynamic_anchor anchor = entered->dynamic_anchors.items[i];
+        if (bound_schema(current, anchor.name))
+            continue;
+        const void *key[] = {current, anchor.schema};
+        scope *inner = plw_map_get(schemas->scopes, PLW_KEY_OF(key));
+        if (!inner) {
+            inner = NEW(scope);
+            *inner = (scope){current, anchor};
+            pool_map_put(schemas->scopes, PLW_KEY_OF(key), inner);
+        }
+        current = inner;
+    }
+    return current;
 }
 
 static node *add_node(graph *schemas, const document *file, const plw_value *value) {
@@ -20,90 +59,142 @@ static node *add_node(graph *schemas, const document *file, const plw_value *val
     return added;
 }
 
-const node *graph_node(graph *schemas, const document *file, const plw_value *value) {
-    node *found = plw_map_get(schemas->by_value, PLW_KEY_OF(value));
+static const node *node_in(graph *schemas, const scope *outer, const plw_value *value) {
+    const resource *owner = registry_owner(schemas->resources, value);
+    const void *key[] = {value, enter(schemas, outer, owner)};
+    node *found = plw_map_get(schemas->by_place, PLW_KEY_OF(key));
     if (!found) {
-        found = add_node(schemas, file, value);
-        pool_map_put(schemas->by_value, PLW_KEY_OF(value), found);
+        found = add_node(schemas, owner->document, value);
+        found->scope = key[1];
+        pool_map_put(schemas->by_place, PLW_KEY_OF(key), found);
     }
     return found;
 }
 
-const node *graph_any_of(graph *schemas, const plw_schema *const *branches, size_t count) {
-    static const plw_value no_keywords = {.kind = PLW_OBJECT};
-    node *added = add_node(schemas, node_of(branches[0])->document, &no_keywords);
-    added->schema.any_of = (plw_choice){.branches = branches, .count = count};
-    return added;
+const node *graph_node(graph *schemas, const document *file, const plw_value *value) {
+    registry_adopt(schemas->resources, registry_add(schemas->resources, file, DRAFT_UNSTATED),
+                   value);
+    return node_in(schemas, NULL, value);
 }
 
-static plw_str percent_decoded(plw_str text) {
-    buffer out = {0};
-    for (size_t i = 0; i < text.size; i++) {
-        bool escape = text.data[i] == '%' && i + 2 < text.size;
-        int high = escape ? plw_hex_value(text.data[i + 1]) : -1;
-        int low = high >= 0 ? plw_hex_value(text.data[i + 2]) : -1;
-        buffer_char(&out, (char)(low >= 0 ? high * 16 + low : text.data[i]));
-        i += low >= 0 ? 2 : 0;
-    }
-    return buffer_str(&out);
-}
-
-static const document *referenced_file(graph *schemas, const document *file,
-                                       const plw_value *reference, plw_str address) {
-    const plw_value *own_id = member(&file->root, "$id");
-    if (address.size == 0 || (own_id && plw_str_equal(own_id->text, address)))
-        return file;
-    size_t scheme = strcspn(address.data, ":/");
-    if (scheme < address.size && address.data[scheme] == ':') {
-        error_at(file, reference->offset,
-                 "%s is a URL, and nothing is downloaded; refer to a file by its relative path",
-                 quoted(reference->text));
-        return NULL;
-    }
-    const char *path = document_sibling(file, percent_decoded(address));
-    return document_open(&schemas->files, path, file, reference);
+const plw_schema *graph_child(graph *schemas, const node *parent, const plw_value *value) {
+    registry_adopt(schemas->resources, registry_owner(schemas->resources, parent->value), value);
+    return &node_in(schemas, parent->scope, value)->schema;
 }
 
 const node *graph_resolve(graph *schemas, const document *file, const plw_value *reference) {
-    plw_str text = reference->text;
-    const char *hash = memchr(text.data, '#', text.size);
-    plw_str address = {text.data, hash ? (size_t)(hash - text.data) : text.size};
-    plw_str pointer =
-        hash ? percent_decoded((plw_str){hash + 1, text.size - address.size - 1}) : PLW_STR("");
-    if (pointer.size && pointer.data[0] != '/') {
-        error_at(file, reference->offset, "%s names an anchor; only JSON Pointers are supported",
-                 quoted(text));
-        return NULL;
-    }
-    const document *target_file = referenced_file(schemas, file, reference, address);
-    if (!target_file)
-        return NULL;
-    const plw_value *target = &target_file->root;
-    while (pointer.size) {
-        plw_str step = take_pointer_step(&pointer);
-        target = child(target, step);
-        if (!target) {
-            error_at(file, reference->offset, "the reference %s leads nowhere: there is no %s",
-                     quoted(text), quoted(step));
-            return NULL;
-        }
-    }
-    return graph_node(schemas, target_file, target);
+    resource from = {
+        .uri = file->uri, .document = file, .root = &file->root, .anchors = pool_map()};
+    const char *problem = "a protocol's schemas lie in other files";
+    plw_str address = reference->text;
+    uri_take_fragment(&address);
+    const plw_value *target =
+        address.size && !plw_str_equal(uri_resolve(file->uri, address), file->uri)
+            ? find_schema(schemas->resources, &from, reference->text, &problem)
+            : NULL;
+    if (!target && problem)
+        error_at(file, reference->offset, "%s", problem);
+    return target ? node_in(schemas, NULL, target) : NULL;
 }
 
-bool graph_complete(graph *schemas) {
+static node *add_unwritten(graph *schemas, const plw_schema *beside) {
+    plw_value *no_keywords = NEW(plw_value);
+    *no_keywords = (plw_value){.kind = PLW_OBJECT, .offset = node_of(beside)->value->offset};
+    return add_node(schemas, node_of(beside)->document, no_keywords);
+}
+
+const node *graph_any_of(graph *schemas, const plw_schema *const *branches, size_t count) {
+    node *added = add_unwritten(schemas, branches[0]);
+    added->schema.any_of = (plw_choice){.branches = branches, .count = count};
+    for (size_t i = 0; i < count; i++)
+        added->types |= possible_types(branches[i]);
+    return added;
+}
+
+const node *graph_all_of(graph *schemas, const plw_schema *const *parts, size_t count,
+                         unsigned types) {
+    node *added = add_unwritten(schemas, parts[0]);
+    added->schema = (plw_schema){
+        .refused_types = PLW_TYPE_ANY & ~types, .all_of = parts, .all_of_count = count};
+    added->types = types;
+    for (size_t i = 0; i < count; i++)
+        added->types &= possible_types(parts[i]);
+    return added;
+}
+
+/* A dynamic reference is one only if it first leads to a dynamic anchor of its name. */
+static const plw_value *dynamic_target(const graph *schemas, open_reference open,
+                                       const plw_value *target) {
+    const resource *owner = registry_owner(schemas->resources, target);
+    plw_str address = open.reference->text;
+    plw_str name = uri_take_fragment(&address);
+    for (size_t i = 0; i < owner->dynamic_anchors.count; i++) {
+        dynamic_anchor anchor = owner->dynamic_anchors.items[i];
+        if (anchor.schema == target && plw_str_equal(anchor.name, name) &&
+            bound_schema(open.from->scope, name))
+            return bound_schema(open.from->scope, name);
+    }
+    return target;
+}
+
+/* NULL when it is done with, or else why it is not. */
+static const char *try_reference(graph *schemas, open_reference open) {
+    const char *problem = NULL;
+    const resource *from = registry_owner(schemas->resources, open.from->value);
+    const plw_value *target = find_schema(schemas->resources, from, open.reference->text, &problem);
+    if (!target)
+        return problem;
+    if (!is_word(open.reference->name, "$ref"))
+        target = dynamic_target(schemas, open, target);
+    *open.slot = &node_in(schemas, open.from->scope, target)->schema;
+    return NULL;
+}
+
+void graph_refer(graph *schemas, const node *from, const plw_value *reference,
+                 const plw_schema **slot) {
+    open_reference open = {from, reference, slot};
+    if (try_reference(schemas, open))
+        PUSH(schemas->open_references, open);
+}
+
+/* A `$id` may stand in a file that is read later, so an open reference gets further tries. */
+static void retry_references(graph *schemas, bool last_time) {
+    for (size_t i = 0; i < schemas->open_references.count; i++) {
+        open_reference open = schemas->open_references.items[i];
+        const char *problem = *open.slot ? NULL : try_reference(schemas, open);
+        if (problem && last_time)
+            error_at(open.from->document, open.reference->offset, "%s", problem);
+    }
+}
+
+static bool read_new_nodes(graph *schemas) {
     for (; schemas->loaded < schemas->nodes.count; schemas->loaded++) {
         node *next = schemas->nodes.items[schemas->loaded];
-        if (schemas->loaded == MAX_SCHEMAS) {
+        if (schemas->nodes.count > MAX_SCHEMAS) {
             error_at(next->document, next->value->offset, "there are more than %d subschemas",
                      MAX_SCHEMAS);
             return false;
         }
-        read_keywords(schemas, next);
+        if (registry_owner(schemas->resources, next->value))
+            read_keywords(schemas, next);
     }
+    return true;
+}
+
+bool graph_complete(graph *schemas) {
+    size_t first = schemas->loaded;
+    while (schemas->loaded < schemas->nodes.count) {
+        if (!read_new_nodes(schemas))
+            return false;
+        retry_references(schemas, false);
+    }
+    retry_references(schemas, true);
     if (schemas->files.errors == 0)
         refuse_endless_references(schemas);
-    for (size_t i = 0; i < schemas->nodes.count && schemas->files.errors == 0; i++)
+    if (schemas->files.errors > 0)
+        return false;
+    find_types(schemas);
+    for (size_t i = first; i < schemas->nodes.count; i++)
         find_tags(schemas->nodes.items[i]);
-    return schemas->files.errors == 0;
+    return true;
 }

@@ -1,23 +1,35 @@
 /* The first layer of the model: the resolved schemas, keyword for keyword. The validator, the
- * samples and the C shapes all read this. */
+ * samples and the C shapes all read this.
+ *
+ * Every draft is read into the tables of plugwire/internal/schema.h. Dynamic references are
+ * resolved here: a schema has a node for each dynamic scope that reaches it, so one place in a
+ * file may have several nodes. Every cycle of the graph descends into the value. */
 #ifndef PLUGWIREC_GRAPH_H
 #define PLUGWIREC_GRAPH_H
 
-#include "load/document.h"
+#include "load/resources.h"
 
 #include "plugwire/internal/schema.h"
 
 typedef struct node {
     plw_schema schema; /* First, so that the validator's tables lead back to their nodes. */
     const document *document;
-    const plw_value *value;
-    size_t index; /* In graph.nodes. */
+    const plw_value *value; /* As written; its offset is the node's place in the document. */
+    size_t index;           /* In graph.nodes. */
+    unsigned types;         /* See possible_types. */
+    const struct scope *scope;
 } node;
 
 typedef struct graph {
     library files;
     LIST(node *) nodes;
-    plw_map *by_value;
+
+    /* Private. */
+    registry *resources;
+    plw_map *by_place; /* Nodes, by value and scope. */
+    plw_map *scopes;
+    plw_map *remarks; /* What was warned about, to say it once. */
+    LIST(struct open_reference) open_references;
     size_t loaded; /* How many nodes have had their keywords read. */
 } graph;
 
@@ -25,41 +37,65 @@ static inline const node *node_of(const plw_schema *schema) {
     return (const node *)schema;
 }
 
-graph *graph_new(void);
+typedef LIST(const plw_schema *) schema_list;
+
+graph *graph_new(const load_options *options);
 /* The node of the schema `value`. Its keywords are read by graph_complete. */
 const node *graph_node(graph *schemas, const document *file, const plw_value *value);
-/* The node that the string `reference` in `file` names, or NULL after an error. */
+/* The node that the string `reference` names in `file`, which need not be a schema. NULL after
+ * an error. */
 const node *graph_resolve(graph *schemas, const document *file, const plw_value *reference);
-/* A node that stands in no file, and takes what any of the branches takes. */
-const node *graph_any_of(graph *schemas, const plw_schema *const *branches, size_t count);
 /* Reads all that the nodes so far lead to. False after an error. */
 bool graph_complete(graph *schemas);
 
-/* The steps of graph_complete. */
-void read_keywords(graph *schemas, node *target);
-void refuse_endless_references(const graph *schemas);
-void find_tags(node *target);
+/* Nodes that are written nowhere, and stand at the place of their first part. One takes what any
+ * branch takes; the other what all parts take, if it is of `types`. */
+const node *graph_any_of(graph *schemas, const plw_schema *const *branches, size_t count);
+const node *graph_all_of(graph *schemas, const plw_schema *const *parts, size_t count,
+                         unsigned types);
+
+/* Questions about a complete graph. */
 
 bool has_bounds(plw_count_rule rule);
+bool has_number_rule(const plw_number_rule *rule);
+bool has_string_rule(const plw_string_rule *rule);
 
 /* Whether the schema takes every value, if the keywords in `except` are left aside. */
 enum {
     EXCEPT_TYPE = 1,
     EXCEPT_REF = 2,
-    EXCEPT_CHOICES = 4
+    EXCEPT_CHOICES = 4,
+    EXCEPT_ALL_OF = 8
 };
 bool asserts_nothing(const plw_schema *schema, unsigned except);
+/* The PLW_TYPE_ bits for which the schema has keywords of its own, such as `minimum`. */
+unsigned constrained_types(const plw_schema *schema);
 /* Follows references that have no assertion beside them. */
 const plw_schema *dereference(const plw_schema *schema);
-/* Those that apply to the same value: its reference and its branches. */
-typedef LIST(const plw_schema *) schema_list;
+/* All that the schema may apply to the same value: by reference, as a branch, under `not`, as a
+ * part of a conditional, or as a dependency. */
 schema_list applied_in_place(const plw_schema *schema);
+/* All that it may apply to the value's items, members and names. */
+schema_list applied_inside(const plw_schema *schema);
+/* The schemas, and all that `$ref` and `allOf` add to them. Each comes once, behind its bases. */
+schema_list conjuncts(const plw_schema *const *schemas, size_t count);
+/* Adds those of the object's `properties`, `patternProperties` and `additionalProperties` that
+ * apply to the member `name`. */
+void add_member_schemas(schema_list *out, const plw_schema *object, plw_str name);
+/* The one of `prefixItems` and `items` that applies to that item, or NULL. */
+const plw_schema *item_schema(const plw_schema *array, size_t index);
 /* PLW_TYPE_ bits, at least those of every valid value. */
 unsigned possible_types(const plw_schema *schema);
+/* An array with at least all valid values, if `const` and `enum` list them; else NULL. */
+const plw_value *listed_values(const plw_schema *schema);
 const plw_schema *property_schema(const plw_schema *schema, plw_str name);
 bool is_required(const plw_schema *schema, plw_str name);
-/* A keyword of the schema, or of what it refers to. */
-const plw_value *annotation(const plw_schema *schema, const char *keyword);
+
+/* A keyword, such as `description`, of the schema or of what it refers to. NULL if absent. */
+const plw_value *annotation(const plw_schema *schema, const char *name);
+/* The same for one whose value is a string. */
+const plw_value *text_annotation(const plw_schema *schema, const char *name);
+bool is_deprecated(const plw_schema *schema);
 
 /* The PLW_TYPE_ bits of a JSON Schema type name, or 0. */
 unsigned type_bits(plw_str name);

@@ -1,237 +1,241 @@
-/* Reads one schema's keywords into its node. A keyword is honoured, or refused by name. */
-#include "load/graph.h"
+/* Reads one schema's keywords, of any draft, into its node. */
+#include "load/steps.h"
 
 #include "pattern/pattern.h"
 
 #include "plugwire/internal/number.h"
 
-#include <string.h>
-
-static const char annotations[] =
-    "$comment default examples readOnly writeOnly format contentEncoding contentMediaType";
-
-/* JSON Schema's own, of any draft, that would change a verdict if they were passed over. */
-static const char unsupported[] =
-    "allOf not if then else multipleOf uniqueItems contains minContains maxContains "
-    "patternProperties propertyNames dependentRequired dependentSchemas dependencies "
-    "unevaluatedItems unevaluatedProperties additionalItems contentSchema $anchor $dynamicAnchor "
-    "$dynamicRef $recursiveAnchor $recursiveRef $vocabulary";
-
-typedef struct keyword {
+typedef struct reading {
     graph *schemas;
     node *target;
-    const plw_value *value; /* Its name is the keyword. */
-} keyword;
+    dialect language;
+    LIST(const plw_value *) accepted; /* The dialect's keywords that have sound values. */
+} reading;
 
-static bool refuse(const keyword *word, const plw_value *culprit, const char *expected) {
-    error_at(word->target->document, culprit->offset, "%s must be %s", quoted(word->value->name),
-             expected);
-    return false;
+static const plw_value *get(const reading *in, const char *name) {
+    for (size_t i = 0; i < in->accepted.count; i++)
+        if (is_word(in->accepted.items[i]->name, name))
+            return in->accepted.items[i];
+    return NULL;
 }
 
-static bool expect(const keyword *word, plw_kind kind, const char *expected) {
-    return word->value->kind == kind || refuse(word, word->value, expected);
+static size_t count_of(const plw_value *container) {
+    return container ? container->count : 0;
 }
 
-static const plw_schema *subschema(const keyword *word, const plw_value *value) {
-    return &graph_node(word->schemas, word->target->document, value)->schema;
+static const plw_schema *subschema(const reading *in, const plw_value *value) {
+    return value ? graph_child(in->schemas, in->target, value) : NULL;
 }
 
-static const plw_schema *const *subschemas(const keyword *word, size_t *count) {
-    const plw_value *list = word->value;
-    if (list->kind != PLW_ARRAY || list->count == 0) {
-        refuse(word, list, "an array of at least one schema");
-        return NULL;
-    }
-    const plw_schema **schemas = NEW_ARRAY(const plw_schema *, list->count);
-    for (size_t i = 0; i < list->count; i++)
-        schemas[i] = subschema(word, &list->items[i]);
-    *count = list->count;
+/* With room for one more. */
+static const plw_schema **subschemas(const reading *in, const plw_value *list, size_t *count) {
+    const plw_schema **schemas = NEW_ARRAY(const plw_schema *, count_of(list) + 1);
+    for (*count = 0; *count < count_of(list); ++*count)
+        schemas[*count] = subschema(in, &list->items[*count]);
     return schemas;
 }
 
-static void read_type(const keyword *word) {
-    bool several = word->value->kind == PLW_ARRAY && word->value->count > 0;
-    unsigned types = 0;
-    for (size_t i = 0; i < (several ? word->value->count : 1); i++) {
-        const plw_value *name = several ? &word->value->items[i] : word->value;
-        unsigned bits = name->kind == PLW_STRING ? type_bits(name->text) : 0;
-        if (!bits)
-            refuse(word, name,
-                   "null, boolean, integer, number, string, array or object, or a list of these");
-        types |= bits;
-    }
-    word->target->schema.refused_types = PLW_TYPE_ANY & ~types;
+static const plw_str *distinct_names(const plw_value *list, size_t *count) {
+    plw_str *names = list ? NEW_ARRAY(plw_str, list->count) : NULL;
+    plw_map *seen = list ? pool_map() : NULL;
+    for (size_t i = 0; i < count_of(list); i++)
+        if (pool_map_add(seen, list->items[i].text))
+            names[(*count)++] = list->items[i].text;
+    return names;
 }
 
-static void read_properties(const keyword *word) {
-    if (!expect(word, PLW_OBJECT, "an object of schemas"))
-        return;
-    plw_property *properties = NEW_ARRAY(plw_property, word->value->count);
-    for (size_t i = 0; i < word->value->count; i++) {
-        const plw_value *property = &word->value->items[i];
-        properties[i] = (plw_property){property->name, subschema(word, property)};
-    }
-    word->target->schema.properties = properties;
-    word->target->schema.property_count = word->value->count;
+/* No text has 2^64 of anything, so a larger count means the same. */
+static uint64_t count_value(const plw_value *number) {
+    uint64_t count;
+    return plw_number_to_uint(number->text, &count) ? count : UINT64_MAX;
 }
 
-static void read_required(const keyword *word) {
-    plw_schema *schema = &word->target->schema;
-    if (!expect(word, PLW_ARRAY, "an array of names"))
-        return;
-    plw_str *names = NEW_ARRAY(plw_str, word->value->count);
-    schema->required = names;
-    for (size_t i = 0; i < word->value->count; i++) {
-        const plw_value *name = &word->value->items[i];
-        if (name->kind != PLW_STRING || is_required(schema, name->text))
-            refuse(word, name, "an array of distinct names");
-        else
-            names[schema->required_count++] = name->text;
-    }
+static plw_count_rule count_rule(const reading *in, const char *lower, const char *upper) {
+    const plw_value *min = get(in, lower);
+    const plw_value *max = get(in, upper);
+    return (plw_count_rule){min ? count_value(min) : 0, max != NULL, max ? count_value(max) : 0};
 }
 
-static void read_pattern(const keyword *word) {
+static const plw_pattern *compiled(const reading *in, plw_str source, size_t offset) {
     const char *problem;
-    if (!expect(word, PLW_STRING, "a string"))
+    const plw_pattern *pattern = pattern_compile(source, &problem);
+    if (!pattern)
+        error_at(in->target->document, offset, "the pattern %s is refused: %s", quoted(source),
+                 problem);
+    return pattern;
+}
+
+static void read_type(const reading *in, plw_schema *schema) {
+    const plw_value *type = get(in, "type");
+    unsigned types = !type ? PLW_TYPE_ANY : type->kind == PLW_STRING ? type_bits(type->text) : 0;
+    for (size_t i = 0; i < count_of(type); i++)
+        types |= type_bits(type->items[i].text);
+    schema->refused_types = PLW_TYPE_ANY & ~types;
+    schema->constant = get(in, "const");
+    schema->allowed = get(in, "enum");
+}
+
+/* In draft 4 the exclusive keyword is a flag on the plain one. */
+static void read_bound(const plw_value *plain, const plw_value *strict, plw_str *inclusive,
+                       plw_str *exclusive) {
+    if (plain)
+        *(strict && strict->boolean ? exclusive : inclusive) = plain->text;
+    if (strict && strict->kind == PLW_NUMBER)
+        *exclusive = strict->text;
+}
+
+static void read_number(const reading *in, plw_number_rule *rule) {
+    read_bound(get(in, "minimum"), get(in, "exclusiveMinimum"), &rule->minimum,
+               &rule->exclusive_minimum);
+    read_bound(get(in, "maximum"), get(in, "exclusiveMaximum"), &rule->maximum,
+               &rule->exclusive_maximum);
+    if (get(in, "multipleOf"))
+        rule->multiple_of = get(in, "multipleOf")->text;
+}
+
+static void read_string(const reading *in, plw_schema *schema) {
+    const plw_value *pattern = get(in, "pattern");
+    const plw_value *name = get(in, "format");
+    schema->string.length = count_rule(in, "minLength", "maxLength");
+    schema->string.pattern = pattern ? compiled(in, pattern->text, pattern->offset) : NULL;
+    bool asserted = in->schemas->resources->options->assert_formats ||
+                    (in->language.vocabularies & VOCABULARY_FORMAT_ASSERTION);
+    if (!name || !asserted || (schema->refused_types & PLW_TYPE_STRING))
         return;
-    word->target->schema.string.pattern = pattern_compile(word->value->text, &problem);
-    if (!word->target->schema.string.pattern)
-        error_at(word->target->document, word->value->offset, "the pattern %s is refused: %s",
-                 quoted(word->value->text), problem);
+    schema->string.format = format_named(name->text);
+    if (!schema->string.format &&
+        is_new_remark(in->schemas, format("format %s", quoted(name->text))))
+        warning_at(in->target->document, name->offset, "the format %s is not checked",
+                   quoted(name->text));
 }
 
-static bool read_bound(const keyword *word) {
-    plw_number_rule *rule = &word->target->schema.number;
-    plw_str name = word->value->name;
-    plw_str *bound = is_word(name, "minimum")            ? &rule->minimum
-                     : is_word(name, "maximum")          ? &rule->maximum
-                     : is_word(name, "exclusiveMinimum") ? &rule->exclusive_minimum
-                     : is_word(name, "exclusiveMaximum") ? &rule->exclusive_maximum
-                                                         : NULL;
-    if (bound && expect(word, PLW_NUMBER, "a number"))
-        *bound = word->value->text;
-    return bound;
-}
-
-static bool read_count(const keyword *word) {
-    plw_schema *schema = &word->target->schema;
-    plw_str name = word->value->name;
-    plw_count_rule *rule = is_among(name, "minLength maxLength")           ? &schema->string.length
-                           : is_among(name, "minItems maxItems")           ? &schema->item_count
-                           : is_among(name, "minProperties maxProperties") ? &schema->member_count
-                                                                           : NULL;
-    uint64_t count = 0;
-    if (!rule)
-        return false;
-    if (word->value->kind != PLW_NUMBER || !plw_number_to_uint(word->value->text, &count))
-        refuse(word, word->value, "an integer from 0 to 2^64 - 1");
-    if (strncmp(name.data, "min", 3) == 0) {
-        rule->min = count;
-    } else {
-        rule->has_max = true;
-        rule->max = count;
+static void read_array(const reading *in, plw_schema *schema) {
+    const plw_value *items = get(in, "items");
+    const plw_value *unique = get(in, "uniqueItems");
+    const plw_value *prefix = items && items->kind == PLW_ARRAY ? items : get(in, "prefixItems");
+    const plw_schema *additional = subschema(in, get(in, "additionalItems"));
+    schema->item_count = count_rule(in, "minItems", "maxItems");
+    schema->prefix = prefix ? subschemas(in, prefix, &schema->prefix_count) : NULL;
+    schema->items = items && items == prefix ? additional : subschema(in, items);
+    schema->unique_items = unique && unique->boolean;
+    schema->unevaluated_items = subschema(in, get(in, "unevaluatedItems"));
+    schema->contains = subschema(in, get(in, "contains"));
+    if (schema->contains) {
+        schema->contains_count = count_rule(in, "minContains", "maxContains");
+        schema->contains_count.min += !get(in, "minContains");
+        schema->contains_evaluates = in->language.draft == DRAFT_2020;
     }
-    return true;
 }
 
-static bool read_assertion(const keyword *word) {
-    plw_schema *schema = &word->target->schema;
-    plw_str name = word->value->name;
-    if (is_word(name, "type"))
-        read_type(word);
-    else if (is_word(name, "const"))
-        schema->constant = word->value;
-    else if (is_word(name, "enum"))
-        schema->allowed = expect(word, PLW_ARRAY, "an array") ? word->value : NULL;
-    else if (is_word(name, "pattern"))
-        read_pattern(word);
-    else if (is_word(name, "required"))
-        read_required(word);
-    else
-        return read_bound(word) || read_count(word);
-    return true;
-}
-
-static bool read_applicator(const keyword *word) {
-    plw_schema *schema = &word->target->schema;
-    plw_str name = word->value->name;
-    if (is_word(name, "properties"))
-        read_properties(word);
-    else if (is_word(name, "additionalProperties"))
-        schema->additional = subschema(word, word->value);
-    else if (is_word(name, "prefixItems"))
-        schema->prefix = subschemas(word, &schema->prefix_count);
-    else if (is_word(name, "items") && word->value->kind == PLW_ARRAY)
-        refuse(word, word->value, "one schema; a tuple is written with \"prefixItems\"");
-    else if (is_word(name, "items"))
-        schema->items = subschema(word, word->value);
-    else if (is_word(name, "anyOf"))
-        schema->any_of.branches = subschemas(word, &schema->any_of.count);
-    else if (is_word(name, "oneOf"))
-        schema->one_of.branches = subschemas(word, &schema->one_of.count);
-    else
-        return false;
-    return true;
-}
-
-static bool read_core(const keyword *word) {
-    const document *file = word->target->document;
-    const plw_value *value = word->value;
-    if (is_word(value->name, "$ref")) {
-        const node *target =
-            expect(word, PLW_STRING, "a string") ? graph_resolve(word->schemas, file, value) : NULL;
-        word->target->schema.ref = target ? &target->schema : NULL;
-    } else if (is_among(value->name, "$defs definitions")) {
-        for (size_t i = 0; expect(word, PLW_OBJECT, "an object of schemas") && i < value->count;
-             i++)
-            subschema(word, &value->items[i]);
-    } else if (is_word(value->name, "$schema")) {
-        if (!is_among(value->text, "https://json-schema.org/draft/2020-12/schema "
-                                   "https://json-schema.org/draft/2020-12/schema#"))
-            refuse(word, value,
-                   "https://json-schema.org/draft/2020-12/schema, the supported draft");
-    } else if (is_word(value->name, "$id")) {
-        if (expect(word, PLW_STRING, "a string") && word->target->value != &file->root)
-            error_at(file, value->name_offset, "\"$id\" is supported only at the top of a file");
-    } else {
-        return false;
+static void read_dependencies(const reading *in, plw_schema *schema) {
+    static const char *const words[] = {"dependencies", "dependentRequired", "dependentSchemas"};
+    LIST(plw_dependency) all = {0};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        const plw_value *listed = get(in, words[i]);
+        for (size_t k = 0; k < count_of(listed); k++) {
+            const plw_value *needs = &listed->items[k];
+            plw_dependency added = {.name = needs->name};
+            if (needs->kind == PLW_ARRAY)
+                added.required = distinct_names(needs, &added.required_count);
+            else
+                added.schema = subschema(in, needs);
+            PUSH(all, added);
+        }
     }
-    return true;
+    schema->dependencies = all.items;
+    schema->dependency_count = all.count;
 }
 
-static bool read_annotation(const keyword *word) {
-    plw_str name = word->value->name;
-    if (is_among(name, "title description since"))
-        expect(word, PLW_STRING, "a string");
-    else if (is_word(name, "deprecated"))
-        expect(word, PLW_BOOLEAN, "true or false");
-    else
-        return is_among(name, annotations) || strncmp(name.data, "x-", 2) == 0;
-    return true;
+static void read_object(const reading *in, plw_schema *schema) {
+    const plw_value *named = get(in, "properties");
+    const plw_value *matched = get(in, "patternProperties");
+    plw_property *properties = NEW_ARRAY(plw_property, count_of(named));
+    plw_pattern_property *patterns = NEW_ARRAY(plw_pattern_property, count_of(matched));
+    for (size_t i = 0; i < count_of(named); i++)
+        properties[i] = (plw_property){named->items[i].name, subschema(in, &named->items[i])};
+    for (size_t i = 0; i < count_of(matched); i++) {
+        const plw_value *each = &matched->items[i];
+        patterns[i].pattern = compiled(in, each->name, each->name_offset);
+        patterns[i].schema = subschema(in, each);
+    }
+    schema->properties = properties;
+    schema->property_count = count_of(named);
+    schema->pattern_properties = patterns;
+    schema->pattern_property_count = count_of(matched);
+    schema->additional = subschema(in, get(in, "additionalProperties"));
+    schema->member_count = count_rule(in, "minProperties", "maxProperties");
+    schema->required = distinct_names(get(in, "required"), &schema->required_count);
+    schema->property_names = subschema(in, get(in, "propertyNames"));
+    schema->unevaluated_properties = subschema(in, get(in, "unevaluatedProperties"));
+    read_dependencies(in, schema);
+}
+
+static void read_in_place(const reading *in, plw_schema *schema) {
+    const plw_value *plain = get(in, "$ref");
+    const plw_value *dynamic =
+        get(in, in->language.draft == DRAFT_2020 ? "$dynamicRef" : "$recursiveRef");
+    const plw_schema **all_of = subschemas(in, get(in, "allOf"), &schema->all_of_count);
+    schema->all_of = all_of;
+    if (plain)
+        graph_refer(in->schemas, in->target, plain, &schema->ref);
+    if (dynamic)
+        graph_refer(in->schemas, in->target, dynamic,
+                    plain ? &all_of[schema->all_of_count++] : &schema->ref);
+    schema->any_of.branches = subschemas(in, get(in, "anyOf"), &schema->any_of.count);
+    schema->one_of.branches = subschemas(in, get(in, "oneOf"), &schema->one_of.count);
+    schema->negated = subschema(in, get(in, "not"));
+    schema->condition = subschema(in, get(in, "if"));
+    const plw_schema *then = subschema(in, get(in, "then"));
+    const plw_schema *otherwise = subschema(in, get(in, "else"));
+    schema->then = schema->condition ? then : NULL;
+    schema->otherwise = schema->condition ? otherwise : NULL;
+}
+
+/* Definitions get nodes, used or not, so that their faults are found. */
+static void read_definitions(const reading *in, const plw_value *definitions) {
+    static const keyword either_word = {.form = FORM_NAMED_SCHEMAS};
+    if (check_form(in->target->document, &either_word, definitions))
+        for (size_t i = 0; i < definitions->count; i++)
+            graph_node(in->schemas, in->target->document, &definitions->items[i]);
+}
+
+static void accept(reading *in, const plw_value *value, bool hidden) {
+    const document *file = in->target->document;
+    const keyword *word = keyword_named(in->language, value->name);
+    unsigned asserting = VOCABULARY_APPLICATOR | VOCABULARY_VALIDATION | VOCABULARY_LEGACY;
+    if (is_among(value->name, "$defs definitions")) {
+        read_definitions(in, value);
+    } else if (!word) {
+        remark_on_unknown(in->schemas, in->target, in->language, value);
+    } else if (!hidden || is_word(value->name, "$ref")) {
+        if (check_form(file, word, value))
+            PUSH(in->accepted, value);
+    } else if ((word->vocabulary & asserting) &&
+               is_new_remark(in->schemas, format("hidden %s", word->name))) {
+        warning_at(file, value->name_offset, "in draft %s, \"%s\" checks nothing beside \"$ref\"",
+                   draft_name(in->language.draft), word->name);
+    }
 }
 
 void read_keywords(graph *schemas, node *target) {
     const plw_value *value = target->value;
+    plw_schema *schema = &target->schema;
     if (value->kind == PLW_BOOLEAN) {
-        target->schema.refused_types = value->boolean ? 0 : PLW_TYPE_ANY;
+        schema->refused_types = value->boolean ? 0 : PLW_TYPE_ANY;
         return;
     }
     if (value->kind != PLW_OBJECT) {
         error_at(target->document, value->offset, "a schema must be an object, true or false");
         return;
     }
-    for (size_t i = 0; i < value->count; i++) {
-        keyword word = {schemas, target, &value->items[i]};
-        if (read_assertion(&word) || read_applicator(&word) || read_core(&word) ||
-            read_annotation(&word))
-            continue;
-        if (is_among(word.value->name, unsupported))
-            error_at(target->document, word.value->name_offset, "the keyword %s is not supported",
-                     quoted(word.value->name));
-        else
-            warning_at(target->document, word.value->name_offset,
-                       "%s is no JSON Schema keyword, so it checks nothing",
-                       quoted(word.value->name));
-    }
+    reading in = {schemas, target, registry_owner(schemas->resources, value)->dialect, {0}};
+    bool hidden = in.language.draft <= DRAFT_7 && member(value, "$ref");
+    for (size_t i = 0; i < value->count; i++)
+        accept(&in, &value->items[i], hidden);
+    read_type(&in, schema);
+    read_number(&in, &schema->number);
+    read_string(&in, schema);
+    read_array(&in, schema);
+    read_object(&in, schema);
+    read_in_place(&in, schema);
 }

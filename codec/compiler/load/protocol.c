@@ -20,9 +20,10 @@ static bool report_violation(void *user, const plw_violation *violation) {
 }
 
 static bool check_manifest(const document *manifest) {
-    graph *own = graph_new();
+    static const load_options defaults;
+    graph *own = graph_new(&defaults);
     plw_str text = {(const char *)manifest_schema, sizeof manifest_schema};
-    const document *file = document_parse(&own->files, "protocol.schema.json", text);
+    const document *file = document_built_in(&own->files, PLW_STR("urn:plugwire:protocol"), text);
     const node *root = graph_node(own, file, &file->root);
     graph_complete(own);
     plw_validate(&root->schema, &manifest->root, report_violation, (void *)manifest);
@@ -59,23 +60,55 @@ static void add_message(source *input, const plw_value *message) {
     plw_str from = member(message, "from")->text;
     bool host = !is_word(from, "plugin");
     bool plugin = !is_word(from, "host");
-    add_entry(input, (entry){ENTRY_MESSAGE, message->name, NULL, {host, plugin}, message},
+    const plw_value *since = member(message, "since");
+    const plw_value *deprecated = member(message, "deprecated");
+    add_entry(input,
+              (entry){.kind = ENTRY_MESSAGE,
+                      .name = message->name,
+                      .sent_by = {host, plugin},
+                      .declaration = message,
+                      .since = since ? since->text.data : NULL,
+                      .deprecated = deprecated && deprecated->boolean},
               member(message, "schema"));
     if (member(message, "reply")) {
         plw_str name = plw_str_from(format("%s.reply", printable(message->name)));
-        add_entry(input, (entry){ENTRY_REPLY, name, NULL, {plugin, host}, NULL},
+        add_entry(input, (entry){.kind = ENTRY_REPLY, .name = name, .sent_by = {plugin, host}},
                   member(message, "reply"));
     }
     check_answers(input, message);
 }
 
+static setting setting_of(const plw_value *object, const char *name, const char *otherwise) {
+    const plw_value *stated = member(object, name);
+    return (setting){stated ? stated->text : plw_str_from(otherwise), stated};
+}
+
+static protocol read_settings(const plw_value *manifest) {
+    const plw_value *handshake = member(manifest, "handshake");
+    setting binding = setting_of(manifest, "binding", "websocket");
+    bool websocket = is_word(binding.text, "websocket");
+    bool socketio = is_word(binding.text, "socketio");
+    return (protocol){.name = setting_of(manifest, "name", ""),
+                      .version = setting_of(manifest, "version", ""),
+                      .binding = binding,
+                      .upgrade = setting_of(manifest, "upgrade", "any"),
+                      .tag = setting_of(manifest, "tag",
+                                        websocket  ? "/type"
+                                        : socketio ? "/0"
+                                                   : "/method"),
+                      .id = setting_of(manifest, "id",
+                                       websocket  ? "/request_id"
+                                       : socketio ? ""
+                                                  : "/id"),
+                      .unknown_messages = setting_of(manifest, "unknown_messages", "ignore"),
+                      .handshake_message = setting_of(handshake, "message", ""),
+                      .handshake_version = setting_of(handshake, "version", ""),
+                      .discovery = member(manifest, "discovery"),
+                      .constants = member(manifest, "constants")};
+}
+
 static void read_tag(source *input) {
-    const plw_value *binding = member(&input->main->root, "binding");
-    const plw_value *tag = member(&input->main->root, "tag");
-    plw_str pointer = tag                                               ? tag->text
-                      : !binding || is_word(binding->text, "websocket") ? PLW_STR("/type")
-                      : is_word(binding->text, "socketio")              ? PLW_STR("/0")
-                                                                        : PLW_STR("/method");
+    plw_str pointer = input->protocol.tag.text;
     input->tag_missing = format("the message's name is missing at %s", printable(pointer));
     while (pointer.size) {
         plw_str step = take_pointer_step(&pointer);
@@ -101,8 +134,8 @@ void read_protocol(source *input) {
         return;
     const plw_value *messages = member(manifest, "messages");
     const plw_value *types = member(manifest, "types");
-    const plw_value *unknown = member(manifest, "unknown_messages");
-    const plw_value *greeting = member(member(manifest, "handshake"), "message");
+    input->protocol = read_settings(manifest);
+    const plw_value *greeting = input->protocol.handshake_message.stated;
     for (size_t i = 0; i < messages->count; i++)
         add_message(input, &messages->items[i]);
     for (size_t i = 0; types && i < types->count; i++)
@@ -111,7 +144,18 @@ void read_protocol(source *input) {
     if (greeting && !plw_value_member(messages, greeting->text))
         error_at(input->main, greeting->offset, "there is no message %s", quoted(greeting->text));
     read_tag(input);
-    input->rejects_unknown = unknown && is_word(unknown->text, "reject");
+    input->rejects_unknown = is_word(input->protocol.unknown_messages.text, "reject");
     for (role sender = 0; sender < ROLE_COUNT; sender++)
         input->replies[sender] = replies_of(input, sender);
+}
+
+void link_messages(source *input) {
+    for (size_t i = 0; i < input->entries.count; i++) {
+        entry *message = &input->entries.items[i];
+        const plw_value *answers = member(message->declaration, "answered_by");
+        if (member(message->declaration, "reply"))
+            message->reply = message + 1;
+        for (size_t k = 0; answers && k < answers->count; k++)
+            PUSH(message->answered_by, source_entry(input, answers->items[k].text));
+    }
 }

@@ -13,9 +13,8 @@ const entry *source_entry(const source *input, plw_str name) {
 }
 
 /* A name that is taken gets its file's stem in front. */
-static void add_definitions(source *input, plw_map *taken, const document *file,
-                            const char *keyword) {
-    const plw_value *definitions = member(&file->root, keyword);
+static void add_definitions(source *input, plw_map *taken, const document *file, const char *word) {
+    const plw_value *definitions = member(&file->root, word);
     for (size_t i = 0; definitions && definitions->kind == PLW_OBJECT && i < definitions->count;
          i++) {
         const plw_value *definition = &definitions->items[i];
@@ -38,7 +37,6 @@ static bool complete(source *input) {
     while (graph_complete(input->schemas) && next < files->documents.count) {
         for (; next < files->documents.count; next++) {
             const document *file = files->documents.items[next];
-            graph_node(input->schemas, file, &file->root);
             add_definitions(input, taken, file, "$defs");
             add_definitions(input, taken, file, "definitions");
         }
@@ -46,15 +44,15 @@ static bool complete(source *input) {
     return files->errors == 0;
 }
 
-const source *source_load(const char *path) {
+const source *source_load(const char *path, const load_options *options) {
     struct stat status;
     source *input = NEW(source);
     if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
         path = format("%s%sprotocol.json", path, path[strlen(path) - 1] == '/' ? "" : "/");
     const char *slash = strrchr(path, '/');
     input->is_protocol = strcmp(slash ? slash + 1 : path, "protocol.json") == 0;
-    input->schemas = graph_new();
-    input->main = document_open(&input->schemas->files, path, NULL, NULL);
+    input->schemas = graph_new(options);
+    input->main = document_open(&input->schemas->files, path, PLW_STR(""));
     if (!input->main)
         return NULL;
     if (input->is_protocol) {
@@ -64,5 +62,9 @@ const source *source_load(const char *path) {
         PUSH(input->entries,
              ((entry){.kind = ENTRY_ROOT, .name = PLW_STR("#"), .schema = &root->schema}));
     }
-    return complete(input) ? input : NULL;
+    if (!complete(input))
+        return NULL;
+    if (input->is_protocol)
+        link_messages(input);
+    return input;
 }

@@ -17,34 +17,62 @@ typedef struct entry {
     enum {
         ENTRY_ROOT,
         ENTRY_MESSAGE,
-        ENTRY_REPLY,
+        ENTRY_REPLY, /* Named "MESSAGE.reply". */
         ENTRY_TYPE,
         ENTRY_DEFINITION
     } kind;
     plw_str name;
     const plw_schema *schema;
     bool sent_by[ROLE_COUNT];
-    const plw_value *declaration; /* A message's member of protocol.json. */
+
+    /* The rest is a message's alone. */
+    const plw_value *declaration; /* Its member of protocol.json. */
+    const char *since;            /* NULL if it is not stated. */
+    bool deprecated;
+    const struct entry *reply;
+    LIST(const struct entry *) answered_by;
 } entry;
+
+/* A setting of protocol.json. */
+typedef struct setting {
+    plw_str text;            /* With the default filled in; empty if there is none. */
+    const plw_value *stated; /* Its place in source.main; NULL if it is absent. */
+} setting;
+
+typedef struct protocol {
+    setting name;
+    setting version;
+    setting binding;
+    setting upgrade; /* any, host-first or plugin-first. */
+    setting tag;
+    setting id; /* Empty for socketio, where the ack id is outside the message. */
+    setting unknown_messages;
+    setting handshake_message;
+    setting handshake_version;
+    const plw_value *discovery; /* Objects, or NULL. */
+    const plw_value *constants;
+} protocol;
 
 typedef struct source {
     graph *schemas;
     const document *main;
     bool is_protocol;
-    LIST(entry) entries;
+    LIST(entry) entries; /* Messages with their replies, then types, then definitions. */
 
     /* The rest is a protocol's alone. */
+    protocol protocol;
     LIST(plw_str) tag_path;
     const char *tag_missing; /* The reason for a message without its tag. */
     bool rejects_unknown;
     const plw_schema *replies[ROLE_COUNT]; /* Any untagged answer of the role; NULL if none. */
 } source;
 
-/* NULL after messages on standard error. */
-const source *source_load(const char *path);
+/* NULL after messages on standard error. `options` must outlive the source. */
+const source *source_load(const char *path, const load_options *options);
 const entry *source_entry(const source *input, plw_str name);
 
-/* The part of source_load that reads protocol.json. */
+/* The parts of source_load that read protocol.json: before and after the schemas are read. */
 void read_protocol(source *input);
+void link_messages(source *input);
 
 #endif

@@ -41,7 +41,13 @@ static shape_kind classify_choice(const shape *target) {
     const plw_choice *choice = only_choice(target->schema);
     if (!choice || !asserts_nothing(target->schema, EXCEPT_TYPE | EXCEPT_CHOICES))
         return SHAPE_RAW;
-    if (choice->tag_values && (possible_types(target->schema) & target->types) == PLW_TYPE_OBJECT)
+    bool tagged = choice->tag_required;
+    for (size_t i = 0; tagged && i < choice->count; i++) {
+        tagged = choice->tag_values[i].count == 1;
+        for (size_t k = 0; tagged && k < i; k++)
+            tagged = !plw_value_equal(&choice->tag_values[i], &choice->tag_values[k]);
+    }
+    if (tagged && (possible_types(target->schema) & target->types) == PLW_TYPE_OBJECT)
         return SHAPE_TAG_UNION;
     unsigned taken = 0;
     for (size_t i = 0; i < choice->count; i++) {
@@ -86,7 +92,11 @@ static shape_kind classify_typed(shape *target) {
 
 void classify(shape *target) {
     const plw_schema *schema = target->schema;
-    if (schema->constant || schema->allowed)
+    if (schema->all_of_count || schema->negated || schema->condition || schema->contains ||
+        schema->unique_items || schema->unevaluated_items || schema->pattern_property_count ||
+        schema->dependency_count || schema->property_names || schema->unevaluated_properties)
+        target->kind = SHAPE_RAW;
+    else if (schema->constant || schema->allowed)
         target->kind = classify_listed(target);
     else if (schema->any_of.count || schema->one_of.count)
         target->kind = classify_choice(target);

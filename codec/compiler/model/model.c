@@ -146,7 +146,7 @@ static void expand_tag_union(builder *build, shape *target) {
     const plw_choice *choice = only_choice(target->schema);
     target->tag = choice->tag;
     for (size_t i = 0; i < choice->count; i++) {
-        const plw_value *tag = &choice->tag_values[i];
+        const plw_value *tag = choice->tag_values[i].items;
         const plw_schema *branch = choice->branches[i];
         add_field(
             build, target,

@@ -2,7 +2,7 @@
 #include "pattern/pattern.h"
 #include "pattern/syntax.h"
 
-#define MAX_VISITS 1000000
+#define MAX_VISITS 200000
 
 typedef struct visit {
     size_t from; /* The visit before this one. */
@@ -32,30 +32,45 @@ static plw_str spell(const visit *visits, size_t last) {
     return buffer_str(&text);
 }
 
+typedef LIST(uint32_t) character_list;
+
+/* One character of each class that has any, the most readable first. */
+static character_list alphabet_of(const plw_pattern *pattern) {
+    character_list alphabet = {0};
+    bool *covered = NEW_ARRAY(bool, pattern->class_count);
+    for (const range *wanted = preferred; wanted < preferred + COUNT_OF(preferred); wanted++) {
+        for (size_t i = 0; i < pattern->range_count; i++) {
+            uint32_t start = pattern->range_starts[i];
+            uint32_t character = start > wanted->first ? start : wanted->first;
+            bool inside = character <= wanted->last && (i + 1 == pattern->range_count ||
+                                                        character < pattern->range_starts[i + 1]);
+            if (inside && !covered[pattern->range_classes[i]]) {
+                covered[pattern->range_classes[i]] = true;
+                PUSH(alphabet, character);
+            }
+        }
+    }
+    return alphabet;
+}
+
 bool pattern_example(const plw_pattern *pattern, bool matching, size_t min_length, plw_str *out) {
+    character_list alphabet = alphabet_of(pattern);
     LIST(visit) visits = {0};
     /* One more than the length at which a state was last reached, counted up to min_length. */
     size_t *reached = NEW_ARRAY(size_t, pattern->state_count);
     PUSH(visits, ((visit){.state = PLW_PATTERN_START}));
-    for (size_t at = 0; at < visits.count && at < MAX_VISITS; at++) {
+    for (size_t at = 0; at < visits.count && visits.count < MAX_VISITS; at++) {
         visit current = visits.items[at];
         if (current.length >= min_length && pattern->accepting[current.state] == matching) {
             *out = spell(visits.items, at);
             return true;
         }
         size_t mark = (current.length < min_length ? current.length + 1 : min_length) + 1;
-        for (size_t i = 0; i < COUNT_OF(preferred) * pattern->class_count; i++) {
-            range wanted = preferred[i / pattern->class_count];
-            size_t index = i % pattern->class_count;
-            uint32_t start = pattern->class_starts[index];
-            uint32_t character = start > wanted.first ? start : wanted.first;
-            bool inside =
-                character <= wanted.last &&
-                (index + 1 == pattern->class_count || character < pattern->class_starts[index + 1]);
-            uint16_t state = pattern->next[current.state * pattern->class_count + index];
-            if (inside && reached[state] < mark) {
+        for (size_t i = 0; i < alphabet.count; i++) {
+            size_t state = plw_pattern_step(pattern, current.state, alphabet.items[i]);
+            if (reached[state] < mark) {
                 reached[state] = mark;
-                PUSH(visits, ((visit){at, current.length + 1, character, state}));
+                PUSH(visits, ((visit){at, current.length + 1, alphabet.items[i], (uint16_t)state}));
             }
         }
     }

@@ -4,11 +4,22 @@
 
 #include "plugwire/internal/schema.h"
 
-/* NULL, and *problem, for a pattern that is malformed, unsupported or too large. */
+/* NULL, and *problem, for a pattern that is malformed, unsupported or too large. The same source
+ * always gives the same pointer. */
 const plw_pattern *pattern_compile(plw_str source, const char **problem);
 
+/* The texts that both match; NULL if that automaton would be too large. */
+const plw_pattern *pattern_both(const plw_pattern *a, const plw_pattern *b);
+/* The texts that do not match. */
+const plw_pattern *pattern_inverse(const plw_pattern *pattern);
+
 /* A shortest text of at least `min_length` characters that matches, or that does not. False when
- * none was found. */
+ * none was found, which for a `min_length` of 0 proves that there is none. */
 bool pattern_example(const plw_pattern *pattern, bool matching, size_t min_length, plw_str *out);
+
+/* The format of that name; NULL for one that cannot be asserted. */
+const plw_format *format_named(plw_str name);
+/* A text that has the format. */
+const char *format_example(const plw_format *known);
 
 #endif

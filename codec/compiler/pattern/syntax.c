@@ -78,9 +78,21 @@ static void add_ranges(range_list *set, const range *ranges, size_t count, bool 
         PUSH(*set, ((range){uncovered, LAST_CODE_POINT}));
 }
 
-/* Takes \d, \s, \w or an inverse of them. */
+static void take_property(parser *in, range_list *set, bool inverted) {
+    range_list members = {0};
+    plw_str name = {in->at, 0};
+    for (; in->at < in->end && *in->at != '}'; in->at++)
+        name.size++;
+    if (!take(in, "}") || !add_unicode_property(&members, name))
+        fail(in, "there is no such Unicode property");
+    add_ranges(set, members.items, members.count, inverted);
+}
+
+/* Takes \d, \s, \w, \p{...} or an inverse of them. */
 static bool take_class_escape(parser *in, range_list *set) {
-    if (take(in, "\\d") || take(in, "\\D"))
+    if (take(in, "\\p{") || take(in, "\\P{"))
+        take_property(in, set, in->at[-2] == 'P');
+    else if (take(in, "\\d") || take(in, "\\D"))
         add_ranges(set, digits, COUNT_OF(digits), in->at[-1] == 'D');
     else if (take(in, "\\s") || take(in, "\\S"))
         add_ranges(set, spaces, COUNT_OF(spaces), in->at[-1] == 'S');
@@ -133,10 +145,6 @@ static uint32_t take_escape(parser *in) {
         return take_unicode_escape(in);
     if (sees_any(in, "123456789k"))
         fail(in, "back-references are not supported");
-    if (sees_any(in, "pP"))
-        fail(in, "Unicode properties (\\p) are not supported");
-    if (sees_any(in, "bB"))
-        fail(in, "word boundaries (\\b) are not supported");
     uint32_t character = take_character(in);
     if (character == '0' && !sees_any(in, "0123456789"))
         return 0;
@@ -162,12 +170,20 @@ static const term *parse_class(parser *in) {
     bool inverted = take(in, "^");
     range_list listed = {0};
     while (in->at < in->end && !sees(in, "]")) {
-        if (take_class_escape(in, &listed))
+        if (take_class_escape(in, &listed)) {
+            if (take(in, "-"))
+                PUSH(listed, ((range){'-', '-'}));
             continue;
+        }
         range span;
         span.first = span.last = take_class_character(in);
-        if (!sees(in, "-]") && take(in, "-"))
-            span.last = take_class_character(in);
+        /* In [a-\d] the dash is itself, as outside Unicode mode. */
+        if (!sees(in, "-]") && take(in, "-")) {
+            if (take_class_escape(in, &listed))
+                PUSH(listed, ((range){'-', '-'}));
+            else
+                span.last = take_class_character(in);
+        }
         if (span.last < span.first)
             fail(in, "a range runs backwards");
         PUSH(listed, span);
@@ -182,13 +198,17 @@ static const term *parse_class(parser *in) {
 }
 
 static const term *parse_group(parser *in) {
-    if (sees(in, "?=") || sees(in, "?!") || sees(in, "?<=") || sees(in, "?<!")) {
-        fail(in, "look-around is not supported");
+    term *look = NULL;
+    if (take(in, "?=") || take(in, "?!") || take(in, "?<=") || take(in, "?<!")) {
+        look = new_term(in->at[-2] == '<' ? TERM_BEHIND : TERM_AHEAD);
+        look->negated = in->at[-1] == '!';
     } else if (take(in, "?<")) {
         while (!in->problem && !take(in, ">"))
             take_character(in);
     } else if (!take(in, "?:") && sees(in, "?")) {
-        fail(in, "ECMAScript has no such group");
+        fail(in, sees(in, "?i") || sees(in, "?m") || sees(in, "?s")
+                     ? "flags are not supported"
+                     : "ECMAScript has no such group");
     }
     if (++in->depth > MAX_NESTING)
         fail(in, "groups are nested too deeply");
@@ -196,7 +216,10 @@ static const term *parse_group(parser *in) {
     in->depth--;
     if (!take(in, ")"))
         fail(in, "a '(' is never closed");
-    return inner;
+    if (!look)
+        return inner;
+    PUSH(look->parts, inner);
+    return look;
 }
 
 static bool take_count(parser *in, uint32_t *count) {
@@ -245,9 +268,20 @@ static const term *parse_atom(parser *in) {
     return set;
 }
 
+static const term *spelt_out(const char *assertion) {
+    const char *problem;
+    return pattern_parse(plw_str_from(assertion), &problem);
+}
+
 static const term *parse_term(parser *in) {
-    if (take(in, "^") || take(in, "$"))
-        return new_term(in->at[-1] == '^' ? TERM_START : TERM_END);
+    if (take(in, "^"))
+        return new_term(TERM_START);
+    if (take(in, "$"))
+        return spelt_out("(?![^])");
+    if (take(in, "\\b"))
+        return spelt_out("(?<=\\w)(?!\\w)|(?<!\\w)(?=\\w)");
+    if (take(in, "\\B"))
+        return spelt_out("(?<=\\w)(?=\\w)|(?<!\\w)(?!\\w)");
     const term *atom = parse_atom(in);
     term *repeat = new_term(TERM_REPEAT);
     if (!take_quantifier(in, &repeat->min, &repeat->max))

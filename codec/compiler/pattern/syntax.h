@@ -14,21 +14,27 @@ typedef struct range {
 
 typedef LIST(range) range_list;
 
+/* `$` and `\b` are spelt out as look-around. */
 typedef struct term {
     enum {
         TERM_SET,
         TERM_START,
-        TERM_END,
+        TERM_AHEAD,
+        TERM_BEHIND,
         TERM_SEQUENCE,
         TERM_EITHER,
         TERM_REPEAT
     } kind;
-    range_list set;
+    range_list set; /* Ascending by their first characters. */
     LIST(const struct term *) parts;
+    bool negated; /* Of look-around. */
     uint32_t min;
     uint32_t max;
 } term;
 
 const term *pattern_parse(plw_str source, const char **problem);
+
+/* Adds the characters of `\p{property}`, ascending. False if there is no such property. */
+bool add_unicode_property(range_list *set, plw_str property);
 
 #endif

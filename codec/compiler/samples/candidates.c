@@ -23,10 +23,6 @@ typedef struct sampler {
 
 static const char *simplest(sampler *state, const plw_schema *schema);
 
-static const plw_schema *item_schema(const plw_schema *array, size_t index) {
-    return index < array->prefix_count ? array->prefix[index] : array->items;
-}
-
 /* Where no valid value is known, null stands in, and the validator sorts the result out. */
 static const char *filler(sampler *state, const plw_schema *schema) {
     const char *text = simplest(state, schema);

@@ -139,6 +139,14 @@ bool is_among(plw_str text, const char *words) {
     return false;
 }
 
+bool take_prefix(plw_str *text, const char *prefix) {
+    size_t size = strlen(prefix);
+    if (size > text->size || (size && memcmp(text->data, prefix, size) != 0))
+        return false;
+    *text = (plw_str){text->data + size, text->size - size};
+    return true;
+}
+
 const plw_value *member(const plw_value *object, const char *name) {
     return plw_value_member(object, plw_str_from(name));
 }

@@ -48,6 +48,8 @@ plw_str take_pointer_step(plw_str *pointer);
 bool is_word(plw_str text, const char *word);
 /* Whether `text` is among `words`, which are separated by single spaces. */
 bool is_among(plw_str text, const char *words);
+/* Takes `prefix` off *text, if it starts so. */
+bool take_prefix(plw_str *text, const char *prefix);
 /* The member of that name, or NULL. `object` may be anything. */
 const plw_value *member(const plw_value *object, const char *name);
 /* The member or item that one step of a JSON Pointer names, or NULL. */

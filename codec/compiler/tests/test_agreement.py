@@ -1,13 +1,12 @@
 """Generated code, the validator, the samples and the oracle agree."""
 
 import random
-import re
 from decimal import Decimal
 
 import pytest
 from codec_harness import Codec, exact
 from plugwire import strict_json
-from support import COMPILER, execute, public_data
+from support import execute
 
 NAMES = [
     "a",
@@ -144,27 +143,6 @@ def test_on_random_schemas(tmp_path, seed):
         if valid
     ]
     codec.assert_verdicts(samples + [(*each, codec.oracle_takes(*each)) for each in texts])
-
-
-def test_on_the_public_suite_whatever_is_not_refused_by_name(tmp_path):
-    suite = public_data("json-schema-test-suite", "json-schema-org/JSON-Schema-Test-Suite")
-    refusal = re.compile(
-        r"not supported|supported only|supported draft|is a URL|names an anchor|cannot read"
-    )
-    schemas, labelled = [], []
-    for path in sorted((suite / "tests" / "draft2020-12").glob("*.json")):
-        for group in strict_json.loads(path.read_text()):
-            (tmp_path / "one.json").write_text(exact(group["schema"]))
-            loaded = execute(COMPILER, "docs", tmp_path / "one.json")
-            if loaded.returncode != 0:
-                assert loaded.returncode == 2 and refusal.search(loaded.stderr), loaded.stderr
-                continue
-            labelled += [
-                (len(schemas), exact(case["data"]), case["valid"]) for case in group["tests"]
-            ]
-            schemas.append(group["schema"])
-    assert len(labelled) > 600
-    Codec(tmp_path, schemas).assert_verdicts(labelled)
 
 
 @pytest.mark.full

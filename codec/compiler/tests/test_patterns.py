@@ -10,21 +10,27 @@ from support import COMPILER, execute, json_lines
 ATOMS = re.split(
     " +",
     r"a b é 🔌 . \d \D \w \W \s \S \n \. \x61 \u00e9 \u{1F50C} \ud83d\udd0c \cJ (?:\0) "
-    r"[a-b] [^a] [\d\-_] [^\s\w] [] [^] [a-] [\b]",
+    r"[a-b] [^a] [\d\-_] [^\s\w] [] [^] [a-] [\b] \p{L} \P{Ll} [\p{Nd}_] \p{sc=Latin} \p{Emoji}",
 )
-QUANTIFIERS = ["", "", "", "*", "+", "?", "*?", "{2}", "{0,2}", "{1,}"]
+QUANTIFIERS = ["", "", "", "*", "+", "?", "*?", "{2}", "{0,2}", "{1,3}", "{1,}"]
 CHARACTERS = "aab1_- .\n\r\0\bé٣🔌\u2028\ufeff"
 
+# Left to itself, V8 also tries to match between the halves of a surrogate pair.
 JUDGE = """
 const [patterns, texts] = JSON.parse(require("fs").readFileSync(0, "utf8"));
-console.log(JSON.stringify(patterns.map((p) => texts.map((t) => new RegExp(p, "u").test(t)))));
+const compiled = patterns.map((pattern) => new RegExp(`^[^]*?(?:${pattern})`, "u"));
+console.log(JSON.stringify(compiled.map((each) => texts.map((text) => each.test(text)))));
 """
 
 
 def random_pattern(chance, depth=2):
     def term():
         if chance.random() < 0.2:
-            return chance.choice("^$")
+            return chance.choice(["^", "$", "^", "$", r"\b", r"\B"])
+        if depth and chance.random() < 0.2:
+            return (
+                f"({chance.choice(['?=', '?!', '?<=', '?<!'])}{random_pattern(chance, depth - 1)})"
+            )
         grouped = depth and chance.random() < 0.25
         atom = (
             f"({chance.choice(['', '?:'])}{random_pattern(chance, depth - 1)})"
@@ -46,8 +52,11 @@ def validate(folder, schema, values):
     )
 
 
-def test_random_patterns_match_as_in_node(tmp_path):
-    chance = random.Random(1)
+@pytest.mark.parametrize(
+    "seed", [1, *(pytest.param(seed, marks=pytest.mark.full) for seed in range(2, 8))]
+)
+def test_random_patterns_match_as_in_node(tmp_path, seed):
+    chance = random.Random(seed)
     patterns = [
         chance.choice(["{}", "^(?:{})$"]).format(random_pattern(chance)) for _ in range(400)
     ]
@@ -63,6 +72,22 @@ def test_random_patterns_match_as_in_node(tmp_path):
             assert ((row, column) not in mismatches) == expected[row][column], (pattern, text)
 
 
+@pytest.mark.parametrize(
+    ("pattern", "valid", "invalid"),
+    [
+        (r"^(?=.*[a-z])(?=.*[A-Z])(?=.*\d)(?=.*\W).{8,64}$", "Passw0rd!", "Password!"),
+        (r"^(?=.{1,253}$)((?!-)[a-z0-9-]{1,63}(?<!-)\.)+[a-z]{2,63}$", "a-b.org", "a-.org"),
+        (r"^.{1,64}@.{1,255}$", "@@@", "a" * 65 + "@b"),
+        (r"^[\s\S]{0,20000}$", "a" * 20000, "a" * 20001),
+        (r"^[\w-.]+[a-\d]$", "a.b-", "a,b-"),
+    ],
+    ids=lambda text: text[:12],
+)
+def test_patterns_as_people_write_them(tmp_path, pattern, valid, invalid):
+    done = validate(tmp_path, {"pattern": pattern}, [valid, invalid])
+    assert [each["line"] for each in json_lines(done.stdout)] == [2], done.stderr
+
+
 def test_nothing_backtracks(tmp_path):
     assert validate(tmp_path, {"pattern": "^(a+)+$"}, ["a" * 100_000 + "b"]).returncode == 1
 
@@ -71,12 +96,12 @@ def test_nothing_backtracks(tmp_path):
     ("pattern", "cause"),
     [
         (r"(a)\1", "back-references"),
-        ("(?=a)", "look-around"),
-        (r"\p{Letter}", "Unicode properties"),
-        (r"\ba", "word boundaries"),
+        (r"(?<n>a)\k<n>", "back-references"),
+        (r"\p{Lettuce}", "no such Unicode property"),
+        (r"\p{RGI_Emoji}", "no such Unicode property"),
         (r"a\Z", "no such escape"),
-        ("(?i)a", "no such group"),
-        (r"[a-\d]", "no such escape"),
+        ("(?i)a", "flags are not supported"),
+        ("(?>a)", "no such group"),
         ("(a", "never closed"),
         ("[a", "never closed"),
         ("a)", "closes nothing"),

@@ -14,4 +14,7 @@ void *plw_arena_append(plw_arena *arena, void *items, size_t count, size_t item_
 /* A copy that is followed by NUL. */
 char *plw_arena_copy(plw_arena *arena, plw_str text);
 
+/* Gives back all that was allocated since `before`, a copy of the arena, was made. */
+void plw_arena_rewind(plw_arena *arena, const plw_arena *before);
+
 #endif

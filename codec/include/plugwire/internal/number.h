@@ -10,6 +10,11 @@
 int plw_number_compare(plw_str a, plw_str b);
 bool plw_number_is_integer(plw_str number);
 
+/* `divisor` is above zero, and has at most PLW_DIVISOR_DIGITS significant digits. */
+#define PLW_DIVISOR_DIGITS 72
+bool plw_number_is_multiple(plw_str number, plw_str divisor);
+size_t plw_number_significant_digits(plw_str number);
+
 /* Each is false when the number does not fit. */
 bool plw_number_to_int(plw_str number, int64_t *out);
 bool plw_number_to_uint(plw_str number, uint64_t *out);

@@ -26,19 +26,34 @@ typedef struct plw_fault {
     const char *reason;
 } plw_fault;
 
-/* A deterministic automaton over classes of code points. */
+/* A deterministic automaton. It reads a whole text, one code point at a time, and is complete:
+ * swapping its accepting states gives the texts that do not match. */
 enum {
-    PLW_PATTERN_DEAD,
-    PLW_PATTERN_MATCHED,
+    PLW_PATTERN_DEAD,    /* Never left, and not accepting. */
+    PLW_PATTERN_MATCHED, /* Never left, and accepting. */
     PLW_PATTERN_START
 };
 typedef struct plw_pattern {
-    const uint32_t *class_starts; /* Ascending, from 0. */
+    const uint32_t *range_starts;  /* Ascending, from 0. They split the code points into ranges. */
+    const uint16_t *range_classes; /* Characters of one class are alike in every state. */
+    size_t range_count;
     size_t class_count;
     const uint16_t *next;     /* [state * class_count + class] */
     const uint8_t *accepting; /* Whether the text may end in this state. */
     size_t state_count;
 } plw_pattern;
+
+/* An asserted `format`: the automaton of its grammar, and then what no grammar says. */
+typedef struct plw_format {
+    const char *name;
+    const plw_pattern *pattern;
+    unsigned checks;
+} plw_format;
+enum {
+    PLW_FORMAT_DATE = 1,  /* It starts with a day that exists. */
+    PLW_FORMAT_TIME = 2,  /* It ends with a time whose leap second, if any, is at 23:59 UTC. */
+    PLW_FORMAT_DOMAIN = 4 /* It has at most 253 characters. */
+};
 
 typedef struct plw_count_rule {
     uint64_t min;
@@ -52,14 +67,19 @@ typedef struct plw_number_rule {
     plw_str exclusive_minimum;
     plw_str maximum;
     plw_str exclusive_maximum;
+    plw_str multiple_of;
 } plw_number_rule;
 
 typedef struct plw_string_rule {
     plw_count_rule length;
     const plw_pattern *pattern;
+    const plw_format *format;
 } plw_string_rule;
 
+/* The state that `character` leads to. */
+size_t plw_pattern_step(const plw_pattern *pattern, size_t state, uint32_t character);
 bool plw_pattern_matches(const plw_pattern *pattern, plw_str text);
+bool plw_format_matches(const plw_format *format, plw_str text);
 const plw_fault *plw_check_number(const plw_number_rule *rule, plw_str number);
 const plw_fault *plw_check_string(const plw_string_rule *rule, plw_str text);
 const plw_fault *plw_check_items(const plw_count_rule *rule, size_t count);
@@ -72,17 +92,33 @@ typedef struct plw_property {
     const plw_schema *schema;
 } plw_property;
 
+typedef struct plw_pattern_property {
+    const plw_pattern *pattern;
+    const plw_schema *schema;
+} plw_pattern_property;
+
+/* What an object that has the member `name` must also satisfy. */
+typedef struct plw_dependency {
+    plw_str name;
+    const plw_str *required;
+    size_t required_count;
+    const plw_schema *schema;
+} plw_dependency;
+
 typedef struct plw_choice {
     const plw_schema *const *branches;
     size_t count;
-    /* Set when every branch requires the member `tag` and pins it to a value of its own. */
+    /* A shortcut that follows from the branches. For each, `tag_values` has an array of all the
+     * values that it may allow for the member `tag`, or null if it does not list them. */
     plw_str tag;
     const plw_value *tag_values;
+    bool tag_required; /* No object without the tag satisfies the schema that has this choice. */
 } plw_choice;
 
+/* The keywords of 2020-12. Those of older drafts are translated, and every kind of reference is
+ * resolved to `ref` or to an item of `all_of`. */
 struct plw_schema {
     unsigned refused_types; /* PLW_TYPE_ANY for the schema `false`. */
-    const plw_schema *ref;
     const plw_value *constant;
     const plw_value *allowed; /* The array of `enum`. */
     plw_number_rule number;
@@ -92,16 +128,34 @@ struct plw_schema {
     const plw_schema *const *prefix;
     size_t prefix_count;
     const plw_schema *items;
+    const plw_schema *contains;
+    plw_count_rule contains_count; /* Its minimum is 1 unless the schema says otherwise. */
+    bool contains_evaluates;       /* Its matches count for unevaluatedItems, as since 2020-12. */
+    bool unique_items;
+    const plw_schema *unevaluated_items;
 
     plw_count_rule member_count;
     const plw_property *properties;
     size_t property_count;
+    const plw_pattern_property *pattern_properties;
+    size_t pattern_property_count;
+    const plw_schema *additional;
     const plw_str *required;
     size_t required_count;
-    const plw_schema *additional;
+    const plw_dependency *dependencies;
+    size_t dependency_count;
+    const plw_schema *property_names;
+    const plw_schema *unevaluated_properties;
 
+    const plw_schema *ref;
+    const plw_schema *const *all_of;
+    size_t all_of_count;
     plw_choice any_of;
     plw_choice one_of;
+    const plw_schema *negated;   /* `not` */
+    const plw_schema *condition; /* `if`. The next two are NULL without it. */
+    const plw_schema *then;
+    const plw_schema *otherwise;
 };
 
 /* The way from the root to a value. The root has no parent. */
@@ -115,14 +169,24 @@ typedef struct plw_violation {
     const plw_schema *schema;
     const plw_place *place; /* Valid during the report only. */
     size_t offset;
-    plw_str missing; /* The member's name, for `required`. */
+    plw_str missing;          /* The member's name, for `required` and `dependentRequired`. */
+    plw_str needed_by;        /* For `dependentRequired`. */
+    const plw_choice *choice; /* For a tag that names no branch. */
 } plw_violation;
 
-/* Returns whether to look for more violations. */
+/* Returns whether to look for more violations. One may be reported more than once. */
 typedef bool plw_report(void *user, const plw_violation *violation);
 
-/* Whether `value` is valid. Without `report` it stops at the first violation. */
+/* Schemas inside one another while a value is validated. Each takes C stack. */
+#define PLW_MAX_NESTED_SCHEMAS 3000
+
+/* Whether `value` is valid. Without `report` it stops at the first violation. If it runs out of
+ * memory or passes the limit above, the answer is false and the last report has the code
+ * PLW_ERR_MEMORY or PLW_ERR_LIMIT. Its time is polynomial in the sizes of schema and value. */
 bool plw_validate(const plw_schema *schema, const plw_value *value, plw_report *report, void *user);
+/* The same with working memory from `arena`, not from the heap. `report` must not use that. */
+bool plw_validate_in(plw_arena *arena, const plw_schema *schema, const plw_value *value,
+                     plw_report *report, void *user);
 
 /* The one PLW_TYPE_ bit that `value` has. */
 unsigned plw_type_of(const plw_value *value);
