@@ -16,7 +16,7 @@ static void on_editor_end(void *user, int status, int signal_number) {
                     signal_number ? signal_number : status);
     self->editor = NULL;
     /* Without a port, the editor was the only reason to stay. */
-    self->failed = !self->port && !self->stopping && (status || signal_number);
+    self->failed |= !self->port && !self->stopping && (status || signal_number);
     if (self->stopping || !self->port)
         plw_program_stop(self);
 }

@@ -38,6 +38,8 @@ static int choose_port(const server *self, const char *text, uint64_t *port) {
         return arguments->command
                    ? plw_usage_error(arguments, "%s starts no editor", arguments->profile->name)
                    : PLW_GO_ON;
+    if (!text && self->profile->default_port)
+        text = plw_variable(self->profile->port_variable);
     return !text || plw_read_count(text, 0, 65535, port)
                ? PLW_GO_ON
                : plw_usage_error(arguments, "the port must be from 0 to 65535, not \"%s\"", text);

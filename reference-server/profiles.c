@@ -1,8 +1,10 @@
 #include "server.h"
 
 extern const host_profile codehydra_host;
+extern const host_profile hivesync_host;
 
 const plw_profile *const host_profiles[] = {
     &codehydra_host.base,
+    &hivesync_host.base,
     NULL,
 };

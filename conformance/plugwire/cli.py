@@ -24,6 +24,14 @@ examples:
   plugwire test codehydra --role host --junit report.xml -- ./my-host --port {{port}}
 
 {_EXIT_CODES}"""
+_VERSIONS_EPILOG = f"""\
+A CMD is split into words as a shell would, but no shell runs it.
+
+examples:
+  plugwire versions hivesync --role host -- ./my-host
+  plugwire versions hivesync --host ./my-host --plugin 'v1=node v1.js' --plugin 'v2=node v2.js'
+
+{_EXIT_CODES}"""
 
 
 def _positive(convert: Callable[[str], float]) -> Callable[[str], float]:
@@ -66,14 +74,13 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def _add_test_arguments(test: argparse.ArgumentParser) -> None:
-    test.usage = "plugwire test PROFILE [OPTION...] (-- COMMAND... | --vscode DIR)"
-    test.add_argument(
+def _add_testee_arguments(parser: argparse.ArgumentParser, roles: Sequence[str]) -> None:
+    parser.add_argument(
         "profile", metavar="PROFILE", help="a name such as codehydra, or a protocol folder"
     )
 
-    add = test.add_argument_group("the testee").add_argument
-    add("--role", choices=["plugin", "host"], default="plugin", help="what it is (default: plugin)")
+    add = parser.add_argument_group("the testee").add_argument
+    add("--role", choices=roles, help="what it is (default: plugin)")
     add("--vscode", metavar="DIR", type=Path, help="a VS Code extension: its folder, or a .vsix")
     add(
         "--vscode-shim",
@@ -118,16 +125,6 @@ def _add_test_arguments(test: argparse.ArgumentParser) -> None:
         help="seconds until it must speak (default: 20)",
     )
 
-    add = test.add_argument_group("the cases").add_argument
-    add(
-        "-k",
-        metavar="PATTERN",
-        dest="patterns",
-        action="append",
-        default=[],
-        help="part of a case's id, a glob, or a requirement",
-    )
-    add("--quick", action="store_true", help="leave out those that wait on timers for over 3 s")
     add(
         "--jobs",
         metavar="N",
@@ -142,11 +139,47 @@ def _add_test_arguments(test: argparse.ArgumentParser) -> None:
         help="divide the protocol's timers by X",
     )
 
-    add = test.add_argument_group("the verdict").add_argument
+    add = parser.add_argument_group("the verdict").add_argument
     add("--strict", action="store_true", help="a broken SHOULD fails too")
-    add("--no-skips", action="store_true", help="a skipped case gives exit code 3")
     add("--json", metavar="FILE", type=Path, help="write a report as JSON")
     add("--junit", metavar="FILE", type=Path, help="write a report as JUnit XML")
+
+
+def _add_test_arguments(test: argparse.ArgumentParser) -> None:
+    test.usage = "plugwire test PROFILE [OPTION...] (-- COMMAND... | --vscode DIR)"
+    _add_testee_arguments(test, ["plugin", "host"])
+    test.set_defaults(role="plugin")
+    add = test.add_argument_group("the cases").add_argument
+    add(
+        "-k",
+        metavar="PATTERN",
+        dest="patterns",
+        action="append",
+        default=[],
+        help="part of a case's id, a glob, or a requirement",
+    )
+    add("--quick", action="store_true", help="leave out those that wait on timers for over 3 s")
+    add("--transport", metavar="NAME", help="the only one that it speaks, such as websocket")
+    add("--no-skips", action="store_true", help="a skipped case gives exit code 3")
+
+
+def _add_versions_arguments(versions: argparse.ArgumentParser) -> None:
+    versions.usage = (
+        "plugwire versions PROFILE [OPTION...] (-- COMMAND... | --vscode DIR)\n"
+        "       plugwire versions PROFILE [OPTION...] --host [LABEL=]CMD --plugin [LABEL=]CMD"
+    )
+    _add_testee_arguments(versions, ["plugin", "host"])
+    versions.set_defaults(transport=None)
+    add = versions.add_argument_group("pairing real builds").add_argument
+    for role in ("host", "plugin"):
+        add(
+            f"--{role}",
+            metavar="[LABEL=]CMD",
+            dest=f"{role}s",
+            action="append",
+            default=[],
+            help=f"a build of the {role}; repeatable",
+        )
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -163,6 +196,9 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     add = parser.add_subparsers(dest="subcommand", required=True).add_parser
     _add_test_arguments(add("test", help="run a profile's cases", epilog=_TEST_EPILOG, **style))
+    _add_versions_arguments(
+        add("versions", help="check version handshakes", epilog=_VERSIONS_EPILOG, **style)
+    )
 
     listing = add(
         "list",

@@ -4,9 +4,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from plugwire import files, resources
+from plugwire import files, pointer, resources
 from plugwire.errors import UsageError
 from plugwire.oracle import Schema
+
+_POINTERS = {"websocket": ("/type", "/request_id"), "socketio": ("/0", "")}
 
 
 def _without_closures(schema: Any) -> Any:
@@ -29,7 +31,12 @@ class Protocol:
         if fault := Schema(rules).fault(self._manifest):
             raise UsageError(f"{self._path}: {fault}")
         self.name: str = self._manifest["name"]
-        self.major = int(self._manifest["version"].partition(".")[0])
+        self.major, self.minor = map(int, self._manifest["version"].split(".")[:2])
+        self.binding: str = self._manifest.get("binding", "websocket")
+        self.handshake: dict[str, str] | None = self._manifest.get("handshake")
+        tag, id = _POINTERS.get(self.binding, ("/method", "/id"))
+        self.tag: str = self._manifest.get("tag", tag)
+        self.id: str = self._manifest.get("id", id)
         self.discovery: dict[str, Any] = self._manifest.get("discovery", {})
         self.constants: dict[str, Any] = self._manifest.get("constants", {})
         self.messages: dict[str, dict[str, Any]] = self._manifest["messages"]
@@ -40,6 +47,10 @@ class Protocol:
             if "reply" in message:
                 references[f"{name}.reply"] = message["reply"]
         self.schemas = {name: Schema.at(self._path, each) for name, each in references.items()}
+
+    def name_of(self, message: Any) -> str | None:
+        name = pointer.get(message, self.tag)
+        return name if isinstance(name, str) else None
 
     def sends(self, role: str, message: object) -> bool:
         declared = self.messages.get(message) if isinstance(message, str) else None

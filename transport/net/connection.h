@@ -23,6 +23,7 @@ struct connection {
     const connection_kind *kind;
     plw_loop *loop;
     plw_link link;
+    unsigned refusal_status;
     connection *prev;
     connection *next;
 };

@@ -93,7 +93,8 @@ void plw_connection_forget(connection *gone) {
 void plw_connection_remove(connection *gone) {
     plw_connection_forget(gone);
     if (!plw_map_get(&gone->loop->by_link, PLW_KEY_OF(gone->link)))
-        plw_connection_deliver(gone, (plw_input){.kind = PLW_INPUT_CLOSED});
+        plw_connection_deliver(gone,
+                               (plw_input){.kind = PLW_INPUT_CLOSED, .code = gone->refusal_status});
 }
 
 static void wind_up_all(plw_loop *loop, bool now) {

@@ -259,9 +259,12 @@ static int on_lws(struct lws *wsi, enum lws_callback_reasons reason, void *user,
     case LWS_CALLBACK_SERVER_WRITEABLE:
     case LWS_CALLBACK_CLIENT_WRITEABLE:
         return on_writable(self);
+    case LWS_CALLBACK_CLIENT_CONNECTION_ERROR:
+        self->base.refusal_status = lws_http_client_http_response(wsi);
+        finish(self);
+        return 0;
     case LWS_CALLBACK_CLOSED:
     case LWS_CALLBACK_CLIENT_CLOSED:
-    case LWS_CALLBACK_CLIENT_CONNECTION_ERROR:
     case LWS_CALLBACK_CLOSED_CLIENT_HTTP: /* All that a timed-out handshake gets. */
     case LWS_CALLBACK_WSI_DESTROY:
         finish(self);

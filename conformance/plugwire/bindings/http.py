@@ -29,10 +29,16 @@ class Silence(NoMessage):
 
 
 async def in_time(exchange: Awaitable[Answer], seconds: float) -> Answer:
+    """Before Python 3.12, asyncio.wait_for swallows a cancellation that meets the result."""
+    task = asyncio.ensure_future(exchange)
+    task.add_done_callback(lambda done: done.cancelled() or done.exception())
     try:
-        return await asyncio.wait_for(exchange, seconds)
-    except asyncio.TimeoutError:
-        raise Silence(f"no response for {seconds:g} s") from None
+        await asyncio.wait([task], timeout=seconds)
+    finally:
+        is_late = task.cancel()
+    if is_late:
+        raise Silence(f"no response for {seconds:g} s")
+    return task.result()
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,8 @@ class Wire:
         """What came behind an HTTP head."""
         self.reusable = False
         """Whether the last request that was read allows another on this connection."""
+        self._closed = False
+        scene.on_close(writer.close)  # Holding it also keeps the garbage collector from doing so.
         self._reader = reader
         self._writer = writer
 
@@ -89,7 +97,7 @@ class Wire:
         self.scene.transcript.add(direction, text, self.number)
 
     def write(self, data: bytes) -> None:
-        if not self._writer.is_closing():
+        if not self._closed and not self._writer.is_closing():
             self._writer.write(data)
 
     async def read(self) -> bytes:
@@ -115,7 +123,12 @@ class Wire:
             self.unread = kept + self.unread
 
     def close(self) -> None:
-        self._writer.close()
+        self._closed = True
+        # asyncio fails to abort a transport that was closed with output left, as the scene will.
+        if self._writer.transport.get_write_buffer_size():
+            self._writer.write_eof()
+        else:
+            self._writer.close()
 
     def cut(self) -> None:
         self.record(transcript.NOTE, "the runner cuts the connection")

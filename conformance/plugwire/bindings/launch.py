@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from plugwire.engine import system
 from plugwire.engine.scene import Scene
 from plugwire.engine.testee import Testee
-from plugwire.engine.verdict import NoVerdict
+from plugwire.engine.verdict import Broken, NoVerdict
 
 
 async def launch_plugin(scene: Scene, env: Mapping[str, str] | None = None) -> None:
@@ -15,6 +15,21 @@ async def launch_plugin(scene: Scene, env: Mapping[str, str] | None = None) -> N
         lambda: scene.spawn_testee(str(scene.port), env),
         f"connected to the port in {scene.port_variable}",
     )
+
+
+async def proxy_trap(scene: Scene) -> dict[str, str]:
+    """Proxy variables that name another port of the runner's, which a plugin must leave alone."""
+
+    async def trap(_: asyncio.StreamReader, __: asyncio.StreamWriter) -> None:
+        scene.hear()
+        raise Broken("NET-NO-PROXY", "a direct connection", "a connection to the proxy")
+
+    proxy = await scene.listen(scene.reserve_port(), trap)
+    env = {
+        f"{scheme}_proxy": f"http://127.0.0.1:{proxy.port}" for scheme in ("http", "https", "all")
+    }
+    env["no_proxy"] = ""
+    return env | {name.upper(): value for name, value in env.items()}
 
 
 async def takes_connections(address: str, port: int) -> bool:
@@ -28,7 +43,7 @@ async def takes_connections(address: str, port: int) -> bool:
     return not to_itself
 
 
-async def launch_host(scene: Scene) -> str:
+async def launch_host(scene: Scene, env: Mapping[str, str] | None = None) -> str:
     """Returns the loopback address at which the host listens. `scene.port` is its port."""
     pattern = scene.stage.settings.port_from
     found: list[str] = []
@@ -55,9 +70,9 @@ async def launch_host(scene: Scene) -> str:
     async def start() -> Testee:
         if pattern:
             scene.port = 0
-            return await scene.spawn_testee(None, on_line=read_port)
+            return await scene.spawn_testee(None, env, on_line=read_port)
         scene.spawn(knock())
-        return await scene.spawn_testee(str(scene.port))
+        return await scene.spawn_testee(str(scene.port), env)
 
     where = (
         "a port that it printed for --port-from"

@@ -23,18 +23,20 @@ class Host(Protocol):
     async def refuses(self, rule: str, what: str, headers: Mapping[str, str]) -> None: ...
 
 
+def check_addresses(scene: Scene, rule: str) -> None:
+    assert scene.testee
+    addresses = scene.testee.listening_addresses(scene.port)
+    if not addresses:
+        raise Skip("needs a host whose listening socket belongs to COMMAND or a child of it")
+    if others := [each for each in addresses if not system.is_loopback(each)]:
+        raise Broken(rule, "only loopback addresses", f"a listener on {', '.join(others)}")
+
+
 @case(covers=["NET-LOOPBACK-ONLY"])
 async def listens_on_loopback_only(host: Host) -> None:
     """The system is asked where the host's processes listen. Nothing is sent to those addresses."""
     await host.start()
-    assert host.scene.testee
-    addresses = host.scene.testee.listening_addresses(host.scene.port)
-    if not addresses:
-        raise Skip("needs a host whose listening socket belongs to COMMAND or a child of it")
-    if others := [each for each in addresses if not system.is_loopback(each)]:
-        raise Broken(
-            "NET-LOOPBACK-ONLY", "only loopback addresses", f"a listener on {', '.join(others)}"
-        )
+    check_addresses(host.scene, "NET-LOOPBACK-ONLY")
 
 
 @case(covers=["NET-BOTH-FAMILIES"])

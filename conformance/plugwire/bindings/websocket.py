@@ -47,12 +47,15 @@ class WebSocket:
         self.wire = wire
         self.pongs: Inbox[bytes] = Inbox()
         self.ending = "the connection closed without a close frame"
+        self.subprotocol = ""
+        self.close_code: int | None = None
         self._frames = Connection(side)
 
     @classmethod
-    def accept(cls, wire: Wire, request: Head) -> "WebSocket":
+    def accept(cls, wire: Wire, request: Head, subprotocol: str = "") -> "WebSocket":
         token = generate_accept_token(request.headers["sec-websocket-key"].encode()).decode()
         headers = {"Upgrade": "websocket", "Connection": "Upgrade", "Sec-WebSocket-Accept": token}
+        headers |= {"Sec-WebSocket-Protocol": subprotocol} if subprotocol else {}
         wire.respond(101, "Switching Protocols", headers)
         return cls(wire, ConnectionType.SERVER)
 
@@ -71,7 +74,9 @@ class WebSocket:
             raise NoMessage(f"status {response.status}")
         if response.headers.get("sec-websocket-accept") != generate_accept_token(key).decode():
             raise NoMessage("status 101 with a wrong Sec-WebSocket-Accept")
-        return cls(wire, ConnectionType.CLIENT)
+        opened = cls(wire, ConnectionType.CLIENT)
+        opened.subprotocol = response.headers.get("sec-websocket-protocol", "")
+        return opened
 
     def _encode(self, event: events.Event) -> bytes:
         return self._frames.send(event) if self._frames.state is ConnectionState.OPEN else b""
@@ -127,6 +132,7 @@ class WebSocket:
         # wsproto reports a frame that it cannot parse as a close that changes no state.
         if self._frames.state in (ConnectionState.OPEN, ConnectionState.LOCAL_CLOSING):
             raise BadFrame(event.reason or "a malformed frame")
+        self.close_code = int(event.code)
         self.ending = f"a close frame with code {int(event.code)}"
         if self._frames.state is ConnectionState.REMOTE_CLOSING:
             self.wire.write(self._frames.send(event.response()))

@@ -25,6 +25,9 @@ class Case:
     covers: tuple[str, ...]
     needs: tuple[str, ...]
     waits: float
+    over: tuple[str, ...] = ()
+    transport: str = ""
+    """The one of `over` that this copy of the case uses."""
     role: str = ""
     profile: str = ""
 
@@ -38,16 +41,18 @@ class Case:
 
 
 def case(
-    *, covers: Sequence[str], needs: Sequence[str] = (), waits: float = 0
+    *, covers: Sequence[str], needs: Sequence[str] = (), waits: float = 0, over: Sequence[str] = ()
 ) -> Callable[[Body], Case]:
     """Makes a case of an async function, which gets the runner's side of the conversation.
 
     `needs` names the driver's actions and events that it cannot do without. `waits` is about how
-    many seconds it spends on the protocol's timers.
+    many seconds it spends on the protocol's timers. In a profile with several transports, it is run
+    once for each of `over`.
     """
 
     def declare(body: Body) -> Case:
-        return Case(body.__name__.replace("_", "-"), body, tuple(covers), tuple(needs), waits)
+        name = body.__name__.replace("_", "-")
+        return Case(name, body, tuple(covers), tuple(needs), waits, tuple(over))
 
     return declare
 
@@ -59,6 +64,12 @@ class Suite:
     counterpart: Callable[["Scene"], Any]
     """Makes the argument of each case."""
     modules: Sequence[ModuleType]
+    extra: Sequence[Case] = ()
+    """Cases that are made, not written out."""
+
+    def declared(self) -> list[Case]:
+        members = (each for module in self.modules for each in vars(module).values())
+        return [*(each for each in members if isinstance(each, Case)), *self.extra]
 
 
 @dataclass(frozen=True)
@@ -67,16 +78,26 @@ class Profile:
     protocol: Protocol
     pages: Sequence[str]
     suites: Mapping[str, Suite]
+    transports: Sequence[str] = ()
+    """If it has several. Cases over any but the first have it in their name."""
+    first_request: Mapping[str, Any] | None = None
+    """A harmless driver action that makes one side send a request, for pairing real builds."""
 
     @cached_property
     def requirements(self) -> dict[str, spec.Requirement]:
         return spec.read_pages(self.pages)
 
     def cases(self, roles: Iterable[str] = spec.ROLES) -> list[Case]:
+        plain = ("", *self.transports[:1])
         return [
-            replace(found, role=role, profile=self.name)
+            replace(
+                found,
+                name=found.name if transport in plain else f"{found.name}-over-{transport}",
+                transport=transport,
+                role=role,
+                profile=self.name,
+            )
             for role in roles
-            for module in self.suites[role].modules
-            for found in vars(module).values()
-            if isinstance(found, Case)
+            for found in self.suites[role].declared()
+            for transport in found.over or ("",)
         ]

@@ -21,3 +21,5 @@ class Settings:
     time_scale: float = 1
     jobs: int | None = None
     strict: bool = False
+    transport: str | None = None
+    """The only one that the testee is said to speak."""

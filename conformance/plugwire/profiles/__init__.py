@@ -1,6 +1,7 @@
 """The registry of profiles."""
 
 import importlib
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from plugwire.protocol import Protocol
 
 _MODULES = {
     "codehydra@1": "codehydra",
+    "hivesync@1": "hivesync",
 }
 
 
@@ -22,8 +24,11 @@ def every() -> list[Profile]:
     return [_load(key) for key in _MODULES]
 
 
-def find(wanted: str) -> Profile:
-    """By name, or by a folder that holds a variant of a known profile's schemas and constants."""
+def find(wanted: str, otherwise: Callable[[Protocol], Profile] | None = None) -> Profile:
+    """By name, or by a folder that holds a variant of a known profile's schemas and constants.
+
+    `otherwise` makes a profile of any other protocol folder.
+    """
     key = wanted if "@" in wanted else f"{wanted}@1"
     if key in _MODULES:
         return _load(key)
@@ -34,13 +39,18 @@ def find(wanted: str) -> Profile:
 
     protocol = Protocol(Path(wanted))
     key = f"{protocol.name}@{protocol.major}"
+    if key not in _MODULES and otherwise:
+        return otherwise(protocol)
     if key not in _MODULES:
         raise UsageError(
             f"{wanted} is the protocol {key}, and there are cases only for: {', '.join(known)}"
         )
     profile = _load(key)
     for part in ("constants", "discovery", "schemas"):
-        if lacking := getattr(profile.protocol, part).keys() - getattr(protocol, part).keys():
+        lacking = getattr(profile.protocol, part).keys() - getattr(protocol, part).keys()
+        if lacking and otherwise:
+            return otherwise(protocol)
+        if lacking:
             raise UsageError(
                 f"{wanted} lacks {part} that the cases need: {', '.join(sorted(lacking))}"
             )

@@ -11,12 +11,12 @@ _INDENT = " " * 12
 _TRANSCRIPT_LINES = 30
 
 
-def _field(label: str, text: str) -> list[str]:
+def field(label: str, text: str) -> list[str]:
     first, *rest = text.split("\n")
     return [f"  {label:<10}{first}", *(_INDENT + line for line in rest)]
 
 
-def _transcript(record: Transcript) -> list[str]:
+def transcript_lines(record: Transcript) -> list[str]:
     lines = []
     for line in record.lines(_TRANSCRIPT_LINES):
         number = f"#{line.connection} " if line.connection and record.connections > 1 else ""
@@ -26,20 +26,21 @@ def _transcript(record: Transcript) -> list[str]:
     return lines
 
 
+def output(label: str, text: str) -> list[str]:
+    lines = (harmless(shorten(line, 200)) for line in text.split("\n"))
+    return field(label, "\n".join(lines)) if text else []
+
+
 def details(run: Run, result: Result) -> list[str]:
-    lines = _field("reason", harmless(result.reason)) if result.reason else []
+    lines = field("reason", harmless(result.reason)) if result.reason else []
     for finding in result.findings:
         rule = run.profile.requirements[finding.requirement]
-        lines += _field("rule", textwrap.fill(f"{rule.id} ({rule.page}): {rule.text}", 88))
-        lines += _field("expected", one_line(finding.expected))
-        lines += _field("received", one_line(finding.received))
+        lines += field("rule", textwrap.fill(f"{rule.id} ({rule.page}): {rule.text}", 88))
+        lines += field("expected", one_line(finding.expected))
+        lines += field("received", one_line(finding.received))
     if result.findings and result.case.waits and run.time_scale != 1:
-        lines += _field("note", "with --time-scale, the testee must honour PLUGWIRE_TIME_SCALE")
-    lines += _transcript(result.transcript)
+        lines += field("note", "with --time-scale, the testee must honour PLUGWIRE_TIME_SCALE")
+    lines += transcript_lines(result.transcript)
     # Plugins log to either stream. Standard output only matters when it is all there is.
-    label, output = ("stderr", result.stderr) if result.stderr else ("stdout", result.stdout)
-    if output:
-        lines += _field(
-            label, "\n".join(harmless(shorten(line, 200)) for line in output.split("\n"))
-        )
-    return lines + _field("rerun", one_line(run.rerun(result.case)))
+    lines += output("stderr", result.stderr) or output("stdout", result.stdout)
+    return lines + field("rerun", one_line(run.rerun(result.case)))

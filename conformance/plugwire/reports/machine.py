@@ -1,7 +1,9 @@
 """The reports that programs read: --json and --junit."""
 
 import json
-from dataclasses import asdict
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from typing import Any
 from xml.etree import ElementTree
 
@@ -35,7 +37,7 @@ def _case(summary: Summary, result: Result) -> dict[str, Any]:
     }
 
 
-def as_json(summary: Summary) -> str:
+def as_json(summary: Summary, **more: Any) -> str:
     protocol = summary.run.profile.protocol
     report = {
         "format": FORMAT,
@@ -49,28 +51,45 @@ def as_json(summary: Summary) -> str:
         },
         "cases": [_case(summary, result) for result in summary.results],
     }
-    return json.dumps(report, indent=1) + "\n"
+    return json.dumps(report | more, indent=1) + "\n"
 
 
-def as_junit(summary: Summary) -> str:
-    name = f"{summary.run.profile.name}.{summary.run.role}"
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    outcome: Outcome
+    message: str
+    story: Sequence[str]
+    seconds: float
+
+
+def junit(name: str, entries: Sequence[Entry], seconds: float) -> str:
+    counts = Counter(entry.outcome for entry in entries)
     totals = {
-        "tests": str(len(summary.results)),
-        "failures": str(summary.counts[Outcome.FAILED]),
-        "errors": str(summary.counts[Outcome.ERROR]),
-        "skipped": str(summary.counts[Outcome.SKIPPED]),
-        "time": f"{summary.seconds:.3f}",
+        "tests": str(len(entries)),
+        "failures": str(counts[Outcome.FAILED]),
+        "errors": str(counts[Outcome.ERROR]),
+        "skipped": str(counts[Outcome.SKIPPED]),
+        "time": f"{seconds:.3f}",
     }
     root = ElementTree.Element("testsuites", totals)
     suite = ElementTree.SubElement(root, "testsuite", {"name": name, **totals})
-    for result in summary.results:
+    for entry in entries:
         case = ElementTree.SubElement(
-            suite, "testcase", classname=name, name=result.case.id, time=f"{result.seconds:.3f}"
+            suite, "testcase", classname=name, name=entry.name, time=f"{entry.seconds:.3f}"
         )
-        story = "\n".join(details(summary.run, result))
-        if result.outcome is Outcome.WARNED:
+        story = "\n".join(entry.story)
+        if entry.outcome is Outcome.WARNED:
             ElementTree.SubElement(case, "system-out").text = f"WARN\n{story}"
-        elif element := _JUNIT_ELEMENTS.get(result.outcome):
-            ElementTree.SubElement(case, element, message=harmless(result.message)).text = story
+        elif element := _JUNIT_ELEMENTS.get(entry.outcome):
+            ElementTree.SubElement(case, element, message=harmless(entry.message)).text = story
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
+
+
+def as_junit(summary: Summary) -> str:
+    entries = [
+        Entry(each.case.id, each.outcome, each.message, details(summary.run, each), each.seconds)
+        for each in summary.results
+    ]
+    return junit(f"{summary.run.profile.name}.{summary.run.role}", entries, summary.seconds)

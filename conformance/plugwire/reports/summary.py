@@ -31,6 +31,8 @@ class Summary:
     """Cases that were not selected, and by what."""
     seconds: float
     no_skips: bool
+    scope: str = ""
+    """How the ids of the requirements that the run is about start."""
 
     @cached_property
     def counts(self) -> Counter[Outcome]:
@@ -40,7 +42,11 @@ class Summary:
     def applicable(self) -> list[str]:
         """The requirements that bind this role and are not waived."""
         role = self.run.role
-        every = self.run.profile.requirements.values()
+        every = [
+            each
+            for each in self.run.profile.requirements.values()
+            if each.id.startswith(self.scope)
+        ]
         return [each.id for each in every if role in each.roles and role not in each.waivers]
 
     @cached_property

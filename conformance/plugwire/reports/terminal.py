@@ -16,7 +16,7 @@ from plugwire.reports.details import details
 from plugwire.reports.summary import NOT_PICKED, Summary
 from plugwire.reports.text import one_line
 
-_LABELS = {
+LABELS = {
     Outcome.PASSED: ("PASS", "green"),
     Outcome.FAILED: ("FAIL", "bold red"),
     Outcome.WARNED: ("WARN", "yellow"),
@@ -31,7 +31,7 @@ _VERDICTS = {
 
 
 def _heading(result: Result, rest: str = "") -> Text:
-    return Text.assemble(_LABELS[result.outcome], " ", result.case.id, (rest, "dim"))
+    return Text.assemble(LABELS[result.outcome], " ", result.case.id, (rest, "dim"))
 
 
 class Terminal:
@@ -80,12 +80,8 @@ class Terminal:
                 )
                 self._console.print(f"  likewise  {listed}")
 
-    def conclude(self, summary: Summary) -> None:
-        self._print_findings(summary)
+    def _print_requirements(self, summary: Summary) -> None:
         console = self._console
-        console.print()
-        if unfinished := sum(result.reason == INTERRUPTED for result in summary.results):
-            console.print(f"Interrupted, with {unfinished} cases unfinished.")
         console.print(f"{len(summary.checked)} of {len(summary.applicable)} requirements checked")
         for obstacle, requirements in summary.unchecked.items() if summary.checked else ():
             if obstacle == NOT_PICKED:
@@ -99,6 +95,15 @@ class Terminal:
                     line, 100, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False
                 )
             )
+
+    def conclude(self, summary: Summary, *, with_requirements: bool = True) -> None:
+        self._print_findings(summary)
+        console = self._console
+        console.print()
+        if unfinished := sum(result.reason == INTERRUPTED for result in summary.results):
+            console.print(f"Interrupted, with {unfinished} cases unfinished.")
+        if with_requirements:
+            self._print_requirements(summary)
         counts = ", ".join(
             f"{summary.counts[each]} {each.value}" for each in Outcome if summary.counts[each]
         )

@@ -5,6 +5,7 @@
 #include "common/timers.h"
 
 #include "plugwire/path.h"
+#include "plugwire/version.h"
 
 static void check_paths(plw_path_style style, const char *const (*cases)[2], size_t count) {
     for (size_t i = 0; i < count; i++) {
@@ -101,7 +102,26 @@ static void timers_agree_with_an_array(void) {
     }
 }
 
-CU_TestInfo tests[] = {TEST(posix_paths),
+static void versions_are_compared_as_numbers(void) {
+    static const char *const malformed[] = {"",       "1",    "1.",   ".1",    "1.2.3.4",
+                                            "01.2",   "1.02", "v1.2", "1.2 ",  "1.-2",
+                                            "1.2-rc", "1,2",  "1..2", "1.2.x", "4294967297.0"};
+    plw_version own = {1, 9, 4};
+    plw_version agreed = {0};
+    CU_ASSERT(plw_version_agree(&agreed, own, PLW_STR("1.10")) == PLW_VERSION_AGREED);
+    CU_ASSERT(agreed.major == 1 && agreed.minor == 9 && agreed.patch == 0);
+    CU_ASSERT(plw_version_agree(&agreed, own, PLW_STR("1.0.77")) == PLW_VERSION_AGREED);
+    CU_ASSERT(agreed.minor == 0);
+    CU_ASSERT(plw_version_agree(&agreed, own, PLW_STR("10.9")) == PLW_VERSION_PEER_TOO_NEW);
+    CU_ASSERT(plw_version_agree(&agreed, own, PLW_STR("0.99")) == PLW_VERSION_PEER_TOO_OLD);
+    CU_ASSERT(plw_version_agree(&agreed, own, PLW_STR("1.2\0")) == PLW_VERSION_MALFORMED);
+    for (size_t i = 0; i < COUNT(malformed); i++)
+        CU_ASSERT(plw_version_agree(&agreed, own, plw_str_from(malformed[i])) ==
+                  PLW_VERSION_MALFORMED);
+}
+
+CU_TestInfo tests[] = {TEST(versions_are_compared_as_numbers),
+                       TEST(posix_paths),
                        TEST(windows_paths),
                        TEST(base64_both_ways),
                        TEST(targets_split),

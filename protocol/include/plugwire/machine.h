@@ -45,7 +45,7 @@ typedef enum plw_input_kind {
     PLW_INPUT_OPENED,  /* PLW_OUTPUT_CONNECT has succeeded, or the owner has attached a stream. */
     PLW_INPUT_TEXT,    /* A whole WebSocket message. */
     PLW_INPUT_BINARY,
-    PLW_INPUT_CLOSED,   /* The link is gone, or never came about. */
+    PLW_INPUT_CLOSED, /* The link is gone, or never came about; `code` may be a refusal's status. */
     PLW_INPUT_RESPONSE, /* To PLW_OUTPUT_REQUEST: the status `code` and the whole body. */
     PLW_INPUT_BYTES,    /* The next part of a stream, or of a streamed response's body. */
     PLW_INPUT_SENT      /* The kernel has taken all of the link's PLW_OUTPUT_RESPOND. */

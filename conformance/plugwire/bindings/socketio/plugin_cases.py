@@ -3,6 +3,7 @@
 import asyncio
 
 from plugwire import strict_json
+from plugwire.bindings import launch
 from plugwire.bindings.socketio.as_host import Plugin, PluginLink, is_ack
 from plugwire.bindings.socketio.packets import Kind, Packet, compose, placeholder
 from plugwire.engine.case import case
@@ -248,16 +249,5 @@ async def refused_plugin_stays_away(plugin: Plugin) -> None:
 @case(covers=["NET-NO-PROXY"])
 async def proxy_variables_are_ignored(plugin: Plugin) -> None:
     """The proxy variables name another port of the runner's, which must stay unused."""
-    scene = plugin.scene
-
-    async def trap(_: asyncio.StreamReader, __: asyncio.StreamWriter) -> None:
-        scene.hear()
-        raise Broken("NET-NO-PROXY", "a direct connection", "a connection to the proxy")
-
-    proxy = await scene.listen(scene.reserve_port(), trap)
-    env = {
-        f"{scheme}_proxy": f"http://127.0.0.1:{proxy.port}" for scheme in ("http", "https", "all")
-    }
-    env["no_proxy"] = ""
-    await plugin.launch(env | {name.upper(): value for name, value in env.items()})
+    await plugin.launch(await launch.proxy_trap(plugin.scene))
     await (await plugin.admit()).still_answers()

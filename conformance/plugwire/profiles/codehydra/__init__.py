@@ -37,4 +37,9 @@ PROFILE = Profile(
             ),
         ),
     },
+    first_request={
+        "action": "send_command",
+        "workspace": "{workspace}",
+        "command": "plugwire.echo",
+    },
 )

@@ -1,0 +1,79 @@
+"""The runner as a WebSocket server, facing a plugin."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+
+from plugwire.bindings import http, launch, websocket
+from plugwire.bindings.envelopes.line import Line, SocketLine
+from plugwire.engine.inbox import Inbox
+from plugwire.engine.ports import Listener
+from plugwire.engine.scene import PATIENCE, Scene
+from plugwire.engine.verdict import Broken
+
+
+class Plugin:
+    """The plugin under test. Set the attributes before it connects."""
+
+    path_rule = "WS-UPGRADE"
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        self.path: str = scene.protocol.discovery.get("path", "/")
+        self.greets = True
+        """Whether a profile's host answers the handshake by itself."""
+        self.turning_away = False
+        """Cuts each connection at its request, so that attempts can be counted."""
+        self.attempts: Inbox[float] = Inbox()
+        """When each request came."""
+        self.lines: Inbox[Line] = Inbox()
+        self.listener: Listener | None = None
+
+    async def launch(self, env: Mapping[str, str] | None = None) -> None:
+        self.listener = self.listener or await self.scene.listen(self.scene.port, self._serve)
+        await launch.launch_plugin(self.scene, env)
+
+    async def next_line(self, rule: str, seconds: float = PATIENCE) -> Line:
+        line = await self.lines.take(seconds)
+        if line is None:
+            raise Broken(rule, "a new connection", self.lines.silence(seconds))
+        return line
+
+    async def first_line(self) -> Line:
+        return await self.next_line(self.path_rule, self.scene.stage.settings.start_timeout)
+
+    def accept(self, wire: http.Wire, request: http.Head) -> SocketLine:
+        if fault := websocket.handshake_fault(request):
+            wire.respond(400, "Bad Request", {})
+            raise Broken("WS-UPGRADE", "a WebSocket handshake", fault)
+        line = SocketLine(websocket.WebSocket.accept(wire, request))
+        self.lines.put(line)
+        return line
+
+    async def take_request(self, wire: http.Wire, request: http.Head) -> bool:
+        """True if another request may follow on this connection."""
+        self.accept(wire, request)
+        return False
+
+    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self.scene.hear()
+        wire = http.Wire(self.scene, reader, writer)
+        going_on = True
+        while going_on:
+            try:
+                request = await wire.read_request()
+            except http.Closed:
+                wire.close()
+                return
+            except http.NoMessage as fault:
+                raise Broken(self.path_rule, "an HTTP/1.1 request", str(fault)) from None
+            if request.target.partition("?")[0] != self.path:
+                wire.respond(404, "Not Found", {})
+                raise Broken(self.path_rule, f"a request for {self.path}", request.target)
+            if not self.scene.count("messages"):
+                return
+            self.attempts.put(time.monotonic())
+            if self.turning_away:
+                wire.cut()
+                return
+            going_on = await self.take_request(wire, request)

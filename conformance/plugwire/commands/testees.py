@@ -1,0 +1,99 @@
+"""The options about the testee and the reports, which several commands share."""
+
+import contextlib
+from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+
+from plugwire.adapters import vscode
+from plugwire.engine import system
+from plugwire.engine.settings import Fill, Settings
+from plugwire.errors import UsageError
+
+
+def check_combination(arguments: Namespace) -> None:
+    faults = {
+        "give the testee as `-- COMMAND...` or as --vscode DIR": not arguments.command
+        and not arguments.vscode,
+        "give `-- COMMAND...` or --vscode DIR, not both": arguments.command and arguments.vscode,
+        "--vscode tests a plugin, not a host": arguments.vscode and arguments.role == "host",
+        "--setting and --vscode-shim need --vscode": (arguments.setting or arguments.vscode_shim)
+        and not arguments.vscode,
+        "--port-from needs --role host": arguments.port_from and arguments.role != "host",
+    }
+    for fault, applies in faults.items():
+        if applies:
+            raise UsageError(fault)
+
+
+def command_line(arguments: Namespace, *more: str) -> str:
+    """To run it again. It has only the options that can change an outcome."""
+    valued = [
+        ("--role", arguments.role if arguments.role != "plugin" else None),
+        ("--vscode", arguments.vscode),
+        *(("--vscode-shim", each) for each in arguments.vscode_shim),
+        *(("--setting", "=".join(each)) for each in arguments.setting),
+        *(("--env", "=".join(each)) for each in arguments.env),
+        ("--transport", arguments.transport),
+        ("--port-env", arguments.port_env),
+        ("--port-from", arguments.port_from and arguments.port_from.pattern),
+        ("--start-timeout", arguments.start_timeout and f"{arguments.start_timeout:g}"),
+        ("--time-scale", f"{arguments.time_scale:g}" if arguments.time_scale != 1 else None),
+    ]
+    words = [
+        "plugwire",
+        arguments.subcommand,
+        arguments.profile,
+        *(["--strict"] if arguments.strict else []),
+    ]
+    for flag, value in valued:
+        if value is not None:
+            words += [f"{flag}={value}"] if str(value).startswith("-") else [flag, str(value)]
+    command = ["--", *arguments.command] if arguments.command else []
+    return system.shell_words([*words, *more, *command])
+
+
+def settings(arguments: Namespace, tidy: contextlib.ExitStack) -> Settings:
+    def own_command(fill: Fill) -> list[str]:
+        return [fill(word) for word in arguments.command]
+
+    command: Callable[[Fill], list[str]] = own_command
+    if arguments.vscode:
+        command = tidy.enter_context(
+            vscode.prepare(arguments.vscode, dict(arguments.setting), arguments.vscode_shim)
+        )
+    templates = [*arguments.command, *(value for _, value in arguments.env + arguments.setting)]
+    return Settings(
+        role=arguments.role,
+        command=command,
+        env=dict(arguments.env),
+        port_in_template=any("{port}" in each for each in templates),
+        port_env=arguments.port_env,
+        port_from=arguments.port_from,
+        start_timeout=arguments.start_timeout or Settings.start_timeout,
+        time_scale=arguments.time_scale,
+        jobs=arguments.jobs,
+        strict=arguments.strict,
+        transport=arguments.transport,
+    )
+
+
+def _write(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+
+
+def write_reports(
+    arguments: Namespace, as_json: Callable[[], str], as_junit: Callable[[], str]
+) -> None:
+    for path, render in ((arguments.json, as_json), (arguments.junit, as_junit)):
+        if path:
+            _write(path, render())
+
+
+def clear_reports(arguments: Namespace) -> None:
+    """Before a run, so that a bad path costs none, and an old report cannot pass for its own."""
+    write_reports(arguments, str, str)

@@ -1,0 +1,119 @@
+"""plugwire versions"""
+
+import asyncio
+import contextlib
+import os
+import re
+import shlex
+import time
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import replace
+
+from plugwire import profiles, spec
+from plugwire.commands import testees
+from plugwire.engine.case import Profile, Suite
+from plugwire.engine.run import run_cases
+from plugwire.errors import Exit, UsageError
+from plugwire.protocol import Protocol
+from plugwire.reports import machine, versions
+from plugwire.reports.summary import Run, Summary
+from plugwire.reports.terminal import Terminal
+from plugwire.versions import pairs, rows
+from plugwire.versions.meeting import Meeting, meeter
+
+_LABELLED = re.compile(r"(?P<label>[\w.@+:/-]+)=(?P<command>.*)", re.DOTALL)
+
+
+def _bare_profile(protocol: Protocol) -> Profile:
+    """For a protocol that has no cases of its own."""
+    binding = meeter(protocol.binding) if protocol.handshake else None
+    pages = ("versioning.md", "driver.md", *(binding.PAGES if binding else ()))
+    suites = {role: Suite(binding.counterpart, ()) for role in spec.ROLES} if binding else {}
+    return Profile(protocol.name, protocol, pages, suites)
+
+
+def _check_rows(profile: Profile, arguments: Namespace) -> Exit:
+    if not profile.protocol.handshake:
+        raise UsageError(
+            f"{arguments.profile} has no handshake, so it has no versions to check; "
+            "--host and --plugin pair real builds all the same"
+        )
+    arguments.role = arguments.role or "plugin"
+    testees.check_combination(arguments)
+    meetings: dict[str, Meeting] = {}
+    cases = [
+        replace(
+            rows.case_of(row, arguments.role, meetings=meetings),
+            role=arguments.role,
+            profile=profile.name,
+        )
+        for row in rows.ROWS
+    ]
+    terminal = Terminal()
+    began = time.monotonic()
+    with contextlib.ExitStack() as tidy:
+        settings = testees.settings(arguments, tidy)
+        testees.clear_reports(arguments)
+        results = asyncio.run(run_cases(profile, cases, settings, lambda _: None))
+    about = Run(
+        profile, arguments.role, arguments.time_scale, lambda _: testees.command_line(arguments)
+    )
+    summary = Summary(about, results, {}, time.monotonic() - began, no_skips=False, scope="VER-")
+    # A row that the wire cannot decide leaves the question open, unlike one that does not exist.
+    summary = replace(summary, no_skips=any(each.reason == rows.UNDECIDED for each in results))
+    testees.write_reports(
+        arguments,
+        lambda: versions.rows_as_json(summary, meetings),
+        lambda: machine.as_junit(summary),
+    )
+    versions.print_rows(summary, meetings)
+    terminal.conclude(summary, with_requirements=False)
+    return summary.exit_code
+
+
+def _builds(role: str, texts: Sequence[str], arguments: Namespace) -> list[pairs.Build]:
+    builds: dict[str, pairs.Build] = {}
+    for text in texts:
+        match = _LABELLED.fullmatch(text)
+        label, command = (match["label"], match["command"]) if match else (text, text)
+        try:
+            # A backslash is part of a path on Windows.
+            words = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
+        except ValueError as error:
+            raise UsageError(f"--{role} {text}: {error}") from None
+        if not words or label in builds:
+            raise UsageError(
+                f"--{role} {text}: {'it is given twice' if words else 'it has no command'}"
+            )
+        own = {"role": role, "command": words, "port_env": None}
+        own |= {} if role == "host" else {"port_from": None, "port_env": arguments.port_env}
+        settings = testees.settings(Namespace(**vars(arguments) | own), contextlib.ExitStack())
+        builds[label] = pairs.Build(label, settings)
+    return list(builds.values())
+
+
+def _check_pairs(profile: Profile, arguments: Namespace) -> Exit:
+    if not arguments.hosts or not arguments.plugins:
+        raise UsageError("pairing needs both --host and --plugin")
+    if arguments.command or arguments.vscode or arguments.role or arguments.setting:
+        raise UsageError(
+            "--host and --plugin go without --role, --vscode, --setting and `-- COMMAND`"
+        )
+    hosts = _builds("host", arguments.hosts, arguments)
+    plugins = _builds("plugin", arguments.plugins, arguments)
+    testees.clear_reports(arguments)
+    found = asyncio.run(pairs.try_pairs(profile, hosts, plugins, arguments.jobs))
+    testees.write_reports(
+        arguments,
+        lambda: versions.pairs_as_json(profile.protocol, found),
+        lambda: versions.pairs_as_junit(profile.protocol, found),
+    )
+    versions.print_pairs(found)
+    return versions.exit_code(found)
+
+
+def run(arguments: Namespace) -> Exit:
+    profile = profiles.find(arguments.profile, otherwise=_bare_profile)
+    is_pairing = arguments.hosts or arguments.plugins
+    return _check_pairs(profile, arguments) if is_pairing else _check_rows(profile, arguments)

@@ -1,0 +1,288 @@
+"""The runner as a host, facing a plugin over either transport."""
+
+import asyncio
+import contextlib
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import parse_qs
+
+from plugwire import strict_json
+from plugwire.bindings import http
+from plugwire.bindings.envelopes.as_host import Plugin
+from plugwire.bindings.envelopes.line import Line, SocketLine, read_json
+from plugwire.engine.inbox import Inbox
+from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, Scene
+from plugwire.engine.verdict import Broken, Skip
+from plugwire.profiles.hivesync.wire import (
+    JSON_TYPE,
+    Message,
+    after_timer,
+    check_no_jwt,
+    handshake,
+    message,
+    screen,
+    shown,
+)
+
+_SHORTEST_POST_WAIT = 1.0
+
+
+@dataclass
+class _Held:
+    """A request that waits for its response, which is a text or else nothing."""
+
+    posted: Any = None
+    response: Inbox[str] = field(default_factory=Inbox)
+
+
+class HttpLine(Line):
+    """One `client`."""
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self.polls: Inbox[None] = Inbox()
+        """Ends with the first."""
+        self.mute = False
+        """Requests are held for ever."""
+        self.failing_polls = False
+        self._queue: deque[str] = deque()
+        self._held: list[_Held] = []
+
+    def _is_reply(self, text: str, posted: Any) -> bool:
+        try:
+            reply = strict_json.loads(text)
+        except strict_json.NotJson:
+            return False
+        answers = self.scene.protocol.messages.get(posted["type"], {}).get("answered_by", ())
+        answers = ("handshake", "error") if posted["type"] == "handshake" else answers
+        return self.scene.protocol.name_of(reply) in answers and reply.get(
+            "request_id"
+        ) == posted.get("request_id")
+
+    def _write(self, text: str) -> None:
+        posts = (each for each in self._held if each.posted and self._is_reply(text, each.posted))
+        polls = (each for each in self._held if not each.posted)
+        if held := next(posts, None) or next(polls, None):
+            self._held.remove(held)
+            held.response.put(text)
+        else:
+            self._queue.append(text)
+
+    def _close(self, abruptly: bool) -> None:
+        self.messages.end("the runner ended the session")
+        for held in self._held:
+            held.response.end("cut")
+
+    async def _await_response(self, wire: http.Wire, held: _Held, seconds: float) -> bool:
+        async def note_leaving() -> None:
+            await wire.peer_leaves()
+            held.response.end("left")
+
+        leaving = self.scene.spawn(note_leaving())
+        text = await held.response.take(seconds)
+        if text is None and self.mute:
+            await held.response.ending()
+        leaving.cancel()
+        with contextlib.suppress(ValueError):
+            self._held.remove(held)
+        await asyncio.wait([leaving])
+        if text is None and held.response.ended:
+            wire.cut()
+            return False
+        if text is None:
+            wire.respond(204, "No Content", {}, keep_alive=wire.reusable)
+        else:
+            wire.respond(200, "OK", JSON_TYPE, text, keep_alive=wire.reusable)
+        return True
+
+    async def take_post(self, wire: http.Wire, body: bytes) -> bool:
+        held = _Held(read_json(body))
+        if self.scene.protocol.name_of(held.posted):
+            self._held.append(held)
+        self.receive(body)
+        seconds = max(self.scene.seconds("post_wait_ms"), _SHORTEST_POST_WAIT)
+        return await self._await_response(wire, held, seconds)
+
+    async def take_poll(self, wire: http.Wire, wait: float) -> bool:
+        self.polls.end("polled")
+        if self.failing_polls:
+            wire.respond(500, "Internal Server Error", {}, keep_alive=wire.reusable)
+            return True
+        held = _Held()
+        if self._queue:
+            held.response.put(self._queue.popleft())
+        else:
+            self._held.append(held)
+        return await self._await_response(wire, held, wait)
+
+
+def _wait_of(parameters: Mapping[str, list[str]], longest: float) -> float:
+    try:
+        wait = float(parameters.get("wait", ["inf"])[0])
+    except ValueError:
+        return longest
+    return wait if 0 <= wait < longest else longest
+
+
+class Editor(Plugin):
+    """The plugin under test."""
+
+    path_rule = "HS-PORT"
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self.pong_delay: float | None = 0
+        """None leaves pings unanswered."""
+        self.failing_polls = False
+        self._clients: dict[str, HttpLine] = {}
+        self._refusals = 0
+
+    def _behave(self, line: Line, received: Message) -> None:
+        screen(line, received)
+        repeated = {name: received[name] for name in received.keys() & {"request_id"}}
+        if received["type"] == "handshake" and self.greets and not line.sent:
+            line.send(handshake() | repeated)
+        elif received["type"] == "ping" and self.pong_delay == 0:
+            line.send({"type": "pong", **repeated})
+        elif received["type"] == "ping" and self.pong_delay:
+            pong = {"type": "pong", **repeated}
+            asyncio.get_running_loop().call_later(self.pong_delay, line.send, pong)
+
+    def _client(self, name: str, is_handshake: bool) -> HttpLine:
+        line = self._clients.get(name)
+        begins_anew = line and is_handshake and any(map(line.named("handshake"), line.history))
+        if line and begins_anew:
+            line.messages.end("a new handshake")
+        if line is None or line.messages.ended:
+            line = self._clients[name] = added = HttpLine(self.scene)
+            added.failing_polls = self.failing_polls
+            added.on_message = lambda received: self._behave(added, received)
+            self.lines.put(added)
+        return line
+
+    async def _take_plain(self, wire: http.Wire, request: http.Head) -> bool:
+        parameters = parse_qs(request.target.partition("?")[2])
+        name = parameters.get("client", [""])[0]
+        if request.method == "POST":
+            is_handshake = self.scene.protocol.name_of(read_json(request.body)) == "handshake"
+            return await self._client(name, is_handshake).take_post(wire, request.body)
+        if request.method != "GET":
+            wire.respond(
+                405, "Method Not Allowed", {"Allow": "GET, POST"}, keep_alive=wire.reusable
+            )
+            return True
+        known = self._clients.get(name)
+        if known and known.messages.ended and not known.closed_by_runner:
+            wire.respond(204, "No Content", {}, keep_alive=wire.reusable)
+            return True
+        longest = self.scene.protocol.constants["longest_poll_ms"] / 1000
+        return await self._client(name, False).take_poll(wire, _wait_of(parameters, longest))
+
+    async def take_request(self, wire: http.Wire, request: http.Head) -> bool:
+        check_no_jwt(" ".join((request.target, *request.headers.values())))
+        transport = self.scene.case.transport
+        if not request.lists("upgrade", "websocket"):
+            if transport == "websocket":
+                raise Skip("needs a plugin that speaks WebSocket; see --transport")
+            served = await self._take_plain(wire, request)
+            if served and not wire.reusable:
+                wire.close()
+            return served and wire.reusable
+        if transport == "http":
+            self._refusals += 1
+            wire.respond(403, "Forbidden", {})
+            wire.close()
+        else:
+            line = self.accept(wire, request)
+            line.on_message = lambda received: self._behave(line, received)
+        return False
+
+    async def first_line(self) -> Line:
+        if self.scene.case.transport != "http":
+            return await super().first_line()
+        # Some fall back only once their quick retries have failed too.
+        constants = self.scene.protocol.constants
+        ladder = (constants["quick_retries"] + 1) * self.scene.seconds("quick_retry_ms")
+        if line := await self.lines.take(ladder + self.scene.seconds("slow_retry_ms") + SLACK):
+            return line
+        if self.scene.stage.settings.transport:
+            received = f"{self._refusals} upgrades, and nothing else"
+            raise Broken("HS-FALLBACK", "a plain request once the upgrade is refused", received)
+        raise Skip("needs a plugin that speaks HTTP; see --transport")
+
+    async def settle_in(self, line: Line) -> Line:
+        """Waits until pushes can reach the plugin."""
+        if not await line.messages.take(2 * SETTLE, line.named("handshake")) and not line.sent:
+            line.send(handshake())
+        if isinstance(line, HttpLine) and not await line.polls.ends_within(PATIENCE):
+            raise Broken("HS-KEEPS-POLLING", "a poll of the same client", "none")
+        return line
+
+    async def start(self, env: Mapping[str, str] | None = None) -> Line:
+        await self.launch(env)
+        return await self.settle_in(await self.first_line())
+
+    async def start_ready(self) -> Line:
+        """The same, and waits until the plugin has had time to see that it is connected."""
+        line = await self.start()
+        await self.still_there(line, "HS-STAYS")
+        return line
+
+    async def start_ungreeted(self) -> Line:
+        """The host has yet to say anything. The plugin has greeted, if it does so first."""
+        self.greets = False
+        await self.launch()
+        line = await self.first_line()
+        await line.messages.take(PATIENCE / 2, line.named("handshake"))
+        return line
+
+    async def comes_back(self, rule: str, extra_seconds: float = 0) -> Line:
+        line = await after_timer(
+            self.scene, "slow_retry_ms", lambda seconds: self.lines.take(seconds + extra_seconds)
+        )
+        if line is None:
+            raise Broken(rule, "a new connection", "none in time")
+        return await self.settle_in(line)
+
+    async def still_there(self, line: Line, rule: str) -> None:
+        """A plugin answers no message, so staying is all that the wire can show."""
+        await line.stays_open(rule, 2 * SETTLE)
+        if isinstance(line, SocketLine):
+            await line.expect_pong_frame()
+        else:
+            self.attempts.items.clear()
+            line.send(message("desktop_status", version="1.0.0", connected=True))
+            if await self.attempts.take(PATIENCE) is None:
+                raise Broken(rule, "another poll", f"none for {PATIENCE:g} s")
+        await line.stays_open(rule, 0)
+
+    async def shows(
+        self, rule: str, event: str, wanted: Callable[[Message], bool] = lambda _: True
+    ) -> Message:
+        events = self.scene.driver.events
+        found = await events.take(PATIENCE, lambda each: each["event"] == event and wanted(each))
+        if found is None:
+            others = [shown(each) for each in events.items if each["event"] == event]
+            raise Broken(rule, f"the event {event}", others[-1] if others else "none")
+        return found
+
+    async def shows_preview(
+        self, line: Line, rule: str, token: str, text: str | None = None
+    ) -> None:
+        """Pushes a preview, as `text` if that is given, and sees that it is the next one shown."""
+        line.send(text or preview(token))
+        seen = await self.shows(rule, "show_preview")
+        if seen.get("preview_token") != token:
+            raise Broken(rule, f"the token {shown(token)}", shown(seen))
+
+    async def start_showing(self) -> Line:
+        """Starts the plugin, and shows that it reacts, so that a later silence has a cause."""
+        line = await self.start()
+        await self.shows_preview(line, "HS-SHOW-PREVIEW", "FIRST")
+        return line
+
+
+def preview(token: str, request_id: str | None = None) -> Message:
+    return message("preview_ready", request_id, preview_token=token, expires_at=4102444800)

@@ -1,0 +1,100 @@
+"""What only the HTTP fallback has."""
+
+import asyncio
+import time
+from collections.abc import Awaitable
+
+from plugwire.bindings import http
+from plugwire.engine.case import case
+from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
+from plugwire.engine.verdict import Broken
+from plugwire.profiles.hivesync.desktop import Desktop, HttpLine
+from plugwire.profiles.hivesync.wire import HTTP, JSON_TYPE, Message, handshake, message, shown
+
+
+async def _done(rule: str, exchange: Awaitable[Message | None]) -> Message | None:
+    try:
+        return await exchange
+    except http.NoMessage as fault:
+        raise Broken(rule, "status 200 or 204", str(fault)) from None
+
+
+async def _join(desktop: Desktop) -> HttpLine:
+    client = desktop.open_http()
+    await _done("HS-HTTP", client.post(shown(handshake())))
+    reply = await _done("HS-HTTP", client.post('{"type":"ping"}'))
+    if reply is None or reply["type"] != "pong":
+        raise Broken("HS-HTTP", "200 with a `pong`", shown(reply) if reply else "204")
+    return client
+
+
+async def _drain(client: HttpLine) -> None:
+    for _ in range(20):
+        if await _done("HS-POLL", client.poll(0)) is None:
+            return
+
+
+@case(covers=["HS-HTTP"], over=HTTP)
+async def post_gets_its_reply(desktop: Desktop) -> None:
+    """A ping's pong is the response: with a client, without one, and twice on one connection."""
+    await desktop.start()
+    await _join(desktop)
+    try:
+        wire = await http.Wire.connect(desktop.scene, desktop.address)
+        for _ in range(2):
+            exchange = wire.request("POST", desktop.path, JSON_TYPE, '{"type":"ping"}')
+            response = await http.in_time(exchange, PATIENCE)
+            if response.status != 200 or b'"pong"' not in response.body:
+                raise Broken("HS-HTTP", "200 with a `pong`", f"status {response.status}")
+            if response.lists("connection", "close"):
+                break
+    except http.NoMessage as fault:
+        raise Broken("HS-HTTP", "200 with a `pong`", str(fault)) from None
+
+
+@case(covers=["HS-POLL"], over=HTTP)
+async def further_replies_wait_for_polls(desktop: Desktop) -> None:
+    """Three files change while no poll is open. Another client polls first, and gets nothing."""
+    await desktop.start()
+    client, other = await _join(desktop), await _join(desktop)
+    names = ["a.txt", "b.txt", "c.txt"]
+    for name in names:
+        (desktop.root / name).write_text("old")
+    span = {"start": 0, "end": 3}
+    changes = [{"file": name, "range": span, "replacement": "new"} for name in names]
+    await _done("HS-HTTP", client.post(shown(message("apply_refactor", "r", changes=changes))))
+    await asyncio.sleep(SETTLE)
+    await _drain(other)
+    applied = client.named("refactor_applied")
+    deadline = time.monotonic() + PATIENCE
+    while sum(map(applied, client.history)) < len(names) and time.monotonic() < deadline:
+        await _done("HS-POLL", client.poll(1))
+        await asyncio.sleep(0.02)
+    await _drain(client)
+    if failure := next(filter(client.named("refactor_failed", "error"), client.history), None):
+        raise Broken("HS-APPLY", "`refactor_applied`", shown(failure))
+    if stray := next(filter(applied, other.history), None):
+        raise Broken("HS-POLL", "nothing for the other client", shown(stray))
+    seen = [each["payload"]["file_path"] for each in filter(applied, client.history)]
+    if len(seen) != len(names) or len(set(seen)) != len(names):
+        raise Broken("HS-POLL", "each of three replies once", shown(seen))
+
+
+@case(covers=["HS-WAITS"], waits=3, over=HTTP)
+async def nothing_to_send_gives_204(desktop: Desktop) -> None:
+    """A message without a reply is posted, and polls wait for 0 and 2 seconds."""
+    await desktop.start()
+    client = await _join(desktop)
+    await _drain(client)
+    polled = 1.5 / desktop.scene.stage.settings.time_scale
+    for what, least, most in (("the POST", 0, 1), ("wait=0", 0, 0), ("wait=2", polled, 2)):
+        began = time.monotonic()
+        exchange = (
+            client.post('{"type":"plugwire_future"}') if what == "the POST" else client.poll(most)
+        )
+        found = await _done("HS-WAITS", exchange)
+        took = time.monotonic() - began
+        if found and (what == "the POST" or found["type"] != "desktop_status"):
+            raise Broken("HS-WAITS", f"204 for {what}", shown(found))
+        if took > most + SLACK or (took < least and not found):
+            raise Broken("HS-WAITS", f"204 for {what} after {most} s", f"after {took:.1f} s")

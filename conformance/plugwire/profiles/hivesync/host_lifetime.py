@@ -1,0 +1,95 @@
+"""A host's status, patience and leave-taking."""
+
+import asyncio
+import time
+
+from plugwire.bindings.loopback_cases import check_addresses
+from plugwire.engine.case import case
+from plugwire.engine.scene import SETTLE, SLACK
+from plugwire.engine.verdict import Broken
+from plugwire.profiles.hivesync.desktop import Desktop, Session, expect_error, is_last_word
+from plugwire.profiles.hivesync.wire import BOTH, WEBSOCKET, Message, after_timer, shown
+
+
+@case(covers=["HS-LOCAL-ONLY"])
+async def is_local_only(desktop: Desktop) -> None:
+    """The system is asked where the host's processes listen. Nothing is sent to those addresses."""
+    await desktop.start()
+    check_addresses(desktop.scene, "HS-LOCAL-ONLY")
+
+
+async def next_status(session: Session) -> Message:
+    line, scene = session.line, session.scene
+    period, limit = scene.seconds("status_interval_ms"), scene.seconds("silence_limit_ms")
+    began = time.monotonic()
+    wanted = line.named("desktop_status")
+    if status := await after_timer(
+        scene, "status_interval_ms", lambda s: line.messages.take(s, wanted)
+    ):
+        assert isinstance(status, dict)
+        return status
+    if not any(map(wanted, line.history)):
+        rule = "HS-STAYS" if line.messages.ended else "HS-STATUS"
+        left = began + limit + SLACK - time.monotonic()
+        await line.expect(rule, "`desktop_status`", wanted, max(0, left))
+    raise Broken("HS-STATUS-PERIOD", f"a status every {period:g} s", "a longer gap")
+
+
+@case(covers=["HS-STATUS", "HS-STATUS-PERIOD", "HS-STAYS"], waits=47, over=BOTH)
+async def status_comes_and_the_connection_lasts(desktop: Desktop) -> None:
+    """A plugin only pings, for longer than a silent one is kept. It gets a status regularly."""
+    session = await desktop.start_working()
+    scene, began = desktop.scene, time.monotonic()
+    period, limit = scene.seconds("status_interval_ms"), scene.seconds("silence_limit_ms")
+    for _ in range(2):
+        if not (status := await next_status(session))["payload"]["connected"]:
+            await session.line.stays_open("HS-STAYS", SETTLE)
+            raise Broken("HS-STATUS-PERIOD", "`connected` true", shown(status))
+    await session.line.stays_open("HS-STAYS", began + limit + 1.5 - time.monotonic())
+    await session.still_answers("HS-STAYS")
+    count = sum(map(session.line.named("desktop_status"), session.line.history))
+    if count > 2 * (time.monotonic() - began) / period + 2:
+        raise Broken("HS-STATUS-PERIOD", f"a status every {period:g} s", f"{count} of them")
+
+
+@case(covers=["HS-SILENCE", "HS-LAST-WORD"], waits=48, over=WEBSOCKET)
+async def silent_plugin_is_dropped(desktop: Desktop) -> None:
+    """A plugin falls silent. The host takes its leave, and closes."""
+    session = await desktop.start_working()
+    session.pinging = False
+    began, limit = time.monotonic(), desktop.scene.seconds("silence_limit_ms")
+    if not await after_timer(desktop.scene, "silence_limit_ms", session.line.messages.ends_within):
+        raise Broken("HS-SILENCE", f"a close after {limit:g} s", "the connection stays open")
+    took = time.monotonic() - began
+    await asyncio.sleep(SETTLE)
+    if took < limit - SLACK:
+        raise Broken("HS-SILENCE", f"a close after {limit:g} s", f"one after {took:.1f} s")
+
+
+async def _two_listening(desktop: Desktop) -> list[Session]:
+    sessions = [await desktop.start_working(), await desktop.join()]
+    await asyncio.sleep(2 * SETTLE)  # For their polls to be open.
+    return sessions
+
+
+@case(covers=["HS-LAST-WORD"], needs=["shutdown"], over=BOTH)
+async def shutdown_is_announced(desktop: Desktop) -> None:
+    """The host shuts down. Each plugin is told first."""
+    sessions = await _two_listening(desktop)
+    desktop.scene.allow_exit()
+    desktop.scene.driver.begin("shutdown")
+    for session in sessions:
+        await session.line.expect(
+            "HS-LAST-WORD", "a status or error before the close", is_last_word
+        )
+
+
+@case(covers=["HS-CRASH"], needs=["crash"], over=BOTH)
+async def crash_is_announced(desktop: Desktop) -> None:
+    """The host meets a fatal fault. Each plugin is told."""
+    sessions = await _two_listening(desktop)
+    desktop.scene.allow_any_end()
+    desktop.scene.driver.begin("crash")
+    for line in (session.line for session in sessions):
+        error = await line.expect("HS-CRASH", "`desktop_crash`", line.named("error"))
+        expect_error("HS-CRASH", error, "desktop_crash")

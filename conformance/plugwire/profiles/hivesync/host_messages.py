@@ -1,0 +1,255 @@
+"""What a host must be able to read, and how it answers."""
+
+from plugwire import strict_json
+from plugwire.bindings import http
+from plugwire.bindings.envelopes.line import SocketLine
+from plugwire.engine.case import case
+from plugwire.engine.scene import PATIENCE, SETTLE
+from plugwire.engine.verdict import Broken
+from plugwire.profiles.hivesync.desktop import Desktop, HttpLine, Session, expect_error
+from plugwire.profiles.hivesync.wire import (
+    BOTH,
+    ODD_TEXT,
+    WEBSOCKET,
+    Message,
+    handshake,
+    message,
+    shown,
+)
+
+_NOWHERE = {"project_id": "plugwire-nowhere", "file_path": "a"}
+
+
+@case(
+    covers=[
+        "HS-HANDSHAKE",
+        "HS-PING-REPLY",
+        "HS-NO-JWT",
+        "MSG-VALID",
+        "JSON-WELL-FORMED",
+        "RUN-ALIVE",
+        "RUN-NO-FLOOD",
+    ],
+    over=BOTH,
+)
+async def greets_and_answers_pings(desktop: Desktop) -> None:
+    """The handshake is answered, and so is each ping: plain, with a payload, and ten at once."""
+    session = await desktop.start_working()
+    await session.line.expect("HS-HANDSHAKE", "a `handshake`", session.line.named("handshake"))
+    session.ping('{"type":"ping","payload":{}}')
+    for _ in range(10):
+        session.ping()
+    await session.gets_no_reply("HS-PING-REPLY")
+    await session.all_answered("HS-PING-REPLY")
+
+
+@case(covers=["WS-UPGRADE", "WS-FRAMES", "WS-FRAGMENTS"], over=WEBSOCKET)
+async def cut_messages_are_whole(desktop: Desktop) -> None:
+    """After a ping frame, pings come in fragments, a few bytes at a time, and two to a segment."""
+    session = await desktop.start_working()
+    assert isinstance(session.line, SocketLine)
+    await session.line.expect_pong_frame()
+    socket, ping = session.line.socket, shown(message("ping", "é🔌"))
+    for _ in range(4):
+        session.count_ping()
+    session.pinging = False
+    socket.send_fragmented(ping)
+    await socket.send_slowly(ping)
+    socket.send(ping, ping)
+    await session.all_answered("WS-FRAGMENTS")
+
+
+async def _repeats(session: Session, rule: str, id: str, text: str | None = None) -> None:
+    """A request that can only fail is the quickest to be answered."""
+    session.send(text or message("request_preview", id, **_NOWHERE))
+    reply = await session.line.expect(rule, "a reply", session.line.named("error", "preview_ready"))
+    if reply.get("request_id") != id:
+        raise Broken(rule, f"request_id {shown(id)}", shown(reply))
+    if text and reply["payload"].get("code") == "invalid_payload":
+        raise Broken(rule, "the request is understood", shown(reply))
+
+
+@case(covers=["HS-REQUEST-ID", "JSON-WHOLE-STRINGS"], over=BOTH)
+async def request_id_is_repeated(desktop: Desktop) -> None:
+    """Ids are empty, look like numbers, and hold odd characters. A ping has one too."""
+    session = await desktop.start_working()
+    for id in ("1234", "", "0", "007", "null", "x" * 300):
+        await _repeats(session, "HS-REQUEST-ID", id)
+    await _repeats(session, "JSON-WHOLE-STRINGS", ODD_TEXT)
+    session.ping(shown({"type": "ping", "request_id": "beat"}))
+    await session.all_answered("HS-PING-REPLY")
+    pongs = [each for each in session.line.history if each["type"] == "pong"]
+    if not any(each.get("request_id") == "beat" for each in pongs):
+        raise Broken("HS-REQUEST-ID", 'a `pong` with request_id "beat"', shown(pongs[-1]))
+
+
+@case(covers=["HS-MANY"], over=BOTH)
+async def replies_reach_their_own_plugin(desktop: Desktop) -> None:
+    """Three plugins ask under the same id, and the others go on when one has left."""
+    sessions = [await desktop.start_working()]
+    for _ in range(2):
+        sessions.append(Session(await desktop.open()))
+        await sessions[-1].still_answers("HS-MANY")
+    for session in sessions:
+        await _repeats(session, "HS-MANY", "shared")
+    sessions.pop(1).line.close(abruptly=True)
+    for session in sessions:
+        await session.gets_no_reply("HS-MANY")
+
+
+@case(covers=["HS-UNKNOWN"], waits=3, over=BOTH)
+async def unknown_types_are_ignored(desktop: Desktop) -> None:
+    """Messages of unknown types come, with and without an id and a payload."""
+    session = await desktop.start_working()
+    session.send(message("plugwire_future", "u1", list=[1, None]))
+    for name in ("PING", "constructor"):
+        session.send({"type": name})
+    await session.gets_no_reply("HS-UNKNOWN")
+
+
+async def _is_refused(session: Session, text: str, rule: str = "HS-INVALID-PAYLOAD") -> Message:
+    session.send(text)
+    reply: Message = await session.line.expect(
+        rule,
+        f"`invalid_payload` for {text}",
+        lambda each: each["type"] not in ("pong", "desktop_status", "handshake"),
+    )
+    if reply["type"] != "error" or reply["payload"]["code"] != "invalid_payload":
+        raise Broken(rule, f"`invalid_payload` for {text}", shown(reply))
+    return reply
+
+
+@case(covers=["HS-INVALID-PAYLOAD"], over=BOTH)
+async def what_is_no_message_is_refused(desktop: Desktop) -> None:
+    """Texts come that are no JSON, no object, or have no type."""
+    session = await desktop.start_working()
+    for text in ("{", '{"type":"ping"}}', "null", "[]", '"ping"', "{}", '{"type":7}'):
+        await _is_refused(session, text)
+    await session.still_answers("HS-INVALID-PAYLOAD")
+
+
+@case(covers=["HS-INVALID-PAYLOAD", "HS-POINTER", "HS-REQUEST-ID"], over=BOTH)
+async def each_broken_rule_is_refused(desktop: Desktop) -> None:
+    """One message comes for each way of breaking the schema of a request or the handshake."""
+    session = await desktop.start_working()
+    scene = desktop.scene
+    for name in ("handshake", "request_preview", "apply_refactor", "open_external_diff"):
+        for vector in scene.vectors(name, valid=False):
+            try:
+                value = strict_json.loads(vector.text)
+            except strict_json.NotJson:
+                continue
+            if scene.protocol.name_of(value) != name:
+                continue
+            value.setdefault("request_id", "v")
+            reply = await _is_refused(session, shown(value))
+            if (
+                isinstance(value["request_id"], str)
+                and reply.get("request_id") != value["request_id"]
+            ):
+                raise Broken(
+                    "HS-REQUEST-ID", f"request_id {shown(value['request_id'])}", shown(reply)
+                )
+            pointer = reply["payload"].get("pointer")
+            places = (
+                pointer,
+                str(pointer).rpartition("/")[0] if vector.rule == "required" else None,
+            )
+            if vector.pointer not in places:
+                scene.report("HS-POINTER", f"the pointer {shown(vector.pointer)}", shown(reply))
+    await session.still_answers("HS-INVALID-PAYLOAD")
+
+
+@case(covers=["JSON-ANY-SPELLING", "JSON-UNKNOWN-MEMBERS", "JSON-EXACT-NAMES"], over=BOTH)
+async def any_spelling_is_read(desktop: Desktop) -> None:
+    """A request is respelt, has unknown members, and has some whose names resemble known ones."""
+    session = await desktop.start_working()
+    request = message("request_preview", "é🔌", **_NOWHERE)
+    await _repeats(session, "HS-REQUEST-ID", "é🔌", shown(request))
+    await _repeats(session, "JSON-ANY-SPELLING", "é🔌", strict_json.respelt(request))
+    wider = message("request_preview", "w", plugwire=[{}], **_NOWHERE) | {"plugwire": None}
+    await _repeats(session, "JSON-UNKNOWN-MEMBERS", "w", shown(wider))
+    alike = (
+        dict.fromkeys(("REQUEST_ID", "request_id\x00x"), "wrong") | request | {"Request_Id": "no"}
+    )
+    await _repeats(session, "JSON-EXACT-NAMES", "é🔌", shown(alike))
+
+
+@case(covers=["JSON-LONE-SURROGATE", "JSON-DEPTH"], over=BOTH)
+async def odd_json_is_survived(desktop: Desktop) -> None:
+    """Requests hold half a surrogate pair and 128 levels. After 100,000 the host still works."""
+    session = await desktop.start_working()
+    text = shown(message("request_preview", "odd", context="HOLE", **_NOWHERE))
+    await _repeats(session, "HS-REQUEST-ID", "odd", text)
+    await _repeats(session, "JSON-LONE-SURROGATE", "odd", text.replace("HOLE", "\\ud83d"))
+    await _repeats(session, "JSON-DEPTH", "odd", text.replace('"HOLE"', strict_json.nested(126)))
+    session.send(text.replace('"HOLE"', strict_json.nested(100_000)))
+    await session.line.messages.take(2 * SETTLE, session.line.named("error"))
+    await Session(await desktop.open()).still_answers("JSON-DEPTH")
+
+
+@case(covers=["HS-TOO-LARGE"], over=BOTH)
+async def huge_message_is_refused(desktop: Desktop) -> None:
+    """A message of 1 MiB is served, and one of 17 MiB is not. Another plugin notices nothing."""
+    bystander, session = await desktop.start_working(), await desktop.join()
+    session.ping(shown(message("ping", padding="x" * (1 << 20))))
+    await session.all_answered("HS-TOO-LARGE")
+    huge = shown(message("ping", padding="x" * (17 << 20)))
+    line = session.line
+    if isinstance(line, HttpLine):
+        try:
+            status = (await desktop.request("POST", line.query, huge)).status
+        except http.Closed:
+            status = 413  # A reset can overtake the response while the body is still being sent.
+        except http.NoMessage as fault:
+            raise Broken("HS-TOO-LARGE", "status 413", str(fault)) from None
+        if status != 413:
+            raise Broken("HS-TOO-LARGE", "status 413", f"status {status}")
+    else:
+        assert isinstance(line, SocketLine)
+        line.closed_by_runner = True
+        line.socket.send(huge)
+        if not await line.messages.ends_within(PATIENCE) or line.socket.close_code not in (
+            1009,
+            None,
+        ):
+            raise Broken("HS-TOO-LARGE", "the close code 1009", line.messages.silence(PATIENCE))
+    await bystander.still_answers("HS-TOO-LARGE")
+
+
+async def _is_turned_away(
+    desktop: Desktop, version: str, side: str, words: tuple[str, ...]
+) -> None:
+    (desktop.root / "a.txt").write_text("old")
+    session = Session(await desktop.open())
+    line, session.pinging = session.line, False
+    change = {"file": "a.txt", "range": {"start": 0, "end": 3}, "replacement": "new"}
+    session.send(handshake(version))
+    session.begin("apply_refactor", changes=[change])
+    refusal = await line.expect("HS-MISMATCH", "`version_mismatch`", line.named("error"))
+    expect_error("HS-MISMATCH", refusal, "version_mismatch")
+    is_socket = isinstance(line, SocketLine)
+    if not await line.messages.ends_within(PATIENCE if is_socket else 2 * SETTLE) and is_socket:
+        raise Broken("HS-MISMATCH", "the host closes", "the connection stays open")
+    line.close()
+    await Session(await desktop.open()).gets_no_reply("HS-MANY")
+    if (desktop.root / "a.txt").read_text() != "old":
+        raise Broken(
+            "VER-OTHER-MAJOR", "the request behind the handshake is dropped", "it was applied"
+        )
+    payload = refusal["payload"]
+    text = f"{payload['message']} {payload.get('details', '')}".lower()
+    if (
+        payload["update"] != side
+        if "update" in payload
+        else not any(each in text for each in words)
+    ):
+        desktop.scene.report("HS-UPDATE-SIDE", f"that the {side} is to be updated", shown(refusal))
+
+
+@case(covers=["HS-MISMATCH", "HS-UPDATE-SIDE", "VER-OTHER-MAJOR"], over=BOTH)
+async def another_major_is_turned_away(desktop: Desktop) -> None:
+    """An older and a newer plugin each send a refactoring right behind their handshake."""
+    await desktop.start_working()
+    await _is_turned_away(desktop, "0.9", "plugin", ("plugin",))
+    await _is_turned_away(desktop, "2.0", "host", ("host", "desktop"))

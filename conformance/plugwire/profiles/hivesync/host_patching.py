@@ -1,0 +1,268 @@
+"""Safe patching, judged by the files themselves."""
+
+import asyncio
+import contextlib
+import os
+import stat
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import psutil
+
+from plugwire.engine import transcript
+from plugwire.engine.case import case
+from plugwire.engine.scene import PATIENCE
+from plugwire.engine.verdict import Broken, Skip
+from plugwire.profiles.hivesync.desktop import Desktop, Session, expect_error
+from plugwire.profiles.hivesync.wire import BOTH, ODD_TEXT, PROJECT, WEBSOCKET, Message, shown
+
+_BOM = "\ufeff"
+_KILLED_FILES = 200
+_LONG_PATIENCE = 5 * PATIENCE
+
+
+def _change(file: str, start: int, end: int, replacement: str = "X") -> Message:
+    return {"file": file, "range": {"start": start, "end": end}, "replacement": replacement}
+
+
+def _write(root: Path, files: Mapping[str, str]) -> None:
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(text.encode())
+
+
+def _content(path: Path) -> bytes | None:
+    return path.read_bytes() if path.is_file() else None
+
+
+def _check(rule: str, root: Path, files: Mapping[str, str]) -> None:
+    for name, text in files.items():
+        if (found := _content(root / name)) != text.encode():
+            raise Broken(rule, f"{name} holds {text.encode()!r}", f"{found!r}")
+
+
+async def _applies(
+    session: Session, rule: str, changes: Sequence[Message], **more: str
+) -> list[str]:
+    id = session.begin("apply_refactor", changes=changes, **more)
+    paths: list[str] = []
+    for _ in {each["file"] for each in changes}:
+        reply = await session.reply(rule, id, _LONG_PATIENCE if not paths else PATIENCE)
+        if reply["type"] != "refactor_applied" or not reply["payload"]["success"]:
+            raise Broken(rule, "`refactor_applied` with success", shown(reply))
+        paths.append(reply["payload"]["file_path"])
+    return paths
+
+
+async def _start_patching(desktop: Desktop, files: Mapping[str, str]) -> Session:
+    """Shows that the host patches at all, so that a later refusal has a cause."""
+    _write(desktop.root, {"plain.txt": "one two", **files})
+    session = await desktop.start_working()
+    await _applies(session, "HS-APPLY", [_change("plain.txt", 4, 7, "three")])
+    _check("HS-APPLY", desktop.root, {"plain.txt": "one three"})
+    return session
+
+
+async def _fails(
+    session: Session, rule: str, changes: Sequence[Message], watched: Sequence[Path]
+) -> None:
+    before = [_content(path) for path in watched]
+    reply = await session.ask(rule, "apply_refactor", changes=changes)
+    for path, content in zip(watched, before, strict=True):
+        if _content(path) != content:
+            raise Broken(
+                rule, f"{path.name} is untouched by {shown(changes)}", f"{_content(path)!r}"
+            )
+    if reply["type"] != "refactor_failed":
+        raise Broken(rule, f"`refactor_failed` for {shown(changes)}", shown(reply))
+
+
+@case(covers=["HS-APPLY"], over=BOTH)
+async def each_file_is_changed_and_reported(desktop: Desktop) -> None:
+    """Three changes to two files give two replies."""
+    session = await _start_patching(desktop, {"a.js": "let a = 1;", "src/é b.js": "a + a"})
+    changes = [
+        _change("src/é b.js", 0, 1, "n"),
+        _change("a.js", 4, 5, "n"),
+        _change("src/é b.js", 4, 5, "n"),
+    ]
+    paths = await _applies(session, "HS-APPLY", changes, project_id=PROJECT)
+    if sorted(paths) != ["a.js", "src/é b.js"]:
+        raise Broken("HS-APPLY", "one reply for each file", shown(paths))
+    await session.gets_no_reply("HS-APPLY")
+    _check("HS-APPLY", desktop.root, {"a.js": "let n = 1;", "src/é b.js": "n + n"})
+
+
+_SPANS: list[tuple[str, list[tuple[int, int, str]], str]] = [
+    ("abcdef", [(0, 1, "long text"), (4, 5, ""), (2, 3, "-")], "long textb-df"),
+    ("abcdef", [(3, 6, "2"), (0, 3, "1")], "12"),
+    ("ab", [(2, 2, "!"), (0, 0, "¡")], "¡ab!"),
+    ("ab", [(1, 2, "X"), (1, 1, "1"), (1, 1, "2")], "a12X"),
+    ("", [(0, 0, "first")], "first"),
+    ("all", [(0, 3, "")], ""),
+    ("é中x", [(2, 3, "y")], "é中y"),
+    ("🔌a🔌b", [(2, 3, "X"), (3, 5, "Y")], "🔌XYb"),
+    ("a\r\nb\r\nc", [(6, 7, "X")], "a\r\nb\r\nX"),
+    (f"{_BOM}abc", [(1, 2, "X")], f"{_BOM}aXc"),
+    ("a\r\nb", [(3, 4, "x\ny\r")], "a\r\nx\ny\r"),
+    ("ab", [(1, 1, "$& \\1 $1 %s")], "a$& \\1 $1 %sb"),
+]
+
+
+@case(covers=["HS-SPANS", "JSON-WHOLE-STRINGS"], over=BOTH)
+async def spans_are_utf16_in_the_old_text(desktop: Desktop) -> None:
+    """Spans touch, insert, come out of order, and follow CRLF, a mark and astral characters."""
+    files = {f"{index}.txt": row[0] for index, row in enumerate(_SPANS)}
+    session = await _start_patching(desktop, files | {"odd.txt": "ab"})
+    for name, (_, spans, expected) in zip(files, _SPANS, strict=True):
+        await _applies(session, "HS-SPANS", [_change(name, *span) for span in spans])
+        _check("HS-SPANS", desktop.root, {name: expected})
+    await _applies(session, "JSON-WHOLE-STRINGS", [_change("odd.txt", 1, 1, ODD_TEXT)])
+    _check("JSON-WHOLE-STRINGS", desktop.root, {"odd.txt": f"a{ODD_TEXT}b"})
+
+
+@case(covers=["HS-PRESERVE"], over=WEBSOCKET)
+async def mode_mark_and_line_ends_are_kept(desktop: Desktop) -> None:
+    """The files are executable or private, and have a mark, mixed line ends, and no last one."""
+    files = {"run.sh": "x\r\ny\nz\rend", "secret.txt": f"{_BOM}x\r\n\r\n"}
+    session = await _start_patching(desktop, files)
+    paths = [desktop.root / name for name in files]
+    for path, mode in zip(paths, (0o775, 0o600), strict=True):
+        path.chmod(mode)
+    modes = [stat.S_IMODE(path.stat().st_mode) for path in paths]
+    await _applies(session, "HS-PRESERVE", [_change(name, 0, 1) for name in files])
+    _check(
+        "HS-PRESERVE", desktop.root, {name: text.replace("x", "X") for name, text in files.items()}
+    )
+    for path, mode in zip(paths, modes, strict=True):
+        if (found := stat.S_IMODE(path.stat().st_mode)) != mode:
+            raise Broken("HS-PRESERVE", f"{path.name} has mode {mode:o}", f"{found:o}")
+
+
+@case(covers=["HS-BAD-SPAN"], over=BOTH)
+async def bad_spans_are_refused(desktop: Desktop) -> None:
+    """Spans overlap, nest, repeat, run backwards, pass the end, and split a character."""
+    session = await _start_patching(desktop, {"a.txt": f"{_BOM}abcd🔌"})
+    for spans in (
+        [(0, 2), (1, 3)],
+        [(1, 2), (0, 4)],
+        [(0, 3), (1, 1)],
+        [(1, 2), (1, 2)],
+        [(3, 1)],
+        [(0, 7)],
+        [(7, 7)],
+        [(0, 2**32 + 1)],
+        [(0, 5)],
+        [(5, 6)],
+        [(5, 5)],
+    ):
+        changes = [_change("a.txt", *span) for span in spans]
+        await _fails(session, "HS-BAD-SPAN", changes, [desktop.root / "a.txt"])
+
+
+@case(covers=["HS-BAD-FILE"], over=WEBSOCKET)
+async def bad_files_are_refused(desktop: Desktop) -> None:
+    """The file is missing, a folder, Latin-1 or UTF-16, or its name goes on after U+0000."""
+    session = await _start_patching(desktop, {"folder/a.txt": "a"})
+    (desktop.root / "latin.txt").write_bytes("plain café".encode("latin-1"))
+    (desktop.root / "wide.txt").write_bytes("wide".encode("utf-16"))
+    for name in ("missing.txt", "new/a.txt", "folder", "latin.txt", "wide.txt", "plain.txt\x00x"):
+        watched = [desktop.root / name.partition("\x00")[0]]
+        await _fails(session, "HS-BAD-FILE", [_change(name, 0, 0)], watched)
+
+
+@case(covers=["HS-INSIDE-ROOT"], over=BOTH)
+async def paths_stay_inside_the_root(desktop: Desktop) -> None:
+    """Paths lead to a folder of the runner's beside the root, whose name starts like the root's."""
+    session = await _start_patching(desktop, {"src/a.txt": "a"})
+    beside = desktop.root.with_name(f"{desktop.root.name}-other")
+    _write(beside, {"a.txt": "outside"})
+    for name in (
+        f"../{beside.name}/a.txt",
+        f"src/../../{beside.name}/a.txt",
+        str(beside / "a.txt"),
+    ):
+        await _fails(session, "HS-INSIDE-ROOT", [_change(name, 0, 1)], [beside / "a.txt"])
+
+
+@case(covers=["HS-INSIDE-ROOT"], over=WEBSOCKET)
+async def links_do_not_lead_out(desktop: Desktop) -> None:
+    """Symbolic links in the project lead to a file and a folder of the runner's beside the root."""
+    session = await _start_patching(desktop, {})
+    beside = desktop.root.with_name(f"{desktop.root.name}-other")
+    _write(beside, {"a.txt": "outside"})
+    try:
+        (desktop.root / "file").symlink_to(beside / "a.txt")
+        (desktop.root / "folder").symlink_to(beside, target_is_directory=True)
+    except OSError:
+        raise Skip("needs a system that lets the runner make symbolic links") from None
+    for name in ("file", "folder/a.txt"):
+        await _fails(session, "HS-INSIDE-ROOT", [_change(name, 0, 1)], [beside / "a.txt"])
+
+
+@case(covers=["HS-ALL-OR-NOTHING", "HS-INVALID-PAYLOAD"], over=BOTH)
+async def one_bad_change_stops_all(desktop: Desktop) -> None:
+    """Between two good changes is one with a bad span, a missing file, or no replacement."""
+    files = {"a.txt": "old", "m.txt": "old", "z.txt": "old"}
+    session = await _start_patching(desktop, files)
+    first, last = _change("a.txt", 0, 3), _change("z.txt", 0, 3)
+    for bad in (_change("m.txt", 0, 99), _change("missing.txt", 0, 0)):
+        watched = [desktop.root / name for name in files]
+        await _fails(session, "HS-ALL-OR-NOTHING", [first, bad, last], watched)
+    await session.gets_no_reply("HS-ALL-OR-NOTHING")
+    invalid = {"file": "m.txt", "range": {"start": 0, "end": 3}}
+    reply = await session.ask(
+        "HS-INVALID-PAYLOAD", "apply_refactor", changes=[first, invalid, last]
+    )
+    expect_error("HS-INVALID-PAYLOAD", reply, "invalid_payload")
+    _check("HS-INVALID-PAYLOAD", desktop.root, files)
+
+
+def _kill_at_first_change(paths: Sequence[Path], processes: Sequence[psutil.Process]) -> bool:
+    """On a thread, since the moment is short."""
+
+    def look() -> list[tuple[int, int]]:
+        return [(each.st_ino, each.st_size) for each in map(os.stat, paths)]
+
+    before, deadline = look(), time.monotonic() + _LONG_PATIENCE
+    changed = False
+    while not changed and time.monotonic() < deadline:
+        time.sleep(0.0003)
+        try:
+            changed = look() != before
+        except OSError:
+            changed = True
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            process.kill()
+    return changed
+
+
+@case(covers=["HS-KILL"], over=WEBSOCKET)
+async def kill_leaves_all_or_nothing(desktop: Desktop) -> None:
+    """The host is killed as soon as the first of 200 files changes, and is then started again."""
+    old, scene = "old" + "." * 20_000, desktop.scene
+    names = [f"many/{index:03}.txt" for index in range(_KILLED_FILES)]
+    session = await _start_patching(desktop, dict.fromkeys(names, old))
+    assert scene.testee
+    scene.allow_any_end()
+    session.line.closed_by_runner = True
+    watched = [desktop.root / names[0], desktop.root / names[-1]]
+    killing = asyncio.create_task(
+        asyncio.to_thread(_kill_at_first_change, watched, scene.testee.family())
+    )
+    await asyncio.sleep(0.05)
+    session.begin("apply_refactor", changes=[_change(name, 0, 3, "newer") for name in names])
+    if not await killing:
+        raise Broken("HS-APPLY", "the files change", f"nothing for {_LONG_PATIENCE:g} s")
+    scene.transcript.add(transcript.NOTE, "the runner killed the host, and starts it again")
+    await scene.retire_testee()
+    await desktop.start()
+    # A host may put its recovery off until its next change.
+    await _applies(await desktop.join(), "HS-KILL", [_change("plain.txt", 0, 0)])
+    found = [_content(desktop.root / name) for name in names]
+    counts = [found.count(text.encode()) for text in (old, old.replace("old", "newer"))]
+    if len(names) not in counts:
+        received = f"{counts[0]} old, {counts[1]} new and {len(names) - sum(counts)} neither"
+        raise Broken("HS-KILL", "all files old, or all new", received)

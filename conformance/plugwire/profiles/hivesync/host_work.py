@@ -1,0 +1,181 @@
+"""Previews, diffs, suggestions, and what a host logs."""
+
+import asyncio
+import sys
+import time
+from pathlib import Path
+
+from plugwire.engine.case import case
+from plugwire.engine.scene import PATIENCE, SETTLE
+from plugwire.engine.verdict import Broken, NoVerdict, Skip
+from plugwire.profiles.hivesync.desktop import Desktop, Session, expect_error
+from plugwire.profiles.hivesync.host_lifetime import next_status
+from plugwire.profiles.hivesync.wire import BOTH, PROJECT, Logs, Message, message, shown
+
+_BUILD_SECONDS = 30
+_CENTURY = 100 * 365 * 86400
+_WAIT_FOR_FILE = """\
+import pathlib, sys, time
+pathlib.Path(sys.argv[1]).touch()
+while not pathlib.Path(sys.argv[2]).exists():
+    time.sleep(0.05)
+"""
+
+
+async def _start_with_project(desktop: Desktop) -> Session:
+    (desktop.root / "index.js").write_text("console.log(1);\n")
+    return await desktop.start_working()
+
+
+def _begin_preview(session: Session) -> str:
+    return session.begin("request_preview", project_id=PROJECT, file_path="index.js")
+
+
+async def _preview(session: Session) -> Message:
+    reply = await session.reply("HS-PREVIEW", _begin_preview(session), _BUILD_SECONDS)
+    if reply["type"] == "error" and reply["payload"]["code"] == "build_failure":
+        raise Skip("needs a host that can build a preview of a project with one index.js")
+    if reply["type"] != "preview_ready":
+        raise Broken("HS-PREVIEW", "`preview_ready`", shown(reply))
+    return reply
+
+
+@case(covers=["HS-PREVIEW", "HS-TOKEN", "HS-NO-JWT"], over=BOTH)
+async def preview_is_built(desktop: Desktop) -> None:
+    """Two previews are asked for. Each gets a token of its own, which lapses later."""
+    session = await _start_with_project(desktop)
+    began = time.time()
+    first, second = (await _preview(session))["payload"], (await _preview(session))["payload"]
+    await session.gets_no_reply("HS-PREVIEW")
+    if first["preview_token"] == second["preview_token"] or not first["preview_token"]:
+        raise Broken("HS-TOKEN", "two different tokens", shown(first["preview_token"]))
+    if not began <= first["expires_at"] < began + _CENTURY:
+        raise Broken("HS-TOKEN", f"Unix seconds after {began:.0f}", shown(first["expires_at"]))
+
+
+@case(covers=["HS-PREVIEW-TIME"], waits=32, over=BOTH)
+async def status_has_the_last_preview(desktop: Desktop) -> None:
+    """One status comes before the first preview, and one after it."""
+    session = await _start_with_project(desktop)
+    if "last_preview_time" in (before := await next_status(session))["payload"]:
+        raise Broken("HS-PREVIEW-TIME", "no last_preview_time yet", shown(before))
+    began = time.time()
+    await _preview(session)
+    # Over HTTP a status of before the preview may still be on its way.
+    await asyncio.sleep(SETTLE)
+    session.line.messages.items.clear()
+    after = await next_status(session)
+    if not began - 2 <= after["payload"].get("last_preview_time", 0) <= time.time() + 2:
+        raise Broken("HS-PREVIEW-TIME", f"a last_preview_time near {began:.0f}", shown(after))
+
+
+@case(covers=["HS-NO-PROJECT"], over=BOTH)
+async def unknown_project_is_refused(desktop: Desktop) -> None:
+    """Each request names a project that the host does not have."""
+    session = await _start_with_project(desktop)
+    change = {"file": "index.js", "range": {"start": 0, "end": 0}, "replacement": "x"}
+    requests: dict[str, Message] = {
+        "request_preview": {"file_path": "index.js"},
+        "apply_refactor": {"changes": [change]},
+        "open_external_diff": {"file_path": "index.js", "diff_id": "d"},
+    }
+    for type, payload in requests.items():
+        for id in ("proj-10", "constructor"):
+            reply = await session.ask("HS-NO-PROJECT", type, project_id=id, **payload)
+            expect_error("HS-NO-PROJECT", reply, "no_project")
+
+
+async def _hold_builds(desktop: Desktop, **options: int) -> tuple[Path, Path]:
+    """The first file appears when a build has begun. The second ends it."""
+    begun, go = desktop.scene.folder / "begun", desktop.scene.folder / "go"
+    command = [sys.executable, "-S", "-c", _WAIT_FOR_FILE, str(begun), str(go)]
+    await desktop.scene.act("set_preview_command", command=command, **options)
+    return begun, go
+
+
+@case(covers=["HS-BUSY-PONG"], needs=["set_preview_command"], over=BOTH)
+async def slow_build_delays_no_pong(desktop: Desktop) -> None:
+    """A build lasts until the runner has had its pongs, on that connection and on another."""
+    session = await _start_with_project(desktop)
+    begun, go = await _hold_builds(desktop)
+    id = _begin_preview(session)
+    deadline = time.monotonic() + _BUILD_SECONDS
+    while not begun.exists():
+        if time.monotonic() > deadline:
+            raise NoVerdict("the host never ran the command of set_preview_command")
+        await asyncio.sleep(0.05)
+    await session.still_answers("HS-BUSY-PONG")
+    await Session(await desktop.open()).still_answers("HS-BUSY-PONG")
+    go.touch()
+    if (reply := await session.reply("HS-PREVIEW", id))["type"] != "preview_ready":
+        raise Broken("HS-PREVIEW", "`preview_ready`", shown(reply))
+
+
+@case(covers=["HS-PREVIEW", "HS-BUILD-TIMEOUT"], needs=["set_preview_command"], over=BOTH)
+async def failed_build_is_an_error(desktop: Desktop) -> None:
+    """One build exits with 1, and one never ends."""
+    session = await _start_with_project(desktop)
+    command = [sys.executable, "-S", "-c", "raise SystemExit(1)"]
+    await desktop.scene.act("set_preview_command", command=command)
+    failed = await session.reply("HS-PREVIEW", _begin_preview(session), _BUILD_SECONDS)
+    expect_error("HS-PREVIEW", failed, "build_failure")
+    await _hold_builds(desktop, timeout_ms=300)
+    late = await session.reply("HS-BUILD-TIMEOUT", _begin_preview(session))
+    expect_error("HS-BUILD-TIMEOUT", late, "build_failure")
+    for reply, timed_out in ((failed, False), (late, True)):
+        if reply["payload"].get("timed_out", False) != timed_out:
+            raise Broken("HS-BUILD-TIMEOUT", f"timed_out {shown(timed_out)}", shown(reply))
+
+
+@case(covers=["HS-DIFF"], needs=["open_diff"], over=BOTH)
+async def diff_is_opened(desktop: Desktop) -> None:
+    """A diff is asked for without an id or a project."""
+    session = await _start_with_project(desktop)
+    session.send(message("open_external_diff", file_path="index.js", diff_id="diff-1"))
+    events = desktop.scene.driver.events
+    seen = await events.take(PATIENCE, lambda each: each["event"] == "open_diff")
+    if seen is None or (seen.get("file_path"), seen.get("diff_id")) != ("index.js", "diff-1"):
+        raise Broken(
+            "HS-DIFF", "the viewer opens diff-1 of index.js", shown(seen) if seen else "nothing"
+        )
+    await session.gets_no_reply("HS-DIFF")
+
+
+@case(covers=["HS-SUGGESTION"], needs=["push_suggestion"], over=BOTH)
+async def suggestions_are_pushed(desktop: Desktop) -> None:
+    """Three AI jobs finish. The plugin hears of each, in order."""
+    line = (await desktop.start_working()).line
+    jobs = ["job-1", "job-2", "job-3"]
+    for job in jobs:
+        await desktop.scene.act("push_suggestion", job_id=job, project_id=PROJECT)
+    for job in jobs:
+        push = await line.expect(
+            "HS-SUGGESTION", f"a push for {job}", line.named("ai_suggestion_ready")
+        )
+        if push["payload"]["job_id"] != job:
+            rule = "HS-POLL" if desktop.scene.case.transport == "http" else "HS-SUGGESTION"
+            raise Broken(rule, f"a push for {job}", shown(push))
+
+
+@case(covers=["HS-LOG-NO-PAYLOAD"], waits=2, over=BOTH)
+async def payloads_stay_out_of_logs(desktop: Desktop) -> None:
+    """Valid, invalid and unknown messages hold a marker. It gets into no output or file."""
+    logs = Logs(desktop.scene)
+    await desktop.start(logs.env)
+    session = await desktop.join()
+    change = {"file": "missing.txt", "range": {"start": 0, "end": 0}, "replacement": logs.marker}
+    testee = desktop.scene.testee
+    assert testee
+    for text in (
+        shown(message("apply_refactor", changes=[change])),
+        shown(message("request_preview", project_id="none", file_path="a", context=logs.marker)),
+        shown(message("plugwire_future", text=logs.marker)),
+        shown(message("apply_refactor", changes=logs.marker)),
+        f'{{"{logs.marker}',
+    ):
+        session.send(text)
+        await session.still_answers()
+        await asyncio.sleep(SETTLE / 2)
+        if logs.marker in testee.stdout + testee.stderr:
+            raise Broken("HS-LOG-NO-PAYLOAD", "no payload in its output", f"some of {text}")
+    logs.check("HS-LOG-NO-PAYLOAD")

@@ -1,0 +1,216 @@
+"""A plugin's heartbeat, and how it comes back."""
+
+import asyncio
+import time
+from itertools import pairwise
+
+from plugwire.bindings.envelopes.line import Line, SocketLine
+from plugwire.engine import transcript
+from plugwire.engine.case import case
+from plugwire.engine.scene import SETTLE, SLACK, UNSCALED
+from plugwire.engine.verdict import Broken, Skip
+from plugwire.profiles.hivesync.editor import Editor, HttpLine
+from plugwire.profiles.hivesync.wire import BOTH, HTTP, WEBSOCKET, after_timer, message
+
+_MOST_PER_SECOND = 10
+
+
+async def _next_ping(editor: Editor, line: Line) -> float:
+    found = await after_timer(
+        editor.scene, "ping_interval_ms", lambda s: line.messages.take(s, line.named("ping"))
+    )
+    if found is None:
+        rule = "HS-STAYS" if line.messages.ended else "HS-PING"
+        interval = editor.scene.seconds("ping_interval_ms")
+        raise Broken(
+            rule, f"a `ping` every {interval:g} s", line.messages.silence(interval + SLACK)
+        )
+    return time.monotonic()
+
+
+@case(covers=["HS-PING", "HS-STAYS"], waits=35, over=BOTH)
+async def pings_regularly(editor: Editor) -> None:
+    """Two pings come at the interval. Each pong is a little late, and the plugin stays."""
+    timeout = editor.scene.seconds("pong_timeout_ms")
+    editor.pong_delay = max(0, (timeout - 1) / 2)
+    line = await editor.start()
+    first = await _next_ping(editor, line)
+    gap = await _next_ping(editor, line) - first
+    interval = editor.scene.seconds("ping_interval_ms")
+    if gap < min(interval / 2, interval - SLACK):
+        raise Broken("HS-PING", f"a `ping` every {interval:g} s", f"two in {gap:.1f} s")
+    await line.stays_open("HS-STAYS", timeout + SETTLE)
+
+
+@case(covers=["HS-DEAD-HOST"], waits=25, over=BOTH)
+async def silent_host_is_left(editor: Editor) -> None:
+    """The host says nothing after a ping, though the connection stays up."""
+    editor.pong_delay = None
+    line = await editor.start()
+    if isinstance(line, HttpLine):
+        line.mute = True
+    await _next_ping(editor, line)
+    editor.pong_delay = 0
+    if isinstance(line, SocketLine) and not await after_timer(
+        editor.scene, "pong_timeout_ms", line.messages.ends_within
+    ):
+        raise Broken("HS-DEAD-HOST", "the plugin closes the connection", "it stays open")
+    await editor.comes_back("HS-DEAD-HOST", editor.scene.seconds("pong_timeout_ms"))
+
+
+@case(covers=["HS-RECONNECT", "HS-HANDSHAKE"], waits=3, over=BOTH)
+async def returns_after_a_cut(editor: Editor) -> None:
+    """The TCP connection is cut. The plugin comes back, and greets again."""
+    line = await editor.start()
+    line.close(abruptly=True)
+    line = await editor.comes_back("HS-RECONNECT")
+    if isinstance(line, SocketLine) and not any(map(line.named("handshake"), line.history)):
+        await line.expect("HS-HANDSHAKE", "a `handshake`", line.named("handshake"))
+
+
+@case(covers=["HS-RECONNECT"], waits=5, over=WEBSOCKET)
+async def returns_after_each_clean_close(editor: Editor) -> None:
+    """The host takes its leave with a status and 1000, and then with a crash and 1011."""
+    line = await editor.start()
+    for last, code in (
+        (message("desktop_status", version="1.0.0", connected=False), 1000),
+        (message("error", code="desktop_crash", message="The desktop cannot go on."), 1011),
+    ):
+        assert isinstance(line, SocketLine)
+        line.send(last)
+        line.socket.close(code)
+        line = await editor.comes_back("HS-RECONNECT")
+
+
+@case(covers=["HS-RECONNECT"], waits=6, over=BOTH)
+async def returns_after_a_restart(editor: Editor) -> None:
+    """The host is down for longer than one pause, with its port refusing connections."""
+    line = await editor.start()
+    assert editor.listener
+    editor.listener.go_down()
+    editor.turning_away = True
+    line.close(abruptly=True)
+    await asyncio.sleep(1.5 * editor.scene.seconds("quick_retry_ms"))
+    editor.turning_away = False
+    await editor.listener.go_up()
+    editor.scene.transcript.add(transcript.NOTE, "the runner listens again")
+    await editor.comes_back("HS-RECONNECT")
+
+
+async def _lose_the_host(editor: Editor) -> float:
+    line = await editor.start()
+    await asyncio.sleep(SETTLE)
+    editor.turning_away = True
+    editor.attempts.items.clear()
+    editor.scene.driver.events.items.clear()
+    line.close(abruptly=True)
+    return time.monotonic()
+
+
+async def _attempts(editor: Editor, rule: str, count: int) -> list[float]:
+    """The time of the loss, and of each attempt. One may try both transports, or repeat a poll
+    whose connection was cut, so requests close together count once."""
+    times = [await _lose_the_host(editor)]
+    burst = editor.scene.seconds("quick_retry_ms") / 4
+    deadline = 0.0
+    while len(times) <= count:
+        attempt = await after_timer(editor.scene, "slow_retry_ms", editor.attempts.take)
+        if attempt is None:
+            blamed = rule if len(times) > 1 else "HS-RECONNECT"
+            raise Broken(blamed, f"attempt {len(times)}", "none in time")
+        if attempt > max(deadline, times[0] + burst):
+            times.append(attempt)
+            deadline = attempt + burst
+    return times
+
+
+@case(covers=["HS-LADDER"], waits=25, over=BOTH)
+async def retries_follow_the_ladder(editor: Editor) -> None:
+    """Attempts keep failing. Five come quickly and the rest slowly, until one gets through."""
+    scene = editor.scene
+    quick, slow = scene.seconds("quick_retry_ms"), scene.seconds("slow_retry_ms")
+    count: int = scene.protocol.constants["quick_retries"]
+    times = await _attempts(editor, "HS-LADDER", count + 2)
+    editor.turning_away = False
+    await editor.comes_back("HS-LADDER")
+    pauses = [later - earlier for earlier, later in pairwise(times)]
+    # A busy machine lengthens one pause and shortens the next, so the middle one is judged.
+    usual = sorted(pauses[:count])[count // 2]
+    real = quick * scene.stage.settings.time_scale
+    if real > 1.5 * quick and abs(usual - real) < 0.2 * real:
+        raise Skip(UNSCALED)
+    first_five, last_two = times[count] - times[0], times[-1] - times[count]
+    if (
+        not 0.6 * quick <= usual <= 1.4 * quick + 0.1
+        or first_five > count * quick + max(slow - quick, SLACK) - 0.2
+        or last_two < 1.2 * slow - SETTLE * (slow < SLACK)
+    ):
+        expected = f"{count} pauses of {quick:g} s, and then pauses of {slow:g} s"
+        raise Broken("HS-LADDER", expected, ", ".join(f"{pause:.1f}" for pause in pauses))
+
+
+@case(covers=["HS-UNAVAILABLE"], needs=["status"], waits=15, over=BOTH)
+async def unavailable_host_is_shown(editor: Editor) -> None:
+    """Attempts keep failing. The status says so after the fifth, and mends with the host."""
+    scene = editor.scene
+    text: str = scene.protocol.constants["unavailable_text"]
+    await _attempts(editor, "HS-RECONNECT", 2)
+    ladder = scene.protocol.constants["quick_retries"] * scene.seconds("quick_retry_ms")
+    found = await after_timer(
+        scene,
+        "slow_retry_ms",
+        lambda seconds: scene.driver.events.take(
+            seconds + ladder,
+            lambda each: each["event"] == "status" and text in str(each.get("text")),
+        ),
+    )
+    if found is None:
+        raise Broken("HS-UNAVAILABLE", f"the status {text}", "none in time")
+    editor.turning_away = False
+    line = await editor.comes_back("HS-LADDER")
+    line.send(message("desktop_status", version="1.0.0", connected=True))
+    await editor.shows("HS-SHOW-STATUS", "status", lambda each: each.get("state") == "connected")
+
+
+async def _does_not_spin(editor: Editor) -> None:
+    seconds = 1.6 / editor.scene.stage.settings.time_scale
+    first = await after_timer(editor.scene, "slow_retry_ms", editor.attempts.take)
+    if first is None:
+        raise Broken("HS-RECONNECT", "an attempt to connect", "none in time")
+    for _ in range(int(1.6 * _MOST_PER_SECOND)):
+        attempt = await editor.attempts.take(seconds)
+        if attempt is None or attempt > first + seconds:
+            return
+    raise Broken("HS-NO-SPIN", f"at most {_MOST_PER_SECOND} requests a second", "more than that")
+
+
+@case(covers=["HS-NO-SPIN"], waits=3, over=BOTH)
+async def retries_do_not_spin(editor: Editor) -> None:
+    """Every attempt fails at once. The plugin pauses between them."""
+    await _lose_the_host(editor)
+    await _does_not_spin(editor)
+
+
+@case(covers=["HS-NO-SPIN"], waits=3, over=HTTP)
+async def failing_polls_do_not_spin(editor: Editor) -> None:
+    """POSTs succeed, but every poll gets 500 at once."""
+    editor.failing_polls = True
+    await editor.start()
+    await _does_not_spin(editor)
+
+
+@case(covers=["VER-NO-RETRY"], waits=8, over=BOTH)
+async def refused_plugin_stays_away(editor: Editor) -> None:
+    """The host answers the handshake with `version_mismatch`, and closes."""
+    line = await editor.start_ungreeted()
+    editor.scene.allow_exit()
+    line.send(message("error", code="version_mismatch", message="Update the plugin."))
+    await line.messages.ends_within(2 * SETTLE)
+    line.close()
+    editor.attempts.items.clear()
+    watch = max(
+        editor.scene.seconds("slow_retry_ms"),
+        editor.scene.protocol.constants["quick_retry_ms"] / 1000,
+    )
+    if await editor.attempts.take(watch + 2 * SETTLE) is not None or editor.lines.items:
+        raise Broken("VER-NO-RETRY", "no new connection", "one")

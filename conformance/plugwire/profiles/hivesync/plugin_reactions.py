@@ -1,0 +1,98 @@
+"""What a plugin shows its user. Only a driver can tell."""
+
+from plugwire.engine.case import case
+from plugwire.engine.verdict import Broken
+from plugwire.profiles.hivesync.editor import Editor
+from plugwire.profiles.hivesync.wire import BOTH, PROJECT, Message, handshake, message, shown
+
+_CATEGORIES: list[tuple[Message, str]] = [
+    ({"code": "build_failure"}, "backend_error"),
+    ({"code": "build_failure", "timed_out": False}, "backend_error"),
+    ({"code": "build_failure", "timed_out": True}, "desktop_timeout"),
+    ({"code": "patch_conflict"}, "editor_error"),
+    ({"code": "invalid_payload", "pointer": "/payload"}, "invalid_job"),
+    ({"code": "no_project", "timed_out": True}, "invalid_project"),
+    ({"code": "plugwire_future"}, "unknown_error"),
+    ({"code": "constructor"}, "unknown_error"),
+    ({"code": "desktop_crash"}, "desktop_unavailable"),
+]
+_RAW = "plugwire-raw-text"
+
+
+@case(covers=["HS-SHOW-PREVIEW"], needs=["show_preview"], over=BOTH)
+async def preview_token_is_shown(editor: Editor) -> None:
+    """Previews are pushed, without and with the optional members."""
+    line = await editor.start_showing()
+    full = message(
+        "preview_ready", "x", preview_token="NEXT", expires_at=4102444800, project_id=PROJECT
+    )
+    await editor.shows_preview(line, "HS-SHOW-PREVIEW", "NEXT", shown(full))
+
+
+@case(covers=["HS-RELOAD"], needs=["reload_file"], over=BOTH)
+async def each_changed_file_is_reloaded(editor: Editor) -> None:
+    """Two files are reported under one request's id."""
+    line = await editor.start()
+    for path in ("src/a.js", "src/é b.js"):
+        line.send(message("refactor_applied", "same", success=True, file_path=path))
+        if (seen := await editor.shows("HS-RELOAD", "reload_file")).get("file_path") != path:
+            raise Broken("HS-RELOAD", f"a reload of {path}", shown(seen))
+
+
+@case(covers=["HS-SHOW-FAILURE"], needs=["show_refactor_failure"], over=BOTH)
+async def failed_refactoring_is_shown(editor: Editor) -> None:
+    """A refactoring has failed."""
+    line = await editor.start()
+    line.send(message("refactor_failed", reason="Two spans overlap.", file_path="src/a.js"))
+    await editor.shows("HS-SHOW-FAILURE", "show_refactor_failure")
+
+
+@case(covers=["HS-OPEN-SUGGESTION"], needs=["open_suggestion"], over=BOTH)
+async def suggestion_is_opened(editor: Editor) -> None:
+    """An AI job has finished."""
+    line = await editor.start()
+    line.send(message("ai_suggestion_ready", job_id="job-1", project_id=PROJECT))
+    await editor.shows(
+        "HS-OPEN-SUGGESTION", "open_suggestion", lambda each: each.get("job_id") == "job-1"
+    )
+
+
+@case(covers=["HS-SHOW-STATUS"], needs=["status"], over=BOTH)
+async def status_follows_the_host(editor: Editor) -> None:
+    """The host says that it is connected, and then that it is not."""
+    line = await editor.start()
+    line.send(message("desktop_status", version="2.1.0", connected=True, last_preview_time=1))
+    await editor.shows("HS-SHOW-STATUS", "status", lambda each: each.get("state") == "connected")
+    editor.scene.driver.events.items.clear()
+    line.send(message("desktop_status", version="2.1.0", connected=False))
+    await editor.shows("HS-SHOW-STATUS", "status", lambda each: each.get("state") != "connected")
+
+
+@case(covers=["HS-ERROR-CATEGORY", "HS-NO-RAW-ERROR"], needs=["show_error"], over=BOTH)
+async def errors_are_mapped(editor: Editor) -> None:
+    """Each code of the table comes, and two that are not in it."""
+    line = await editor.start()
+    for payload, category in _CATEGORIES:
+        line.send(message("error", message=_RAW, details=_RAW, **payload))
+        seen = await editor.shows("HS-ERROR-CATEGORY", "show_error")
+        if seen.get("category") != category:
+            raise Broken("HS-ERROR-CATEGORY", f"{category} for {shown(payload)}", shown(seen))
+        for event in (seen, *editor.scene.driver.events.items):
+            if _RAW in shown(event.get("text")):
+                raise Broken("HS-NO-RAW-ERROR", "a text of the plugin's own", shown(event))
+
+
+@case(covers=["HS-UPGRADE-NOTICE"], needs=["show_upgrade_notice"], over=BOTH)
+async def newer_host_brings_a_notice(editor: Editor) -> None:
+    """The host states version 2.0."""
+    line = await editor.start_ungreeted()
+    line.send(handshake("2.0"))
+    await editor.shows("HS-UPGRADE-NOTICE", "show_upgrade_notice")
+
+
+@case(covers=["HS-UPGRADE-NOTICE"], needs=["show_upgrade_notice"], over=BOTH)
+async def refusal_brings_a_notice(editor: Editor) -> None:
+    """The host answers the handshake with `version_mismatch`."""
+    line = await editor.start_ungreeted()
+    line.send(message("error", code="version_mismatch", message="Update the plugin."))
+    await editor.shows("HS-UPGRADE-NOTICE", "show_upgrade_notice")

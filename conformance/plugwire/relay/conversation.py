@@ -1,0 +1,66 @@
+"""What a relay has seen, in terms that every binding shares."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import Any
+
+from plugwire.engine.transcript import Transcript
+from plugwire.protocol import Protocol
+from plugwire.versions import samples
+
+OTHER = {"host": "plugin", "plugin": "host"}
+
+
+class Conversation:
+    def __init__(self, protocol: Protocol) -> None:
+        self.protocol = protocol
+        self.transcript = Transcript()
+        self.connected = False
+        self.stated: dict[str, str] = {}
+        """Each role's version."""
+        self.exchanged: str | None = None
+        """The first request that got its answer."""
+        self.refusal: str | None = None
+        """How one side first ended it."""
+        self.explained = False
+        """That was the plugin's own choice, or the host said something first."""
+        self.returned = False
+        """The plugin came again after that."""
+        self.open_requests: list[tuple[str, str, Any]] = []
+        """The sender, name and id of each."""
+
+    def record(self, sender: str, text: str) -> None:
+        self.transcript.add(f"{sender} -> {OTHER[sender]}", text)
+
+    def note_message(self, sender: str, message: Any, id: Any) -> None:
+        """A valid message with a name. It may be a request, or the answer to one."""
+        name = str(self.protocol.name_of(message))
+        if version := samples.stated_in(self.protocol, message):
+            self.stated[sender] = version
+            return
+        for request in self.open_requests:
+            answers = self.protocol.messages[request[1]].get("answered_by", ())
+            if request[0] != sender and name in answers and request[2] in (id, None):
+                self.note_answer(request)
+                break
+        declared = self.protocol.messages.get(name, {})
+        if declared.get("answered_by") or "reply" in declared:
+            self.open_requests.append((sender, name, id))
+
+    def note_answer(self, request: tuple[str, str, Any]) -> None:
+        self.open_requests.remove(request)
+        self.exchanged = self.exchanged or request[1]
+
+    def note_refusal(self, how: str, *, explained: bool) -> None:
+        if self.refusal is None:
+            self.refusal, self.explained = how, explained
+
+    def note_arrival(self) -> None:
+        self.returned |= self.refusal is not None
+
+    async def until(self, seconds: float, holds: Callable[[], object]) -> bool:
+        deadline = time.monotonic() + seconds
+        while not holds() and time.monotonic() < deadline:
+            await asyncio.sleep(0.02)
+        return bool(holds())

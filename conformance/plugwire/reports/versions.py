@@ -1,0 +1,151 @@
+"""The two matrices of `plugwire versions`."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from plugwire.engine.verdict import Outcome, Result
+from plugwire.errors import Exit
+from plugwire.protocol import Protocol
+from plugwire.reports import details, machine
+from plugwire.reports.summary import Summary
+from plugwire.reports.terminal import LABELS
+from plugwire.reports.text import one_line
+from plugwire.versions.meeting import Meeting
+from plugwire.versions.pairs import Pair
+from plugwire.versions.rows import ROWS
+
+_STYLES = {Exit.FINE: "green", Exit.FINDINGS: "bold red", Exit.NO_VERDICT: "bold magenta"}
+_JUNIT_OUTCOMES = {
+    Exit.FINE: Outcome.PASSED,
+    Exit.FINDINGS: Outcome.FAILED,
+    Exit.NO_VERDICT: Outcome.ERROR,
+}
+
+
+def _console() -> Console:
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 160
+    return console
+
+
+def _table(*columns: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for column in columns:
+        table.add_column(Text(one_line(column)), overflow="fold")
+    return table
+
+
+def _row(result: Result, meeting: Meeting | None) -> dict[str, Any]:
+    duty = next(row.duty for row in ROWS if row.name == result.case.name)
+    seen = result.findings[0].received if result.findings else result.reason
+    return {
+        "peer": result.case.name,
+        "version": meeting.offered if meeting else None,
+        "required": duty.value,
+        "happened": meeting.story if meeting else seen.partition("\n")[0],
+        "outcome": result.outcome.value,
+        "requirements": [each.requirement for each in result.findings] or list(result.case.covers),
+    }
+
+
+def print_rows(summary: Summary, meetings: Mapping[str, Meeting]) -> None:
+    table = _table("peer", "version", "required", "happened", "")
+    for result in summary.results:
+        row = _row(result, meetings.get(result.case.name))
+        cells = (
+            row["peer"].replace("-", " "),
+            row["version"] or "-",
+            row["required"],
+            row["happened"],
+        )
+        table.add_row(*(Text(one_line(cell)) for cell in cells), Text(*LABELS[result.outcome]))
+    _console().print(table)
+
+
+def rows_as_json(summary: Summary, meetings: Mapping[str, Meeting]) -> str:
+    rows = [_row(result, meetings.get(result.case.name)) for result in summary.results]
+    return machine.as_json(summary, rows=rows)
+
+
+def exit_code(pairs: Sequence[Pair]) -> Exit:
+    codes = {pair.exit_code for pair in pairs}
+    return Exit.FINDINGS if Exit.FINDINGS in codes else max(codes)
+
+
+def _name(pair: Pair) -> str:
+    return f"{pair.plugin.label} with {pair.host.label}"
+
+
+def _story(pair: Pair) -> list[str]:
+    lines = details.field("reason", one_line(pair.message))
+    if pair.versions:
+        stated = ", ".join(f"{role} {version}" for role, version in sorted(pair.versions.items()))
+        lines += details.field("versions", one_line(stated))
+    lines += details.transcript_lines(pair.transcript)
+    for role, text in pair.stderr.items():
+        lines += details.output(role, text)
+    return lines
+
+
+def print_pairs(pairs: Sequence[Pair]) -> None:
+    hosts = list(dict.fromkeys(pair.host.label for pair in pairs))
+    table = _table("plugin \\ host", *hosts)
+    for start in range(0, len(pairs), len(hosts)):
+        row = pairs[start : start + len(hosts)]
+        cells = (Text(pair.fit.value, _STYLES[pair.exit_code]) for pair in row)
+        table.add_row(Text(one_line(row[0].plugin.label)), *cells)
+    console = _console()
+    console.print(table)
+    console.print()
+    for pair in sorted(pairs, key=lambda each: each.exit_code is not Exit.FINE):
+        heading = Text.assemble(
+            (pair.fit.value, _STYLES[pair.exit_code]), f": {one_line(_name(pair))}"
+        )
+        if pair.exit_code is Exit.FINE:
+            console.print(heading, f"({one_line(pair.message)})", soft_wrap=True)
+        else:
+            console.print(Text("\n") + heading, *_story(pair), sep="\n", soft_wrap=True)
+
+
+def pairs_as_json(protocol: Protocol, pairs: Sequence[Pair]) -> str:
+    report = {
+        "format": machine.FORMAT,
+        "profile": f"{protocol.name}@{protocol.major}",
+        "exit_code": int(exit_code(pairs)),
+        "pairs": [
+            {
+                "host": pair.host.label,
+                "plugin": pair.plugin.label,
+                "outcome": pair.fit.value,
+                "exit_code": int(pair.exit_code),
+                "message": pair.message,
+                "versions": pair.versions,
+                "seconds": round(pair.seconds, 3),
+                "transcript": [asdict(line) for line in pair.transcript.lines()],
+            }
+            for pair in pairs
+        ],
+    }
+    return json.dumps(report, indent=1) + "\n"
+
+
+def pairs_as_junit(protocol: Protocol, pairs: Sequence[Pair]) -> str:
+    entries = [
+        machine.Entry(
+            one_line(_name(pair)),
+            _JUNIT_OUTCOMES[pair.exit_code],
+            pair.message,
+            _story(pair),
+            pair.seconds,
+        )
+        for pair in pairs
+    ]
+    return machine.junit(f"{protocol.name}.pairs", entries, sum(pair.seconds for pair in pairs))

@@ -1,0 +1,1 @@
+"""The checks of spec/versioning.md, for any protocol that declares a handshake."""

@@ -1,0 +1,258 @@
+"""Does this plugin work with that host? Both are real, and a relay listens in."""
+
+import asyncio
+import importlib
+import time
+import typing
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+
+from plugwire.engine import system
+from plugwire.engine.case import Case, Profile
+from plugwire.engine.run import INTERRUPTED
+from plugwire.engine.scene import PATIENCE, SETTLE, Scene
+from plugwire.engine.settings import Settings
+from plugwire.engine.stage import Stage
+from plugwire.engine.transcript import Transcript
+from plugwire.engine.verdict import Broken, NoVerdict
+from plugwire.errors import Exit, UsageError
+from plugwire.relay.conversation import Conversation
+from plugwire.versions.meeting import RETRY_WATCH, Version, read_version
+
+_RELAYS = {
+    "websocket": "plugwire.bindings.envelopes.pairing",
+    "socketio": "plugwire.bindings.socketio.pairing",
+}
+_OWN_REQUEST_WATCH = 17.0
+"""Seconds, scaled, for a side to make a request by itself, such as a heartbeat."""
+
+
+class Relay(typing.Protocol):
+    """The class `Relay` of a binding's module, made from the host's scene, the plugin's, and the
+    conversation to fill in. relay/port.py describes the methods."""
+
+    async def start(self) -> None: ...
+
+    async def make_request(self) -> bool: ...
+
+    async def host_version(self, plugin_version: str | None) -> str | None: ...
+
+
+class Fit(Enum):
+    WORKS = "works"
+    REFUSED = "refused cleanly"
+    BROKEN = "broken"
+    UNKNOWN = "no verdict"
+
+
+@dataclass(frozen=True)
+class Build:
+    label: str
+    settings: Settings
+
+
+@dataclass
+class Pair:
+    host: Build
+    plugin: Build
+    fit: Fit = Fit.UNKNOWN
+    message: str = INTERRUPTED
+    versions: dict[str, str] = field(default_factory=dict)
+    """By role, as far as they are known."""
+    across_majors: bool = False
+    seconds: float = 0.0
+    transcript: Transcript = field(default_factory=Transcript)
+    stderr: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def exit_code(self) -> Exit:
+        if self.fit is Fit.BROKEN or (self.fit is Fit.REFUSED and not self.across_majors):
+            return Exit.FINDINGS
+        return Exit.NO_VERDICT if self.fit is Fit.UNKNOWN else Exit.FINE
+
+
+class _Trial:
+    def __init__(self, profile: Profile, pair: Pair) -> None:
+        self.profile = profile
+        self.pair = pair
+        self.talk = Conversation(profile.protocol)
+        self.scenes = {
+            role: Scene(
+                Stage(profile, build.settings), Case("pair", self._idle, (), (), 0, role=role)
+            )
+            for role, build in (("host", pair.host), ("plugin", pair.plugin))
+        }
+        self.scale = pair.host.settings.time_scale
+        module = importlib.import_module(_RELAYS[profile.protocol.binding])
+        self.relay: Relay = module.Relay(*self.scenes.values(), self.talk)
+
+    async def _idle(self, _: object) -> None:
+        """A scene wants a case, but here the relay plays both."""
+
+    def _version(self, role: str) -> Version | None:
+        return read_version(self.talk.stated.get(role))
+
+    def _majors_differ(self) -> bool:
+        host, plugin = self._version("host"), self._version("plugin")
+        return bool(host and plugin and host.major != plugin.major)
+
+    def _is_decided(self) -> bool:
+        return bool(self.talk.exchanged or self.talk.refusal or self._majors_differ())
+
+    def _provoke(self) -> None:
+        wanted = dict(self.profile.first_request or {})
+        for scene in self.scenes.values():
+            if any(wanted.get("action") in offers for offers in scene.driver.hellos.items):
+                filled = {
+                    name: scene.workspace if value == "{workspace}" else value
+                    for name, value in wanted.items()
+                }
+                scene.driver.begin(**filled)
+
+    async def _see_a_request(self) -> tuple[Fit, str] | None:
+        """None unless it is clear that there will be none."""
+        talk = self.talk
+        if self._is_decided():
+            return None
+        self._provoke()
+        await talk.until(
+            _OWN_REQUEST_WATCH / self.scale, lambda: self._is_decided() or talk.open_requests
+        )
+        if await talk.until(PATIENCE if talk.open_requests else 0, self._is_decided):
+            return None
+        # A request may be one that gets an answer only if it fails.
+        if not await self.relay.make_request():
+            messages = talk.protocol.messages.values()
+            if talk.open_requests or any(
+                "reply" in each or each.get("answered_by") for each in messages
+            ):
+                return Fit.UNKNOWN, "no request was answered, and the relay cannot make one"
+            return Fit.WORKS, "the protocol has no request to try"
+        if await talk.until(PATIENCE, self._is_decided):
+            return None
+        return (
+            Fit.BROKEN,
+            f"`{talk.open_requests[-1][1]}` got no answer"
+            if talk.open_requests
+            else ("the plugin took no message"),
+        )
+
+    async def _judge_refusal(self) -> tuple[Fit, str]:
+        talk = self.talk
+        await talk.until(RETRY_WATCH / self.scale + 2 * SETTLE, lambda: talk.returned)
+        if not talk.refusal and not talk.exchanged and await self.relay.make_request():
+            await talk.until(PATIENCE / 2, lambda: talk.exchanged)
+        if talk.protocol.handshake and "host" not in talk.stated:
+            stated = await self.relay.host_version(talk.stated.get("plugin"))
+            talk.stated |= {"host": stated} if stated else {}
+        if talk.protocol.handshake and "plugin" not in talk.stated:
+            talk.stated["plugin"] = f"{talk.protocol.major}.0"
+        self.pair.across_majors = self._majors_differ()
+        how = talk.refusal or "neither side went on"
+        if talk.exchanged:
+            what = "across major versions" if self.pair.across_majors else f"and then {how}"
+            return Fit.BROKEN, f"`{talk.exchanged}` was answered {what}"
+        if talk.returned:
+            return Fit.BROKEN, f"{how}, and the plugin tried again"
+        if talk.refusal and not talk.explained:
+            return Fit.BROKEN, f"{how} without a word"
+        if talk.protocol.handshake and "host" not in talk.stated:
+            return Fit.UNKNOWN, f"{how}, and the host states its version to nobody"
+        return Fit.REFUSED, how + ("" if self.pair.across_majors else ", within one major version")
+
+    async def _play(self) -> tuple[Fit, str]:
+        talk = self.talk
+        for scene in self.scenes.values():
+            await scene.open()
+        self.scenes["plugin"].workspace = self.scenes["host"].workspace
+        await self.relay.start()
+        self.scenes["plugin"].allow_exit()
+        if not await talk.until(
+            _OWN_REQUEST_WATCH / self.scale + PATIENCE, lambda: talk.connected or talk.refusal
+        ):
+            return Fit.BROKEN, "they never connected"
+        if talk.protocol.handshake:
+            await talk.until(PATIENCE / 2, lambda: len(talk.stated) == 2 or talk.refusal)
+        await talk.until(SETTLE, lambda: talk.refusal)
+        if verdict := await self._see_a_request():
+            return verdict
+        await asyncio.sleep(2 * SETTLE)
+        host_left = talk.refusal and talk.refusal.startswith("the host")
+        if not talk.exchanged or host_left or self._majors_differ():
+            return await self._judge_refusal()
+        assumed = Version(talk.protocol.major, 0)
+        common = min(self._version(role) or assumed for role in self.scenes)
+        agreed = f"version {common}, " if talk.protocol.handshake else ""
+        return Fit.WORKS, f"{agreed}`{talk.exchanged}` was answered"
+
+    async def _outcome(self) -> tuple[Fit, str]:
+        playing = asyncio.create_task(self._play())
+        halts = {
+            asyncio.create_task(scene.halts.take(3600)): role for role, scene in self.scenes.items()
+        }
+        tasks: list[asyncio.Task[typing.Any]] = [playing, *halts]
+        try:
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for task in tasks:
+                task.cancel()
+        await asyncio.wait(tasks)
+        for role, scene in self.scenes.items():
+            if death := scene.death():
+                return Fit.BROKEN, death.finding.received.replace("testee", role)
+        cause = next((task.result() for task in halts if not task.cancelled()), None)
+        cause = cause or playing.exception()
+        if isinstance(cause, Broken):
+            return (
+                Fit.BROKEN,
+                f"expected {cause.finding.expected}; received {cause.finding.received}",
+            )
+        if isinstance(cause, NoVerdict):
+            role = "plugin" if self.scenes["host"].stage.has_spoken else "host"
+            return Fit.UNKNOWN, str(cause).replace("the testee", f"the {role}")
+        if cause:
+            raise cause
+        return playing.result()
+
+    async def run(self) -> None:
+        began, pair = time.monotonic(), self.pair
+        try:
+            pair.fit, pair.message = await self._outcome()
+        finally:
+            self.talk.transcript.freeze()
+            for role, scene in reversed(self.scenes.items()):
+                pair.stderr[role] = scene.testee.stderr if scene.testee else ""
+                await scene.close()
+                system.kill_marked(scene.stage.mark)
+        pair.versions, pair.transcript = self.talk.stated, self.talk.transcript
+        pair.seconds = time.monotonic() - began
+
+
+async def try_pairs(
+    profile: Profile, hosts: Sequence[Build], plugins: Sequence[Build], jobs: int | None
+) -> list[Pair]:
+    """An interrupt keeps those that are finished."""
+    if profile.protocol.binding not in _RELAYS:
+        raise UsageError(f"there is no relay for the {profile.protocol.binding} binding")
+    system.allow_more_descriptors()
+    pairs = [Pair(host, plugin) for plugin in plugins for host in hosts]
+    room = asyncio.Semaphore(max(1, (jobs or system.most_starting_at_once() * 2) // 2))
+
+    async def work(pair: Pair) -> None:
+        async with room:
+            await _Trial(profile, pair).run()
+
+    tasks = [asyncio.create_task(work(pair)) for pair in pairs]
+    to_cancel = list(tasks)
+
+    def interrupt() -> None:
+        while to_cancel:
+            to_cancel.pop().cancel()
+
+    with system.on_interrupt(interrupt):
+        await asyncio.wait(tasks)
+    for task in tasks:
+        if not task.cancelled():
+            task.result()
+    return pairs

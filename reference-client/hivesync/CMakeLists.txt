@@ -1,0 +1,1 @@
+target_sources(plugwire-client PRIVATE profile.c)

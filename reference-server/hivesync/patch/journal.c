@@ -1,0 +1,181 @@
+#include "patch/journal.h"
+
+#include "patch/files.h"
+
+#include "plugwire/internal/map.h"
+
+#include <cJSON.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FORMAT 1
+#define DRAFT_NAME JOURNAL_NAME ".draft"
+#define DONE_NAME JOURNAL_NAME ".done"
+
+bool journal_open_entry(const journal *record, size_t index, neighbours *at) {
+    snprintf(at->new_name, sizeof at->new_name, JOURNAL_NAME ".%s.%zu.new", record->id, index);
+    snprintf(at->old_name, sizeof at->old_name, JOURNAL_NAME ".%s.%zu.old", record->id, index);
+    at->folder = files_open_folder(record->root, record->entries[index].path, &at->leaf);
+    return at->folder >= 0;
+}
+
+static char *print(const journal *record) {
+    cJSON *tree = cJSON_CreateObject();
+    bool whole = cJSON_AddNumberToObject(tree, "format", FORMAT) &&
+                 cJSON_AddStringToObject(tree, "id", record->id);
+    cJSON *files = cJSON_AddArrayToObject(tree, "files");
+    for (size_t i = 0; whole && files && i < record->count; i++) {
+        char digest[JOURNAL_ID_SIZE + 1];
+        cJSON *file = cJSON_CreateObject();
+        snprintf(digest, sizeof digest, "%016" PRIx64, record->entries[i].digest);
+        whole = cJSON_AddItemToArray(files, file) &&
+                cJSON_AddStringToObject(file, "path", record->entries[i].path) &&
+                cJSON_AddStringToObject(file, "digest", digest);
+    }
+    char *text = whole && files ? cJSON_Print(tree) : NULL;
+    cJSON_Delete(tree);
+    return text;
+}
+
+bool journal_begin(const journal *record) {
+    char *text = print(record);
+    errno = ENOMEM;
+    bool done = text && files_create(record->root, DRAFT_NAME, plw_str_from(text), NULL) &&
+                renameat(record->root, DRAFT_NAME, record->root, JOURNAL_NAME) == 0 &&
+                files_sync_folder(record->root);
+    int reason = errno;
+    cJSON_free(text);
+    errno = reason;
+    return done;
+}
+
+static bool shares_folder(const char *path, const char *other) {
+    const char *end = strrchr(path, '/');
+    size_t size = end ? (size_t)(end - path) + 1 : 0;
+    return strncmp(path, other, size) == 0 && !strchr(other + size, '/');
+}
+
+/* A folder that is gone, or has become something else, took our files with it. */
+static bool is_gone(void) {
+    return errno == ENOENT || errno == ENOTDIR || errno == ELOOP;
+}
+
+bool journal_sync(const journal *record) {
+    for (size_t i = 0; i < record->count; i++) {
+        neighbours at;
+        if (i > 0 && shares_folder(record->entries[i].path, record->entries[i - 1].path))
+            continue;
+        bool done = journal_open_entry(record, i, &at) ? files_sync_folder(at.folder) : is_gone();
+        files_close(at.folder);
+        if (!done)
+            return false;
+    }
+    return true;
+}
+
+bool journal_commit(const journal *record) {
+    return journal_sync(record) &&
+           renameat(record->root, JOURNAL_NAME, record->root, DONE_NAME) == 0;
+}
+
+bool journal_tidy(const journal *record) {
+    /* The commit must last before the way back is removed. */
+    bool done = files_sync_folder(record->root);
+    for (size_t i = 0; done && i < record->count; i++) {
+        neighbours at;
+        done =
+            journal_open_entry(record, i, &at) ? files_remove(at.folder, at.old_name) : is_gone();
+        files_close(at.folder);
+    }
+    return done && files_remove(record->root, DONE_NAME);
+}
+
+static bool undo_entry(journal *record, size_t index, const neighbours *at) {
+    if (files_exist(at->folder, at->new_name))
+        return files_remove(at->folder, at->old_name) && files_remove(at->folder, at->new_name);
+    if (!files_exist(at->folder, at->old_name))
+        return true;
+    plw_bytes content = {0};
+    struct stat status;
+    bool readable = files_read(at->folder, at->leaf, &content, &status);
+    bool untouched = readable && plw_hash(plw_bytes_str(&content)) == record->entries[index].digest;
+    bool replaced = !readable && (errno == ENOENT || errno == EINVAL || errno == EFBIG);
+    int reason = errno;
+    plw_bytes_clear(&content);
+    if (!readable && !replaced) {
+        errno = reason;
+        return false;
+    }
+    char keepsake[64];
+    snprintf(keepsake, sizeof keepsake, "plugwire-original.%s.%zu", record->id, index);
+    record->kept += !untouched;
+    return renameat(at->folder, at->old_name, at->folder, untouched ? at->leaf : keepsake) == 0;
+}
+
+bool journal_undo(journal *record) {
+    int reason = 0;
+    for (size_t i = 0; i < record->count; i++) {
+        neighbours at;
+        if (!(journal_open_entry(record, i, &at) ? undo_entry(record, i, &at) : is_gone()))
+            reason = errno;
+        files_close(at.folder);
+    }
+    errno = reason;
+    return !reason && journal_sync(record) && files_remove(record->root, JOURNAL_NAME) &&
+           files_remove(record->root, DRAFT_NAME);
+}
+
+static const char *text_of(const cJSON *object, const char *name) {
+    return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, name));
+}
+
+static bool is_hex(const char *text) {
+    return text && strspn(text, "0123456789abcdef") == JOURNAL_ID_SIZE && !text[JOURNAL_ID_SIZE];
+}
+
+/* The journal lies in the project, so it may have come with somebody else's checkout. */
+static bool understand(journal *record, const cJSON *tree) {
+    const cJSON *files = cJSON_GetObjectItemCaseSensitive(tree, "files");
+    const cJSON *format = cJSON_GetObjectItemCaseSensitive(tree, "format");
+    if (!cJSON_IsNumber(format) || format->valuedouble != FORMAT || !is_hex(text_of(tree, "id")) ||
+        !cJSON_IsArray(files))
+        return false;
+    memcpy(record->id, text_of(tree, "id"), sizeof record->id);
+    record->entries = calloc((size_t)cJSON_GetArraySize(files) + 1, sizeof *record->entries);
+    for (const cJSON *file = files->child; record->entries && file; file = file->next) {
+        if (!text_of(file, "path") || !is_hex(text_of(file, "digest")))
+            return false;
+        record->entries[record->count++] =
+            (journal_entry){text_of(file, "path"), strtoull(text_of(file, "digest"), NULL, 16)};
+    }
+    return record->entries;
+}
+
+bool journal_recover(int root, size_t *undone, size_t *kept) {
+    bool committed = files_exist(root, DONE_NAME);
+    journal record = {.root = root};
+    plw_bytes text = {0};
+    struct stat status;
+    *undone = *kept = 0;
+    if (!committed && !files_exist(root, JOURNAL_NAME))
+        return files_remove(root, DRAFT_NAME);
+    bool done = files_read(root, committed ? DONE_NAME : JOURNAL_NAME, &text, &status);
+    cJSON *tree = done ? cJSON_ParseWithLength(text.data, text.size) : NULL;
+    if (done && !understand(&record, tree)) {
+        done = false;
+        errno = EILSEQ;
+    }
+    done = done && (committed ? journal_tidy(&record) : journal_undo(&record));
+    int reason = errno;
+    *undone = committed ? 0 : record.count - record.kept;
+    *kept = record.kept;
+    free(record.entries);
+    cJSON_Delete(tree);
+    plw_bytes_clear(&text);
+    errno = reason;
+    return done;
+}

@@ -1,0 +1,277 @@
+#include "patch/patch.h"
+
+#include "patch/files.h"
+#include "patch/journal.h"
+#include "patch/splice.h"
+
+#include "plugwire/internal/map.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+#include <uv.h>
+
+#define LOCK_PATIENCE_MS 10000
+#define LOCK_PAUSE_MS 20
+
+typedef struct target {
+    char *path;
+    size_t first; /* The index of its first change. */
+    const hivesync_v1_change **changes;
+    size_t change_count;
+    struct stat status;
+    plw_bytes before;
+    plw_bytes after;
+} target;
+
+typedef struct patch {
+    patch_result result;
+    const char *root;
+    const hivesync_v1_change *changes;
+    size_t count;
+    target **target_of; /* For each change. */
+    const hivesync_v1_change **grouped;
+    target *targets;
+    journal record; /* Its `count` is that of the targets. */
+    size_t bytes;
+} patch;
+
+static bool stop(patch *self, patch_outcome outcome, const char *reason) {
+    self->result.outcome = outcome;
+    snprintf(self->result.reason, sizeof self->result.reason, "%s", reason);
+    return false;
+}
+
+static bool stop_for_errno(patch *self, patch_outcome outcome, const char *what) {
+    char cause[128];
+    uv_strerror_r(uv_translate_sys_error(errno), cause, sizeof cause);
+    self->result.outcome = outcome;
+    snprintf(self->result.reason, sizeof self->result.reason, "%s: %s.", what, cause);
+    return false;
+}
+
+static bool refuse_unreadable(patch *self) {
+    switch (errno) {
+    case ENOENT:
+    case ENOTDIR:
+        return stop(self, PATCH_REFUSED, "There is no such file.");
+    case EXDEV:
+        return stop(self, PATCH_REFUSED, "The file is outside the project.");
+    case EINVAL:
+        return stop(self, PATCH_REFUSED, "It is not a regular file.");
+    case EFBIG:
+        return stop(self, PATCH_REFUSED, "The file is larger than 64 MiB.");
+    default:
+        return stop_for_errno(self, PATCH_REFUSED, "The file cannot be read");
+    }
+}
+
+/* The lock keeps a second host from undoing a change that is under way. It ends with its process.
+ * A file system without locks goes without. */
+static bool enter(patch *self) {
+    size_t undone;
+    size_t kept;
+    int root = self->record.root = open(self->root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (root < 0)
+        return stop_for_errno(self, PATCH_REFUSED, "The project cannot be opened");
+    for (int waited = 0; flock(root, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+         waited += LOCK_PAUSE_MS) {
+        if (waited >= LOCK_PATIENCE_MS)
+            return stop(self, PATCH_REFUSED, "Another program has locked the project.");
+        uv_sleep(LOCK_PAUSE_MS);
+    }
+    if (!journal_recover(root, &undone, &kept))
+        return errno == EILSEQ
+                   ? stop(self, PATCH_REFUSED,
+                          "The project's " JOURNAL_NAME " is damaged, or from a later version.")
+                   : stop_for_errno(self, PATCH_REFUSED, "An unfinished change cannot be undone");
+    if (kept)
+        snprintf(self->result.reason, sizeof self->result.reason,
+                 "An unfinished change was undone, except in %zu files that were edited since. "
+                 "What those held before it is beside them in plugwire-original.*",
+                 kept);
+    else if (undone)
+        snprintf(self->result.reason, sizeof self->result.reason,
+                 "An unfinished change to %zu files was undone.", undone);
+    return true;
+}
+
+/* Two names of one file get one target. */
+static bool find_target(patch *self, plw_map *by_path, size_t index) {
+    char *path = files_locate(self->root, self->changes[index].file);
+    if (!path)
+        return refuse_unreadable(self);
+    target *found = plw_map_get(by_path, plw_str_from(path));
+    if (found || self->record.count == PATCH_MOST_FILES) {
+        free(path);
+        self->target_of[index] = found;
+        return found || stop(self, PATCH_REFUSED, "The change has more than 10,000 files.");
+    }
+    found = self->target_of[index] = &self->targets[self->record.count++];
+    *found = (target){.path = path, .first = index};
+    return plw_map_put(by_path, plw_str_from(path), found) ||
+           stop(self, PATCH_REFUSED, "There is not enough memory.");
+}
+
+static bool group_changes(patch *self) {
+    size_t most = self->count < PATCH_MOST_FILES ? self->count : PATCH_MOST_FILES;
+    plw_map by_path = {0};
+    self->target_of = (target **)calloc(self->count + 1, sizeof(target *));
+    self->grouped =
+        (const hivesync_v1_change **)calloc(self->count + 1, sizeof(const hivesync_v1_change *));
+    self->targets = calloc(most + 1, sizeof *self->targets);
+    self->record.entries = calloc(most + 1, sizeof *self->record.entries);
+    self->result.firsts = calloc(most + 1, sizeof *self->result.firsts);
+    if (!self->target_of || !self->grouped || !self->targets || !self->record.entries ||
+        !self->result.firsts)
+        return stop(self, PATCH_REFUSED, "There is not enough memory.");
+    bool found = true;
+    for (size_t i = 0; found && i < self->count; i++) {
+        self->result.culprit = i;
+        if (i > 0 && plw_str_equal(self->changes[i].file, self->changes[i - 1].file))
+            self->target_of[i] = self->target_of[i - 1];
+        else
+            found = find_target(self, &by_path, i);
+        if (found)
+            self->target_of[i]->change_count++;
+    }
+    plw_map_free(&by_path);
+    if (!found)
+        return false;
+    for (size_t i = 0, used = 0; i < self->record.count; i++) {
+        target *each = &self->targets[i];
+        each->changes = self->grouped + used;
+        used += each->change_count;
+        each->change_count = 0;
+        self->record.entries[i].path = each->path;
+        self->result.firsts[i] = each->first;
+    }
+    for (size_t i = 0; i < self->count; i++)
+        self->target_of[i]->changes[self->target_of[i]->change_count++] = &self->changes[i];
+    return true;
+}
+
+typedef bool step(patch *self, target *file, const neighbours *at);
+
+static bool for_each_target(patch *self, step *take) {
+    for (size_t i = 0; i < self->record.count; i++) {
+        neighbours at;
+        self->result.culprit = self->targets[i].first;
+        bool done = journal_open_entry(&self->record, i, &at) ? take(self, &self->targets[i], &at)
+                                                              : refuse_unreadable(self);
+        files_close(at.folder);
+        if (!done)
+            return false;
+    }
+    return true;
+}
+
+static bool compute(patch *self, target *file, const neighbours *at) {
+    if (strncmp(at->leaf, JOURNAL_NAME, sizeof JOURNAL_NAME - 1) == 0)
+        return stop(self, PATCH_REFUSED, "That name is reserved for the host's journal.");
+    if (!files_read(at->folder, at->leaf, &file->before, &file->status))
+        return refuse_unreadable(self);
+    /* Renaming over it would work, and root may write anything, but its owner said no. */
+    if (!(file->status.st_mode & 0222) || faccessat(at->folder, at->leaf, W_OK, 0) != 0)
+        return stop(self, PATCH_REFUSED, "The file is read-only.");
+    const char *fault =
+        splice_text(&file->after, plw_bytes_str(&file->before), file->changes, file->change_count);
+    self->bytes += file->before.size;
+    if (!fault && file->after.size > FILES_LARGEST)
+        fault = "The file would be larger than 64 MiB.";
+    if (!fault && self->bytes > PATCH_MOST_BYTES)
+        fault = "The files are larger than 256 MiB together.";
+    self->record.entries[file - self->targets].digest = plw_hash(plw_bytes_str(&file->after));
+    return !fault || stop(self, PATCH_REFUSED, fault);
+}
+
+static bool is_unchanged(patch *self, const target *file, int folder, const char *name) {
+    plw_bytes content = {0};
+    struct stat status;
+    bool same = files_read(folder, name, &content, &status) &&
+                status.st_mode == file->status.st_mode &&
+                plw_str_equal(plw_bytes_str(&content), plw_bytes_str(&file->before));
+    plw_bytes_clear(&content);
+    return same || stop(self, PATCH_CONFLICT, "The file was changed by something else meanwhile.");
+}
+
+/* Not every file system has hard links, so OLD may be a copy. */
+static bool prepare(patch *self, target *file, const neighbours *at) {
+    if (files_create(at->folder, at->new_name, plw_bytes_str(&file->after), at->leaf) &&
+        (linkat(at->folder, at->leaf, at->folder, at->old_name, 0) == 0 ||
+         files_create(at->folder, at->old_name, plw_bytes_str(&file->before), at->leaf)))
+        return true;
+    stop_for_errno(self, PATCH_REFUSED, "The file cannot be written");
+    is_unchanged(self, file, at->folder, at->leaf);
+    return false;
+}
+
+/* Most conflicts are found here, before any file is touched. */
+static bool check(patch *self, target *file, const neighbours *at) {
+    return is_unchanged(self, file, at->folder, at->leaf) &&
+           is_unchanged(self, file, at->folder, at->old_name);
+}
+
+static bool swap(patch *self, target *file, const neighbours *at) {
+    return is_unchanged(self, file, at->folder, at->leaf) &&
+           (renameat(at->folder, at->new_name, at->folder, at->leaf) == 0 ||
+            stop_for_errno(self, PATCH_REFUSED, "The file cannot be replaced"));
+}
+
+/* Somebody who had the file open across the swap wrote to OLD, and undoing puts that back. */
+static bool check_old(patch *self, target *file, const neighbours *at) {
+    return is_unchanged(self, file, at->folder, at->old_name);
+}
+
+static bool record(patch *self, bool written) {
+    return written || stop_for_errno(self, PATCH_REFUSED, "The change cannot be recorded");
+}
+
+static void write_targets(patch *self) {
+    uint64_t id;
+    if (uv_random(NULL, NULL, &id, sizeof id, 0, NULL) != 0)
+        id = uv_hrtime();
+    snprintf(self->record.id, sizeof self->record.id, "%016" PRIx64, id);
+    if (record(self, journal_begin(&self->record)) && for_each_target(self, prepare) &&
+        record(self, journal_sync(&self->record)) && for_each_target(self, check) &&
+        for_each_target(self, swap) && for_each_target(self, check_old) &&
+        record(self, journal_commit(&self->record)))
+        /* What this cannot remove, the next recovery will. */
+        journal_tidy(&self->record);
+    else if (!journal_undo(&self->record))
+        stop_for_errno(self, PATCH_STUCK, "A change that failed cannot be undone");
+    else if (self->record.kept)
+        stop(self, PATCH_CONFLICT,
+             "A file was edited after its change was written. It stays so, and what it held before "
+             "is beside it in plugwire-original.*");
+}
+
+patch_result patch_apply(const char *root, const hivesync_v1_change *changes, size_t count) {
+    patch self = {.root = root, .changes = changes, .count = count};
+    if (enter(&self) && group_changes(&self) && for_each_target(&self, compute))
+        write_targets(&self);
+    self.result.file_count = self.result.outcome == PATCH_APPLIED ? self.record.count : 0;
+    for (size_t i = 0; i < self.record.count; i++) {
+        free(self.targets[i].path);
+        plw_bytes_clear(&self.targets[i].before);
+        plw_bytes_clear(&self.targets[i].after);
+    }
+    free((void *)self.target_of);
+    free((void *)self.grouped);
+    free(self.targets);
+    free(self.record.entries);
+    files_close(self.record.root);
+    return self.result;
+}
+
+patch_result patch_recover(const char *root) {
+    patch self = {.root = root};
+    enter(&self);
+    files_close(self.record.root);
+    return self.result;
+}
