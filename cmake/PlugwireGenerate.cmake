@@ -1,14 +1,37 @@
-# plugwire_generate(TARGET SOURCE NAME)
+# plugwire_generate(TARGET SOURCE NAME [DRAFT D] [ASSERT_FORMATS] [REF_ROOTS URL=DIR...] [TOOL])
 #
 # Makes the static library TARGET from the protocol folder or schema file SOURCE. Its header is
-# NAME.h, and its C names start with NAME_.
+# NAME.h, and its C names start with NAME_. TOOL adds the program TARGET_tool. The other options
+# are those of plugwirec. Relative paths start at the current source folder.
 function(plugwire_generate target source name)
+  cmake_parse_arguments(PARSE_ARGV 3 given "ASSERT_FORMATS;TOOL" "DRAFT" "REF_ROOTS")
+  if(given_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "plugwire_generate does not take: ${given_UNPARSED_ARGUMENTS}")
+  endif()
   get_filename_component(source "${source}" ABSOLUTE)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/generated/${target}")
+  set(outputs "${folder}/${name}.c" "${folder}/${name}.h")
+  set(options "")
+  if(given_DRAFT)
+    list(APPEND options --draft "${given_DRAFT}")
+  endif()
+  if(given_ASSERT_FORMATS)
+    list(APPEND options --assert-formats)
+  endif()
+  foreach(root IN LISTS given_REF_ROOTS)
+    string(REGEX MATCH "^([^=]*)=(.*)" root "${root}")
+    get_filename_component(place "${CMAKE_MATCH_2}" ABSOLUTE)
+    list(APPEND options --ref-root "${CMAKE_MATCH_1}=${place}")
+  endforeach()
+  if(given_TOOL)
+    list(APPEND options --tool)
+    list(APPEND outputs "${folder}/${name}_tool.c")
+  endif()
+
   add_custom_command(
-    OUTPUT "${folder}/${name}.c" "${folder}/${name}.h"
+    OUTPUT ${outputs}
     COMMAND plugwirec generate "${source}" -o "${folder}" --prefix "${name}_"
-            --depfile "${folder}/${name}.d"
+            --depfile "${folder}/${name}.d" ${options}
     DEPENDS plugwirec
     DEPFILE "${folder}/${name}.d"
     COMMENT "Generating ${name}.c and ${name}.h"
@@ -16,4 +39,8 @@ function(plugwire_generate target source name)
   add_library(${target} STATIC "${folder}/${name}.c" "${folder}/${name}.h")
   target_include_directories(${target} PUBLIC "${folder}")
   target_link_libraries(${target} PUBLIC plugwire_runtime)
+  if(given_TOOL)
+    add_executable(${target}_tool "${folder}/${name}_tool.c")
+    target_link_libraries(${target}_tool PRIVATE ${target})
+  endif()
 endfunction()

@@ -1,9 +1,27 @@
-add_library(plugwire_runtime STATIC
-  runtime/arena.c runtime/error.c runtime/map.c runtime/match.c runtime/memo.c runtime/number.c
-  runtime/read_container.c runtime/read_raw.c runtime/read_scalar.c runtime/rules.c runtime/scan.c
-  runtime/text.c runtime/unique.c runtime/validate.c runtime/validate_choice.c
-  runtime/validate_container.c runtime/value.c runtime/writer.c)
+# plugwirec carries these files, for --standalone.
+set(runtime_sources
+  arena.c error.c map.c match.c memo.c number.c read_checked.c read_container.c read_raw.c
+  read_scalar.c rules.c scan.c scan.h text.c tool.c unique.c validate.c validate_choice.c
+  validate_container.c validation.h value.c writer.c)
+set(runtime_headers
+  arena.h base.h value.h internal/generated.h internal/layout.h internal/map.h internal/memory.h
+  internal/number.h internal/reader.h internal/schema.h internal/text.h internal/tool.h
+  internal/writer.h)
+list(TRANSFORM runtime_sources PREPEND runtime/)
+list(TRANSFORM runtime_headers PREPEND include/plugwire/)
+
+add_library(plugwire_runtime STATIC ${runtime_sources})
 target_include_directories(plugwire_runtime PUBLIC include)
+
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND)
+  pkg_check_modules(cJSON QUIET IMPORTED_TARGET GLOBAL libcjson)
+endif()
+if(cJSON_FOUND)
+  add_library(plugwire_cjson STATIC cjson/bridge.c)
+  target_link_libraries(plugwire_cjson PUBLIC plugwire_runtime PkgConfig::cJSON)
+  plugwire_test(cjson/tests/bridge_test.c plugwire_cjson)
+endif()
 
 add_subdirectory(compiler)
 

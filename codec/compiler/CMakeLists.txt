@@ -1,8 +1,20 @@
-set(manifest_schema "${PROJECT_SOURCE_DIR}/schemas/protocol.schema.json")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${manifest_schema}")
-file(READ "${manifest_schema}" bytes HEX)
-string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+# The bytes of FILE as a C initialiser. A change to the file has CMake run again.
+function(read_as_bytes file variable)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+  file(READ "${file}" bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  set(${variable} "${bytes}" PARENT_SCOPE)
+endfunction()
+
+read_as_bytes("${PROJECT_SOURCE_DIR}/schemas/protocol.schema.json" bytes)
 file(CONFIGURE OUTPUT protocol_schema.inc CONTENT "${bytes}\n")
+
+set(rows "")
+foreach(path IN LISTS runtime_sources runtime_headers)
+  read_as_bytes("${CMAKE_CURRENT_SOURCE_DIR}/../${path}" bytes)
+  string(APPEND rows "{\"${path}\", (const unsigned char[]){${bytes}0}},\n")
+endforeach()
+file(CONFIGURE OUTPUT runtime_files.inc CONTENT "${rows}")
 
 find_package(ICU REQUIRED COMPONENTS uc data)
 
@@ -10,14 +22,15 @@ add_executable(plugwirec
   main.c
   commands/docs.c commands/generate.c commands/samples.c commands/validate.c
   emit/code.c emit/constants.c emit/header.c emit/readers.c emit/schema_tables.c emit/source.c
-  emit/tables.c emit/writers.c
+  emit/standalone.c emit/tables.c emit/tool.c emit/writers.c
   load/cycles.c load/dialect.c load/document.c load/explain.c load/forms.c load/graph.c
   load/keywords.c load/meta_schemas.c load/protocol.c load/query.c load/references.c
   load/resources.c load/source.c load/tags.c load/uri.c
-  model/arrange.c model/classify.c model/model.c model/names.c
+  model/arrange.c model/classify.c model/model.c model/names.c model/naming.c model/view.c
   pattern/determinise.c pattern/example.c pattern/formats.c pattern/machine.c pattern/minimise.c
   pattern/numbers.c pattern/pattern.c pattern/syntax.c pattern/unicode.c
-  samples/candidates.c samples/scalars.c samples/syntax.c
+  samples/candidates.c samples/containers.c samples/exactness.c samples/scalars.c samples/search.c
+  samples/syntax.c
   support/pool.c support/text.c support/text_file.c)
 target_include_directories(plugwirec PRIVATE . "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(plugwirec PRIVATE _XOPEN_SOURCE=700 PLUGWIRE_VERSION="${PROJECT_VERSION}")

@@ -256,3 +256,10 @@ plw_str plw_number_from_double(char buffer[PLW_NUMBER_BUFFER], double value) {
     }
     return with_precision(buffer, value, 17);
 }
+
+bool plw_number_survives_double(plw_str number) {
+    char buffer[PLW_NUMBER_BUFFER];
+    double value;
+    return plw_number_to_double(number, &value) &&
+           plw_number_compare(plw_number_from_double(buffer, value), number) == 0;
+}

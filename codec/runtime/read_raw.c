@@ -1,4 +1,4 @@
-/* Values that are read as a whole: free-form ones, constants, and the tags of unions. */
+/* Values that are read as a whole: constants, and the tags of unions. */
 #include "scan.h"
 
 #include "plugwire/internal/number.h"
@@ -30,22 +30,6 @@ bool plw_read_const(plw_reader *reader, plw_raw constant) {
     PLW_TRY(plw_scan_value(reader, &found));
     return plw_same_value(reader, found, constant) ||
            plw_read_check(reader, found.data, &plw_fault_const);
-}
-
-static bool keep_first(void *user, const plw_violation *violation) {
-    *(plw_violation *)user = *violation;
-    return false;
-}
-
-bool plw_read_raw(plw_reader *reader, plw_raw *out, const plw_schema *schema) {
-    plw_value tree;
-    plw_violation first;
-    PLW_TRY(plw_scan_value(reader, out));
-    if (!schema)
-        return true;
-    PLW_TRY(decode_tree(reader, *out, &tree));
-    return plw_validate_in(reader->arena, schema, &tree, keep_first, &first) ||
-           plw_read_check(reader, out->data + first.offset, first.fault);
 }
 
 /* Moves to the child that `step` names. */

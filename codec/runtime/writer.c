@@ -72,14 +72,6 @@ bool plw_write_needs(plw_writer *writer, const void *pointer) {
     return pointer || plw_write_fail(writer, PLW_ERR_MISSING, "a pointer to the value is NULL");
 }
 
-bool plw_write_needs_object(plw_writer *writer, plw_raw value) {
-    size_t at = 0;
-    while (value.data && at < value.size && (unsigned char)value.data[at] <= ' ')
-        at++;
-    return (value.data && at < value.size && value.data[at] == '{') ||
-           plw_write_fail(writer, PLW_ERR_TYPE, "expected an object");
-}
-
 bool plw_write_bool(plw_writer *writer, bool value) {
     return plw_write_text(writer, value ? PLW_STR("true") : PLW_STR("false"));
 }
@@ -142,14 +134,30 @@ bool plw_write_enum(plw_writer *writer, int value, const plw_str *values, size_t
     return plw_write_string(writer, values[value], NULL);
 }
 
-bool plw_write_raw(plw_writer *writer, plw_raw value, const plw_schema *schema) {
-    size_t start = writer->size;
+/* Checks the text from `start` on. */
+static bool read_back(plw_writer *writer, size_t start, const plw_schema *schema) {
     plw_reader reader;
-    PLW_TRY(plw_write_needs(writer, value.data) && plw_write_text(writer, value));
-    plw_read_in_place(&reader, writer->text + start, value.size, writer->arena);
+    plw_raw value;
+    plw_read_in_place(&reader, writer->text + start, writer->size - start, writer->arena);
     reader.depth = writer->depth;
+    reader.guards = writer->guards;
     return (plw_read_raw(&reader, &value, schema) && plw_read_end(&reader)) ||
            fail_at(writer, start + reader.offset, reader.code, reader.reason);
+}
+
+bool plw_write_raw(plw_writer *writer, plw_raw value, const plw_schema *schema) {
+    size_t start = writer->size;
+    return plw_write_needs(writer, value.data) && plw_write_text(writer, value) &&
+           read_back(writer, start, schema);
+}
+
+size_t plw_write_guard(plw_writer *writer) {
+    writer->guards++;
+    return writer->size;
+}
+
+bool plw_write_guard_end(plw_writer *writer, size_t start, const plw_schema *schema) {
+    return --writer->guards > 0 || read_back(writer, start, schema);
 }
 
 static bool enter(plw_writer *writer, plw_str bracket) {

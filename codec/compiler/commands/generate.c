@@ -8,11 +8,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-typedef struct output {
-    const char *path;
-    plw_str text;
-} output;
-
 /* The prefix without its last '_', which also names the files. */
 static const char *codec_name(const source *input, const char *prefix) {
     const plw_value *manifest = &input->main->root;
@@ -29,10 +24,10 @@ static const char *codec_name(const source *input, const char *prefix) {
     return is_identifier(plw_str_from(stem)) ? stem : format("schema_%s", stem);
 }
 
-static bool make_folders(const char *path) {
-    for (const char *end = path + 1; end[-1]; end++)
-        if ((*end == '/' || *end == '\0') &&
-            mkdir(format("%.*s", (int)(end - path), path), 0777) != 0 && errno != EEXIST)
+static bool make_folders_of(const char *file) {
+    for (const char *end = file + 1; *end; end++)
+        if (*end == '/' && mkdir(format("%.*s", (int)(end - file), file), 0777) != 0 &&
+            errno != EEXIST)
             return false;
     return true;
 }
@@ -97,12 +92,22 @@ exit_code run_generate(const options *given) {
     if (strncmp(upper_case(prefix), "PLW_", 4) == 0)
         return usage_error("the prefix plw_ is the runtime's; choose another with --prefix");
 
-    const model *shapes = model_build(input, prefix);
-    output files[] = {{format("%s/%s.c", given->output, name), emit_source(shapes, name)},
-                      {format("%s/%s.h", given->output, name), emit_header(shapes, name)},
-                      {given->depfile, {0}}};
-    files[2].text = dependency_rule(input, files[0].path);
-    if (!make_folders(given->output))
-        return usage_error("cannot create %s: %s", given->output, strerror(errno));
-    return write_all(files, given->depfile ? 3 : 2);
+    model *shapes = model_build(input);
+    output_list files = {0};
+    model_name(shapes, prefix);
+    PUSH(files, ((output){format("%s/%s.c", given->output, name), emit_source(shapes, name)}));
+    PUSH(files, ((output){format("%s/%s.h", given->output, name), emit_header(shapes, name)}));
+    if (given->tool)
+        PUSH(files,
+             ((output){format("%s/%s_tool.c", given->output, name), emit_tool(shapes, name)}));
+    if (given->standalone)
+        add_runtime_files(&files, given->output, given->tool != NULL);
+    plw_str rule = dependency_rule(input, files.items[0].path);
+    if (given->depfile)
+        PUSH(files, ((output){given->depfile, rule}));
+    for (size_t i = 0; i < files.count; i++)
+        if (!make_folders_of(files.items[i].path))
+            return usage_error("cannot create the folder of %s: %s", files.items[i].path,
+                               strerror(errno));
+    return write_all(files.items, files.count);
 }

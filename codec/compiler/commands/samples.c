@@ -1,6 +1,7 @@
 #include "commands/commands.h"
 
 #include "load/explain.h"
+#include "model/view.h"
 #include "samples/samples.h"
 
 #include <inttypes.h>
@@ -11,26 +12,45 @@
 #define VECTORS_FORMAT 1
 
 typedef struct verdict {
-    size_t violations;
-    const char *rule;
+    const char *rule; /* NULL for a valid text. */
     plw_str pointer;
+    plw_str missing;
+    bool has_others;
+    bool exact;
 } verdict;
 
+typedef struct printer {
+    const char *addition; /* For the first line that is printed. */
+    bool has_delicate_rules;
+} printer;
+
+/* Several schemas may state one rule. */
 static bool note(void *user, const plw_violation *violation) {
     verdict *result = user;
-    result->rule = violation_keyword(violation);
-    result->pointer = violation_pointer(violation);
-    return ++result->violations < 2;
+    verdict own = {violation_keyword(violation), violation_pointer(violation), violation->missing,
+                   false, false};
+    if (!result->rule)
+        *result = own;
+    result->has_others = strcmp(own.rule, result->rule) != 0 ||
+                         !plw_str_equal(own.pointer, result->pointer) ||
+                         !plw_str_equal(own.missing, result->missing);
+    return !result->has_others;
 }
 
-static verdict judge(const plw_schema *schema, const char *text) {
+static verdict judge(const printer *state, const plw_schema *schema, const char *text) {
+    plw_arena scratch;
     plw_value value;
     plw_error err;
     verdict result = {0};
-    if (plw_value_decode(&value, plw_str_from(text), pool_arena(), &err) != PLW_OK)
-        return (verdict){1, err.code == PLW_ERR_SYNTAX ? "syntax" : "limit",
-                         plw_str_from(format("%s", err.pointer))};
-    plw_validate(schema, &value, note, &result);
+    plw_arena_init(&scratch);
+    if (plw_value_decode(&value, plw_str_from(text), &scratch, &err) == PLW_OK) {
+        plw_validate_in(&scratch, schema, &value, note, &result);
+        result.exact = needs_exact_numbers(state->has_delicate_rules ? schema : NULL, &value);
+    } else {
+        result.rule = err.code == PLW_ERR_SYNTAX ? "syntax" : "limit";
+        result.pointer = plw_str_from(format("%s", err.pointer));
+    }
+    plw_arena_free(&scratch);
     return result;
 }
 
@@ -50,28 +70,34 @@ static const char *provenance(const source *input) {
     return format(",\"format\":%d,\"sources\":{%s}", VECTORS_FORMAT, buffer_text(&hashes));
 }
 
-/* `*addition` goes into the first line that is printed. */
-static void print_samples(const source *input, const entry *named, const char **addition) {
-    sample_list candidates = sample_candidates(input->schemas, named->schema);
+static void print_samples(printer *state, const entry *named, const plw_map *covered) {
+    const node *place = node_of(named->schema);
+    bool cut_short;
+    sample_list candidates = sample_candidates_besides(named->schema, covered, &cut_short);
     plw_map *printed = pool_map();
     bool any_valid = false;
     for (size_t i = 0; i < candidates.count; i++) {
         const char *text = candidates.items[i];
-        verdict result = judge(named->schema, text);
-        if (result.violations > 1 || !pool_map_add(printed, plw_str_from(text)))
+        if (!pool_map_add(printed, plw_str_from(text)))
+            continue;
+        verdict result = judge(state, named->schema, text);
+        if (result.has_others)
             continue;
         if (!result.rule && !any_valid)
             add_syntax_candidates(&candidates, text);
         any_valid |= !result.rule;
-        printf("{\"type\":%s,\"valid\":%s,\"text\":%s,\"rule\":%s%s}\n", quoted(named->name),
+        printf("{\"type\":%s,\"valid\":%s,\"text\":%s,\"rule\":%s%s%s}\n", quoted(named->name),
                result.rule ? "false" : "true", quoted(plw_str_from(text)),
                result.rule ? format("\"%s\",\"pointer\":%s", result.rule, quoted(result.pointer))
                            : "null",
-               *addition);
-        *addition = "";
+               result.exact ? ",\"exact\":true" : "", state->addition);
+        state->addition = "";
     }
+    if (cut_short)
+        warning_at(place->document, place->value->offset,
+                   "%s is too large for its samples to reach every place", quoted(named->name));
     if (!any_valid)
-        warning_at(node_of(named->schema)->document, node_of(named->schema)->value->offset,
+        warning_at(place->document, place->value->offset,
                    "found no valid value for %s; \"examples\" can supply one", quoted(named->name));
 }
 
@@ -80,14 +106,19 @@ exit_code run_samples(const options *given) {
     if (!input)
         return EXIT_USAGE;
     const entry *only = given->type ? chosen_entry(input, given->type) : NULL;
-    const char *addition = provenance(input);
+    printer state = {provenance(input), has_delicate_rules(input->schemas)};
     if (given->type && !only)
         return EXIT_USAGE;
+    /* A definition leaves the others to their own vectors, or many would take quadratic room. */
+    plw_map *definitions = pool_map();
+    for (size_t i = 0; i < input->entries.count && !only; i++)
+        pool_map_add(definitions,
+                     view_key(view_of((schema_list){&input->entries.items[i].schema, 1})));
     for (size_t i = 0; i < input->entries.count; i++) {
         const entry *named = &input->entries.items[i];
         /* A protocol's definitions are reached through its messages. */
         if (only ? named == only : !input->is_protocol || named->kind != ENTRY_DEFINITION)
-            print_samples(input, named, &addition);
+            print_samples(&state, named, named->kind == ENTRY_DEFINITION ? definitions : NULL);
     }
     return EXIT_FINE;
 }

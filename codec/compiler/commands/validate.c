@@ -220,7 +220,12 @@ static exit_code configure(judge *state, const options *given) {
             return EXIT_USAGE;
         state->schema = chosen->schema;
     }
-    if (!given->type && state->schema && asserts_nothing(dereference(state->schema), 0))
+    if (given->type || !state->schema)
+        return EXIT_FINE;
+    if (state->schema->refused_types && only_holds_definitions(input, input->entries.items))
+        warning_at(input->main, 0,
+                   "the root asserts nothing but a type; pick a definition with --type");
+    else if (asserts_nothing(dereference(state->schema), 0))
         warning_at(input->main, 0, "the root asserts nothing, so every value is valid%s",
                    input->entries.count > 1 ? "; pick a definition with --type" : "");
     return EXIT_FINE;

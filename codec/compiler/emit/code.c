@@ -1,5 +1,7 @@
 #include "emit/code.h"
 
+#include "plugwire/internal/text.h"
+
 #include <assert.h>
 #include <string.h>
 
@@ -49,12 +51,21 @@ static bool is_blank(char character) {
     return (unsigned char)character <= ' ';
 }
 
+/* Compilers warn about these, since they can make code look like a comment. */
+static bool is_bidi_control(uint32_t character) {
+    return (character >= 0x202A && character <= 0x202E) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
 /* Pulls apart what would end the comment, open another, or be a trigraph. */
 static void add_defused(buffer *line, plw_str word) {
-    for (size_t i = 0; i < word.size; i++) {
-        if (i > 0 && is_among((plw_str){word.data + i - 1, 2}, "*/ /* ??"))
+    for (size_t at = 0, size; at < word.size; at += size ? size : 1) {
+        uint32_t character;
+        size = plw_utf8_decode(word.data + at, word.data + word.size, &character);
+        if (at > 0 && is_among((plw_str){word.data + at - 1, 2}, "*/ /* ??"))
             buffer_char(line, ' ');
-        buffer_char(line, word.data[i]);
+        buffer_code_point(line, !size || is_bidi_control(character) ? PLW_REPLACEMENT_CHARACTER
+                                                                    : character);
     }
 }
 

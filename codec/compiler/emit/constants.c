@@ -52,7 +52,7 @@ static const char *default_literal(const shape *target, const plw_value *value) 
 static void define_defaults(code *out, const model *shapes, const shape *object) {
     for (size_t i = 0; i < object->fields.count; i++) {
         const field *inner = &object->fields.items[i];
-        const plw_value *value = annotation(inner->schema, "default");
+        const plw_value *value = last_annotation(inner->schemas, "default");
         if (value)
             define(out,
                    model_constant(shapes, format("%s_", object->type),

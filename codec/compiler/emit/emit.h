@@ -8,12 +8,23 @@
 /* `name` is that of both files, without extension. */
 plw_str emit_header(const model *shapes, const char *name);
 plw_str emit_source(const model *shapes, const char *name);
+plw_str emit_tool(const model *shapes, const char *name);
+
+typedef struct output {
+    const char *path;
+    plw_str text;
+} output;
+
+typedef LIST(output) output_list;
+
+void add_runtime_files(output_list *files, const char *folder, bool with_tool);
 
 /* The parts of the header. */
 void emit_banner(code *out, const model *shapes);
 void emit_constants(code *out, const model *shapes);
 
-/* The parts of the source file. */
+/* The parts of the source file. `internal` names the runtime's header that it needs. */
+void emit_preamble(code *out, const model *shapes, const char *name, const char *internal);
 void emit_tables(code *out, const model *shapes);
 void emit_reader(code *out, const model *shapes, const shape *target);
 void emit_writer(code *out, const model *shapes, const shape *target);
@@ -21,6 +32,12 @@ void emit_writer(code *out, const model *shapes, const shape *target);
 /* A call that reads into, or writes from, the lvalue `place`. */
 const char *read_call(const shape *target, const char *place);
 const char *write_call(const shape *target, const char *place);
+
+/* The same without the shape's guard. */
+const char *bare_read_call(const shape *target, const char *place);
+const char *bare_write_call(const shape *target, const char *place);
+/* Whether functions of its own wrap the shape in its guard. A raw one is handed the schema. */
+bool is_wrapped(const shape *target);
 
 const char *address(const char *place);
 /* The X of plw_read_X and plw_write_X, for the shapes that take a rule. */
@@ -30,6 +47,9 @@ bool stores_nothing(const source *input, const shape *target);
 
 /* The address of the shape's rule or schema among the tables, or "NULL". */
 const char *rule_of(const shape *target);
+const char *schema_address(const plw_schema *schema);
+
+typedef LIST(const char *) text_list;
 
 /* The initialisers that the tables share with the validator's. A pattern is emitted once. */
 typedef struct tables {

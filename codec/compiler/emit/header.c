@@ -2,29 +2,56 @@
 
 #include "model/names.h"
 
-static void describe(code *out, const plw_schema *schema, const plw_value *declaration) {
+#include <string.h>
+
+static void add_remarks(buffer *text, const plw_value *since, bool deprecated) {
+    if (since && since->kind == PLW_STRING)
+        buffer_puts(text, format(" Since %s.", printable(since->text)));
+    if (deprecated)
+        buffer_puts(text, " Deprecated.");
+}
+
+static void describe(code *out, schema_list schemas) {
     buffer text = {0};
-    const plw_value *description = annotation(schema, "description");
-    const plw_value *since =
-        declaration ? member(declaration, "since") : annotation(schema, "since");
-    const plw_value *deprecated =
-        declaration ? member(declaration, "deprecated") : annotation(schema, "deprecated");
-    if (description)
+    const plw_value *description = last_annotation(schemas, "description");
+    bool deprecated = false;
+    for (size_t i = 0; i < schemas.count; i++)
+        deprecated |= is_deprecated(schemas.items[i]);
+    if (description && description->kind == PLW_STRING)
         buffer_add(&text, description->text);
-    if (since)
-        buffer_puts(&text, format(" Since %s.", printable(since->text)));
-    if (deprecated && deprecated->boolean)
-        buffer_puts(&text, " Deprecated.");
+    add_remarks(&text, last_annotation(schemas, "since"), deprecated);
     code_comment(out, buffer_str(&text));
+}
+
+/* An entry may have its description beside the allOf that gives it its parts. */
+static schema_list written_as(const shape *target) {
+    const entry *named = target->origin.entry;
+    schema_list parts = target->view.parts;
+    if (named && annotation(named->schema, "description"))
+        return (schema_list){(const plw_schema **)&named->schema, 1};
+    return parts.count ? (schema_list){parts.items + parts.count - 1, 1} : parts;
 }
 
 static bool is_stored(const field *inner) {
     return inner->shape && inner->shape->kind != SHAPE_CONST;
 }
 
-static void emit_member(code *out, const field *inner) {
+/* In C++ a member hides a type of its name, unless that is written with its keyword. */
+static bool hides_types(const model *shapes, const shape *owner) {
+    for (size_t i = 0; i < owner->fields.count; i++)
+        if (strncmp(owner->fields.items[i].name, shapes->prefix, strlen(shapes->prefix)) == 0)
+            return true;
+    return false;
+}
+
+static const char *spelt(const shape *target, bool hidden) {
+    const char *word = target->kind == SHAPE_ENUM ? "enum" : "struct";
+    return hidden && has_own_type(target) ? format("%s %s", word, target->type) : target->type;
+}
+
+static void emit_member(code *out, const field *inner, bool hidden) {
     PUT(out, inner->boxed ? "const $type$ *$name$;\n" : "$type$ $name$;\n", "type",
-        inner->shape->type, "name", inner->name);
+        spelt(inner->shape, hidden), "name", inner->name);
 }
 
 static void emit_enum(code *out, const shape *target, const char *type) {
@@ -46,25 +73,25 @@ static void emit_list(code *out, const char *type, const char *name) {
         "type", type, "name", name);
 }
 
-static void emit_record(code *out, const shape *record) {
+static void emit_record(code *out, const shape *record, bool hidden) {
     for (size_t i = 0; i < record->fields.count; i++) {
         const field *inner = &record->fields.items[i];
         if (is_stored(inner) || !inner->required)
-            describe(out, inner->schema, NULL);
+            describe(out, inner->schemas);
         if (!inner->required)
             PUT(out, "bool has_$name$;\n", "name", inner->name);
         if (is_stored(inner))
-            emit_member(out, inner);
+            emit_member(out, inner, hidden);
     }
-    if (record->element && record->kind == SHAPE_TUPLE)
-        emit_list(out, record->element->type, "rest");
-    else if (record->element)
-        emit_list(out, record->companion, "extra");
+    if (record->element.shape && record->kind == SHAPE_TUPLE)
+        emit_list(out, spelt(record->element.shape, hidden), "rest");
+    else if (record->element.shape)
+        emit_list(out, format(hidden ? "struct %s" : "%s", record->companion), "extra");
     else if (!record->closed)
         PUT(out, "plw_members extra;\n");
 }
 
-static void emit_union(code *out, const shape *target) {
+static void emit_union(code *out, const shape *target, bool hidden) {
     bool opened = false;
     PUT(out, "$type$ kind;\n", "type", target->companion);
     for (size_t i = 0; i < target->fields.count; i++) {
@@ -73,33 +100,29 @@ static void emit_union(code *out, const shape *target) {
         if (!opened)
             PUT(out, "union {\n");
         opened = true;
-        emit_member(out, &target->fields.items[i]);
+        emit_member(out, &target->fields.items[i], hidden);
     }
     if (opened)
         PUT(out, "} as;\n");
 }
 
-static void emit_struct(code *out, const source *input, const shape *target) {
-    bool is_union = target->kind >= SHAPE_TYPE_UNION;
-    if (is_union)
+static void emit_struct(code *out, const model *shapes, const shape *target) {
+    bool hidden = hides_types(shapes, target);
+    if (is_union(target))
         emit_enum(out, target, target->companion);
     if (target->kind == SHAPE_MESSAGES)
         PUT(out, "/* Anything that the $role$ sends. */\n", "role", role_names[target->sender]);
-    describe(out, target->schema, NULL);
+    describe(out, written_as(target));
     PUT(out, "struct $type$ {\n", "type", target->type);
-    if (is_union)
-        emit_union(out, target);
+    if (is_union(target))
+        emit_union(out, target, hidden);
     else if (target->kind == SHAPE_ARRAY)
-        PUT(out, "const $type$ *items;\nsize_t count;\n", "type", target->element->type);
-    else if (stores_nothing(input, target))
+        PUT(out, "const $type$ *items;\nsize_t count;\n", "type", target->element.shape->type);
+    else if (stores_nothing(shapes->input, target))
         PUT(out, "char unused; /* C has no empty struct. */\n");
     else
-        emit_record(out, target);
+        emit_record(out, target, hidden);
     PUT(out, "};\n\n");
-}
-
-static bool is_map(const shape *target) {
-    return target->kind == SHAPE_OBJECT && target->element;
 }
 
 static void emit_types(code *out, const model *shapes) {
@@ -115,24 +138,27 @@ static void emit_types(code *out, const model *shapes) {
     PUT(out, "\n");
     for (size_t i = 0; i < count; i++) {
         if (all[i]->kind == SHAPE_ENUM) {
-            describe(out, all[i]->schema, NULL);
+            describe(out, written_as(all[i]));
             emit_enum(out, all[i], all[i]->type);
         }
     }
     for (size_t i = 0; i < count; i++)
         if (all[i]->kind > SHAPE_ENUM)
-            emit_struct(out, shapes->input, all[i]);
+            emit_struct(out, shapes, all[i]);
     for (size_t i = 0; i < count; i++)
         if (is_map(all[i]))
             PUT(out, "struct $type$ {\nplw_str name;\n$value$ value;\n};\n\n", "type",
-                all[i]->companion, "value", all[i]->element->type);
+                all[i]->companion, "value", all[i]->element.shape->type);
 }
 
 static void emit_functions(code *out, const product *made) {
-    if (made->entry && made->entry->declaration)
-        describe(out, NULL, made->entry->declaration);
-    if (made->name != made->shape->type) {
-        describe(out, made->shape->schema, NULL);
+    const entry *named = made->entry;
+    buffer remarks = {0};
+    if (named)
+        add_remarks(&remarks, member(named->declaration, "since"), named->deprecated);
+    code_comment(out, buffer_str(&remarks));
+    if (named && made->name != made->shape->type) {
+        describe(out, (schema_list){(const plw_schema **)&named->schema, 1});
         PUT(out, "typedef $type$ $name$;\n", "type", made->shape->type, "name", made->name);
     }
     PUT(out,
@@ -145,13 +171,13 @@ static void emit_functions(code *out, const product *made) {
 
 void emit_banner(code *out, const model *shapes) {
     const document *main = shapes->input->main;
-    const char *origin = shapes->input->is_protocol
-                             ? format("the protocol %s %s", member(&main->root, "name")->text.data,
-                                      member(&main->root, "version")->text.data)
-                             : format("the schema %.*s", SPAN(document_stem(main)));
+    const char *subject = shapes->input->is_protocol
+                              ? format("the protocol %s %s", member(&main->root, "name")->text.data,
+                                       member(&main->root, "version")->text.data)
+                              : format("the schema %.*s", SPAN(document_stem(main)));
     code_comment(
         out, plw_str_from(format("Generated by plugwirec from %s. Edit the schemas, not this file.",
-                                 origin)));
+                                 subject)));
 }
 
 plw_str emit_header(const model *shapes, const char *name) {

@@ -2,6 +2,11 @@
 #include "emit/emit.h"
 
 const char *read_call(const shape *target, const char *place) {
+    return is_wrapped(target) ? format("guarded_read_%s(reader, %s)", target->id, address(place))
+                              : bare_read_call(target, place);
+}
+
+const char *bare_read_call(const shape *target, const char *place) {
     if (has_own_type(target))
         return format("read_%s(reader, %s)", target->id, address(place));
     if (target->kind == SHAPE_CONST)
@@ -45,8 +50,8 @@ static void read_array(code *out, const shape *target) {
     bool is_tuple = target->kind == SHAPE_TUPLE;
     const char *list = is_tuple ? "out->rest." : "out->";
     PUT(out, "plw_array array;\n");
-    if (target->element)
-        PUT(out, "$type$ *items = NULL;\n", "type", target->element->type);
+    if (target->element.shape)
+        PUT(out, "$type$ *items = NULL;\n", "type", target->element.shape->type);
     PUT(out, "PLW_TRY(plw_read_array(reader, &array));\n"
              "while (plw_read_item(reader, &array)) {\n");
     if (is_tuple) {
@@ -55,10 +60,10 @@ static void read_array(code *out, const shape *target) {
             read_field(out, &target->fields.items[i], i);
         PUT(out, "default:\n");
     }
-    if (target->element) {
+    if (target->element.shape) {
         grow_list(out, list);
         PUT(out, "PLW_TRY($read$);\n", "read",
-            read_call(target->element, format("items[%scount - 1]", list)));
+            read_call(target->element.shape, format("items[%scount - 1]", list)));
     } else {
         PUT(out,
             "return plw_read_refuse(reader, PLW_ERR_UNEXPECTED, \"this item is not allowed\");\n");
@@ -70,12 +75,12 @@ static void read_array(code *out, const shape *target) {
 
 static void read_other_members(code *out, const shape *object) {
     PUT(out, "case PLW_MEMBER_OTHER:\n");
-    if (object->element) {
+    if (object->element.shape) {
         grow_list(out, "out->extra.");
         PUT(out,
             "PLW_TRY(plw_read_other_name(reader, &object, &items[out->extra.count - 1].name));\n"
             "PLW_TRY($read$);\n",
-            "read", read_call(object->element, "items[out->extra.count - 1].value"));
+            "read", read_call(object->element.shape, "items[out->extra.count - 1].value"));
     } else {
         PUT(out, "PLW_TRY(plw_read_extra(reader, &object, &out->extra));\n");
     }
@@ -87,7 +92,7 @@ static void read_object(code *out, const shape *object) {
     PUT(out, "plw_object object;\n");
     if (count)
         PUT(out, "bool seen[$count$] = {false};\n", "count", format("%zu", count));
-    if (object->element)
+    if (object->element.shape)
         PUT(out, "$type$ *items = NULL;\n", "type", object->companion);
     PUT(out,
         "PLW_TRY(plw_read_object(reader, &object, &layout_$id$, $seen$));\n"
@@ -144,11 +149,22 @@ static void read_tag_union(code *out, const shape *target) {
     PUT(out, "if (plw_read_peek(reader) != PLW_OBJECT)\n"
              "    return plw_read_refuse(reader, PLW_ERR_TYPE, \"expected an object\");\n");
     switch_on_tag(out, tag);
+    for (size_t i = 0, index = 0; i < target->fields.count; i++) {
+        for (size_t k = 0; k < target->fields.items[i].tags->count; k++)
+            PUT(out, "case $index$:\n", "index", format("%zu", index++));
+        read_branch(out, &target->fields.items[i]);
+    }
+    refuse_other_tags(out, tag);
+}
+
+static void read_match_union(code *out, const shape *target) {
+    PUT(out, "switch (plw_read_branch(reader, $branches$)) {\n", "branches",
+        schema_address(target->branches));
     for (size_t i = 0; i < target->fields.count; i++) {
         PUT(out, "case $index$:\n", "index", format("%zu", i));
         read_branch(out, &target->fields.items[i]);
     }
-    refuse_other_tags(out, tag);
+    PUT(out, "default:\nreturn false;\n}\n");
 }
 
 static void refuse_wrong_sender(code *out, const source *input, role sender) {
@@ -162,9 +178,7 @@ static void refuse_wrong_sender(code *out, const source *input, role sender) {
         }
     }
     if (any)
-        PUT(out,
-            "return plw_read_fail(reader, at, PLW_ERR_VALUE, "
-            "\"the $role$ does not send this message\");\n",
+        PUT(out, "return plw_read_fail(reader, at, PLW_ERR_VALUE, plw_reason_not_from_$role$);\n",
             "role", role_names[sender]);
 }
 
@@ -202,6 +216,8 @@ void emit_reader(code *out, const model *shapes, const shape *target) {
         read_type_union(out, target);
     else if (target->kind == SHAPE_TAG_UNION)
         read_tag_union(out, target);
+    else if (target->kind == SHAPE_MATCH_UNION)
+        read_match_union(out, target);
     else if (target->kind == SHAPE_MESSAGES)
         read_messages(out, shapes->input, target);
     else
@@ -212,7 +228,7 @@ void emit_reader(code *out, const model *shapes, const shape *target) {
             "static bool box_$id$(plw_reader *reader, const $type$ **out) {\n"
             "$type$ *value = plw_read_box(reader, sizeof *value);\n"
             "*out = value;\n"
-            "return value && read_$id$(reader, value);\n"
+            "return value && $read$;\n"
             "}\n\n",
-            "id", target->id, "type", target->type);
+            "id", target->id, "type", target->type, "read", read_call(target, "*value"));
 }

@@ -1,7 +1,7 @@
-/* The validator's tables, for the schemas that have no C shape. */
+/* The validator's tables, for what the C shapes do not check. */
 #include "emit/emit.h"
 
-static const char *address_of(const plw_schema *schema) {
+const char *schema_address(const plw_schema *schema) {
     return schema ? format("&schema_%zu", node_of(schema)->index) : "NULL";
 }
 
@@ -33,7 +33,7 @@ static const char *emit_values(tables *state, const plw_value *values, size_t co
 static const char *emit_addresses(tables *state, const plw_schema *const *schemas, size_t count) {
     const char **items = NEW_ARRAY(const char *, count);
     for (size_t i = 0; i < count; i++)
-        items[i] = address_of(schemas[i]);
+        items[i] = schema_address(schemas[i]);
     return emit_array(state, "plw_schema *const", items, count);
 }
 
@@ -44,15 +44,13 @@ static const char *emit_names(tables *state, const plw_str *names, size_t count)
     return emit_array(state, "plw_str", items, count);
 }
 
-typedef LIST(const char *) text_list;
-
 static void add(text_list *members, const char *name, const char *value) {
     PUSH(*members, format(".%s = %s", name, value));
 }
 
 static void add_schema(text_list *members, const char *name, const plw_schema *schema) {
     if (schema)
-        add(members, name, address_of(schema));
+        add(members, name, schema_address(schema));
 }
 
 /* Its count is the member that follows it. */
@@ -102,15 +100,15 @@ static void add_object_members(tables *state, text_list *members, const plw_sche
     text_list dependencies = {0};
     for (size_t i = 0; i < schema->property_count; i++)
         PUSH(named, format("{%s, %s}", c_str_init(schema->properties[i].name),
-                           address_of(schema->properties[i].schema)));
+                           schema_address(schema->properties[i].schema)));
     for (size_t i = 0; i < schema->pattern_property_count; i++)
         PUSH(matched, format("{%s, %s}", emit_pattern(state, schema->pattern_properties[i].pattern),
-                             address_of(schema->pattern_properties[i].schema)));
+                             schema_address(schema->pattern_properties[i].schema)));
     for (size_t i = 0; i < schema->dependency_count; i++) {
         plw_dependency each = schema->dependencies[i];
         PUSH(dependencies, format("{%s, %s, %zu, %s}", c_str_init(each.name),
                                   emit_names(state, each.required, each.required_count),
-                                  each.required_count, address_of(each.schema)));
+                                  each.required_count, schema_address(each.schema)));
     }
     add_counts(members, "member_count", schema->member_count);
     add_table(state, members, "properties", "plw_property", named);
@@ -145,20 +143,21 @@ static void emit_schema(tables *state, const plw_schema *schema) {
     add_schema(&members, "condition", schema->condition);
     add_schema(&members, "then", schema->then);
     add_schema(&members, "otherwise", schema->otherwise);
-    PUT(state->out, "static const plw_schema $name$ = {\n", "name", address_of(schema) + 1);
+    PUT(state->out, "static const plw_schema $name$ = {\n", "name", schema_address(schema) + 1);
     code_list(state->out, members.items, members.count);
     PUT(state->out, "};\n\n");
 }
 
 void emit_schema_tables(tables *state, const model *shapes) {
-    for (size_t i = 0; i < shapes->shapes.count; i++)
-        if (shapes->shapes.items[i]->checked)
-            need(state, shapes->shapes.items[i]->schema);
+    for (size_t i = 0; i < shapes->shapes.count; i++) {
+        need(state, shapes->shapes.items[i]->guard);
+        need(state, shapes->shapes.items[i]->branches);
+    }
     for (size_t i = 0; i < state->schemas.count; i++) {
         need_all(state, applied_in_place(state->schemas.items[i]));
         need_all(state, applied_inside(state->schemas.items[i]));
         PUT(state->out, "static const plw_schema $name$;\n", "name",
-            address_of(state->schemas.items[i]) + 1);
+            schema_address(state->schemas.items[i]) + 1);
     }
     for (size_t i = 0; i < state->schemas.count; i++)
         emit_schema(state, state->schemas.items[i]);

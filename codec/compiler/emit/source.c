@@ -19,7 +19,25 @@ bool stores_nothing(const source *input, const shape *target) {
     for (size_t i = 0; target->closed && i < target->fields.count; i++)
         if (!target->fields.items[i].required || target->fields.items[i].shape->kind != SHAPE_CONST)
             return false;
-    return target->closed && !target->element;
+    return target->closed && !target->element.shape;
+}
+
+bool is_wrapped(const shape *target) {
+    return target->guard && target->kind != SHAPE_RAW;
+}
+
+static void emit_guards(code *out, const shape *target) {
+    PUT(out,
+        "static bool guarded_read_$id$(plw_reader *reader, $type$ *out) {\n"
+        "return plw_read_guard(reader, $schema$) && $read$ &&\n"
+        "    plw_read_guard_end(reader);\n"
+        "}\n\n"
+        "static bool guarded_write_$id$(plw_writer *writer, const $type$ *in) {\n"
+        "size_t start = plw_write_guard(writer);\n"
+        "return $write$ && plw_write_guard_end(writer, start, $schema$);\n"
+        "}\n\n",
+        "id", target->id, "type", target->type, "schema", schema_address(target->guard), "read",
+        bare_read_call(target, "*out"), "write", bare_write_call(target, "*in"));
 }
 
 static void emit_prototypes(code *out, const shape *target) {
@@ -56,19 +74,30 @@ static void emit_public_functions(code *out, const product *made) {
         write_call(made->shape, "*in"));
 }
 
+void emit_preamble(code *out, const model *shapes, const char *name, const char *internal) {
+    emit_banner(out, shapes);
+    PUT(out,
+        "#include \"$name$.h\"\n\n"
+        "#include \"plugwire/internal/$internal$.h\"\n\n"
+        "#include <string.h>\n\n"
+        "/* A schema's strings may be longer than the 4095 bytes that ISO C promises. */\n"
+        "#ifdef __GNUC__\n"
+        "#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n"
+        "#endif\n\n",
+        "name", name, "internal", internal);
+}
+
 plw_str emit_source(const model *shapes, const char *name) {
     code out = {0};
-    emit_banner(&out, shapes);
-    PUT(&out,
-        "#include \"$name$.h\"\n\n"
-        "#include \"plugwire/internal/generated.h\"\n\n"
-        "#include <string.h>\n\n",
-        "name", name);
+    emit_preamble(&out, shapes, name, "generated");
     emit_tables(&out, shapes);
     for (size_t i = 0; i < shapes->shapes.count; i++)
         if (has_own_type(shapes->shapes.items[i]))
             emit_prototypes(&out, shapes->shapes.items[i]);
     PUT(&out, "\n");
+    for (size_t i = 0; i < shapes->shapes.count; i++)
+        if (is_wrapped(shapes->shapes.items[i]))
+            emit_guards(&out, shapes->shapes.items[i]);
     for (size_t i = 0; i < shapes->shapes.count; i++) {
         if (has_own_type(shapes->shapes.items[i])) {
             emit_reader(&out, shapes, shapes->shapes.items[i]);

@@ -3,8 +3,6 @@
 
 #include <inttypes.h>
 
-typedef LIST(const char *) text_list;
-
 const char *emit_array(tables *state, const char *type, const char *const *items, size_t count) {
     if (count == 0)
         return "NULL";
@@ -78,7 +76,7 @@ const char *string_rule(tables *state, const plw_string_rule *rule) {
 }
 
 static bool has_rule(const shape *target) {
-    const plw_schema *schema = target->schema;
+    const plw_schema *schema = &target->rules;
     switch (target->kind) {
     case SHAPE_INT:
     case SHAPE_UINT:
@@ -95,13 +93,13 @@ static bool has_rule(const shape *target) {
 }
 
 const char *rule_of(const shape *target) {
-    if (target->checked)
-        return format("&schema_%zu", node_of(target->schema)->index);
+    if (target->kind == SHAPE_RAW)
+        return schema_address(target->guard);
     return has_rule(target) ? format("&rule_%s", target->id) : "NULL";
 }
 
 static void emit_rule(tables *state, const shape *target) {
-    const plw_schema *schema = target->schema;
+    const plw_schema *schema = &target->rules;
     bool is_string = target->kind == SHAPE_STRING;
     bool is_number = target->kind < SHAPE_STRING;
     const char *value = is_string   ? string_rule(state, &schema->string)
@@ -138,7 +136,7 @@ static void emit_layout(code *out, const shape *object) {
     PUT(out, "static const plw_layout layout_$id$ = {$keys$, $count$, $closed$, $rule$};\n\n", "id",
         object->id, "keys", count ? format("keys_%s", object->id) : "NULL", "count",
         format("%zu", count), "closed", object->closed ? "true" : "false", "rule",
-        count_rule(object->schema->member_count));
+        count_rule(object->rules.member_count));
 }
 
 static void emit_values(code *out, const shape *target) {
@@ -162,10 +160,13 @@ static void emit_tag(tables *state, const char *name, const plw_str *path, size_
 
 static void emit_union_tag(tables *state, const shape *target) {
     text_list values = {0};
-    for (size_t i = 0; i < target->fields.count; i++)
-        PUSH(values, c_str_init(plw_str_from(compact(target->fields.items[i].tag))));
-    emit_tag(state, format("tag_%s", target->id), &target->tag, 1, values,
-             missing_reason(target->tag));
+    for (size_t i = 0; i < target->fields.count; i++) {
+        const plw_value *tags = target->fields.items[i].tags;
+        for (size_t k = 0; k < tags->count; k++)
+            PUSH(values, c_str_init(plw_str_from(compact(&tags->items[k]))));
+    }
+    emit_tag(state, format("tag_%s", target->id), &target->choice->tag, 1, values,
+             missing_reason(target->choice->tag));
 }
 
 static void emit_message_tag(tables *state, const source *input) {

@@ -2,6 +2,11 @@
 #include "emit/emit.h"
 
 const char *write_call(const shape *target, const char *place) {
+    return is_wrapped(target) ? format("guarded_write_%s(writer, %s)", target->id, address(place))
+                              : bare_write_call(target, place);
+}
+
+const char *bare_write_call(const shape *target, const char *place) {
     if (has_own_type(target))
         return format("write_%s(writer, %s)", target->id, address(place));
     if (target->kind == SHAPE_CONST)
@@ -49,7 +54,7 @@ static void write_items(code *out, const shape *element, const char *list) {
 
 static void write_array(code *out, const shape *array) {
     PUT(out, "PLW_TRY(plw_write_array(writer, in->count, $rule$));\n", "rule", rule_of(array));
-    write_items(out, array->element, "in->");
+    write_items(out, array->element.shape, "in->");
     PUT(out, "return plw_write_array_end(writer);\n");
 }
 
@@ -65,8 +70,8 @@ static void write_tuple(code *out, const shape *tuple) {
     PUT(out, "PLW_TRY(plw_write_array(writer, count, $rule$));\n", "rule", rule_of(tuple));
     for (size_t i = 0; i < tuple->fields.count; i++)
         write_field(out, &tuple->fields.items[i], "plw_write_item(writer)");
-    if (tuple->element)
-        write_items(out, tuple->element, "in->rest.");
+    if (tuple->element.shape)
+        write_items(out, tuple->element.shape, "in->rest.");
     PUT(out, "return plw_write_array_end(writer);\n");
 }
 
@@ -76,14 +81,15 @@ static void write_object(code *out, const shape *object) {
     for (size_t i = 0; i < object->fields.count; i++)
         write_field(out, &object->fields.items[i],
                     format("plw_write_key(writer, &keys_%s[%zu])", object->id, i));
-    if (object->element)
+    if (object->element.shape)
         PUT(out,
             "PLW_TRY(plw_write_check_names(\n"
             "    writer, &layout_$id$, in->extra.items, in->extra.count, sizeof "
             "*in->extra.items));\n"
             "for (size_t i = 0; i < in->extra.count; i++)\n"
             "    PLW_TRY(plw_write_name(writer, in->extra.items[i].name) && $write$);\n",
-            "id", object->id, "write", write_call(object->element, "in->extra.items[i].value"));
+            "id", object->id, "write",
+            write_call(object->element.shape, "in->extra.items[i].value"));
     else if (!object->closed)
         PUT(out, "PLW_TRY(plw_write_extra(writer, &layout_$id$, in->extra));\n", "id", object->id);
     PUT(out, "return plw_write_object_end(writer);\n");
@@ -102,15 +108,8 @@ static void refuse_other_kinds(code *out) {
 
 static void write_union(code *out, const shape *target) {
     PUT(out, "switch (in->kind) {\n");
-    for (size_t i = 0; i < target->fields.count; i++) {
-        const field *branch = &target->fields.items[i];
-        const char *write = write_branch(out, branch);
-        /* Such a branch may leave it to the union to ask for an object. */
-        if (target->kind == SHAPE_TAG_UNION && branch->shape->kind == SHAPE_RAW)
-            PUT(out, "PLW_TRY(plw_write_needs_object(writer, in->as.$name$));\n", "name",
-                branch->name);
-        PUT(out, "return $write$;\n", "write", write);
-    }
+    for (size_t i = 0; i < target->fields.count; i++)
+        PUT(out, "return $write$;\n", "write", write_branch(out, &target->fields.items[i]));
     refuse_other_kinds(out);
 }
 

@@ -67,6 +67,10 @@ typedef struct keyword {
 /* Ends with a NULL name. A keyword whose form changed has a row for each. */
 extern const keyword keywords[];
 
+static inline bool is_schema(const plw_value *value) {
+    return value->kind == PLW_OBJECT || value->kind == PLW_BOOLEAN;
+}
+
 bool has_keyword(dialect language, const keyword *word);
 /* NULL if the dialect has none of that name. */
 const keyword *keyword_named(dialect language, plw_str name);

@@ -15,10 +15,6 @@ static const char harmless[] =
     "contentMediaType markdownDescription enumDescriptions markdownEnumDescriptions "
     "deprecationMessage defaultSnippets errorMessage patternErrorMessage";
 
-static bool is_schema(const plw_value *value) {
-    return value->kind == PLW_OBJECT || value->kind == PLW_BOOLEAN;
-}
-
 static bool is_string(const plw_value *value) {
     return value->kind == PLW_STRING;
 }

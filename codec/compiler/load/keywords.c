@@ -191,11 +191,13 @@ static void read_in_place(const reading *in, plw_schema *schema) {
     schema->otherwise = schema->condition ? otherwise : NULL;
 }
 
-/* Definitions get nodes, used or not, so that their faults are found. */
-static void read_definitions(const reading *in, const plw_value *definitions) {
-    static const keyword either_word = {.form = FORM_NAMED_SCHEMAS};
-    if (check_form(in->target->document, &either_word, definitions))
-        for (size_t i = 0; i < definitions->count; i++)
+/* Definitions get nodes, used or not, so that their faults are found. Files of every draft use both
+ * words, but only under the draft's own must everything be a schema. */
+static void read_definitions(const reading *in, const keyword *word, const plw_value *definitions) {
+    if (word && !check_form(in->target->document, word, definitions))
+        return;
+    for (size_t i = 0; definitions->kind == PLW_OBJECT && i < definitions->count; i++)
+        if (is_schema(&definitions->items[i]))
             graph_node(in->schemas, in->target->document, &definitions->items[i]);
 }
 
@@ -204,7 +206,7 @@ static void accept(reading *in, const plw_value *value, bool hidden) {
     const keyword *word = keyword_named(in->language, value->name);
     unsigned asserting = VOCABULARY_APPLICATOR | VOCABULARY_VALIDATION | VOCABULARY_LEGACY;
     if (is_among(value->name, "$defs definitions")) {
-        read_definitions(in, value);
+        read_definitions(in, word, value);
     } else if (!word) {
         remark_on_unknown(in->schemas, in->target, in->language, value);
     } else if (!hidden || is_word(value->name, "$ref")) {

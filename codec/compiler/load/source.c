@@ -12,6 +12,11 @@ const entry *source_entry(const source *input, plw_str name) {
     return NULL;
 }
 
+bool only_holds_definitions(const source *input, const entry *named) {
+    return named->kind == ENTRY_ROOT && input->entries.count > 1 &&
+           asserts_nothing(named->schema, EXCEPT_TYPE);
+}
+
 /* A name that is taken gets its file's stem in front. */
 static void add_definitions(source *input, plw_map *taken, const document *file, const char *word) {
     const plw_value *definitions = member(&file->root, word);
@@ -19,6 +24,8 @@ static void add_definitions(source *input, plw_map *taken, const document *file,
          i++) {
         const plw_value *definition = &definitions->items[i];
         plw_str name = definition->name;
+        if (!is_schema(definition))
+            continue;
         while (!pool_map_add(taken, name))
             name = plw_str_from(format("%.*s.%s", SPAN(document_stem(file)), printable(name)));
         const node *target = graph_node(input->schemas, file, definition);

@@ -70,6 +70,8 @@ typedef struct source {
 /* NULL after messages on standard error. `options` must outlive the source. */
 const source *source_load(const char *path, const load_options *options);
 const entry *source_entry(const source *input, plw_str name);
+/* Whether the entry is the root of a file that is there for its definitions. */
+bool only_holds_definitions(const source *input, const entry *named);
 
 /* The parts of source_load that read protocol.json: before and after the schemas are read. */
 void read_protocol(source *input);

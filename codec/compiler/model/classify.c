@@ -1,106 +1,263 @@
-/* Decides which C shape a schema has. One that has none stays raw, and the validator checks it. */
+/* Decides which C shape a view has, and whether the validator must check it besides. */
 #include "model/model.h"
 
 #include "plugwire/internal/number.h"
-
-const plw_choice *only_choice(const plw_schema *schema) {
-    if ((schema->any_of.count > 0) == (schema->one_of.count > 0))
-        return NULL;
-    return schema->any_of.count ? &schema->any_of : &schema->one_of;
-}
-
-/* Other keywords may rule out some of the listed values. */
-static shape_kind classify_listed(shape *target) {
-    const plw_schema *schema = target->schema;
-    const plw_value *values = schema->constant ? schema->constant : schema->allowed->items;
-    size_t count = schema->constant ? 1 : schema->allowed->count;
-    plw_map *seen = pool_map();
-    bool all_strings = true;
-    for (size_t i = 0; i < count; i++) {
-        const char *text = compact(&values[i]);
-        if (plw_validate(schema, &values[i], NULL, NULL) &&
-            pool_map_add(seen, plw_str_from(text))) {
-            all_strings &= values[i].kind == PLW_STRING;
-            target->constant = text;
-            PUSH(target->fields, ((field){.label = values[i].text}));
-        }
-    }
-    if (target->fields.count > 1 && all_strings)
-        return SHAPE_ENUM;
-    shape_kind kind = target->fields.count == 1 ? SHAPE_CONST : SHAPE_RAW;
-    target->fields.count = 0;
-    return kind;
-}
 
 /* The reader tells types apart by their first character, so all numbers are one type to it. */
 static unsigned as_read(unsigned types) {
     return types & PLW_TYPE_NUMBER ? types | PLW_TYPE_NUMBER : types;
 }
 
-static shape_kind classify_choice(const shape *target) {
-    const plw_choice *choice = only_choice(target->schema);
-    if (!choice || !asserts_nothing(target->schema, EXCEPT_TYPE | EXCEPT_CHOICES))
-        return SHAPE_RAW;
-    bool tagged = choice->tag_required;
-    for (size_t i = 0; tagged && i < choice->count; i++) {
-        tagged = choice->tag_values[i].count == 1;
-        for (size_t k = 0; tagged && k < i; k++)
-            tagged = !plw_value_equal(&choice->tag_values[i], &choice->tag_values[k]);
-    }
-    if (tagged && (possible_types(target->schema) & target->types) == PLW_TYPE_OBJECT)
-        return SHAPE_TAG_UNION;
-    unsigned taken = 0;
-    for (size_t i = 0; i < choice->count; i++) {
-        unsigned types = possible_types(choice->branches[i]);
-        if (types == 0 || (types & ~target->types) || (as_read(types) & taken))
-            return SHAPE_RAW;
-        taken |= as_read(types);
-    }
-    return SHAPE_TYPE_UNION;
+static bool is_one_type(unsigned types) {
+    return as_read(types) == PLW_TYPE_NUMBER || (types & (types - 1)) == 0;
 }
 
-static bool is_never_negative(const plw_number_rule *rule) {
-    return (rule->minimum.size && plw_number_compare(rule->minimum, PLW_STR("0")) >= 0) ||
-           (rule->exclusive_minimum.size &&
-            plw_number_compare(rule->exclusive_minimum, PLW_STR("0")) >= 0);
+/* One schema for the whole view. A part brings its bases along, so those are left out. */
+static void add_guard(shape *target, graph *schemas) {
+    view subject = target->view;
+    schema_list needed = {0};
+    for (size_t i = subject.parts.count; i > 0; i--) {
+        schema_list covered = conjuncts(needed.items, needed.count);
+        bool is_new = true;
+        for (size_t k = 0; k < covered.count; k++)
+            is_new &= covered.items[k] != subject.parts.items[i - 1];
+        if (is_new)
+            PUSH(needed, subject.parts.items[i - 1]);
+    }
+    if (needed.count == 1 && possible_types(needed.items[0]) == subject.types)
+        target->guard = needed.items[0];
+    else if (needed.count)
+        target->guard = &graph_all_of(schemas, needed.items, needed.count, subject.types)->schema;
+}
+
+static bool holds_exactly(shape_kind kind, plw_str number) {
+    int64_t whole;
+    uint64_t natural;
+    return kind == SHAPE_INT    ? plw_number_to_int(number, &whole)
+           : kind == SHAPE_UINT ? plw_number_to_uint(number, &natural)
+                                : plw_number_survives_double(number);
+}
+
+static shape_kind number_kind(const shape *target, unsigned types) {
+    if (types != PLW_TYPE_INTEGER)
+        return SHAPE_DOUBLE;
+    return is_never_negative(&target->rules.number) ? SHAPE_UINT : SHAPE_INT;
+}
+
+/* Other keywords may rule out some of the listed values. */
+static shape_kind classify_listed(shape *target, const plw_value *listed) {
+    LIST(const plw_value *) values = {0};
+    plw_map *seen = pool_map();
+    unsigned types = 0;
+    for (const plw_value *value = listed->items; value < listed->items + listed->count; value++) {
+        if (view_takes(target->view, value) && pool_map_add(seen, plw_str_from(compact(value)))) {
+            types |= plw_type_of(value);
+            PUSH(values, value);
+        }
+    }
+    if (values.count <= 1) {
+        target->constant = values.count ? compact(values.items[0]) : NULL;
+        return values.count ? SHAPE_CONST : SHAPE_RAW;
+    }
+    if (!is_one_type(types)) {
+        target->view.types = types;
+        return SHAPE_TYPE_UNION;
+    }
+    for (size_t i = 0; types == PLW_TYPE_STRING && i < values.count; i++)
+        PUSH(target->fields, ((field){.label = values.items[i]->text}));
+    if (!(types & PLW_TYPE_NUMBER))
+        return types == PLW_TYPE_STRING    ? SHAPE_ENUM
+               : types == PLW_TYPE_BOOLEAN ? SHAPE_BOOL
+                                           : SHAPE_RAW;
+    for (size_t i = 0; i < values.count; i++)
+        if (!holds_exactly(number_kind(target, types), values.items[i]->text))
+            return SHAPE_RAW;
+    return number_kind(target, types);
+}
+
+/* By the parts' own `const` and `enum`, or also by those of their branches. */
+static const plw_value *listed_by(view subject, bool branches_too) {
+    const plw_value *shortest = NULL;
+    for (size_t i = 0; i < subject.parts.count; i++) {
+        const plw_schema *part = subject.parts.items[i];
+        bool asked = branches_too || part->constant || part->allowed;
+        const plw_value *own = asked ? listed_values(part) : NULL;
+        if (own && (!shortest || own->count < shortest->count))
+            shortest = own;
+    }
+    return shortest;
+}
+
+/* Strings are looked up; the rare other tags have many spellings, and are compared in pairs. */
+static bool tags_differ(const plw_choice *choice) {
+    LIST(const plw_value *) others = {0};
+    plw_map *strings = pool_map();
+    for (size_t i = 0; i < choice->count; i++) {
+        const plw_value *tags = &choice->tag_values[i];
+        if (!(possible_types(choice->branches[i]) & PLW_TYPE_OBJECT))
+            continue;
+        if (tags->count == 0)
+            return false;
+        for (const plw_value *tag = tags->items; tag < tags->items + tags->count; tag++) {
+            if (tag->kind == PLW_STRING && !pool_map_add(strings, tag->text))
+                return false;
+            for (size_t k = 0; tag->kind != PLW_STRING && k < others.count; k++)
+                if (plw_value_equal(tag, others.items[k]))
+                    return false;
+            if (tag->kind != PLW_STRING)
+                PUSH(others, tag);
+        }
+    }
+    return true;
+}
+
+static bool is_tagged(view subject, const plw_choice *choice) {
+    return subject.types == PLW_TYPE_OBJECT && choice->tag_values &&
+           (choice->tag_required || view_requires(subject, choice->tag)) && tags_differ(choice);
+}
+
+static bool types_differ(view subject, const plw_choice *choice) {
+    unsigned taken = 0;
+    for (size_t i = 0; i < choice->count; i++) {
+        unsigned types = as_read(possible_types(choice->branches[i]) & subject.types);
+        if (types & taken)
+            return false;
+        taken |= types;
+    }
+    return true;
+}
+
+static unsigned described_by(const plw_schema *schema, bool branches_too) {
+    schema_list parts = conjuncts(&schema, 1);
+    unsigned types = 0;
+    for (size_t i = 0; i < parts.count; i++) {
+        const plw_schema *part = parts.items[i];
+        const plw_schema *others = part->additional;
+        if (part->prefix_count || (part->items && !asserts_nothing(part->items, 0)))
+            types |= PLW_TYPE_ARRAY;
+        if (part->property_count || part->pattern_property_count ||
+            (others && !asserts_nothing(others, 0) && possible_types(others)))
+            types |= PLW_TYPE_OBJECT;
+        for (size_t k = 0; branches_too && k < part->any_of.count; k++)
+            types |= described_by(part->any_of.branches[k], true);
+        for (size_t k = 0; branches_too && k < part->one_of.count; k++)
+            types |= described_by(part->one_of.branches[k], true);
+    }
+    return types & possible_types(schema);
+}
+
+unsigned described_types(view subject) {
+    unsigned types = 0;
+    for (size_t i = 0; i < subject.parts.count; i++)
+        types |= described_by(subject.parts.items[i], true);
+    return types & subject.types;
+}
+
+/* Branches that only say which of the declared members go together are no reason for a union. */
+static bool adds_structure(view subject, const plw_choice *choice) {
+    size_t declared = view_member_names(subject).count;
+    bool described = false;
+    for (size_t i = 0; i < subject.parts.count; i++)
+        described |= (described_by(subject.parts.items[i], false) & subject.types) != 0;
+    for (size_t i = 0; i < choice->count; i++) {
+        const plw_schema *branch = choice->branches[i];
+        if (!(described_by(branch, true) & subject.types))
+            continue;
+        view merged = view_narrowed(view_deciding(subject, choice), subject.types, branch);
+        if (!described || (subject.types == PLW_TYPE_OBJECT &&
+                           (view_member_names(merged).count > declared ||
+                            view_open_choices(merged).count >= view_open_choices(subject).count)))
+            return true;
+    }
+    return false;
 }
 
 static shape_kind classify_typed(shape *target) {
-    switch (target->types) {
-    case 0:
-    case PLW_TYPE_ANY:
-        return SHAPE_RAW;
+    unsigned types = target->view.types;
+    if (!is_one_type(types))
+        return types != PLW_TYPE_ANY || described_types(target->view) ? SHAPE_TYPE_UNION
+                                                                      : SHAPE_RAW;
+    switch (types) {
     case PLW_TYPE_NULL:
-        target->constant = "null";
-        return SHAPE_CONST;
+        return classify_listed(target,
+                               &(plw_value){.items = &(plw_value){.kind = PLW_NULL}, .count = 1});
     case PLW_TYPE_BOOLEAN:
         return SHAPE_BOOL;
-    case PLW_TYPE_INTEGER:
-        return is_never_negative(&target->schema->number) ? SHAPE_UINT : SHAPE_INT;
-    case PLW_TYPE_NUMBER:
-        return SHAPE_DOUBLE;
     case PLW_TYPE_STRING:
         return SHAPE_STRING;
     case PLW_TYPE_ARRAY:
-        return target->schema->prefix_count ? SHAPE_TUPLE : SHAPE_ARRAY;
+        return view_prefix_count(target->view) ? SHAPE_TUPLE : SHAPE_ARRAY;
     case PLW_TYPE_OBJECT:
         return SHAPE_OBJECT;
     default:
-        return SHAPE_TYPE_UNION;
+        return number_kind(target, types);
     }
 }
 
-void classify(shape *target) {
-    const plw_schema *schema = target->schema;
-    if (schema->all_of_count || schema->negated || schema->condition || schema->contains ||
-        schema->unique_items || schema->unevaluated_items || schema->pattern_property_count ||
-        schema->dependency_count || schema->property_names || schema->unevaluated_properties)
-        target->kind = SHAPE_RAW;
-    else if (schema->constant || schema->allowed)
-        target->kind = classify_listed(target);
-    else if (schema->any_of.count || schema->one_of.count)
-        target->kind = classify_choice(target);
-    else
-        target->kind = schema->ref ? SHAPE_RAW : classify_typed(target);
-    target->checked = target->kind == SHAPE_RAW && !asserts_nothing(schema, 0);
+static shape_kind find_kind(shape *target, choice_list open) {
+    view subject = target->view;
+    if (subject.types == 0)
+        return SHAPE_RAW;
+    if (listed_by(subject, false))
+        return classify_listed(target, listed_by(subject, false));
+    for (size_t i = 0; i < open.count; i++) {
+        target->choice = open.items[i];
+        if (is_tagged(subject, target->choice))
+            return SHAPE_TAG_UNION;
+        if (types_differ(subject, target->choice))
+            return SHAPE_TYPE_UNION;
+    }
+    for (size_t i = 0; i < open.count && is_one_type(subject.types); i++) {
+        target->choice = open.items[i];
+        if (adds_structure(subject, target->choice))
+            return SHAPE_MATCH_UNION;
+    }
+    target->choice = NULL;
+    const plw_value *listed = listed_by(subject, true);
+    return listed ? classify_listed(target, listed) : classify_typed(target);
+}
+
+/* Whether the part has a keyword that the code for a shape of this kind does not check. */
+static bool outruns(const plw_schema *part, shape_kind kind) {
+    if (part->negated || part->then || part->otherwise || part->constant || part->allowed)
+        return true;
+    if (kind == SHAPE_OBJECT)
+        return part->pattern_property_count || part->dependency_count || part->property_names ||
+               part->unevaluated_properties;
+    return (kind == SHAPE_ARRAY || kind == SHAPE_TUPLE) &&
+           (part->contains || part->unique_items || part->unevaluated_items);
+}
+
+static bool is_exclusive(view subject, const plw_choice *choice) {
+    for (size_t i = 0; i < subject.parts.count; i++)
+        if (choice == &subject.parts.items[i]->one_of)
+            return true;
+    return false;
+}
+
+/* A union hands all its parts down to its branches, but only one of its choices. */
+static bool needs_guard(const shape *target, choice_list open, bool lossy) {
+    if (is_union(target))
+        return target->choice && (open.count > 1 || (target->kind == SHAPE_MATCH_UNION &&
+                                                     is_exclusive(target->view, target->choice)));
+    if (target->kind == SHAPE_CONST || target->kind == SHAPE_ENUM)
+        return false;
+    for (size_t i = 0; i < target->view.parts.count; i++)
+        if (outruns(target->view.parts.items[i], target->kind))
+            return true;
+    return target->kind == SHAPE_RAW || open.count > 0 || lossy;
+}
+
+void classify(shape *target, graph *schemas) {
+    choice_list open = view_open_choices(target->view);
+    bool lossy;
+    target->rules = view_rules(target->view, &lossy);
+    target->kind = find_kind(target, open);
+    if (needs_guard(target, open, lossy))
+        add_guard(target, schemas);
+}
+
+void classify_as_raw(shape *target, graph *schemas) {
+    target->kind = SHAPE_RAW;
+    add_guard(target, schemas);
 }

@@ -1,267 +1,302 @@
-/* Makes a named shape for every schema that the entries lead to. */
+/* Makes a shape for every view that the entries lead to. */
 #include "model/model.h"
 
 #include "model/names.h"
+#include "pattern/pattern.h"
 
-#include <string.h>
-
-static const char *const itself[] = {"", NULL};
-static const char *const type_suffixes[] = {"", "_decode", "_encode", NULL};
+/* Merging recursive schemas can give exponentially many views. Past this many for each schema,
+ * further merged ones stay raw. */
+#define SHAPES_PER_SCHEMA 8
+#define SHAPES_IN_ANY_CASE 1000
 
 typedef struct builder {
     model *result;
-    plw_map *shapes;      /* By schema and types. */
-    plw_map *entry_names; /* By schema. */
-    plw_map *private_names;
-    shape *free_form;
+    graph *schemas;
+    size_t budget;
+    plw_map *shapes;    /* By view. */
+    plw_map *declarers; /* By subschema: the part that has it for a member or an item. */
+    plw_map *owners;    /* By part: the shape that has it with the fewest others. */
 } builder;
 
-const char *model_constant(const model *shapes, const char *owner, plw_str label) {
-    const char *wanted = upper_case(format("%s%s", owner, snake_case(label)));
-    return claim_name(shapes->public_names, wanted, label, itself);
+const plw_value *last_annotation(schema_list schemas, const char *name) {
+    for (size_t i = schemas.count; i > 0; i--)
+        if (annotation(schemas.items[i - 1], name))
+            return annotation(schemas.items[i - 1], name);
+    return NULL;
 }
 
-static const char *claim_type(const builder *build, const char *stem, plw_str spelling) {
-    const model *result = build->result;
-    return claim_name(result->public_names, format("%s%s", result->prefix, stem), spelling,
-                      type_suffixes);
+static schema_list only(const plw_schema *schema) {
+    schema_list list = {0};
+    PUSH(list, schema);
+    return list;
 }
 
-static const char *stem_of(const builder *build, const char *type) {
-    return type + strlen(build->result->prefix);
-}
-
-/* `type` is the name that was set aside for it, if any. */
-static void add_shape(builder *build, shape *added, const char *stem, const char *type) {
-    static const char *const scalars[] = {
-        [SHAPE_RAW] = "plw_raw",   [SHAPE_CONST] = "char",    [SHAPE_BOOL] = "bool",
-        [SHAPE_INT] = "int64_t",   [SHAPE_UINT] = "uint64_t", [SHAPE_DOUBLE] = "double",
-        [SHAPE_STRING] = "plw_str"};
-    if (!has_own_type(added))
-        added->type = scalars[added->kind];
-    else
-        added->type = type ? type : claim_type(build, stem, plw_str_from(stem));
-    added->id = claim_name(build->private_names, type ? stem_of(build, type) : stem,
-                           plw_str_from(stem), itself);
+static shape *add_shape(builder *build, shape fields) {
+    shape *added = NEW(shape);
+    *added = fields;
     added->index = build->result->shapes.count;
     PUSH(build->result->shapes, added);
+    return added;
 }
 
-/* `schema` may be NULL, which allows anything. The caller has dealt with all but `types`. */
-static shape *shape_for(builder *build, const plw_schema *schema, unsigned types,
-                        const char *stem) {
-    if (!schema)
-        return build->free_form;
-    schema = dereference(schema);
-    unsigned own_types = PLW_TYPE_ANY & ~schema->refused_types;
-    size_t key[] = {node_of(schema)->index, types & own_types};
-    shape *found = plw_map_get(build->shapes, PLW_KEY_OF(key));
+static void claim_parts(builder *build, shape *claimant) {
+    schema_list parts = claimant->view.parts;
+    if (claimant->kind < SHAPE_ARRAY || (is_union(claimant) && !claimant->choice))
+        return;
+    for (size_t i = 0; i < parts.count; i++) {
+        const shape *rival = plw_map_get(build->owners, PLW_KEY_OF(parts.items[i]));
+        schema_list inner = rival ? (schema_list){0} : applied_inside(parts.items[i]);
+        for (size_t k = 0; k < inner.count; k++)
+            pool_map_put(build->declarers, PLW_KEY_OF(inner.items[k]), parts.items[i]);
+        if (!rival || rival->view.parts.count > parts.count)
+            pool_map_put(build->owners, PLW_KEY_OF(parts.items[i]), claimant);
+    }
+}
+
+static shape *shape_of(builder *build, view subject) {
+    plw_str key = view_key(subject);
+    shape *found = plw_map_get(build->shapes, key);
     if (!found) {
-        found = NEW(shape);
-        *found = (shape){.schema = schema, .types = types & own_types};
-        classify(found);
-        bool whole = found->types == own_types;
-        add_shape(build, found, stem,
-                  whole ? plw_map_get(build->entry_names, PLW_KEY_OF(schema)) : NULL);
-        pool_map_put(build->shapes, PLW_KEY_OF(key), found);
+        found = add_shape(build, (shape){.view = subject});
+        if (subject.parts.count > 1 && found->index > build->budget)
+            classify_as_raw(found, build->schemas);
+        else
+            classify(found, build->schemas);
+        claim_parts(build, found);
+        pool_map_put(build->shapes, key, found);
     }
     return found;
 }
 
-static const char *inner_stem(const shape *owner, plw_str label) {
-    /* Like the member's own name, so that no other member can change it. */
-    return format("%s_%s", owner->id,
-                  owner->kind == SHAPE_OBJECT ? member_name(label) : snake_case(label));
+/* The key or the file that a schema stands under. */
+static plw_str place_name(const plw_schema *schema) {
+    const node *own = node_of(schema);
+    return own->value == &own->document->root ? document_stem(own->document) : own->value->name;
 }
 
-static void add_field(builder *build, shape *owner, field added, unsigned types) {
-    added.shape = shape_for(build, added.schema, types, inner_stem(owner, added.label));
+static bool descends_from(const shape *target, const shape *ancestor) {
+    while (target && target != ancestor)
+        target = target->origin.parent;
+    return target != NULL;
+}
+
+/* A type is named after where it is written, not after whoever happens to use it first: a base's
+ * member after the base, and the target of a reference after its own key. */
+static void find_origin(builder *build, shape *owner, const field *use, const char *step) {
+    shape *target = use->shape;
+    origin found = {.parent = owner, .step = step};
+    bool written_here = false;
+    for (size_t i = 0; i < use->schemas.count && has_own_type(target); i++) {
+        const plw_schema *schema = use->schemas.items[i];
+        if (plw_map_get(build->shapes, view_key(view_of(only(schema)))) != target)
+            continue;
+        const plw_schema *part = plw_map_get(build->declarers, PLW_KEY_OF(schema));
+        written_here = dereference(schema) == schema;
+        if (written_here && part)
+            found.parent = plw_map_get(build->owners, PLW_KEY_OF(part));
+        else if (!written_here && place_name(dereference(schema)).size)
+            found = (origin){.step = snake_case(place_name(dereference(schema)))};
+        break;
+    }
+    bool improves = written_here && !target->origin.parent && !descends_from(found.parent, target);
+    if (!target->origin.entry && (!target->origin.step || improves))
+        target->origin = found;
+}
+
+static field make_field(builder *build, shape *owner, field made, view subject, const char *step) {
+    made.shape = shape_of(build, subject);
+    find_origin(build, owner, &made, step);
+    return made;
+}
+
+static void add_field(builder *build, shape *owner, field added, view subject) {
+    /* A member's type is named like the member, so that no other member can change it. */
+    const char *step =
+        owner->kind == SHAPE_OBJECT ? member_name(added.label) : snake_case(added.label);
+    added = make_field(build, owner, added, subject, step);
     PUSH(owner->fields, added);
 }
 
-static void add_element(builder *build, shape *owner, const plw_schema *schema, const char *word) {
-    owner->closed = schema && dereference(schema)->refused_types == PLW_TYPE_ANY;
-    if (!owner->closed || owner->kind == SHAPE_ARRAY)
-        owner->element = shape_for(build, schema, PLW_TYPE_ANY, format("%s_%s", owner->id, word));
+static void add_element(builder *build, shape *owner, schema_list schemas, const char *step) {
+    view subject = view_of(schemas);
+    bool is_free_form = owner->kind == SHAPE_OBJECT && subject.parts.count == 0;
+    owner->closed = subject.types == 0;
+    if ((!owner->closed || owner->kind == SHAPE_ARRAY) && !is_free_form)
+        owner->element = make_field(build, owner, (field){.schemas = schemas}, subject, step);
+}
+
+/* The one schema that every undeclared member of the part has, if there is one. */
+static const plw_schema *schema_of_others(const plw_schema *part) {
+    const plw_schema *common = part->additional;
+    if (part->pattern_property_count == 0)
+        return common;
+    plw_str unmatched;
+    const plw_pattern_property *first = part->pattern_properties;
+    if ((common && !possible_types(common)) ||
+        !pattern_example(first->pattern, false, 0, &unmatched))
+        common = first->schema;
+    for (size_t i = 0; common && i < part->pattern_property_count; i++)
+        if (dereference(first[i].schema) != dereference(common))
+            return NULL;
+    return common;
 }
 
 static void expand_object(builder *build, shape *object) {
-    const plw_schema *schema = object->schema;
-    for (size_t i = 0; i < schema->property_count; i++) {
-        plw_property property = schema->properties[i];
-        add_field(build, object,
-                  (field){.label = property.name,
-                          .schema = property.schema,
-                          .required = is_required(schema, property.name)},
-                  PLW_TYPE_ANY);
+    name_list names = view_member_names(object->view);
+    schema_list others = {0};
+    for (size_t i = 0; i < names.count; i++) {
+        field added = {.label = names.items[i],
+                       .schemas = view_member_schemas(object->view, names.items[i]),
+                       .required = view_requires(object->view, names.items[i])};
+        add_field(build, object, added, view_of(added.schemas));
     }
-    for (size_t i = 0; i < schema->required_count; i++)
-        if (!property_schema(schema, schema->required[i]))
-            add_field(build, object,
-                      (field){.label = schema->required[i],
-                              .schema = schema->additional,
-                              .required = true},
-                      PLW_TYPE_ANY);
-    add_element(build, object, schema->additional, "value");
-    /* Free-form members need no type of their own: they are plw_members. */
-    if (object->element && object->element->kind == SHAPE_RAW && !object->element->checked)
-        object->element = NULL;
-}
-
-static void expand_tuple(builder *build, shape *tuple) {
-    const plw_schema *schema = tuple->schema;
-    for (size_t i = 0; i < schema->prefix_count; i++) {
-        const plw_value *title = member(node_of(schema->prefix[i])->value, "title");
-        const char *label = title ? snake_case(title->text) : format("item%zu", i);
-        add_field(build, tuple,
-                  (field){.label = plw_str_from(label),
-                          .schema = schema->prefix[i],
-                          .required = i < schema->item_count.min},
-                  PLW_TYPE_ANY);
+    for (size_t i = 0; i < object->view.parts.count; i++) {
+        const plw_schema *own = schema_of_others(object->view.parts.items[i]);
+        if (own)
+            PUSH(others, own);
     }
-    add_element(build, tuple, schema->items, "item");
+    add_element(build, object, others, "value");
 }
 
-static plw_str branch_label(const plw_schema *branch, const char *otherwise) {
-    const plw_value *title = member(node_of(branch)->value, "title");
-    return plw_str_from(snake_case(title ? title->text : plw_str_from(otherwise)));
+static plw_str title_or(schema_list schemas, const char *otherwise) {
+    const plw_value *title =
+        schemas.count ? member(node_of(schemas.items[schemas.count - 1])->value, "title") : NULL;
+    bool usable = title && title->kind == PLW_STRING;
+    return plw_str_from(snake_case(usable ? title->text : plw_str_from(otherwise)));
 }
 
-static void expand_type_union(builder *build, shape *target) {
+static void expand_array(builder *build, shape *array) {
+    size_t count = view_prefix_count(array->view);
+    for (size_t i = 0; i < count; i++) {
+        schema_list schemas = view_item_schemas(array->view, i);
+        field added = {.label = title_or(schemas, format("item%zu", i)),
+                       .schemas = schemas,
+                       .required = i < array->rules.item_count.min};
+        add_field(build, array, added, view_of(schemas));
+    }
+    add_element(build, array, view_item_schemas(array->view, count), "item");
+}
+
+/* A schema without `type` takes everything, so the types that it says nothing of share a branch. */
+static void split_by_type(builder *build, shape *target) {
     static const unsigned each_type[] = {PLW_TYPE_NULL,   PLW_TYPE_BOOLEAN, PLW_TYPE_NUMBER,
                                          PLW_TYPE_STRING, PLW_TYPE_ARRAY,   PLW_TYPE_OBJECT};
-    const plw_choice *choice = only_choice(target->schema);
-    for (size_t i = 0; i < (choice ? choice->count : COUNT_OF(each_type)); i++) {
-        const plw_schema *schema = choice ? choice->branches[i] : target->schema;
-        unsigned types = choice ? possible_types(schema) : target->types & each_type[i];
-        plw_str label =
-            choice ? branch_label(schema, type_names(types)) : plw_str_from(type_names(types));
+    view whole = target->view;
+    unsigned others = whole.types == PLW_TYPE_ANY ? PLW_TYPE_ANY & ~described_types(whole) : 0;
+    for (size_t i = 0; i < COUNT_OF(each_type); i++) {
+        unsigned types = whole.types & each_type[i] & ~others;
         if (types)
-            add_field(build, target, (field){.label = label, .schema = schema, .types = types},
-                      choice ? PLW_TYPE_ANY : types);
+            add_field(build, target,
+                      (field){.label = plw_str_from(type_names(types)), .types = types},
+                      view_narrowed(whole, types, NULL));
+    }
+    if (others) {
+        shape *raw = add_shape(build, (shape){.view = view_narrowed(whole, others, NULL),
+                                              .origin = {.parent = target, .step = "other"}});
+        classify_as_raw(raw, build->schemas);
+        PUSH(target->fields, ((field){.label = PLW_STR("other"), .shape = raw, .types = others}));
     }
 }
 
-static void expand_tag_union(builder *build, shape *target) {
-    const plw_choice *choice = only_choice(target->schema);
-    target->tag = choice->tag;
+static const char *branch_word(const shape *target, const field *branch, size_t index) {
+    const plw_schema *schema = branch->schemas.items[0];
+    plw_str referred = schema->ref ? place_name(schema->ref) : PLW_STR("");
+    if (target->kind == SHAPE_TYPE_UNION)
+        return type_names(branch->types);
+    if (branch->tags && (branch->tags->count == 1 || !referred.size))
+        return branch->tags->items->kind == PLW_STRING ? printable(branch->tags->items->text)
+                                                       : compact(branch->tags->items);
+    return referred.size ? printable(referred) : format("option%zu", index);
+}
+
+static void expand_choice(builder *build, shape *target) {
+    const plw_choice *choice = target->choice;
+    choice_list open = view_open_choices(target->view);
+    view shared = target->view;
+    schema_list live = {0};
+    for (size_t i = 0; i < open.count; i++)
+        shared = view_deciding(shared, open.items[i]);
     for (size_t i = 0; i < choice->count; i++) {
-        const plw_value *tag = choice->tag_values[i].items;
-        const plw_schema *branch = choice->branches[i];
-        add_field(
-            build, target,
-            (field){.label = branch_label(branch, compact(tag)), .schema = branch, .tag = tag},
-            PLW_TYPE_OBJECT);
+        field branch = {.schemas = only(choice->branches[i]),
+                        .types = possible_types(choice->branches[i]) & shared.types,
+                        .tags = target->kind == SHAPE_TAG_UNION ? &choice->tag_values[i] : NULL};
+        if (!branch.types)
+            continue;
+        branch.label = title_or(branch.schemas, branch_word(target, &branch, i));
+        add_field(build, target, branch, view_narrowed(shared, shared.types, choice->branches[i]));
+        PUSH(live, choice->branches[i]);
     }
+    if (target->kind == SHAPE_MATCH_UNION)
+        target->branches = &graph_any_of(build->schemas, live.items, live.count)->schema;
 }
 
 static void expand_messages(builder *build, shape *messages) {
     const source *input = build->result->input;
     for (size_t i = 0; i < input->entries.count; i++) {
         const entry *message = &input->entries.items[i];
+        field added = {.label = message->name, .schemas = only(message->schema)};
         if (message->kind == ENTRY_MESSAGE && message->sent_by[messages->sender])
-            add_field(build, messages, (field){.label = message->name, .schema = message->schema},
-                      PLW_TYPE_ANY);
+            add_field(build, messages, added, view_of(added.schemas));
     }
     /* Only the caller knows which call a reply answers, so it stays text. */
-    field reply = {.label = PLW_STR("reply"), .schema = input->replies[messages->sender]};
-    if (reply.schema) {
-        reply.shape = NEW(shape);
-        *reply.shape = (shape){.kind = SHAPE_RAW, .schema = reply.schema, .checked = true};
-        add_shape(build, reply.shape, inner_stem(messages, reply.label), NULL);
-    }
+    field reply = {.label = PLW_STR("reply")};
+    if (input->replies[messages->sender])
+        reply.shape = add_shape(build, (shape){.guard = input->replies[messages->sender],
+                                               .origin = {.parent = messages, .step = "reply"}});
     PUSH(messages->fields, reply);
-    PUSH(messages->fields, ((field){.label = PLW_STR("unknown"), .shape = build->free_form}));
-}
-
-static void name_field(const builder *build, const shape *owner, plw_map *scope, field *target) {
-    plw_str label = target->label;
-    plw_str spelling = owner->kind == SHAPE_OBJECT ? label : plw_str_from(snake_case(label));
-    target->name = claim_name(scope, member_name(spelling), label, itself);
-    if (owner->kind != SHAPE_OBJECT && owner->kind != SHAPE_TUPLE)
-        target->constant = model_constant(build->result, format("%s_", owner->type), label);
-}
-
-static void name_fields(const builder *build, shape *owner) {
-    plw_map *scope = pool_map();
-    size_t fixed = owner->kind == SHAPE_MESSAGES ? 2 : 0;
-    size_t count = owner->fields.count;
-    if (owner->kind == SHAPE_TUPLE)
-        pool_map_add(scope, PLW_STR("rest"));
-    /* `reply` and `unknown` keep their names, whatever the messages are called. */
-    for (size_t i = 0; i < count; i++)
-        name_field(build, owner, scope, &owner->fields.items[(i + count - fixed) % count]);
-}
-
-/* Before any field's type is named, since a member may well be called `kind`. */
-static void name_companion(const builder *build, shape *target) {
-    const plw_schema *others = target->kind == SHAPE_OBJECT ? target->schema->additional : NULL;
-    if (target->kind >= SHAPE_TYPE_UNION || (others && others->refused_types != PLW_TYPE_ANY))
-        target->companion = claim_name(build->result->public_names,
-                                       format("%s_%s", target->type, others ? "member" : "kind"),
-                                       PLW_STR(""), itself);
+    add_field(build, messages, (field){.label = PLW_STR("unknown")}, view_of((schema_list){0}));
 }
 
 static void expand(builder *build, shape *target) {
-    name_companion(build, target);
-    if (target->kind == SHAPE_ARRAY)
-        add_element(build, target, target->schema->items, "item");
-    else if (target->kind == SHAPE_TUPLE)
-        expand_tuple(build, target);
+    if (target->kind == SHAPE_ARRAY || target->kind == SHAPE_TUPLE)
+        expand_array(build, target);
     else if (target->kind == SHAPE_OBJECT)
         expand_object(build, target);
-    else if (target->kind == SHAPE_TYPE_UNION)
-        expand_type_union(build, target);
-    else if (target->kind == SHAPE_TAG_UNION)
-        expand_tag_union(build, target);
     else if (target->kind == SHAPE_MESSAGES)
         expand_messages(build, target);
-    name_fields(build, target);
+    else if (target->choice)
+        expand_choice(build, target);
+    else if (target->kind == SHAPE_TYPE_UNION)
+        split_by_type(build, target);
 }
 
-static void add_role(builder *build, role sender) {
-    const char *stem = format("%s_message", role_names[sender]);
-    shape *messages = NEW(shape);
-    *messages = (shape){.kind = SHAPE_MESSAGES, .sender = sender};
-    add_shape(build, messages, stem, NULL);
-    PUSH(build->result->products, ((product){messages->type, messages, NULL}));
+static bool is_part(const shape *target, const plw_schema *schema) {
+    for (size_t i = 0; i < target->view.parts.count; i++)
+        if (target->view.parts.items[i] == schema)
+            return true;
+    return false;
 }
 
-/* Entries are named before any inner type, so that an inner type never takes their names. */
+/* An entry that only refers to another is an alias, even if it comes first. */
 static void add_entries(builder *build) {
     model *result = build->result;
-    size_t first = result->products.count;
     for (size_t i = 0; i < result->input->entries.count; i++) {
         const entry *named = &result->input->entries.items[i];
-        const char *stem = named->kind == ENTRY_ROOT ? "root" : snake_case(named->name);
-        const char *type = claim_type(build, stem, named->name);
-        PUSH(result->products, ((product){type, NULL, named}));
-        if (!plw_map_get(build->entry_names, PLW_KEY_OF(named->schema)))
-            pool_map_put(build->entry_names, PLW_KEY_OF(named->schema), type);
-    }
-    for (size_t i = first; i < result->products.count; i++) {
-        product *made = &result->products.items[i];
-        const plw_schema *target = dereference(made->entry->schema);
-        if (!plw_map_get(build->entry_names, PLW_KEY_OF(target)))
-            pool_map_put(build->entry_names, PLW_KEY_OF(target), made->name);
-        made->shape = shape_for(build, target, PLW_TYPE_ANY, stem_of(build, made->name));
+        shape *own = shape_of(build, view_of(only(named->schema)));
+        const entry *rival = own->origin.entry;
+        if (!rival || (is_part(own, named->schema) && !is_part(own, rival->schema)))
+            own->origin.entry = named;
+        PUSH(result->products, ((product){NULL, own, named}));
     }
 }
 
-static bool has_messages(const source *input) {
-    return input->entries.count > 0 && input->entries.items[0].kind == ENTRY_MESSAGE;
-}
-
-model *model_build(const source *input, const char *prefix) {
+model *model_build(const source *input) {
     model *result = NEW(model);
-    *result = (model){.input = input, .prefix = prefix, .public_names = pool_map()};
-    builder build = {result, pool_map(), pool_map(), pool_map(), NEW(shape)};
-    add_shape(&build, build.free_form, "free_form", NULL);
-    for (role sender = 0; sender < ROLE_COUNT && has_messages(input); sender++)
-        add_role(&build, sender);
+    result->input = input;
+    builder build = {result,
+                     input->schemas,
+                     SHAPES_IN_ANY_CASE + SHAPES_PER_SCHEMA * input->schemas->nodes.count,
+                     pool_map(),
+                     pool_map(),
+                     pool_map()};
+    bool has_messages = input->entries.count > 0 && input->entries.items[0].kind == ENTRY_MESSAGE;
+    for (role sender = 0; sender < ROLE_COUNT && has_messages; sender++) {
+        shape *messages = add_shape(&build, (shape){.kind = SHAPE_MESSAGES, .sender = sender});
+        messages->origin.step = format("%s_message", role_names[sender]);
+        PUSH(result->products, ((product){NULL, messages, NULL}));
+    }
     add_entries(&build);
     for (size_t i = 0; i < result->shapes.count; i++)
         expand(&build, result->shapes.items[i]);
-    arrange(result);
     return result;
 }

@@ -3,9 +3,10 @@
 #define PLUGWIREC_MODEL_H
 
 #include "load/source.h"
+#include "model/view.h"
 
 typedef enum shape_kind {
-    SHAPE_RAW,   /* JSON text, which the validator checks unless the schema is empty. */
+    SHAPE_RAW,   /* JSON text. */
     SHAPE_CONST, /* One possible value, so nothing to store. */
     SHAPE_BOOL,
     SHAPE_INT,
@@ -17,9 +18,11 @@ typedef enum shape_kind {
     SHAPE_ARRAY,
     SHAPE_TUPLE,
     SHAPE_OBJECT,
+    /* Those from here on are unions. */
     SHAPE_TYPE_UNION,
     SHAPE_TAG_UNION,
-    SHAPE_MESSAGES /* All that one role sends. */
+    SHAPE_MATCH_UNION, /* Only the validator can tell its branches apart. */
+    SHAPE_MESSAGES     /* All that one role sends. */
 } shape_kind;
 
 typedef struct shape shape;
@@ -30,29 +33,41 @@ typedef struct field {
     const char *name;
     const char *constant; /* The C constant of a branch or an enum value. */
     shape *shape;
-    const plw_schema *schema;
+    schema_list schemas; /* As written for this place, so with its annotations. */
     bool required;
-    bool boxed;     /* Held by pointer, because it may contain its owner. */
-    unsigned types; /* Those that select this branch. */
-    const plw_value *tag;
+    bool boxed;            /* Held by pointer, because it may contain its owner or is large. */
+    unsigned types;        /* Those that select this branch. */
+    const plw_value *tags; /* An array of those that do. */
 } field;
+
+/* What a shape is named after. */
+typedef struct origin {
+    const entry *entry;
+    shape *parent; /* NULL where `step` stands alone. */
+    const char *step;
+} origin;
 
 struct shape {
     shape_kind kind;
-    const plw_schema *schema;
-    unsigned types;        /* The schema's types that this shape stands for. */
+    view view;
+    plw_schema rules; /* The bounds that the reader and the writer check as they go. */
+    /* For the validator, if there is more to check than shape and rules. It covers all that is
+     * inside the value too, so the guards inside a guard are skipped. */
+    const plw_schema *guard;
+    size_t index; /* In model.shapes. */
+
+    origin origin;
     const char *id;        /* In the names of private functions and tables. */
     const char *type;      /* In C. */
     const char *companion; /* The type of a union's `kind`, or of a map's members. */
-    size_t index;          /* In model.shapes. */
 
     LIST(field) fields;
-    shape *element; /* Of an array, of a tuple's rest, or of an object's other members. */
-    bool closed;    /* No items or members besides the fields. */
-    bool checked;   /* A raw shape that needs the validator. */
+    field element; /* Of an array, a tuple's rest or an object's other members; may lack a shape. */
+    bool closed;   /* No items or members besides the fields. */
     bool is_boxed_somewhere;
-    const char *constant; /* As JSON text. */
-    plw_str tag;
+    const char *constant;       /* As JSON text. */
+    const plw_choice *choice;   /* Of a union, unless it only splits the view by type. */
+    const plw_schema *branches; /* Of a match union: an anyOf of its fields. */
     role sender;
 };
 
@@ -72,18 +87,33 @@ typedef struct model {
     plw_map *public_names;
 } model;
 
-model *model_build(const source *input, const char *prefix);
+/* The shapes without their C names and their order, which model_name adds. */
+model *model_build(const source *input);
+void model_name(model *shapes, const char *prefix);
 
 /* Takes a name for a public constant. */
 const char *model_constant(const model *shapes, const char *owner, plw_str label);
 
-/* The steps of model_build. classify fills kind, and what a scalar needs. */
-void classify(shape *target);
-const plw_choice *only_choice(const plw_schema *schema);
+/* A keyword of the last of the schemas that has it, which is the most specific. */
+const plw_value *last_annotation(schema_list schemas, const char *name);
+
+/* The steps of the two. classify fills in all but the fields of containers and unions. */
+void classify(shape *target, graph *schemas);
+void classify_as_raw(shape *target, graph *schemas);
+/* Of arrays and objects, the types whose inside the view describes. */
+unsigned described_types(view subject);
 void arrange(model *shapes);
 
 static inline bool has_own_type(const shape *target) {
     return target->kind >= SHAPE_ENUM;
+}
+
+static inline bool is_union(const shape *target) {
+    return target->kind >= SHAPE_TYPE_UNION;
+}
+
+static inline bool is_map(const shape *target) {
+    return target->kind == SHAPE_OBJECT && target->element.shape;
 }
 
 /* A role's messages end with these two fields. The first has no shape if it has no replies. */

@@ -1,18 +1,23 @@
 #include "model/names.h"
 
+#include "plugwire/internal/text.h"
+
 #include <string.h>
 
 /* Keywords of C and C++, lower-case macros of common headers, and our own `extra`. */
 static const char reserved[] =
-    "alignas alignof and and_eq asm assert auto bitand bitor bool break case catch char char8_t "
-    "char16_t char32_t class co_await co_return co_yield compl complex concept const const_cast "
-    "consteval constexpr constinit continue decltype default delete do double dynamic_cast else "
-    "enum errno explicit export extern extra false float for friend goto i386 if imaginary inline "
-    "int int64_t linux long mutable namespace new noexcept noreturn not not_eq nullptr operator or "
-    "or_eq plw_members plw_raw plw_str private protected public register reinterpret_cast requires "
-    "restrict return short signed size_t sizeof static static_assert static_cast stderr stdin "
-    "stdout struct switch template this thread_local throw true try typedef typeid typename typeof "
-    "uint64_t union unix unsigned using virtual void volatile wchar_t while xor xor_eq";
+    "L_tmpnam P_tmpdir alignas alignof and and_eq asm assert auto bitand bitor bool break case "
+    "catch char char16_t char32_t char8_t class co_await co_return co_yield compl complex concept "
+    "const const_cast consteval constexpr constinit continue decltype default delete do double "
+    "dynamic_cast else enum errno explicit export extern extra false float for friend goto h_addr "
+    "h_errno i386 if imaginary inline int int64_t linux long math_errhandling mutable namespace "
+    "new noexcept noreturn not not_eq nullptr operator or or_eq plw_members plw_raw plw_str "
+    "private protected public register reinterpret_cast requires restrict return s6_addr "
+    "sa_handler sa_sigaction short si_addr si_pid si_status si_uid si_value signed size_t sizeof "
+    "st_atime st_ctime st_mtime static static_assert static_cast stderr stdin stdout struct "
+    "switch template this thread_local throw true try typedef typeid typename typeof "
+    "typeof_unqual uint64_t union unix unsigned using virtual void volatile wchar_t while xor "
+    "xor_eq";
 
 static bool is_lower(char character) {
     return character >= 'a' && character <= 'z';
@@ -43,12 +48,27 @@ static bool starts_word(plw_str text, size_t at) {
     return !is_upper(text.data[at - 1]) || (at + 1 < text.size && is_lower(text.data[at + 1]));
 }
 
+const char *with_hash(const char *name, plw_str spelling) {
+    uint64_t hash = plw_hash(spelling);
+    return format("%s_%04x", name, (unsigned)((hash ^ hash >> 32) & 0xFFFF));
+}
+
+/* Letters of other scripts are spelt by number, or all names in one of them would be alike. */
+static size_t add_foreign(buffer *name, plw_str text, size_t at) {
+    uint32_t character;
+    size_t size = plw_utf8_decode(text.data + at, text.data + text.size, &character);
+    buffer_join(name, "_", format("u%04x", (unsigned)character));
+    return size ? size : 1;
+}
+
 const char *snake_case(plw_str text) {
     buffer name = {0};
     bool gap = false;
     for (size_t i = 0; i < text.size; i++) {
         char character = text.data[i];
         if (!is_lower(character) && !is_upper(character) && !is_digit(character)) {
+            if ((unsigned char)character >= 0x80)
+                i += add_foreign(&name, text, i) - 1;
             gap = true;
             continue;
         }
@@ -65,11 +85,6 @@ const char *upper_case(const char *name) {
     for (; *name; name++)
         buffer_char(&upper, (char)(is_lower(*name) ? *name - 'a' + 'A' : *name));
     return buffer_text(&upper);
-}
-
-static const char *with_hash(const char *name, plw_str spelling) {
-    uint64_t hash = plw_hash(spelling);
-    return format("%s_%04x", name, (unsigned)((hash ^ hash >> 32) & 0xFFFF));
 }
 
 /* A name without a lower-case letter could be anybody's macro. */

@@ -6,6 +6,8 @@
 
 /* Lower-case words joined by '_'; "value" if there are none. Different texts may give the same. */
 const char *snake_case(plw_str text);
+/* `name` with four hexadecimal digits that follow from `spelling`. */
+const char *with_hash(const char *name, plw_str spelling);
 const char *upper_case(const char *name);
 
 /* A struct member's name. It depends on `json_name` alone, so no other member can change it: an

@@ -1,228 +1,284 @@
-/* Varies one place of a simplest valid value at a time. */
-#include "samples/samples.h"
+/* Varies one place of a simple valid value at a time. */
+#include "samples/search.h"
 
 #include <string.h>
 
-#define MAX_DEPTH 48
-#define MOST_ELEMENTS 1000
-/* Minimum sizes multiply from level to level. */
-#define LONGEST_FILLER 65536
-
 /* Marks the place to vary in a text. JSON never holds this byte. */
 #define HOLE "\x01"
-#define NO_INDEX SIZE_MAX
+/* Past this many bytes of candidates, or steps of the search, the places that are left get one
+ * value each. */
+#define MOST_BYTES ((size_t)32 << 20)
+#define MOST_EFFORT 200000
 
 typedef struct sampler {
-    const char **simplest; /* By node. */
-    bool *searching;
-    LIST(size_t) searched;
-    bool *varied;
-    unsigned depth;
+    const plw_map *covered;
+    plw_map *varied; /* By view. */
     sample_list found;
+    size_t bytes;
+    size_t effort; /* The search's, when this began. */
 } sampler;
 
-static const char *simplest(sampler *state, const plw_schema *schema);
-
-/* Where no valid value is known, null stands in, and the validator sorts the result out. */
-static const char *filler(sampler *state, const plw_schema *schema) {
-    const char *text = simplest(state, schema);
-    return text && strlen(text) <= LONGEST_FILLER ? text : "null";
-}
-
-static const char *array_of(sampler *state, const plw_schema *array, uint64_t count, size_t hole) {
-    buffer items = {0};
-    for (size_t i = 0; i < count && i < MOST_ELEMENTS; i++)
-        buffer_join(&items, ",", i == hole ? HOLE : filler(state, item_schema(array, i)));
-    return format("[%s]", buffer_text(&items));
-}
-
-/* Which members an object gets besides the required ones. */
-typedef struct recipe {
-    const plw_str *hole;
-    const plw_str *omitted;
-    uint64_t count;
-    bool all_declared;
-} recipe;
-
-static bool names(const plw_str *chosen, plw_str name) {
-    return chosen && plw_str_equal(*chosen, name);
-}
-
-static plw_str undeclared_name(const plw_schema *object, size_t serial) {
-    plw_str name = plw_str_from(serial ? format("unknown%zu", serial) : "unknown");
-    while (property_schema(object, name) || is_required(object, name))
-        name = plw_str_from(format("%s_", name.data));
-    return name;
-}
-
-static void add_member(sampler *state, buffer *members, const plw_schema *object, plw_str name,
-                       const recipe *wanted) {
-    const plw_schema *declared = property_schema(object, name);
-    const char *value =
-        names(wanted->hole, name) ? HOLE : filler(state, declared ? declared : object->additional);
-    if (!names(wanted->omitted, name))
-        buffer_join(members, ",", format("%s:%s", quoted(name), value));
-}
-
-static const char *object_of(sampler *state, const plw_schema *object, recipe wanted) {
-    buffer members = {0};
-    bool extra_hole = wanted.hole && !is_required(object, *wanted.hole);
-    uint64_t count = object->required_count + extra_hole;
-    for (size_t i = 0; i < object->property_count; i++) {
-        plw_property property = object->properties[i];
-        bool counted = is_required(object, property.name) || names(wanted.hole, property.name);
-        if (counted ||
-            ((wanted.all_declared || count < wanted.count) && simplest(state, property.schema))) {
-            add_member(state, &members, object, property.name, &wanted);
-            count += !counted;
-        }
-    }
-    for (size_t i = 0; i < object->required_count; i++)
-        if (!property_schema(object, object->required[i]))
-            add_member(state, &members, object, object->required[i], &wanted);
-    if (extra_hole && !property_schema(object, *wanted.hole))
-        add_member(state, &members, object, *wanted.hole, &wanted);
-    for (size_t i = 1; count < wanted.count && i <= MOST_ELEMENTS; i++, count++)
-        add_member(state, &members, object, undeclared_name(object, i), &wanted);
-    return format("{%s}", buffer_text(&members));
-}
-
-static void add_listed(sample_list *out, const plw_value *list) {
-    for (size_t i = 0; list && list->kind == PLW_ARRAY && i < list->count; i++)
-        PUSH(*out, compact(&list->items[i]));
-}
-
-/* The values that the schema's own keywords suggest, likeliest first. */
-static sample_list plain_candidates(sampler *state, const plw_schema *schema) {
-    sample_list out = {0};
-    add_listed(&out, member(node_of(schema)->value, "examples"));
-    add_listed(&out, schema->allowed);
-    if (schema->constant)
-        PUSH(out, compact(schema->constant));
-    add_scalar_candidates(&out, schema);
-    PUSH(out, object_of(state, schema, (recipe){.count = schema->member_count.min}));
-    PUSH(out, array_of(state, schema, schema->item_count.min, NO_INDEX));
-    return out;
-}
-
-static bool is_valid(const plw_schema *schema, const char *text) {
-    plw_value value;
-    return text && plw_value_decode(&value, plw_str_from(text), pool_arena(), NULL) == PLW_OK &&
-           plw_validate(schema, &value, NULL, NULL);
-}
-
-/* Looks among the candidates of `source`, which applies to the same value as `schema`. */
-static const char *first_valid(sampler *state, const plw_schema *schema, const plw_schema *source) {
-    schema_list applied = applied_in_place(source);
-    for (size_t i = 0; i < applied.count; i++) {
-        const char *text = first_valid(state, schema, applied.items[i]);
-        if (text)
-            return text;
-    }
-    sample_list plain = plain_candidates(state, source);
-    for (size_t i = 0; i < plain.count; i++)
-        if (is_valid(schema, plain.items[i]))
-            return plain.items[i];
-    return NULL;
-}
-
-static const char *simplest(sampler *state, const plw_schema *schema) {
-    if (!schema)
-        return "1";
-    size_t index = node_of(schema)->index;
-    if (!state->simplest[index] && !state->searching[index] && state->depth < MAX_DEPTH) {
-        state->searching[index] = true;
-        state->depth++;
-        state->simplest[index] = first_valid(state, schema, schema);
-        state->depth--;
-        PUSH(state->searched, index);
-        /* A failure may be due to the schemas being searched above, so it holds only so long. */
-        while (state->depth == 0 && state->searched.count)
-            state->searching[state->searched.items[--state->searched.count]] = false;
-    }
-    return state->simplest[index];
-}
+typedef struct place {
+    const char *frame; /* The whole text, with a HOLE. */
+    unsigned depth;
+} place;
 
 static const char *fill(const char *frame, const char *text) {
     const char *hole = strchr(frame, HOLE[0]);
     return format("%.*s%s%s", (int)(hole - frame), frame, text, hole + 1);
 }
 
-static void offer(sampler *state, const char *frame, const char *text) {
-    PUSH(state->found, fill(frame, text));
+static void offer(sampler *state, place at, const char *text) {
+    if (!text)
+        return;
+    PUSH(state->found, fill(at.frame, text));
+    state->bytes += strlen(at.frame) + strlen(text);
 }
 
-static void vary(sampler *state, const plw_schema *schema, const char *frame, unsigned depth);
+static bool is_spent(const sampler *state) {
+    return state->bytes > MOST_BYTES || search_effort() - state->effort > MOST_EFFORT;
+}
 
-static void vary_array(sampler *state, const plw_schema *array, const char *frame, unsigned depth) {
-    plw_count_rule rule = array->item_count;
-    if (rule.min > 0)
-        offer(state, frame, array_of(state, array, rule.min - 1, NO_INDEX));
-    if (rule.has_max && rule.max < MOST_ELEMENTS) {
-        offer(state, frame, array_of(state, array, rule.max, NO_INDEX));
-        offer(state, frame, array_of(state, array, rule.max + 1, NO_INDEX));
-    }
-    for (size_t i = 0; i <= array->prefix_count && i < MOST_ELEMENTS; i++) {
-        const char *holed = array_of(state, array, i < rule.min ? rule.min : i + 1, i);
-        vary(state, item_schema(array, i), fill(frame, holed), depth + 1);
+static place inside(place at, const char *container) {
+    return (place){fill(at.frame, container), at.depth + 1};
+}
+
+static const plw_schema *wanting_type(unsigned types, uint64_t items) {
+    return wanting((plw_schema){.refused_types = PLW_TYPE_ANY & ~types, .item_count.min = items});
+}
+
+static void vary(sampler *state, schema_list schemas, place at);
+
+static void break_contains(sampler *state, view array, const plw_schema *part, place at) {
+    const plw_schema *other = wanting_not(part->contains);
+    plw_count_rule rule = part->contains_count;
+    const uint64_t matches[] = {rule.min - 1, rule.has_max ? rule.max + 1 : UINT64_MAX};
+    bool lossy;
+    uint64_t fewest = view_rules(array, &lossy).item_count.min;
+    for (size_t i = 0; i < COUNT_OF(matches); i++) {
+        const char *text = matches[i] <= MAX_DEPTH && fewest <= MAX_DEPTH ? "[]" : NULL;
+        for (size_t k = 0; text && (k < matches[i] || k < fewest); k++) {
+            goal item = {.schemas = view_item_schemas(array, k)};
+            sample_list values =
+                several(goal_with(item, k < matches[i] ? part->contains : other).schemas, k + 1);
+            text = values.count ? with_item(text, k, values.items[values.count - 1]) : NULL;
+        }
+        offer(state, at, text);
     }
 }
 
-static void vary_object(sampler *state, const plw_schema *object, const char *frame,
-                        unsigned depth) {
-    plw_count_rule rule = object->member_count;
-    offer(state, frame,
-          object_of(state, object, (recipe){.count = rule.min, .all_declared = true}));
-    for (size_t i = 0; i < object->required_count; i++)
-        offer(
-            state, frame,
-            object_of(state, object, (recipe){.omitted = &object->required[i], .count = rule.min}));
+static void vary_array(sampler *state, goal wanted, view array, plw_count_rule rule, place at) {
     if (rule.min > 0)
-        offer(state, frame, object_of(state, object, (recipe){.count = rule.min - 1}));
+        offer(state, at, build_array(array, rule.min - 1));
+    const char *longest = rule.has_max ? build_array(array, rule.max) : NULL;
+    const char *too_long = longest ? build_array(array, rule.max + 1) : NULL;
+    offer(state, at, longest);
+    offer(state, at, too_long);
+    const char *base = build_array(array, rule.min);
+    for (size_t i = 0; i <= view_prefix_count(array) && i < MOST_ELEMENTS; i++) {
+        goal longer = goal_with(wanted, wanting_type(PLW_TYPE_ARRAY, i + 1));
+        const char *text = reach(&longer);
+        base = text ? text : base;
+        if (base && i <= parsed(base)->count)
+            vary(state, view_item_schemas(text ? goal_view(longer) : array, i),
+                 inside(at, with_item(base, i, HOLE)));
+    }
+    for (size_t i = 0; i < array.parts.count; i++) {
+        const plw_schema *part = array.parts.items[i];
+        const plw_value *items = base ? parsed(base) : NULL;
+        if (part->unique_items && items && items->count)
+            offer(state, at,
+                  with_item(base, items->count > 1 ? items->count - 1 : 1, compact(items->items)));
+        if (part->contains)
+            break_contains(state, array, part, at);
+    }
+}
+
+static void omit_each(sampler *state, const char *text, const plw_value *except, place at) {
+    const plw_value *object = parsed(text);
+    for (size_t i = 0; i < object->count; i++)
+        if (!plw_value_member(except, object->items[i].name))
+            offer(state, at, with_member(text, object->items[i].name, NULL));
+}
+
+/* A member may bring others along, and then the object around it is searched for anew. */
+static void vary_member(sampler *state, goal wanted, view object, const char *base, plw_str name,
+                        place at) {
+    schema_list schemas = view_member_schemas(object, name);
+    const char *value = plw_value_member(parsed(base), name) ? NULL : simplest(schemas);
+    if (value && !is_spent(state) && !meets(wanted, with_member(base, name, value))) {
+        goal fuller = goal_with(wanted, wanting_member(name));
+        const char *text = reach(&fuller);
+        if (text) {
+            omit_each(state, text, parsed(base), at);
+            schemas = view_member_schemas(goal_view(fuller), name);
+            base = text;
+        }
+    }
+    vary(state, schemas, inside(at, with_member(base, name, HOLE)));
+}
+
+static void break_names(sampler *state, view object, const plw_schema *rule, const char *base,
+                        place at) {
+    goal bad = goal_with(
+        (goal){0},
+        wanting((plw_schema){.refused_types = PLW_TYPE_ANY & ~PLW_TYPE_STRING, .negated = rule}));
+    bool lossy;
+    plw_schema rules = view_rules(view_of((schema_list){&rule, 1}), &lossy);
+    sample_list names = several(bad.schemas, 1);
+    add_scalar_candidates(&names, &rules);
+    for (size_t i = 0; i < names.count; i++) {
+        const plw_value *name = parsed(names.items[i]);
+        const char *value = simplest(view_member_schemas(object, name->text));
+        if (name->kind == PLW_STRING && value)
+            offer(state, at, with_member(base, name->text, value));
+    }
+}
+
+static void vary_object(sampler *state, goal wanted, view object, plw_count_rule rule, place at) {
+    goal plain = goal_with(wanted, wanting_type(PLW_TYPE_OBJECT, 0));
+    const char *base = reach(&plain);
+    name_list names = view_member_names(object);
+    size_t patterns = 0;
+    if (!base)
+        return;
+    offer(state, at, base);
+    offer(state, at, build_object(object, names.count));
+    omit_each(state, base, NULL, at);
     if (rule.has_max && rule.max < MOST_ELEMENTS)
-        offer(state, frame, object_of(state, object, (recipe){.count = rule.max + 1}));
-    for (size_t i = 0; i <= object->property_count; i++) {
-        plw_property place = i < object->property_count
-                                 ? object->properties[i]
-                                 : (plw_property){undeclared_name(object, 0), object->additional};
-        const char *holed =
-            object_of(state, object, (recipe){.hole = &place.name, .count = rule.min});
-        vary(state, place.schema, fill(frame, holed), depth + 1);
+        offer(state, at, build_object(object, rule.max + 1));
+    for (size_t i = 0; i < object.parts.count; i++) {
+        const plw_schema *part = object.parts.items[i];
+        patterns += part->pattern_property_count;
+        for (size_t k = 0; k < part->dependency_count; k++)
+            PUSH(names, part->dependencies[k].name);
+        if (part->property_names)
+            break_names(state, object, part->property_names, base, at);
+    }
+    name_list others = other_names(object, patterns ? patterns : 1);
+    for (size_t i = 0; i < others.count; i++)
+        PUSH(names, others.items[i]);
+    if (patterns)
+        PUSH(names, PLW_STR("unknown"));
+    for (size_t i = 0; i < names.count; i++)
+        vary_member(state, plain, object, base, names.items[i], at);
+}
+
+static void offer_listed(sampler *state, place at, const plw_value *list) {
+    for (size_t i = 0; list && list->kind == PLW_ARRAY && i < list->count; i++)
+        offer(state, at, compact(&list->items[i]));
+}
+
+static void vary_settled(sampler *state, goal wanted, place at) {
+    offer(state, at, reach(&wanted));
+    view subject = goal_view(wanted);
+    bool lossy;
+    plw_schema rules = view_rules(subject, &lossy);
+    sample_list scalars = {0};
+    for (size_t i = 0; i < subject.parts.count; i++) {
+        const plw_schema *part = subject.parts.items[i];
+        offer_listed(state, at, member(node_of(part)->value, "examples"));
+        offer_listed(state, at, part->allowed);
+    }
+    add_scalar_candidates(&scalars, &rules);
+    for (size_t i = 0; i < scalars.count; i++)
+        offer(state, at, scalars.items[i]);
+    offer(state, at, "{}");
+    offer(state, at, "[]");
+    if (subject.types & PLW_TYPE_ARRAY)
+        vary_array(state, wanted, subject, rules.item_count, at);
+    if (subject.types & PLW_TYPE_OBJECT)
+        vary_object(state, wanted, subject, rules.member_count, at);
+}
+
+/* The view without its `not` and its `oneOf`, so that a value can be made to break just those. */
+static goal loosened(view subject) {
+    goal plain = {0};
+    for (size_t i = 0; i < subject.parts.count; i++) {
+        plw_schema own = *subject.parts.items[i];
+        own.refused_types = PLW_TYPE_ANY & ~subject.types;
+        own.ref = own.negated = NULL;
+        own.all_of_count = own.one_of.count = 0;
+        PUSH(plain.schemas, wanting(own));
+    }
+    return plain;
+}
+
+static void offer_reaching(sampler *state, goal wanted, place at) {
+    offer(state, at, reach(&wanted));
+}
+
+static void vary_goal(sampler *state, goal wanted, schema_list fresh, place at);
+
+static void vary_adding(sampler *state, goal wanted, const plw_schema *more, place at) {
+    goal wider = goal_with(wanted, more);
+    size_t known = conjuncts(wanted.schemas.items, wanted.schemas.count).count;
+    schema_list all = conjuncts(wider.schemas.items, wider.schemas.count);
+    vary_goal(state, wider, (schema_list){all.items + known, all.count - known}, at);
+}
+
+static void vary_choice(sampler *state, goal wanted, const plw_choice *choice, bool exclusive,
+                        place at) {
+    for (size_t i = 0; i < choice->count; i++)
+        vary_adding(state, goal_choosing(wanted, choice, NULL), choice->branches[i], at);
+    for (size_t i = 1; exclusive && !choice->tag_required && i < choice->count; i++) {
+        goal both = goal_with(loosened(goal_view(wanted)), choice->branches[i - 1]);
+        offer_reaching(state, goal_with(both, choice->branches[i]), at);
     }
 }
 
-static void vary(sampler *state, const plw_schema *schema, const char *frame, unsigned depth) {
-    if (!schema || asserts_nothing(schema, 0)) {
-        offer(state, frame, "{\"any\":[1.5,\"text\",null]}");
-        if (schema)
-            offer(state, frame, "null");
+/* Takes each way of each fork among the `fresh` schemas. The other forks are left to the search,
+ * so that their numbers add up and do not multiply. */
+static void vary_goal(sampler *state, goal wanted, schema_list fresh, place at) {
+    bool forked = false;
+    if (is_spent(state) || goal_view(wanted).types == 0)
+        return;
+    for (size_t i = 0; i < fresh.count; i++) {
+        const plw_schema *part = fresh.items[i];
+        forked |= part->any_of.count || part->one_of.count;
+        vary_choice(state, wanted, &part->one_of, true, at);
+        vary_choice(state, wanted, &part->any_of, false, at);
+        if (part->then)
+            vary_adding(state, goal_with(wanted, part->condition), part->then, at);
+        if (part->otherwise)
+            vary_adding(state, goal_with(wanted, wanting_not(part->condition)), part->otherwise,
+                        at);
+        for (size_t k = 0; k < part->dependency_count; k++)
+            if (part->dependencies[k].schema)
+                vary_adding(state, goal_with(wanted, wanting_member(part->dependencies[k].name)),
+                            part->dependencies[k].schema, at);
+        if (part->negated)
+            offer_reaching(state, goal_with(loosened(goal_view(wanted)), part->negated), at);
+    }
+    if (!forked)
+        vary_settled(state, wanted, at);
+}
+
+static void vary(sampler *state, schema_list schemas, place at) {
+    view subject = view_of(schemas);
+    if (subject.parts.count == 0) {
+        offer(state, at, "{\"any\":[1.5,\"text\",null]}");
+        offer(state, at, schemas.count ? "null" : NULL);
         return;
     }
-    offer(state, frame, filler(state, schema));
-    if (state->varied[node_of(schema)->index] || depth >= MAX_DEPTH ||
-        schema->refused_types == PLW_TYPE_ANY)
-        return;
-    state->varied[node_of(schema)->index] = true;
+    /* Where no value is valid, any shows that. */
+    offer(state, at, simplest(schemas) ? simplest(schemas) : "null");
+    plw_str key = view_key(subject);
+    bool is_covered = at.depth > 0 && state->covered && plw_map_get(state->covered, key);
+    if (at.depth < MAX_DEPTH && !is_covered && pool_map_add(state->varied, key))
+        vary_goal(state, (goal){.schemas = schemas}, conjuncts(schemas.items, schemas.count), at);
+}
 
-    schema_list applied = applied_in_place(schema);
-    for (size_t i = 0; i < applied.count; i++)
-        vary(state, applied.items[i], frame, depth + 1);
-    if (applied.count && asserts_nothing(schema, EXCEPT_REF | EXCEPT_CHOICES))
-        return;
-    sample_list plain = plain_candidates(state, schema);
-    for (size_t i = 0; i < plain.count; i++)
-        offer(state, frame, plain.items[i]);
-    if (possible_types(schema) & PLW_TYPE_ARRAY)
-        vary_array(state, schema, frame, depth);
-    if (possible_types(schema) & PLW_TYPE_OBJECT)
-        vary_object(state, schema, frame, depth);
+sample_list sample_candidates_besides(const plw_schema *schema, const plw_map *covered,
+                                      bool *cut_short) {
+    sampler state = {.covered = covered, .varied = pool_map(), .effort = search_effort()};
+    vary(&state, (schema_list){&schema, 1}, (place){HOLE, 0});
+    *cut_short = is_spent(&state);
+    return state.found;
 }
 
 sample_list sample_candidates(const graph *schemas, const plw_schema *schema) {
-    size_t count = schemas->nodes.count;
-    sampler state = {.simplest = NEW_ARRAY(const char *, count),
-                     .searching = NEW_ARRAY(bool, count),
-                     .varied = NEW_ARRAY(bool, count)};
-    vary(&state, schema, HOLE, 0);
-    return state.found;
+    bool cut_short;
+    (void)schemas;
+    return sample_candidates_besides(schema, NULL, &cut_short);
 }

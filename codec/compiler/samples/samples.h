@@ -9,11 +9,20 @@ typedef LIST(const char *) sample_list;
 
 /* JSON texts for the whole schema. The simplest valid one comes first, if one was found. */
 sample_list sample_candidates(const graph *schemas, const plw_schema *schema);
+/* The same, with one value only for each inner place whose view_key is in `covered`. *cut_short
+ * says whether a limit left other places with one value too. */
+sample_list sample_candidates_besides(const plw_schema *schema, const plw_map *covered,
+                                      bool *cut_short);
 
 /* Those of them that are no containers. */
 void add_scalar_candidates(sample_list *out, const plw_schema *schema);
 
 /* Near misses of the valid text `base` that are not strict JSON. */
 void add_syntax_candidates(sample_list *out, const char *base);
+
+/* Whether doubles could change the value or its verdict. The schema takes time to follow, and may
+ * be NULL unless its graph has delicate rules. */
+bool needs_exact_numbers(const plw_schema *schema, const plw_value *value);
+bool has_delicate_rules(const graph *schemas);
 
 #endif

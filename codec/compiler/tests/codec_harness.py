@@ -2,27 +2,27 @@
 
 import json
 import os
+from functools import cached_property
 
 from plugwire import strict_json
 from plugwire.oracle import Schema
 from support import BUILD, COMPILER, ROOT, execute, json_lines
 
-STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror", f"-I{ROOT}/codec/include"]
+CC = os.environ.get("CC", "cc")
+WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+INCLUDE = f"-I{ROOT}/codec/include"
+SANITIZED = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+RUNTIME = BUILD / "codec" / "libplugwire_runtime.a"
 
-# Reads "INDEX TEXT" lines. Prints "0 TEXT" after a round trip, else "STATUS POINTER".
+# Reads "TYPE TEXT" lines, so that one process serves every type. Prints "0 TEXT" after a round
+# trip, else "STATUS REASON".
 MAIN = r"""
-#include "t.h"
+#define main unused_main
+#include "t_tool.c"
+#undef main
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-
-#define CASE(index) case index: { \
-    t_s##index value; \
-    if (t_s##index##_decode(&value, text, &arena, &err)) printf("%d %s\n", err.code, err.reason); \
-    else if (t_s##index##_encode(&text, &value, &arena, &err)) printf("-1 %s\n", err.reason); \
-    else printf("0 %s\n", text.data); \
-    break; }
 
 int main(void) {
     static char line[1 << 20];
@@ -31,16 +31,28 @@ int main(void) {
     plw_arena_init(&arena);
     setlocale(LC_ALL, "");
     while (fgets(line, sizeof line, stdin)) {
-        char *rest;
-        long index = strtol(line, &rest, 10);
+        char *rest = strchr(line, ' ');
+        const plw_tool_type *type = plw_types;
+        *rest++ = 0;
+        while (strcmp(type->name, line) != 0)
+            type++;
         plw_str text = {rest, strlen(rest) - 1};
-        switch (index) { CASES }
+        if (type->round_trip(&text, &arena, &err) == PLW_OK)
+            printf("0 %s\n", text.data);
+        else
+            printf("%d %s\n", err.offset == PLW_NO_OFFSET ? -1 : (int)err.code, err.reason);
         plw_arena_reset(&arena);
     }
     plw_arena_free(&arena);
     return 0;
 }
 """
+
+
+def succeed(*command, **options):
+    done = execute(*command, **options)
+    assert done.returncode == 0, done.stderr[-3000:]
+    return done.stdout
 
 
 def exact(value):
@@ -56,55 +68,58 @@ def exact(value):
     return json.dumps(value) if isinstance(value, str | bool | None) else str(value)
 
 
+class Program:
+    """The generated code of one source, compiled as C and its header as C++."""
+
+    def __init__(self, folder, source, flags=(), cc=(CC, *SANITIZED)):
+        self.folder = folder
+        (folder / "main.c").write_text(MAIN)
+        succeed(COMPILER, "generate", source, "-o", folder, "--prefix", "t", "--tool", *flags)
+        sources = ["t.c", "main.c", RUNTIME]
+        succeed(*cc, "-std=c11", *WARNINGS, INCLUDE, *sources, "-o", "codec", cwd=folder)
+        succeed(
+            "c++", "-std=c++11", *WARNINGS, INCLUDE, "-fsyntax-only", "-xc++", "t.h", cwd=folder
+        )
+
+    def round_trips(self, cases, env=None):
+        """For each (type, text): the status, and the text or the reason."""
+        lines = "".join(f"{name} {text}\n" for name, text in cases)
+        printed = succeed(self.folder / "codec", input=lines, env=env)
+        answers = [line.partition(" ") for line in printed.split("\n")[:-1]]
+        return [(int(status), rest) for status, _, rest in answers]
+
+
 class Codec:
     """Each schema has a file of its own, and is the type s0, s1, ... of one protocol."""
 
-    def __init__(self, folder, schemas):
+    def __init__(self, folder, schemas, flags=()):
         self.folder = folder
-        self.oracles = [Schema(schema) for schema in schemas]
+        self.schemas = schemas
+        self.flags = flags
         for index, schema in enumerate(schemas):
             (folder / f"s{index}.json").write_text(exact(schema))
         types = {f"s{index}": f"s{index}.json" for index in range(len(schemas))}
         manifest = {"name": "t", "version": "1.0", "messages": {}, "types": types}
         (folder / "protocol.json").write_text(json.dumps(manifest))
-        cases = " ".join(f"CASE({index})" for index in range(len(schemas)))
-        (folder / "main.c").write_text(MAIN.replace("CASES", cases))
-        runtime = BUILD / "codec" / "libplugwire_runtime.a"
-        for command in (
-            [COMPILER, "generate", ".", "-o", ".", "--prefix", "t"],
-            [
-                os.environ.get("CC", "cc"),
-                "-std=c11",
-                *STRICT,
-                "-fsanitize=address,undefined",
-                "-fno-sanitize-recover=all",
-                "t.c",
-                "main.c",
-                runtime,
-                "-o",
-                "codec",
-            ],
-            ["c++", "-std=c++11", *STRICT, "-fsyntax-only", "-xc++", "t.h"],
-        ):
-            done = execute(*command, cwd=folder)
-            assert done.returncode == 0, done.stderr[:3000]
+        properties = {name: {"$ref": file} for name, file in types.items()}
+        (folder / "all.json").write_text(json.dumps({"properties": properties}))
+
+    @cached_property
+    def oracles(self):
+        return [Schema(schema) for schema in self.schemas]
+
+    @cached_property
+    def program(self):
+        return Program(self.folder, self.folder, self.flags)
 
     def round_trips(self, cases, env=None):
-        """For each (index, text): the status, and the text or the reason."""
-        lines = "".join(f"{index} {text}\n" for index, text in cases)
-        done = execute(self.folder / "codec", input=lines, env=env)
-        assert done.returncode == 0, done.stderr[:3000]
-        answers = [line.partition(" ") for line in done.stdout.split("\n")[:-1]]
-        return [(int(status), rest) for status, _, rest in answers]
+        return self.program.round_trips([(f"s{index}", text) for index, text in cases], env)
 
     def validates(self, cases):
         """The verdicts of one `plugwirec validate` on all the cases."""
-        properties = {f"s{index}": {"$ref": f"s{index}.json"} for index in range(len(self.oracles))}
-        (self.folder / "all.json").write_text(json.dumps({"properties": properties}))
         lines = "".join(f'{{"s{index}":{text}}}\n' for index, text in cases)
-        done = execute(
-            COMPILER, "validate", self.folder / "all.json", "--format", "json", "-", input=lines
-        )
+        options = [*self.flags, "--format", "json"]
+        done = execute(COMPILER, "validate", self.folder / "all.json", *options, "-", input=lines)
         assert done.returncode in (0, 1), done.stderr[:3000]
         invalid = {finding["line"] for finding in json_lines(done.stdout)}
         return [number not in invalid for number in range(1, len(cases) + 1)]
@@ -116,20 +131,18 @@ class Codec:
             return False
 
     def samples(self):
-        done = execute(COMPILER, "samples", self.folder)
-        assert done.returncode == 0, done.stderr[:3000]
-        return [
-            (int(each["type"][1:]), each["text"], each["valid"]) for each in json_lines(done.stdout)
-        ]
+        vectors = json_lines(succeed(COMPILER, "samples", self.folder, *self.flags))
+        return [(int(each["type"][1:]), each["text"], each["valid"]) for each in vectors]
 
-    def assert_verdicts(self, labelled):
+    def assert_verdicts(self, labelled, past_limits=False):
         """The validator and the generated code both give each (index, text, valid) its label."""
         cases = [(index, text) for index, text, _ in labelled]
         answers = zip(labelled, self.validates(cases), self.round_trips(cases), strict=True)
         for (index, text, valid), validated, (status, output) in answers:
-            context = (self.folder / f"s{index}.json").read_text(), text, output
+            context = exact(self.schemas[index]), text, output
             assert validated == valid, context
             if valid and status == 0:
                 assert strict_json.same(json.loads(output), json.loads(text)), context
             else:
-                assert status > 0 and (not valid or "does not fit" in output), context
+                assert status > 0, context
+                assert not valid or (past_limits and "does not fit" in output), context

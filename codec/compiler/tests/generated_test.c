@@ -104,8 +104,7 @@ static void the_encoder_refuses_what_the_decoder_would(void) {
     check_refused((notes_v1_save){.has_span = true, .span.has_item1 = true}, PLW_ERR_MISSING,
                   "/span");
     check_refused((notes_v1_save){.has_tags = true, .tags.count = 1}, PLW_ERR_MISSING, "/tags/0");
-    check_refused((notes_v1_save){.has_either = true, .either = PLW_STR("5")}, PLW_ERR_VALUE,
-                  "/either");
+    check_refused((notes_v1_save){.has_either = true, .either = 5}, PLW_ERR_VALUE, "/either");
     check_refused((notes_v1_save){.has_anything = true, .anything = PLW_STR("1,\"line\":0")},
                   PLW_ERR_SYNTAX, "/anything");
     check_refused((notes_v1_save){.extra = {twice, 2}}, PLW_ERR_SYNTAX, "/x");

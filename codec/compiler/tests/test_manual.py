@@ -1,6 +1,6 @@
 import re
 
-from codec_harness import STRICT
+from codec_harness import INCLUDE, WARNINGS
 from support import CODEHYDRA, COMPILER, ROOT, execute
 
 
@@ -10,6 +10,6 @@ def test_the_manuals_program_prints_what_the_manual_says(tmp_path):
     (tmp_path / "main.c").write_text(program)
     assert execute(COMPILER, "generate", CODEHYDRA, "-o", tmp_path).returncode == 0
     sources = [*tmp_path.glob("*.c"), *(ROOT / "codec" / "runtime").glob("*.c")]
-    built = execute("cc", "-std=c11", *STRICT, *sources, "-o", tmp_path / "main")
+    built = execute("cc", "-std=c11", *WARNINGS, INCLUDE, *sources, "-o", tmp_path / "main")
     assert built.returncode == 0, built.stderr
     assert execute(tmp_path / "main").stdout == output

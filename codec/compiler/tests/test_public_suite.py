@@ -1,11 +1,11 @@
 """The JSON Schema organisation's test suite, for every draft that the data folder has."""
 
-import json
+import itertools
 
 import pytest
-from codec_harness import exact
+from codec_harness import Codec, exact
 from plugwire import strict_json
-from support import COMPILER, execute, json_lines, public_data
+from support import public_data
 
 DRAFTS = ["4", "6", "7", "2019-09", "2020-12"]
 REQUIRED_CASES = {"7": 927, "2020-12": 1299}
@@ -22,7 +22,7 @@ def suite_cases(draft, pattern):
     schemas, labelled = [], []
     for path in sorted(folder.glob(pattern)):
         for group in strict_json.loads(path.read_text()):
-            about_regex = group["schema"] is not True and "'regex'" in str(group["schema"])
+            about_regex = "'regex'" in str(group["schema"])
             unchecked = path.stem in UNCHECKED or about_regex or "punycode" in group["description"]
             if path.parent == folder or not unchecked:
                 labelled += [
@@ -33,19 +33,25 @@ def suite_cases(draft, pattern):
     return schemas, labelled, flags + ["--assert-formats"] * ("format" in pattern)
 
 
-@pytest.mark.parametrize("pattern", ["*.json", "optional/*.json", "optional/format/*.json"])
+PARTS = ["*.json", "optional/*.json", "optional/format/*.json"]
+
+
+@pytest.mark.parametrize("part", PARTS)
 @pytest.mark.parametrize("draft", DRAFTS)
-def test_the_validator(tmp_path, draft, pattern):
-    schemas, labelled, flags = suite_cases(draft, pattern)
-    assert len(labelled) >= (REQUIRED_CASES.get(draft, 500) if pattern == "*.json" else 50)
-    for index, schema in enumerate(schemas):
-        (tmp_path / f"s{index}.json").write_text(exact(schema))
-    properties = {f"s{index}": {"$ref": f"s{index}.json"} for index in range(len(schemas))}
-    (tmp_path / "all.json").write_text(json.dumps({"properties": properties}))
-    lines = "".join(f'{{"s{index}":{text}}}\n' for index, text, _ in labelled)
-    done = execute(
-        COMPILER, "validate", tmp_path / "all.json", *flags, "--format", "json", "-", input=lines
-    )
-    assert done.returncode == 1, done.stderr
-    invalid = {finding["line"] for finding in json_lines(done.stdout)}
-    assert [case for line, case in enumerate(labelled, 1) if case[2] == (line in invalid)] == []
+def test_the_validator(tmp_path, draft, part):
+    schemas, labelled, flags = suite_cases(draft, part)
+    assert len(labelled) >= (REQUIRED_CASES.get(draft, 500) if part == PARTS[0] else 50)
+    verdicts = Codec(tmp_path, schemas, flags).validates([case[:2] for case in labelled])
+    assert [case for case, valid in zip(labelled, verdicts, strict=True) if case[2] != valid] == []
+
+
+@pytest.mark.parametrize(
+    ("draft", "part"),
+    [
+        pytest.param(*pair, marks=() if pair == ("2020-12", PARTS[0]) else pytest.mark.full)
+        for pair in itertools.product(DRAFTS, PARTS)
+    ],
+)
+def test_the_generated_code(tmp_path, draft, part):
+    schemas, labelled, flags = suite_cases(draft, part)
+    Codec(tmp_path, schemas, flags).assert_verdicts(labelled, past_limits=part != PARTS[0])

@@ -19,6 +19,8 @@ size_t plw_number_significant_digits(plw_str number);
 bool plw_number_to_int(plw_str number, int64_t *out);
 bool plw_number_to_uint(plw_str number, uint64_t *out);
 bool plw_number_to_double(plw_str number, double *out);
+/* Whether a double gives the same number back. */
+bool plw_number_survives_double(plw_str number);
 
 /* Each returns text inside `buffer`. A double must be finite, and reads back as itself. */
 plw_str plw_number_from_int(char buffer[PLW_NUMBER_BUFFER], int64_t value);

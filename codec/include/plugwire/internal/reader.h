@@ -19,6 +19,7 @@ typedef struct plw_reader {
     const char *end; /* Points at a NUL, which ends every token. */
     plw_arena *arena;
     unsigned depth;
+    unsigned guards; /* How many are open. Inside one, the validator has seen everything. */
     plw_name *names;
     size_t name_count;
     size_t name_capacity;
@@ -57,6 +58,13 @@ bool plw_read_string(plw_reader *reader, plw_str *out, const plw_string_rule *ru
 bool plw_read_enum(plw_reader *reader, int *out, const plw_str *values, size_t count);
 bool plw_read_const(plw_reader *reader, plw_raw constant);
 bool plw_read_raw(plw_reader *reader, plw_raw *out, const plw_schema *schema);
+
+/* Has the validator check the next value, which is then read as usual until the guard's end. */
+bool plw_read_guard(plw_reader *reader, const plw_schema *schema);
+bool plw_read_guard_end(plw_reader *reader);
+/* Looks ahead, and returns the index of the branch of `branches->any_of` that takes the next value
+ * and declares the most of its members, the first of equals. -1 after an error. */
+int plw_read_branch(plw_reader *reader, const plw_schema *branches);
 
 /* Zeroed memory for a boxed value, or for one more item of an array. */
 void *plw_read_box(plw_reader *reader, size_t size);
@@ -109,5 +117,8 @@ enum {
 int plw_read_tag(plw_reader *reader, const plw_tag *tag, const char **at);
 /* Records why `found`, a result of plw_read_tag, selects nothing. */
 bool plw_read_bad_tag(plw_reader *reader, const plw_tag *tag, int found, const char *at);
+
+extern const char plw_reason_not_from_host[];
+extern const char plw_reason_not_from_plugin[];
 
 #endif

@@ -11,6 +11,7 @@ typedef struct plw_writer {
     size_t capacity;
     plw_arena *arena;
     unsigned depth;
+    unsigned guards; /* How many are open. Only the outermost has the validator run. */
 
     plw_status code;
     const char *reason;
@@ -36,8 +37,10 @@ bool plw_write_enum(plw_writer *writer, int value, const plw_str *values, size_t
 bool plw_write_raw(plw_writer *writer, plw_raw value, const plw_schema *schema);
 /* Refuses a NULL where a boxed value or an array's items should be. */
 bool plw_write_needs(plw_writer *writer, const void *pointer);
-/* Refuses raw text that does not start an object. */
-bool plw_write_needs_object(plw_writer *writer, plw_raw value);
+
+/* Has the validator check the value that is written between these two. */
+size_t plw_write_guard(plw_writer *writer);
+bool plw_write_guard_end(plw_writer *writer, size_t start, const plw_schema *schema);
 
 bool plw_write_array(plw_writer *writer, size_t count, const plw_count_rule *rule);
 bool plw_write_item(plw_writer *writer);

@@ -1,0 +1,182 @@
+/* Puts arrays and objects together from the simplest values of their parts. */
+#include "samples/search.h"
+
+#include "pattern/pattern.h"
+
+/* Minimum sizes multiply from level to level. */
+#define LONGEST_CONTAINER 65536
+
+const plw_value *parsed(const char *text) {
+    plw_value *value = NEW(plw_value);
+    if (plw_value_decode(value, plw_str_from(text), pool_arena(), NULL) != PLW_OK)
+        out_of_memory();
+    return value;
+}
+
+static void add_member(buffer *members, plw_str name, const char *value) {
+    buffer_join(members, ",", quoted(name));
+    buffer_char(members, ':');
+    buffer_puts(members, value);
+}
+
+const char *with_member(const char *text, plw_str name, const char *child) {
+    const plw_value *object = parsed(text);
+    buffer members = {0};
+    for (const plw_value *each = object->items; each < object->items + object->count; each++) {
+        const char *value = plw_str_equal(each->name, name) ? child : compact(each);
+        if (value)
+            add_member(&members, each->name, value);
+    }
+    if (child && !plw_value_member(object, name))
+        add_member(&members, name, child);
+    return format("{%s}", buffer_text(&members));
+}
+
+const char *with_item(const char *text, size_t index, const char *child) {
+    const plw_value *array = parsed(text);
+    buffer items = {0};
+    for (size_t i = 0; i < array->count + (index >= array->count); i++) {
+        const char *value = i == index || i == array->count ? child : compact(&array->items[i]);
+        if (value)
+            buffer_join(&items, ",", value);
+    }
+    return format("[%s]", buffer_text(&items));
+}
+
+static const char *unused_value(schema_list schemas, plw_map *used, size_t count) {
+    sample_list values = several(schemas, count);
+    for (size_t i = 0; i < values.count; i++)
+        if (pool_map_add(used, plw_str_from(values.items[i])))
+            return values.items[i];
+    return NULL;
+}
+
+/* The items that `contains` asks for take the first places that can have them. */
+static const char *next_item(view array, size_t index, uint64_t *matched, plw_map *used,
+                             size_t count) {
+    schema_list plain = view_item_schemas(array, index);
+    for (size_t i = 0; i < array.parts.count && plain.count == 0; i++)
+        if (array.parts.items[i]->unevaluated_items && !array.parts.items[i]->contains)
+            PUSH(plain, array.parts.items[i]->unevaluated_items);
+    for (size_t i = 0; i < array.parts.count; i++) {
+        const plw_schema *part = array.parts.items[i];
+        if (matched[i] >= part->contains_count.min)
+            continue;
+        schema_list both = goal_with((goal){.schemas = plain}, part->contains).schemas;
+        const char *text = used ? unused_value(both, used, count) : simplest(both);
+        matched[i] += text != NULL;
+        if (text)
+            return text;
+    }
+    return used ? unused_value(plain, used, count) : simplest(plain);
+}
+
+const char *build_array(view array, uint64_t count) {
+    uint64_t *matched = NEW_ARRAY(uint64_t, array.parts.count);
+    plw_map *used = NULL;
+    buffer items = {0};
+    for (size_t i = 0; i < array.parts.count; i++)
+        if (array.parts.items[i]->unique_items && !used)
+            used = pool_map();
+    if (count > MOST_ELEMENTS)
+        return NULL;
+    for (size_t i = 0; i < count; i++) {
+        const char *item = next_item(array, i, matched, used, (size_t)count);
+        if (!item || items.size > LONGEST_CONTAINER)
+            return NULL;
+        buffer_join(&items, ",", item);
+    }
+    return format("[%s]", buffer_text(&items));
+}
+
+name_list other_names(view object, size_t count) {
+    static const plw_schema strings = {.refused_types = PLW_TYPE_ANY & ~PLW_TYPE_STRING};
+    name_list declared = view_member_names(object);
+    name_list candidates = {0};
+    schema_list rules = {0};
+    for (size_t i = 0; i < object.parts.count; i++) {
+        const plw_schema *part = object.parts.items[i];
+        if (part->property_names)
+            PUSH(rules, part->property_names);
+        for (size_t k = 0; k < part->pattern_property_count * count; k++) {
+            plw_str name;
+            if (pattern_example(part->pattern_properties[k % part->pattern_property_count].pattern,
+                                true, k / part->pattern_property_count + 1, &name))
+                PUSH(candidates, name);
+        }
+    }
+    if (rules.count) {
+        static const plw_schema *is_string;
+        is_string = is_string ? is_string : wanting(strings);
+        PUSH(rules, is_string);
+        sample_list texts = several(rules, count + declared.count);
+        for (size_t i = 0; i < texts.count; i++)
+            PUSH(candidates, parsed(texts.items[i])->text);
+    }
+    plw_map *taken = pool_map();
+    name_list names = {0};
+    for (size_t i = 0; i < declared.count; i++)
+        pool_map_add(taken, declared.items[i]);
+    for (size_t i = 0; names.count < count; i++) {
+        size_t serial = i - candidates.count;
+        plw_str name = i < candidates.count
+                           ? candidates.items[i]
+                           : plw_str_from(serial ? format("unknown%zu", serial) : "unknown");
+        if (pool_map_add(taken, name))
+            PUSH(names, name);
+    }
+    return names;
+}
+
+static void choose(view object, plw_map *chosen, name_list *order, plw_str name) {
+    if (!pool_map_add(chosen, name))
+        return;
+    PUSH(*order, name);
+    for (size_t i = 0; i < object.parts.count; i++) {
+        const plw_schema *part = object.parts.items[i];
+        for (const plw_dependency *needs = part->dependencies;
+             needs < part->dependencies + part->dependency_count; needs++)
+            for (size_t k = 0; plw_str_equal(needs->name, name) && k < needs->required_count; k++)
+                choose(object, chosen, order, needs->required[k]);
+    }
+}
+
+static const char *member_value(view object, plw_str name) {
+    schema_list schemas = view_member_schemas(object, name);
+    for (size_t i = 0; i < object.parts.count && schemas.count == 0; i++)
+        if (object.parts.items[i]->unevaluated_properties)
+            PUSH(schemas, object.parts.items[i]->unevaluated_properties);
+    return simplest(schemas);
+}
+
+const char *build_object(view object, uint64_t count) {
+    name_list declared = view_member_names(object);
+    plw_map *chosen = pool_map();
+    name_list order = {0};
+    buffer members = {0};
+    if (count > MOST_ELEMENTS)
+        return NULL;
+    for (size_t i = 0; i < declared.count; i++)
+        if (view_requires(object, declared.items[i]))
+            choose(object, chosen, &order, declared.items[i]);
+    for (size_t i = 0; i < declared.count && order.count < count; i++)
+        if (member_value(object, declared.items[i]))
+            choose(object, chosen, &order, declared.items[i]);
+    name_list others =
+        order.count < count ? other_names(object, (size_t)count - order.count) : (name_list){0};
+    for (size_t i = 0; i < others.count; i++)
+        choose(object, chosen, &order, others.items[i]);
+
+    /* The declared ones in their own order, and then the others. */
+    for (size_t i = 0; i < declared.count + order.count; i++) {
+        plw_str name = i < declared.count ? declared.items[i] : order.items[i - declared.count];
+        if (!plw_map_get(chosen, name))
+            continue;
+        plw_map_remove(chosen, name);
+        const char *value = member_value(object, name);
+        if (!value || members.size > LONGEST_CONTAINER)
+            return NULL;
+        add_member(&members, name, value);
+    }
+    return format("{%s}", buffer_text(&members));
+}
