@@ -20,6 +20,8 @@ class Vector:
     text: str
     rule: str | None
     pointer: str
+    exact: bool
+    """Whether a codec on doubles could get its verdict or its value wrong."""
 
 
 def source_hash(path: Path) -> str:
@@ -33,7 +35,14 @@ def source_hash(path: Path) -> str:
 def _parse(text: str) -> tuple[list[Vector], dict[str, Any]]:
     lines = [strict_json.loads(line) for line in text.split("\n") if line.strip()]
     vectors = [
-        Vector(line["type"], line["valid"], line["text"], line["rule"], line.get("pointer", ""))
+        Vector(
+            line["type"],
+            line["valid"],
+            line["text"],
+            line["rule"],
+            line.get("pointer", ""),
+            line.get("exact", False),
+        )
         for line in lines
     ]
     return vectors, lines[0]
