@@ -3,6 +3,7 @@
 #include "net/connection.h"
 #include "net/request.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,6 +32,8 @@ typedef struct http {
         CLOSED
     } state;
     bool reuse;
+    bool held;        /* The machine did not answer the request at once. */
+    bool unconfirmed; /* The machine has not been told yet whether its response was sent. */
 } http;
 
 static void take_bytes(http *self, plw_str input);
@@ -57,8 +60,16 @@ static void on_timeout(uv_timer_t *timer) {
     hang_up(timer->data);
 }
 
+static void confirm(http *self) {
+    self->unconfirmed = false;
+    plw_connection_deliver(&self->base, (plw_input){.kind = PLW_INPUT_SENT});
+}
+
 static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer) {
     http *self = stream->data;
+    /* A reset can overtake the callback of a finished write, which the peer may have read. */
+    if (size < 0 && self->unconfirmed && uv_stream_get_write_queue_size(stream) == 0)
+        confirm(self);
     /* A peer that only closed its sending side still gets the response that is on its way. */
     if (size == UV_EOF && self->state == RESPONDING)
         uv_read_stop(stream);
@@ -83,8 +94,8 @@ static void on_sent(uv_write_t *write, int status) {
     http *self = write->handle->data;
     bool ends_response = write->data != NULL;
     free(write);
-    if (status == 0 && ends_response && self->state != CLOSED)
-        plw_connection_deliver(&self->base, (plw_input){.kind = PLW_INPUT_SENT});
+    if (status == 0 && ends_response && self->unconfirmed && self->state != CLOSED)
+        confirm(self);
     if (status != 0) {
         hang_up(self);
     } else if (!ends_response || self->state == CLOSED) {
@@ -149,6 +160,7 @@ static void respond(http *self, const plw_output *wanted) {
              wanted->code, phrase(wanted->code), content, wanted->headers.data,
              self->reuse ? "" : "Connection: close\r\n");
     self->state = RESPONDING;
+    self->unconfirmed = true;
     uv_timer_start(&self->timer, on_timeout, PATIENCE_MS, 0);
     send_bytes(self, plw_str_from(head),
                self->request.parser.method == HTTP_HEAD ? PLW_STR("") : wanted->data, true);
@@ -172,7 +184,9 @@ static void hand_to_machine(http *self) {
     self->state = AWAITING_MACHINE;
     self->reuse = self->request.keep_alive && !self->request.is_websocket;
     uv_timer_stop(&self->timer);
+    self->held = false;
     plw_connection_deliver(&self->base, plw_request_input(&self->request, headers));
+    self->held = true;
     plw_bytes_clear(&self->request.body);
 }
 
@@ -212,9 +226,22 @@ static void become_websocket(http *self) {
     hang_up(self);
 }
 
+/* The loop may not have come to this connection's end yet. The kernel would take a response all
+ * the same, and it would count as sent. */
+static bool peer_has_left(http *self) {
+    uv_os_fd_t socket;
+    char byte;
+    if (uv_fileno((uv_handle_t *)&self->tcp, &socket) != 0)
+        return true;
+    ssize_t size = recv(socket, &byte, 1, MSG_PEEK);
+    return size == 0 || (size < 0 && errno == ECONNRESET);
+}
+
 static void perform(connection *base, const plw_output *output) {
     http *self = (http *)base;
-    if (self->state == AWAITING_MACHINE && output->kind == PLW_OUTPUT_RESPOND)
+    if (self->state == AWAITING_MACHINE && self->held && peer_has_left(self))
+        hang_up(self);
+    else if (self->state == AWAITING_MACHINE && output->kind == PLW_OUTPUT_RESPOND)
         respond(self, output);
     else if (self->state == AWAITING_MACHINE && output->kind == PLW_OUTPUT_ACCEPT)
         become_websocket(self);
