@@ -1,0 +1,298 @@
+"""The runner as long-poll clients, facing a host.
+
+Nothing on this wire says that a poll has reached the host, and a stalled runner can let a mailbox
+expire. So a message that does not come is at first only a Doubt, and the case is played again.
+"""
+
+import asyncio
+import functools
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import Any, TypeVar
+from urllib.parse import urlencode
+
+from plugwire import strict_json
+from plugwire.bindings import http, launch
+from plugwire.bindings.longpoll import timers
+from plugwire.bindings.longpoll.client import Client, describe
+from plugwire.engine import transcript
+from plugwire.engine.scene import PATIENCE, SLACK, Scene
+from plugwire.engine.verdict import Broken, NoVerdict
+from plugwire.strict_json import dumps
+
+JSON_BODY = {"Content-Type": "application/json"}
+
+_ROUNDS = ((0.1, 1.0), (0.4, 2.0), (1.0, PATIENCE / 2), (2.0, PATIENCE))
+"""Seconds for a poll to reach the host, and for a message to come back."""
+
+
+class Doubt(Exception):
+    """What a slow machine could also explain. `outcome` stands if it happens in every round."""
+
+    def __init__(self, outcome: Exception) -> None:
+        super().__init__()
+        self.outcome = outcome
+
+
+class Host(ABC):
+    """The host under test. A profile says how a message gets into a mailbox."""
+
+    post_rule: str
+    """What a host breaks if it does not accept `envelope`."""
+    parameters: Mapping[str, str]
+    """Those of an ordinary poll, besides its wait."""
+    idle_seconds: float
+    """How long a mailbox outlives its poll, scaled."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        self.address = ""
+        self.round = 0
+        self.posted_at: list[float] = []
+        self._clients: list[Client] = []
+        self._poster: Client | None = None
+
+    @property
+    @abstractmethod
+    def path(self) -> str:
+        """Of a mailbox that no earlier round has used."""
+
+    @abstractmethod
+    def message(self, number: int) -> Any: ...
+
+    @abstractmethod
+    def envelope(self, message: Any) -> str:
+        """The body of a POST that delivers `message` to an ordinary poll."""
+
+    @abstractmethod
+    def essence(self, delivered: Any) -> Any:
+        """The part of a message that must arrive. Raises Broken if it is no message."""
+
+    async def start(self) -> None:
+        """Starts the host, and shows that it answers a poll."""
+        if not self.address:
+            self.address = await launch.launch_host(self.scene)
+            await self.admits("LP-WAIT")
+
+    def begin_round(self, number: int) -> None:
+        self.round = number
+        while self._clients:
+            self._clients.pop().close()
+
+    def client(self, address: str = "") -> Client:
+        self._clients.append(Client(self.scene, address or self.address))
+        return self._clients[-1]
+
+    @property
+    def patience(self) -> float:
+        return _ROUNDS[self.round][1]
+
+    async def settle(self, longest: float = PATIENCE) -> None:
+        await asyncio.sleep(min(_ROUNDS[self.round][0], longest))
+
+    def poller(self, path: str = "", **parameters: str) -> "Poller":
+        return Poller(self, path or self.path, {**self.parameters, **parameters})
+
+    async def holding(self, *pollers: "Poller") -> None:
+        """Opens a poll for each, and gives them time to arrive."""
+        for poller in pollers:
+            await poller.open(wait="30")
+        await self.settle()
+
+    async def try_post(
+        self, body: str, path: str = "", headers: Mapping[str, str] = JSON_BODY, rule: str = ""
+    ) -> http.Head:
+        self._poster = self._poster or Client(self.scene, self.address)
+        self.posted_at.append(time.monotonic())
+        await self._poster.send(rule or self.post_rule, "POST", path or self.path, headers, body)
+        return await self._poster.response(rule or self.post_rule, "a response to the POST")
+
+    async def post(
+        self, body: str, path: str = "", headers: Mapping[str, str] = JSON_BODY, rule: str = ""
+    ) -> None:
+        expect_ok(await self.try_post(body, path, headers, rule), rule or self.post_rule)
+
+    async def still_delivers(self, rule: str) -> None:
+        poller = self.poller()
+        await self.holding(poller)
+        await self.post(self.envelope(self.message(0)), rule=rule)
+        await poller.wakes(rule, self.message(0))
+
+    # What the cases of spec/loopback.md need
+
+    @property
+    def _probe_target(self) -> str:
+        return f"{self.path}-probe?{urlencode({**self.parameters, 'wait': 0})}"
+
+    async def admits(
+        self, rule: str, headers: Mapping[str, str] | None = None, address: str = ""
+    ) -> None:
+        client = self.client(address)
+        await client.send(rule, "GET", self._probe_target, headers or {})
+        response = await client.response(rule, "an answer to a poll with wait=0")
+        expect_ok(response, "LP-BATCH" if rule == "LP-WAIT" else rule)
+        client.close()
+
+    async def refuses(self, rule: str, what: str, headers: Mapping[str, str]) -> None:
+        post = ("POST", self.path, self.envelope(self.message(0)))
+        for method, target, body in (("GET", self._probe_target, None), post):
+            client = self.client()
+            await client.send(rule, method, target, {**JSON_BODY, **headers}, body)
+            expected = f"a refusal of a {method} with {what}"
+            try:
+                response = await client.try_response(rule)
+            except http.Closed:
+                continue
+            except http.NoMessage as fault:
+                raise Broken(rule, expected, str(fault)) from None
+            if response.status < 400:
+                raise Broken(rule, expected, describe(response))
+        await self.admits(rule)
+
+
+def expect_ok(response: http.Head, rule: str) -> None:
+    if response.status != 200:
+        raise Broken(rule, "status 200", describe(response))
+
+
+def read_json(response: http.Head, rule: str, expected: str) -> Any:
+    try:
+        return strict_json.loads(response.body.decode())
+    except ValueError as error:
+        raise Broken(rule, expected, f"{describe(response)}: {error}") from None
+
+
+def read_batch(response: http.Head, status_rule: str = "LP-BATCH") -> list[Any]:
+    if response.status != 200:
+        raise Broken(status_rule, "status 200 and a batch", describe(response))
+    if not response.body.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"["):
+        raise Broken("LP-BATCH", "a JSON array", describe(response))
+    batch: list[Any] = read_json(response, "JSON-WELL-FORMED", "well-formed JSON")
+    return batch
+
+
+class Poller:
+    """One client that polls one mailbox."""
+
+    def __init__(self, host: Host, path: str, parameters: Mapping[str, str]) -> None:
+        self.host = host
+        self.client = host.client()
+        self.path = path
+        self.parameters = dict(parameters)
+        self.opened_at = 0.0
+        self.response: http.Head
+        self._idle_since: float | None = None
+        """The earliest that its last poll can have ended at the host."""
+        self._may_have_expired = False
+
+    def target(self, **more: str) -> str:
+        query = urlencode(self.parameters | more, safe=":%")
+        return f"{self.path}?{query}" if query else self.path
+
+    async def open(self, headers: Mapping[str, str] | None = None, **more: str) -> None:
+        self.opened_at = time.monotonic()
+        await self.client.send("LP-MANY", "GET", self.target(**more), headers or {})
+
+    def leave(self) -> None:
+        assert self.client.connection
+        self.client.connection.record(transcript.NOTE, "the runner closes its open poll")
+        self._idle_since = time.monotonic()
+        self.client.close()
+
+    async def batch(self, rule: str, expected: str, seconds: float = PATIENCE) -> list[Any]:
+        self.response = await self.client.response(rule, expected, seconds)
+        self._idle_since = self.opened_at
+        return read_batch(self.response, "LP-BATCH" if rule == "LP-WAIT" else rule)
+
+    def compare(self, rule: str, batch: Sequence[Any], messages: Sequence[Any]) -> Broken | None:
+        essence = self.host.essence
+        if strict_json.same([*map(essence, batch)], [*map(essence, messages)]):
+            return None
+        return Broken(rule, f"{dumps(messages)} for {self.target()}", dumps(batch))
+
+    async def woken(self, rule: str, expected: str, seconds: float | None = None) -> list[Any]:
+        """What its open poll brings. Without `seconds`, the poll may not have arrived in time."""
+        try:
+            self.response = await self.client.try_response(rule, seconds or self.host.patience)
+        except http.NoMessage as fault:
+            broken = Broken(rule, expected, str(fault))
+            is_doubtful = isinstance(fault, http.Silence) and seconds is None
+            raise (Doubt(broken) if is_doubtful else broken) from None
+        posts = (at for at in self.host.posted_at if at >= self.opened_at)
+        self._idle_since = next(posts, self.opened_at)
+        if not (batch := read_batch(self.response, rule)):
+            # At a high time scale, the poll's wait can end first.
+            raise Doubt(Broken(rule, expected, "[]"))
+        return batch
+
+    async def wakes(self, rule: str, message: Any, seconds: float | None = None) -> Any:
+        """Its open poll brings this message and no other. Returns that as it was delivered."""
+        batch = await self.woken(rule, f"{dumps([message])} for {self.target()}", seconds)
+        if difference := self.compare(rule, batch, [message]):
+            raise difference
+        return batch[0]
+
+    async def at_once(self) -> list[Any]:
+        idle_since = self._idle_since
+        await self.open(wait="0")
+        batch = await self.batch("LP-WAIT", "an answer to a poll with wait=0")
+        self.note_idleness(idle_since)
+        return batch
+
+    def note_idleness(self, since: float | None = None) -> None:
+        since = since or self._idle_since
+        if since and time.monotonic() - since > self.host.idle_seconds:
+            self._may_have_expired = True
+
+    async def drain(self, most: int) -> list[Any]:
+        """Polls until nothing is left, or more than `most` have come."""
+        found: list[Any] = []
+        while len(found) <= most and (batch := await self.at_once()):
+            found += batch
+        return found
+
+    def blame(self, broken: Broken) -> Exception:
+        """For something that is missing, which it may be if the runner was late."""
+        if not self._may_have_expired:
+            return broken
+        late = "the runner could not poll again in time; try a lower --time-scale, or fewer --jobs"
+        return Doubt(NoVerdict(late))
+
+    async def finds(self, rule: str, *messages: Any) -> None:
+        """These wait for it, and no others."""
+        if broken := self.compare(rule, await self.drain(len(messages)), messages):
+            raise self.blame(broken)
+
+    async def times_out(self, rule: str, wait: float) -> None:
+        """Its open poll ends empty after `wait`, by the scaled clock or by the real one."""
+        soonest = timers.scaled(self.host.scene, wait)
+        expected = f"[] after {soonest:g} s" if wait else "[] at once"
+        batch = await self.batch(rule, expected, max(wait, soonest) + SLACK)
+        taken = time.monotonic() - self.opened_at
+        if batch or taken < 0.9 * soonest:
+            raise Broken(rule, expected, f"{dumps(batch)} after {taken:.2f} s")
+        self._idle_since = self.opened_at + (wait if taken >= wait > soonest else soonest)
+
+
+SomeHost = TypeVar("SomeHost", bound=Host)
+
+
+def in_rounds(body: Callable[[SomeHost], Awaitable[None]]) -> Callable[[SomeHost], Awaitable[None]]:
+    """Starts the host, and plays `body` until it ends without a Doubt."""
+
+    @functools.wraps(body)
+    async def play(host: SomeHost) -> None:
+        await host.start()
+        outcomes: list[Exception] = []
+        for number in range(len(_ROUNDS)):
+            host.begin_round(number)
+            try:
+                return await body(host)
+            except Doubt as doubt:
+                outcomes.append(doubt.outcome)
+            if len(outcomes) < len(_ROUNDS):
+                host.scene.transcript.add(transcript.NOTE, "the runner starts again, more slowly")
+        raise outcomes[-1]
+
+    return play

@@ -1,0 +1,236 @@
+"""What spec/longpoll.md asks of a host."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+
+from plugwire.bindings import http
+from plugwire.bindings.longpoll import timers
+from plugwire.bindings.longpoll.as_plugin import (
+    JSON_BODY,
+    Doubt,
+    Host,
+    Poller,
+    expect_ok,
+    in_rounds,
+    read_batch,
+)
+from plugwire.bindings.longpoll.client import describe
+from plugwire.engine import transcript
+from plugwire.engine.case import case
+from plugwire.engine.scene import PATIENCE
+from plugwire.engine.verdict import Broken, Skip
+
+_OPEN_POLLS = 40
+
+
+@case(covers=["LP-WAKE", "LP-BATCH", "RUN-ALIVE", "RUN-NO-FLOOD"])
+@in_rounds
+async def message_wakes_an_open_poll(host: Host) -> None:
+    """A poll with a long wait gets a message as soon as there is one."""
+    await host.still_delivers("LP-WAKE")
+
+
+@case(covers=["LP-BATCH", "LP-CONTENT-TYPE"])
+@in_rounds
+async def empty_batch_is_a_json_array(host: Host) -> None:
+    """With nothing to deliver, the answer is status 200 and `[]`, and says that it is JSON."""
+    poller = host.poller()
+    if batch := await poller.at_once():
+        raise Broken("LP-BATCH", "[]", f"{len(batch)} messages that nobody sent")
+    content_type = poller.response.headers.get("content-type", "none")
+    if content_type.partition(";")[0].strip().lower() != "application/json":
+        raise Broken("LP-CONTENT-TYPE", "application/json", content_type)
+
+
+@case(covers=["LP-MANY"])
+@in_rounds
+async def many_polls_are_open_at_once(host: Host) -> None:
+    """Forty mailboxes are polled. Their messages come in the opposite order."""
+    pollers = [host.poller(f"{host.path}-{number}") for number in range(_OPEN_POLLS)]
+    await host.holding(*pollers)
+    for number, poller in reversed(list(enumerate(pollers))):
+        await host.post(host.envelope(host.message(number)), poller.path, rule="LP-MANY")
+        await poller.wakes("LP-MANY", host.message(number))
+
+
+@case(covers=["LP-LEFT"])
+@in_rounds
+async def client_leaves_in_mid_poll(host: Host) -> None:
+    """A client closes its open poll. A message comes, and the client's next poll gets it."""
+    poller = host.poller()
+    await host.holding(poller)
+    poller.leave()
+    await host.settle(host.idle_seconds / 3)
+    await host.post(host.envelope(host.message(1)))
+    try:
+        await poller.finds("LP-LEFT", host.message(1))
+    except Broken as lost:
+        raise Doubt(lost) from None
+
+
+async def _waits(
+    host: Host, rule: str, seconds: int, headers: Mapping[str, str] | None = None, **query: str
+) -> Poller:
+    poller = host.poller()
+    await poller.open(headers, **query)
+    await poller.times_out(rule, seconds)
+    default = timers.scaled(host.scene, timers.real_seconds("default_wait_ms"))
+    if time.monotonic() - poller.opened_at >= 0.9 * default:
+        raise Doubt(Skip("needs a lower --time-scale, to tell a short wait from the default"))
+    return poller
+
+
+@case(covers=["LP-WAIT"], waits=2)
+@in_rounds
+async def poll_lasts_its_wait(host: Host) -> None:
+    """Polls ask for no wait and for 2 s in their query, and nothing is sent."""
+    for wait in (0, 2):
+        await _waits(host, "LP-WAIT", wait, wait=str(wait))
+
+
+@case(covers=["LP-PREFER", "LP-APPLIED"], waits=1)
+@in_rounds
+async def wait_comes_from_the_prefer_header(host: Host) -> None:
+    """Polls ask for no wait and for 1 s in the header alone."""
+    for wait in (0, 1):
+        poller = await _waits(host, "LP-PREFER", wait, {"Prefer": f"wait={wait}"})
+        applied = poller.response.headers.get("preference-applied", "no such header")
+        if "".join(applied.split()).replace('"', "").lower() != f"wait={wait}":
+            host.scene.report("LP-APPLIED", f"Preference-Applied: wait={wait}", applied)
+
+
+@case(covers=["LP-PREFER-LIST"])
+@in_rounds
+async def wait_is_found_among_preferences(host: Host) -> None:
+    """The header has other preferences, a parameter, capitals, quotes and white space."""
+    await _waits(host, "LP-PREFER", 0, {"Prefer": "wait=0"})
+    for spelling in ("respond-async, wait=0", "await=20, wait=0; a=b, c=d", 'Wait = "0"'):
+        await _waits(host, "LP-PREFER-LIST", 0, {"Prefer": spelling})
+
+
+@case(covers=["LP-QUERY-FIRST"], waits=1)
+@in_rounds
+async def query_outranks_the_header(host: Host) -> None:
+    """The two ask for different waits, each way round."""
+    await _waits(host, "LP-QUERY-FIRST", 0, {"Prefer": "wait=30"}, wait="0")
+    await _waits(host, "LP-QUERY-FIRST", 1, {"Prefer": "wait=0"}, wait="1")
+
+
+@case(covers=["LP-DEFAULT-WAIT"], waits=30)
+@in_rounds
+async def default_wait_is_thirty_seconds(host: Host) -> None:
+    """One poll gives no wait, and one a word."""
+
+    async def lasts(**query: str) -> None:
+        poller = host.poller(f"{host.path}-{len(query)}")
+        await poller.open(**query)
+        await poller.times_out("LP-DEFAULT-WAIT", timers.real_seconds("default_wait_ms"))
+
+    await asyncio.gather(host.scene.spawn(lasts()), host.scene.spawn(lasts(wait="soon")))
+
+
+async def _post_in_pieces(host: Host, rule: str, pieces: list[bytes], label: str) -> None:
+    poller, client = host.poller(), host.client()
+    await host.holding(poller)
+    connection = await client.connect(rule)
+    connection.record(transcript.SENT, f"POST {host.path} ({label})")
+    for piece in pieces:
+        connection.write(piece)
+        await asyncio.sleep(0.01)
+    expect_ok(await client.response(rule, "status 200"), rule)
+    await poller.wakes(rule, host.message(1))
+
+
+def _split_inside_a_character(data: bytes) -> list[bytes]:
+    cut = next((at + 1 for at, byte in enumerate(data) if byte >= 0xC0), len(data) // 2)
+    return [data[:cut], data[cut:]]
+
+
+@case(covers=["LP-PIECES"])
+@in_rounds
+async def request_comes_in_pieces(host: Host) -> None:
+    """A POST is cut inside its lines and inside a character, and has lower-case header names."""
+    whole = host.client().compose("POST", host.path, JSON_BODY, host.envelope(host.message(1)))
+    whole = whole.replace(b"Content-Length:", b"content-length:").replace(b"Host:", b"host:")
+    end = whole.index(b"\r\n\r\n") + 3
+    pieces = [whole[:2], whole[2:20], whole[20:end], *_split_inside_a_character(whole[end:])]
+    await _post_in_pieces(host, "LP-PIECES", pieces, "in five segments")
+
+
+@case(covers=["LP-CHUNKED"])
+@in_rounds
+async def body_comes_in_chunks(host: Host) -> None:
+    """A POST has no length, and two chunks."""
+    head = host.client().compose("POST", host.path, JSON_BODY | {"Transfer-Encoding": "chunked"})
+    parts = [*_split_inside_a_character(host.envelope(host.message(1)).encode()), b""]
+    chunks = [b"%X\r\n%s\r\n" % (len(part), part) for part in parts]
+    await _post_in_pieces(host, "LP-CHUNKED", [head, *chunks], "chunked")
+
+
+@case(covers=["LP-EXPECT"])
+@in_rounds
+async def expectation_is_answered(host: Host) -> None:
+    """A POST holds its body back until the host says to continue."""
+    client, body = host.client(), host.envelope(host.message(1))
+    whole = client.compose("POST", host.path, JSON_BODY | {"Expect": "100-continue"}, body)
+    head = whole.removesuffix(body.encode())
+    await client.send_bytes("LP-EXPECT", head, f"POST {host.path} (Expect: 100-continue)")
+    assert client.connection
+    try:
+        interim = await http.in_time(client.connection.response(), PATIENCE)
+    except http.NoMessage as fault:
+        raise Broken("LP-EXPECT", "100 Continue", str(fault)) from None
+    if interim.status != 100:
+        raise Broken("LP-EXPECT", "100 Continue", describe(interim))
+    client.connection.record(transcript.SENT, body)
+    client.connection.write(body.encode())
+    expect_ok(await client.response("LP-EXPECT", "status 200"), "LP-EXPECT")
+
+
+async def _keeps_its_connection(poller: Poller) -> bool:
+    await poller.at_once()
+    first = poller.client.connection
+    await poller.at_once()
+    return poller.client.connection is first
+
+
+@case(covers=["LP-KEEP-ALIVE"])
+@in_rounds
+async def connection_is_kept(host: Host) -> None:
+    """A second poll follows on the connection of the first."""
+    if not await _keeps_its_connection(host.poller()):
+        raise Broken("LP-KEEP-ALIVE", "a connection that stays open", "the host closed it")
+
+
+@case(covers=["LP-PIPELINE"], waits=1)
+@in_rounds
+async def pipelined_requests_are_answered_in_order(host: Host) -> None:
+    """A poll that is held, a POST for another mailbox and a second poll come in one segment."""
+    if not await _keeps_its_connection(host.poller()):
+        raise Skip("needs a host that keeps connections open")
+    poller = host.poller()
+    client = poller.client
+    requests = (
+        client.compose("GET", poller.target(wait="1"), {}),
+        client.compose("POST", f"{host.path}-other", JSON_BODY, host.envelope(host.message(1))),
+        client.compose("GET", poller.target(wait="0"), {}),
+    )
+    await client.send_bytes("LP-PIPELINE", b"".join(requests), "GET, POST and GET, pipelined")
+    for number, is_poll in enumerate((True, False, True), 1):
+        response = await client.response("LP-PIPELINE", f"response {number} of 3")
+        expect_ok(response, "LP-PIPELINE")
+        if is_poll and (b"[" not in response.body or read_batch(response)):
+            raise Broken("LP-PIPELINE", f"[] as response {number} of 3", describe(response))
+
+
+@case(covers=["LP-OTHER"])
+@in_rounds
+async def other_methods_are_refused(host: Host) -> None:
+    """PUT and DELETE come to the path of a poll."""
+    for method in ("PUT", "DELETE"):
+        client, target = host.client(), host.poller().target(wait="0")
+        await client.send("LP-OTHER", method, target, JSON_BODY, host.envelope(host.message(1)))
+        response = await client.response("LP-OTHER", f"a refusal of {method}")
+        if response.status < 400:
+            raise Broken("LP-OTHER", f"a refusal of {method}", describe(response))

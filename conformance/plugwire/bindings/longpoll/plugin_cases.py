@@ -1,0 +1,207 @@
+"""What spec/longpoll.md asks of a plugin's loop."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from plugwire.bindings.longpoll import timers
+from plugwire.bindings.longpoll.as_host import JSON_HEAD, Plugin, Poll
+from plugwire.engine import transcript
+from plugwire.engine.case import case
+from plugwire.engine.scene import PATIENCE, SETTLE
+from plugwire.engine.verdict import Broken
+
+_MOST_PER_SECOND = 5
+_BURST = 10
+"""So many polls are averaged, so that a plugin may make its first retries at once."""
+_TIMER_LEAD = 1.0
+"""A plugin's own time-out starts before the runner has read the poll."""
+
+
+def _usual_pause(plugin: Plugin) -> float:
+    return timers.scaled(plugin.scene, timers.real_seconds("retry_ms"))
+
+
+@case(covers=["LP-POLL", "LP-AGAIN", "RUN-ALIVE", "RUN-NO-FLOOD"])
+async def polls_again_after_each_batch(plugin: Plugin) -> None:
+    """Batches are empty, short and long. After the last the host closes the connection."""
+    poll = await plugin.start()
+    for count in (0, 1, 0, 100):
+        poll.answer(*[plugin.probe] * count)
+        poll = await plugin.polls("LP-AGAIN")
+    poll.wire.reusable = False
+    poll.answer(plugin.probe)
+    await plugin.polls("LP-AGAIN")
+
+
+@case(covers=["LP-ONE-POLL"], waits=2)
+async def one_poll_is_open_at_a_time(plugin: Plugin) -> None:
+    """The host holds a poll, before and after a batch. No second one joins it."""
+    poll = await plugin.start()
+    for _ in range(2):
+        second = await plugin.arrivals.take(min(1, timers.scaled(plugin.scene, poll.wait)))
+        if second and not await poll.fate.ends_within(PATIENCE / 2):
+            raise Broken("LP-ONE-POLL", "one open poll", f"a second one: {second}")
+        (second or poll).answer(plugin.probe)
+        poll = await plugin.polls("LP-AGAIN")
+
+
+@case(covers=["LP-PATIENCE", "LP-AGAIN"], waits=30)
+async def poll_is_kept_for_its_wait(plugin: Plugin) -> None:
+    """The host has nothing, and holds the poll for as long as it asks, up to 30 s."""
+    poll = await plugin.start_working()
+    wait = timers.scaled(plugin.scene, poll.wait)
+    if not await poll.fate.ends_within(wait):
+        poll.answer()
+        await plugin.polls("LP-AGAIN")
+    elif (held := time.monotonic() - poll.at) < wait - _TIMER_LEAD:
+        expected = f"a poll that stays open for {wait:g} s"
+        raise Broken("LP-PATIENCE", expected, f"one that closed after {held:.1f} s")
+    else:
+        await plugin.retries()
+
+
+async def _keeps_its_pace(
+    plugin: Plugin, rule: str, poll: Poll, react: Callable[[Poll], None]
+) -> None:
+    """Ends each poll through `react`, until the plugin has shown that it takes its time."""
+    window = timers.scaled(plugin.scene, (_BURST - 2) / _MOST_PER_SECOND)
+    times = [poll.at]
+    while len(times) < 2 * _BURST:
+        react(poll)
+        if not (later := await plugin.arrivals.take(window)):
+            return
+        poll = later
+        times.append(poll.at)
+        if len(times) >= _BURST and (span := times[-1] - times[-_BURST]) < window:
+            expected = f"at most {_MOST_PER_SECOND} polls a second"
+            raise Broken(rule, expected, f"{_BURST} in {span * 1000:.0f} ms")
+    react(poll)
+
+
+@case(covers=["LP-IDLE"], waits=3)
+async def idle_plugin_does_not_spin(plugin: Plugin) -> None:
+    """The host has nothing. A plugin that asks for no wait gets its empty batches at once."""
+
+    def time_out(poll: Poll) -> None:
+        if poll.wait == 0:
+            poll.answer()
+
+    await _keeps_its_pace(plugin, "LP-IDLE", await plugin.start_working(), time_out)
+
+
+async def _pauses_and_recovers(plugin: Plugin, fail: Callable[[Poll], None]) -> None:
+    await _keeps_its_pace(plugin, "LP-PAUSE", await plugin.start_working(), fail)
+    (await plugin.retries()).answer(plugin.probe)
+    await plugin.polls("LP-AGAIN")
+
+
+_FAILURE = ["LP-PAUSE", "LP-RETRY"]
+
+
+@case(covers=_FAILURE, waits=3)
+async def pauses_after_an_error_in_words(plugin: Plugin) -> None:
+    """Every poll gets status 500 and a line of text."""
+    await _pauses_and_recovers(plugin, lambda poll: poll.respond("Sorry.", 500, "text/plain"))
+
+
+@case(covers=_FAILURE, waits=3)
+async def pauses_after_an_error_with_an_array(plugin: Plugin) -> None:
+    """Every poll gets status 503 and `[]`, so only the status shows the failure."""
+    await _pauses_and_recovers(plugin, lambda poll: poll.respond("[]", 503))
+
+
+@case(covers=_FAILURE, waits=3)
+async def pauses_after_a_web_page(plugin: Plugin) -> None:
+    """Another program has the port, and every poll gets status 200 and HTML."""
+    await _pauses_and_recovers(plugin, lambda poll: poll.respond("<p>Hello</p>", 200, "text/html"))
+
+
+@case(covers=_FAILURE, waits=3)
+async def pauses_after_an_object(plugin: Plugin) -> None:
+    """Every poll gets status 200 and JSON that is no array."""
+    await _pauses_and_recovers(plugin, lambda poll: poll.respond('{"messages":[]}'))
+
+
+@case(covers=_FAILURE, waits=3)
+async def pauses_after_a_cut(plugin: Plugin) -> None:
+    """The connection of every poll is cut."""
+    await _pauses_and_recovers(plugin, Poll.cut)
+
+
+@case(covers=["LP-RETRY"], waits=3)
+async def returns_after_half_a_response(plugin: Plugin) -> None:
+    """The host dies while it writes a batch: the connection closes before the body is whole."""
+    poll = await plugin.start_working()
+    half = f'{JSON_HEAD}Content-Length: 100\r\n\r\n[{{"'.encode()
+    await poll.send_pieces([half], "HTTP/1.1 200 OK, and 3 of 100 bytes", close=True)
+    await plugin.retries()
+
+
+@case(covers=["LP-RETRY"], waits=5)
+async def returns_after_a_restart(plugin: Plugin) -> None:
+    """The host is down for 3 s, with its port refusing connections, and is then back."""
+    poll = await plugin.start_working()
+    plugin.listener.go_down()
+    poll.cut()
+    await asyncio.sleep(1.5 * _usual_pause(plugin))
+    await plugin.listener.go_up()
+    plugin.scene.transcript.add(transcript.NOTE, "the runner listens again")
+    await plugin.retries()
+
+
+@case(covers=["LP-RETRY"], waits=12)
+async def keeps_trying(plugin: Plugin) -> None:
+    """The plugin's first six polls are cut."""
+    poll = await plugin.start()
+    for _ in range(6):
+        poll.cut()
+        poll = await plugin.retries()
+
+
+@case(covers=["LP-ABORT"], needs=["deactivate"], waits=3)
+async def deactivation_aborts_the_poll(plugin: Plugin) -> None:
+    """The editor deactivates a plugin whose poll is open. It closes that, and makes no other."""
+    poll = await plugin.start_working()
+    plugin.deactivate()
+    if poll.wait < PATIENCE:
+        # A host would end so short a poll by itself.
+        await plugin.scene.driver.answers.take(PATIENCE)
+        if not await poll.fate.ends_within(poll.wait):
+            poll.answer()
+    elif not await poll.fate.ends_within(PATIENCE):
+        raise Broken("LP-ABORT", "the open poll is closed", f"it is open after {PATIENCE:g} s")
+    await plugin.stays_away(1.25 * _usual_pause(plugin) + SETTLE)
+
+
+@case(covers=["LP-ABORT"], needs=["deactivate"], waits=3)
+async def deactivation_cancels_a_retry(plugin: Plugin) -> None:
+    """The editor deactivates a plugin that is pausing after a failed poll."""
+    (await plugin.start_working()).cut()
+    await asyncio.sleep(0.05)
+    plugin.deactivate()
+    await plugin.scene.driver.answers.take(PATIENCE)
+    # A poll that began before the deactivation may still arrive, and has then been aborted.
+    late = await plugin.arrivals.take(1.25 * _usual_pause(plugin) + SETTLE)
+    if late and late.wait < PATIENCE:
+        late.answer()
+        await plugin.stays_away(1.25 * _usual_pause(plugin) + SETTLE)
+    elif late and not await late.fate.ends_within(PATIENCE):
+        raise Broken("LP-ABORT", "no open poll after deactivation", str(late))
+
+
+@case(covers=["NET-NO-PROXY"])
+async def proxy_variables_are_ignored(plugin: Plugin) -> None:
+    """The usual proxy variables name a second port of the runner. Nothing may come there."""
+    scene = plugin.scene
+
+    async def trap(_reader: asyncio.StreamReader, _writer: asyncio.StreamWriter) -> None:
+        scene.hear()
+        raise Broken("NET-NO-PROXY", "a poll sent to the host", "a connection to the proxy")
+
+    port = scene.reserve_port()
+    await scene.listen(port, trap)
+    proxies = dict.fromkeys(("http_proxy", "all_proxy"), f"http://127.0.0.1:{port}")
+    variables = proxies | {"no_proxy": ""}
+    await plugin.launch(variables | {name.upper(): value for name, value in variables.items()})
+    await plugin.polls("LP-POLL")

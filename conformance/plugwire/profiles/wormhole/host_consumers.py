@@ -1,0 +1,276 @@
+"""How long a consumer lives, and what is kept for it."""
+
+import asyncio
+import time
+
+from plugwire.bindings import http
+from plugwire.bindings.longpoll import timers
+from plugwire.bindings.longpoll.as_plugin import Doubt, Poller, in_rounds, read_batch
+from plugwire.bindings.longpoll.client import describe
+from plugwire.engine.case import case
+from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
+from plugwire.engine.verdict import Broken, Skip
+from plugwire.profiles.wormhole.router import Router
+from plugwire.strict_json import dumps
+
+_MOST_PUBLISHED = 5000
+
+
+async def _served(host: Router, rule: str, *pollers: Poller) -> None:
+    """Each has had a poll open, and has got message 0. So each is an idle consumer."""
+    await host.holding(*pollers)
+    await host.publish(0)
+    for poller in pollers:
+        await poller.wakes(rule, host.message(0))
+
+
+@case(covers=["WH-OWN-QUEUE"])
+@in_rounds
+async def each_open_poll_gets_a_copy(host: Router) -> None:
+    """Three windows of one project poll as editors."""
+    await _served(host, "WH-OWN-QUEUE", host.poller(), host.poller(), host.poller())
+
+
+@case(covers=["WH-KEPT"])
+@in_rounds
+async def message_between_two_polls_is_kept(host: Router) -> None:
+    """A message comes after a batch, and one after an empty poll. Each next poll gets it."""
+    poller = host.poller()
+    await _served(host, "LP-WAKE", poller)
+    for number in (1, 2):
+        await host.publish(number)
+        if not await poller.at_once():
+            raise poller.blame(Broken("WH-KEPT", dumps([host.message(number)]), "[]"))
+        await poller.at_once()
+
+
+@case(covers=["WH-KEPT"], waits=3)
+@in_rounds
+async def consumer_resumes_on_a_new_connection(host: Router) -> None:
+    """A client closes its connection after a poll, as curl does, and is back after 2.5 s."""
+    poller = host.poller()
+    await poller.at_once()
+    poller.client.close()
+    await host.publish(1)
+    await asyncio.sleep(host.idle_seconds / (2 + host.round))
+    await poller.finds("WH-KEPT", host.message(1))
+
+
+@case(covers=["WH-KEPT"])
+@in_rounds
+async def kept_message_is_not_held_back(host: Router) -> None:
+    """A poll with a long wait finds a message there already, and is answered at once."""
+    poller = host.poller()
+    await poller.at_once()
+    await host.publish(1)
+    await poller.open(wait="30")
+    await poller.wakes("WH-KEPT", host.message(1))
+
+
+@case(covers=["WH-FIFO", "WH-ONCE"])
+@in_rounds
+async def queue_is_delivered_once_and_in_order(host: Router) -> None:
+    """Twelve messages wait, some for the role and some for all. Two of them are alike."""
+    poller = host.poller()
+    await poller.at_once()
+    numbers = [5, 3, 9, 9, 1, 12, 7, 2, 11, 4, 10, 6]
+    for number in numbers:
+        await host.publish(number, host.everyone if number % 2 else host.role)
+    messages = [*map(host.message, numbers)]
+    found = await poller.drain(len(messages))
+    if len(found) < len(messages):
+        raise poller.blame(Broken("WH-KEPT", f"{len(messages)} messages", f"{len(found)}"))
+    rule = "WH-ONCE" if len(found) > len(messages) else "WH-FIFO"
+    if broken := poller.compare(rule, found, messages):
+        raise broken
+
+
+@case(covers=["WH-NO-BACKLOG"])
+@in_rounds
+async def new_consumer_gets_no_backlog(host: Router) -> None:
+    """Messages come while the project has no consumer, and while it has only another role."""
+    await host.publish(1)
+    await host.poller(role="tool").at_once()
+    await host.publish(2, host.everyone)
+    await host.publish(3)
+    poller = host.poller()
+    await host.holding(poller)
+    await host.publish(4)
+    await poller.wakes("WH-NO-BACKLOG", host.message(4))
+
+
+async def _outlast_the_ttl(host: Router) -> Poller:
+    ttl = await host.own_ttl()
+    poller = host.poller()
+    await poller.open(wait="30")
+    await asyncio.sleep(1.2 * ttl + SETTLE)
+    return poller
+
+
+def _unless_timed_out(host: Router, poller: Poller, broken: Broken) -> Exception:
+    """A host that keeps real time has a longer poll than this knows, so it gets every round."""
+    wait = timers.scaled(host.scene, timers.real_seconds("default_wait_ms"))
+    if time.monotonic() - poller.opened_at < wait:
+        return broken
+    return Doubt(broken)
+
+
+@case(covers=["WH-ALIVE"], waits=7)
+@in_rounds
+async def consumer_lives_throughout_a_long_poll(host: Router) -> None:
+    """A message comes in the seventh second of an open poll."""
+    poller = await _outlast_the_ttl(host)
+    await host.publish(1)
+    await poller.wakes("WH-ALIVE", host.message(1), PATIENCE)
+
+
+@case(covers=["WH-KEPT"], waits=7)
+@in_rounds
+async def ttl_counts_from_the_end_of_a_poll(host: Router) -> None:
+    """A poll runs out after 7 s. A message that comes right after it is kept."""
+    wait = int(host.real_ttl) + 2
+    poller = host.poller()
+    await poller.open(wait=str(wait))
+    await poller.times_out("LP-WAIT", wait)
+    await host.publish(1)
+    await poller.finds("WH-KEPT", host.message(1))
+
+
+@case(covers=["WH-EXPIRY"], waits=6)
+@in_rounds
+async def idle_consumer_is_forgotten(host: Router) -> None:
+    """A window is closed, a message comes, and the project's next window opens after the TTL."""
+    for pause in (host.idle_seconds + SETTLE, max(host.idle_seconds, host.real_ttl) + SLACK):
+        poller = host.poller(f"{host.path}-{pause:.0f}")
+        await poller.at_once()
+        poller.client.close()
+        await host.publish(1, path=poller.path)
+        await asyncio.sleep(pause)
+        await host.publish(2, path=poller.path)
+        if not (stale := await poller.at_once()):
+            return await host.still_delivers("LP-WAKE")
+    raise Broken("WH-EXPIRY", f"[] after {pause:g} s without a poll", dumps(stale))
+
+
+@case(covers=["WH-RESUME"])
+@in_rounds
+async def connection_resumes_its_own_consumer(host: Router) -> None:
+    """Two idle consumers have a message each. One of them polls until it has nothing."""
+    first, second = host.poller(), host.poller()
+    await _served(host, "WH-OWN-QUEUE", first, second)
+    if not (first.client.connection and first.client.connection.reusable):
+        raise Skip("needs a host that keeps connections open")
+    for number, order in enumerate([(first, second), (second, first)], 1):
+        await host.publish(number)
+        for poller in order:
+            await poller.finds("WH-RESUME", host.message(number))
+
+
+@case(covers=["WH-NAMED"])
+@in_rounds
+async def named_consumer_has_its_own_queue(host: Router) -> None:
+    """Two named consumers and one without a name take turns, each time on a new connection."""
+    early, late, unnamed = host.poller(consumer="a"), host.poller(consumer="b"), host.poller()
+    await early.at_once()
+    await host.publish(1)
+    await unnamed.finds("WH-NAMED")
+    await late.finds("WH-NAMED")
+    await host.publish(2)
+    for poller, numbers in ((late, [2]), (early, [1, 2]), (unnamed, [2])):
+        poller.client.close()
+        await poller.finds("WH-NAMED", *map(host.message, numbers))
+
+
+@case(covers=["WH-TAKE-OVER"])
+@in_rounds
+async def newer_poll_of_a_name_takes_over(host: Router) -> None:
+    """A named consumer polls again while the host still holds its last poll."""
+    older, newer = host.poller(consumer="a"), host.poller(consumer="a")
+    await host.holding(older)
+    await host.holding(newer)
+    await host.publish(1)
+    await newer.wakes("WH-TAKE-OVER", host.message(1))
+    try:
+        response = await older.client.try_response("WH-TAKE-OVER")
+    except http.Closed:
+        return
+    except http.NoMessage as fault:
+        raise Broken("WH-TAKE-OVER", "the older poll ends", str(fault)) from None
+    if response.status == 200 and read_batch(response):
+        raise Doubt(Broken("WH-TAKE-OVER", "no message for the older poll", describe(response)))
+
+
+async def _fill(host: Router) -> tuple[list[int], bool]:
+    """The numbers that were accepted, and whether the queue is then full."""
+    end = time.monotonic() + 0.4 * host.idle_seconds / (1 + host.round)
+    accepted: list[int] = []
+    while len(accepted) < _MOST_PUBLISHED and (not accepted or time.monotonic() < end):
+        if not await _is_accepted(host, len(accepted), host.role):
+            return accepted, True
+        accepted.append(len(accepted))
+    return accepted, False
+
+
+async def _is_accepted(host: Router, number: int, target: str) -> bool:
+    response = await host.try_post(host.envelope(host.message(number), target), rule="WH-NO-DROP")
+    if response.status != 200 and (response.status != 429 or number == 0):
+        raise Broken("WH-NO-DROP", "status 200, or 429 for a full queue", describe(response))
+    return response.status == 200
+
+
+@case(covers=["WH-NO-DROP"], waits=2)
+@in_rounds
+async def nothing_accepted_is_dropped(host: Router) -> None:
+    """Messages pile up for an idle consumer. It gets all that were accepted, and no others."""
+    tool, editor = host.poller(role="tool"), host.poller()
+    await tool.at_once()
+    await editor.at_once()
+    accepted, is_full = await _fill(host)
+    last = [len(accepted)] if is_full and await _is_accepted(host, len(accepted), "*") else []
+    await tool.finds("WH-NO-DROP", *map(host.message, last))
+    messages = [*map(host.message, accepted + last)]
+    found = await editor.drain(len(messages))
+    if len(found) != len(messages):
+        expected = f"the {len(messages)} messages that were accepted"
+        rule = "WH-NO-DROP" if found else "WH-KEPT"
+        raise editor.blame(Broken(rule, expected, f"{len(found)} messages"))
+    if broken := editor.compare("WH-FIFO", found, messages):
+        raise broken
+
+
+def _wrong_answer(answer: object, expected: bool, when: str, rule: str = "") -> Broken | None:
+    if answer is expected:
+        return None
+    wanted = f"has_consumer = {dumps(expected)} {when}"
+    return Broken(rule or "WH-HAS-CONSUMER", wanted, dumps(answer))
+
+
+@case(covers=["WH-HAS-CONSUMER"], needs=["has_consumer"])
+@in_rounds
+async def host_knows_its_consumers(host: Router) -> None:
+    """It is asked before a first poll and right after it, and about other roles and projects."""
+    if broken := _wrong_answer(await host.has_consumer(), False, "before any poll"):
+        raise broken
+    poller = host.poller()
+    await poller.at_once()
+    if broken := _wrong_answer(await host.has_consumer(), True, "right after a poll"):
+        poller.note_idleness()
+        raise poller.blame(broken)
+    for what, other in (("role", {"role": "tool"}), ("project", {"project": "other"})):
+        if broken := _wrong_answer(await host.has_consumer(**other), False, f"for another {what}"):
+            raise broken
+
+
+@case(covers=["WH-ALIVE", "WH-EXPIRY"], needs=["has_consumer"], waits=12)
+@in_rounds
+async def consumer_is_known_until_it_expires(host: Router) -> None:
+    """It is asked in the seventh second of an open poll, and after that client has left."""
+    poller = await _outlast_the_ttl(host)
+    if broken := _wrong_answer(await host.has_consumer(), True, "in a long poll", "WH-ALIVE"):
+        raise _unless_timed_out(host, poller, broken)
+    poller.leave()
+    end = time.monotonic() + max(host.idle_seconds, host.real_ttl) + SLACK
+    while broken := _wrong_answer(await host.has_consumer(), False, "after the TTL", "WH-EXPIRY"):
+        if time.monotonic() > end:
+            raise broken
+        await asyncio.sleep(host.idle_seconds / 4)

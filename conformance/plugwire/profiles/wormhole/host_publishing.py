@@ -1,0 +1,205 @@
+"""What a host accepts, and what it passes on."""
+
+import contextlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from plugwire import protocol, strict_json
+from plugwire.bindings import http
+from plugwire.bindings.longpoll.as_plugin import JSON_BODY, in_rounds, read_json
+from plugwire.bindings.longpoll.client import describe
+from plugwire.engine.case import case
+from plugwire.engine.verdict import Broken
+from plugwire.profiles.wormhole.messages import CLOSE, ZEN, intent
+from plugwire.profiles.wormhole.router import Router
+from plugwire.strict_json import dumps, same
+
+
+async def _passes_on(
+    host: Router, rule: str, message: Any, body: str = "", headers: Mapping[str, str] = JSON_BODY
+) -> Any:
+    """Returns the message as it was delivered."""
+    poller = host.poller()
+    await host.holding(poller)
+    await host.post(body or host.envelope(message), headers=headers, rule=rule)
+    delivered = await poller.wakes(rule, message)
+    host.leave_project()
+    return delivered
+
+
+def _with_params(host: Router, text: str) -> str:
+    return host.envelope(intent("plugwire/note", value="?")).replace('"?"', text)
+
+
+@case(covers=["WH-PUBLISH"])
+@in_rounds
+async def valid_publish_is_accepted(host: Router) -> None:
+    """Each valid vector is published, and nobody consumes it."""
+    for vector in host.scene.vectors("publish", valid=True):
+        await host.post(vector.text)
+
+
+@case(covers=["WH-ANY-TYPE"])
+@in_rounds
+async def content_type_is_not_checked(host: Router) -> None:
+    """A publish has the type that `curl -d` gives it, and another has none."""
+    for headers in ({"Content-Type": "application/x-www-form-urlencoded"}, {}):
+        await _passes_on(host, "WH-ANY-TYPE", host.message(1), headers=headers)
+
+
+@case(covers=["WH-INTACT"])
+@in_rounds
+async def method_and_params_arrive(host: Router) -> None:
+    """The profile's intents are published, and new ones: by name, by position, and of 90 KB."""
+    values = [1, -2.5, "text", True, False, 0, [], {}, {"a": {"b": ["c"]}}]
+    for message in (
+        CLOSE,
+        ZEN,
+        intent("editor/openFile", path="/a/b.rs", line=42),
+        intent("later/intent", values=values),
+        intent("later/intent") | {"params": values},
+        intent("later/intent", text="0123456789" * 9000),
+    ):
+        await _passes_on(host, "WH-INTACT", message)
+
+
+@case(covers=["WH-AS-IT-CAME"])
+@in_rounds
+async def message_arrives_as_it_came(host: Router) -> None:
+    """A message has members that no schema declares, one an integer too large for a double."""
+    message = host.message(1) | {"trace": {"span": 2**53 + 1}, "sender": "a tool"}
+    if not same(delivered := await _passes_on(host, "JSON-UNKNOWN-MEMBERS", message), message):
+        raise Broken("WH-AS-IT-CAME", dumps(message), dumps(delivered))
+
+
+async def _refuses(host: Router, rule: str, bodies: Sequence[str]) -> list[http.Head]:
+    """None of them is delivered, and a valid one after them is."""
+    poller = host.poller()
+    await host.holding(poller)
+    responses = []
+    for body in bodies:
+        responses.append(await host.try_post(body, rule=rule))
+        if responses[-1].status != 400:
+            raise Broken(rule, f"status 400 for {body or 'no body'}", describe(responses[-1]))
+    await host.publish(1)
+    await poller.wakes(rule, host.message(1))
+    return responses
+
+
+@case(covers=["WH-BAD-PUBLISH"])
+@in_rounds
+async def malformed_publish_is_refused(host: Router) -> None:
+    """Bodies are empty, a word, cut short or run on, or lack one required member each."""
+    valid = host.envelope(CLOSE)
+    lacking = [
+        dumps({"message": CLOSE}),
+        dumps({"target": host.role}),
+        host.envelope({"jsonrpc": "2.0"}),
+        host.envelope({"method": CLOSE["method"]}),
+    ]
+    await _refuses(host, "WH-BAD-PUBLISH", ["", "close", valid[:-1], f"{valid}}}", *lacking])
+
+
+@case(covers=["WH-CHECK"])
+@in_rounds
+async def invalid_publish_is_refused(host: Router) -> None:
+    """Each vector that is JSON, and breaks the schema in another way, is published."""
+    left_to_others = ("syntax", "limit", "required")
+    vectors = host.scene.vectors("publish", valid=False)
+    await _refuses(
+        host, "WH-CHECK", [each.text for each in vectors if each.rule not in left_to_others]
+    )
+
+
+@case(covers=["WH-REFUSAL"])
+@in_rounds
+async def refusal_points_at_the_fault(host: Router) -> None:
+    """One body lacks its target, one its method, and one has a number for that."""
+    faults = {
+        dumps({"message": CLOSE}): ("WH-BAD-PUBLISH", ""),
+        host.envelope({"jsonrpc": "2.0"}): ("WH-BAD-PUBLISH", "/message"),
+        host.envelope(CLOSE | {"method": 7}): ("WH-CHECK", "/message/method"),
+    }
+    for body, (rule, pointer) in faults.items():
+        (response,) = await _refuses(host, rule, [body])
+        expected = f"a `refusal` with /pointer = {dumps(pointer)}"
+        refusal = read_json(response, "WH-REFUSAL", expected)
+        fault = protocol.built_in("longpoll").schemas["refusal"].fault(refusal)
+        if fault or refusal["pointer"] != pointer:
+            raise Broken("WH-REFUSAL", expected, describe(response))
+        host.leave_project()
+
+
+@case(covers=["JSON-WELL-FORMED"])
+@in_rounds
+async def batch_is_always_json(host: Router) -> None:
+    """Bodies hold `NaN`, and a number too large for a double. Neither may spoil a batch."""
+    for text in ("NaN", "1e999"):
+        poller = host.poller()
+        await host.holding(poller)
+        await host.try_post(_with_params(host, text))
+        await host.publish(1)
+        await poller.woken("LP-WAKE", "a batch")
+        host.leave_project()
+
+
+@case(covers=["JSON-ANY-SPELLING"])
+@in_rounds
+async def any_spelling_is_read(host: Router) -> None:
+    """A publish has its members reversed, white space everywhere, and every character escaped."""
+    body = strict_json.respelt({"target": host.role, "message": host.message(1)})
+    await _passes_on(host, "JSON-ANY-SPELLING", host.message(1), f"\n{body}\n")
+
+
+@case(covers=["JSON-EXACT-NAMES"])
+@in_rounds
+async def only_the_exact_name_is_the_target(host: Router) -> None:
+    """Around `target` are members with similar names, which name another role."""
+    body = {"TARGET": "tool", "target\0x": "tool", "target": host.role, "message": ZEN}
+    body |= {"Target": "tool", "target\0y": "tool"}
+    await _passes_on(host, "JSON-EXACT-NAMES", ZEN, dumps(body))
+
+
+@case(covers=["JSON-UNKNOWN-MEMBERS"])
+@in_rounds
+async def unknown_members_are_accepted(host: Router) -> None:
+    """A publish and its message each have a member that no schema declares."""
+    body = {"later": {"target": "tool"}, "target": host.role, "message": ZEN | {"later": [1]}}
+    await _passes_on(host, "JSON-UNKNOWN-MEMBERS", ZEN, dumps(body))
+
+
+@case(covers=["JSON-WHOLE-STRINGS"])
+@in_rounds
+async def strings_keep_every_character(host: Router) -> None:
+    """Parameters hold U+0000, quotes, line ends and a character beyond U+FFFF."""
+    message = intent("later/intent", strings=["", "a\0b", 'é€🔌"\\/\n\t\u2028'])
+    await _passes_on(host, "JSON-WHOLE-STRINGS", message)
+
+
+@case(covers=["JSON-NULL"])
+@in_rounds
+async def nulls_are_kept(host: Router) -> None:
+    """Parameters hold `null`, as a member and as an item."""
+    await _passes_on(host, "JSON-NULL", intent("later/intent", member=None, items=[None]))
+
+
+@case(covers=["JSON-LONE-SURROGATE"])
+@in_rounds
+async def lone_surrogate_is_accepted(host: Router) -> None:
+    """A parameter has half a surrogate pair."""
+    message = intent("plugwire/note", value="a\ufffdb")
+    await _passes_on(host, "JSON-LONE-SURROGATE", message, _with_params(host, r'"a\ud83db"'))
+
+
+@case(covers=["JSON-DEPTH"])
+@in_rounds
+async def deep_bodies_do_no_harm(host: Router) -> None:
+    """A publish of 128 levels is delivered. After one of 10,000, so is an ordinary one."""
+    deep = strict_json.nested(125)
+    message = intent("plugwire/note", value=strict_json.loads(deep))
+    await _passes_on(host, "JSON-DEPTH", message, _with_params(host, deep))
+    client, body = host.client(), _with_params(host, strict_json.nested(10_000))
+    await client.send("JSON-DEPTH", "POST", f"{host.path}-deep", JSON_BODY, body)
+    with contextlib.suppress(http.NoMessage):
+        await client.try_response("JSON-DEPTH")
+    await host.still_delivers("JSON-DEPTH")

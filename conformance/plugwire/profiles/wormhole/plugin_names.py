@@ -1,0 +1,54 @@
+"""Where a plugin polls, and as whom."""
+
+from plugwire.engine.case import case
+from plugwire.engine.verdict import Skip
+from plugwire.profiles.wormhole.editor import Editor
+
+
+@case(covers=["WH-PORT"])
+async def port_comes_from_the_variable(plugin: Editor) -> None:
+    """The runner's port is in `WORMHOLE_PORT` and nowhere else."""
+    if plugin.scene.stage.settings.port_in_template:
+        raise Skip("needs a plugin that reads its port from the variable, and not from {port}")
+    await plugin.start()
+
+
+async def _polls_for(plugin: Editor, leaf: str, rule: str) -> None:
+    folder = plugin.scene.folder / "projects" / leaf
+    try:
+        folder.mkdir(parents=True)
+    except OSError:
+        raise Skip(f"needs a file system that allows a folder named {leaf}") from None
+    plugin.scene.workspace = str(folder)
+    plugin.name_rule = rule
+    await plugin.start_working()
+
+
+@case(covers=["WH-PROJECT", "WH-ROLE"])
+async def polls_for_its_folder_as_an_editor(plugin: Editor) -> None:
+    """The workspace is the folder `My-notes.v2`, and all of that name is the project's."""
+    await _polls_for(plugin, "My-notes.v2", "WH-PROJECT")
+
+
+@case(covers=["WH-PROJECT"])
+async def name_is_encoded_once_at_most(plugin: Editor) -> None:
+    """The folder's name has a space, a plus and characters beyond ASCII."""
+    await _polls_for(plugin, "c++ straße 🔌", "WH-PROJECT")
+
+
+@case(covers=["WH-ESCAPE"])
+async def hash_in_the_name_is_encoded(plugin: Editor) -> None:
+    """The folder is `c#-notes`. In a URL, the rest would be a fragment."""
+    await _polls_for(plugin, "c#-notes", "WH-ESCAPE")
+
+
+@case(covers=["WH-ESCAPE"])
+async def question_mark_in_the_name_is_encoded(plugin: Editor) -> None:
+    """The folder is `why?not`. In a URL, the rest would be the query."""
+    await _polls_for(plugin, "why?not", "WH-ESCAPE")
+
+
+@case(covers=["WH-ESCAPE"])
+async def percent_in_the_name_is_encoded(plugin: Editor) -> None:
+    """The folder is `a%20b`, which is not the project `a b`."""
+    await _polls_for(plugin, "a%20b", "WH-ESCAPE")

@@ -1,0 +1,217 @@
+#include "longpoll/server.h"
+
+#include "longpoll_v1.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <utlist.h>
+
+#define JSON "application/json"
+#define BRACKETS 2
+
+struct lp_message {
+    size_t holders;
+    size_t size;
+    char text[];
+};
+
+typedef struct lp_entry {
+    struct lp_entry *prev;
+    struct lp_entry *next;
+    lp_message *message;
+} lp_entry;
+
+lp_message *plw_lp_message_new(lp_server *server, plw_raw json) {
+    lp_message *message = plw_core_check(server->core, malloc(sizeof *message + json.size));
+    if (message) {
+        message->holders = 1;
+        message->size = json.size;
+        memcpy(message->text, json.data, json.size);
+    }
+    return message;
+}
+
+void plw_lp_message_release(lp_message *message) {
+    if (--message->holders == 0)
+        free(message);
+}
+
+static void drop_first(lp_mailbox *mailbox, size_t count) {
+    for (; count > 0 && mailbox->queue; count--) {
+        lp_entry *first = mailbox->queue;
+        mailbox->queue = first->next;
+        if (first->next)
+            first->next->prev = first->prev;
+        mailbox->count--;
+        mailbox->bytes -= first->message->size;
+        plw_lp_message_release(first->message);
+        free(first);
+    }
+}
+
+/* Sets a link of the mailbox that is also its key in `map`. 0 only takes it out. */
+static void tie(lp_mailbox *mailbox, plw_map *map, plw_link *key, plw_link link) {
+    if (*key)
+        plw_map_remove(map, PLW_KEY_OF(*key));
+    *key = link;
+    if (link && !plw_map_put(map, PLW_KEY_OF(*key), mailbox))
+        mailbox->server->core->exhausted = true;
+}
+
+bool plw_lp_is_idle(const lp_mailbox *mailbox) {
+    return !mailbox->polling && !mailbox->carrier;
+}
+
+/* No poll is open. While a batch is in flight, its end starts the clock. */
+static void rest(lp_mailbox *mailbox) {
+    plw_machine *core = mailbox->server->core;
+    mailbox->polling = false;
+    if (mailbox->carrier)
+        plw_timer_cancel(&core->timers, &mailbox->timer);
+    else
+        plw_core_after(core, &mailbox->timer, plw_core_scaled(core, mailbox->server->idle_limit));
+}
+
+static void answer(lp_mailbox *mailbox, plw_str batch) {
+    plw_machine *core = mailbox->server->core;
+    plw_str headers = PLW_STR("");
+    if (mailbox->wait.preferred)
+        headers = plw_core_format(core, "Preference-Applied: wait=%u\r\n", mailbox->wait.seconds);
+    plw_core_output(core, (plw_output){.kind = PLW_OUTPUT_RESPOND,
+                                       .link = mailbox->link,
+                                       .code = 200,
+                                       .content_type = JSON,
+                                       .headers = headers,
+                                       .data = batch});
+    rest(mailbox);
+}
+
+/* One batch at a time: if an earlier one came back, a later one would have overtaken it. */
+static void deliver(lp_mailbox *mailbox) {
+    plw_machine *core = mailbox->server->core;
+    if (!mailbox->polling || mailbox->carrier || !mailbox->queue)
+        return;
+    size_t room = BRACKETS + mailbox->bytes + mailbox->count;
+    room = room < core->config.max_message ? room : core->config.max_message;
+    /* Not in the scratch arena, where a thousand batches of one broadcast would pile up. */
+    char *batch = plw_core_check(core, malloc(room));
+    if (!batch)
+        return;
+    size_t size = 0;
+    for (const lp_entry *each = mailbox->queue;
+         each && size + each->message->size + BRACKETS <= room; each = each->next) {
+        batch[size++] = mailbox->in_flight++ ? ',' : '[';
+        memcpy(batch + size, each->message->text, each->message->size);
+        size += each->message->size;
+    }
+    batch[size++] = ']';
+    tie(mailbox, &mailbox->server->by_carrier, &mailbox->carrier, mailbox->link);
+    answer(mailbox, (plw_str){batch, size});
+    free(batch);
+}
+
+static void on_timer(void *owner) {
+    lp_mailbox *mailbox = owner;
+    if (mailbox->polling)
+        answer(mailbox, PLW_STR("[]"));
+    else
+        mailbox->server->on_expiry(mailbox);
+}
+
+void plw_lp_open(lp_mailbox *mailbox, lp_server *server) {
+    *mailbox = (lp_mailbox){.server = server, .timer = {.fire = on_timer, .owner = mailbox}};
+}
+
+void plw_lp_close(lp_mailbox *mailbox) {
+    lp_server *server = mailbox->server;
+    if (mailbox->polling)
+        plw_lp_refuse(server, mailbox->link, 503,
+                      &(plw_error){.reason = "the host is shutting down"}, PLW_STR(""));
+    plw_timer_cancel(&server->core->timers, &mailbox->timer);
+    tie(mailbox, &server->by_link, &mailbox->link, 0);
+    tie(mailbox, &server->by_carrier, &mailbox->carrier, 0);
+    drop_first(mailbox, mailbox->count);
+}
+
+void plw_lp_poll(lp_mailbox *mailbox, const plw_input *request) {
+    lp_server *server = mailbox->server;
+    lp_mailbox *before = plw_map_get(&server->by_link, PLW_KEY_OF(request->link));
+    if (before)
+        tie(before, &server->by_link, &before->link, 0);
+    if (mailbox->polling)
+        answer(mailbox, PLW_STR("[]"));
+    tie(mailbox, &server->by_link, &mailbox->link, request->link);
+    mailbox->polling = true;
+    mailbox->wait = plw_lp_wait(request);
+    plw_ms wait = (plw_ms)mailbox->wait.seconds * 1000;
+    plw_core_after(server->core, &mailbox->timer, wait ? plw_core_scaled(server->core, wait) : 0);
+    deliver(mailbox);
+}
+
+bool plw_lp_fits_a_batch(const lp_server *server, size_t size) {
+    return size + BRACKETS <= server->core->config.max_message;
+}
+
+bool plw_lp_has_room(const lp_mailbox *mailbox, size_t size) {
+    const plw_config *limits = &mailbox->server->core->config;
+    return mailbox->count < limits->max_calls && size <= limits->max_queued - mailbox->bytes;
+}
+
+void plw_lp_post(lp_mailbox *mailbox, lp_message *message) {
+    lp_entry *added = plw_core_check(mailbox->server->core, malloc(sizeof *added));
+    if (!added)
+        return;
+    added->message = message;
+    message->holders++;
+    DL_APPEND(mailbox->queue, added);
+    mailbox->count++;
+    mailbox->bytes += message->size;
+    deliver(mailbox);
+}
+
+static void land(lp_mailbox *mailbox, bool sent) {
+    if (sent)
+        drop_first(mailbox, mailbox->in_flight);
+    mailbox->in_flight = 0;
+    tie(mailbox, &mailbox->server->by_carrier, &mailbox->carrier, 0);
+    if (mailbox->polling)
+        deliver(mailbox);
+    else
+        rest(mailbox);
+}
+
+/* A link has one request at a time, so its next one also says that the last is over. */
+void plw_lp_observe(lp_server *server, const plw_input *input) {
+    bool closed = input->kind == PLW_INPUT_CLOSED;
+    bool asks = input->kind == PLW_INPUT_REQUEST || input->kind == PLW_INPUT_UPGRADE;
+    lp_mailbox *polled = plw_map_get(&server->by_link, PLW_KEY_OF(input->link));
+    lp_mailbox *carried = plw_map_get(&server->by_carrier, PLW_KEY_OF(input->link));
+    if (polled && polled->polling && (closed || asks))
+        rest(polled);
+    if (polled && closed)
+        tie(polled, &server->by_link, &polled->link, 0);
+    if (carried && (closed || asks || input->kind == PLW_INPUT_SENT))
+        land(carried, !closed);
+}
+
+void plw_lp_refuse(lp_server *server, plw_link link, unsigned status, const plw_error *why,
+                   plw_str headers) {
+    plw_machine *core = server->core;
+    longpoll_v1_refusal refusal = {.reason = plw_str_from(why->reason),
+                                   .pointer = plw_str_from(why->pointer)};
+    plw_output output = {.kind = PLW_OUTPUT_RESPOND,
+                         .link = link,
+                         .code = status,
+                         .content_type = JSON,
+                         .headers = headers};
+    plw_core_log(core, "refused a request with %u: %s", status, why->reason);
+    if (longpoll_v1_refusal_encode(&output.data, &refusal, &core->scratch, NULL) == PLW_OK)
+        plw_core_output(core, output);
+    else
+        core->exhausted = true;
+}
+
+void plw_lp_destroy(lp_server *server) {
+    plw_map_free(&server->by_link);
+    plw_map_free(&server->by_carrier);
+}

@@ -1,0 +1,189 @@
+#include "wormhole/consumers.h"
+
+#include "wormhole_driver.h"
+#include "wormhole_v1.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <utlist.h>
+
+/* It exists while it has a consumer. */
+typedef struct wh_project {
+    struct wh_project *prev;
+    struct wh_project *next;
+    struct consumer *consumers;
+    plw_str name;
+    char text[];
+} project;
+
+typedef struct consumer {
+    lp_mailbox mailbox;
+    struct consumer *prev;
+    struct consumer *next;
+    project *project;
+    plw_str role;
+    plw_str id;
+    char text[];
+} consumer;
+
+static plw_str copy_to(char *place, plw_str text) {
+    if (text.size)
+        memcpy(place, text.data, text.size);
+    return (plw_str){place, text.size};
+}
+
+static void report(const consumer *who, wormhole_driver_presence_event event) {
+    plw_machine *core = who->mailbox.server->core;
+    wormhole_driver_presence presence = {.event = event,
+                                         .project = who->project->name,
+                                         .role = who->role,
+                                         .has_consumer = who->id.size > 0,
+                                         .consumer = who->id,
+                                         .has_undelivered = who->mailbox.count > 0,
+                                         .undelivered = who->mailbox.count};
+    plw_str line;
+    if (wormhole_driver_presence_encode(&line, &presence, &core->scratch, NULL) == PLW_OK)
+        plw_core_event(core, PLW_EVENT_REPORT, line);
+    else
+        core->exhausted = true;
+}
+
+static void free_consumer(consumer *gone) {
+    report(gone, WORMHOLE_DRIVER_PRESENCE_EVENT_DISCONNECTED);
+    plw_lp_close(&gone->mailbox);
+    free(gone);
+}
+
+static void on_expiry(lp_mailbox *idle) {
+    wh_consumers *all = (wh_consumers *)idle->server;
+    consumer *gone = (consumer *)idle;
+    project *home = gone->project;
+    DL_DELETE(home->consumers, gone);
+    free_consumer(gone);
+    all->count--;
+    if (home->consumers)
+        return;
+    plw_map_remove(&all->by_name, home->name);
+    DL_DELETE(all->projects, home);
+    free(home);
+}
+
+void plw_wh_init(wh_consumers *consumers, plw_machine *core) {
+    consumers->server = (lp_server){
+        .core = core, .idle_limit = WORMHOLE_V1_CONSUMER_TTL_MS, .on_expiry = on_expiry};
+}
+
+void plw_wh_clear(wh_consumers *consumers) {
+    for (project *home = consumers->projects, *later; home; home = later) {
+        later = home->next;
+        for (consumer *each = home->consumers, *next; each; each = next) {
+            next = each->next;
+            free_consumer(each);
+        }
+        free(home);
+    }
+    consumers->projects = NULL;
+    consumers->count = 0;
+    plw_map_free(&consumers->by_name);
+    plw_lp_destroy(&consumers->server);
+}
+
+static consumer *first_of(const wh_consumers *all, plw_str name) {
+    const project *home = plw_map_get(&all->by_name, name);
+    return home ? home->consumers : NULL;
+}
+
+/* One whose connection is still open will most likely come back on that. Among equals the longest
+ * idle goes first, so that none expires with messages while another takes its turns. */
+static bool goes_before(const lp_mailbox *one, const lp_mailbox *other) {
+    if (!one->link != !other->link)
+        return !one->link;
+    return one->timer.deadline < other->timer.deadline;
+}
+
+static consumer *resume(const wh_consumers *all, const wh_identity *who, plw_link link) {
+    consumer *best = NULL;
+    for (consumer *each = first_of(all, who->project); each; each = each->next) {
+        if (!plw_str_equal(each->role, who->role) || !plw_str_equal(each->id, who->id))
+            continue;
+        if (who->id.size || each->mailbox.link == link)
+            return each;
+        if (plw_lp_is_idle(&each->mailbox) &&
+            (!best || goes_before(&each->mailbox, &best->mailbox)))
+            best = each;
+    }
+    return best;
+}
+
+static project *project_named(wh_consumers *all, plw_str name) {
+    project *home = plw_map_get(&all->by_name, name);
+    if (home || !(home = calloc(1, sizeof *home + name.size)))
+        return home;
+    home->name = copy_to(home->text, name);
+    if (!plw_map_put(&all->by_name, home->name, home)) {
+        free(home);
+        return NULL;
+    }
+    DL_APPEND(all->projects, home);
+    return home;
+}
+
+static consumer *enrol(wh_consumers *all, const wh_identity *who) {
+    consumer *added = calloc(1, sizeof *added + who->role.size + who->id.size);
+    project *home = added ? project_named(all, who->project) : NULL;
+    if (!home) {
+        free(added);
+        all->server.core->exhausted = true;
+        return NULL;
+    }
+    plw_lp_open(&added->mailbox, &all->server);
+    added->project = home;
+    added->role = copy_to(added->text, who->role);
+    added->id = copy_to(added->text + who->role.size, who->id);
+    DL_APPEND(home->consumers, added);
+    all->count++;
+    report(added, WORMHOLE_DRIVER_PRESENCE_EVENT_CONNECTED);
+    return added;
+}
+
+bool plw_wh_poll(wh_consumers *consumers, const wh_identity *who, const plw_input *request) {
+    consumer *polling = resume(consumers, who, request->link);
+    if (!polling && consumers->count < consumers->server.core->config.max_peers)
+        polling = enrol(consumers, who);
+    if (polling)
+        plw_lp_poll(&polling->mailbox, request);
+    return polling;
+}
+
+bool plw_wh_has(const wh_consumers *consumers, plw_str name, plw_str role) {
+    const consumer *each = first_of(consumers, name);
+    while (each && !plw_str_equal(each->role, role))
+        each = each->next;
+    return each;
+}
+
+static bool is_target(const consumer *each, plw_str target) {
+    return plw_str_equal(target, PLW_STR(WORMHOLE_V1_EVERY_ROLE)) ||
+           plw_str_equal(target, each->role);
+}
+
+bool plw_wh_route(wh_consumers *consumers, plw_str name, plw_str target, plw_raw message,
+                  uint64_t *reached) {
+    consumer *first = first_of(consumers, name);
+    *reached = 0;
+    for (const consumer *each = first; each; each = each->next) {
+        if (is_target(each, target) && !plw_lp_has_room(&each->mailbox, message.size))
+            return false;
+        *reached += is_target(each, target);
+    }
+    if (*reached == 0)
+        return true;
+    lp_message *shared = plw_lp_message_new(&consumers->server, message);
+    if (!shared)
+        return false;
+    for (consumer *each = first; each; each = each->next)
+        if (is_target(each, target))
+            plw_lp_post(&each->mailbox, shared);
+    plw_lp_message_release(shared);
+    return true;
+}

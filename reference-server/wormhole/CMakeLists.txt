@@ -1,0 +1,1 @@
+target_sources(plugwire-server PRIVATE profile.c)
