@@ -2,9 +2,11 @@
 
 extern const plugin_profile codehydra_plugin;
 extern const plugin_profile hivesync_plugin;
+extern const plugin_profile wormhole_plugin;
 
 const plw_profile *const plugin_profiles[] = {
     &codehydra_plugin.base,
     &hivesync_plugin.base,
+    &wormhole_plugin.base,
     NULL,
 };

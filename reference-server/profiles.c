@@ -2,9 +2,11 @@
 
 extern const host_profile codehydra_host;
 extern const host_profile hivesync_host;
+extern const host_profile wormhole_host;
 
 const plw_profile *const host_profiles[] = {
     &codehydra_host.base,
     &hivesync_host.base,
+    &wormhole_host.base,
     NULL,
 };

@@ -22,6 +22,7 @@ examples:
   plugwire test codehydra --vscode ./my-extension
   plugwire test codehydra --quick -- python my_plugin.py
   plugwire test codehydra --role host --junit report.xml -- ./my-host --port {{port}}
+  plugwire test ./my-protocol --role codec -- ./my-codec
 
 {_EXIT_CODES}"""
 _VERSIONS_EPILOG = f"""\
@@ -147,7 +148,7 @@ def _add_testee_arguments(parser: argparse.ArgumentParser, roles: Sequence[str])
 
 def _add_test_arguments(test: argparse.ArgumentParser) -> None:
     test.usage = "plugwire test PROFILE [OPTION...] (-- COMMAND... | --vscode DIR)"
-    _add_testee_arguments(test, ["plugin", "host"])
+    _add_testee_arguments(test, ["plugin", "host", "codec"])
     test.set_defaults(role="plugin")
     add = test.add_argument_group("the cases").add_argument
     add(

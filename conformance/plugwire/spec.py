@@ -10,7 +10,7 @@ ROLES = ("plugin", "host")
 
 _REQUIREMENT = re.compile(
     r"\*\*\[(?P<id>[A-Z0-9-]+)\]\*\* "
-    r"\*\((?P<level>MUST|SHOULD), (?P<role>host|plugin|both), "
+    r"\*\((?P<level>MUST|SHOULD), (?P<role>host|plugin|both|codec), "
     r"(?P<origin>published|observed|ours)\)\* (?P<text>.+)"
 )
 _WAIVER = re.compile(r"\*Waived for the (?P<role>host|plugin):\* (?P<reason>.+)")

@@ -94,8 +94,11 @@ uint64_t plw_hivesync_take(peer *from, plw_link post, plw_str text) {
     plw_machine *core = &from->host->core;
     address back = {from, post, plw_hivesync_id_of(core, text)};
     hivesync_v1_plugin_message message;
+    hivesync_v1_unknown unknown;
     plw_error err;
-    if (hivesync_v1_plugin_message_decode(&message, text, &core->scratch, &err) != PLW_OK)
+    if (hivesync_v1_plugin_message_decode(&message, text, &core->scratch, &err) != PLW_OK ||
+        (message.kind == HIVESYNC_V1_PLUGIN_MESSAGE_UNKNOWN &&
+         hivesync_v1_unknown_decode(&unknown, text, &core->scratch, &err) != PLW_OK))
         refuse_invalid(back, text, &err);
     else if (message.kind == HIVESYNC_V1_PLUGIN_MESSAGE_HANDSHAKE)
         take_handshake(back, &message.as.handshake);

@@ -3,7 +3,7 @@
 import textwrap
 from argparse import Namespace
 
-from plugwire import profiles
+from plugwire import profiles, spec
 from plugwire.engine.case import Case, Profile
 from plugwire.errors import Exit, UsageError, suggestion
 from plugwire.spec import Requirement
@@ -40,6 +40,7 @@ def run(arguments: Namespace) -> Exit:
     rules = {
         name: rule for profile in profiles.every() for name, rule in profile.requirements.items()
     }
+    rules |= spec.read_pages(["codec.md"])
     if rule := rules.get(subject.upper()):
         covering = [f"  {case.id}" for _, case in cases if rule.id in case.covers]
         print("\n".join(_rule(rule, 0) + (["", "Cases:", *covering] if covering else [])))

@@ -8,6 +8,8 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from plugwire import profiles
+from plugwire.codec import cases as codec_cases
+from plugwire.codec import run as codec_run
 from plugwire.commands import testees
 from plugwire.engine.case import QUICK_SECONDS, Case
 from plugwire.engine.run import run_cases
@@ -45,7 +47,8 @@ def _left_out(cases: Sequence[Case], arguments: Namespace) -> dict[Case, str]:
 
 
 def run(arguments: Namespace) -> Exit:
-    profile = profiles.find(arguments.profile)
+    is_codec = arguments.role == codec_cases.ROLE
+    profile = (codec_cases.find if is_codec else profiles.find)(arguments.profile)
     testees.check_combination(arguments)
     if arguments.transport and arguments.transport not in profile.transports:
         known = " and ".join(profile.transports) or "only one"
@@ -54,13 +57,14 @@ def run(arguments: Namespace) -> Exit:
     left_out = _left_out(every_case, arguments)
     cases = [case for case in every_case if case not in left_out]
 
+    engine = codec_run.run_cases if is_codec else run_cases
     terminal = Terminal()
     began = time.monotonic()
     with contextlib.ExitStack() as tidy:
         settings = testees.settings(arguments, tidy)
         testees.clear_reports(arguments)
         show = tidy.enter_context(terminal.progress(len(cases)))
-        results = asyncio.run(run_cases(profile, cases, settings, show))
+        results = asyncio.run(engine(profile, cases, settings, show))
 
     about = Run(
         profile,

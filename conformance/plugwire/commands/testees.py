@@ -16,7 +16,8 @@ def check_combination(arguments: Namespace) -> None:
         "give the testee as `-- COMMAND...` or as --vscode DIR": not arguments.command
         and not arguments.vscode,
         "give `-- COMMAND...` or --vscode DIR, not both": arguments.command and arguments.vscode,
-        "--vscode tests a plugin, not a host": arguments.vscode and arguments.role == "host",
+        f"--vscode tests a plugin, not a {arguments.role}": arguments.vscode
+        and arguments.role != "plugin",
         "--setting and --vscode-shim need --vscode": (arguments.setting or arguments.vscode_shim)
         and not arguments.vscode,
         "--port-from needs --role host": arguments.port_from and arguments.role != "host",

@@ -12,6 +12,7 @@ from plugwire.protocol import Protocol
 _MODULES = {
     "codehydra@1": "codehydra",
     "hivesync@1": "hivesync",
+    "wormhole@1": "wormhole",
 }
 
 

@@ -99,7 +99,10 @@
     (dolist (name '(:ping :pong :retry))
       (hivesync--set-timer name))
     (when socket
-      (ignore-errors (websocket-close socket)))
+      ;; `websocket-close' does not mask its frame, as a client must.
+      (ignore-errors
+        (process-send-string (websocket-conn socket) (unibyte-string #x88 #x80 0 0 0 0)))
+      (delete-process (websocket-conn socket)))
     (dolist (request open)
       (funcall (cdr request) '(:outcome "lost")))))
 

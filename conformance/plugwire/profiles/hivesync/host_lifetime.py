@@ -5,9 +5,15 @@ import time
 
 from plugwire.bindings.loopback_cases import check_addresses
 from plugwire.engine.case import case
-from plugwire.engine.scene import SETTLE, SLACK
+from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
 from plugwire.engine.verdict import Broken
-from plugwire.profiles.hivesync.desktop import Desktop, Session, expect_error, is_last_word
+from plugwire.profiles.hivesync.desktop import (
+    Desktop,
+    HttpLine,
+    Session,
+    expect_error,
+    is_last_word,
+)
 from plugwire.profiles.hivesync.wire import BOTH, WEBSOCKET, Message, after_timer, shown
 
 
@@ -66,30 +72,43 @@ async def silent_plugin_is_dropped(desktop: Desktop) -> None:
         raise Broken("HS-SILENCE", f"a close after {limit:g} s", f"one after {took:.1f} s")
 
 
-async def _two_listening(desktop: Desktop) -> list[Session]:
+async def _last_words(desktop: Desktop, rule: str, action: str) -> list[Message]:
+    """What two plugins are told when the host takes that action."""
     sessions = [await desktop.start_working(), await desktop.join()]
+    for session in sessions:
+        session.pinging = False
+        await session.still_answers()
+    counts = [len(session.line.history) for session in sessions]
     await asyncio.sleep(2 * SETTLE)  # For their polls to be open.
-    return sessions
+    (desktop.scene.allow_any_end if action == "crash" else desktop.scene.allow_exit)()
+    desktop.scene.driver.begin(action)
+    words = []
+    for line, count in zip((session.line for session in sessions), counts, strict=True):
+        last = await line.messages.take(PATIENCE, is_last_word)
+        # A status that came meanwhile has ended the poll, and the next may have come too late.
+        was_between_polls = isinstance(line, HttpLine) and len(line.history) > count
+        if last is None and not was_between_polls:
+            raise Broken(rule, "a last message", line.messages.silence(PATIENCE))
+        words += [last] if last else []
+    return words
+
+
+async def _announces(desktop: Desktop, rule: str, action: str) -> list[Message]:
+    for _ in range(3):
+        if words := await _last_words(desktop, rule, action):
+            return words
+        await desktop.scene.retire_testee()
+    raise Broken(rule, "a last message", "none, three times")
 
 
 @case(covers=["HS-LAST-WORD"], needs=["shutdown"], over=BOTH)
 async def shutdown_is_announced(desktop: Desktop) -> None:
     """The host shuts down. Each plugin is told first."""
-    sessions = await _two_listening(desktop)
-    desktop.scene.allow_exit()
-    desktop.scene.driver.begin("shutdown")
-    for session in sessions:
-        await session.line.expect(
-            "HS-LAST-WORD", "a status or error before the close", is_last_word
-        )
+    await _announces(desktop, "HS-LAST-WORD", "shutdown")
 
 
 @case(covers=["HS-CRASH"], needs=["crash"], over=BOTH)
 async def crash_is_announced(desktop: Desktop) -> None:
     """The host meets a fatal fault. Each plugin is told."""
-    sessions = await _two_listening(desktop)
-    desktop.scene.allow_any_end()
-    desktop.scene.driver.begin("crash")
-    for line in (session.line for session in sessions):
-        error = await line.expect("HS-CRASH", "`desktop_crash`", line.named("error"))
-        expect_error("HS-CRASH", error, "desktop_crash")
+    for last in await _announces(desktop, "HS-CRASH", "crash"):
+        expect_error("HS-CRASH", last, "desktop_crash")
