@@ -25,11 +25,11 @@ class Case:
     covers: tuple[str, ...]
     needs: tuple[str, ...]
     waits: float
+    role: str = ""
+    profile: str = ""
     over: tuple[str, ...] = ()
     transport: str = ""
     """The one of `over` that this copy of the case uses."""
-    role: str = ""
-    profile: str = ""
 
     @property
     def id(self) -> str:
@@ -52,7 +52,7 @@ def case(
 
     def declare(body: Body) -> Case:
         name = body.__name__.replace("_", "-")
-        return Case(name, body, tuple(covers), tuple(needs), waits, tuple(over))
+        return Case(name, body, tuple(covers), tuple(needs), waits, over=tuple(over))
 
     return declare
 

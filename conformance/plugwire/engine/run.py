@@ -7,14 +7,18 @@ from collections.abc import Callable, Sequence
 
 from plugwire.engine import system
 from plugwire.engine.case import Case, Profile
-from plugwire.engine.scene import Scene
+from plugwire.engine.scene import UNSCALED, Scene
 from plugwire.engine.settings import Settings
 from plugwire.engine.stage import Stage
+from plugwire.engine.stalls import Stalls
 from plugwire.engine.verdict import Broken, NoVerdict, Outcome, Result, SetUpFault, Skip
 
 INTERRUPTED = "the run was interrupted"
 
 _LONGEST_CASE = 600
+_ROUNDS = 4
+_DOUBTFUL_SECONDS = 12
+"""A finding this soon after a stall of the runner is not trusted, and its case is run again."""
 _AFTERMATH = 0.3
 """A crash shows on the wire first. This is how long its exit code gets to follow."""
 
@@ -84,37 +88,61 @@ async def _run_case(stage: Stage, case: Case) -> Result:
     return result
 
 
+async def _run_round(
+    stage: Stage, cases: Sequence[Case], jobs: int, take: Callable[[Result], None]
+) -> None:
+    queue = iter(sorted(cases, key=lambda case: -case.waits))
+
+    async def work() -> None:
+        for case in queue:
+            take(await _run_case(stage, case))
+
+    workers = [asyncio.create_task(work()) for _ in range(min(jobs, len(cases)))]
+    try:
+        await asyncio.wait(workers, return_when=asyncio.FIRST_EXCEPTION)
+    finally:
+        for worker in workers:
+            worker.cancel()
+        await asyncio.wait(workers)
+    for worker in workers:
+        if not worker.cancelled():
+            worker.result()
+
+
 async def run_cases(
     profile: Profile, cases: Sequence[Case], settings: Settings, on_result: Callable[[Result], None]
 ) -> list[Result]:
     """One result for each case, in their order. An interrupt keeps those that are finished."""
     system.allow_more_descriptors()
     stage = Stage(profile, settings)
+    stalls = Stalls()
     results: dict[str, Result] = {}
-    queue = iter(sorted(cases, key=lambda case: -case.waits))
+    rounds_left = _ROUNDS
 
-    async def work() -> None:
-        for case in queue:
-            results[case.id] = await _run_case(stage, case)
-            on_result(results[case.id])
+    def take(result: Result) -> None:
+        since = time.monotonic() - min(result.seconds, _DOUBTFUL_SECONDS)
+        is_doubtful = result.findings or result.reason == UNSCALED
+        if not (rounds_left and is_doubtful and stalls.any_since(since)):
+            results[result.case.id] = result
+            on_result(result)
 
-    jobs = min(settings.jobs or system.default_jobs(), len(cases))
-    workers = [asyncio.create_task(work()) for _ in range(jobs)]
-    to_cancel = list(workers)
+    async def run_rounds() -> None:
+        nonlocal rounds_left
+        jobs = settings.jobs or system.default_jobs()
+        while waiting := [case for case in cases if case.id not in results]:
+            rounds_left -= 1
+            await _run_round(stage, waiting, jobs, take)
+            jobs = min(jobs, max(4, jobs // 4))
 
-    def interrupt() -> None:
-        # Only once, so that a second Ctrl-C does not cut the tidying short.
-        while to_cancel:
-            to_cancel.pop().cancel()
-
-    with system.on_interrupt(interrupt):
+    watching, running = asyncio.create_task(stalls.watch()), asyncio.create_task(run_rounds())
+    to_cancel = [running]
+    # Only once, so that a second Ctrl-C does not cut the tidying short.
+    with system.on_interrupt(lambda: to_cancel and to_cancel.pop().cancel()):
         try:
-            await asyncio.wait(workers, return_when=asyncio.FIRST_EXCEPTION)
-            interrupt()
-            await asyncio.wait(workers)
+            await asyncio.wait([running])
         finally:
+            watching.cancel()
             system.kill_marked(stage.mark)
-    for worker in workers:
-        if not worker.cancelled():
-            worker.result()
+    if not running.cancelled():
+        running.result()
     return [results.get(case.id) or Result(case, Outcome.ERROR, INTERRUPTED) for case in cases]

@@ -39,9 +39,12 @@ class Conversation:
         if version := samples.stated_in(self.protocol, message):
             self.stated[sender] = version
             return
+        is_bare = samples.is_heartbeat(self.protocol, message)
         for request in self.open_requests:
             answers = self.protocol.messages[request[1]].get("answered_by", ())
-            if request[0] != sender and name in answers and request[2] in (id, None):
+            # A message without an id may be a push, unless it can be nothing but an answer.
+            is_its_own = request[2] == id or (id is None and len(answers) == 1 and is_bare)
+            if request[0] != sender and name in answers and is_its_own:
                 self.note_answer(request)
                 break
         declared = self.protocol.messages.get(name, {})

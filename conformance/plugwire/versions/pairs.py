@@ -18,11 +18,13 @@ from plugwire.engine.transcript import Transcript
 from plugwire.engine.verdict import Broken, NoVerdict
 from plugwire.errors import Exit, UsageError
 from plugwire.relay.conversation import Conversation
+from plugwire.versions import samples
 from plugwire.versions.meeting import RETRY_WATCH, Version, read_version
 
 _RELAYS = {
     "websocket": "plugwire.bindings.envelopes.pairing",
     "socketio": "plugwire.bindings.socketio.pairing",
+    "longpoll": "plugwire.bindings.longpoll.pairing",
 }
 _OWN_REQUEST_WATCH = 17.0
 """Seconds, scaled, for a side to make a request by itself, such as a heartbeat."""
@@ -138,6 +140,21 @@ class _Trial:
             else ("the plugin took no message"),
         )
 
+    async def _see_a_heartbeat(self) -> tuple[Fit, str] | None:
+        """A pair whose heartbeat fails would work only until the first is due."""
+        talk = self.talk
+        probe = samples.probe(talk.protocol, "plugin")
+        if not probe or not samples.is_heartbeat(talk.protocol, probe.message):
+            return None
+        if talk.exchanged in (None, probe.name) or talk.refusal or self._majors_differ():
+            return None
+        if await self.relay.make_request() and not await talk.until(
+            PATIENCE,
+            lambda: talk.refusal or all(each[1] != probe.name for each in talk.open_requests),
+        ):
+            return Fit.BROKEN, f"`{probe.name}` got no answer"
+        return None
+
     async def _judge_refusal(self) -> tuple[Fit, str]:
         talk = self.talk
         await talk.until(RETRY_WATCH / self.scale + 2 * SETTLE, lambda: talk.returned)
@@ -175,7 +192,7 @@ class _Trial:
         if talk.protocol.handshake:
             await talk.until(PATIENCE / 2, lambda: len(talk.stated) == 2 or talk.refusal)
         await talk.until(SETTLE, lambda: talk.refusal)
-        if verdict := await self._see_a_request():
+        if verdict := await self._see_a_request() or await self._see_a_heartbeat():
             return verdict
         await asyncio.sleep(2 * SETTLE)
         host_left = talk.refusal and talk.refusal.startswith("the host")

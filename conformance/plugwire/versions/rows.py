@@ -105,7 +105,7 @@ def case_of(
 
     body.__doc__ = f"The peer has: {row.name.replace('-', ' ')}. The testee {row.duty.value}."
     waits = 12 if role == "plugin" else 0
-    return Case(row.name, body, row.covers(role), (), waits, tuple(over))
+    return Case(row.name, body, row.covers(role), (), waits, over=tuple(over))
 
 
 def cases(protocol: Protocol, role: str, over: Sequence[str] = ()) -> list[Case]:
@@ -126,6 +126,11 @@ def cases(protocol: Protocol, role: str, over: Sequence[str] = ()) -> list[Case]
     return [
         *found,
         Case(
-            "lower-minor-is-used", lower_minor_is_used, covers, needs, found[0].waits, tuple(over)
+            "lower-minor-is-used",
+            lower_minor_is_used,
+            covers,
+            needs,
+            found[0].waits,
+            over=tuple(over),
         ),
     ]

@@ -4,6 +4,7 @@ PLUGWIRE_DRIVER_PORT they are on standard input and output, which must be pipes 
 import asyncio
 import json
 import os
+import signal
 import sys
 from typing import Any
 
@@ -40,6 +41,7 @@ async def main() -> None:
     async def answer(action: dict[str, Any]) -> None:
         say(id=action["id"], ok=True, **await plugin.ask(action["action"], action["payload"]))
 
+    signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
     say(hello={"format": 1, "actions": ACTIONS, "events": EVENTS})
     plugin = Plugin(
         int(os.environ.get("HIVESYNC_DESKTOP_PORT") or 4455),
