@@ -155,7 +155,7 @@ static bool read_wait(plw_str text, plw_ms *wait) {
     plw_ms unit = 1000;
     bool in_fraction = false;
     *wait = text.data ? 0 : HIVESYNC_V1_LONGEST_POLL_MS;
-    for (size_t i = 0; i < text.size; i++) {
+    for (size_t i = 0; text.data && i < text.size; i++) {
         char each = text.data[i];
         if (each == '.' && !in_fraction && i > 0)
             in_fraction = true;

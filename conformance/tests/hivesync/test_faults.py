@@ -68,7 +68,7 @@ PLUGIN_FAULTS = [
         "JSON-ANY-SPELLING",
         "any-spelling-is-read",
         PARSE,
-        f"{PARSE}; int(text.count('\\t') * 'x' or 0)",
+        f"{PARSE}; int(text.count('\\r') * 'x' or 0)",
     ),
     (
         "JSON-EXACT-NAMES",

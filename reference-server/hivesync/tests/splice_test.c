@@ -19,7 +19,7 @@ static plw_str spliced(plw_str text, const hivesync_v1_change *changes, size_t c
 }
 
 #define SPAN(from, to, text)                                                                       \
-    { .range = {.start = from, .end = to}, .replacement = PLW_STR_INIT(text) }
+    { .range = {.start = (from), .end = (to)}, .replacement = PLW_STR_INIT(text) }
 #define CHECK_SPLICE(text, expected, ...)                                                          \
     do {                                                                                           \
         const hivesync_v1_change changes[] = {__VA_ARGS__};                                        \

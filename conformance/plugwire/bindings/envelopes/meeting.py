@@ -150,6 +150,7 @@ async def _meet_plugin(plugin: Plugin, offer: Offer) -> Meeting:
     own = own_version(scene, stated or await _stated(control, _REACTION))
     usual = await _learn(control, own, "host")
     meeting = Meeting(own, offer(own))
+    scene.allow_exit()
     control.close()
     began = asyncio.get_running_loop().time()
     line = await plugin.lines.take(watch)

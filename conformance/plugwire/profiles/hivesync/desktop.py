@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -112,9 +113,13 @@ class Session:
         self._pings += 1
 
     async def all_answered(self, rule: str) -> None:
-        pings = self._pings
-        while (pongs := sum(each["type"] == "pong" for each in self.line.history)) < pings:
-            await self.line.expect(rule, "a `pong`", self.line.named("pong"))
+        """Pongs need not have an id, so they are counted."""
+        deadline = time.monotonic() + PATIENCE
+        messages, is_pong = self.line.messages, self.line.named("pong")
+        while (pongs := sum(map(is_pong, self.line.history))) < self._pings:
+            if not await messages.take(deadline - time.monotonic(), is_pong):
+                received = f"{pongs} of them, and then {messages.ended or 'no more in time'}"
+                raise Broken(rule, f"a `pong` for each of {self._pings} pings", received)
         if pongs > self._pings:
             raise Broken(rule, f"{self._pings} `pong` in all", f"{pongs}")
 
