@@ -131,8 +131,8 @@ USES = {
     "in the context": (on_activation("context.secrets.get('x')"), "ExtensionContext.secrets"),
     "in a part of it": (on_activation("context.globalState.novel()"), "Memento.novel"),
     "in a command": (
-        EXAMPLE.replace("  try {", "  try { new vscode.Position(0, 0);"),
-        "vscode.Position",
+        EXAMPLE.replace("  try {", "  try { new vscode.TreeItem();"),
+        "vscode.TreeItem",
     ),
     "in a bundle": (
         on_activation("vscode.debug.breakpoints").replace(

@@ -2,10 +2,12 @@
 "use strict";
 
 const path = require("node:path");
+const { Position, Range, Selection } = require("./documents.cjs");
 const { guard } = require("./guard.cjs");
 const { CancellationError, Disposable, EventEmitter, ThemeColor, Uri } = require("./values.cjs");
 
 /** @typedef {import("./guard.cjs").Lacking} Lacking */
+/** @typedef {import("./documents.cjs").Documents} Documents */
 
 const nothing = () => {};
 const neverFires = () => new EventEmitter().event;
@@ -36,14 +38,21 @@ function createStatusBarItem() {
   };
 }
 
-/** @param {Lacking} lacking */
-function createWindow(lacking) {
+/**
+ * @param {Documents} documents
+ * @param {Lacking} lacking
+ */
+function createWindow(documents, lacking) {
   /**
    * Nobody is there to press a button.
    * @param {string} message
    */
   const showMessage = async (message) => console.error("[message]", message);
   return {
+    get activeTextEditor() {
+      return documents.active;
+    },
+    showTextDocument: documents.show.bind(documents),
     showInformationMessage: showMessage,
     showWarningMessage: showMessage,
     showErrorMessage: showMessage,
@@ -58,21 +67,27 @@ function createWindow(lacking) {
  * @param {string} folder The workspace.
  * @param {import("./commands.cjs").Commands} commands
  * @param {import("./configuration.cjs").Configuration} configuration
+ * @param {Documents} documents
  * @param {Lacking} lacking
  * @returns {Record<string, any>}
  */
-function createApi(folder, commands, configuration, lacking) {
+function createApi(folder, commands, configuration, documents, lacking) {
   const name = path.basename(folder);
   return {
     version: "1.100.0",
     CancellationError,
     Disposable,
     EventEmitter,
+    Position,
+    Range,
+    Selection,
     ThemeColor,
     Uri,
     ConfigurationTarget: { Global: 1, Workspace: 2, WorkspaceFolder: 3 },
     ExtensionMode: { Production: 1, Development: 2, Test: 3 },
     StatusBarAlignment: { Left: 1, Right: 2 },
+    TextEditorRevealType: { Default: 0, InCenter: 1, InCenterIfOutsideViewport: 2, AtTop: 3 },
+    ViewColumn: { Active: -1, Beside: -2, One: 1, Two: 2, Three: 3 },
     commands: {
       /** @type {(id: unknown, ...args: unknown[]) => Promise<unknown>} */
       executeCommand: (id, ...args) => commands.execute(id, args),
@@ -86,7 +101,7 @@ function createApi(folder, commands, configuration, lacking) {
       remoteName: undefined,
       isTelemetryEnabled: false,
     },
-    window: createWindow(lacking),
+    window: createWindow(documents, lacking),
     workspace: {
       name,
       rootPath: folder,
@@ -94,6 +109,7 @@ function createApi(folder, commands, configuration, lacking) {
       workspaceFolders: [
         guard({ uri: Uri.file(folder), name, index: 0 }, "WorkspaceFolder", lacking),
       ],
+      openTextDocument: documents.open.bind(documents),
       getConfiguration: configuration.view.bind(configuration),
       onDidChangeConfiguration: configuration.changes.event,
       onDidChangeWorkspaceFolders: neverFires(),

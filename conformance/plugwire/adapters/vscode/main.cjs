@@ -8,6 +8,7 @@ const path = require("node:path");
 const { createApi, createContext } = require("./api.cjs");
 const { Commands } = require("./commands.cjs");
 const { Configuration } = require("./configuration.cjs");
+const { Documents } = require("./documents.cjs");
 const { Driver } = require("./driver.cjs");
 const { guard } = require("./guard.cjs");
 const { guardVscode, load, provideVscode } = require("./loader.cjs");
@@ -49,10 +50,16 @@ async function main() {
     driver.send({ event: "command", command, args }),
   );
   const configuration = new Configuration(plan.manifest, JSON.parse(process.argv[3]));
+  const documents = new Documents(
+    (path, line) => driver.send({ event: "opened", path, line }),
+    lacking,
+  );
+  commands.register("vscode.open", documents.openByCommand, documents);
   const api = createApi(
     process.env.PLUGWIRE_WORKSPACE ?? process.cwd(),
     commands,
     configuration,
+    documents,
     lacking,
   );
   const storage = path.join(path.dirname(process.argv[2]), `storage-${process.pid}`);
@@ -67,7 +74,7 @@ async function main() {
   let extension;
   /** @type {Promise<unknown>} */
   let activation = Promise.resolve();
-  driver.serve(["command", "unsupported"], {
+  driver.serve(["command", "opened", "unsupported"], {
     define_command: (action) => commands.define(action),
     release_command: (action) => commands.release(action.command),
     async deactivate() {
