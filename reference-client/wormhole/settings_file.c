@@ -61,24 +61,13 @@ int settings_file_blame(const char *path, plw_str text, const plw_error *err,
     size_t offset = err->offset < text.size ? err->offset : text.size;
     size_t line = 1;
     size_t column = 1;
-    char last_token = '\0';
     for (size_t i = 0; i < offset; i++) {
         char each = text.data[i];
         bool ends_line =
             each == '\n' || (each == '\r' && (i + 1 == text.size || text.data[i + 1] != '\n'));
         line += ends_line;
         column = ends_line ? 1 : column + ((each & 0xC0) != 0x80);
-        if (!strchr(" \t\r\n", each))
-            last_token = each;
-    }
-    const char *reason = err->reason;
-    if (err->code == PLW_ERR_SYNTAX && offset < text.size) {
-        char next = text.data[offset];
-        if (next == '/')
-            reason = "JSON has no comments";
-        else if (last_token == ',' && (next == '}' || next == ']'))
-            reason = "JSON has no trailing commas";
     }
     return plw_usage_error(arguments, "%s:%zu:%zu: %s%s%s", path, line, column, err->pointer,
-                           err->pointer[0] ? ": " : "", reason);
+                           err->pointer[0] ? ": " : "", err->reason);
 }

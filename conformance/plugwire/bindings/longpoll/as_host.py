@@ -124,6 +124,7 @@ class Plugin(ABC):
     def deactivate(self) -> None:
         """Without waiting for the answer, which may itself wait for the open poll."""
         self.scene.allow_exit()
+        self.arrivals.items = [each for each in self.arrivals.items if not each.fate.ended]
         self.scene.driver.begin("deactivate")
 
     async def stays_away(self, seconds: float) -> None:

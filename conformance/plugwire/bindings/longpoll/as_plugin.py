@@ -97,7 +97,7 @@ class Host(ABC):
     async def holding(self, *pollers: "Poller") -> None:
         """Opens a poll for each, and gives them time to arrive."""
         for poller in pollers:
-            await poller.open(wait="30")
+            await poller.open_long()
         await self.settle()
 
     async def try_post(
@@ -194,6 +194,11 @@ class Poller:
         self.opened_at = time.monotonic()
         await self.client.send("LP-MANY", "GET", self.target(**more), headers or {})
 
+    async def open_long(self) -> None:
+        """For 30 s at any time scale, or a host that delivers only at its end would pass."""
+        wait = timers.real_seconds("default_wait_ms")
+        await self.open(wait=f"{wait * max(1, self.host.scene.stage.settings.time_scale):.0f}")
+
     def leave(self) -> None:
         assert self.client.connection
         self.client.connection.record(transcript.NOTE, "the runner closes its open poll")
@@ -222,7 +227,7 @@ class Poller:
         posts = (at for at in self.host.posted_at if at >= self.opened_at)
         self._idle_since = next(posts, self.opened_at)
         if not (batch := read_batch(self.response, rule)):
-            # At a high time scale, the poll's wait can end first.
+            # A host may shorten the wait, and at a high time scale that can end first.
             raise Doubt(Broken(rule, expected, "[]"))
         return batch
 
@@ -293,6 +298,8 @@ def in_rounds(body: Callable[[SomeHost], Awaitable[None]]) -> Callable[[SomeHost
                 outcomes.append(doubt.outcome)
             if len(outcomes) < len(_ROUNDS):
                 host.scene.transcript.add(transcript.NOTE, "the runner starts again, more slowly")
+                # Whatever kept the machine busy gets time to end.
+                await asyncio.sleep(2**number if isinstance(outcomes[-1], NoVerdict) else 0)
         raise outcomes[-1]
 
     return play

@@ -124,7 +124,7 @@ async def default_wait_is_thirty_seconds(host: Host) -> None:
 
     async def lasts(**query: str) -> None:
         poller = host.poller(f"{host.path}-{len(query)}")
-        await poller.open(**query)
+        await poller.open(None, **query)
         await poller.times_out("LP-DEFAULT-WAIT", timers.real_seconds("default_wait_ms"))
 
     await asyncio.gather(host.scene.spawn(lasts()), host.scene.spawn(lasts(wait="soon")))

@@ -129,7 +129,7 @@ async def pauses_after_a_cut(plugin: Plugin) -> None:
     await _pauses_and_recovers(plugin, Poll.cut)
 
 
-@case(covers=["LP-RETRY"], waits=3)
+@case(covers=["LP-RETRY"], waits=4)
 async def returns_after_half_a_response(plugin: Plugin) -> None:
     """The host dies while it writes a batch: the connection closes before the body is whole."""
     poll = await plugin.start_working()

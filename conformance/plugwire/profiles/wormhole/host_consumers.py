@@ -44,15 +44,15 @@ async def message_between_two_polls_is_kept(host: Router) -> None:
         await poller.at_once()
 
 
-@case(covers=["WH-KEPT"], waits=3)
+@case(covers=["WH-KEPT"], waits=4)
 @in_rounds
 async def consumer_resumes_on_a_new_connection(host: Router) -> None:
-    """A client closes its connection after a poll, as curl does, and is back after 2.5 s."""
+    """A client closes its connection after a poll, as curl does, and is back after 4 s."""
     poller = host.poller()
     await poller.at_once()
     poller.client.close()
     await host.publish(1)
-    await asyncio.sleep(host.idle_seconds / (2 + host.round))
+    await asyncio.sleep(0.8 * host.idle_seconds / (1 + host.round))
     await poller.finds("WH-KEPT", host.message(1))
 
 
@@ -63,7 +63,7 @@ async def kept_message_is_not_held_back(host: Router) -> None:
     poller = host.poller()
     await poller.at_once()
     await host.publish(1)
-    await poller.open(wait="30")
+    await poller.open_long()
     await poller.wakes("WH-KEPT", host.message(1))
 
 
@@ -102,17 +102,14 @@ async def new_consumer_gets_no_backlog(host: Router) -> None:
 async def _outlast_the_ttl(host: Router) -> Poller:
     ttl = await host.own_ttl()
     poller = host.poller()
-    await poller.open(wait="30")
+    await poller.open_long()
     await asyncio.sleep(1.2 * ttl + SETTLE)
     return poller
 
 
-def _unless_timed_out(host: Router, poller: Poller, broken: Broken) -> Exception:
-    """A host that keeps real time has a longer poll than this knows, so it gets every round."""
+def _is_surely_open(host: Router, poller: Poller) -> bool:
     wait = timers.scaled(host.scene, timers.real_seconds("default_wait_ms"))
-    if time.monotonic() - poller.opened_at < wait:
-        return broken
-    return Doubt(broken)
+    return time.monotonic() - poller.opened_at < wait
 
 
 @case(covers=["WH-ALIVE"], waits=7)
@@ -121,7 +118,11 @@ async def consumer_lives_throughout_a_long_poll(host: Router) -> None:
     """A message comes in the seventh second of an open poll."""
     poller = await _outlast_the_ttl(host)
     await host.publish(1)
-    await poller.wakes("WH-ALIVE", host.message(1), PATIENCE)
+    was_open = _is_surely_open(host, poller)
+    try:
+        await poller.wakes("WH-ALIVE", host.message(1), PATIENCE)
+    except Doubt as doubt:
+        raise (doubt.outcome if was_open else doubt) from None
 
 
 @case(covers=["WH-KEPT"], waits=7)
@@ -267,7 +268,7 @@ async def consumer_is_known_until_it_expires(host: Router) -> None:
     """It is asked in the seventh second of an open poll, and after that client has left."""
     poller = await _outlast_the_ttl(host)
     if broken := _wrong_answer(await host.has_consumer(), True, "in a long poll", "WH-ALIVE"):
-        raise _unless_timed_out(host, poller, broken)
+        raise broken if _is_surely_open(host, poller) else Doubt(broken)
     poller.leave()
     end = time.monotonic() + max(host.idle_seconds, host.real_ttl) + SLACK
     while broken := _wrong_answer(await host.has_consumer(), False, "after the TTL", "WH-EXPIRY"):
