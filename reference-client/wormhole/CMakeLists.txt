@@ -1,12 +1,10 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(Cjson REQUIRED IMPORTED_TARGET libcjson)
 find_package(Iconv REQUIRED)
 plugwire_generate(plugwire_intent_table intents.schema.json intent_table)
 
 add_library(plugwire_wormhole_intents STATIC intents.c settings_file.c)
 target_link_libraries(plugwire_wormhole_intents
   PUBLIC plugwire_transport
-  PRIVATE plugwire_intent_table PkgConfig::Cjson Iconv::Iconv)
+  PRIVATE plugwire_intent_table plugwire_cjson Iconv::Iconv)
 
 target_sources(plugwire-client PRIVATE editor.c)
 target_link_libraries(plugwire-client PRIVATE plugwire_wormhole_intents)

@@ -3,6 +3,7 @@
 #include "intent_table.h"
 #include "settings_file.h"
 
+#include "plugwire/cjson.h"
 #include "plugwire/internal/memory.h"
 #include "plugwire/value.h"
 
@@ -15,35 +16,16 @@ static const char built_in[] =
     "\"editor/toggleZenMode\": {\"command\": \"workbench.action.toggleZenMode\"},"
     "\"editor/openFile\": {\"command\": \"" OPEN_COMMAND "\", \"args\": [\"path\", \"line\"]}}}";
 
-/* cJSON would cut a name there. */
-static bool holds_nul(plw_str text) {
-    return memchr(text.data, '\0', text.size);
-}
-
-/* The schema comes first, because cJSON takes a name twice and cannot say where a fault is. */
-static int check(plw_str text, const char *path, plw_arena *arena, const plw_arguments *arguments) {
-    intent_table_file file;
-    plw_error err;
-    if (intent_table_file_decode(&file, text, arena, &err) != PLW_OK)
-        return settings_file_blame(path, text, &err, arguments);
-    for (size_t i = 0; i < file.intents.extra.count; i++)
-        if (holds_nul(file.intents.extra.items[i].name))
-            return plw_usage_error(arguments, "%s: /intents: a method holds U+0000", path);
-    return PLW_GO_ON;
-}
-
 int intents_load(intents **table, const char *path, const plw_arguments *arguments) {
-    plw_str text = PLW_STR_INIT("");
+    plw_str text = {built_in, sizeof built_in - 1};
+    intent_table_file checked;
     plw_arena arena;
+    plw_error err;
     plw_arena_init(&arena);
     int result = path ? settings_file_read(&text, path, &arena, arguments) : PLW_GO_ON;
-    if (path && result == PLW_GO_ON)
-        result = check(text, path, &arena, arguments);
-    if (result == PLW_GO_ON)
-        *table = path ? cJSON_ParseWithLength(text.data, text.size) : cJSON_Parse(built_in);
-    if (result == PLW_GO_ON && !*table)
-        result = plw_usage_error(arguments, "%s has half a surrogate pair, or memory ran out",
-                                 path ? path : "the table");
+    if (result == PLW_GO_ON && (intent_table_file_decode(&checked, text, &arena, &err) != PLW_OK ||
+                                plw_raw_to_cjson(table, text, &arena, &err) != PLW_OK))
+        result = settings_file_blame(path ? path : "the built-in table", text, &err, arguments);
     plw_arena_free(&arena);
     return result;
 }
@@ -83,7 +65,8 @@ plw_status intents_translate(driver_v1_command *command, const intents *table, p
         return PLW_ERR_MEMORY;
     const cJSON *entry =
         cJSON_GetObjectItemCaseSensitive(cJSON_GetObjectItemCaseSensitive(table, "intents"), key);
-    if (!entry || holds_nul(method))
+    /* cJSON reads a name only up to its first NUL. */
+    if (!entry || strlen(key) != method.size)
         return PLW_ERR_UNKNOWN;
     *command = (driver_v1_command){
         .command = plw_str_from(cJSON_GetObjectItemCaseSensitive(entry, "command")->valuestring)};

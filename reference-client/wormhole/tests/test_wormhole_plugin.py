@@ -55,7 +55,7 @@ def test_a_file_replaces_the_table(tmp_path, encoding):
         ('// mine\n{"intents": {}}', ":1:1: JSON has no comments"),
         ('{"format": 2, "intents": {}}', ":1:12: /format: "),
         ('{"intents": {"a": {"command": "x", "arg": []}}}', "/intents/a/arg: "),
-        ('{"intents": {"a\\u0000": {"command": "x"}}}', "a method holds U+0000"),
+        ('{"intents": {"a\\u0000": {"command": "x"}}}', "NUL"),
         ("", ":1:1: "),
         (" " * (2 << 20), "larger than 1 MiB"),
     ],

@@ -6,6 +6,7 @@ expire. So a message that does not come is at first only a Doubt, and the case i
 
 import asyncio
 import functools
+import itertools
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -25,10 +26,12 @@ JSON_BODY = {"Content-Type": "application/json"}
 
 _ROUNDS = ((0.1, 1.0), (0.4, 2.0), (1.0, PATIENCE / 2), (2.0, PATIENCE))
 """Seconds for a poll to reach the host, and for a message to come back."""
+_MOST_ROUNDS = 12
+"""For a runner that keeps being late, which says nothing about the host."""
 
 
 class Doubt(Exception):
-    """What a slow machine could also explain. `outcome` stands if it happens in every round."""
+    """What a slow machine could also explain. `outcome` stands if it happens in the last round."""
 
     def __init__(self, outcome: Exception) -> None:
         super().__init__()
@@ -85,11 +88,15 @@ class Host(ABC):
         return self._clients[-1]
 
     @property
+    def _pauses(self) -> tuple[float, float]:
+        return _ROUNDS[min(self.round, len(_ROUNDS) - 1)]
+
+    @property
     def patience(self) -> float:
-        return _ROUNDS[self.round][1]
+        return self._pauses[1]
 
     async def settle(self, longest: float = PATIENCE) -> None:
-        await asyncio.sleep(min(_ROUNDS[self.round][0], longest))
+        await asyncio.sleep(min(self._pauses[0], longest))
 
     def poller(self, path: str = "", **parameters: str) -> "Poller":
         return Poller(self, path or self.path, {**self.parameters, **parameters})
@@ -289,17 +296,16 @@ def in_rounds(body: Callable[[SomeHost], Awaitable[None]]) -> Callable[[SomeHost
     @functools.wraps(body)
     async def play(host: SomeHost) -> None:
         await host.start()
-        outcomes: list[Exception] = []
-        for number in range(len(_ROUNDS)):
+        for number in itertools.count():
             host.begin_round(number)
             try:
                 return await body(host)
             except Doubt as doubt:
-                outcomes.append(doubt.outcome)
-            if len(outcomes) < len(_ROUNDS):
-                host.scene.transcript.add(transcript.NOTE, "the runner starts again, more slowly")
-                # Whatever kept the machine busy gets time to end.
-                await asyncio.sleep(2**number if isinstance(outcomes[-1], NoVerdict) else 0)
-        raise outcomes[-1]
+                was_late = isinstance(doubt.outcome, NoVerdict)
+                if number + 1 >= (_MOST_ROUNDS if was_late else len(_ROUNDS)):
+                    raise doubt.outcome from None
+            host.scene.transcript.add(transcript.NOTE, "the runner starts again, more slowly")
+            # Whatever kept the machine busy gets time to end.
+            await asyncio.sleep(min(number + 1, PATIENCE) if was_late else 0)
 
     return play
