@@ -299,7 +299,8 @@ def in_rounds(body: Callable[[SomeHost], Awaitable[None]]) -> Callable[[SomeHost
         for number in itertools.count():
             host.begin_round(number)
             try:
-                return await body(host)
+                await body(host)
+                return
             except Doubt as doubt:
                 was_late = isinstance(doubt.outcome, NoVerdict)
                 if number + 1 >= (_MOST_ROUNDS if was_late else len(_ROUNDS)):
