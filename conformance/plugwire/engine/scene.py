@@ -55,6 +55,7 @@ class Scene:
         self._exit_rule: tuple[str, bool] | None = None
         self._counts = dict.fromkeys(_MOST, 0)
         self._driver_port = 0
+        self._is_closing = False
         self._tidy = contextlib.ExitStack()
         self._tasks: list[asyncio.Task[None]] = []
 
@@ -70,6 +71,7 @@ class Scene:
 
     async def close(self) -> None:
         self.transcript.freeze()
+        self._is_closing = True
         for task in self._tasks:
             task.cancel()
         try:
@@ -136,6 +138,10 @@ class Scene:
 
     def acceptor(self, serve: Serve) -> Handler:
         def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+            # A task that began now would be cancelled by nobody.
+            if self._is_closing:
+                writer.transport.abort()
+                return
             self.adopt(writer)
             if self.count("connections"):
                 self.spawn(serve(reader, writer))
@@ -243,11 +249,11 @@ class Scene:
         self._spoken = Inbox()
 
     async def launch(
-        self, start: Callable[[], Awaitable[Testee]], silent: str, *, may_end: bool = False
+        self, start: Callable[[], Awaitable[Testee]], silent: str, *, may_exit: bool = False
     ) -> None:
         """Calls `start`, and waits until the testee has spoken. `silent` says what that takes.
 
-        With `may_end`, it may end in any way as soon as it has.
+        With `may_exit`, it may exit with code 0 as soon as it has.
         """
         stage = self.stage
         async with stage.starting:
@@ -263,7 +269,7 @@ class Scene:
                 raise
             self.start_seconds = time.monotonic() - began
         stage.has_spoken = True
-        self._exit_rule = None if may_end else ("RUN-ALIVE", False)
+        self._exit_rule = ("RUN-ALIVE", may_exit)
         if death := self.death():
             raise death
         if self.case.needs:

@@ -16,6 +16,8 @@ class Stage:
         self.ports = Ports()
         self.mark = secrets.token_hex(12)
         self.starting = asyncio.Semaphore(system.most_starting_at_once())
+        self.crowded = asyncio.Semaphore(2 * system.most_starting_at_once())
+        """For cases in which the testee starts processes of its own, against a timer."""
         self.has_spoken = False
         self.start_failure: str | None = None
         """Why a testee did not start. While none has spoken, it spares the others the wait."""

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Mapping
 
-from plugwire.bindings.stdio.link import Dialect, Id, Link, Message
+from plugwire.bindings.stdio.link import Dialect, Id, Link, Message, own_version_text
 from plugwire.engine.scene import Scene
 from plugwire.engine.testee import Testee
 
@@ -18,7 +18,7 @@ class Plugin:
         """The result of `initialize`."""
 
     def initialize_params(self, version: str | None = None) -> Message:
-        stated = f"{self.scene.protocol.major}.0" if version is None else version
+        stated = own_version_text(self.scene) if version is None else version
         return {"protocolVersion": stated, **self.dialect.initialize(self.scene)}
 
     async def launch(
@@ -26,7 +26,7 @@ class Plugin:
         first: Callable[[Link], Id],
         env: Mapping[str, str] | None = None,
         *,
-        may_end: bool = False,
+        may_exit: bool = False,
     ) -> Id:
         """Starts the plugin, in place of any earlier one. `first` sends what it is to answer."""
         ids = []
@@ -48,7 +48,7 @@ class Plugin:
             ids.append(first(self.link))
             return self.testee
 
-        await self.scene.launch(start, "wrote to its standard output", may_end=may_end)
+        await self.scene.launch(start, "wrote to its standard output", may_exit=may_exit)
         return ids[0]
 
     async def start(self, env: Mapping[str, str] | None = None, **params: object) -> Link:

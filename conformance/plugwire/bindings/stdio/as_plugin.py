@@ -4,15 +4,32 @@ import asyncio
 from pathlib import Path
 from typing import Any
 
-from plugwire.bindings.stdio.link import Dialect, Link, Message
+from plugwire.bindings.stdio.link import Dialect, Link, Message, own_version_text
 from plugwire.engine import system
 from plugwire.engine.inbox import Inbox
-from plugwire.engine.scene import PATIENCE, Scene
+from plugwire.engine.scene import PATIENCE, Scene, Serve
 from plugwire.engine.verdict import Broken
 from plugwire.strict_json import dumps
 
 UNREACHED_MS = 600_000
 """Under a large time scale the protocol's time-out would expire on any busy machine."""
+
+
+async def install_relay(scene: Scene, target: Path, serve: Serve) -> str:
+    """An executable that needs only the files which this puts beside `target`, and Python."""
+    port = scene.reserve_port()
+    await scene.listen(port, serve)
+    socket = target.with_name(f"{target.name}.socket")
+    if server := await system.listen_at_path(socket, scene.acceptor(serve)):
+        scene.on_close(server.close)
+    return str(system.install_script(Path(__file__).with_name("relay.py"), target, str(port)))
+
+
+async def launch_host(scene: Scene, plugin: str, env: dict[str, str] | None = None) -> None:
+    scene.plugin = plugin
+    await scene.launch(
+        lambda: scene.spawn_testee(None, env), "started the plugin in PLUGWIRE_PLUGIN"
+    )
 
 
 class HostLink(Link):
@@ -32,14 +49,7 @@ class Relay:
         self.path = ""
 
     async def install(self, target: Path) -> None:
-        """It needs only the files that this puts beside `target`, and Python."""
-        port = self.scene.reserve_port()
-        await self.scene.listen(port, self._serve)
-        socket = target.with_name(f"{target.name}.socket")
-        if server := await system.listen_at_path(socket, self.scene.acceptor(self._serve)):
-            self.scene.on_close(server.close)
-        script = Path(__file__).with_name("relay.py")
-        self.path = str(system.install_script(script, target, str(port)))
+        self.path = await install_relay(self.scene, target, self._serve)
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         def write(data: bytes) -> None:
@@ -85,15 +95,12 @@ class Host:
     async def launch(self) -> Message:
         """Starts the host, and returns its `initialize`, which has yet to be answered."""
         env = await self.prepare()
-        self.scene.plugin = self.relay.path
-        await self.scene.launch(
-            lambda: self.scene.spawn_testee(None, env), "started the plugin in PLUGWIRE_PLUGIN"
-        )
+        await launch_host(self.scene, self.relay.path, env)
         self.link = await self.relay.next_link("RPC-INITIALIZE")
         return await self.link.request("initialize", "RPC-INITIALIZE")
 
     def welcome(self, link: Link, initialize: Message, version: str | None = None) -> None:
-        stated = f"{self.scene.protocol.major}.0" if version is None else version
+        stated = own_version_text(self.scene) if version is None else version
         link.respond(
             initialize, {"protocolVersion": stated, **self.dialect.initialized(self.scene)}
         )

@@ -3,6 +3,7 @@
 import asyncio
 
 from plugwire.bindings.stdio.as_plugin import Host
+from plugwire.bindings.stdio.link import code_of
 from plugwire.bindings.stdio.plugin_cases import EXIT_SECONDS
 from plugwire.engine import system
 from plugwire.engine.case import case
@@ -17,6 +18,16 @@ async def waits_for_initialize(host: Host) -> None:
     await asyncio.sleep(min(2 * SETTLE, host.scene.seconds(host.dialect.call_timeout) / 4))
     host.welcome(host.link, initialize)
     await host.link.still_answers("RPC-ANSWER")
+
+
+@case(covers=["RPC-INITIALIZE"])
+async def refused_host_sends_nothing(host: Host) -> None:
+    """The plugin answers `initialize` with `version_mismatch`."""
+    initialize = await host.launch()
+    host.scene.allow_exit()
+    data = {"protocolVersion": f"{host.scene.protocol.major + 1}.0"}
+    host.link.refuse(initialize, code_of("version_mismatch"), "Update the host", data)
+    await host.link.responses.ends_within(3 * SETTLE)
 
 
 @case(covers=["RPC-PLUGIN-GONE"])

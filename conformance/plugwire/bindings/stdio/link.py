@@ -1,6 +1,7 @@
 """The runner's end of one JSON-RPC connection. It checks all that the testee sends."""
 
 import asyncio
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
@@ -33,6 +34,10 @@ def error_code(response: Message) -> Any:
 def error_data(response: Message) -> Message:
     data = response.get("error", {}).get("data")
     return data if isinstance(data, dict) else {}
+
+
+def own_version_text(scene: Scene) -> str:
+    return f"{scene.protocol.major}.{scene.protocol.minor}"
 
 
 def notification(method: str, params: Any) -> Message:
@@ -81,8 +86,12 @@ class Link:
         self.received: list[Message] = []
         self.is_initialized = False
         """Whether `initialize` has had a result."""
+        self.may_initialize_again = False
+        """Whether that result was invalid."""
         self.stray_rule: str | None = "RPC-ANSWER"
         """What a response to no request breaks. None puts errors with a null id in `responses`."""
+        self.state: object = None
+        """The profile's."""
         self._reader = reader
         self._close = close
         self._write = write
@@ -171,6 +180,13 @@ class Link:
             raise self.absence(rule, expected, self.responses.silence(seconds))
         return found
 
+    async def until(self, seconds: float, holds: Callable[[], object]) -> bool:
+        """Waits for a condition, but not beyond the end of the stream."""
+        deadline = time.monotonic() + seconds
+        while not holds() and not self.ended and time.monotonic() < deadline:
+            await asyncio.sleep(0.02)
+        return bool(holds())
+
     def absence(self, rule: str, expected: str, silence: str) -> Broken:
         """What was waited for may be stuck in a frame whose length is wrong."""
         if stuck := self._frames.unfinished:
@@ -248,8 +264,8 @@ class Link:
     def _take(self, body: bytes) -> None:
         self.scene.transcript.add(transcript.RECEIVED, body.decode(errors="replace"), self.number)
         try:
-            message = _parse(body)
-            self._check_envelope(message)
+            message = read_json(body)
+            check_envelope(message)
             self.received.append(message)
             if "method" in message:
                 self._take_call(message)
@@ -259,31 +275,12 @@ class Link:
             finding = broken.finding
             self.scene.report(finding.requirement, finding.expected, finding.received)
 
-    def _check_envelope(self, message: Any) -> None:
-        if not isinstance(message, dict):
-            raise Broken("RPC-ENVELOPE", "an object", dumps(message))
-        if "method" in message:
-            kind = "request" if "id" in message else "notification"
-        elif "error" in message and "result" in message:
-            raise Broken("RPC-ENVELOPE", "a result or an error", "both")
-        else:
-            kind = "failure" if "error" in message else "success"
-        if message.get("method") == CANCEL:
-            kind = "cancellation"
-        if fault := BINDING.schemas[kind].fault(message):
-            raise Broken("RPC-ENVELOPE", f"a valid {kind}", fault)
-
-    def _check_schema(self, name: str, message: Message) -> None:
-        schema = self.scene.protocol.schemas.get(name)
-        if fault := schema and schema.fault(message):
-            raise Broken("RPC-SCHEMA", f"a valid {name}", fault)
-
     def _check_turn(self, method: str) -> None:
         if self.role == "plugin":
             if not self.is_initialized:
                 raise Broken("RPC-READY", "the result of initialize first", method)
         elif method == "initialize":
-            if self.is_initialized:
+            if self.is_initialized and not self.may_initialize_again:
                 raise Broken("RPC-INITIALIZE", "one initialize", "another")
         elif not self.is_initialized and (method != CANCEL or len(self.received) == 1):
             raise Broken("RPC-INITIALIZE", "only initialize, until it has its result", method)
@@ -295,7 +292,7 @@ class Link:
         if is_declared:
             if not self.scene.protocol.sends(self.role, method):
                 raise Broken("RPC-SCHEMA", f"only messages that a {self.role} sends", method)
-            self._check_schema(method, message)
+            check_schema(self.scene.protocol, method, message)
             if "id" in message and "reply" not in self.scene.protocol.messages[method]:
                 raise Broken("RPC-SCHEMA", f"{method} as a notification", "a request")
         if "id" not in message:
@@ -320,12 +317,12 @@ class Link:
             rule = self.stray_rule or "RPC-ANSWER"
             raise Broken(rule, "one response to each request, and no other", dumps(message))
         if "result" in message:
-            self._check_schema(f"{method}.reply", message)
+            check_schema(self.scene.protocol, f"{method}.reply", message)
             self.is_initialized |= method == "initialize"
         self.responses.put(message)
 
 
-def _parse(body: bytes) -> Any:
+def read_json(body: bytes) -> Any:
     try:
         return strict_json.loads(body.decode())
     except strict_json.PastLimit as error:
@@ -334,3 +331,24 @@ def _parse(body: bytes) -> Any:
         # A length that counts characters cuts the text short, so either may be the cause.
         expected = "a body that is JSON in UTF-8, and as long as Content-Length says"
         raise Broken("JSON-WELL-FORMED", expected, str(error)) from None
+
+
+def check_envelope(message: Any) -> None:
+    if not isinstance(message, dict):
+        raise Broken("RPC-ENVELOPE", "an object", dumps(message))
+    if "method" in message:
+        kind = "request" if "id" in message else "notification"
+    elif "error" in message and "result" in message:
+        raise Broken("RPC-ENVELOPE", "a result or an error", "both")
+    else:
+        kind = "failure" if "error" in message else "success"
+    if message.get("method") == CANCEL:
+        kind = "cancellation"
+    if fault := BINDING.schemas[kind].fault(message):
+        raise Broken("RPC-ENVELOPE", f"a valid {kind}", fault)
+
+
+def check_schema(declared: protocol.Protocol, name: str, message: Message) -> None:
+    schema = declared.schemas.get(name)
+    if fault := schema and schema.fault(message):
+        raise Broken("RPC-SCHEMA", f"a valid {name}", fault)

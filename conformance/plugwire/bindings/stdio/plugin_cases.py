@@ -39,7 +39,7 @@ async def other_major_gets_the_error(plugin: Plugin) -> None:
     await plugin.start_working()
     own = plugin.about["protocolVersion"]
     params = {"protocolVersion": f"{plugin.scene.protocol.major + 1}.0"}
-    id = await plugin.launch(lambda link: link.begin("initialize", params), may_end=True)
+    id = await plugin.launch(lambda link: link.begin("initialize", params), may_exit=True)
     response = await plugin.link.error(id, "version_mismatch", "RPC-MISMATCH")
     if error_data(response).get("protocolVersion") != own:
         raise Broken("RPC-MISMATCH", f"protocolVersion {own} in data", dumps(response["error"]))

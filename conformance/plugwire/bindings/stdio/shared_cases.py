@@ -36,7 +36,8 @@ def invalid_messages(link: Link, *, requests: bool) -> Iterator[tuple[Message, s
     for method, declared in scene.protocol.messages.items():
         is_wanted = scene.protocol.sends(sender, method) and ("reply" in declared) == requests
         for vector in scene.vectors(method, valid=False) if is_wanted else ():
-            if method != "initialize" and vector.pointer.startswith("/params"):
+            is_json = vector.rule not in ("syntax", "limit")
+            if method != "initialize" and is_json and vector.pointer.startswith("/params"):
                 message = strict_json.loads(link.dialect.localize(scene, vector.text))
                 # JSON-RPC itself wants structured params, so a scalar may get another error.
                 if isinstance(message["params"], dict):
@@ -84,14 +85,16 @@ async def speaks_in_frames(peer: Peer) -> None:
 
 @case(covers=["RPC-ANSWER"])
 async def ids_are_repeated(peer: Peer) -> None:
-    """Requests have the ids 0, -1, 2^53 - 1, 7, "7" and the empty string, all open at once."""
+    """Requests have the ids 0, -1, 2^53 - 1, 7 and the empty string, all at once, and then "7"."""
     link = await peer.start_working()
-    requests = [link.prepare_probe(id) for id in (0, -1, 2**53 - 1, 7, "7", "")]
+    requests = [link.prepare_probe(id) for id in (0, -1, 2**53 - 1, 7, "")]
     for request in requests:
         link.send(request)
     for request in requests:
         await link.probe_is_answered(request, "RPC-ANSWER")
-    await link.still_answers("RPC-ANSWER")
+    # Not beside 7, because vscode-jsonrpc keys its queue by an id's text.
+    text_id = link.prepare_probe("7")
+    await _is_taken(link, text_id, dumps(text_id), "RPC-ANSWER")
 
 
 @case(covers=["JSON-WHOLE-STRINGS", "RPC-FRAMES"])

@@ -1,0 +1,247 @@
+"""A host's workspaces and adapters, through its driver."""
+
+import asyncio
+import os
+import time
+from typing import Any
+
+from plugwire.bindings.stdio.as_plugin import Host, HostLink, Relay
+from plugwire.bindings.stdio.link import Link, Message
+from plugwire.engine.case import case
+from plugwire.engine.scene import PATIENCE, SETTLE
+from plugwire.engine.verdict import Broken, Skip
+from plugwire.profiles.agent.adapter import TOO_SCALED
+from plugwire.profiles.agent.dialect import new_workspace, played
+from plugwire.strict_json import dumps, same
+
+_BASICS = ["open_workspace", "get_status"]
+
+
+def _requests(link: Link, method: str) -> list[Message]:
+    return [each["params"] for each in link.received if each.get("method") == method]
+
+
+def _begin(host: Host, action: str, workspace: str, **members: Any) -> int:
+    return host.scene.driver.begin(action, workspace=workspace, **members)
+
+
+async def _succeeds(host: Host, action: int, rule: str) -> Any:
+    answer = await host.outcome(action, rule, "the action succeeds")
+    if "result" not in answer:
+        raise Broken(rule, "the action succeeds", dumps(answer))
+    return answer["result"]
+
+
+async def _open(host: Host, name: str, rule: str = "AG-OPEN", **members: Any) -> str:
+    workspace = new_workspace(host.scene, name)
+    await _succeeds(host, _begin(host, "open_workspace", workspace, **members), rule)
+    return workspace
+
+
+async def _expect_counts(host: Host, idle: int, busy: int, rule: str) -> None:
+    status = "mixed" if idle and busy else "idle" if idle else "busy" if busy else "none"
+    wanted = {"status": status, "counts": {"idle": idle, "busy": busy}}
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        answer = await host.outcome(host.scene.driver.begin("get_status"), rule, dumps(wanted))
+        given = {name: answer.get(name) for name in wanted}
+        if same(given, wanted):
+            return
+        if time.monotonic() > deadline:
+            raise Broken(rule, dumps(wanted), dumps(given))
+        await asyncio.sleep(0.1)
+
+
+async def _add_agent(host: Host) -> tuple[HostLink, Relay]:
+    """A second agent type, named "second"."""
+    relay = Relay(host.scene, host.dialect)
+    await relay.install(host.scene.folder / "second")
+    action = host.scene.driver.begin("add_agent", agent="second", command=[relay.path])
+    link = await relay.next_link("AG-FACTORY", 2 * PATIENCE)
+    host.welcome(link, await link.request("initialize", "RPC-INITIALIZE"))
+    await _succeeds(host, action, "AG-FACTORY")
+    return link, relay
+
+
+@case(covers=["AG-OPEN"], needs=_BASICS)
+async def workspace_is_started_and_connected(host: Host) -> None:
+    """A workspace is opened, and its start takes a while."""
+    link = await host.start_working()
+    workspace = new_workspace(host.scene, "é 🔌")
+    link.held.add("startServer")
+    action = _begin(host, "open_workspace", workspace)
+    start = await link.request("startServer", "AG-OPEN")
+    await asyncio.sleep(SETTLE / 2)
+    if start["params"]["workspace"] != workspace or _requests(link, "connect"):
+        raise Broken("AG-OPEN", f"only the start of {workspace} so far", dumps(link.received[-1]))
+    host.dialect.serve(link, start)
+    result = await _succeeds(host, action, "AG-OPEN")
+    port = played(link).ports[workspace]
+    connects = [(each["workspace"], each["port"]) for each in _requests(link, "connect")]
+    if (
+        connects != [(workspace, port)]
+        or not isinstance(result, dict)
+        or result.get("port") != port
+    ):
+        raise Broken("AG-OPEN", f"one connect, to port {port}", dumps([connects, result]))
+    await _expect_counts(host, 1, 0, "AG-AGGREGATE")
+
+
+@case(covers=["AG-HOST-ERROR"], needs=_BASICS)
+async def errors_reach_the_caller(host: Host) -> None:
+    """Two starts fail, each in its own way, and then a connect."""
+    link = await host.start_working()
+    await _open(host, "fine")
+    number = host.scene.protocol.constants["agent_error"]
+    for method, code in (
+        ("startServer", "SERVER_START_FAILED"),
+        ("startServer", "TIMEOUT"),
+        ("connect", "CONNECTION_FAILED"),
+    ):
+        link.held = {"initialize", method}
+        if len(connects := _requests(link, "connect")) > 1:
+            raise Broken("AG-HOST-ERROR", "no connect after a failed start", dumps(connects[-1]))
+        action = _begin(host, "open_workspace", new_workspace(host.scene, code))
+        request = await link.request(method, "AG-OPEN")
+        error = {"code": code, "message": "It failed"}
+        link.refuse(request, number, "It failed", error)
+        # A host may try again before it gives up.
+        deadline = time.monotonic() + PATIENCE
+        while not (answer := await host.scene.driver.answer(action, 0.05)):
+            if time.monotonic() > deadline:
+                raise Broken("AG-HOST-ERROR", "the action fails", f"nothing for {PATIENCE:g} s")
+            if again := await link.requests.take(0):
+                link.refuse(again, number, "It failed", error)
+        failure = answer.get("failure")
+        data = failure.get("data") if isinstance(failure, dict) else None
+        if not isinstance(data, dict) or data.get("code") != code:
+            raise Broken("AG-HOST-ERROR", f"a failure with {code} in its data", dumps(answer))
+    await _expect_counts(host, 1, 0, "AG-AGGREGATE")
+
+
+@case(covers=["AG-AGGREGATE"], needs=_BASICS)
+async def statuses_are_counted(host: Host) -> None:
+    """Three workspaces go through none, idle, mixed and busy."""
+    link = await host.start_working()
+    await _expect_counts(host, 0, 0, "AG-AGGREGATE")
+    workspaces = [await _open(host, name) for name in "abc"]
+    await _expect_counts(host, 3, 0, "AG-AGGREGATE")
+    for busy, workspace in enumerate(workspaces, 1):
+        played(link).set_status(workspace, "busy")
+        link.notify("statusChanged", {"workspace": workspace, "status": "busy"})
+        await _expect_counts(host, 3 - busy, busy, "AG-AGGREGATE")
+    for gone, workspace in enumerate(workspaces, 1):
+        played(link).set_status(workspace, "none")
+        await _expect_counts(host, 0, 3 - gone, "AG-AGGREGATE")
+
+
+@case(covers=["AG-AGGREGATE"], needs=_BASICS)
+async def only_valid_statuses_count(host: Host) -> None:
+    """A busy workspace gets a status that does not exist, and one that is not open a valid one."""
+    link = await host.start_working()
+    first, second = await _open(host, "a"), await _open(host, "b")
+    played(link).set_status(first, "busy")
+    await _expect_counts(host, 1, 1, "AG-AGGREGATE")
+    link.notify("statusChanged", {"workspace": first, "status": "gone"})
+    link.notify("statusChanged", {"workspace": f"{first}2", "status": "idle"})
+    played(link).set_status(second, "busy")
+    await _expect_counts(host, 0, 2, "AG-AGGREGATE")
+
+
+@case(covers=["AG-RECONNECT"], needs=[*_BASICS, "restart_workspace"])
+async def restart_is_followed_by_a_connect(host: Host) -> None:
+    """A busy workspace is restarted."""
+    link = await host.start_working()
+    workspace = await _open(host, "a")
+    played(link).set_status(workspace, "busy")
+    await _expect_counts(host, 0, 1, "AG-AGGREGATE")
+    await _succeeds(host, _begin(host, "restart_workspace", workspace), "AG-RECONNECT")
+    await _expect_counts(host, 1, 0, "AG-RECONNECT")
+    if (status := played(link).statuses[workspace]) != "idle":
+        raise Broken("AG-RECONNECT", "a restart and a connect", f"a provider that is {status}")
+
+
+@case(covers=["AG-CLOSE"], needs=[*_BASICS, "close_workspace"])
+async def closing_stops_the_server(host: Host) -> None:
+    """One of two workspaces is closed, and the adapter speaks of it once more."""
+    link = await host.start_working()
+    closed, kept = await _open(host, "a"), await _open(host, "b")
+    await _succeeds(host, _begin(host, "close_workspace", closed), "AG-CLOSE")
+    if played(link).running != {kept}:
+        raise Broken("AG-CLOSE", f"only {kept} has a server", dumps(sorted(played(link).running)))
+    link.notify("statusChanged", {"workspace": closed, "status": "idle"})
+    played(link).set_status(kept, "busy")
+    await _expect_counts(host, 0, 1, "AG-CLOSE")
+
+
+@case(covers=["AG-ONE-SPELLING"], needs=_BASICS)
+async def spellings_are_one_workspace(host: Host) -> None:
+    """A workspace is opened again under two other spellings."""
+    link = await host.start_working()
+    workspace = await _open(host, "a")
+    for spelling in (workspace + os.sep, workspace + "/.././/a".replace("/", os.sep)):
+        await host.outcome(_begin(host, "open_workspace", spelling), "AG-OPEN", "an outcome")
+    if (started := played(link).running) != {workspace}:
+        raise Broken("AG-ONE-SPELLING", workspace, dumps(sorted(started)))
+
+
+@case(covers=["AG-FACTORY", "AG-AGGREGATE"], needs=[*_BASICS, "add_agent"])
+async def each_type_has_its_adapter(host: Host) -> None:
+    """Two agent types have two workspaces each."""
+    first = await host.start_working()
+    second, relay = await _add_agent(host)
+    ones = {await _open(host, name, "AG-FACTORY") for name in "ab"}
+    others = {await _open(host, name, "AG-FACTORY", agent="second") for name in "cd"}
+    if relay.links.items or host.relay.links.items:
+        raise Broken("AG-FACTORY", "one adapter for each type", "another")
+    if (played(first).running, played(second).running) != (ones, others):
+        received = dumps([sorted(played(each).running) for each in (first, second)])
+        raise Broken("AG-FACTORY", "two workspaces with each adapter", received)
+    played(second).set_status(min(others), "busy")
+    await _expect_counts(host, 3, 1, "AG-AGGREGATE")
+
+
+@case(covers=["AG-ADAPTER-GONE"], needs=[*_BASICS, "add_agent"])
+async def dead_adapters_workspaces_are_none(host: Host) -> None:
+    """One of two adapters exits while its workspace is busy."""
+    await host.start_working()
+    second, _ = await _add_agent(host)
+    await _open(host, "a")
+    played(second).set_status(await _open(host, "b", agent="second"), "busy")
+    await _expect_counts(host, 1, 1, "AG-AGGREGATE")
+    host.scene.forbid_exit("RPC-PLUGIN-GONE")
+    second.close()
+    await _expect_counts(host, 1, 0, "AG-ADAPTER-GONE")
+    await _open(host, "c", "AG-ADAPTER-GONE")
+
+
+@case(covers=["AG-ISOLATION"], needs=_BASICS)
+async def stalled_start_holds_up_no_other(host: Host) -> None:
+    """One workspace's start is not answered, and another is opened meanwhile."""
+    link = await host.start_working()
+    link.held.add("startServer")
+    stalled = _begin(host, "open_workspace", new_workspace(host.scene, "a"))
+    await link.request("startServer", "AG-OPEN")
+    link.held.discard("startServer")
+    await _open(host, "b", "AG-ISOLATION")
+    # Under a large time scale the first start may have timed out, and so have made way.
+    if await host.scene.driver.answer(stalled, 0):
+        raise Skip(TOO_SCALED)
+    await _expect_counts(host, 1, 0, "AG-ISOLATION")
+
+
+@case(covers=["AG-ISOLATION"], needs=[*_BASICS, "add_agent"])
+async def noisy_adapter_holds_up_no_other(host: Host) -> None:
+    """One of two adapters writes 1 MiB of noise, and then half a frame."""
+    first = await host.start_working()
+    second, _ = await _add_agent(host)
+    workspace = await _open(host, "a")
+    host.scene.forbid_exit("AG-ISOLATION")
+    second.stray_rule = None
+    second.abandon()
+    second.write((b"\xff" + b"noise " * 5461 + b"\n") * 32, "(1 MiB of noise)")
+    second.write(b'Content-Length: 90\r\n\r\n{"jsonrpc":')
+    await asyncio.sleep(SETTLE)
+    played(first).set_status(workspace, "busy")
+    await _open(host, "b", "AG-ISOLATION")
+    await _expect_counts(host, 1, 1, "AG-ISOLATION")

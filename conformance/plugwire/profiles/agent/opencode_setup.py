@@ -1,0 +1,213 @@
+"""Set-up, servers and sessions of an adapter for OpenCode."""
+
+import asyncio
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from plugwire import strict_json
+from plugwire.engine import system
+from plugwire.engine.case import case
+from plugwire.engine.scene import PATIENCE, SETTLE
+from plugwire.engine.verdict import Broken
+from plugwire.profiles.agent.adapter import Adapter, comes_true
+from plugwire.profiles.agent.opencode import Server
+from plugwire.profiles.agent.plugin_providers import fails_to_connect
+from plugwire.profiles.agent.plugin_setup import SYSTEMS, generate
+from plugwire.strict_json import dumps
+
+_LONGEST_CHECK = 5
+
+
+@case(covers=["OC-SETUP", "OC-COMMANDS"])
+async def opencode_is_named_for_each_system(adapter: Adapter) -> None:
+    """The program's name and its download for each system, and the start-up commands."""
+    await adapter.start_opencode()
+    for platform, arch in SYSTEMS:
+        info = await adapter.link.call(
+            "getSetupInfo", {"platform": platform, "arch": arch}, "AG-INFO"
+        )
+        program, name = (
+            ("opencode.exe", "windows") if platform == "win32" else ("opencode", platform)
+        )
+        if info["binaryPath"] != program:
+            raise Broken("OC-SETUP", f"the binaryPath {program} for {platform}", dumps(info))
+        archive = "tar.gz" if platform == "linux" else "zip"
+        ending = f"/opencode/releases/download/v{info['version']}/opencode-{name}-{arch}.{archive}"
+        # Only late versions have a build for Windows on ARM.
+        if (platform, arch) == ("win32", "arm64") and "binaryUrl" not in info:
+            continue
+        pattern = rf"https://github\.com/[^/]+{re.escape(ending)}"
+        if not re.fullmatch(pattern, info.get("binaryUrl", "")):
+            raise Broken("OC-SETUP", f"https://github.com/OWNER{ending}", dumps(info))
+    result = await adapter.link.call("getStartupCommands", {}, "OC-COMMANDS")
+    if result["commands"] != ["opencode.openTerminal"]:
+        raise Broken("OC-COMMANDS", '["opencode.openTerminal"]', dumps(result))
+
+
+@case(covers=["OC-TEMPLATE", "AG-CONFIG"])
+async def opencode_config_has_the_mcp_port(adapter: Adapter) -> None:
+    """The file is JSON, and an MCP URL in it has the placeholder, or the port that is given."""
+    await adapter.start_opencode()
+    for rule, variables in (("OC-TEMPLATE", {}), ("AG-CONFIG", {"MCP_PORT": "4100"})):
+        wanted = variables.get("MCP_PORT", "{env:MCP_PORT}")
+        text = await generate(adapter, adapter.scene.folder / "opencode.json", variables)
+        try:
+            urls = [str(each.get("url")) for each in strict_json.loads(text)["mcp"].values()]
+        except (ValueError, LookupError, TypeError, AttributeError):
+            urls = []
+        if not any(wanted in url for url in urls):
+            raise Broken(rule, f"JSON with {wanted} in the url of an entry of mcp", text)
+
+
+@case(covers=["OC-VARIABLES", "OC-WRAPPER"])
+async def opencode_wrapper_attaches(adapter: Adapter) -> None:
+    """The wrapper is run with the workspace's variables, and the scripted agent on the PATH."""
+    server, session = await adapter.open_opencode()
+    port = str((await adapter.expect_told("serverStarted", 1, "AG-ANNOUNCE"))["port"])
+    told = (await adapter.ask("getSession", "OC-VARIABLES"))["session"]
+    variables = (await adapter.ask("getEnvironmentVariables", "OC-VARIABLES"))["variables"]
+    wanted = {"OPENCODE_PORT": port, "OPENCODE_SESSION_ID": session}
+    if str(told["port"]) != port or not wanted.items() <= variables.items():
+        raise Broken("OC-VARIABLES", dumps(wanted), f"{dumps(variables)} and {dumps(told)}")
+
+    scene = adapter.scene
+    wrapper = (await adapter.link.call("getSetupInfo", {}, "AG-INFO"))["wrapperEntryPoint"]
+    path = os.pathsep.join([str(Path(adapter.agent.path).parent), os.environ.get("PATH", "")])
+    adapter.agent.forget_runs()
+    try:
+        terminal = await asyncio.create_subprocess_exec(
+            wrapper,
+            env={**os.environ, "PATH": path, **variables, system.MARK: scene.stage.mark},
+            cwd=server.run.folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+    except (OSError, ValueError) as error:
+        raise Broken("AG-INFO", "a wrapper that can be run", str(error)) from None
+    process = system.find_process(terminal.pid)
+    try:
+        run = await adapter.agent.next_run("OC-WRAPPER")
+    finally:
+        system.kill(system.family(process))
+        await terminal.wait()
+    has_url = any(re.fullmatch(rf"http://[^/]+:{port}/?", word) for word in run.arguments)
+    if "attach" not in run.arguments or not has_url or run.option("--session", "-s") != session:
+        expected = f"attach http://127.0.0.1:{port} --session {session}"
+        raise Broken("OC-WRAPPER", expected, " ".join(run.arguments))
+
+
+@case(covers=["OC-SERVE", "AG-ENVIRONMENT"])
+async def opencode_serves_in_its_workspace(adapter: Adapter) -> None:
+    """A server and its successor run in the workspace, with the variables of the start."""
+    await adapter.start_opencode()
+    await adapter.start_server(environment={"PLUGWIRE_GIVEN": "yes"})
+    await adapter.restart_server()
+    adapter.last_server()
+    for server in adapter.servers:
+        if Path(server.run.folder) != Path(adapter.workspace):
+            raise Broken("OC-SERVE", f"the folder {adapter.workspace}", server.run.folder)
+        if server.run.environment.get("PLUGWIRE_GIVEN") != "yes":
+            raise Broken("AG-ENVIRONMENT", "PLUGWIRE_GIVEN=yes", "no such variable")
+
+
+async def _becomes_healthy_late(adapter: Adapter, *, deaf: bool) -> None:
+    def prepare(server: Server) -> None:
+        server.is_deaf, server.is_healthy = deaf, False
+
+    adapter.on_server = prepare
+    await adapter.start_opencode()
+    id = adapter.begin("startServer")
+    await adapter.agent.next_run("AG-BINARY")
+    await comes_true(lambda: adapter.servers)
+    server = adapter.last_server()
+    await server.requests.take(PATIENCE)
+    await asyncio.sleep(SETTLE)
+    if any(each["id"] == id and "result" in each for each in adapter.link.responses.items):
+        raise Broken("OC-HEALTH", "the start waits for a status of 2xx", "a result before any")
+    server.is_deaf, server.is_healthy = False, True
+    server.run.is_ready_in(_LONGEST_CHECK if deaf else 0)
+    await adapter.port_from(id, "OC-HEALTH")
+
+
+@case(covers=["OC-HEALTH"])
+async def opencode_is_healthy_only_with_2xx(adapter: Adapter) -> None:
+    """The server listens, and answers with 503 at first."""
+    await _becomes_healthy_late(adapter, deaf=False)
+
+
+@case(covers=["OC-HEALTH"])
+async def opencode_never_answers_the_first_check(adapter: Adapter) -> None:
+    """The server takes the first check's connection, and leaves it unanswered."""
+    await _becomes_healthy_late(adapter, deaf=True)
+
+
+@case(covers=["AG-CONNECT-FAILED"], waits=30)
+async def opencode_that_is_silent_fails_the_connect(adapter: Adapter) -> None:
+    """Something takes the provider's connections, and never answers."""
+
+    async def keep_silent(_reader: asyncio.StreamReader, _writer: asyncio.StreamWriter) -> None:
+        """The connection stays open until the case ends."""
+
+    await adapter.scene.listen(adapter.scene.port, keep_silent)
+    await adapter.start_opencode()
+    await fails_to_connect(adapter)
+
+
+@case(covers=["AG-START-FAILED"])
+async def opencode_restart_finds_its_port_taken(adapter: Adapter) -> None:
+    """Something else has the port by the time of a restart, so no port is to be had."""
+
+    async def hang_up(_: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        writer.close()
+
+    await adapter.start_opencode()
+    port = await adapter.start_server()
+    await adapter.last_server().run.obey("unlisten")
+    await adapter.scene.listen(port, hang_up)
+    id = adapter.begin("restartServer")
+    await adapter.expect_error(id, "SERVER_START_FAILED", "AG-START-FAILED", adapter.start_seconds)
+    await adapter.expect("isRunning", {"running": False}, "AG-START-FAILED")
+
+
+@case(covers=["AG-CRASH"])
+async def opencode_that_exits_with_0_has_crashed(adapter: Adapter) -> None:
+    """A server that runs exits with code 0, which nobody asked of it."""
+    await adapter.start_opencode()
+    await adapter.start_server()
+    adapter.last_server().run.order("exit", 0)
+    stopped = await adapter.expect_told("serverStopped", 1, "AG-CRASH")
+    if "error" not in stopped:
+        raise Broken("AG-CRASH", "serverStopped with an error", dumps(stopped))
+
+
+@case(covers=["OC-SESSION"])
+async def opencode_newest_root_is_taken(adapter: Adapter) -> None:
+    """There are three roots in the workspace, a newer child, and a newer root elsewhere."""
+    storage, here = adapter.storage, adapter.workspace
+    _, newest, _ = (storage.add(here, updated=time) for time in (9, 100, 20))
+    storage.add(here, parent=newest, updated=200)
+    storage.add(f"{here}2", updated=300)
+    _, session = await adapter.open_opencode()
+    if session != newest:
+        raise Broken("OC-SESSION", f"the session {newest}", session)
+
+
+@case(covers=["OC-SESSION", "OC-KEEP-SESSION"])
+async def opencode_session_is_created_and_kept(adapter: Adapter) -> None:
+    """The only session is another folder's. Later there is a newer one, and ours is deleted."""
+    foreign = adapter.storage.add(str(adapter.scene.folder))
+    server, session = await adapter.open_opencode()
+    if session == foreign:
+        raise Broken("OC-SESSION", "a new session", "that of another folder")
+    server.create()
+    port = await adapter.restart_server()
+    await adapter.connect(port)
+    if (after := await adapter.session()) != session:
+        adapter.scene.report("OC-KEEP-SESSION", f"the session {session}", after)
+    await adapter.ask("disconnect", "AG-DISCONNECT")
+    adapter.last_server().delete(after)
+    await adapter.connect(port)
+    await adapter.session()

@@ -1,0 +1,71 @@
+"""The providers' interface, for any agent."""
+
+import asyncio
+
+from plugwire.engine import system
+from plugwire.engine.case import case
+from plugwire.engine.scene import SETTLE, SLACK
+from plugwire.engine.verdict import Broken
+from plugwire.profiles.agent.adapter import Adapter
+from plugwire.profiles.agent.dialect import new_workspace
+
+
+def expect_only_changes(adapter: Adapter) -> None:
+    told = [each["status"] for each in adapter.told("statusChanged")]
+    if told != adapter.statuses()[1:]:
+        raise Broken("AG-ONLY-CHANGES", "one notification for each change", ", ".join(told))
+
+
+async def fails_to_connect(adapter: Adapter) -> None:
+    constant = float(adapter.scene.protocol.constants["connect_timeout_ms"]) / 1000
+    seconds = max(constant, adapter.scene.seconds("connect_timeout_ms")) + SLACK
+    id = adapter.begin("connect", port=adapter.scene.port)
+    await adapter.expect_error(id, "CONNECTION_FAILED", "AG-CONNECT-FAILED", seconds)
+    await adapter.expect_status("none", "AG-CONNECT-FAILED")
+    if len(adapter.statuses()) > 1:
+        raise Broken("AG-CONNECT-FAILED", "the status stays none", ", ".join(adapter.statuses()))
+
+
+@case(covers=["AG-CONNECT", "AG-DISCONNECT", "AG-STATUS-CHANGED", "AG-ONLY-CHANGES"])
+async def provider_connects_and_reconnects(adapter: Adapter) -> None:
+    """Connecting twice, disconnecting twice and connecting again gives idle, none and idle."""
+    await adapter.start_with_agent()
+    port = await adapter.open_workspace()
+    await adapter.connect(port)
+    await adapter.expect_status("idle", "AG-CONNECT")
+    for _ in range(2):
+        await adapter.ask("disconnect", "AG-DISCONNECT")
+        await adapter.expect_status("none", "AG-DISCONNECT")
+    await adapter.keeps_status(lambda: None, "AG-DISCONNECT")
+    await adapter.expect("isRunning", {"running": True}, "AG-DISCONNECT")
+    await adapter.connect(port, rule="AG-DISCONNECT")
+    await adapter.expect_status("idle", "AG-DISCONNECT")
+    expect_only_changes(adapter)
+
+
+@case(covers=["AG-CONNECT-FAILED"])
+async def unreachable_server_fails_the_connect(adapter: Adapter) -> None:
+    """Nothing listens on the port."""
+    await adapter.start_working()
+    await fails_to_connect(adapter)
+
+
+@case(covers=["AG-SERVER-GONE"])
+async def status_is_none_without_a_server(adapter: Adapter) -> None:
+    """A connected server is restarted, crashes, and is stopped, beside one that is left alone."""
+    await adapter.start_with_agent()
+    other = new_workspace(adapter.scene, "other")
+    await adapter.open_workspace(other)
+    await adapter.open_workspace()
+    port = await adapter.restart_server()
+    await asyncio.sleep(SETTLE)
+    await adapter.expect_status("none", "AG-SERVER-GONE")
+    await adapter.connect(port)
+    await adapter.expect_status("idle", "AG-CONNECT")
+    system.kill([await adapter.process_on(port)])
+    await adapter.expect_status("none", "AG-SERVER-GONE")
+    await adapter.expect_told("serverStopped", 2, "AG-CRASH")
+    await adapter.open_workspace()
+    await adapter.ask("stopServer", "AG-STOP")
+    await adapter.expect_status("none", "AG-SERVER-GONE")
+    await adapter.expect_status("idle", "AG-SERVER-GONE", other)

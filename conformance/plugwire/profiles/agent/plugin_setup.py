@@ -1,0 +1,143 @@
+"""The set-up interface, for any agent."""
+
+import itertools
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from plugwire import strict_json
+from plugwire.bindings.stdio.link import code_of, error_code
+from plugwire.engine.case import case
+from plugwire.engine.verdict import Broken, Skip
+from plugwire.profiles.agent.adapter import Adapter
+from plugwire.strict_json import dumps
+
+SYSTEMS = list(itertools.product(("linux", "darwin", "win32"), ("x64", "arm64")))
+
+_PLACEHOLDER = re.compile(r"\{env:([^}]+)\}")
+
+
+async def generate(adapter: Adapter, path: Path, variables: dict[str, str]) -> str:
+    params = {"path": str(path), "variables": variables}
+    await adapter.link.call("generateConfigFile", params, "AG-CONFIG")
+    try:
+        return path.read_bytes().decode(errors="replace")
+    except OSError as error:
+        raise Broken("AG-CONFIG", "the file is there", str(error.strerror)) from None
+
+
+async def _template(adapter: Adapter) -> tuple[str, list[str]]:
+    """Without variables, what is written is the template."""
+    await adapter.start()
+    text = await generate(adapter, adapter.scene.folder / "template", {})
+    names = sorted(set(_PLACEHOLDER.findall(text)))
+    if not names:
+        raise Skip("needs a template that holds an {env:NAME}")
+    return text, names
+
+
+def _filled(value: Any, variables: dict[str, str]) -> Any:
+    if isinstance(value, str):
+        return _PLACEHOLDER.sub(lambda match: variables.get(match[1], match[0]), value)
+    if isinstance(value, list):
+        return [_filled(each, variables) for each in value]
+    if isinstance(value, dict):
+        return {_filled(name, variables): _filled(each, variables) for name, each in value.items()}
+    return value
+
+
+@case(covers=["AG-METHODS"])
+async def unknown_workspace_has_nothing(adapter: Adapter) -> None:
+    """Each request that names a workspace is made for one that was never started."""
+    await adapter.start()
+    await adapter.expect("isRunning", {"running": False}, "AG-METHODS")
+    await adapter.expect("getStatus", {"status": "none"}, "AG-METHODS")
+    await adapter.expect("getSession", {"session": None}, "AG-METHODS")
+    await adapter.expect("getEnvironmentVariables", {"variables": {}}, "AG-METHODS")
+    await adapter.ask("disconnect", "AG-METHODS")
+    await adapter.ask("stopServer", "AG-METHODS")
+
+
+@case(covers=["AG-INFO"])
+async def setup_info_is_given(adapter: Adapter) -> None:
+    """There is set-up information for each system, and the adapter's own wrapper can be run."""
+    link = await adapter.start()
+    for platform, arch in SYSTEMS:
+        await link.call("getSetupInfo", {"platform": platform, "arch": arch}, "AG-INFO")
+    wrapper = Path((await link.call("getSetupInfo", {}, "AG-INFO"))["wrapperEntryPoint"])
+    if not os.access(wrapper, os.X_OK) or not wrapper.is_file():
+        raise Broken("AG-INFO", "a wrapper that can be run", f"{wrapper}, which cannot")
+
+
+@case(covers=["JSON-NULL"])
+async def null_is_not_absent(adapter: Adapter) -> None:
+    """An optional member is null, which its schema does not allow."""
+    link = await adapter.start_working()
+    id = link.begin("getSetupInfo", {"platform": None})
+    response = await link.response(id, "RPC-ANSWER", "a response")
+    if error_code(response) != code_of("invalid_params"):
+        raise Broken("JSON-NULL", f"the error {code_of('invalid_params')}", dumps(response))
+
+
+@case(covers=["AG-CONFIG"])
+async def variables_are_replaced(adapter: Adapter) -> None:
+    """A file in a new folder gets values, and then the adapter's environment alone has them."""
+    template, names = await _template(adapter)
+    variables = {name: str(4100 + at) for at, name in enumerate(names)} | {"PLUGWIRE_UNUSED": "1"}
+    text = await generate(adapter, adapter.scene.folder / "new" / "é €" / "config", variables)
+    if text != _filled(template, variables):
+        raise Broken("AG-CONFIG", _filled(template, variables), text)
+    await adapter.start({name: "4200" for name in names if name not in os.environ})
+    text = await generate(adapter, adapter.scene.folder / "again", {})
+    if text != template:
+        raise Broken("AG-CONFIG", f"names without a value stay: {template}", text)
+
+
+@case(covers=["AG-CONFIG-ESCAPE"])
+async def values_are_escaped(adapter: Adapter) -> None:
+    """A value holds quotes, a backslash, a line end, `$&` and a name of its own."""
+    template, names = await _template(adapter)
+    try:
+        tree = strict_json.loads(template)
+    except ValueError:
+        raise Skip("needs a template that is JSON") from None
+    variables = {name: f'"\\\n é🔌 $& {name} {{env:PLUGWIRE_INNER}}' for name in names}
+    variables["PLUGWIRE_INNER"] = "replaced twice"
+    text = await generate(adapter, adapter.scene.folder / "config", variables)
+    try:
+        is_right = strict_json.same(strict_json.loads(text), _filled(tree, variables))
+    except ValueError:
+        is_right = False
+    if not is_right:
+        raise Broken("AG-CONFIG-ESCAPE", dumps(_filled(tree, variables)), text)
+
+
+@case(covers=["AG-CONFIG-ATOMIC"])
+async def old_file_is_replaced_at_a_stroke(adapter: Adapter) -> None:
+    """The file exists, and has a second name that shows whether it is written over in place."""
+    await adapter.start()
+    path = Path(adapter.workspace, "config")
+    witness = adapter.scene.folder / "witness"
+    path.write_text("old", "utf-8")
+    try:
+        witness.hardlink_to(path)
+    except OSError:
+        raise Skip("needs a file system with hard links") from None
+    if await generate(adapter, path, {}) == "old":
+        raise Broken("AG-CONFIG", "the file is replaced", "its old text")
+    if witness.read_bytes() != b"old":
+        raise Broken("AG-CONFIG-ATOMIC", "a new file takes its name", "it was written in place")
+    if others := sorted(each.name for each in path.parent.iterdir() if each != path):
+        raise Broken("AG-CONFIG-ATOMIC", "nothing else in the folder", ", ".join(others))
+
+
+@case(covers=["AG-CONFIG-ERROR"])
+async def unwritable_file_is_an_error(adapter: Adapter) -> None:
+    """The path leads through a file, and then it is a folder's."""
+    link = await adapter.start()
+    folder = Path(adapter.workspace)
+    await generate(adapter, folder / "config", {})
+    for path in (folder / "config" / "inside", folder):
+        id = link.begin("generateConfigFile", {"path": str(path), "variables": {}})
+        await adapter.expect_error(id, "CONFIG_ERROR", "AG-CONFIG-ERROR")

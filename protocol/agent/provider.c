@@ -1,0 +1,344 @@
+/* A workspace's connection to an OpenCode server.
+ *
+ * It subscribes first and reads the state afterwards. The events that come meanwhile wait, and are
+ * then played over that state, so nothing falls between the two and no answer undoes an event. */
+#include "agent/adapter.h"
+
+#include "plugwire/internal/number.h"
+
+#define FIRST_PAUSE_MS 500
+#define LONGEST_PAUSE_MS 2000
+
+#define CONNECTION_FAILED AGENT_V1_ERROR_CODE_CONNECTION_FAILED
+
+static const char *const targets[] = {
+    [PROVIDER_SUBSCRIBING] = "/event",       [PROVIDER_PATH] = "/path",
+    [PROVIDER_SESSIONS] = "/session",        [PROVIDER_NEW_SESSION] = "/session",
+    [PROVIDER_STATUSES] = "/session/status", [PROVIDER_PERMISSIONS] = "/permission"};
+
+static void publish(agent_workspace *workspace, agent_v1_status status) {
+    adapter *self = workspace->adapter;
+    plw_raw params;
+    agent_v1_status_params changed = {.workspace = workspace->path, .status = status};
+    if (status == workspace->provider.status)
+        return;
+    workspace->provider.status = status;
+    if (agent_v1_status_params_encode(&params, &changed, &self->core.scratch, NULL) == PLW_OK)
+        plw_rpc_notify(&self->host, "statusChanged", params);
+}
+
+static void publish_activity(agent_workspace *workspace) {
+    publish(workspace, plw_activity_is_busy(&workspace->provider.activity) ? AGENT_V1_STATUS_BUSY
+                                                                           : AGENT_V1_STATUS_IDLE);
+}
+
+static void hang_up(agent_workspace *workspace, provider_step next) {
+    agent_provider *provider = &workspace->provider;
+    plw_adapter_hang_up(workspace->adapter, &provider->stream);
+    plw_adapter_hang_up(workspace->adapter, &provider->query);
+    plw_timer_cancel(&workspace->adapter->core.timers, &provider->timer);
+    plw_events_clear(&provider->events);
+    provider->step = next;
+}
+
+void plw_provider_end(agent_workspace *workspace) {
+    agent_provider *provider = &workspace->provider;
+    hang_up(workspace, PROVIDER_OFF);
+    provider->is_connected = false;
+    publish(workspace, AGENT_V1_STATUS_NONE);
+    plw_waiters_fail(workspace->adapter, &provider->connects, CONNECTION_FAILED,
+                     PLW_STR("it was disconnected meanwhile"));
+}
+
+/* The status stands until an attempt to get the stream back has failed. */
+static void lose(agent_workspace *workspace, const char *what) {
+    adapter *self = workspace->adapter;
+    agent_provider *provider = &workspace->provider;
+    bool was_live = provider->step == PROVIDER_LIVE;
+    plw_str why = plw_core_format(&self->core, "%s on port %u %s",
+                                  was_live ? "the event stream" : targets[provider->step],
+                                  provider->port, what);
+    if (was_live || provider->connects)
+        plw_core_event(&self->core, PLW_EVENT_LOG, why);
+    hang_up(workspace, provider->is_connected ? PROVIDER_PAUSED : PROVIDER_OFF);
+    if (!was_live)
+        publish(workspace, AGENT_V1_STATUS_NONE);
+    plw_waiters_fail(self, &provider->connects, CONNECTION_FAILED, why);
+    if (provider->is_connected)
+        plw_core_after(&self->core, &provider->timer,
+                       plw_backoff_next(&provider->backoff, &self->core));
+}
+
+static void subscribe(agent_workspace *workspace) {
+    adapter *self = workspace->adapter;
+    agent_provider *provider = &workspace->provider;
+    provider->step = PROVIDER_SUBSCRIBING;
+    provider->stream =
+        plw_adapter_request(self, provider->port, targets[provider->step], NULL, true);
+    plw_core_after(&self->core, &provider->timer,
+                   plw_core_scaled(&self->core, AGENT_V1_CONNECT_TIMEOUT_MS));
+}
+
+static void on_timer(void *owner) {
+    agent_workspace *workspace = owner;
+    if (workspace->provider.step == PROVIDER_PAUSED)
+        subscribe(workspace);
+    else
+        lose(workspace, "did not answer in time");
+}
+
+void plw_provider_init(agent_workspace *workspace) {
+    workspace->provider =
+        (agent_provider){.status = AGENT_V1_STATUS_NONE,
+                         .activity = {.core = &workspace->adapter->core},
+                         .backoff = {.first = FIRST_PAUSE_MS, .longest = LONGEST_PAUSE_MS},
+                         .timer = {.fire = on_timer, .owner = workspace}};
+}
+
+static void ask(agent_workspace *workspace, provider_step step) {
+    agent_provider *provider = &workspace->provider;
+    provider->step = step;
+    provider->query = plw_adapter_request(workspace->adapter, provider->port, targets[step],
+                                          step == PROVIDER_NEW_SESSION ? "{}" : NULL, false);
+}
+
+static void play_events(agent_workspace *workspace) {
+    plw_machine *core = &workspace->adapter->core;
+    agent_provider *provider = &workspace->provider;
+    plw_arena arena;
+    plw_arena_init(&arena);
+    arena.max_size = core->config.max_message;
+    for (plw_str data; plw_events_next(&provider->events, &data); plw_arena_reset(&arena)) {
+        plw_value event;
+        plw_status status = plw_value_decode(&event, data, &arena, NULL);
+        core->exhausted |= status == PLW_ERR_MEMORY;
+        if (status != PLW_OK)
+            continue;
+        plw_str deleted = plw_activity_take_event(&provider->activity, &event);
+        if (deleted.size && plw_str_equal(deleted, provider->session))
+            plw_agent_release(&provider->session);
+        if (provider->step == PROVIDER_LIVE)
+            publish_activity(workspace);
+    }
+    plw_arena_free(&arena);
+}
+
+static void go_live(agent_workspace *workspace) {
+    agent_provider *provider = &workspace->provider;
+    plw_timer_cancel(&workspace->adapter->core.timers, &provider->timer);
+    play_events(workspace);
+    provider->step = PROVIDER_LIVE;
+    provider->is_connected = true;
+    provider->backoff.attempts = 0;
+    publish_activity(workspace);
+    plw_waiters_respond(workspace->adapter, &provider->connects, PLW_STR("{}"));
+}
+
+static uint64_t time_of(const plw_value *info) {
+    const plw_value *updated =
+        plw_value_member(plw_value_member(info, PLW_STR("time")), PLW_STR("updated"));
+    uint64_t time;
+    return updated && updated->kind == PLW_NUMBER && plw_number_to_uint(updated->text, &time) ? time
+                                                                                              : 0;
+}
+
+/* The session that we had, else the workspace's newest root, else text without `data`. */
+static plw_str choose_session(const agent_workspace *workspace, const plw_value *list) {
+    const agent_provider *provider = &workspace->provider;
+    const plw_value *newest = NULL;
+    for (size_t i = 0; i < list->count; i++) {
+        const plw_value *info = &list->items[i];
+        plw_str id = plw_agent_text_of(info, "id");
+        plw_str directory = plw_agent_text_of(info, "directory");
+        if (id.size && plw_str_equal(id, provider->session))
+            return id;
+        bool is_here = plw_str_equal(directory, workspace->path) ||
+                       (directory.size && plw_str_equal(directory, provider->directory));
+        if (id.size && is_here && !plw_agent_text_of(info, "parentID").size &&
+            (!newest || time_of(info) > time_of(newest)))
+            newest = info;
+    }
+    return newest ? plw_agent_text_of(newest, "id") : (plw_str){0};
+}
+
+/* False if the body is not what the step needs. */
+static bool take_answer(agent_workspace *workspace, const plw_value *body) {
+    plw_machine *core = &workspace->adapter->core;
+    agent_provider *provider = &workspace->provider;
+    if (provider->step == PROVIDER_PATH) {
+        plw_agent_keep(core, &provider->directory, plw_agent_text_of(body, "directory"));
+        ask(workspace, PROVIDER_SESSIONS);
+    } else if (provider->step == PROVIDER_SESSIONS && body->kind == PLW_ARRAY) {
+        plw_activity_take_sessions(&provider->activity, body);
+        plw_agent_keep(core, &provider->session, choose_session(workspace, body));
+        ask(workspace, provider->session.data ? PROVIDER_STATUSES : PROVIDER_NEW_SESSION);
+    } else if (provider->step == PROVIDER_NEW_SESSION && plw_agent_text_of(body, "id").size) {
+        plw_agent_keep(core, &provider->session, plw_agent_text_of(body, "id"));
+        ask(workspace, PROVIDER_STATUSES);
+    } else if (provider->step == PROVIDER_STATUSES && body->kind == PLW_OBJECT) {
+        plw_activity_take_statuses(&provider->activity, body);
+        ask(workspace, PROVIDER_PERMISSIONS);
+    } else if (provider->step == PROVIDER_PERMISSIONS) {
+        /* Old versions have no such list. */
+        if (body->kind == PLW_ARRAY)
+            plw_activity_take_permissions(&provider->activity, body);
+        go_live(workspace);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void refuse_status(agent_workspace *workspace, unsigned status) {
+    lose(workspace,
+         plw_core_format(&workspace->adapter->core, "answered with status %u", status).data);
+}
+
+static void take_response(agent_workspace *workspace, const plw_input *input) {
+    plw_value body = {.kind = PLW_NULL};
+    bool succeeded = input->code / 100 == 2;
+    plw_adapter_hang_up(workspace->adapter, &workspace->provider.query);
+    if (succeeded &&
+        plw_value_decode(&body, input->data, &workspace->adapter->core.scratch, NULL) != PLW_OK)
+        body.kind = PLW_NULL;
+    if (take_answer(workspace, &body))
+        return;
+    if (succeeded)
+        lose(workspace, "did not answer as OpenCode does");
+    else
+        refuse_status(workspace, input->code);
+}
+
+static void take_bytes(agent_workspace *workspace, plw_str bytes) {
+    plw_machine *core = &workspace->adapter->core;
+    agent_provider *provider = &workspace->provider;
+    plw_status status = plw_events_add(&provider->events, bytes, core->config.max_message);
+    core->exhausted |= status == PLW_ERR_MEMORY;
+    if (status != PLW_OK)
+        lose(workspace, "sent more than the size limit");
+    else if (provider->step == PROVIDER_LIVE)
+        play_events(workspace);
+    /* The response's head can come before the server has subscribed us. Its first event cannot. */
+    else if (provider->step == PROVIDER_SUBSCRIBING)
+        ask(workspace, PROVIDER_PATH);
+}
+
+void plw_provider_receive(agent_workspace *workspace, const plw_input *input) {
+    agent_provider *provider = &workspace->provider;
+    if (input->kind == PLW_INPUT_CLOSED)
+        lose(workspace, provider->step == PROVIDER_LIVE ? "has ended" : "cannot be reached");
+    else if (input->kind == PLW_INPUT_BYTES)
+        take_bytes(workspace, input->data);
+    else if (input->link == provider->query)
+        take_response(workspace, input);
+    else if (input->code / 100 != 2)
+        refuse_status(workspace, input->code);
+}
+
+plw_status plw_provider_connect(rpc_peer *peer, const rpc_message *message, plw_error *err) {
+    adapter *self = plw_adapter_of(peer);
+    agent_v1_connect asked;
+    if (agent_v1_connect_decode(&asked, message->text, &self->core.scratch, err) != PLW_OK)
+        return err->code;
+    agent_workspace *workspace =
+        plw_adapter_need(self, asked.params.workspace, message->ticket, CONNECTION_FAILED);
+    if (!workspace)
+        return PLW_OK;
+    agent_provider *provider = &workspace->provider;
+    if (provider->port != asked.params.port) {
+        plw_provider_end(workspace);
+        plw_activity_clear(&provider->activity);
+    }
+    provider->port = (unsigned)asked.params.port;
+    plw_waiters_add(self, &provider->connects, message->ticket);
+    if (provider->step == PROVIDER_LIVE)
+        plw_waiters_respond(self, &provider->connects, PLW_STR("{}"));
+    else if (provider->step == PROVIDER_OFF || provider->step == PROVIDER_PAUSED)
+        subscribe(workspace);
+    return PLW_OK;
+}
+
+bool plw_provider_cancel(agent_workspace *workspace, rpc_ticket ticket) {
+    agent_provider *provider = &workspace->provider;
+    if (!plw_waiters_remove(&provider->connects, ticket))
+        return false;
+    if (!provider->connects && !provider->is_connected)
+        plw_provider_end(workspace);
+    return true;
+}
+
+plw_status plw_provider_disconnect(rpc_peer *peer, const rpc_message *message, plw_error *err) {
+    agent_v1_disconnect asked;
+    if (agent_v1_disconnect_decode(&asked, message->text, &peer->core->scratch, err) != PLW_OK)
+        return err->code;
+    agent_workspace *found = plw_adapter_find(plw_adapter_of(peer), asked.params.workspace);
+    if (found)
+        plw_provider_end(found);
+    plw_rpc_respond(peer, message->ticket, PLW_STR("{}"));
+    return PLW_OK;
+}
+
+/* NULL unless it is connected. */
+static const agent_provider *provider_of(rpc_peer *peer, plw_str path) {
+    const agent_workspace *found = plw_adapter_find(plw_adapter_of(peer), path);
+    return found && found->provider.is_connected ? &found->provider : NULL;
+}
+
+plw_status plw_provider_get_status(rpc_peer *peer, const rpc_message *message, plw_error *err) {
+    agent_v1_get_status asked;
+    plw_raw result;
+    if (agent_v1_get_status_decode(&asked, message->text, &peer->core->scratch, err) != PLW_OK)
+        return err->code;
+    const agent_provider *provider = provider_of(peer, asked.params.workspace);
+    agent_v1_status_result told = {.status = provider ? provider->status : AGENT_V1_STATUS_NONE};
+    if (agent_v1_status_result_encode(&result, &told, &peer->core->scratch, err) != PLW_OK)
+        return err->code;
+    plw_rpc_respond(peer, message->ticket, result);
+    return PLW_OK;
+}
+
+plw_status plw_provider_get_session(rpc_peer *peer, const rpc_message *message, plw_error *err) {
+    agent_v1_get_session asked;
+    agent_v1_session_result told = {0};
+    plw_raw result;
+    if (agent_v1_get_session_decode(&asked, message->text, &peer->core->scratch, err) != PLW_OK)
+        return err->code;
+    const agent_provider *provider = provider_of(peer, asked.params.workspace);
+    if (provider && provider->session.data)
+        told = (agent_v1_session_result){
+            .has_session = true,
+            .session = {.port = provider->port, .sessionId = provider->session}};
+    if (agent_v1_session_result_encode(&result, &told, &peer->core->scratch, err) != PLW_OK)
+        return err->code;
+    plw_rpc_respond(peer, message->ticket, result);
+    return PLW_OK;
+}
+
+plw_status plw_provider_get_variables(rpc_peer *peer, const rpc_message *message, plw_error *err) {
+    adapter *self = plw_adapter_of(peer);
+    agent_v1_get_environment_variables asked;
+    agent_v1_variables_member variables[3];
+    size_t count = 0;
+    plw_raw result;
+    if (agent_v1_get_environment_variables_decode(&asked, message->text, &self->core.scratch,
+                                                  err) != PLW_OK)
+        return err->code;
+    const agent_provider *provider = provider_of(peer, asked.params.workspace);
+    if (provider)
+        variables[count++] = (agent_v1_variables_member){
+            .name = PLW_STR("OPENCODE_PORT"),
+            .value = plw_core_format(&self->core, "%u", provider->port)};
+    if (provider && provider->session.data)
+        variables[count++] = (agent_v1_variables_member){.name = PLW_STR("OPENCODE_SESSION_ID"),
+                                                         .value = provider->session};
+    if (provider && self->binary.data)
+        variables[count++] =
+            (agent_v1_variables_member){.name = PLW_STR("OPENCODE_BINARY"), .value = self->binary};
+    agent_v1_terminal_environment told = {.variables.extra = {variables, count}};
+    if (agent_v1_terminal_environment_encode(&result, &told, &self->core.scratch, NULL) == PLW_OK)
+        plw_rpc_respond(peer, message->ticket, result);
+    else
+        plw_adapter_fail(self, message->ticket, CONNECTION_FAILED,
+                         PLW_STR("the server's session id cannot be a variable"));
+    return PLW_OK;
+}

@@ -1,0 +1,256 @@
+/* One OpenCode server for each workspace. A new process starts only when the last one has gone. */
+#include "agent/adapter.h"
+
+#include <inttypes.h>
+
+/* None of these is the protocol's, so none is scaled. */
+#define FIRST_PAUSE_MS 25
+#define LONGEST_PAUSE_MS 250
+/* OpenCode takes connections before it is ready, and never answers those. */
+#define PROBE_MS 2000
+
+#define START_FAILED AGENT_V1_ERROR_CODE_SERVER_START_FAILED
+
+static void stop_probing(agent_workspace *workspace) {
+    plw_timers *timers = &workspace->adapter->core.timers;
+    plw_timer_cancel(timers, &workspace->server.next_probe);
+    plw_timer_cancel(timers, &workspace->server.deadline);
+    plw_adapter_hang_up(workspace->adapter, &workspace->server.probe);
+}
+
+static void launch(agent_workspace *workspace) {
+    adapter *self = workspace->adapter;
+    agent_server *server = &workspace->server;
+    agent_tasks_task task = {
+        .kind = AGENT_TASKS_TASK_START_SERVER,
+        .as.start_server = {.binary = self->binary.data ? self->binary : PLW_STR("opencode"),
+                            .workspace = workspace->path,
+                            .has_port = server->port != 0,
+                            .port = server->port,
+                            .environment =
+                                server->environment.data ? server->environment : PLW_STR("{}")}};
+    server->state = SERVER_STARTING;
+    server->task = ++self->last_task;
+    server->last_status = 0;
+    server->pause = FIRST_PAUSE_MS;
+    plw_core_after(&self->core, &server->deadline,
+                   plw_core_scaled(&self->core, AGENT_V1_HEALTH_TIMEOUT_MS));
+    plw_agent_ask_owner(&self->core, server->task, &task);
+}
+
+static void terminate(agent_workspace *workspace) {
+    agent_server *server = &workspace->server;
+    if (server->state == SERVER_DOWN || server->state == SERVER_STOPPING)
+        return;
+    server->state = SERVER_STOPPING;
+    stop_probing(workspace);
+    plw_agent_ask_owner(&workspace->adapter->core, server->task,
+                        &(agent_tasks_task){.kind = AGENT_TASKS_TASK_STOP_SERVER});
+}
+
+static void give_up(agent_workspace *workspace, agent_v1_error_code code, plw_str why) {
+    plw_waiters_fail(workspace->adapter, &workspace->server.starts, code, why);
+    terminate(workspace);
+    workspace->server.port = 0;
+}
+
+void plw_server_end(agent_workspace *workspace) {
+    plw_provider_end(workspace);
+    give_up(workspace, START_FAILED, PLW_STR("the server was stopped before it was healthy"));
+}
+
+static void on_deadline(void *owner) {
+    agent_workspace *workspace = owner;
+    plw_machine *core = &workspace->adapter->core;
+    unsigned status = workspace->server.last_status;
+    plw_str why = plw_core_format(core, "the server was not healthy within %" PRIu64 " ms",
+                                  plw_core_scaled(core, AGENT_V1_HEALTH_TIMEOUT_MS));
+    if (status)
+        why =
+            plw_core_join(core, why, plw_core_format(core, "; it answered with status %u", status));
+    plw_core_event(core, PLW_EVENT_LOG, why);
+    give_up(workspace, AGENT_V1_ERROR_CODE_TIMEOUT, why);
+}
+
+static void probe(void *owner) {
+    agent_workspace *workspace = owner;
+    agent_server *server = &workspace->server;
+    plw_adapter_hang_up(workspace->adapter, &server->probe);
+    server->probe = plw_adapter_request(workspace->adapter, server->port, "/path", NULL, true);
+    plw_core_after(&workspace->adapter->core, &server->next_probe, PROBE_MS);
+}
+
+void plw_server_init(agent_workspace *workspace) {
+    workspace->server.next_probe = (plw_timer){.fire = probe, .owner = workspace};
+    workspace->server.deadline = (plw_timer){.fire = on_deadline, .owner = workspace};
+}
+
+static void answer_starts(agent_workspace *workspace) {
+    adapter *self = workspace->adapter;
+    plw_raw result;
+    agent_v1_server_address address = {.port = workspace->server.port};
+    if (agent_v1_server_address_encode(&result, &address, &self->core.scratch, NULL) == PLW_OK)
+        plw_waiters_respond(self, &workspace->server.starts, result);
+    else
+        self->core.exhausted = true;
+}
+
+void plw_server_receive(agent_workspace *workspace, const plw_input *input) {
+    adapter *self = workspace->adapter;
+    agent_server *server = &workspace->server;
+    if (input->kind == PLW_INPUT_RESPONSE)
+        server->last_status = input->code;
+    if (input->kind != PLW_INPUT_RESPONSE || input->code / 100 != 2) {
+        plw_adapter_hang_up(self, &server->probe);
+        plw_core_after(&self->core, &server->next_probe, server->pause);
+        server->pause = server->pause < LONGEST_PAUSE_MS / 2 ? server->pause * 2 : LONGEST_PAUSE_MS;
+        return;
+    }
+    plw_raw params;
+    agent_v1_workspace_port started = {.workspace = workspace->path, .port = server->port};
+    stop_probing(workspace);
+    server->state = SERVER_RUNNING;
+    server->is_announced = true;
+    plw_core_log(&self->core, "server %" PRIu64 " is healthy on port %u", server->task,
+                 server->port);
+    if (agent_v1_workspace_port_encode(&params, &started, &self->core.scratch, NULL) == PLW_OK)
+        plw_rpc_notify(&self->host, "serverStarted", params);
+    answer_starts(workspace);
+}
+
+static agent_workspace *find_task(const adapter *self, uint64_t task) {
+    agent_workspace *each = self->workspaces;
+    while (each && (each->server.task != task || each->server.state == SERVER_DOWN))
+        each = each->next;
+    return each;
+}
+
+plw_status plw_agent_server_spawned(plw_machine *machine, uint64_t task, unsigned port,
+                                    plw_ms now) {
+    plw_core_enter(machine, now);
+    agent_workspace *workspace = find_task((adapter *)machine, task);
+    if (workspace && workspace->server.state == SERVER_STARTING) {
+        workspace->server.port = port;
+        plw_core_after(machine, &workspace->server.next_probe, FIRST_PAUSE_MS);
+    }
+    return plw_core_leave(machine);
+}
+
+static void take_end(agent_workspace *workspace, plw_str why) {
+    adapter *self = workspace->adapter;
+    agent_server *server = &workspace->server;
+    bool crashed = server->state == SERVER_RUNNING;
+    if (server->state == SERVER_STARTING) {
+        plw_waiters_fail(self, &server->starts, START_FAILED, why);
+        server->port = 0;
+    }
+    stop_probing(workspace);
+    server->state = SERVER_DOWN;
+    if (server->is_announced) {
+        plw_raw params;
+        agent_v1_stopped_params stopped = {
+            .workspace = workspace->path,
+            .has_error = crashed,
+            .error = {.code = AGENT_V1_ERROR_CODE_CONNECTION_FAILED, .message = why}};
+        if (crashed)
+            plw_provider_end(workspace);
+        if (agent_v1_stopped_params_encode(&params, &stopped, &self->core.scratch, NULL) == PLW_OK)
+            plw_rpc_notify(&self->host, "serverStopped", params);
+    }
+    server->is_announced = false;
+    plw_waiters_respond(self, &server->stops, PLW_STR("{}"));
+    if (server->starts)
+        launch(workspace);
+}
+
+plw_status plw_agent_server_ended(plw_machine *machine, uint64_t task, const char *how,
+                                  plw_ms now) {
+    plw_core_enter(machine, now);
+    agent_workspace *workspace = find_task((adapter *)machine, task);
+    if (workspace) {
+        plw_core_log(machine, "server %" PRIu64 " %s", task, how);
+        take_end(workspace, plw_core_format(machine, "the server %s", how));
+    }
+    return plw_core_leave(machine);
+}
+
+static void want(agent_workspace *workspace, rpc_ticket ticket) {
+    plw_waiters_add(workspace->adapter, &workspace->server.starts, ticket);
+    if (workspace->server.state == SERVER_RUNNING)
+        answer_starts(workspace);
+    else if (workspace->server.state == SERVER_DOWN)
+        launch(workspace);
+}
+
+plw_status plw_server_start(rpc_peer *peer, const rpc_message *message, plw_error *err) {
+    adapter *self = plw_adapter_of(peer);
+    agent_v1_start_server asked;
+    plw_raw environment;
+    if (agent_v1_start_server_decode(&asked, message->text, &self->core.scratch, err) != PLW_OK ||
+        agent_v1_variables_encode(&environment, &asked.params.environment, &self->core.scratch,
+                                  err) != PLW_OK)
+        return err->code;
+    agent_workspace *workspace =
+        plw_adapter_need(self, asked.params.workspace, message->ticket, START_FAILED);
+    if (!workspace)
+        return PLW_OK;
+    agent_server *server = &workspace->server;
+    if (server->state != SERVER_RUNNING && !server->starts) {
+        plw_agent_keep(&self->core, &server->environment, environment);
+        server->port = 0;
+    }
+    want(workspace, message->ticket);
+    return PLW_OK;
+}
+
+plw_status plw_server_restart(rpc_peer *peer, const rpc_message *message, plw_error *err) {
+    adapter *self = plw_adapter_of(peer);
+    agent_v1_restart_server asked;
+    if (agent_v1_restart_server_decode(&asked, message->text, &self->core.scratch, err) != PLW_OK)
+        return err->code;
+    agent_workspace *workspace =
+        plw_adapter_need(self, asked.params.workspace, message->ticket, START_FAILED);
+    if (!workspace)
+        return PLW_OK;
+    if (workspace->server.state == SERVER_RUNNING) {
+        plw_provider_end(workspace);
+        terminate(workspace);
+    }
+    want(workspace, message->ticket);
+    return PLW_OK;
+}
+
+plw_status plw_server_stop(rpc_peer *peer, const rpc_message *message, plw_error *err) {
+    adapter *self = plw_adapter_of(peer);
+    agent_v1_stop_server asked;
+    if (agent_v1_stop_server_decode(&asked, message->text, &self->core.scratch, err) != PLW_OK)
+        return err->code;
+    agent_workspace *workspace = plw_adapter_find(self, asked.params.workspace);
+    if (workspace)
+        plw_server_end(workspace);
+    if (workspace && workspace->server.state != SERVER_DOWN)
+        plw_waiters_add(self, &workspace->server.stops, message->ticket);
+    else
+        plw_rpc_respond(peer, message->ticket, PLW_STR("{}"));
+    return PLW_OK;
+}
+
+plw_status plw_server_is_running(rpc_peer *peer, const rpc_message *message, plw_error *err) {
+    agent_v1_is_running asked;
+    if (agent_v1_is_running_decode(&asked, message->text, &peer->core->scratch, err) != PLW_OK)
+        return err->code;
+    const agent_workspace *found = plw_adapter_find(plw_adapter_of(peer), asked.params.workspace);
+    plw_rpc_respond(peer, message->ticket,
+                    found && found->server.state == SERVER_RUNNING
+                        ? PLW_STR("{\"running\":true}")
+                        : PLW_STR("{\"running\":false}"));
+    return PLW_OK;
+}
+
+bool plw_server_cancel(agent_workspace *workspace, rpc_ticket ticket) {
+    if (!plw_waiters_remove(&workspace->server.starts, ticket))
+        return false;
+    if (!workspace->server.starts)
+        terminate(workspace);
+    return true;
+}

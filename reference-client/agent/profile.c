@@ -1,0 +1,144 @@
+#include "agent/effects.h"
+#include "client.h"
+
+#include "net/stream.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define WRAPPER "plugwire-opencode-attach"
+
+#if defined(__APPLE__)
+#define OWN_PLATFORM AGENT_V1_SYSTEM_PLATFORM_DARWIN
+#else
+#define OWN_PLATFORM AGENT_V1_SYSTEM_PLATFORM_LINUX
+#endif
+#if defined(__aarch64__)
+#define OWN_ARCH AGENT_V1_SYSTEM_ARCH_ARM64
+#else
+#define OWN_ARCH AGENT_V1_SYSTEM_ARCH_X64
+#endif
+
+/* Below the ports of outgoing connections, one of which could take a port during a restart. */
+static const char *ports = "20000-31999";
+static const plw_flag flags[] = {{"--ports", &ports, 1}, {0}};
+
+static bool read_range(const char *text, port_range *range) {
+    char first_text[8];
+    uint64_t first;
+    uint64_t last;
+    size_t size = strcspn(text, "-");
+    if (size >= sizeof first_text || !text[size])
+        return false;
+    snprintf(first_text, sizeof first_text, "%.*s", (int)size, text);
+    if (!plw_read_count(first_text, 1, 65535, &first) ||
+        !plw_read_count(text + size + 1, first, 65535, &last))
+        return false;
+    *range = (port_range){(unsigned)first, (unsigned)last};
+    return true;
+}
+
+static void find_wrapper(char *path, size_t capacity) {
+    size_t size = capacity - sizeof WRAPPER;
+    char *slash = uv_exepath(path, &size) == 0 ? strrchr(path, '/') : NULL;
+    memcpy(slash ? slash + 1 : path, WRAPPER, sizeof WRAPPER);
+}
+
+static int create(client *self) {
+    const char *user = plw_variable("OPENCODE_SERVER_USERNAME");
+    const char *password = plw_variable("OPENCODE_SERVER_PASSWORD");
+    char wrapper[PATH_MAX];
+    char credentials[4096];
+    port_range range;
+    if (!read_range(ports, &range))
+        return plw_usage_error(self->program.arguments,
+                               "--ports takes FIRST-LAST, from 1 to 65535, not \"%s\"", ports);
+    if (password && snprintf(credentials, sizeof credentials, "%s:%s", user ? user : "opencode",
+                             password) >= (int)sizeof credentials)
+        return plw_usage_error(self->program.arguments, "OPENCODE_SERVER_PASSWORD is too long");
+    agent_effects *effects = malloc(sizeof *effects);
+    if (!effects)
+        return PLW_EXIT_BROKEN;
+    *effects = (agent_effects){.program = &self->program, .ports = range};
+    find_wrapper(wrapper, sizeof wrapper);
+    self->program.state = effects;
+    self->program.machine =
+        plw_agent_adapter_new(&self->program.arguments->config,
+                              &(plw_agent_adapter_options){wrapper, OWN_PLATFORM, OWN_ARCH,
+                                                           password ? credentials : NULL});
+    return PLW_GO_ON;
+}
+
+static int open_wire(void *self) {
+    plw_program *program = self;
+    if (isatty(STDIN_FILENO))
+        plw_program_log(program, "this is an adapter, and waits for a host's frames; try "
+                                 "`plugwire-server agent --plugin plugwire-client`");
+    plw_stream_attach(program->loop, 0, STDIN_FILENO, STDOUT_FILENO);
+    return PLW_GO_ON;
+}
+
+static plw_status run_task(plw_program *program, uint64_t number, plw_str text, plw_arena *arena) {
+    agent_tasks_task task;
+    agent_v1_variables variables;
+    plw_status status = agent_tasks_task_decode(&task, text, arena, NULL);
+    if (status != PLW_OK)
+        return status;
+    if (task.kind == AGENT_TASKS_TASK_START_SERVER) {
+        status =
+            agent_v1_variables_decode(&variables, task.as.start_server.environment, arena, NULL);
+        if (status == PLW_OK)
+            agent_start_server(program->state, number, &task.as.start_server, &variables);
+    } else if (task.kind == AGENT_TASKS_TASK_WRITE_CONFIG) {
+        status = agent_v1_variables_decode(&variables, task.as.write_config.variables, arena, NULL);
+        if (status == PLW_OK) {
+            const char *error = agent_write_config(task.as.write_config.path.data, &variables);
+            status = plw_agent_config_written(program->machine, number, error,
+                                              plw_loop_now(program->loop));
+        }
+    } else if (task.kind == AGENT_TASKS_TASK_STOP_SERVER) {
+        agent_stop_server(program->state, number);
+    } else {
+        plw_program_stop(program);
+    }
+    return status;
+}
+
+static void on_task(void *self, uint64_t number, plw_str text) {
+    plw_program *program = self;
+    plw_arena arena;
+    plw_arena_init(&arena);
+    arena.max_size = SIZE_MAX / 4;
+    plw_loop_pump(program->loop, run_task(program, number, text, &arena));
+    plw_arena_free(&arena);
+}
+
+static void stop(void *self) {
+    plw_program *program = self;
+    plw_loop_pump(program->loop, plw_machine_stop(program->machine, plw_loop_now(program->loop)));
+    if (!((agent_effects *)program->state)->servers)
+        plw_loop_stop(program->loop);
+}
+
+static void close_all(void *self) {
+    agent_kill_servers(((plw_program *)self)->state);
+}
+
+static void destroy(void *self) {
+    free(((plw_program *)self)->state);
+}
+
+const plugin_profile agent_plugin = {
+    .base = {.name = "agent@1",
+             .help = "  The adapter for OpenCode. Its standard streams are the wire.\n"
+                     "  --ports FIRST-LAST    the ports for its servers (default: 20000-31999)\n",
+             .flags = flags},
+    .create = create,
+    .part = {.open = open_wire,
+             .on_task = on_task,
+             .stop = stop,
+             .close = close_all,
+             .destroy = destroy}};
