@@ -10,6 +10,7 @@ from plugwire.errors import UsageError, suggestion
 from plugwire.protocol import Protocol
 
 _MODULES = {
+    "agent@1": "agent",
     "codehydra@1": "codehydra",
     "hivesync@1": "hivesync",
     "wormhole@1": "wormhole",

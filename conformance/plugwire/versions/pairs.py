@@ -22,6 +22,7 @@ from plugwire.versions import samples
 from plugwire.versions.meeting import RETRY_WATCH, Version, read_version
 
 _RELAYS = {
+    "stdio": "plugwire.bindings.stdio.pairing",
     "websocket": "plugwire.bindings.envelopes.pairing",
     "socketio": "plugwire.bindings.socketio.pairing",
     "longpoll": "plugwire.bindings.longpoll.pairing",
