@@ -15,6 +15,8 @@ from plugwire.errors import Exit, UsageError
 from plugwire.reports.text import harmless
 
 _EXIT_CODES = "exit codes: 0 fine, 1 findings, 2 wrong usage or unreadable input, 3 no verdict"
+_PROFILE_HELP = "a name such as codehydra, or a protocol folder"
+_REPORTS = {"json": "JSON", "junit": "JUnit XML", "html": "a web page"}
 _TEST_EPILOG = f"""\
 {{port}} and {{workspace}} are replaced in COMMAND, --env and --setting.
 
@@ -75,11 +77,20 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def _add_testee_arguments(parser: argparse.ArgumentParser, roles: Sequence[str]) -> None:
-    parser.add_argument(
-        "profile", metavar="PROFILE", help="a name such as codehydra, or a protocol folder"
-    )
+def _shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not I/N, with I from 1 to N")
+    return int(match[1]), int(match[2])
 
+
+def _add_report_arguments(parser: argparse.ArgumentParser, kinds: Sequence[str]) -> None:
+    add = parser.add_argument_group("reports").add_argument
+    for kind in kinds:
+        add(f"--{kind}", metavar="FILE", type=Path, help=f"write one as {_REPORTS[kind]}")
+
+
+def _add_testee_arguments(parser: argparse.ArgumentParser, roles: Sequence[str]) -> None:
     add = parser.add_argument_group("the testee").add_argument
     add("--role", choices=roles, help="what it is (default: plugin)")
     add("--vscode", metavar="DIR", type=Path, help="a VS Code extension: its folder, or a .vsix")
@@ -139,15 +150,16 @@ def _add_testee_arguments(parser: argparse.ArgumentParser, roles: Sequence[str])
         default=1,
         help="divide the protocol's timers by X",
     )
-
-    add = parser.add_argument_group("the verdict").add_argument
     add("--strict", action="store_true", help="a broken SHOULD fails too")
-    add("--json", metavar="FILE", type=Path, help="write a report as JSON")
-    add("--junit", metavar="FILE", type=Path, help="write a report as JUnit XML")
 
 
 def _add_test_arguments(test: argparse.ArgumentParser) -> None:
     test.usage = "plugwire test PROFILE [OPTION...] (-- COMMAND... | --vscode DIR)"
+    test.add_argument("profile", metavar="PROFILE", nargs="?", help=_PROFILE_HELP)
+    test.add_argument(
+        "--config", metavar="FILE", type=Path, help="settings (default: plugwire.toml)"
+    )
+    test.add_argument("--no-config", action="store_true", help="read no settings")
     _add_testee_arguments(test, ["plugin", "host", "codec"])
     test.set_defaults(role="plugin")
     add = test.add_argument_group("the cases").add_argument
@@ -162,6 +174,10 @@ def _add_test_arguments(test: argparse.ArgumentParser) -> None:
     add("--quick", action="store_true", help="leave out those that wait on timers for over 3 s")
     add("--transport", metavar="NAME", help="the only one that it speaks, such as websocket")
     add("--no-skips", action="store_true", help="a skipped case gives exit code 3")
+    add("--shard", metavar="I/N", type=_shard, help="run only the Ith of N parts")
+    add("--known-failures", metavar="FILE", type=Path, help="the cases that are expected to fail")
+    add("--update-known-failures", action="store_true", help="write this run's into that file")
+    _add_report_arguments(test, list(_REPORTS))
 
 
 def _add_versions_arguments(versions: argparse.ArgumentParser) -> None:
@@ -169,7 +185,9 @@ def _add_versions_arguments(versions: argparse.ArgumentParser) -> None:
         "plugwire versions PROFILE [OPTION...] (-- COMMAND... | --vscode DIR)\n"
         "       plugwire versions PROFILE [OPTION...] --host [LABEL=]CMD --plugin [LABEL=]CMD"
     )
+    versions.add_argument("profile", metavar="PROFILE", help=_PROFILE_HELP)
     _add_testee_arguments(versions, ["plugin", "host"])
+    _add_report_arguments(versions, ["json", "junit"])
     versions.set_defaults(transport=None)
     add = versions.add_argument_group("pairing real builds").add_argument
     for role in ("host", "plugin"):
@@ -201,6 +219,15 @@ def _parser() -> argparse.ArgumentParser:
         add("versions", help="check version handshakes", epilog=_VERSIONS_EPILOG, **style)
     )
 
+    merge = add(
+        "merge",
+        help="join the JSON reports of shards",
+        epilog=f"example: plugwire merge shard-*.json --html report.html\n\n{_EXIT_CODES}",
+        **style,
+    )
+    merge.add_argument("reports", metavar="REPORT", type=Path, nargs="+")
+    _add_report_arguments(merge, list(_REPORTS))
+
     listing = add(
         "list",
         help="list the profiles, or one's cases",
@@ -228,6 +255,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        if arguments.subcommand == "test":
+            config = importlib.import_module("plugwire.config")
+            arguments = config.apply(arguments, words[1:split], _add_test_arguments)
         code: Exit = importlib.import_module(f"plugwire.commands.{arguments.subcommand}").run(
             arguments
         )

@@ -33,3 +33,11 @@ def read_json(path: Path) -> Any:
     except strict_json.NotJson as error:
         place = f":{error.line}:{error.column}" if error.line else ""
         raise UsageError(f"{path}{place}: {error}") from None
+
+
+def write_text(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8", errors="backslashreplace")
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None

@@ -42,7 +42,7 @@ def execute(*command, input=None, env=None, cwd=None, timeout=200):
         [str(word) for word in command],
         input=input,
         stdin=None if input is not None else subprocess.DEVNULL,
-        env={**os.environ, **(env or {})},
+        env={**os.environ, "GITHUB_ACTIONS": "", **(env or {})},
         cwd=cwd,
         capture_output=True,
         encoding="utf-8",

@@ -1,9 +1,8 @@
-"""The options about the testee and the reports, which several commands share."""
+"""The options about the testee, which several commands share."""
 
 import contextlib
 from argparse import Namespace
 from collections.abc import Callable
-from pathlib import Path
 
 from plugwire.adapters import vscode
 from plugwire.engine import system
@@ -77,24 +76,3 @@ def settings(arguments: Namespace, tidy: contextlib.ExitStack) -> Settings:
         strict=arguments.strict,
         transport=arguments.transport,
     )
-
-
-def _write(path: Path, text: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None
-
-
-def write_reports(
-    arguments: Namespace, as_json: Callable[[], str], as_junit: Callable[[], str]
-) -> None:
-    for path, render in ((arguments.json, as_json), (arguments.junit, as_junit)):
-        if path:
-            _write(path, render())
-
-
-def clear_reports(arguments: Namespace) -> None:
-    """Before a run, so that a bad path costs none, and an old report cannot pass for its own."""
-    write_reports(arguments, str, str)

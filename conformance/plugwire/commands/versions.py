@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from plugwire import profiles, spec
-from plugwire.commands import testees
+from plugwire.commands import outputs, testees
 from plugwire.engine.case import Profile, Suite
 from plugwire.engine.run import run_cases
 from plugwire.errors import Exit, UsageError
@@ -54,15 +54,15 @@ def _check_rows(profile: Profile, arguments: Namespace) -> Exit:
     began = time.monotonic()
     with contextlib.ExitStack() as tidy:
         settings = testees.settings(arguments, tidy)
-        testees.clear_reports(arguments)
+        outputs.clear(arguments)
         results = asyncio.run(run_cases(profile, cases, settings, lambda _: None))
-    about = Run(
+    about = Run.of(
         profile, arguments.role, arguments.time_scale, lambda _: testees.command_line(arguments)
     )
     summary = Summary(about, results, {}, time.monotonic() - began, no_skips=False, scope="VER-")
     # A row that the wire cannot decide leaves the question open, unlike one that does not exist.
     summary = replace(summary, no_skips=any(each.reason == rows.UNDECIDED for each in results))
-    testees.write_reports(
+    outputs.write(
         arguments,
         lambda: versions.rows_as_json(summary, meetings),
         lambda: machine.as_junit(summary),
@@ -102,9 +102,9 @@ def _check_pairs(profile: Profile, arguments: Namespace) -> Exit:
         )
     hosts = _builds("host", arguments.hosts, arguments)
     plugins = _builds("plugin", arguments.plugins, arguments)
-    testees.clear_reports(arguments)
+    outputs.clear(arguments)
     found = asyncio.run(pairs.try_pairs(profile, hosts, plugins, arguments.jobs))
-    testees.write_reports(
+    outputs.write(
         arguments,
         lambda: versions.pairs_as_json(profile.protocol, found),
         lambda: versions.pairs_as_junit(profile.protocol, found),

@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 SENT = "runner -> testee"
@@ -37,6 +38,14 @@ class Transcript:
         self._count = 0
         self._frozen = False
         self.connections = 0
+
+    @classmethod
+    def of(cls, lines: Sequence[Line]) -> "Transcript":
+        """Of lines that `lines` once gave."""
+        made = cls()
+        made._first, made._count = list(lines), min(len(lines), _FIRST_LINES + _LAST_LINES)
+        made.connections = max((line.connection or 0 for line in lines), default=0)
+        return made
 
     def next_connection(self) -> int:
         self.connections += 1

@@ -12,6 +12,8 @@ class Outcome(Enum):
     FAILED = "failed"
     WARNED = "warned"
     SKIPPED = "skipped"
+    KNOWN = "known"
+    """It failed or warned as the user's list of known failures says."""
     ERROR = "error"
     """The runner's or the set-up's fault, so no verdict on the testee."""
 
@@ -48,7 +50,7 @@ class Result:
     case: Case
     outcome: Outcome
     reason: str = ""
-    """Of a skip or an error."""
+    """Of an outcome that has no findings."""
     findings: list[Finding] = field(default_factory=list)
     completed: bool = False
     """Whether the case got to its end, so that all it covers was checked."""

@@ -57,3 +57,7 @@ def find(wanted: str, otherwise: Callable[[Protocol], Profile] | None = None) ->
                 f"{wanted} lacks {part} that the cases need: {', '.join(sorted(lacking))}"
             )
     return replace(profile, protocol=protocol)
+
+
+def exists(name: str) -> bool:
+    return name in _MODULES or f"{name}@1" in _MODULES

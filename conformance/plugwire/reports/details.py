@@ -34,7 +34,7 @@ def output(label: str, text: str) -> list[str]:
 def details(run: Run, result: Result) -> list[str]:
     lines = field("reason", harmless(result.reason)) if result.reason else []
     for finding in result.findings:
-        rule = run.profile.requirements[finding.requirement]
+        rule = run.requirements[finding.requirement]
         lines += field("rule", textwrap.fill(f"{rule.id} ({rule.page}): {rule.text}", 88))
         lines += field("expected", one_line(finding.expected))
         lines += field("received", one_line(finding.received))
@@ -43,4 +43,5 @@ def details(run: Run, result: Result) -> list[str]:
     lines += transcript_lines(result.transcript)
     # Plugins log to either stream. Standard output only matters when it is all there is.
     lines += output("stderr", result.stderr) or output("stdout", result.stdout)
-    return lines + field("rerun", one_line(run.rerun(result.case)))
+    rerun = run.rerun(result.case) if result.case.covers else ""
+    return lines + (field("rerun", one_line(rerun)) if rerun else [])

@@ -14,11 +14,16 @@ from plugwire.reports.text import harmless
 
 FORMAT = 1
 
-_JUNIT_ELEMENTS = {Outcome.FAILED: "failure", Outcome.ERROR: "error", Outcome.SKIPPED: "skipped"}
+_JUNIT_ELEMENTS = {
+    Outcome.FAILED: "failure",
+    Outcome.ERROR: "error",
+    Outcome.SKIPPED: "skipped",
+    Outcome.KNOWN: "skipped",
+}
 
 
 def _case(summary: Summary, result: Result) -> dict[str, Any]:
-    requirements = summary.run.profile.requirements
+    requirements = summary.run.requirements
     broken = [finding.requirement for finding in result.findings]
     return {
         "id": result.case.id,
@@ -26,6 +31,7 @@ def _case(summary: Summary, result: Result) -> dict[str, Any]:
         "requirements": list(dict.fromkeys(broken or result.case.covers)),
         "message": result.message,
         "covers": list(result.case.covers),
+        "completed": result.completed,
         "findings": [
             asdict(each) | {"level": requirements[each.requirement].level}
             for each in result.findings
@@ -38,10 +44,9 @@ def _case(summary: Summary, result: Result) -> dict[str, Any]:
 
 
 def as_json(summary: Summary, **more: Any) -> str:
-    protocol = summary.run.profile.protocol
     report = {
         "format": FORMAT,
-        "profile": f"{protocol.name}@{protocol.major}",
+        "profile": summary.run.key,
         "role": summary.run.role,
         "exit_code": int(summary.exit_code),
         "seconds": round(summary.seconds, 3),
@@ -49,6 +54,17 @@ def as_json(summary: Summary, **more: Any) -> str:
             "checked": summary.checked,
             "unchecked": [each for each in summary.applicable if each not in summary.checked],
         },
+        "time_scale": summary.run.time_scale,
+        "no_skips": summary.no_skips,
+        "shard": summary.run.shard,
+        "rules": {
+            id: {name: value for name, value in asdict(rule).items() if name != "id"}
+            for id, rule in summary.run.requirements.items()
+        },
+        "left_out": [
+            {"id": case.id, "covers": case.covers, "reason": reason}
+            for case, reason in summary.left_out.items()
+        ],
         "cases": [_case(summary, result) for result in summary.results],
     }
     return json.dumps(report | more, indent=1) + "\n"
@@ -69,7 +85,7 @@ def junit(name: str, entries: Sequence[Entry], seconds: float) -> str:
         "tests": str(len(entries)),
         "failures": str(counts[Outcome.FAILED]),
         "errors": str(counts[Outcome.ERROR]),
-        "skipped": str(counts[Outcome.SKIPPED]),
+        "skipped": str(counts[Outcome.SKIPPED] + counts[Outcome.KNOWN]),
         "time": f"{seconds:.3f}",
     }
     root = ElementTree.Element("testsuites", totals)
@@ -92,4 +108,4 @@ def as_junit(summary: Summary) -> str:
         Entry(each.case.id, each.outcome, each.message, details(summary.run, each), each.seconds)
         for each in summary.results
     ]
-    return junit(f"{summary.run.profile.name}.{summary.run.role}", entries, summary.seconds)
+    return junit(f"{summary.run.name}.{summary.run.role}", entries, summary.seconds)

@@ -1,26 +1,39 @@
 """What a whole run comes to."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from plugwire.engine.case import Case, Profile
 from plugwire.engine.verdict import Outcome, Result
 from plugwire.errors import Exit
+from plugwire.spec import Requirement
 
 NOT_PICKED = "left out by -k"
+OTHER_SHARD = "left to another shard"
 
 
 @dataclass(frozen=True)
 class Run:
     """What the reports need to know besides the results."""
 
-    profile: Profile
+    name: str
+    key: str
+    """The protocol's name and major version, as in `name@1`."""
+    requirements: Mapping[str, Requirement]
     role: str
     time_scale: float
     rerun: Callable[[Case], str]
     """The command that runs only that case."""
+    shard: tuple[int, int] | None = None
+
+    @classmethod
+    def of(
+        cls, profile: Profile, role: str, time_scale: float, rerun: Callable[[Case], str]
+    ) -> "Run":
+        key = f"{profile.protocol.name}@{profile.protocol.major}"
+        return cls(profile.name, key, profile.requirements, role, time_scale, rerun)
 
 
 @dataclass(frozen=True)
@@ -38,15 +51,17 @@ class Summary:
     def counts(self) -> Counter[Outcome]:
         return Counter(result.outcome for result in self.results)
 
+    @property
+    def tally(self) -> str:
+        return ", ".join(
+            f"{self.counts[each]} {each.value}" for each in Outcome if self.counts[each]
+        )
+
     @cached_property
     def applicable(self) -> list[str]:
         """The requirements that bind this role and are not waived."""
         role = self.run.role
-        every = [
-            each
-            for each in self.run.profile.requirements.values()
-            if each.id.startswith(self.scope)
-        ]
+        every = [each for each in self.run.requirements.values() if each.id.startswith(self.scope)]
         return [each.id for each in every if role in each.roles and role not in each.waivers]
 
     @cached_property
@@ -67,7 +82,8 @@ class Summary:
         for requirement in self.applicable:
             if requirement not in self.checked:
                 obstacle = next(
-                    why for case, why in obstacles.items() if requirement in case.covers
+                    (why for case, why in obstacles.items() if requirement in case.covers),
+                    "no case covers them",
                 )
                 grouped.setdefault(obstacle, []).append(requirement)
         return grouped
@@ -77,7 +93,7 @@ class Summary:
         counts = self.counts
         if counts[Outcome.FAILED]:
             return Exit.FINDINGS
-        judged = counts[Outcome.PASSED] + counts[Outcome.WARNED]
+        judged = counts[Outcome.PASSED] + counts[Outcome.WARNED] + counts[Outcome.KNOWN]
         if counts[Outcome.ERROR] or not judged or (self.no_skips and counts[Outcome.SKIPPED]):
             return Exit.NO_VERDICT
         return Exit.FINE

@@ -13,7 +13,7 @@ from plugwire.engine.run import INTERRUPTED
 from plugwire.engine.verdict import Outcome, Result
 from plugwire.errors import Exit
 from plugwire.reports.details import details
-from plugwire.reports.summary import NOT_PICKED, Summary
+from plugwire.reports.summary import NOT_PICKED, OTHER_SHARD, Summary
 from plugwire.reports.text import one_line
 
 LABELS = {
@@ -21,6 +21,7 @@ LABELS = {
     Outcome.FAILED: ("FAIL", "bold red"),
     Outcome.WARNED: ("WARN", "yellow"),
     Outcome.SKIPPED: ("SKIP", "dim"),
+    Outcome.KNOWN: ("KNOWN", "cyan"),
     Outcome.ERROR: ("ERROR", "bold magenta"),
 }
 _VERDICTS = {
@@ -30,8 +31,18 @@ _VERDICTS = {
 }
 
 
+def verdict_of(summary: Summary) -> tuple[str, str]:
+    """In words, and their style."""
+    if summary.exit_code is Exit.FINE and summary.counts[Outcome.KNOWN]:
+        return "no failure but the known ones", "cyan"
+    failed = [each for each in summary.results if each.outcome is Outcome.FAILED]
+    if failed and not any(each.findings for each in failed):
+        return "the known failures are out of date", "bold red"
+    return _VERDICTS[summary.exit_code]
+
+
 def _heading(result: Result, rest: str = "") -> Text:
-    return Text.assemble(LABELS[result.outcome], " ", result.case.id, (rest, "dim"))
+    return Text.assemble(LABELS[result.outcome], " ", one_line(result.case.id), (rest, "dim"))
 
 
 class Terminal:
@@ -84,7 +95,7 @@ class Terminal:
         console = self._console
         console.print(f"{len(summary.checked)} of {len(summary.applicable)} requirements checked")
         for obstacle, requirements in summary.unchecked.items() if summary.checked else ():
-            if obstacle == NOT_PICKED:
+            if obstacle in (NOT_PICKED, OTHER_SHARD):
                 console.print(f"  {len(requirements)} not checked, {obstacle}")
                 continue
             line = (
@@ -104,14 +115,11 @@ class Terminal:
             console.print(f"Interrupted, with {unfinished} cases unfinished.")
         if with_requirements:
             self._print_requirements(summary)
-        counts = ", ".join(
-            f"{summary.counts[each]} {each.value}" for each in Outcome if summary.counts[each]
-        )
-        verdict, style = _VERDICTS[summary.exit_code]
-        subject = f"{summary.run.profile.name} {summary.run.role}"
+        verdict, style = verdict_of(summary)
+        subject = f"{summary.run.name} {summary.run.role}"
         console.print(
             Text.assemble(
-                f"{subject}: ", (verdict, style), f" ({counts} in {summary.seconds:.1f} s)"
+                f"{subject}: ", (verdict, style), f" ({summary.tally} in {summary.seconds:.1f} s)"
             )
         )
 

@@ -1,0 +1,80 @@
+"""Annotations and a step summary, when the run is a step of GitHub Actions."""
+
+import os
+import secrets
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from html import escape
+from pathlib import Path
+
+from plugwire.engine.verdict import Outcome, Result
+from plugwire.reports.details import details
+from plugwire.reports.summary import Summary
+from plugwire.reports.terminal import LABELS, verdict_of
+from plugwire.reports.text import harmless
+
+_LEVELS = {Outcome.FAILED: "error", Outcome.ERROR: "error", Outcome.WARNED: "warning"}
+_MOST_SHOWN = 50
+"""A step's summary may have 1 MiB."""
+
+
+def _is_active() -> bool:
+    return os.environ.get("GITHUB_ACTIONS") == "true"
+
+
+@contextmanager
+def no_commands() -> Iterator[None]:
+    """GitHub obeys commands in a step's output, and a testee's text is shown there."""
+    token = secrets.token_hex(16)
+    if _is_active():
+        print(f"::stop-commands::{token}", flush=True)
+    try:
+        yield
+    finally:
+        if _is_active():
+            print(f"::{token}::", flush=True)
+
+
+def _data(text: str) -> str:
+    return harmless(text).replace("%", "%25").replace("\n", "%0A")
+
+
+def _markup(text: str) -> str:
+    """A blank line would end the HTML, and Markdown would be read after it."""
+    return escape(harmless(text)).replace("\n", "&#10;")
+
+
+def _section(summary: Summary, result: Result) -> str:
+    title = _markup(f"{LABELS[result.outcome][0]} {result.case.id}")
+    story = _markup("\n".join(details(summary.run, result)))
+    return f"<details><summary>{title}</summary><pre>{story}</pre></details>"
+
+
+def _step_summary(summary: Summary, notable: list[Result]) -> str:
+    run = summary.run
+    shard = f", shard {run.shard[0]} of {run.shard[1]}" if run.shard else ""
+    checked = f"{len(summary.checked)} of {len(summary.applicable)} requirements checked"
+    parts = [
+        f"<h3>{_markup(f'{run.name} {run.role}{shard}: {verdict_of(summary)[0]}')}</h3>",
+        f"<p>{summary.tally}; {checked}.</p>",
+        *(_section(summary, result) for result in notable[:_MOST_SHOWN]),
+    ]
+    if len(notable) > _MOST_SHOWN:
+        parts.append(f"<p>The log has {len(notable) - _MOST_SHOWN} more.</p>")
+    return "\n".join(parts) + "\n\n"
+
+
+def annotate(summary: Summary) -> None:
+    if not _is_active():
+        return
+    notable = [each for outcome in _LEVELS for each in summary.results if each.outcome is outcome]
+    for result in notable:
+        title = _data(result.case.id).replace(":", "%3A").replace(",", "%2C")
+        print(f"::{_LEVELS[result.outcome]} title={title}::{_data(result.message)}")
+    if name := os.environ.get("GITHUB_STEP_SUMMARY"):
+        try:
+            with Path(name).open("a", encoding="utf-8") as file:
+                file.write(_step_summary(summary, notable))
+        except OSError as error:
+            print(f"plugwire: cannot add to the step summary: {error.strerror}", file=sys.stderr)

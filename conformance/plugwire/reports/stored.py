@@ -1,0 +1,94 @@
+"""Reads back what --json wrote."""
+
+from pathlib import Path
+from typing import Any
+
+from plugwire import files
+from plugwire.engine.case import Case
+from plugwire.engine.transcript import Line, Transcript
+from plugwire.engine.verdict import Finding, Outcome, Result
+from plugwire.errors import UsageError
+from plugwire.reports.machine import FORMAT
+from plugwire.reports.summary import Run, Summary
+from plugwire.spec import Requirement
+
+
+async def _already_run(_: object) -> None:
+    raise AssertionError("a stored case has no body")
+
+
+def _string(value: Any) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"{value!r:.40} is no string")
+    return value
+
+
+def _case(stored: Any) -> Case:
+    profile, role, name = _string(stored["id"]).split("/", 2)
+    return Case(name, _already_run, tuple(map(_string, stored["covers"])), (), 0, role, profile)
+
+
+def _line(stored: Any) -> Line:
+    connection = stored["connection"] and int(stored["connection"])
+    return Line(
+        int(stored["ms"]), _string(stored["direction"]), _string(stored["text"]), connection
+    )
+
+
+def _result(stored: Any, rules: dict[str, Requirement]) -> Result:
+    findings = [
+        Finding(rules[each["requirement"]].id, _string(each["expected"]), _string(each["received"]))
+        for each in stored["findings"]
+    ]
+    return Result(
+        _case(stored),
+        Outcome(stored["outcome"]),
+        "" if findings else _string(stored["message"]),
+        findings,
+        stored["completed"] is True,
+        float(stored["seconds"]),
+        Transcript.of([_line(each) for each in stored["transcript"]]),
+        _string(stored["stderr"]),
+    )
+
+
+def _rule(id: str, stored: Any) -> Requirement:
+    level, origin, text, page = (
+        _string(stored[name]) for name in ("level", "origin", "text", "page")
+    )
+    return Requirement(
+        id, level, tuple(stored["roles"]), origin, text, page, dict(stored["waivers"])
+    )
+
+
+def _summary(stored: Any) -> Summary:
+    rules = {id: _rule(id, rule) for id, rule in stored["rules"].items()}
+    reruns = {each["id"]: _string(each["rerun"]) for each in stored["cases"]}
+    results = [_result(each, rules) for each in stored["cases"]]
+    index, count = map(int, stored["shard"] or (1, 1))
+    run = Run(
+        results[0].case.profile,
+        _string(stored["profile"]),
+        rules,
+        _string(stored["role"]),
+        float(stored["time_scale"]),
+        lambda case: reruns.get(case.id, ""),
+        (index, count),
+    )
+    left_out = {_case(each): _string(each["reason"]) for each in stored["left_out"]}
+    return Summary(run, results, left_out, float(stored["seconds"]), stored["no_skips"] is True)
+
+
+def read(path: Path) -> Summary:
+    if not files.read_text(path).strip():
+        raise UsageError(f"{path} is empty, so its run did not get to its end")
+    stored = files.read_json(path)
+    found = stored.get("format") if isinstance(stored, dict) else None
+    if found is not None and found != FORMAT:
+        raise UsageError(f"{path} has format {found}, and this version reads {FORMAT}")
+    try:
+        return _summary(stored)
+    except KeyError as error:
+        raise UsageError(f"{path} is no report of `plugwire test`: it lacks {error}") from None
+    except (TypeError, ValueError, AttributeError, IndexError) as error:
+        raise UsageError(f"{path} is no report of `plugwire test`: {error}") from None
