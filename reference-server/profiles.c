@@ -6,9 +6,5 @@ extern const host_profile hivesync_host;
 extern const host_profile wormhole_host;
 
 const plw_profile *const host_profiles[] = {
-    &agent_host.base,
-    &codehydra_host.base,
-    &hivesync_host.base,
-    &wormhole_host.base,
-    NULL,
+    &agent_host.base, &codehydra_host.base, &hivesync_host.base, &wormhole_host.base, NULL,
 };

@@ -55,7 +55,9 @@ struct desktop {
     uint64_t preview_lifetime;
     char *archives; /* A private folder; NULL before the first preview. */
 
-    job *refactors; /* The first is running. */
+    bool packs;    /* The preview command is our own, which is quick and wants files at rest. */
+    bool patching; /* The first of `refactors` is running. */
+    job *refactors;
     job *waiting_builds;
     job *builds;
     job *previews; /* Built, and not lapsed. */
@@ -69,8 +71,8 @@ void job_reply(const job *done, const hivesync_v1_host_message *replies, size_t 
 void job_fail(const job *done, hivesync_v1_error_payload error);
 /* It must be on no list. */
 void job_free(job *done);
-/* Ends the loop if the program is stopping and no work is left. */
-void desktop_stop_if_idle(desktop *self);
+/* Starts what waits, or ends the loop if the program is stopping and no work is left. */
+void desktop_go_on(desktop *self);
 /* Tells every plugin, and ends the program with PLW_EXIT_BROKEN. */
 void desktop_crash(desktop *self);
 
@@ -98,6 +100,10 @@ int command_start(job *owner, command wanted, const placeholder *values,
 void refactors_begin(job *added);
 void previews_begin(job *added);
 void diffs_begin(job *added);
+
+/* Each starts what may start now. */
+void refactors_go_on(desktop *self);
+void previews_go_on(desktop *self);
 
 /* Each drops what waits, and stops what runs. */
 void refactors_stop(desktop *self);

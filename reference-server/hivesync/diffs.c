@@ -16,7 +16,7 @@ static void on_viewer_end(void *owner, int status, int signal_number) {
     (void)signal_number;
     DL_DELETE(self->viewers, done);
     job_free(done);
-    desktop_stop_if_idle(self);
+    desktop_go_on(self);
 }
 
 static void report(job *opened, const hivesync_v1_open_external_diff_payload *asked) {

@@ -78,7 +78,9 @@ void job_begin(void *self, uint64_t task, plw_str text) {
     }
 }
 
-void desktop_stop_if_idle(desktop *self) {
+void desktop_go_on(desktop *self) {
+    previews_go_on(self);
+    refactors_go_on(self);
     if (self->server->program.stopping && !self->refactors && !self->builds && !self->viewers)
         plw_loop_stop(self->server->program.loop);
 }

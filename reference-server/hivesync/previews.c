@@ -19,8 +19,6 @@
 #define MOST_BUILDS 4
 #define MOST_PREVIEWS 1024
 
-static void start_builds(desktop *self);
-
 static void discard(job *done) {
     if (done->archive)
         unlink(done->archive);
@@ -78,8 +76,7 @@ static void on_build_end(void *owner, int status, int signal_number) {
         fail(done, done->timed_out ? "it took too long" : details);
     else
         announce(done);
-    start_builds(self);
-    desktop_stop_if_idle(self);
+    desktop_go_on(self);
 }
 
 static void on_build_timeout(uv_timer_t *timer) {
@@ -138,12 +135,14 @@ static void start_build(job *added) {
     uv_timer_start(&added->timer, on_build_timeout, self->preview_timeout_ms, 0);
 }
 
-static void start_builds(desktop *self) {
+/* A preview shows the refactorings that were asked for before it. */
+void previews_go_on(desktop *self) {
     while (self->waiting_builds) {
         job *next;
         size_t running;
         DL_COUNT(self->builds, next, running);
-        if (running >= MOST_BUILDS)
+        if (running >= MOST_BUILDS || (self->packs && self->patching) ||
+            (self->refactors && self->refactors->task < self->waiting_builds->task))
             return;
         next = self->waiting_builds;
         DL_DELETE(self->waiting_builds, next);
@@ -155,7 +154,7 @@ void previews_begin(job *added) {
     desktop *self = added->desktop;
     if (self->preview_count++ < MOST_PREVIEWS) {
         DL_APPEND(self->waiting_builds, added);
-        start_builds(self);
+        previews_go_on(self);
         return;
     }
     job_fail(added,
@@ -186,6 +185,7 @@ plw_status previews_set_command(void *owner, plw_raw id, plw_str line, plw_error
     if (hivesync_driver_set_preview_command_decode(&asked, line, &self->settings, err) != PLW_OK)
         return err->code;
     self->preview_command = (command){asked.command.items, asked.command.count};
+    self->packs = false;
     if (asked.has_timeout_ms)
         self->preview_timeout_ms = asked.timeout_ms;
     plw_core_answer(program->machine, id, PLW_STR(""));

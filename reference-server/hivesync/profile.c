@@ -15,9 +15,9 @@ static const char help[] =
     "A CMD is split into words at blanks, and may use quotes. No shell runs it.\n";
 
 static const char *projects[MOST_PROJECTS + 1];
-static const char *preview_command =
-    "tar -czf {archive} --exclude .git --exclude '.plugwire-patch*' "
-    "--exclude 'plugwire-previews-*' .";
+static const char pack[] = "tar -czf {archive} --exclude .git --exclude '.plugwire-patch*' "
+                           "--exclude 'plugwire-previews-*' .";
+static const char *preview_command = pack;
 static const char *preview_timeout = "120";
 static const char *preview_lifetime = "600";
 static const char *diff_command;
@@ -29,6 +29,7 @@ static const plw_flag flags[] = {
 
 static const char *read_settings(desktop *self) {
     uint64_t seconds;
+    self->packs = preview_command == pack;
     if (!command_split(&self->preview_command, preview_command, &self->settings))
         return "--preview-command is empty, or leaves a quote open";
     if (diff_command && !command_split(&self->diff_command, diff_command, &self->settings))
@@ -71,7 +72,7 @@ static void stop(void *owner) {
     refactors_stop(program->state);
     previews_stop(program->state);
     diffs_stop(program->state);
-    desktop_stop_if_idle(program->state);
+    desktop_go_on(program->state);
 }
 
 static void destroy(void *owner) {

@@ -4,8 +4,6 @@
 #include <inttypes.h>
 #include <utlist.h>
 
-static void run_first(desktop *self);
-
 static void patch(uv_work_t *work) {
     job *running = work->data;
     const hivesync_v1_apply_refactor_payload *asked = &running->request.as.apply_refactor.payload;
@@ -54,24 +52,27 @@ static void on_patched(uv_work_t *work, int status) {
         desktop_crash(self);
     DL_DELETE(self->refactors, done);
     job_free(done);
-    run_first(self);
-    desktop_stop_if_idle(self);
+    self->patching = false;
+    desktop_go_on(self);
 }
 
-static void run_first(desktop *self) {
-    if (self->refactors)
-        uv_queue_work(self->refactors->timer.loop, &self->refactors->work, patch, on_patched);
+void refactors_go_on(desktop *self) {
+    job *first = self->refactors;
+    if (!first || self->patching || (self->packs && self->builds))
+        return;
+    self->patching = true;
+    uv_queue_work(first->timer.loop, &first->work, patch, on_patched);
 }
 
 void refactors_begin(job *added) {
     DL_APPEND(added->desktop->refactors, added);
-    if (added->desktop->refactors == added)
-        run_first(added->desktop);
+    desktop_go_on(added->desktop);
 }
 
 /* The one that runs is let finish, and is answered. */
 void refactors_stop(desktop *self) {
-    for (job *each = self->refactors ? self->refactors->next : NULL, *next; each; each = next) {
+    for (job *each = self->patching ? self->refactors->next : self->refactors, *next; each;
+         each = next) {
         next = each->next;
         DL_DELETE(self->refactors, each);
         job_free(each);

@@ -17,8 +17,8 @@ INTERRUPTED = "the run was interrupted"
 
 _LONGEST_CASE = 600
 _ROUNDS = 4
-_DOUBTFUL_SECONDS = 12
-"""A finding this soon after a stall of the runner is not trusted, and its case is run again."""
+_BEYOND_DOUBT = {"RUN-ALIVE", "RUN-NO-FLOOD", "JSON-WELL-FORMED", "MSG-VALID"}
+"""No lateness of the runner's excuses these."""
 _AFTERMATH = 0.3
 """A crash shows on the wire first. This is how long its exit code gets to follow."""
 
@@ -117,12 +117,17 @@ async def run_cases(
     stage = Stage(profile, settings)
     stalls = Stalls()
     results: dict[str, Result] = {}
+    doubted: dict[str, list[str]] = {}
     rounds_left = _ROUNDS
 
     def take(result: Result) -> None:
-        since = time.monotonic() - min(result.seconds, _DOUBTFUL_SECONDS)
-        is_doubtful = result.findings or result.reason == UNSCALED
-        if not (rounds_left and is_doubtful and stalls.any_since(since)):
+        broken = {finding.requirement for finding in result.findings}
+        is_doubtful = (broken and not broken & _BEYOND_DOUBT) or result.reason == UNSCALED
+        earlier = doubted.setdefault(result.case.id, [])
+        if rounds_left and is_doubtful and stalls.any_since(time.monotonic() - result.seconds):
+            earlier.append(result.message)
+        else:
+            result.doubted = earlier
             results[result.case.id] = result
             on_result(result)
 

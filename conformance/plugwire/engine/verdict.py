@@ -58,6 +58,8 @@ class Result:
     transcript: Transcript = field(default_factory=Transcript)
     stderr: str = ""
     stdout: str = ""
+    doubted: list[str] = field(default_factory=list)
+    """What earlier runs of the case found, while the runner itself was stalling."""
 
     @property
     def checked(self) -> set[str]:

@@ -25,6 +25,8 @@ class Conversation:
         """How one side first ended it."""
         self.explained = False
         """That was the plugin's own choice, or the host said something first."""
+        self.host_has_reacted = False
+        """It has sent a message since the plugin's handshake."""
         self.returned = False
         """The plugin came again after that."""
         self.open_requests: list[tuple[str, str, Any]] = []
@@ -36,6 +38,7 @@ class Conversation:
     def note_message(self, sender: str, message: Any, id: Any) -> None:
         """A valid message with a name. It may be a request, or the answer to one."""
         name = str(self.protocol.name_of(message))
+        self.host_has_reacted |= sender == "host" and "plugin" in self.stated
         if version := samples.stated_in(self.protocol, message):
             self.stated[sender] = version
             return
@@ -48,7 +51,9 @@ class Conversation:
                 self.note_answer(request)
                 break
         declared = self.protocol.messages.get(name, {})
-        if declared.get("answered_by") or "reply" in declared:
+        # Before both have stated their versions, an answer says nothing about whether they fit.
+        is_agreed = not self.protocol.handshake or len(self.stated) == 2 or id == samples.PROBE_ID
+        if is_agreed and (declared.get("answered_by") or "reply" in declared):
             self.open_requests.append((sender, name, id))
 
     def note_answer(self, request: tuple[str, str, Any]) -> None:

@@ -74,6 +74,8 @@ class PortRelay(ABC):
         if self.sockets.get(sender) is source:
             self.sockets = {}
             self.conversation.record(sender, f"<{source.ending}>")
+            spoke &= self.conversation.host_has_reacted or not self.conversation.protocol.handshake
+            spoke |= "host" in self.conversation.stated
             explained = spoke if sender == "host" else source.close_code is not None
             self.conversation.note_refusal(f"the {sender} closed", explained=explained)
         if source.close_code in _UNSENDABLE_CODES:

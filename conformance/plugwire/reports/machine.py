@@ -38,6 +38,7 @@ def _case(summary: Summary, result: Result) -> dict[str, Any]:
         ],
         "seconds": round(result.seconds, 3),
         "transcript": [asdict(line) for line in result.transcript.lines()],
+        "doubted": result.doubted,
         "stderr": result.stderr,
         "rerun": summary.run.rerun(result.case),
     }

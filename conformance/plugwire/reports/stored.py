@@ -49,6 +49,7 @@ def _result(stored: Any, rules: dict[str, Requirement]) -> Result:
         float(stored["seconds"]),
         Transcript.of([_line(each) for each in stored["transcript"]]),
         _string(stored["stderr"]),
+        doubted=[*map(_string, stored["doubted"])],
     )
 
 
@@ -85,7 +86,7 @@ def read(path: Path) -> Summary:
     stored = files.read_json(path)
     found = stored.get("format") if isinstance(stored, dict) else None
     if found is not None and found != FORMAT:
-        raise UsageError(f"{path} has format {found}, and this version reads {FORMAT}")
+        raise UsageError(f"{path} has format {found!r}, and this version reads {FORMAT}")
     try:
         return _summary(stored)
     except KeyError as error:

@@ -10,6 +10,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 from rich.text import Text
 
 from plugwire.engine.run import INTERRUPTED
+from plugwire.engine.transcript import shorten
 from plugwire.engine.verdict import Outcome, Result
 from plugwire.errors import Exit
 from plugwire.reports.details import details
@@ -67,6 +68,8 @@ class Terminal:
                 errors_shown.add(result.reason)
             skipped = result.outcome is Outcome.SKIPPED
             rest = f": {one_line(result.reason)}" if skipped else f" ({result.seconds:.1f} s)"
+            if result.doubted:
+                rest += f", run again since the runner stalled: {one_line(shorten(result.doubted[0], 80))}"
             self._console.print(_heading(result, rest))
 
         with bar:

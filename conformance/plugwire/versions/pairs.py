@@ -168,7 +168,7 @@ class _Trial:
             talk.stated["plugin"] = f"{talk.protocol.major}.0"
         self.pair.across_majors = self._majors_differ()
         how = talk.refusal or "neither side went on"
-        if talk.exchanged:
+        if talk.exchanged and not talk.returned:
             what = "across major versions" if self.pair.across_majors else f"and then {how}"
             return Fit.BROKEN, f"`{talk.exchanged}` was answered {what}"
         if talk.returned:
@@ -191,16 +191,19 @@ class _Trial:
         ):
             return Fit.BROKEN, "they never connected"
         if talk.protocol.handshake:
-            await talk.until(PATIENCE / 2, lambda: len(talk.stated) == 2 or talk.refusal)
+            await talk.until(PATIENCE, lambda: len(talk.stated) == 2 or talk.refusal)
+            if not talk.refusal and (
+                silent := [each for each in self.scenes if each not in talk.stated]
+            ):
+                return Fit.BROKEN, f"no version was stated by the {' or the '.join(silent)}"
         await talk.until(SETTLE, lambda: talk.refusal)
         if verdict := await self._see_a_request() or await self._see_a_heartbeat():
             return verdict
         await asyncio.sleep(2 * SETTLE)
         host_left = talk.refusal and talk.refusal.startswith("the host")
-        if not talk.exchanged or host_left or self._majors_differ():
+        if not talk.exchanged or host_left or talk.returned or self._majors_differ():
             return await self._judge_refusal()
-        assumed = Version(talk.protocol.major, 0)
-        common = min(self._version(role) or assumed for role in self.scenes)
+        common = min(filter(None, map(self._version, self.scenes)), default=None)
         agreed = f"version {common}, " if talk.protocol.handshake else ""
         return Fit.WORKS, f"{agreed}`{talk.exchanged}` was answered"
 

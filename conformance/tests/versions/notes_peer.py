@@ -12,11 +12,12 @@ from websockets.sync.server import serve
 
 ROLE, OWN, FAULT = [*sys.argv[1:], ""][:3]
 MAJOR, MINOR = map(int, OWN.split("."))
+SAVE = '{"op":"save","ref":"1","text":"milk"}'
 HELLO = json.dumps({"op": "hello", "about": {"v": OWN, "name": ROLE}})
 
 
 def fits(version):
-    if FAULT == "exact":
+    if FAULT == "exact" or (FAULT, ROLE) == ("hasty", "plugin"):
         return version == OWN
     return FAULT == "any-major" or int(version.split(".")[0]) == MAJOR
 
@@ -53,14 +54,17 @@ def host(socket):
 def plugin():
     """True if it is to try again."""
     with connect(f"ws://127.0.0.1:{os.environ['NOTES_PORT']}/ws", proxy=None) as socket:
-        socket.send(HELLO)
+        for text in {"unstated": [SAVE], "hasty": [HELLO, SAVE]}.get(FAULT, [HELLO]):
+            socket.send(text)
         for message in map(read, socket):
             if message["op"] == "oops" or (
                 message["op"] == "hello" and not fits(message["about"]["v"])
             ):
+                if FAULT == "leaks":
+                    socket.send(SAVE)
                 return FAULT == "retries"
             if message["op"] == "hello" and FAULT != "idle":
-                socket.send('{"op":"save","ref":"1","text":"milk"}')
+                socket.send(SAVE)
     return FAULT not in ("once", "idle")
 
 

@@ -45,6 +45,7 @@ def each(names, outcome, requirement):
                 ("host", "tips", 0, each(["older-minor"], "warned", "VER-LOWER-MINOR")),
                 ("host", "needs-hello", 0, each(["no-handshake"], "warned", "VER-UNSTATED")),
                 ("plugin", "once", 0, {}),
+                ("plugin", "leaks", 1, each(REFUSALS, "failed", "VER-OTHER-MAJOR")),
                 ("plugin", "exact", 1, each(OTHER_MINORS, "failed", "VER-SAME-MAJOR")),
                 ("plugin", "retries", 1, each(REFUSALS, "failed", "VER-NO-RETRY")),
             ]
@@ -95,6 +96,12 @@ def test_a_broken_pair_or_a_refusal_within_a_major_is_a_finding(tmp_path):
         assert part in message
     assert done.returncode == 1
     assert len(ElementTree.parse(tmp_path / "report.xml").findall(".//failure")) == 4
+
+
+def test_an_answer_before_the_versions_are_agreed_counts_for_nothing(tmp_path):
+    plugins = builds("plugin", "2.1 hasty", "2.1 unstated")
+    done, report = versions(tmp_path, NOTES, *builds("host", "2.3"), *plugins)
+    assert cells(report) == [("refused cleanly", 1), ("broken", 1)], done.stdout
 
 
 def test_a_plugin_that_retries_after_a_refusal_is_broken(tmp_path):

@@ -23,18 +23,23 @@ bool journal_open_entry(const journal *record, size_t index, neighbours *at) {
     return at->folder >= 0;
 }
 
+static bool add_digest(cJSON *file, const char *name, uint64_t digest) {
+    char text[JOURNAL_ID_SIZE + 1];
+    snprintf(text, sizeof text, "%016" PRIx64, digest);
+    return cJSON_AddStringToObject(file, name, text);
+}
+
 static char *print(const journal *record) {
     cJSON *tree = cJSON_CreateObject();
     bool whole = cJSON_AddNumberToObject(tree, "format", FORMAT) &&
                  cJSON_AddStringToObject(tree, "id", record->id);
     cJSON *files = cJSON_AddArrayToObject(tree, "files");
     for (size_t i = 0; whole && files && i < record->count; i++) {
-        char digest[JOURNAL_ID_SIZE + 1];
         cJSON *file = cJSON_CreateObject();
-        snprintf(digest, sizeof digest, "%016" PRIx64, record->entries[i].digest);
         whole = cJSON_AddItemToArray(files, file) &&
                 cJSON_AddStringToObject(file, "path", record->entries[i].path) &&
-                cJSON_AddStringToObject(file, "digest", digest);
+                add_digest(file, "before", record->entries[i].before) &&
+                add_digest(file, "after", record->entries[i].after);
     }
     char *text = whole && files ? cJSON_Print(tree) : NULL;
     cJSON_Delete(tree);
@@ -97,15 +102,18 @@ bool journal_tidy(const journal *record) {
 static bool undo_entry(journal *record, size_t index, const neighbours *at) {
     if (files_exist(at->folder, at->new_name))
         return files_remove(at->folder, at->old_name) && files_remove(at->folder, at->new_name);
-    if (!files_exist(at->folder, at->old_name))
-        return true;
+    const journal_entry *entry = &record->entries[index];
     plw_bytes content = {0};
     struct stat status;
     bool readable = files_read(at->folder, at->leaf, &content, &status);
-    bool untouched = readable && plw_hash(plw_bytes_str(&content)) == record->entries[index].digest;
+    bool untouched = readable && plw_hash(plw_bytes_str(&content)) == entry->after;
     bool replaced = !readable && (errno == ENOENT || errno == EINVAL || errno == EFBIG);
     int reason = errno;
     plw_bytes_clear(&content);
+    if (!files_exist(at->folder, at->old_name)) {
+        record->lost += untouched && entry->before != entry->after;
+        return true;
+    }
     if (!readable && !replaced) {
         errno = reason;
         return false;
@@ -120,13 +128,22 @@ bool journal_undo(journal *record) {
     int reason = 0;
     for (size_t i = 0; i < record->count; i++) {
         neighbours at;
-        if (!(journal_open_entry(record, i, &at) ? undo_entry(record, i, &at) : is_gone()))
+        bool is_open = journal_open_entry(record, i, &at);
+        if (!is_open && is_gone())
+            record->lost++;
+        else if (!is_open || !undo_entry(record, i, &at))
             reason = errno;
         files_close(at.folder);
     }
     errno = reason;
-    return !reason && journal_sync(record) && files_remove(record->root, JOURNAL_NAME) &&
-           files_remove(record->root, DRAFT_NAME);
+    if (reason || !journal_sync(record))
+        return false;
+    /* It says which files a person has to look at. */
+    char keepsake[64];
+    snprintf(keepsake, sizeof keepsake, "plugwire-unfinished.%s.json", record->id);
+    if (record->lost && files_exist(record->root, JOURNAL_NAME))
+        return renameat(record->root, JOURNAL_NAME, record->root, keepsake) == 0;
+    return files_remove(record->root, JOURNAL_NAME) && files_remove(record->root, DRAFT_NAME);
 }
 
 static const char *text_of(const cJSON *object, const char *name) {
@@ -147,33 +164,34 @@ static bool understand(journal *record, const cJSON *tree) {
     memcpy(record->id, text_of(tree, "id"), sizeof record->id);
     record->entries = calloc((size_t)cJSON_GetArraySize(files) + 1, sizeof *record->entries);
     for (const cJSON *file = files->child; record->entries && file; file = file->next) {
-        if (!text_of(file, "path") || !is_hex(text_of(file, "digest")))
+        if (!text_of(file, "path") || !is_hex(text_of(file, "before")) ||
+            !is_hex(text_of(file, "after")))
             return false;
         record->entries[record->count++] =
-            (journal_entry){text_of(file, "path"), strtoull(text_of(file, "digest"), NULL, 16)};
+            (journal_entry){text_of(file, "path"), strtoull(text_of(file, "before"), NULL, 16),
+                            strtoull(text_of(file, "after"), NULL, 16)};
     }
     return record->entries;
 }
 
-bool journal_recover(int root, size_t *undone, size_t *kept) {
+bool journal_recover(journal *record) {
+    int root = record->root;
     bool committed = files_exist(root, DONE_NAME);
-    journal record = {.root = root};
     plw_bytes text = {0};
     struct stat status;
-    *undone = *kept = 0;
     if (!committed && !files_exist(root, JOURNAL_NAME))
         return files_remove(root, DRAFT_NAME);
     bool done = files_read(root, committed ? DONE_NAME : JOURNAL_NAME, &text, &status);
     cJSON *tree = done ? cJSON_ParseWithLength(text.data, text.size) : NULL;
-    if (done && !understand(&record, tree)) {
+    if (done && !understand(record, tree)) {
         done = false;
         errno = EILSEQ;
     }
-    done = done && (committed ? journal_tidy(&record) : journal_undo(&record));
+    done = done && (committed ? journal_tidy(record) : journal_undo(record));
     int reason = errno;
-    *undone = committed ? 0 : record.count - record.kept;
-    *kept = record.kept;
-    free(record.entries);
+    record->count = committed ? 0 : record->count;
+    free(record->entries);
+    record->entries = NULL;
     cJSON_Delete(tree);
     plw_bytes_clear(&text);
     errno = reason;

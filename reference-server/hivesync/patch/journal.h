@@ -14,7 +14,8 @@
 
 typedef struct journal_entry {
     const char *path; /* Relative to the root. */
-    uint64_t digest;  /* Of the new content. */
+    uint64_t before;  /* The digest of its old content. */
+    uint64_t after;
 } journal_entry;
 
 typedef struct journal {
@@ -23,6 +24,7 @@ typedef struct journal {
     journal_entry *entries;
     size_t count;
     size_t kept; /* Files that undoing left alone, because somebody had edited them since. */
+    size_t lost; /* Files that may have stayed new, because their folder or OLD has gone. */
 } journal;
 
 typedef struct neighbours {
@@ -44,7 +46,7 @@ bool journal_tidy(const journal *record);
 bool journal_undo(journal *record);
 
 /* Finishes what a killed host left in `root`. EILSEQ if the journal is damaged or of a later
- * format. *undone and *kept count files. */
-bool journal_recover(int root, size_t *undone, size_t *kept);
+ * format. Set only `root`. Afterwards the counts say what was undone. */
+bool journal_recover(journal *record);
 
 #endif

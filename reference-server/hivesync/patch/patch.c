@@ -71,11 +71,25 @@ static bool refuse_unreadable(patch *self) {
     }
 }
 
+static void describe_undoing(patch_result *result, const journal *undone) {
+    if (undone->lost)
+        snprintf(result->reason, sizeof result->reason,
+                 "An unfinished change could NOT be undone in %zu of its %zu files, since they or "
+                 "their old contents were moved or removed. plugwire-unfinished.%s.json lists all.",
+                 undone->lost + undone->kept, undone->count, undone->id);
+    else if (undone->kept)
+        snprintf(result->reason, sizeof result->reason,
+                 "An unfinished change was undone, except in %zu files that were edited since. "
+                 "What those held before it is beside them in plugwire-original.*",
+                 undone->kept);
+    else if (undone->count)
+        snprintf(result->reason, sizeof result->reason,
+                 "An unfinished change to %zu files was undone.", undone->count);
+}
+
 /* The lock keeps a second host from undoing a change that is under way. It ends with its process.
  * A file system without locks goes without. */
 static bool enter(patch *self) {
-    size_t undone;
-    size_t kept;
     int root = self->record.root = open(self->root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (root < 0)
         return stop_for_errno(self, PATCH_REFUSED, "The project cannot be opened");
@@ -85,19 +99,13 @@ static bool enter(patch *self) {
             return stop(self, PATCH_REFUSED, "Another program has locked the project.");
         uv_sleep(LOCK_PAUSE_MS);
     }
-    if (!journal_recover(root, &undone, &kept))
+    journal earlier = {.root = root};
+    if (!journal_recover(&earlier))
         return errno == EILSEQ
                    ? stop(self, PATCH_REFUSED,
                           "The project's " JOURNAL_NAME " is damaged, or from a later version.")
                    : stop_for_errno(self, PATCH_REFUSED, "An unfinished change cannot be undone");
-    if (kept)
-        snprintf(self->result.reason, sizeof self->result.reason,
-                 "An unfinished change was undone, except in %zu files that were edited since. "
-                 "What those held before it is beside them in plugwire-original.*",
-                 kept);
-    else if (undone)
-        snprintf(self->result.reason, sizeof self->result.reason,
-                 "An unfinished change to %zu files was undone.", undone);
+    describe_undoing(&self->result, &earlier);
     return true;
 }
 
@@ -186,7 +194,9 @@ static bool compute(patch *self, target *file, const neighbours *at) {
         fault = "The file would be larger than 64 MiB.";
     if (!fault && self->bytes > PATCH_MOST_BYTES)
         fault = "The files are larger than 256 MiB together.";
-    self->record.entries[file - self->targets].digest = plw_hash(plw_bytes_str(&file->after));
+    journal_entry *entry = &self->record.entries[file - self->targets];
+    entry->before = plw_hash(plw_bytes_str(&file->before));
+    entry->after = plw_hash(plw_bytes_str(&file->after));
     return !fault || stop(self, PATCH_REFUSED, fault);
 }
 
@@ -245,10 +255,10 @@ static void write_targets(patch *self) {
         journal_tidy(&self->record);
     else if (!journal_undo(&self->record))
         stop_for_errno(self, PATCH_STUCK, "A change that failed cannot be undone");
-    else if (self->record.kept)
-        stop(self, PATCH_CONFLICT,
-             "A file was edited after its change was written. It stays so, and what it held before "
-             "is beside it in plugwire-original.*");
+    else if (self->record.kept || self->record.lost) {
+        self->result.outcome = PATCH_CONFLICT;
+        describe_undoing(&self->result, &self->record);
+    }
 }
 
 patch_result patch_apply(const char *root, const hivesync_v1_change *changes, size_t count) {

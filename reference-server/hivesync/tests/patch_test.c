@@ -249,11 +249,28 @@ static void an_edit_at_any_step_is_never_lost(void) {
     remove_project();
 }
 
-static void recovery_spares_a_file_that_was_edited_since(void) {
+static void kill_halfway(void) {
     for (int step = 0; step == 0 || (count_holding("new text") < 2 && step < 1000); step++) {
         make_project();
         is_killed(apply, step);
     }
+}
+
+static void recovery_says_what_it_cannot_undo(void) {
+    char moved[2 * PATH_MAX];
+    kill_halfway();
+    snprintf(moved, sizeof moved, "%s", path_of("lib"));
+    CU_ASSERT(rename(path_of("src"), moved) == 0);
+    patch_result result = patch_recover(root);
+    CU_ASSERT(result.outcome == PATCH_APPLIED &&
+              strstr(result.reason, "NOT be undone in 2 of its 4"));
+    CHECK_TEXT(plw_str_from(content(names[0])), "old text");
+    CU_ASSERT(!patch_recover(root).reason[0]);
+    remove_project();
+}
+
+static void recovery_spares_a_file_that_was_edited_since(void) {
+    kill_halfway();
     put(names[0], "a", " edited");
     patch_result result = patch_recover(root);
     CU_ASSERT(result.outcome == PATCH_APPLIED && strstr(result.reason, "except in 1 files"));
@@ -268,4 +285,5 @@ CU_TestInfo tests[] = {TEST(a_kill_at_any_step_leaves_all_or_nothing),
                        TEST(what_cannot_be_undone_waits_for_the_next_start),
                        TEST(an_edit_at_any_step_is_never_lost),
                        TEST(recovery_spares_a_file_that_was_edited_since),
+                       TEST(recovery_says_what_it_cannot_undo),
                        CU_TEST_INFO_NULL};

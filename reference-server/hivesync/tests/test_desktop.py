@@ -150,7 +150,7 @@ def test_a_journal_from_elsewhere_reaches_nothing_outside(tmp_path, path):
     id = "0" * 16
     write(tmp_path, "root/other", "a.txt", f".plugwire-patch.{id}.0.old")
     (tmp_path / "root/link").symlink_to(tmp_path)
-    journal = {"format": 1, "id": id, "files": [{"path": path, "digest": id}]}
+    journal = {"format": 1, "id": id, "files": [{"path": path, "before": id, "after": id}]}
     (tmp_path / "root/.plugwire-patch").write_text(json.dumps(journal))
     execute(
         *SERVER, "--root", tmp_path / "root", "--project", f"p={tmp_path}/root", "--project", "bad"
@@ -191,6 +191,19 @@ def test_a_token_stands_for_an_archive_until_it_lapses(tmp_path):
         wait_until(lambda: not os.access(found["archive"], os.F_OK))
         assert not host.act("redeem_preview", preview_token=ready["preview_token"])["valid"]
         assert ready["expires_at"] <= time.time()
+
+
+def test_a_preview_has_the_refactorings_before_it_and_none_after(tmp_path):
+    names = [f"{index:03}.txt" for index in range(100)]
+    write(tmp_path, *names)
+    with serving(tmp_path) as (host, plugin):
+        plugin.send("apply_refactor", changes=changes(names, "one"))
+        plugin.send("request_preview", project_id="proj-1", file_path="a")
+        plugin.send("apply_refactor", changes=changes(names, "two"))
+        ready = [plugin.next() for _ in range(2 * len(names) + 1)][len(names)]
+        found = host.act("redeem_preview", preview_token=ready["preview_token"])
+        with tarfile.open(found["archive"]) as archive:
+            assert {archive.extractfile(f"./{name}").read() for name in names} == {b"one"}
 
 
 def test_a_plugins_text_is_one_argument_and_meets_no_shell(tmp_path):

@@ -34,6 +34,22 @@ def _names(line: Line, start: int = 0) -> list[str]:
     return [str(line.scene.protocol.name_of(each)) for each in line.history[start:]]
 
 
+def _handshake_name(line: Line) -> str:
+    return (line.scene.protocol.handshake or {})["message"]
+
+
+def _work(line: Line, start: int) -> list[str]:
+    """The declared messages since then that ask for something."""
+    protocol = line.scene.protocol
+    return [
+        name
+        for each, name in zip(line.history[start:], _names(line, start), strict=True)
+        if name in protocol.messages
+        and name != _handshake_name(line)
+        and not samples.is_heartbeat(protocol, each)
+    ]
+
+
 def _listed(names: list[str]) -> str:
     return ", ".join(f"`{name}`" for name in dict.fromkeys(names))
 
@@ -78,6 +94,8 @@ class _Usual:
     probe: samples.Probe | None
     answer: str | None
     reports: bool
+    work: frozenset[str] = frozenset()
+    """What a plugin sends once it is greeted, besides heartbeats."""
 
 
 async def _learn(line: Line, own: Version, sender: str) -> _Usual:
@@ -119,7 +137,10 @@ async def _meet_host(host: Host, offer: Offer) -> Meeting:
     steps += ["closed"] if line.messages.ended else [] if meeting.went_on else ["served nothing"]
     if is_malformed and closes_on_invalid and line.messages.ended:
         meeting.went_on = None
-    meeting.story, meeting.explained = ", ".join(steps), bool(line.history)
+    meeting.story, meeting.explained = (
+        ", ".join(steps),
+        any(each not in greeting or each == _handshake_name(line) for each in _names(line)),
+    )
     meeting.agreed, meeting.sent = _take_agreed(scene), _names(line)
     return meeting
 
@@ -146,9 +167,11 @@ async def _meet_plugin(plugin: Plugin, offer: Offer) -> Meeting:
     await plugin.launch()
     control = await plugin.first_line()
     stated = await _hear_out(control)
+    start = len(control.history)
     control.send(samples.handshake(protocol, str(own_version(scene, stated))))
     own = own_version(scene, stated or await _stated(control, _REACTION))
     usual = await _learn(control, own, "host")
+    usual.work = frozenset(_work(control, start)) - {usual.answer}
     meeting = Meeting(own, offer(own))
     scene.allow_exit()
     control.close()
@@ -176,12 +199,11 @@ async def _make_offer(
     if meeting.offered is not None:
         line.send(samples.handshake(protocol, meeting.offered))
     await line.messages.ends_within(_REACTION)
+    # A message that it never sends otherwise may be its way of refusing.
     requests = [
-        str(protocol.name_of(each))
-        for each in line.history[start:]
-        if protocol.sends("plugin", protocol.name_of(each))
-        and not samples.stated_in(protocol, each)
-        and not samples.is_heartbeat(protocol, each)
+        name
+        for name in _work(line, start)
+        if name in usual.work or protocol.messages[name].get("answered_by")
     ]
     answered = usual.probe is not None and await _answer(line, usual.probe) == usual.answer
     closed = line.messages.ended is not None
@@ -193,13 +215,16 @@ async def _make_offer(
     meeting.retried = bool(plugin.lines.items) or await _returns(
         plugin, line, scaled + SETTLE if pause is None else 2 * pause + SLACK
     )
-    if answered or meeting.agreed is not None or (requests and not closed):
+    is_version = read_version(meeting.offered) is not None
+    if answered or requests:
+        meeting.went_on = True
+    elif meeting.agreed is not None:
         meeting.went_on = not closed
     elif closed or usual.probe:
         meeting.went_on = False
     elif pause is not None:
         meeting.went_on = meeting.retried
-    elif usual.reports and read_version(meeting.offered):
+    elif is_version and (usual.reports or usual.work):
         meeting.went_on = False
     steps = [f"sent {_listed(requests)}"] if requests else []
     steps += [f"answered `{usual.probe.name}`"] if usual.probe and answered else []

@@ -118,6 +118,10 @@ class HttpLine(Line):
         return await self._await_response(wire, held, wait)
 
 
+def _has_greeted(line: Line) -> bool:
+    return any(text.startswith('{"type":"handshake"') for text in line.sent)
+
+
 def _wait_of(parameters: Mapping[str, list[str]], longest: float) -> float:
     try:
         wait = float(parameters.get("wait", ["inf"])[0])
@@ -138,11 +142,13 @@ class Editor(Plugin):
         self.failing_polls = False
         self._clients: dict[str, HttpLine] = {}
         self._refusals = 0
+        self.polls = True
+        """False once it has shown that it does not, so that no push can reach it."""
 
     def _behave(self, line: Line, received: Message) -> None:
         screen(line, received)
         repeated = {name: received[name] for name in received.keys() & {"request_id"}}
-        if received["type"] == "handshake" and self.greets and not line.sent:
+        if received["type"] == "handshake" and self.greets and not _has_greeted(line):
             line.send(handshake() | repeated)
         elif received["type"] == "ping" and self.pong_delay == 0:
             line.send({"type": "pong", **repeated})
@@ -214,11 +220,23 @@ class Editor(Plugin):
 
     async def settle_in(self, line: Line) -> Line:
         """Waits until pushes can reach the plugin."""
-        if not await line.messages.take(2 * SETTLE, line.named("handshake")) and not line.sent:
+        if not await line.messages.take(2 * SETTLE, line.named("handshake")) and not _has_greeted(
+            line
+        ):
             line.send(handshake())
-        if isinstance(line, HttpLine) and not await line.polls.ends_within(PATIENCE):
-            raise Broken("HS-KEEPS-POLLING", "a poll of the same client", "none")
+        if isinstance(line, HttpLine) and self.polls and not await line.polls.ends_within(PATIENCE):
+            self.polls = False
+            self.scene.report("HS-KEEPS-POLLING", "a poll of the same client", "none")
         return line
+
+    def need_polls(self) -> None:
+        if not self.polls:
+            raise Broken("HS-KEEPS-POLLING", "a poll of the same client", "none")
+
+    @property
+    def time_to_notice(self) -> float:
+        """Without a poll, only its next ping tells a plugin that its host has gone."""
+        return 0 if self.polls else self.scene.seconds("ping_interval_ms")
 
     async def start(self, env: Mapping[str, str] | None = None) -> Line:
         await self.launch(env)
@@ -240,7 +258,9 @@ class Editor(Plugin):
 
     async def comes_back(self, rule: str, extra_seconds: float = 0) -> Line:
         line = await after_timer(
-            self.scene, "slow_retry_ms", lambda seconds: self.lines.take(seconds + extra_seconds)
+            self.scene,
+            "slow_retry_ms",
+            lambda seconds: self.lines.take(seconds + extra_seconds + self.time_to_notice),
         )
         if line is None:
             raise Broken(rule, "a new connection", "none in time")
@@ -251,7 +271,7 @@ class Editor(Plugin):
         await line.stays_open(rule, 2 * SETTLE)
         if isinstance(line, SocketLine):
             await line.expect_pong_frame()
-        else:
+        elif self.polls:
             self.attempts.items.clear()
             line.send(message("desktop_status", version="1.0.0", connected=True))
             if await self.attempts.take(PATIENCE) is None:
@@ -261,6 +281,7 @@ class Editor(Plugin):
     async def shows(
         self, rule: str, event: str, wanted: Callable[[Message], bool] = lambda _: True
     ) -> Message:
+        self.need_polls()
         events = self.scene.driver.events
         found = await events.take(PATIENCE, lambda each: each["event"] == event and wanted(each))
         if found is None:

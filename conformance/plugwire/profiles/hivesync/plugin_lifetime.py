@@ -107,6 +107,12 @@ async def _lose_the_host(editor: Editor) -> float:
     return time.monotonic()
 
 
+async def _next_attempt(editor: Editor) -> float | None:
+    return await after_timer(
+        editor.scene, "slow_retry_ms", lambda s: editor.attempts.take(s + editor.time_to_notice)
+    )
+
+
 async def _attempts(editor: Editor, rule: str, count: int) -> list[float]:
     """The time of the loss, and of each attempt. One may try both transports, or repeat a poll
     whose connection was cut, so requests close together count once."""
@@ -114,9 +120,10 @@ async def _attempts(editor: Editor, rule: str, count: int) -> list[float]:
     burst = editor.scene.seconds("quick_retry_ms") / 4
     deadline = 0.0
     while len(times) <= count:
-        attempt = await after_timer(editor.scene, "slow_retry_ms", editor.attempts.take)
+        attempt = await _next_attempt(editor)
         if attempt is None:
-            blamed = rule if len(times) > 1 else "HS-RECONNECT"
+            is_quick = len(times) <= editor.scene.protocol.constants["quick_retries"]
+            blamed = "HS-RECONNECT" if is_quick else rule
             raise Broken(blamed, f"attempt {len(times)}", "none in time")
         if attempt > max(deadline, times[0] + burst):
             times.append(attempt)
@@ -174,7 +181,7 @@ async def unavailable_host_is_shown(editor: Editor) -> None:
 
 async def _does_not_spin(editor: Editor) -> None:
     seconds = 1.6 / editor.scene.stage.settings.time_scale
-    first = await after_timer(editor.scene, "slow_retry_ms", editor.attempts.take)
+    first = await _next_attempt(editor)
     if first is None:
         raise Broken("HS-RECONNECT", "an attempt to connect", "none in time")
     for _ in range(int(1.6 * _MOST_PER_SECOND)):
@@ -196,6 +203,7 @@ async def failing_polls_do_not_spin(editor: Editor) -> None:
     """POSTs succeed, but every poll gets 500 at once."""
     editor.failing_polls = True
     await editor.start()
+    editor.need_polls()
     await _does_not_spin(editor)
 
 

@@ -71,6 +71,7 @@ async def unknown_types_are_ignored(editor: Editor) -> None:
     """Messages of unknown types come, with and without an id and a payload."""
     line = await editor.start()
     await editor.still_there(line, "HS-STAYS")
+    editor.need_polls()
     editor.scene.driver.events.items.clear()
     line.messages.items.clear()
     line.send(message("plugwire_future", "u1", list=[1, None]))
@@ -90,6 +91,7 @@ async def invalid_messages_are_survived(editor: Editor) -> None:
     """Broken JSON comes, and then one message for each way of breaking a schema."""
     line = await editor.start()
     await editor.still_there(line, "HS-STAYS")
+    editor.need_polls()
     scene = editor.scene
     texts = ["{", "null", "[]", '"pong"', "{}", '{"type":7}']
     for name in scene.protocol.messages:
@@ -150,6 +152,7 @@ async def values_are_passed_on_whole(editor: Editor) -> None:
 async def replies_are_matched_by_id(editor: Editor) -> None:
     """Three previews are open. A push and a stranger's reply come first, and then theirs, mixed."""
     line = await editor.start_ready()
+    editor.need_polls()
     asked = [await _asks(editor, line, "request_preview", _PREVIEW) for _ in range(3)]
     ids = [sent.get("request_id") for _, sent in asked]
     if None in ids or len(set(ids)) < len(ids):
@@ -222,6 +225,7 @@ async def writes_no_log_file(editor: Editor) -> None:
     """Pushes and errors hold a marker, which afterwards is in no file."""
     logs = Logs(editor.scene)
     line = await editor.start(logs.env)
+    editor.need_polls()
     line.send(message("error", code="build_failure", message=logs.marker, details=logs.marker))
     line.send(message("plugwire_future", text=logs.marker))
     await editor.still_there(line, "HS-STAYS")
