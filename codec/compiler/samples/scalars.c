@@ -79,6 +79,7 @@ static void add_multiples(sample_list *out, const plw_number_rule *rule) {
         double times = floor(number_or(bounds[i], 0) / step);
         for (int offset = -1; offset <= 2; offset++)
             add_multiple(out, rule->multiple_of, times + offset);
+        add_double(out, (times + (i < 2 ? 1.5 : -0.5)) * step);
     }
 }
 

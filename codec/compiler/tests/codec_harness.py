@@ -71,12 +71,13 @@ def exact(value):
 class Program:
     """The generated code of one source, compiled as C and its header as C++."""
 
-    def __init__(self, folder, source, flags=(), cc=(CC, *SANITIZED)):
+    def __init__(self, folder, source, flags=(), optimised=False):
         self.folder = folder
         (folder / "main.c").write_text(MAIN)
         succeed(COMPILER, "generate", source, "-o", folder, "--prefix", "t", "--tool", *flags)
-        sources = ["t.c", "main.c", RUNTIME]
-        succeed(*cc, "-std=c11", *WARNINGS, INCLUDE, *sources, "-o", "codec", cwd=folder)
+        options = ["-O2"] if optimised else SANITIZED
+        succeed(CC, "-std=c11", *options, *WARNINGS, INCLUDE, "-c", "t.c", "main.c", cwd=folder)
+        succeed(CC, *SANITIZED, "t.o", "main.o", RUNTIME, "-o", "codec", cwd=folder)
         succeed(
             "c++", "-std=c++11", *WARNINGS, INCLUDE, "-fsyntax-only", "-xc++", "t.h", cwd=folder
         )

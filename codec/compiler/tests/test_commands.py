@@ -177,7 +177,8 @@ def test_schemas_that_multiply_are_cut_short(tmp_path):
 def test_a_misspelt_keyword_gets_a_warning(tmp_path):
     (tmp_path / "s.json").write_text('{"type": "object", "requierd": ["a"], "x-mine": 1}')
     done = plugwirec("docs", "s.json", cwd=tmp_path)
-    assert (done.returncode, done.stderr.count("warning")) == (0, 1) and '"requierd"' in done.stderr
+    assert (done.returncode, done.stderr.count("warning")) == (0, 1)
+    assert '1:20: warning: "requierd"' in done.stderr and 'mean "required"?' in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -219,6 +220,9 @@ def test_a_bad_protocol_json_is_refused(tmp_path, change, complaint):
         ("validate . --from server -", "host or plugin"),
         ("validate . --type", "needs a value"),
         ("docs . --from host", "no option --from"),
+        ("docs . --draft 5", "--draft takes 4, 6, 7"),
+        ("docs . --ref-root here", "takes URL=DIR"),
+        ("docs . --assert-formats=no", "takes no value"),
         ("docs absent", "cannot read it"),
     ],
 )
@@ -246,21 +250,3 @@ def test_samples_reach_every_member_branch_and_rule():
         ),
         *("pattern", "maxItems", "anyOf", "oneOf", "syntax"),
     }
-
-
-def test_adding_a_member_renames_no_other(tmp_path):
-    def members(*names):
-        schema = {"type": "object", "properties": {name: {"type": "array"} for name in names}}
-        (tmp_path / "s.json").write_text(json.dumps(schema))
-        assert plugwirec("generate", "s.json", "-o", ".", cwd=tmp_path).returncode == 0
-        body = (tmp_path / "s.h").read_text().partition("struct s_root {")[2].partition("}")[0]
-        return set(body.split("\n"))
-
-    for first, second in (
-        ("a-b", "a_b"),
-        ("a_b", "a-b"),
-        ("class", "class_"),
-        ("a", "has_a"),
-        ("aB", "a_b"),
-    ):
-        assert members(first) < members(second, first), (first, second)

@@ -1,15 +1,20 @@
+"""The tutorial is run as it is written."""
+
+import os
 import re
 
-from codec_harness import INCLUDE, WARNINGS
-from support import CODEHYDRA, COMPILER, ROOT, execute
+from codec_harness import succeed
+from support import COMPILER, ROOT
 
 
-def test_the_manuals_program_prints_what_the_manual_says(tmp_path):
-    page = (ROOT / "docs" / "codec.md").read_text()
-    program, output = re.search(r"```c\n(.*?)```\s+```text\n(.*?)```", page, re.DOTALL).groups()
-    (tmp_path / "main.c").write_text(program)
-    assert execute(COMPILER, "generate", CODEHYDRA, "-o", tmp_path).returncode == 0
-    sources = [*tmp_path.glob("*.c"), *(ROOT / "codec" / "runtime").glob("*.c")]
-    built = execute("cc", "-std=c11", *WARNINGS, INCLUDE, *sources, "-o", tmp_path / "main")
-    assert built.returncode == 0, built.stderr
-    assert execute(tmp_path / "main").stdout == output
+def test_the_tutorial_prints_what_it_says(tmp_path):
+    page = (ROOT / "docs" / "tutorial.md").read_text()
+    for name, text in re.findall(r"`([\w.]+)`:\n\n```\w+\n(.*?)```", page, re.DOTALL):
+        (tmp_path / name).write_text(text)
+    sessions = re.findall(r"```console\n(.*?)```", page, re.DOTALL)
+    steps = [step for each in sessions for step in re.findall(r"\$ (.*)\n((?:[^$].*\n)*)", each)]
+    env = {"PATH": f"{COMPILER.parent}{os.pathsep}{os.environ['PATH']}"}
+    assert len(steps) >= 5
+    for command, output in steps:
+        shell = f"exec 2>&1; {command} || [ $? = 1 ]"
+        assert succeed("sh", "-c", shell, cwd=tmp_path, env=env) == output, command
