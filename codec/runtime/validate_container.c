@@ -76,7 +76,28 @@ bool plw_visit_require(const plw_visit *visit, plw_str name) {
            plw_visit_violate(visit, (plw_violation){.fault = &missing, .missing = name});
 }
 
-static bool visit_member(const plw_visit *visit, size_t index) {
+/* Members mostly come in the schema's order, so each search goes on where the last one ended. */
+static const plw_schema *declared_schema(const plw_schema *object, plw_str name, size_t *next) {
+    for (size_t tried = 0; tried < object->property_count; tried++) {
+        const plw_property *property = &object->properties[*next];
+        *next = *next + 1 < object->property_count ? *next + 1 : 0;
+        if (plw_str_equal(property->name, name))
+            return property->schema;
+    }
+    return NULL;
+}
+
+static bool has_member(const plw_value *object, plw_str name, size_t *next) {
+    for (size_t tried = 0; tried < object->count; tried++) {
+        const plw_value *member = &object->items[*next];
+        *next = *next + 1 < object->count ? *next + 1 : 0;
+        if (plw_str_equal(member->name, name))
+            return true;
+    }
+    return false;
+}
+
+static bool visit_member(const plw_visit *visit, size_t index, const plw_schema *own) {
     const plw_schema *schema = visit->schema;
     const plw_value *member = &visit->place->value->items[index];
     if (schema->property_names) {
@@ -84,11 +105,8 @@ static bool visit_member(const plw_visit *visit, size_t index) {
         PLW_TRY(plw_visit_probe(visit, schema->property_names, &name, NULL) ||
                 refuse_child(visit, member, &bad_name));
     }
-    bool declared = false;
-    for (size_t i = 0; i < schema->property_count && !declared; i++) {
-        declared = plw_str_equal(schema->properties[i].name, member->name);
-        PLW_TRY(!declared || visit_child(visit, index, schema->properties[i].schema, NULL));
-    }
+    bool declared = own != NULL;
+    PLW_TRY(visit_child(visit, index, own, NULL));
     for (size_t i = 0; i < schema->pattern_property_count; i++) {
         if (plw_pattern_matches(schema->pattern_properties[i].pattern, member->name)) {
             declared = true;
@@ -114,10 +132,11 @@ bool plw_visit_object(const plw_visit *visit) {
     const plw_schema *schema = visit->schema;
     const plw_value *object = visit->place->value;
     PLW_TRY(plw_visit_check(visit, plw_check_members(&schema->member_count, object->count)));
-    for (size_t i = 0; i < schema->required_count; i++)
-        PLW_TRY(plw_visit_require(visit, schema->required[i]));
-    for (size_t i = 0; i < object->count; i++)
-        PLW_TRY(visit_member(visit, i));
+    for (size_t i = 0, next = 0; i < schema->required_count; i++)
+        PLW_TRY(has_member(object, schema->required[i], &next) ||
+                plw_visit_require(visit, schema->required[i]));
+    for (size_t i = 0, next = 0; i < object->count; i++)
+        PLW_TRY(visit_member(visit, i, declared_schema(schema, object->items[i].name, &next)));
     for (size_t i = 0; i < schema->dependency_count; i++)
         PLW_TRY(visit_dependency(visit, &schema->dependencies[i]));
     return true;

@@ -1,5 +1,6 @@
 """JSON Schema validation by a library that shares nothing with our C code."""
 
+import posixpath
 from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin, urlsplit
@@ -11,11 +12,31 @@ from plugwire import files
 from plugwire.errors import UsageError
 
 
-def _retrieve(uri: str) -> Any:
-    address = urlsplit(uri)
-    if address.scheme != "file":
-        raise UsageError(f"{uri} is a URL, and nothing is downloaded")
-    return files.read_json(Path(url2pathname(address.path)))
+class _Files:
+    """Reads what references lead to. Files that are published together lie together."""
+
+    def __init__(self) -> None:
+        self._published: dict[str, str] = {}
+        """The URI of each file that has an identifier, by that identifier."""
+
+    def _place_of(self, uri: str) -> str:
+        wanted = urlsplit(uri)
+        for identifier, place in self._published.items() if wanted.scheme != "file" else ():
+            known = urlsplit(identifier)
+            if known[:2] == wanted[:2] and known.path.startswith("/"):
+                return urljoin(place, posixpath.relpath(wanted.path, posixpath.dirname(known.path)))
+        return uri
+
+    def retrieve(self, uri: str) -> Any:
+        place = self._place_of(uri)
+        address = urlsplit(place)
+        if address.scheme != "file":
+            raise UsageError(f"{uri} is a URL, and nothing is downloaded")
+        schema = files.read_json(Path(url2pathname(address.path)))
+        identifier = schema.get("$id", schema.get("id")) if isinstance(schema, dict) else None
+        if isinstance(identifier, str):
+            self._published[identifier] = place
+        return schema
 
 
 def _most_telling(error: jsonschema_rs.ValidationError) -> jsonschema_rs.ValidationError:
@@ -31,7 +52,9 @@ def _most_telling(error: jsonschema_rs.ValidationError) -> jsonschema_rs.Validat
 
 class Schema:
     def __init__(self, schema: Any) -> None:
-        self._validator = jsonschema_rs.Draft202012Validator(schema, retriever=_retrieve)
+        self._validator = jsonschema_rs.Draft202012Validator(
+            schema, retriever=_Files().retrieve, validate_formats=False
+        )
 
     @classmethod
     def at(cls, beside: Path, reference: str) -> "Schema":

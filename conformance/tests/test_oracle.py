@@ -55,3 +55,16 @@ def test_respelling_keeps_the_value():
     value = {"é🔌": [1, None, {"a": ""}], "b": True}
     assert strict_json.same(strict_json.loads(strict_json.respelt(value)), value)
     assert not strict_json.same([1], [True])
+
+
+def test_it_reads_files_as_plugwirec_does(tmp_path):
+    """Each in its own draft, neighbours found despite `$id`, and `format` as an annotation."""
+    draft = {"$schema": "http://json-schema.org/draft-07/schema#"}
+    pair = {"$id": "https://example.org/v1/pair.json", "items": [{"$ref": "day.json"}]}
+    (tmp_path / "pair.json").write_text(strict_json.dumps(draft | pair))
+    (tmp_path / "day.json").write_text(
+        strict_json.dumps(draft | {"type": "string", "format": "date"})
+    )
+    schema = Schema.at(tmp_path / "protocol.json", "pair.json")
+    assert schema.fault(["soon", 1]) is None
+    assert schema.fault([1]) == 'at /0, 1 is not of type "string"'

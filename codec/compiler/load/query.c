@@ -1,6 +1,8 @@
 /* Questions about a loaded schema. */
 #include "load/steps.h"
 
+#define FEW_CONJUNCTS 32
+
 static const struct {
     const char *name;
     unsigned bits;
@@ -102,21 +104,36 @@ schema_list applied_inside(const plw_schema *schema) {
     return applied;
 }
 
-static void add_conjuncts(schema_list *out, const plw_schema *schema) {
-    for (size_t i = 0; i < out->count; i++)
-        if (out->items[i] == schema)
-            return;
+/* A few are quicker to search than to hash, and most schemas have one or two. */
+static bool is_gathered(schema_list all, plw_map *seen, const plw_schema *schema) {
+    if (all.count <= FEW_CONJUNCTS) {
+        for (size_t i = 0; i < all.count; i++)
+            if (all.items[i] == schema)
+                return true;
+        return false;
+    }
+    while (seen->count < all.count)
+        if (!plw_map_put(seen, PLW_KEY_OF(all.items[seen->count]), seen))
+            out_of_memory();
+    return plw_map_get(seen, PLW_KEY_OF(schema));
+}
+
+static void add_conjuncts(schema_list *out, plw_map *seen, const plw_schema *schema) {
+    if (is_gathered(*out, seen, schema))
+        return;
     if (schema->ref)
-        add_conjuncts(out, schema->ref);
+        add_conjuncts(out, seen, schema->ref);
     for (size_t i = 0; i < schema->all_of_count; i++)
-        add_conjuncts(out, schema->all_of[i]);
+        add_conjuncts(out, seen, schema->all_of[i]);
     PUSH(*out, schema);
 }
 
 schema_list conjuncts(const plw_schema *const *schemas, size_t count) {
     schema_list all = {0};
+    plw_map seen = {0};
     for (size_t i = 0; i < count; i++)
-        add_conjuncts(&all, schemas[i]);
+        add_conjuncts(&all, &seen, schemas[i]);
+    plw_map_free(&seen);
     return all;
 }
 

@@ -16,13 +16,15 @@ static bool is_one_type(unsigned types) {
 static void add_guard(shape *target, graph *schemas) {
     view subject = target->view;
     schema_list needed = {0};
+    plw_map *covered = pool_map();
     for (size_t i = subject.parts.count; i > 0; i--) {
-        schema_list covered = conjuncts(needed.items, needed.count);
-        bool is_new = true;
-        for (size_t k = 0; k < covered.count; k++)
-            is_new &= covered.items[k] != subject.parts.items[i - 1];
-        if (is_new)
-            PUSH(needed, subject.parts.items[i - 1]);
+        const plw_schema *part = subject.parts.items[i - 1];
+        if (plw_map_get(covered, PLW_KEY_OF(part)))
+            continue;
+        PUSH(needed, part);
+        schema_list bases = conjuncts(&part, 1);
+        for (size_t k = 0; k < bases.count; k++)
+            pool_map_add(covered, PLW_KEY_OF(bases.items[k]));
     }
     if (needed.count == 1 && possible_types(needed.items[0]) == subject.types)
         target->guard = needed.items[0];

@@ -8,7 +8,7 @@
 /* Past this many bytes of candidates, or steps of the search, the places that are left get one
  * value each. */
 #define MOST_BYTES ((size_t)32 << 20)
-#define MOST_EFFORT 200000
+#define MOST_EFFORT 2000000
 
 typedef struct sampler {
     const plw_map *covered;
@@ -96,7 +96,7 @@ static void vary_array(sampler *state, goal wanted, view array, plw_count_rule r
 
 static void omit_each(sampler *state, const char *text, const plw_value *except, place at) {
     const plw_value *object = parsed(text);
-    for (size_t i = 0; i < object->count; i++)
+    for (size_t i = 0; i < object->count && !is_spent(state); i++)
         if (!plw_value_member(except, object->items[i].name))
             offer(state, at, with_member(text, object->items[i].name, NULL));
 }
@@ -105,7 +105,7 @@ static void omit_each(sampler *state, const char *text, const plw_value *except,
 static void vary_member(sampler *state, goal wanted, view object, const char *base, plw_str name,
                         place at) {
     schema_list schemas = view_member_schemas(object, name);
-    const char *value = plw_value_member(parsed(base), name) ? NULL : simplest(schemas);
+    const char *value = view_requires(object, name) ? NULL : simplest(schemas);
     if (value && !is_spent(state) && !meets(wanted, with_member(base, name, value))) {
         goal fuller = goal_with(wanted, wanting_member(name));
         const char *text = reach(&fuller);

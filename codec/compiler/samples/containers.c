@@ -3,6 +3,8 @@
 
 #include "pattern/pattern.h"
 
+#include <string.h>
+
 /* Minimum sizes multiply from level to level. */
 #define LONGEST_CONTAINER 65536
 
@@ -19,28 +21,36 @@ static void add_member(buffer *members, plw_str name, const char *value) {
     buffer_puts(members, value);
 }
 
+/* Replaces the child that has `name`, or else `index`, by `written`. Texts here have no white
+ * space, so a child ends one byte before the next. */
+static const char *spliced(const char *text, const plw_str *name, size_t index,
+                           const char *written) {
+    plw_arena scratch;
+    plw_value whole;
+    plw_arena_init(&scratch);
+    scratch.max_size = pool_arena()->max_size;
+    if (plw_value_decode(&whole, plw_str_from(text), &scratch, NULL) != PLW_OK)
+        out_of_memory();
+    const plw_value *old = name                  ? plw_value_member(&whole, *name)
+                           : index < whole.count ? &whole.items[index]
+                                                 : NULL;
+    const plw_value *next = old && old + 1 < whole.items + whole.count ? old + 1 : NULL;
+    size_t last = strlen(text) - 1;
+    size_t before = !old ? last : name ? old->name_offset : old->offset;
+    size_t after = !next ? last : name ? next->name_offset : next->offset;
+    plw_arena_free(&scratch);
+    before -= text[before - 1] == ',';
+    return format("%.*s%s%s%s%s", (int)before, text, before > 1 && written ? "," : "",
+                  written ? written : "", after < last && (before > 1 || written) ? "," : "",
+                  text + after);
+}
+
 const char *with_member(const char *text, plw_str name, const char *child) {
-    const plw_value *object = parsed(text);
-    buffer members = {0};
-    for (const plw_value *each = object->items; each < object->items + object->count; each++) {
-        const char *value = plw_str_equal(each->name, name) ? child : compact(each);
-        if (value)
-            add_member(&members, each->name, value);
-    }
-    if (child && !plw_value_member(object, name))
-        add_member(&members, name, child);
-    return format("{%s}", buffer_text(&members));
+    return spliced(text, &name, 0, child ? format("%s:%s", quoted(name), child) : NULL);
 }
 
 const char *with_item(const char *text, size_t index, const char *child) {
-    const plw_value *array = parsed(text);
-    buffer items = {0};
-    for (size_t i = 0; i < array->count + (index >= array->count); i++) {
-        const char *value = i == index || i == array->count ? child : compact(&array->items[i]);
-        if (value)
-            buffer_join(&items, ",", value);
-    }
-    return format("[%s]", buffer_text(&items));
+    return spliced(text, NULL, index, child);
 }
 
 static const char *unused_value(schema_list schemas, plw_map *used, size_t count) {

@@ -74,20 +74,21 @@ const plw_schema *wanting_not(const plw_schema *schema) {
     return plw_map_get(state.negations, PLW_KEY_OF(schema));
 }
 
-static bool satisfies(const plw_schema *const *schemas, size_t count, const char *text) {
+static bool satisfies(const plw_schema *schema, const plw_value *value) {
+    state.effort += 1 + value->count / 8;
+    return plw_validate(schema, value, NULL, NULL);
+}
+
+bool meets(goal wanted, const char *text) {
     plw_arena scratch;
     plw_value value;
     plw_arena_init(&scratch);
     scratch.max_size = LONGEST_TEXT;
     bool valid = text && plw_value_decode(&value, plw_str_from(text), &scratch, NULL) == PLW_OK;
-    for (size_t i = 0; valid && i < count; i++)
-        valid = plw_validate_in(&scratch, schemas[i], &value, NULL, NULL);
+    for (size_t i = 0; valid && i < wanted.schemas.count; i++)
+        valid = satisfies(wanted.schemas.items[i], &value);
     plw_arena_free(&scratch);
     return valid;
-}
-
-bool meets(goal wanted, const char *text) {
-    return satisfies(wanted.schemas.items, wanted.schemas.count, text);
 }
 
 size_t search_effort(void) {
@@ -156,55 +157,69 @@ static bool is_wanted(goal wanted, const plw_schema *schema) {
     return false;
 }
 
-static bool is_broken(goal wanted, const plw_schema *schema, const char *text) {
-    return schema && !is_wanted(wanted, schema) && !satisfies(&schema, 1, text);
+static void add_if_broken(goal *fuller, const plw_schema *schema, const plw_value *value) {
+    if (schema && !satisfies(schema, value) && !is_wanted(*fuller, schema))
+        PUSH(fuller->schemas, schema);
 }
 
-/* Either the branch that applies is wanted too, or the condition is to come out the other way. */
-static bool mend_conditional(search *run, goal wanted, const plw_schema *part, const char *text) {
+/* Adds the branch that applies, if that is broken. Then it returns the schema that would turn the
+ * condition round, unless the goal has settled that. */
+static const plw_schema *mend_conditional(goal *fuller, const plw_schema *part,
+                                          const plw_value *value) {
     const plw_schema *ways[] = {wanting_not(part->condition), part->condition};
-    bool is_fixed = is_wanted(wanted, ways[0]) || is_wanted(wanted, ways[1]);
-    bool holds = is_fixed ? is_wanted(wanted, ways[1]) : satisfies(&part->condition, 1, text);
-    const plw_schema *branch = holds ? part->then : part->otherwise;
-    if (!is_broken(wanted, branch, text))
+    bool is_settled = is_wanted(*fuller, ways[0]) || is_wanted(*fuller, ways[1]);
+    bool holds = is_settled ? is_wanted(*fuller, ways[1]) : satisfies(part->condition, value);
+    size_t before = fuller->schemas.count;
+    add_if_broken(fuller, holds ? part->then : part->otherwise, value);
+    return fuller->schemas.count > before && !is_settled ? ways[!holds] : NULL;
+}
+
+/* Makes the conditionals and dependencies that `value` breaks a part of the goal; failing that,
+ * it turns the first of those conditions round. False if it breaks none. */
+static bool mend(search *run, goal wanted, view subject, const plw_value *value) {
+    goal fuller = goal_with(wanted, NULL);
+    const plw_schema *other_way = NULL;
+    for (size_t i = 0; i < subject.parts.count; i++) {
+        const plw_schema *part = subject.parts.items[i];
+        const plw_schema *own = part->condition ? mend_conditional(&fuller, part, value) : NULL;
+        other_way = other_way ? other_way : own;
+        for (size_t k = 0; k < part->dependency_count; k++)
+            if (plw_value_member(value, part->dependencies[k].name))
+                add_if_broken(&fuller, part->dependencies[k].schema, value);
+    }
+    if (fuller.schemas.count == wanted.schemas.count)
         return false;
-    explore(run, goal_with(wanted, branch));
-    if (!is_fixed)
-        explore(run, goal_with(wanted, ways[!holds]));
+    explore(run, fuller);
+    if (other_way)
+        explore(run, goal_with(wanted, other_way));
     return true;
 }
 
-/* Makes the first conditional or dependency that `text` breaks a part of the goal. */
-static bool mend(search *run, goal wanted, view subject, const char *text) {
-    for (size_t i = 0; text && i < subject.parts.count; i++) {
-        const plw_schema *part = subject.parts.items[i];
-        if (part->condition && mend_conditional(run, wanted, part, text))
-            return true;
-        for (size_t k = 0; k < part->dependency_count; k++) {
-            plw_dependency needs = part->dependencies[k];
-            if (plw_value_member(parsed(text), needs.name) &&
-                is_broken(wanted, needs.schema, text)) {
-                explore(run, goal_with(wanted, needs.schema));
-                return true;
-            }
-        }
+static name_list names_in(const plw_schema *schema) {
+    return schema ? view_member_names(view_of((schema_list){&schema, 1})) : (name_list){0};
+}
+
+/* An `if` about a member also holds when that is absent, so without it all of them may apply. */
+static void supply_discriminator(search *run, goal wanted, view object, const char *base) {
+    for (size_t i = 0; i < object.parts.count; i++) {
+        name_list names = names_in(object.parts.items[i]->condition);
+        if (names.count == 0)
+            continue;
+        if (!plw_value_member(parsed(base), names.items[0]))
+            explore(run, goal_with(wanted, wanting_member(names.items[0])));
+        return;
     }
-    return false;
 }
 
 /* Changes one member at a time: to slip past `not` or another branch of a oneOf, or for variety. */
 static void tweak_object(search *run, goal wanted, view object, const char *base) {
     name_list names = view_member_names(object);
-    for (size_t i = 0; i < object.parts.count; i++) {
-        const plw_schema *negated = object.parts.items[i]->negated;
-        name_list more =
-            negated ? view_member_names(view_of((schema_list){&negated, 1})) : (name_list){0};
+    for (size_t i = 0; i <= object.parts.count; i++) {
+        name_list more = i < object.parts.count ? names_in(object.parts.items[i]->negated)
+                                                : other_names(object, 1);
         for (size_t k = 0; k < more.count; k++)
             PUSH(names, more.items[k]);
     }
-    name_list others = other_names(object, 1);
-    if (others.count)
-        PUSH(names, others.items[0]);
     for (size_t i = 0; i < names.count && !is_over(run); i++, run->attempts++) {
         sample_list values =
             several(view_member_schemas(object, names.items[i]), run->wanted + ALTERNATIVES);
@@ -245,7 +260,10 @@ static void try_candidates(search *run, goal wanted, view subject) {
                                                            : "1";
     consider(run, wanted, object);
     consider(run, wanted, array);
-    if (is_over(run) || mend(run, wanted, subject, object ? object : array ? array : scalar))
+    if (object && !is_over(run))
+        supply_discriminator(run, wanted, subject, object);
+    const char *likeliest = object ? object : array ? array : scalar;
+    if (is_over(run) || (likeliest && mend(run, wanted, subject, parsed(likeliest))))
         return;
     scalars = (sample_list){0};
     add_scalar_series(&scalars, &rules, run->wanted + ALTERNATIVES * 4);
@@ -259,9 +277,9 @@ static void try_candidates(search *run, goal wanted, view subject) {
 static void explore(search *run, goal wanted) {
     if (is_over(run))
         return;
-    state.effort++;
     view subject = goal_view(wanted);
     choice_list open = view_open_choices(subject);
+    state.effort += 1 + subject.parts.count;
     if (subject.types == 0)
         return;
     run->attempts++;

@@ -169,3 +169,22 @@ def test_samples_break_every_kind_of_rule(tmp_path):
         *("multipleOf", "format", "uniqueItems", "contains", "maxContains", "not", "maximum"),
         *("propertyNames", "minProperties", "oneOf", "dependentRequired", "unevaluatedProperties"),
     }
+
+
+def test_samples_reach_each_conditional_of_an_optional_discriminator(tmp_path):
+    kinds = [f"k{number}" for number in range(30)]
+    conditionals = [
+        {
+            "if": {"properties": {"kind": {"const": kind}}},
+            "then": {
+                "properties": {"kind": {}, kind: {}},
+                "required": [kind],
+                "additionalProperties": False,
+            },
+        }
+        for kind in kinds
+    ]
+    schema = {"type": "object", "properties": {"kind": {"enum": kinds}}, "allOf": conditionals}
+    (tmp_path / "s.json").write_text(json.dumps(schema))
+    samples = json_lines(succeed(COMPILER, "samples", tmp_path / "s.json"))
+    assert {json.loads(each["text"])["kind"] for each in samples if each["valid"]} == set(kinds)
