@@ -96,6 +96,7 @@ const plw_format *format_named(plw_str name) {
             plw_str whole = plw_str_from(format("^(%s)$", known_formats[i].grammar));
             compiled[i] = (plw_format){known_formats[i].name, pattern_compile(whole, &problem),
                                        known_formats[i].checks};
+            pool_own(&compiled[i], sizeof compiled[i]);
             assert(compiled[i].pattern);
         }
         return &compiled[i];

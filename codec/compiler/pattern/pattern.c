@@ -25,8 +25,10 @@ static outcome compile(plw_str source) {
 
 const plw_pattern *pattern_compile(plw_str source, const char **problem) {
     static plw_map *compiled;
-    if (!compiled)
+    if (!compiled) {
         compiled = pool_map();
+        pool_own(&compiled, sizeof compiled);
+    }
     outcome *known = plw_map_get(compiled, source);
     if (!known) {
         known = NEW(outcome);

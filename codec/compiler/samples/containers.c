@@ -100,7 +100,10 @@ const char *build_array(view array, uint64_t count) {
 }
 
 name_list other_names(view object, size_t count) {
-    static const plw_schema strings = {.refused_types = PLW_TYPE_ANY & ~PLW_TYPE_STRING};
+    static const plw_value unwritten = {.kind = PLW_OBJECT};
+    static const node strings = {.schema.refused_types = PLW_TYPE_ANY & ~PLW_TYPE_STRING,
+                                 .value = &unwritten,
+                                 .types = PLW_TYPE_STRING};
     name_list declared = view_member_names(object);
     name_list candidates = {0};
     schema_list rules = {0};
@@ -116,9 +119,7 @@ name_list other_names(view object, size_t count) {
         }
     }
     if (rules.count) {
-        static const plw_schema *is_string;
-        is_string = is_string ? is_string : wanting(strings);
-        PUSH(rules, is_string);
+        PUSH(rules, &strings.schema);
         sample_list texts = several(rules, count + declared.count);
         for (size_t i = 0; i < texts.count; i++)
             PUSH(candidates, parsed(texts.items[i])->text);

@@ -29,6 +29,14 @@ static struct {
     LIST(memory *) doubtful;
 } state;
 
+static void prepare_state(void) {
+    if (!state.found) {
+        state.found = pool_map();
+        state.negations = pool_map();
+        pool_own(&state, sizeof state);
+    }
+}
+
 goal goal_with(goal base, const plw_schema *more) {
     goal wider = {.decided = base.decided};
     for (size_t i = 0; i < base.schemas.count; i++)
@@ -67,8 +75,7 @@ const plw_schema *wanting_member(plw_str name) {
 }
 
 const plw_schema *wanting_not(const plw_schema *schema) {
-    if (!state.negations)
-        state.negations = pool_map();
+    prepare_state();
     if (!plw_map_get(state.negations, PLW_KEY_OF(schema)))
         pool_map_put(state.negations, PLW_KEY_OF(schema), wanting((plw_schema){.negated = schema}));
     return plw_map_get(state.negations, PLW_KEY_OF(schema));
@@ -303,8 +310,7 @@ const char *reach(goal *wanted) {
 }
 
 static memory *memory_of(schema_list schemas) {
-    if (!state.found)
-        state.found = pool_map();
+    prepare_state();
     memory *own = plw_map_get(state.found, schemas_key(schemas));
     if (!own) {
         own = NEW(memory);

@@ -10,6 +10,13 @@ static plw_arena arena = {
     .max_size = (size_t)256 << 20, .max_depth = PLW_DEFAULT_MAX_DEPTH, .max_heap = SIZE_MAX};
 static LIST(plw_map *) maps;
 
+typedef struct region {
+    void *start;
+    size_t size;
+} region;
+
+static LIST(region) owned;
+
 _Noreturn void out_of_memory(void) {
     fputs("plugwirec: out of memory\n", stderr);
     _Exit(2);
@@ -56,7 +63,14 @@ bool pool_map_add(plw_map *map, plw_str key) {
     return true;
 }
 
+void pool_own(void *object, size_t size) {
+    PUSH(owned, ((region){object, size}));
+}
+
 void pool_release(void) {
+    for (size_t i = 0; i < owned.count; i++)
+        memset(owned.items[i].start, 0, owned.items[i].size);
+    owned.count = 0;
     for (size_t i = 0; i < maps.count; i++)
         plw_map_free(maps.items[i]);
     maps.count = 0;

@@ -33,6 +33,8 @@ plw_map *pool_map(void);
 void pool_map_put(plw_map *map, plw_str key, const void *value);
 /* Uses the map as a set. False if `key` was there already. */
 bool pool_map_add(plw_map *map, plw_str key);
+/* Has pool_release zero a static object, such as a cache, that points into the pool. */
+void pool_own(void *object, size_t size);
 void pool_release(void);
 
 _Noreturn void out_of_memory(void);
