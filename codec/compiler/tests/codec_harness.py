@@ -2,7 +2,7 @@
 
 import json
 import os
-from functools import cached_property
+from functools import cached_property, partial
 
 from plugwire import strict_json
 from plugwire.oracle import Schema
@@ -136,14 +136,18 @@ class Codec:
         return [(int(each["type"][1:]), each["text"], each["valid"]) for each in vectors]
 
     def assert_verdicts(self, labelled, past_limits=False):
-        """The validator and the generated code both give each (index, text, valid) its label."""
+        """The validator and the generated code both give each (index, text, valid) its label.
+
+        With `past_limits`, a number may be too large for its C type, or be rounded to a double.
+        """
         cases = [(index, text) for index, text, _ in labelled]
         answers = zip(labelled, self.validates(cases), self.round_trips(cases), strict=True)
         for (index, text, valid), validated, (status, output) in answers:
             context = exact(self.schemas[index]), text, output
             assert validated == valid, context
             if valid and status == 0:
-                assert strict_json.same(json.loads(output), json.loads(text)), context
+                read = partial(json.loads, parse_int=float if past_limits else int)
+                assert strict_json.same(read(output), read(text)), context
             else:
                 assert status > 0, context
                 assert not valid or (past_limits and "does not fit" in output), context
