@@ -73,7 +73,7 @@ static const char *provenance(const source *input) {
 static void print_samples(printer *state, const entry *named, const plw_map *covered) {
     const node *place = node_of(named->schema);
     bool cut_short;
-    sample_list candidates = sample_candidates_besides(named->schema, covered, &cut_short);
+    sample_list candidates = sample_candidates(named->schema, covered, &cut_short);
     plw_map *printed = pool_map();
     bool any_valid = false;
     for (size_t i = 0; i < candidates.count; i++) {

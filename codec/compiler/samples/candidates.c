@@ -269,16 +269,9 @@ static void vary(sampler *state, schema_list schemas, place at) {
         vary_goal(state, (goal){.schemas = schemas}, conjuncts(schemas.items, schemas.count), at);
 }
 
-sample_list sample_candidates_besides(const plw_schema *schema, const plw_map *covered,
-                                      bool *cut_short) {
+sample_list sample_candidates(const plw_schema *schema, const plw_map *covered, bool *cut_short) {
     sampler state = {.covered = covered, .varied = pool_map(), .effort = search_effort()};
     vary(&state, (schema_list){&schema, 1}, (place){HOLE, 0});
     *cut_short = is_spent(&state);
     return state.found;
-}
-
-sample_list sample_candidates(const graph *schemas, const plw_schema *schema) {
-    bool cut_short;
-    (void)schemas;
-    return sample_candidates_besides(schema, NULL, &cut_short);
 }

@@ -7,12 +7,10 @@
 
 typedef LIST(const char *) sample_list;
 
-/* JSON texts for the whole schema. The simplest valid one comes first, if one was found. */
-sample_list sample_candidates(const graph *schemas, const plw_schema *schema);
-/* The same, with one value only for each inner place whose view_key is in `covered`. *cut_short
- * says whether a limit left other places with one value too. */
-sample_list sample_candidates_besides(const plw_schema *schema, const plw_map *covered,
-                                      bool *cut_short);
+/* JSON texts for the whole schema. The simplest valid one comes first, if one was found. An inner
+ * place whose view_key is in `covered`, which may be NULL, gets one value only. *cut_short says
+ * whether a limit left other places with one value too. */
+sample_list sample_candidates(const plw_schema *schema, const plw_map *covered, bool *cut_short);
 
 /* Those of them that are no containers. */
 void add_scalar_candidates(sample_list *out, const plw_schema *schema);
