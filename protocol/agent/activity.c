@@ -9,7 +9,6 @@
 #define LONGEST_ID 256
 
 typedef struct session {
-    struct session *prev;
     struct session *next;
     plw_str id;
     bool is_child;
@@ -17,7 +16,6 @@ typedef struct session {
 } session;
 
 typedef struct permission {
-    struct permission *prev;
     struct permission *next;
     plw_str id;
     plw_str session;
@@ -47,13 +45,13 @@ static session *find_session(const activity *self, plw_str id) {
 }
 
 static void drop_session(activity *self, session *gone) {
-    DL_DELETE(self->sessions, gone);
+    LL_DELETE(self->sessions, gone);
     self->session_count--;
     free(gone);
 }
 
 static void drop_permission(activity *self, permission *gone) {
-    DL_DELETE(self->permissions, gone);
+    LL_DELETE(self->permissions, gone);
     self->permission_count--;
     free(gone);
 }
@@ -64,14 +62,14 @@ static session *note_session(activity *self, plw_str id) {
     if (found || !is_id(id))
         return found;
     if (self->session_count == MOST_KEPT) {
-        DL_SEARCH_SCALAR(self->sessions, found, is_busy, false);
+        LL_SEARCH_SCALAR(self->sessions, found, is_busy, false);
         drop_session(self, found ? found : self->sessions);
     }
     session *added = plw_core_check(self->core, malloc(sizeof *added + id.size));
     if (!added)
         return NULL;
     *added = (session){.id = {memcpy(added + 1, id.data, id.size), id.size}};
-    DL_APPEND(self->sessions, added);
+    LL_APPEND(self->sessions, added);
     self->session_count++;
     return added;
 }
@@ -119,7 +117,7 @@ static permission *note_permission(activity *self, const plw_value *request) {
     if (found || !is_id(id) || !is_id(owner))
         return found;
     if (self->permission_count == MOST_KEPT) {
-        DL_SEARCH_SCALAR(self->permissions, found, is_stale, true);
+        LL_SEARCH_SCALAR(self->permissions, found, is_stale, true);
         drop_permission(self, found ? found : self->permissions);
     }
     permission *added = plw_core_check(self->core, malloc(sizeof *added + id.size + owner.size));
@@ -128,7 +126,7 @@ static permission *note_permission(activity *self, const plw_value *request) {
     char *text = (char *)(added + 1);
     *added = (permission){.id = {memcpy(text, id.data, id.size), id.size},
                           .session = {memcpy(text + id.size, owner.data, owner.size), owner.size}};
-    DL_APPEND(self->permissions, added);
+    LL_APPEND(self->permissions, added);
     self->permission_count++;
     return added;
 }

@@ -1,2 +1,186 @@
-#include "script.h"
-CU_TestInfo tests[] = {CU_TEST_INFO_NULL};
+#include "stdio/tests/frames.h"
+
+#include "agent/event_stream.h"
+
+#include "plugwire/agent.h"
+
+#define HERE "'workspace':'/a'"
+#define EVENT(type, properties) "data: {'type':'" type "','properties':{" properties "}}\n\n"
+#define STATUS(id, type)                                                                           \
+    EVENT("session.status", "'sessionID':'" id "','status':{'type':'" type "'}")
+
+static plw_link next_link;
+
+static void ask(int id, const char *method, const char *params) {
+    char body[256];
+    snprintf(body, sizeof body, "{'jsonrpc':'2.0','id':%d,'method':'%s','params':{%s}}", id, method,
+             params);
+    receive_frame(1, body);
+}
+
+static void begin(size_t most_workspaces) {
+    plw_config config = script_config();
+    config.max_peers = most_workspaces;
+    script_begin(plw_agent_adapter_new(&config, &(plw_agent_adapter_options){.wrapper = "/w"}));
+    next_link = PLW_FIRST_OWN_LINK;
+    receive(PLW_INPUT_OPENED, 1, "");
+    ask(0, "initialize", "'protocolVersion':'1.0'");
+    outputs();
+    events();
+}
+
+static void become_healthy(uint64_t task) {
+    CU_ASSERT_EQUAL(plw_agent_server_spawned(machine, task, 4100, now), PLW_OK);
+    pass(100);
+    response(next_link++, 200, "");
+}
+
+static void end(uint64_t task) {
+    CU_ASSERT_EQUAL(plw_agent_server_ended(machine, task, "ended", now), PLW_OK);
+}
+
+/* Returns the event stream's link. */
+static plw_link answer_all(const char *early_events, const char *statuses, const char *asked) {
+    plw_link stream = next_link++;
+    response(stream, 200, "");
+    receive(PLW_INPUT_BYTES, stream, early_events);
+    response(next_link++, 200, "{'directory':'/real'}");
+    response(next_link++, 200, "[{'id':'s','directory':'/real'}]");
+    response(next_link++, 200, statuses);
+    response(next_link++, 200, asked);
+    return stream;
+}
+
+static void a_start_waits_for_the_last_process_to_go(void) {
+    begin(0);
+    ask(1, "startServer", HERE);
+    become_healthy(1);
+    CHECK_SAYS("'id':1,'result':{'port':4100}");
+    events();
+    ask(2, "stopServer", HERE);
+    ask(3, "startServer", HERE ",'environment':{'A':'b'}");
+    CHECK_EVENTS("task 1 {'task':'stop_server'}");
+    CHECK_OUTPUTS("");
+    end(1);
+    CHECK_SAYS("'id':2,'result':{}");
+    CHECK_EVENTS("task 2 {'task':'start_server','binary':'opencode'," HERE
+                 ",'environment':{'A':'b'}}");
+}
+
+static void restarts_share_one_process_on_the_same_port(void) {
+    begin(0);
+    ask(1, "startServer", HERE);
+    become_healthy(1);
+    ask(2, "restartServer", HERE);
+    ask(3, "restartServer", HERE);
+    events();
+    end(1);
+    CHECK_EVENTS("task 2 {'task':'start_server','binary':'opencode'," HERE
+                 ",'port':4100,'environment':{}}");
+    become_healthy(2);
+    CHECK_SAYS("'id':3,'result':{'port':4100}");
+    CHECK_EVENTS("");
+}
+
+static void only_the_last_cancellation_ends_a_start(void) {
+    begin(0);
+    ask(1, "startServer", HERE);
+    ask(2, "startServer", HERE);
+    events();
+    receive_frame(1, "{'jsonrpc':'2.0','method':'$/cancelRequest','params':{'id':1}}");
+    CHECK_SAYS("'id':1,'error':{'code':-32800");
+    CHECK_EVENTS("");
+    receive_frame(1, "{'jsonrpc':'2.0','method':'$/cancelRequest','params':{'id':2}}");
+    CHECK_EVENTS("task 1 {'task':'stop_server'}");
+}
+
+static void a_time_out_comes_on_the_millisecond(void) {
+    begin(0);
+    ask(1, "startServer", HERE);
+    pass(AGENT_V1_HEALTH_TIMEOUT_MS - 1);
+    CHECK_OUTPUTS("");
+    pass(1);
+    CHECK_SAYS("'data':{'code':'TIMEOUT'");
+    end(1);
+    CHECK_OUTPUTS("");
+    CU_ASSERT_EQUAL(plw_machine_deadline(machine), PLW_NEVER);
+}
+
+static void only_an_unused_workspace_makes_room(void) {
+    begin(1);
+    ask(1, "startServer", HERE);
+    ask(2, "startServer", "'workspace':'/b'");
+    CHECK_SAYS("too many workspaces");
+    end(1);
+    events();
+    ask(3, "startServer", "'workspace':'/b'");
+    CU_ASSERT_PTR_NOT_NULL(strstr(events().data, "'/b'"));
+}
+
+static void events_are_played_over_the_state(void) {
+    begin(0);
+    ask(1, "connect", HERE ",'port':4100");
+    answer_all(STATUS("s", "idle"), "{'s':{'type':'busy'}}", "[]");
+    CHECK_SAYS("'status':'idle'");
+    ask(2, "getSession", HERE);
+    CHECK_SAYS("'sessionId':'s'");
+}
+
+static void an_aborted_request_stays_dead_after_a_lost_stream(void) {
+    begin(0);
+    ask(1, "connect", HERE ",'port':4100");
+    plw_link stream = answer_all(":\n", "{'s':{'type':'busy'}}", "[{'id':'p','sessionID':'s'}]");
+    CHECK_SAYS("'status':'idle'");
+    receive(PLW_INPUT_BYTES, stream, STATUS("s", "idle") STATUS("s", "busy"));
+    CHECK_SAYS("'status':'busy'");
+    receive(PLW_INPUT_CLOSED, stream, "");
+    pass(1000);
+    answer_all(":\n", "{'s':{'type':'busy'}}", "[{'id':'p','sessionID':'s'}]");
+    CU_ASSERT_PTR_NULL(strstr(outputs().data, "statusChanged"));
+}
+
+static void an_unreachable_server_gives_none_and_is_tried_again(void) {
+    begin(0);
+    ask(1, "connect", HERE ",'port':4100");
+    receive(PLW_INPUT_CLOSED, answer_all(":\n", "{}", "<html>"), "");
+    for (int i = 0; i < 20; i++) {
+        outputs();
+        pass(AGENT_V1_RESUBSCRIBE_WITHIN_MS);
+        CHECK_SAYS("GET /event");
+        receive(PLW_INPUT_CLOSED, next_link++, "");
+        CU_ASSERT_EQUAL(strstr(outputs().data, "'status':'none'") != NULL, i == 0);
+    }
+    ask(2, "disconnect", HERE);
+    CU_ASSERT_EQUAL(plw_machine_deadline(machine), PLW_NEVER);
+    script_begin(NULL);
+}
+
+static void an_event_stream_may_be_cut_anywhere(void) {
+    static const char text[] = ": hi\r\ndata: a\r\nid: 1\r\ndata:b\r\n\r\n\ndata:c\r\rdata: d\n";
+    for (size_t step = 1; step < sizeof text; step++) {
+        event_stream stream = {0};
+        char seen[64] = "";
+        for (size_t at = 0; at < sizeof text - 1; at += step) {
+            size_t left = sizeof text - 1 - at;
+            plw_str part = {text + at, left < step ? left : step};
+            CU_ASSERT_EQUAL(plw_events_add(&stream, part, 100), PLW_OK);
+            for (plw_str data; plw_events_next(&stream, &data);)
+                snprintf(seen + strlen(seen), sizeof seen - strlen(seen), "[%.*s]", (int)data.size,
+                         data.data);
+        }
+        CHECK_TEXT(plw_str_from(seen), "[ a\nb\n][c\n]");
+        CU_ASSERT_EQUAL(plw_events_add(&stream, repeated("x", "", "", 100), 100), PLW_ERR_LIMIT);
+        plw_events_clear(&stream);
+    }
+}
+
+CU_TestInfo tests[] = {TEST(a_start_waits_for_the_last_process_to_go),
+                       TEST(restarts_share_one_process_on_the_same_port),
+                       TEST(only_the_last_cancellation_ends_a_start),
+                       TEST(a_time_out_comes_on_the_millisecond),
+                       TEST(only_an_unused_workspace_makes_room),
+                       TEST(events_are_played_over_the_state),
+                       TEST(an_aborted_request_stays_dead_after_a_lost_stream),
+                       TEST(an_unreachable_server_gives_none_and_is_tried_again),
+                       TEST(an_event_stream_may_be_cut_anywhere),
+                       CU_TEST_INFO_NULL};

@@ -1,12 +1,8 @@
-#include "script.h"
+#include "stdio/tests/frames.h"
 
 #include "stdio/peer.h"
 
 #include "plugwire/internal/text.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #define RPC(members) "{'jsonrpc':'2.0'," members "}"
 #define INITIALIZE(version)                                                                        \
@@ -75,26 +71,9 @@ static void begin(bool is_host) {
     pass(0);
 }
 
-static const char *framed(const char *body) {
-    static char text[512];
-    snprintf(text, sizeof text, "Content-Length: %zu\r\n\r\n%s", strlen(body), body);
-    return text;
-}
-
-static void hear(const char *body) {
-    receive(PLW_INPUT_BYTES, 1, framed(body));
-}
-
-static bool says(const char *part) {
-    plw_str all = outputs();
-    if (!strstr(all.data, part))
-        printf("\n  it said: %s\n", all.data);
-    return strstr(all.data, part);
-}
-
 static void begin_ready(void) {
     begin(false);
-    hear(INITIALIZE("1.10"));
+    receive_frame(1, INITIALIZE("1.10"));
     CHECK_OUTPUTS("1:bytes Content-Length: 35\r\n\r\n" RPC("'id':0,'result':1"));
     CHECK_EVENTS("{'event':'version_agreed','version':'1.2'}");
 }
@@ -129,7 +108,7 @@ static void noise_costs_one_error_and_no_frame(void) {
     begin_ready();
     for (size_t i = 0; i < COUNT(noises); i++) {
         receive(PLW_INPUT_BYTES, 1, noises[i]);
-        hear(RPC("'id':5,'method':'now'"));
+        receive_frame(1, RPC("'id':5,'method':'now'"));
         const char *error = strstr(outputs().data, "'id':null,'error':{'code':-32700");
         CU_ASSERT_PTR_NOT_NULL_FATAL(error);
         CU_ASSERT_PTR_NULL(strstr(error + 20, "'error'"));
@@ -140,9 +119,9 @@ static void noise_costs_one_error_and_no_frame(void) {
 static void a_length_past_the_limit_is_refused_at_once(void) {
     begin_ready();
     receive(PLW_INPUT_BYTES, 1, "Content-Length: 99999999999999999999999\r\n\r\n");
-    CU_ASSERT(says("'code':-32600,'message':'Bad frame: the message is larger"));
+    CHECK_SAYS("'code':-32600,'message':'Bad frame: the message is larger");
     receive(PLW_INPUT_BYTES, 1, "{'a':\r\n\r\n1}");
-    hear(RPC("'id':5,'method':'now'"));
+    receive_frame(1, RPC("'id':5,'method':'now'"));
     CHECK_OUTPUTS("1:bytes Content-Length: 35\r\n\r\n" RPC("'id':5,'result':1"));
 }
 
@@ -158,34 +137,34 @@ static void each_fault_gets_its_error(void) {
         {INITIALIZE("1.0"), "'id':0,'error':{'code':-32600"}};
     begin_ready();
     for (size_t i = 0; i < COUNT(rows); i++) {
-        hear(rows[i][0]);
-        CU_ASSERT(says(rows[i][1]));
+        receive_frame(1, rows[i][0]);
+        CHECK_SAYS(rows[i][1]);
     }
-    hear(RPC("'method':'x'"));
-    hear(RPC("'id':null,'error':{'code':-32700,'message':''}"));
-    hear(RPC("'id':77,'result':1"));
+    receive_frame(1, RPC("'method':'x'"));
+    receive_frame(1, RPC("'id':null,'error':{'code':-32700,'message':''}"));
+    receive_frame(1, RPC("'id':77,'result':1"));
     CHECK_OUTPUTS("");
 }
 
 static void nothing_is_served_until_the_versions_agree(void) {
     begin(false);
-    hear(RPC("'id':1,'method':'now'"));
-    CU_ASSERT(says("-32002"));
-    hear(INITIALIZE("1"));
-    CU_ASSERT(says("'pointer':'/params/protocolVersion'"));
-    hear(INITIALIZE("10.0"));
-    CU_ASSERT(says("update the plugin','data':{'protocolVersion':'1.2'}"));
-    hear(INITIALIZE("1.0"));
-    CU_ASSERT(says("-32010"));
+    receive_frame(1, RPC("'id':1,'method':'now'"));
+    CHECK_SAYS("-32002");
+    receive_frame(1, INITIALIZE("1"));
+    CHECK_SAYS("'pointer':'/params/protocolVersion'");
+    receive_frame(1, INITIALIZE("10.0"));
+    CHECK_SAYS("update the plugin','data':{'protocolVersion':'1.2'}");
+    receive_frame(1, INITIALIZE("1.0"));
+    CHECK_SAYS("-32010");
 }
 
 static void a_cancelled_request_is_answered_once(void) {
     begin_ready();
-    hear(RPC("'id':'a','method':'later'"));
-    hear(RPC("'method':'$/cancelRequest','params':{'id':'b'}"));
+    receive_frame(1, RPC("'id':'a','method':'later'"));
+    receive_frame(1, RPC("'method':'$/cancelRequest','params':{'id':'b'}"));
     CHECK_OUTPUTS("");
-    hear(RPC("'method':'$/cancelRequest','params':{'id':'\\u0061'}"));
-    CU_ASSERT(says("'id':'a','error':{'code':-32800"));
+    receive_frame(1, RPC("'method':'$/cancelRequest','params':{'id':'\\u0061'}"));
+    CHECK_SAYS("'id':'a','error':{'code':-32800");
     plw_rpc_respond(peer, held, PLW_STR("1"));
     CHECK_OUTPUTS("");
 }
@@ -197,14 +176,14 @@ static void calls_end_in_every_way(void) {
     call("13", 100);
     call("14", 0);
     outputs();
-    hear(RPC("'id':'2','result':0"));
-    hear(RPC("'id':2,'result':null"));
-    hear(RPC("'id':1,'error':{'code':'x','message':''}"));
+    receive_frame(1, RPC("'id':'2','result':0"));
+    receive_frame(1, RPC("'id':2,'result':null"));
+    receive_frame(1, RPC("'id':1,'error':{'code':'x','message':''}"));
     CHECK_EVENTS(
         "{'id':12,'ok':true,'result':null} | {'id':11,'ok':true,'failure':{'kind':'invalid'"
         ",'message':'Invalid response at /error/code: expected an integer'}}");
     pass(100);
-    CU_ASSERT(says("'method':'$/cancelRequest','params':{'id':3}"));
+    CHECK_SAYS("'method':'$/cancelRequest','params':{'id':3}");
     CU_ASSERT_PTR_NOT_NULL(strstr(events().data, "13,'ok':true,'failure':{'kind':'timeout'"));
     receive(PLW_INPUT_CLOSED, 1, "");
     CHECK_EVENTS("{'id':14,'ok':true,'failure':{'kind':'gone','message':'the other side has gone'}}"
@@ -222,7 +201,7 @@ static void a_host_learns_which_side_to_update(void) {
         begin(true);
         rpc_request request = {NULL, PLW_STR("{}"), 0, on_outcome, PLW_STR("0")};
         CU_ASSERT_EQUAL(plw_rpc_initialize(peer, &request, NULL), PLW_OK);
-        hear(rows[i][0]);
+        receive_frame(1, rows[i][0]);
         CU_ASSERT_PTR_NOT_NULL(strstr(events().data, rows[i][1]));
         CU_ASSERT_EQUAL(peer->state == RPC_READY, i == 3);
     }

@@ -1,6 +1,7 @@
 """For a host whose driver has the action `call`."""
 
 import asyncio
+import time
 from typing import Any
 
 from plugwire.bindings.stdio.as_plugin import Host
@@ -104,13 +105,17 @@ async def stalled_call_times_out(host: Host) -> None:
     """A call is never answered, and the host gives it up after the profile's time-out."""
     link = await _start_calling(host)
     scene = host.scene
+    scale = scene.stage.settings.time_scale
     timeout = scene.seconds(host.dialect.call_timeout)
+    began = time.monotonic()
     action, request = await host.call(link, timeout_ms=None)
     try:
         await host.expect_failure(action, "RPC-GIVE-UP", timeout + SLACK)
     except Broken:
-        scale = scene.stage.settings.time_scale
         if scale > 1 and await scene.driver.answer(action, timeout * (scale - 1)):
             raise Skip(UNSCALED) from None
         raise
+    waited = time.monotonic() - began
+    if waited < 0.9 * timeout * min(1, scale):
+        raise Broken("RPC-GIVE-UP", f"a wait of {timeout:g} s", f"a failure after {waited:.1f} s")
     await _expect_cancellation(link, request)

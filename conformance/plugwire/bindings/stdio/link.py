@@ -23,6 +23,15 @@ CANCEL = "$/cancelRequest"
 UNKNOWN_METHOD = "plugwire/unknown"
 
 
+async def comes_true(condition: Callable[[], object], seconds: float = PATIENCE) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        await asyncio.sleep(0.02)
+    return True
+
+
 def code_of(name: str) -> int:
     return int(BINDING.constants[name])
 
@@ -182,9 +191,7 @@ class Link:
 
     async def until(self, seconds: float, holds: Callable[[], object]) -> bool:
         """Waits for a condition, but not beyond the end of the stream."""
-        deadline = time.monotonic() + seconds
-        while not holds() and not self.ended and time.monotonic() < deadline:
-            await asyncio.sleep(0.02)
+        await comes_true(lambda: holds() or self.ended, seconds)
         return bool(holds())
 
     def absence(self, rule: str, expected: str, silence: str) -> Broken:

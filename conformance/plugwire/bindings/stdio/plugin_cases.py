@@ -3,7 +3,7 @@
 import asyncio
 
 from plugwire.bindings.stdio.as_host import Plugin
-from plugwire.bindings.stdio.link import BINDING, code_of, error_code, error_data
+from plugwire.bindings.stdio.link import BINDING, code_of, comes_true, error_code, error_data
 from plugwire.engine.case import case
 from plugwire.engine.scene import SETTLE, SLACK
 from plugwire.engine.verdict import Broken
@@ -15,7 +15,11 @@ EXIT_SECONDS = BINDING.constants["exit_within_ms"] / 1000 + SLACK
 async def exits_when_input_ends(plugin: Plugin) -> None:
     plugin.scene.allow_exit("RPC-END")
     plugin.link.close()
-    if not await plugin.testee.exit.ends_within(EXIT_SECONDS):
+    testee, link = plugin.testee, plugin.link
+    # A process that it has left behind may keep its standard error open.
+    if not await comes_true(
+        lambda: testee.exit.ended or (testee.code is not None and link.ended), EXIT_SECONDS
+    ):
         raise Broken("RPC-END", "the plugin exits", f"it still runs after {EXIT_SECONDS:g} s")
 
 

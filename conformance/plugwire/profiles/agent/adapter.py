@@ -7,7 +7,7 @@ from typing import Any
 
 from plugwire.bindings.launch import takes_connections
 from plugwire.bindings.stdio.as_host import Plugin
-from plugwire.bindings.stdio.link import Dialect, Id, Message, error_code, error_data
+from plugwire.bindings.stdio.link import Dialect, Id, Message, comes_true, error_code, error_data
 from plugwire.engine import system
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, Scene
 from plugwire.engine.verdict import Broken, Skip
@@ -17,15 +17,6 @@ from plugwire.strict_json import dumps
 
 OPENCODE = "opencode"
 TOO_SCALED = "needs a smaller --time-scale, under which this machine beats the time-outs"
-
-
-async def comes_true(condition: Callable[[], object], seconds: float = PATIENCE) -> bool:
-    deadline = time.monotonic() + seconds
-    while not condition():
-        if time.monotonic() > deadline:
-            return False
-        await asyncio.sleep(0.02)
-    return True
 
 
 class Adapter(Plugin):
@@ -56,6 +47,8 @@ class Adapter(Plugin):
     # Starting the adapter
 
     async def _take_turn(self) -> None:
+        if self.scene.seconds("health_timeout_ms") < SLACK:
+            raise Skip(TOO_SCALED)
         if not self._has_turn:
             await self.scene.stage.crowded.acquire()
             self.scene.on_close(self.scene.stage.crowded.release)
@@ -139,6 +132,16 @@ class Adapter(Plugin):
         was_ready = since is not None and since < fair_chance
         if code == "TIMEOUT" and self.scene.stage.settings.time_scale > 1 and not was_ready:
             raise Skip(TOO_SCALED)
+
+    async def run_for(self, start: Id, rule: str = "AG-BINARY") -> Run:
+        """The scripted agent's process that this start brings about."""
+        try:
+            return await self.agent.next_run(rule)
+        except Broken:
+            for response in self.link.responses.items:
+                if response["id"] == start:
+                    self._excuse_failed_start(error_data(response).get("code"))
+            raise
 
     async def port_from(self, id: Id, rule: str) -> int:
         """The result of a start or restart."""

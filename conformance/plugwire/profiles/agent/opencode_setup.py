@@ -7,11 +7,12 @@ import subprocess
 from pathlib import Path
 
 from plugwire import strict_json
+from plugwire.bindings.stdio.link import comes_true
 from plugwire.engine import system
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
-from plugwire.profiles.agent.adapter import Adapter, comes_true
+from plugwire.profiles.agent.adapter import Adapter
 from plugwire.profiles.agent.opencode import Server
 from plugwire.profiles.agent.plugin_providers import fails_to_connect
 from plugwire.profiles.agent.plugin_setup import SYSTEMS, generate
@@ -120,7 +121,7 @@ async def _becomes_healthy_late(adapter: Adapter, *, deaf: bool) -> None:
     adapter.on_server = prepare
     await adapter.start_opencode()
     id = adapter.begin("startServer")
-    await adapter.agent.next_run("AG-BINARY")
+    await adapter.run_for(id)
     await comes_true(lambda: adapter.servers)
     server = adapter.last_server()
     await server.requests.take(PATIENCE)

@@ -3,10 +3,11 @@
 import asyncio
 import time
 
+from plugwire.bindings.stdio.link import comes_true
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
 from plugwire.engine.verdict import Broken
-from plugwire.profiles.agent.adapter import Adapter, comes_true
+from plugwire.profiles.agent.adapter import Adapter
 from plugwire.profiles.agent.dialect import new_workspace
 from plugwire.profiles.agent.opencode import Server
 from plugwire.profiles.agent.plugin_providers import expect_only_changes
@@ -267,7 +268,7 @@ async def opencode_refused_stream_is_retried(adapter: Adapter) -> None:
     attempts, seconds = len(server.subscriptions) - earlier, time.monotonic() - began
     scene = adapter.scene
     constant = float(scene.protocol.constants["resubscribe_within_ms"]) / 1000
-    if (attempts - 1) * min(constant, scene.seconds("resubscribe_within_ms")) / 100 > seconds:
+    if (attempts - 1) * min(constant, scene.seconds("resubscribe_within_ms")) / 30 > seconds:
         raise Broken("OC-NO-SPIN", "pauses", f"{attempts} attempts in {seconds:.2f} s")
     server.remember(session, "busy")
     server.refuses_streams = False

@@ -3,12 +3,12 @@
 import asyncio
 import time
 
-from plugwire.bindings.stdio.link import CANCEL, code_of, error_code
+from plugwire.bindings.stdio.link import CANCEL, code_of, comes_true, error_code
 from plugwire.engine import system
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, UNSCALED
 from plugwire.engine.verdict import Broken, Skip
-from plugwire.profiles.agent.adapter import TOO_SCALED, Adapter, comes_true
+from plugwire.profiles.agent.adapter import TOO_SCALED, Adapter
 from plugwire.profiles.agent.dialect import new_workspace
 from plugwire.strict_json import dumps
 
@@ -118,7 +118,7 @@ async def early_exit_fails_the_start(adapter: Adapter) -> None:
     await adapter.start_scripted()
     for code in (3, 0):
         id = adapter.begin("startServer")
-        run = await adapter.agent.next_run("AG-START-FAILED" if code == 0 else "AG-BINARY")
+        run = await adapter.run_for(id, "AG-START-FAILED" if code == 0 else "AG-BINARY")
         # An adapter may try again by itself, with another port.
         adapter.agent.on_run = lambda again: again.order("exit", 3)
         run.order("exit", code)
@@ -137,7 +137,7 @@ async def unhealthy_server_times_out(adapter: Adapter) -> None:
     await adapter.start_scripted()
     began = time.monotonic()
     id = adapter.begin("startServer")
-    run = await adapter.agent.next_run("AG-BINARY")
+    run = await adapter.run_for(id)
     await adapter.expect_error(
         id, "TIMEOUT", "AG-TIMEOUT", max(timeout + SLACK, adapter.start_seconds)
     )
@@ -156,7 +156,7 @@ async def starting_server_is_stopped(adapter: Adapter) -> None:
     await adapter.start_scripted()
     value = 'é "a" $b=c'
     id = adapter.begin("startServer", environment={"PLUGWIRE_GIVEN": value})
-    run = await adapter.agent.next_run("AG-BINARY")
+    run = await adapter.run_for(id)
     if (given := run.environment.get("PLUGWIRE_GIVEN")) != value:
         raise Broken("AG-ENVIRONMENT", f"PLUGWIRE_GIVEN={value}", dumps(given))
     other = new_workspace(adapter.scene, "other")
@@ -177,7 +177,7 @@ async def cancelled_start_leaves_no_server(adapter: Adapter) -> None:
     """A start that waits is cancelled. The adapter may also let it go on."""
     await adapter.start_scripted()
     id = adapter.begin("startServer")
-    run = await adapter.agent.next_run("AG-BINARY")
+    run = await adapter.run_for(id)
     adapter.link.notify(CANCEL, {"id": id})
     response = await adapter.link.responses.take(SLACK, lambda each: each["id"] == id)
     if response is None:
@@ -191,8 +191,8 @@ async def cancelled_start_leaves_no_server(adapter: Adapter) -> None:
 async def stubborn_server_is_killed(adapter: Adapter) -> None:
     """The agent ignores SIGTERM."""
     await adapter.start_scripted()
-    adapter.begin("startServer")
-    run = await adapter.agent.next_run("AG-BINARY")
+    id = adapter.begin("startServer")
+    run = await adapter.run_for(id)
     await run.obey("ignore")
     await adapter.ask("stopServer", "AG-STOP")
     await run.must_end("AG-STOP", _MOMENT)
