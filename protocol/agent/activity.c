@@ -142,11 +142,16 @@ void plw_activity_take_sessions(activity *self, const plw_value *list) {
 }
 
 void plw_activity_take_statuses(activity *self, const plw_value *map) {
-    for (session *each = self->sessions, *next; each; each = next) {
-        next = each->next;
+    for (session **link = &self->sessions; *link;) {
+        session *each = *link;
         each->is_busy = false;
-        if (!each->is_child)
-            drop_session(self, each);
+        if (each->is_child) {
+            link = &each->next;
+        } else {
+            *link = each->next;
+            self->session_count--;
+            free(each);
+        }
     }
     for (size_t i = 0; i < map->count; i++)
         if (says_busy(&map->items[i]))

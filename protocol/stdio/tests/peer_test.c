@@ -110,9 +110,7 @@ static void noise_costs_one_error_and_no_frame(void) {
         receive(PLW_INPUT_BYTES, 1, noises[i]);
         receive_frame(1, RPC("'id':5,'method':'now'"));
         const char *error = strstr(outputs().data, "'id':null,'error':{'code':-32700");
-        CU_ASSERT_PTR_NOT_NULL_FATAL(error);
-        CU_ASSERT_PTR_NULL(strstr(error + 20, "'error'"));
-        CU_ASSERT_PTR_NOT_NULL(strstr(error, "'id':5,'result':1"));
+        CU_ASSERT(error && strstr(error, "'id':5,'result':1") && !strstr(error + 20, "'error'"));
     }
 }
 
