@@ -11,11 +11,17 @@ static const char help[] =
     "                          [--depfile FILE]\n"
     "       plugwirec validate SOURCE [--type NAME | --from host|plugin] [--format text|json]\n"
     "                          [--max-size BYTES] [--max-depth N] FILE...\n"
+    "       plugwirec diff OLD NEW [--upgrade any|host-first|plugin-first]\n"
+    "       plugwirec diff OLD.json NEW.json [--direction backward|forward|both]\n"
+    "       plugwirec diff --against GIT_REF SOURCE...\n"
+    "                      each with [--format text|json|github|markdown] [--strict]\n"
+    "                                [--accept FILE] [--type NAME] [--budget STEPS]\n"
     "       plugwirec samples SOURCE [--type NAME]\n"
     "       plugwirec docs SOURCE [--type NAME]\n"
     "\n"
     "  generate   write a C codec; --standalone adds the runtime, and --tool a main\n"
     "  validate   check values; FILE is JSON Lines if it is -, .jsonl or .ndjson\n"
+    "  diff       prove a change compatible, or show a message that it breaks\n"
     "  samples    print valid and invalid test vectors, as JSON Lines\n"
     "  docs       print field tables, as Markdown\n"
     "\n"
@@ -24,12 +30,12 @@ static const char help[] =
     "  --ref-root URL=DIR              read references to URL from DIR; may be repeated\n"
     "  --assert-formats                check \"format\", which is otherwise an annotation\n"
     "\n"
-    "Exit codes: 0 fine, 1 invalid values, 2 wrong usage or unreadable input, 3 nothing judged.\n"
+    "Exit codes: 0 fine, 1 invalid or breaking, 2 wrong usage or unreadable input, 3 no verdict.\n"
     "\n"
     "example: echo '[\"command\",{}]' | plugwirec validate schemas/codehydra/v1 --from host -\n";
 
 static const char common_flags[] = "--draft --ref-root --assert-formats";
-static const char switches[] = "--assert-formats --standalone --tool";
+static const char switches[] = "--assert-formats --strict --standalone --tool";
 
 typedef struct command {
     const char *name;
@@ -40,6 +46,8 @@ typedef struct command {
 static const command commands[] = {
     {"generate", "-o --prefix --standalone --tool --depfile", run_generate},
     {"validate", "--type --from --format --max-size --max-depth", run_validate},
+    {"diff", "--upgrade --direction --against --format --strict --accept --type --budget",
+     run_diff},
     {"samples", "--type", run_samples},
     {"docs", "--type", run_docs},
 };
@@ -94,6 +102,9 @@ static exit_code set_option(options *given, plw_str flag, const char *value) {
         {"--tool", &given->tool},         {"--type", &given->type},
         {"--from", &given->from},         {"--format", &given->format},
         {"--max-size", &given->max_size}, {"--max-depth", &given->max_depth},
+        {"--upgrade", &given->upgrade},   {"--direction", &given->direction},
+        {"--against", &given->against},   {"--strict", &given->strict},
+        {"--accept", &given->accept},     {"--budget", &given->budget},
     };
     for (size_t i = 0; i < COUNT_OF(slots); i++)
         if (is_word(flag, slots[i].flag))

@@ -26,10 +26,17 @@ typedef struct options {
     const char *format;
     const char *max_size;
     const char *max_depth;
+    const char *upgrade;
+    const char *direction;
+    const char *against;
+    const char *strict;
+    const char *accept;
+    const char *budget;
 } options;
 
 exit_code run_generate(const options *given);
 exit_code run_validate(const options *given);
+exit_code run_diff(const options *given);
 exit_code run_samples(const options *given);
 exit_code run_docs(const options *given);
 

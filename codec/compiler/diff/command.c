@@ -1,0 +1,123 @@
+/* plugwirec diff */
+#include "commands/commands.h"
+
+#include "diff/logic/budget.h"
+#include "diff/report/report.h"
+#include "diff/rules/exceptions.h"
+
+#include "plugwire/internal/number.h"
+
+#include <string.h>
+
+#define LARGEST_BUDGET UINT64_C(1000000000000)
+
+typedef void printer(comparison_list all);
+
+static printer *printer_named(const char *name) {
+    static const struct {
+        const char *name;
+        printer *print;
+    } printers[] = {{"text", print_text},
+                    {"json", print_json},
+                    {"github", print_github},
+                    {"markdown", print_markdown}};
+    for (size_t i = 0; i < COUNT_OF(printers); i++)
+        if (strcmp(name, printers[i].name) == 0)
+            return printers[i].print;
+    return NULL;
+}
+
+static bool read_budget(const char *text) {
+    uint64_t steps;
+    if (!text[0] || text[strspn(text, "0123456789")] ||
+        !plw_number_to_uint(plw_str_from(text), &steps) || steps < 1 || steps > LARGEST_BUDGET)
+        return false;
+    budget_set(steps);
+    return true;
+}
+
+static exit_code read_settings(const options *given, gate_settings *settings) {
+    plw_str direction = plw_str_from(given->direction ? given->direction : "both");
+    *settings =
+        (gate_settings){given->upgrade ? order_named(plw_str_from(given->upgrade)) : 0,
+                        is_among(direction, "backward both"), is_among(direction, "forward both"),
+                        given->strict != NULL, given->type};
+    if (given->upgrade && !settings->orders)
+        return usage_error("--upgrade takes any, host-first or plugin-first, not \"%s\"",
+                           given->upgrade);
+    if (!settings->backward && !settings->forward)
+        return usage_error("--direction takes backward, forward or both, not \"%s\"",
+                           given->direction);
+    if (given->budget && !read_budget(given->budget))
+        return usage_error("--budget takes a number of steps from 1 to %llu, not \"%s\"",
+                           (unsigned long long)LARGEST_BUDGET, given->budget);
+    if (given->against ? given->operands.count == 0 : given->operands.count != 2)
+        return usage_error("diff takes OLD and NEW, or --against GIT_REF and at least one SOURCE");
+    return EXIT_FINE;
+}
+
+static bool load(const options *given, comparison_list *all) {
+    const char *const *operands = given->operands.items;
+    bool loaded = true;
+    if (!given->against) {
+        comparison both = {.label = operands[1], .old = source_load(operands[0], &given->loading)};
+        both.new = source_load(operands[1], &given->loading);
+        PUSH(*all, both);
+        return both.old && both.new;
+    }
+    for (size_t i = 0; loaded && i < given->operands.count; i++)
+        loaded = load_against(given->against, operands[i], &given->loading, all);
+    return loaded;
+}
+
+/* An option that would be ignored could let a break pass. */
+static exit_code check_sources(const options *given, comparison_list all) {
+    size_t protocols = 0;
+    for (const comparison *both = all.items; both < all.items + all.count; both++) {
+        const source *either = both->new ? both->new : both->old;
+        bool is_pair = both->old && both->new;
+        protocols += either->is_protocol;
+        if (is_pair && both->old->is_protocol != both->new->is_protocol)
+            return usage_error("a protocol folder cannot be compared with a schema file: %s, %s",
+                               both->old->main->path, both->new->main->path);
+        if (!is_pair || !given->type)
+            continue;
+        const entry *old = source_entry(both->old, plw_str_from(given->type));
+        bool is_message = old && old->kind != ENTRY_DEFINITION && old->kind != ENTRY_TYPE;
+        if ((!is_message && !chosen_entry(both->new, given->type)) ||
+            (!old && !both->new->is_protocol && !chosen_entry(both->old, given->type)))
+            return EXIT_USAGE;
+    }
+    if (given->upgrade && protocols == 0)
+        return usage_error("--upgrade is for protocol folders; schema files take --direction");
+    if (given->direction && protocols == all.count)
+        return usage_error("--direction is for schema files; protocol folders take --upgrade");
+    return EXIT_FINE;
+}
+
+exit_code run_diff(const options *given) {
+    gate_settings settings;
+    comparison_list all = {0};
+    printer *print = printer_named(given->format ? given->format : "text");
+    if (!print)
+        return usage_error("--format takes text, json, github or markdown, not \"%s\"",
+                           given->format);
+    if (read_settings(given, &settings) != EXIT_FINE)
+        return EXIT_USAGE;
+    const document *exceptions = given->accept ? exceptions_load(given->accept) : NULL;
+    if ((given->accept && !exceptions) || !load(given, &all) ||
+        check_sources(given, all) != EXIT_FINE)
+        return EXIT_USAGE;
+
+    for (size_t i = 0; i < all.count; i++) {
+        all.items[i].settings = settings;
+        compare_sources(&all.items[i]);
+    }
+    if (exceptions)
+        exceptions_apply(exceptions, all.items, all.count);
+    print(all);
+    tally counted = tally_of(all.items, all.count);
+    return counted.standing_breaks   ? EXIT_FINDINGS
+           : counted.standing_doubts ? EXIT_NO_VERDICT
+                                     : EXIT_FINE;
+}

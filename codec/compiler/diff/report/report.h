@@ -1,0 +1,65 @@
+/* The outcome of a run, and its four printed forms. */
+#ifndef PLUGWIREC_DIFF_REPORT_H
+#define PLUGWIREC_DIFF_REPORT_H
+
+#include "diff/against.h"
+
+void print_text(comparison_list all);
+void print_json(comparison_list all);
+void print_github(comparison_list all);
+void print_markdown(comparison_list all);
+
+/* Findings are counted by their kind, whether or not they stand. */
+typedef struct tally {
+    size_t breaking;
+    size_t undecided;
+    size_t notes;
+    size_t accepted;
+    size_t standing_breaks;
+    size_t standing_doubts;
+} tally;
+
+tally tally_of(const comparison *first, size_t count);
+/* compatible, breaking or undecided. */
+const char *verdict_of(tally counted);
+
+/* A location as it is shown. An old one from git has a path in the repository, and a revision. */
+typedef struct shown_place {
+    const char *path;
+    const char *revision;
+    size_t line;
+    size_t column;
+} shown_place;
+
+shown_place show_place(const comparison *both, location at);
+/* The new one if there is any. */
+shown_place main_place(const comparison *both, const finding *found);
+/* FILE:LINE */
+const char *place_text(shown_place at);
+/* Such as "an old plugin that sends to a new host". */
+const char *who_breaks(const finding *found);
+
+/* For people, one change is one entry, however many messages it shows in. */
+typedef struct report_entry {
+    const finding *found;
+    LIST(const finding *) repeats;
+} report_entry;
+
+typedef LIST(report_entry) entry_list;
+
+typedef bool likeness(const finding *a, const finding *b);
+
+/* Wider than is_same_fault: the same change may be made in several places. */
+bool reads_alike(const finding *a, const finding *b);
+/* Breaks first, then what is undecided, then notes. */
+entry_list entries_of(const comparison *both, likeness *alike);
+/* breaking, undecided, note or accepted. */
+const char *label_of(const finding *found);
+/* Such as "save, at /payload/tag". */
+const char *subject_of(const finding *found);
+/* The lines that tell of an entry, each starting with `indent` and ending with a line end. */
+const char *details_of(const comparison *both, report_entry shown, const char *indent);
+/* One sentence or more on the comparison as a whole. */
+const char *summary_of(const comparison *both);
+
+#endif

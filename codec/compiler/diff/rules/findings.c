@@ -1,0 +1,110 @@
+#include "diff/rules/findings.h"
+
+#include <assert.h>
+#include <string.h>
+
+const char *const kind_names[KIND_NOTE + 1] = {"refused", "lost", "setup", "undecided", "note"};
+
+static const char new_major[] = "keep the old setting, or start a new major version";
+
+static const rule rules[] = {
+    {"member-required", KIND_REFUSED, "make the member optional, and give its absence a meaning",
+     "keep sending the member for as long as old receivers require it"},
+    {"member-refused", KIND_REFUSED, "keep accepting the member, and mark it deprecated",
+     "old receivers take no such member here; send it in a new message"},
+    {"item-refused", KIND_REFUSED, "keep accepting the item",
+     "old receivers take no such item here; put the value into an object"},
+    {"type-refused", KIND_REFUSED, "keep accepting the old type beside the new one",
+     "send the new type in a new member"},
+    {"value-refused", KIND_REFUSED, "keep accepting the old values",
+     "old receivers know only the old values; send the new one in a new member"},
+    {"variant-refused", KIND_REFUSED, "keep accepting the old alternative",
+     "old receivers know only the old alternatives; send the new one as a new message"},
+    {"bound-refused", KIND_REFUSED, "keep the old bound, and answer with an error beyond the new",
+     "stay within the bound that old receivers check"},
+    {"pattern-refused", KIND_REFUSED, "keep accepting all that the old pattern or format did",
+     "send only texts that the old pattern or format takes"},
+    {"constraint-refused", KIND_REFUSED, "keep accepting values like the witness",
+     "do not allow values like the witness, which old receivers refuse"},
+    {"message-unknown", KIND_REFUSED, "keep the message, or ignore unknown ones",
+     "give the message a \"since\" and the protocol a \"handshake\""},
+    {"message-turned", KIND_REFUSED, "keep the old direction too, with \"from\": \"both\"",
+     "give the message a new name for its new direction"},
+    {"message-removed", KIND_LOST, "mark the message deprecated for a release before it goes",
+     NULL},
+    {"member-removed", KIND_LOST, "mark the member deprecated for a release before it goes", NULL},
+    {"answer-missing", KIND_LOST, "keep answering as old senders expect",
+     "old receivers do not answer so; ask by a new message"},
+    {"binding-changed", KIND_SETUP, new_major, NULL},
+    {"discovery-changed", KIND_SETUP, new_major, NULL},
+    {"tag-changed", KIND_SETUP, new_major, NULL},
+    {"id-changed", KIND_SETUP, new_major, NULL},
+    {"arity-changed", KIND_SETUP,
+     "the ack callback comes after the arguments, so keep their number; add a new event", NULL},
+    {"source-removed", KIND_SETUP, "keep it for as long as peers speak it", NULL},
+    {"undecided", KIND_UNDECIDED,
+     "try a larger --budget, or judge the change yourself and record that with --accept", NULL},
+    {"sender-unknown", KIND_UNDECIDED,
+     "use the type in a message, or judge the change yourself and record that with --accept", NULL},
+    {"constant-changed", KIND_NOTE, "check that old peers can live with the new value", NULL},
+    {"setting-changed", KIND_NOTE, "check that this is meant", NULL},
+    {"deprecated-removed", KIND_NOTE, "old senders that still use it are ignored", NULL},
+    {"definition-removed", KIND_NOTE, "programs that use its generated names must change", NULL},
+    {"answer-uncertain", KIND_NOTE, "let the sender cope with getting no answer that it knows",
+     NULL},
+    {"version-not-raised", KIND_NOTE, "raise the minor version with each addition", NULL},
+    {"exception-unused", KIND_NOTE, "remove the exception, or correct it", NULL},
+};
+
+const rule *rule_named(plw_str id) {
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        if (is_word(id, rules[i].id))
+            return &rules[i];
+    return NULL;
+}
+
+const char *order_name(unsigned orders) {
+    return orders == HOST_FIRST ? "host-first" : orders == PLUGIN_FIRST ? "plugin-first" : "any";
+}
+
+unsigned order_named(plw_str name) {
+    unsigned orders = ANY_ORDER;
+    while (orders && !is_word(name, order_name(orders)))
+        orders--;
+    return orders;
+}
+
+location location_in(const plw_schema *schema, const char *word) {
+    const node *own = node_of(schema);
+    const plw_value *written = word ? member(own->value, word) : NULL;
+    return (location){own->document, written ? written->name_offset : own->value->offset};
+}
+
+location location_of(const source *input, const plw_value *value) {
+    return (location){input->main, (value ? value : &input->main->root)->offset};
+}
+
+finding *add_finding(comparison *both, const char *rule_id, plw_str subject, const char *reason) {
+    const rule *broken = rule_named(plw_str_from(rule_id));
+    assert(broken);
+    PUSH(both->findings, ((finding){broken, subject, PLW_STR(""), reason, .orders = ANY_ORDER}));
+    return &both->findings.items[both->findings.count - 1];
+}
+
+const char *hint_of(const finding *found) {
+    bool differs = found->sender && !found->old_sends && found->rule->hint_for_new_sender;
+    return differs ? found->rule->hint_for_new_sender : found->rule->hint;
+}
+
+bool stands(const comparison *both, const finding *found) {
+    return found->rule->kind != KIND_NOTE && !found->excuse && !both->major_raised;
+}
+
+static bool is_same_place(location a, location b) {
+    return a.file == b.file && a.offset == b.offset;
+}
+
+bool is_same_fault(const finding *a, const finding *b) {
+    return a->rule == b->rule && a->old_sends == b->old_sends &&
+           is_same_place(a->new_place, b->new_place) && strcmp(a->reason, b->reason) == 0;
+}

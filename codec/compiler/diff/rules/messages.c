@@ -1,0 +1,104 @@
+/* A message that is added, removed, turned round or changed, and its answers. */
+#include "diff/rules/flow.h"
+#include "diff/rules/protocol.h"
+
+#define BOTH_ROLES ((1U << ROLE_COUNT) - 1)
+
+static unsigned roles_of(const entry *message) {
+    return message ? (unsigned)message->sent_by[ROLE_HOST] << ROLE_HOST |
+                         (unsigned)message->sent_by[ROLE_PLUGIN] << ROLE_PLUGIN
+                   : 0;
+}
+
+static unsigned other_roles(unsigned roles) {
+    return roles == BOTH_ROLES ? roles : BOTH_ROLES & ~roles;
+}
+
+/* Whether the new sender learns its peer's version first, and so keeps the message from old ones.
+ * The handshake itself cannot wait for that. */
+static bool is_held_back(flow way) {
+    setting handshake = sending_source(way)->protocol.handshake_message;
+    return !way.old_sends && way.sent->since && handshake.stated &&
+           !plw_str_equal(handshake.text, way.sent->name);
+}
+
+/* The receiver has nothing of that name. `request` is the message itself, or the one it answers. */
+static void judge_unknown(flow way, const entry *request) {
+    const char *noun = way.sent == request ? "message" : "reply";
+    if (is_held_back(way))
+        return;
+    if (receiving_source(way)->rejects_unknown)
+        add_with_any_witness(way, "message-unknown",
+                             format("the %s is unknown, and unknown ones are rejected", noun));
+    else if (way.old_sends && !request->deprecated)
+        add_with_any_witness(way, "message-removed",
+                             format("the %s is no longer declared, so it is ignored", noun));
+    else if (way.old_sends)
+        add_flow_finding(way, "deprecated-removed", format("the deprecated %s is removed", noun));
+    else if (way.sent->reply || way.sent->answered_by.count)
+        add_flow_finding(way, "answer-uncertain",
+                         "the message is new, so an old receiver does not answer it");
+}
+
+/* Being listed in "answered_by", or for `loosely`, existing at all. */
+static size_t count_shared_answers(flow way, bool loosely) {
+    size_t shared = 0;
+    for (size_t i = 0; i < way.sent->answered_by.count; i++) {
+        const entry *own = counterpart(receiving_source(way), way.sent->answered_by.items[i]);
+        bool is_listed = loosely && own;
+        for (size_t k = 0; k < way.received->answered_by.count; k++)
+            is_listed |= way.received->answered_by.items[k] == own;
+        shared += is_listed;
+    }
+    return shared;
+}
+
+static void judge_answers(flow way) {
+    const entry *asks = way.sent;
+    const entry *answers = way.received;
+    flow back = {way.both, answers->reply, asks->reply, !way.old_sends, other_roles(way.roles)};
+    /* An old version that lists no answers may only have left them unsaid. */
+    bool unsaid = !way.old_sends && !answers->reply && answers->answered_by.count == 0;
+    size_t shared = count_shared_answers(way, unsaid);
+    if (answers->reply && asks->reply)
+        judge_flow(back);
+    else if (answers->reply)
+        judge_unknown(back, answers);
+
+    if (!asks->reply && asks->answered_by.count == 0)
+        return;
+    if (shared == 0 && !(asks->reply && answers->reply))
+        add_with_any_witness(way, "answer-missing",
+                             "the message is accepted, but gets no answer that its sender expects");
+    else if (shared < answers->answered_by.count)
+        add_flow_finding(way, "answer-uncertain",
+                         "the receiver may give an answer that the sender does not expect");
+}
+
+static void judge_direction(flow way) {
+    if (!way.sent)
+        return;
+    unsigned shared = roles_of(way.sent) & roles_of(way.received);
+    flow turned = {way.both, way.sent, NULL, way.old_sends, roles_of(way.sent) & ~shared};
+    if (!way.received)
+        judge_unknown(turned, way.sent);
+    else if (turned.roles)
+        add_with_any_witness(
+            turned, "message-turned",
+            format("the receiver knows it only as a message from the %s",
+                   role_names[way.received->sent_by[ROLE_HOST] ? ROLE_HOST : ROLE_PLUGIN]));
+    if (way.received && shared) {
+        way.roles = shared;
+        judge_flow(way);
+        judge_answers(way);
+    }
+}
+
+void compare_message(comparison *both, const entry *old, const entry *new) {
+    if (old && new && old->reply &&new->reply &&
+        is_word(both->old->protocol.binding.text, "socketio") &&
+        is_word(both->new->protocol.binding.text, "socketio"))
+        compare_arity(both, old, new);
+    judge_direction((flow){both, old, new, true, 0});
+    judge_direction((flow){both, new, old, false, 0});
+}

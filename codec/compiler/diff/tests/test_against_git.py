@@ -1,0 +1,133 @@
+"""--against, on scratch repositories."""
+
+import json
+import os
+import re
+import shutil
+
+import pytest
+from support import COMPILER, ROOT, execute
+
+from .harness import STRING, gate, message, record, write_protocol
+
+SAVE = message("save", "plugin", record(a=STRING))
+PING = message("ping", "both")
+PLAIN_GIT = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+
+
+def git(folder, *arguments):
+    who = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+    done = execute("git", *who, *arguments, cwd=folder, env=PLAIN_GIT)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def commit(folder):
+    git(folder, "add", "--all")
+    git(folder, "commit", "--allow-empty", "-m", "Change")
+
+
+@pytest.fixture
+def repository(tmp_path):
+    """It is on a branch that has just left main."""
+    folder = tmp_path / "a repository"
+    write_protocol(folder / "schemas" / "notes", SAVE | PING)
+    git(folder, "init", "--initial-branch=main")
+    commit(folder)
+    git(folder, "switch", "--create", "change")
+    return folder
+
+
+def test_the_old_side_is_the_merge_base_and_nothing_is_left_behind(repository, tmp_path):
+    git(repository, "switch", "main")
+    write_protocol(repository / "schemas" / "notes", SAVE | PING | message("later", "plugin"))
+    commit(repository)
+    git(repository, "switch", "change")
+    assert gate("--against=main", "schemas/notes", cwd=repository).report["findings"] == []
+
+    write_protocol(repository / "schemas" / "notes", SAVE)
+    status = git(repository, "status", "--porcelain")
+    (tmp_path / "scratch").mkdir()
+    done = execute(
+        *(COMPILER, "diff", "--against=main", ".", "--format=json"),
+        cwd=repository / "schemas" / "notes",
+        env={"TMPDIR": str(tmp_path / "scratch")},
+    )
+    (finding,) = json.loads(done.stdout)["findings"]
+    assert (finding["subject"], finding["old_file"]) == ("ping", "schemas/notes/protocol.json")
+    assert git(repository, "status", "--porcelain") == status
+    assert list((tmp_path / "scratch").iterdir()) == []
+
+
+@pytest.mark.parametrize("operands", [["schemas"], ["schemas/notes/", "schemas/fresh"], ["."]])
+def test_a_new_folder_passes_and_a_deleted_one_breaks(repository, operands):
+    write_protocol(repository / "schemas" / "fresh", PING, name="fresh")
+    outcome = gate("--against=main", *operands, cwd=repository)
+    assert (outcome.code, len(outcome.report["sources"])) == (0, 2)
+    shutil.rmtree(repository / "schemas" / "notes")
+    outcome = gate("--against=main", *operands, cwd=repository)
+    assert (outcome.code, outcome.rules) == (1, ["source-removed"])
+
+
+@pytest.mark.parametrize("reference", ["../../shared/id.json", "https://example.org/id.json"])
+def test_files_outside_the_folder_are_old_too(repository, reference):
+    shared = repository / "shared" / "id.json"
+    shared.parent.mkdir()
+    shared.write_text('{"type": "string"}')
+    write_protocol(repository / "schemas" / "notes", message("save", "host", {"$ref": reference}))
+    commit(repository)
+    shared.write_text('{"type": "string", "minLength": 1}')
+    flags = ["--against=HEAD", "--ref-root=https://example.org/=shared"]
+    assert gate(*flags, "schemas", cwd=repository).rules == ["bound-refused"]
+    assert gate(*flags, "shared/id.json", cwd=repository).rules == ["bound-refused"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        ("--against=mian schemas", "git knows no commit mian"),
+        ("--against=--all schemas", "git knows no commit --all"),
+        ("--against=main schemas/ntoes", "holds no protocol.json"),
+        ("--against=main ..", "is in no git working tree"),
+    ],
+)
+def test_a_slip_does_not_pass(repository, arguments, complaint):
+    ceiling = {"GIT_CEILING_DIRECTORIES": str(repository.parent.parent)}
+    done = execute(COMPILER, "diff", *arguments.split(), cwd=repository, env=ceiling)
+    assert done.returncode == 2 and complaint in done.stderr
+
+
+def test_the_advice_for_a_shallow_clone_works(repository, tmp_path):
+    commit(repository)
+    git(tmp_path, "clone", "--depth=1", repository.as_uri(), "shallow")
+    command = [COMPILER, "diff", "--against=origin/main", "schemas"]
+    done = execute(*command, cwd=tmp_path / "shallow")
+    assert done.returncode == 2 and "fetch-depth: 0" in done.stderr
+    advice = done.stderr.split("`")[1].replace("'", "").split()
+    git(tmp_path / "shallow", *advice[1:])
+    assert execute(*command, cwd=tmp_path / "shallow").returncode == 0
+
+
+def test_our_own_schemas_are_gated_once_there_is_a_baseline(repository):
+    shutil.copytree(ROOT / "schemas", repository / "schemas", dirs_exist_ok=True)
+    for folder in ("scripts", "build/bin"):
+        (repository / folder).mkdir(parents=True)
+    script = shutil.copy(ROOT / "scripts" / "gate", repository / "scripts")
+    (repository / "build" / "bin" / "plugwirec").symlink_to(COMPILER)
+    baseline = repository / "schemas" / "BASELINE"
+    baseline.write_text("# None yet.\n")
+    assert "names no release" in execute(script).stdout
+    commit(repository)
+    git(repository, "tag", "v1")
+    baseline.write_text("# The release:\nv1\n")
+    assert execute(script).returncode == 0
+
+    command = repository / "schemas" / "codehydra" / "v1" / "command.json"
+    command.write_text(command.read_text().replace('"args"', '"arguments"'))
+    done = execute(script)
+    assert done.returncode == 1 and "/1/args [member-removed]" in done.stdout
+    exception = json.loads(re.search(r"^  (\{.*)", done.stdout, re.MULTILINE)[1]) | {
+        "reason": "Unused."
+    }
+    baseline.with_name("exceptions.json").write_text(json.dumps({"exceptions": [exception]}))
+    assert execute(script).returncode == 0
