@@ -35,6 +35,7 @@ add_executable(plugwirec
 target_include_directories(plugwirec PRIVATE . "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(plugwirec PRIVATE _XOPEN_SOURCE=700 PLUGWIRE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(plugwirec PRIVATE plugwire_runtime ICU::uc ICU::data m)
+add_subdirectory(diff)
 
 if(PLUGWIRE_TESTS)
   plugwire_generate(notes_v1 tests/notes notes_v1)

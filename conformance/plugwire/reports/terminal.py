@@ -69,7 +69,8 @@ class Terminal:
             skipped = result.outcome is Outcome.SKIPPED
             rest = f": {one_line(result.reason)}" if skipped else f" ({result.seconds:.1f} s)"
             if result.doubted:
-                rest += f", run again since the runner stalled: {one_line(shorten(result.doubted[0], 80))}"
+                first = one_line(shorten(result.doubted[0], 80))
+                rest += f", run again since the runner stalled; at first: {first}"
             self._console.print(_heading(result, rest))
 
         with bar:
