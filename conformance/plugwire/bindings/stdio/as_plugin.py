@@ -1,6 +1,7 @@
 """A host under test, whose plugins the runner plays through a relay."""
 
 import asyncio
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -35,8 +36,17 @@ async def launch_host(scene: Scene, plugin: str, env: dict[str, str] | None = No
 class HostLink(Link):
     """`close` makes the relay exit, with code 1."""
 
-    process: system.Process | None = None
-    """The relay's, if the runner can see it."""
+    pid = 0
+
+    @cached_property
+    def process(self) -> system.Process | None:
+        """The relay's, if the runner can see it. In a sandbox its number may be a stranger's.
+
+        It is looked for only when it is wanted: the relay can arrive before the runner has
+        learnt of the host's own process.
+        """
+        family = self.scene.testee.family() if self.scene.testee else []
+        return next((each for each in family[1:] if each.pid == self.pid), None)
 
 
 class Relay:
@@ -66,9 +76,7 @@ class Relay:
             return
         link = HostLink(self.scene, self.dialect, reader, close, write)
         link.note("the host has started its plugin")
-        # In a sandbox the number may be that of another process out here.
-        family = self.scene.testee.family() if self.scene.testee else []
-        link.process = next((each for each in family[1:] if each.pid == pid), None)
+        link.pid = pid
         self.scene.hear()
         self.links.put(link)
         await link.run()
