@@ -351,24 +351,24 @@ def caught(folder, requirement, pattern, role, command):
     assert_caught(folder, requirement, pattern, *testee, profile="agent", scale=2)
 
 
-@each_of(WIRE_FAULTS, sample=0)
+@each_of(WIRE_FAULTS, sample=1)
 @pytest.mark.parametrize(("role", "name"), [("plugin", "node-adapter"), ("host", "node-host")])
 def test_a_faulty_wire_is_caught(tmp_path, role, name, requirement, pattern, old, new):
     caught(tmp_path, requirement, pattern, role, example_mutant(tmp_path, name, old, new))
 
 
-@each_of(ADAPTER_FAULTS, sample=1)
+@each_of(ADAPTER_FAULTS, sample=0)
 def test_a_faulty_adapter_is_caught(tmp_path, requirement, pattern, old, new):
     mutant = example_mutant(tmp_path, "node-adapter", old, new)
     caught(tmp_path, requirement, pattern, "plugin", mutant)
 
 
-@each_of(HOST_FAULTS, sample=1)
+@each_of(HOST_FAULTS, sample=0)
 def test_a_faulty_host_is_caught(tmp_path, requirement, pattern, old, new):
     caught(tmp_path, requirement, pattern, "host", example_mutant(tmp_path, "node-host", old, new))
 
 
-@each_of(OPENCODE_FAULTS, sample=1)
+@each_of(OPENCODE_FAULTS, sample=0)
 def test_a_faulty_opencode_adapter_is_caught(tmp_path, requirement, pattern, old, new):
     caught(tmp_path, requirement, pattern, "plugin", adapter_mutant(tmp_path, old, new))
 
