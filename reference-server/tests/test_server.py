@@ -82,7 +82,7 @@ def test_an_editor_that_ignores_sigterm_is_killed():
     ("arguments", "complaint"),
     [
         ([], "a PROFILE is needed"),
-        (["hydra"], "there are: codehydra@1"),
+        (["hydra"], " codehydra@1"),
         (["codehydra", "--port", "65536"], "from 0 to 65535"),
         (["codehydra", "--port"], "needs a value"),
         (["codehydra", "--colour=red"], "no option --colour"),

@@ -63,7 +63,7 @@ def _judge(scene: Scene, causes: list[BaseException]) -> Result:
         result.reason = str(causes[0])
         return result
 
-    result.findings = [each.finding for each in broken] + scene.warnings
+    result.findings = list(dict.fromkeys([each.finding for each in broken] + scene.warnings))
     requirements = scene.stage.profile.requirements
     levels = {requirements[finding.requirement].level for finding in result.findings}
     if levels:

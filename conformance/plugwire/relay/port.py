@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 
 from plugwire.bindings import http, launch, websocket
 from plugwire.bindings.websocket import BadFrame, WebSocket
-from plugwire.engine.scene import PATIENCE, Scene
+from plugwire.engine.scene import PATIENCE, SETTLE, Scene
 from plugwire.engine.verdict import Broken
 from plugwire.relay.conversation import OTHER, Conversation
 
@@ -61,6 +61,8 @@ class PortRelay(ABC):
 
     async def _pump(self, sender: str, source: WebSocket, sink: WebSocket) -> None:
         spoke = False
+        # What a host says unasked must not pass for its reaction to the plugin's first message.
+        await asyncio.sleep(SETTLE / 2 if sender == "plugin" else 0)
         try:
             async for message in source.messages():
                 spoke = True
