@@ -22,6 +22,9 @@ def changed_plugin(folder, old, new):
     [
         ("test codehidra -- x", "did you mean codehydra?"),
         ("test codehydra@9 -- x", "there is no profile"),
+        ("test agent --port-env P -- x", "has no port"),
+        ("test hivesync --transport smoke -- x", "has websocket and http"),
+        ("test codehydra --shard 3/2 -- x", "I from 1 to N"),
         ("test codehydra", "give the testee"),
         ("test codehydra --vscode . -- x", "not both"),
         ("test codehydra --role host --vscode .", "not a host"),

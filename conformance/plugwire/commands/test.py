@@ -64,7 +64,7 @@ def run(arguments: Namespace) -> Exit:
         raise UsageError("give a PROFILE, here or in plugwire.toml")
     is_codec = arguments.role == codec_cases.ROLE
     profile = (codec_cases.find if is_codec else profiles.find)(arguments.profile)
-    testees.check_combination(arguments)
+    testees.check_combination(arguments, profile.protocol)
     if arguments.transport and arguments.transport not in profile.transports:
         known = " and ".join(profile.transports) or "only one"
         raise UsageError(f"--transport {arguments.transport}: {profile.name} has {known}")

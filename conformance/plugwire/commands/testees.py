@@ -8,10 +8,14 @@ from plugwire.adapters import vscode
 from plugwire.engine import system
 from plugwire.engine.settings import Fill, Settings
 from plugwire.errors import UsageError
+from plugwire.protocol import Protocol
 
 
-def check_combination(arguments: Namespace) -> None:
+def check_combination(arguments: Namespace, protocol: Protocol) -> None:
+    uses_port = arguments.vscode or arguments.port_env or arguments.port_from
     faults = {
+        f"{protocol.name} has no port, so --vscode, --port-env and --port-from do not apply": uses_port
+        and protocol.binding == "stdio",
         "give the testee as `-- COMMAND...` or as --vscode DIR": not arguments.command
         and not arguments.vscode,
         "give `-- COMMAND...` or --vscode DIR, not both": arguments.command and arguments.vscode,

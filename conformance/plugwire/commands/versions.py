@@ -40,7 +40,7 @@ def _check_rows(profile: Profile, arguments: Namespace) -> Exit:
             "--host and --plugin pair real builds all the same"
         )
     arguments.role = arguments.role or "plugin"
-    testees.check_combination(arguments)
+    testees.check_combination(arguments, profile.protocol)
     meetings: dict[str, Meeting] = {}
     cases = [
         replace(
