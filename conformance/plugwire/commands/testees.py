@@ -14,7 +14,7 @@ from plugwire.protocol import Protocol
 def check_combination(arguments: Namespace, protocol: Protocol) -> None:
     uses_port = arguments.vscode or arguments.port_env or arguments.port_from
     faults = {
-        f"{protocol.name} has no port, so --vscode, --port-env and --port-from do not apply": uses_port
+        f"{protocol.name} has no port for --vscode, --port-env or --port-from": uses_port
         and protocol.binding == "stdio",
         "give the testee as `-- COMMAND...` or as --vscode DIR": not arguments.command
         and not arguments.vscode,
