@@ -11,10 +11,10 @@
     "{'id':" id ",'action':'request_preview','payload':{'project_id':'p','file_path':'f'}}"
 #define ASKED(id)                                                                                  \
     "{'type':'request_preview','request_id':'" id "','payload':{'project_id':'p','file_path':'f'}" \
-                                                  "}"
+    "}"
 #define READY(id)                                                                                  \
     "{'type':'preview_ready','request_id':'" id "','payload':{'preview_token':'T','expires_at':1}" \
-                                                "}"
+    "}"
 #define SHOWN                                                                                      \
     "{'event':'show_preview','preview_token':'T','expires_at':1,'text':'The preview is ready: T'}"
 #define CLIENT "/bridge?client=01010101010101010101010101010101"
