@@ -4,7 +4,7 @@ find_library(GMP_LIBRARY gmp REQUIRED)
 target_sources(plugwirec PRIVATE
   against.c command.c git.c
   logic/arrays.c logic/budget.c logic/evaluate.c logic/formula.c logic/items.c logic/language.c
-  logic/numbers.c logic/objects.c logic/search.c logic/strings.c logic/values.c
+  logic/numbers.c logic/objects.c logic/search.c logic/simplify.c logic/strings.c logic/values.c
   meaning/applications.c meaning/blame.c meaning/checks.c meaning/losses.c meaning/meaning.c
   meaning/places.c meaning/readable.c meaning/steps.c meaning/strays.c meaning/twins.c
   meaning/unevaluated.c

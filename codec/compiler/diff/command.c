@@ -74,9 +74,8 @@ static bool load(const options *given, comparison_list *all) {
 static exit_code check_sources(const options *given, comparison_list all) {
     size_t protocols = 0;
     for (const comparison *both = all.items; both < all.items + all.count; both++) {
-        const source *either = both->new ? both->new : both->old;
         bool is_pair = both->old && both->new;
-        protocols += either->is_protocol;
+        protocols += (both->old && both->old->is_protocol) || (both->new && both->new->is_protocol);
         if (is_pair && both->old->is_protocol != both->new->is_protocol)
             return usage_error("a protocol folder cannot be compared with a schema file: %s, %s",
                                both->old->main->path, both->new->main->path);

@@ -6,7 +6,7 @@
 #define MAX_DEPTH 1500
 
 /* What a search allocates is kept, so a run with many hard questions must slow its spending. */
-#define FULL_BUDGETS 10
+#define FULL_BUDGETS 5
 #define LATER_SHARE 50
 
 static uint64_t allowance = DEFAULT_BUDGET;

@@ -138,8 +138,7 @@ const formula *for_kind(const formula *f, plw_kind kind) {
     return f->notes->for_kind[kind];
 }
 
-/* The F_LISTED to which the literal confines its member, or NULL. */
-static const formula *confinement(const formula *literal) {
+const formula *confinement(const formula *literal) {
     if (literal->op != F_MEMBER || !literal->negated)
         return NULL;
     formula_list parts = conjuncts_of(f_not(literal->inner));
@@ -150,33 +149,57 @@ static const formula *confinement(const formula *literal) {
 }
 
 static bool share_a_value(const formula *a, const formula *b) {
+    if (a->values.count > b->values.count)
+        return share_a_value(b, a);
     for (size_t i = 0; i < a->values.count; i++)
         if (holds(b, a->values.items[i]))
             return true;
     return false;
 }
 
-/* Whether they ask for that member, with a value that `allowed` does not list. */
-static bool ask_for_another(formula_list parts, const plw_value *name, const formula *allowed) {
-    bool required = false;
-    bool differs = false;
-    for (size_t i = 0; i < parts.count; i++) {
-        const formula *part = parts.items[i];
-        if (part->op != F_MEMBER || part->name != name)
-            continue;
-        const formula *own = confinement(part);
-        required |= !part->negated;
-        differs |= own && !share_a_value(own, allowed);
-    }
-    return required && differs;
+static bool asks_for(formula_list parts, const plw_value *name) {
+    for (size_t i = 0; i < parts.count; i++)
+        if (parts.items[i]->op == F_MEMBER && parts.items[i]->name == name &&
+            !parts.items[i]->negated)
+            return true;
+    return false;
 }
 
-bool tags_differ(const formula *a, const formula *b) {
-    formula_list parts = conjuncts_of(a);
+/* Whether they confine that member to values that `allowed` does not list. */
+static bool ask_for_another(formula_list parts, const plw_value *name, const formula *allowed) {
     for (size_t i = 0; i < parts.count; i++) {
-        const formula *allowed = confinement(parts.items[i]);
-        if (allowed && ask_for_another(conjuncts_of(b), parts.items[i]->name, allowed))
+        const formula *part = parts.items[i];
+        const formula *own = part->op == F_MEMBER && part->name == name ? confinement(part) : NULL;
+        if (own && !share_a_value(own, allowed))
             return true;
     }
     return false;
+}
+
+bool tags_differ(const formula *a, const formula *b) {
+    formula_list ours = conjuncts_of(a);
+    formula_list theirs = conjuncts_of(b);
+    for (size_t i = 0; i < ours.count; i++) {
+        const formula *allowed = confinement(ours.items[i]);
+        const plw_value *name = allowed ? ours.items[i]->name : NULL;
+        if (name && ask_for_another(theirs, name, allowed) &&
+            (asks_for(theirs, name) || asks_for(ours, name)))
+            return true;
+    }
+    return false;
+}
+
+const formula *without_members(const formula *f, const formula *absent) {
+    if (f->negated)
+        return f_not(without_members(f_not(f), absent));
+    if (f->op != F_ALL)
+        return f->op == F_MEMBER && holds(absent, f->name) ? f_false() : f;
+    if (f->notes->last_absent != absent) {
+        formula_list parts = {NEW_ARRAY(const formula *, f->parts.count), f->parts.count};
+        for (size_t i = 0; i < parts.count; i++)
+            parts.items[i] = without_members(f->parts.items[i], absent);
+        f->notes->last_absent = absent;
+        f->notes->last_without = f_all(parts);
+    }
+    return f->notes->last_without;
 }

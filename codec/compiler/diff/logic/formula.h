@@ -39,6 +39,8 @@ typedef struct formula_notes {
     const formula *expansion;
     const plw_value *last_value;
     bool last_held;
+    const formula *last_absent;
+    const formula *last_without;
     size_t last_conflict;
 } formula_notes;
 
@@ -110,6 +112,10 @@ const formula *expansion_of(const formula *f);
 bool holds(const formula *f, const plw_value *value);
 /* The same statement for values of one kind, without the atoms of the others. */
 const formula *for_kind(const formula *f, plw_kind kind);
+/* The same statement for objects that have no member whose name satisfies `absent`. */
+const formula *without_members(const formula *f, const formula *absent);
+/* The F_LISTED to which the literal confines its member, or NULL. */
+const formula *confinement(const formula *literal);
 /* True only if no object satisfies both, because they ask for different values of one member. */
 bool tags_differ(const formula *a, const formula *b);
 

@@ -31,6 +31,12 @@ static const formula *rule_for(const draft_object *object, const plw_value *name
     return f_all(rules);
 }
 
+bool asks_for_impossible_member(const formula *literals, const formula *way) {
+    draft_object object = {.literals = conjuncts_of(literals)};
+    return way->op == F_MEMBER && !way->negated &&
+           is_impossible(solve_part(f_and(rule_for(&object, way->name), way->inner)));
+}
+
 static bool has_slot(const draft_object *object, const plw_value *name) {
     budget_spend(object->slots.count / COMPARISONS_A_STEP);
     for (size_t i = 0; i < object->slots.count; i++)

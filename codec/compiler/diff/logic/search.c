@@ -7,8 +7,6 @@
  * solution. That is sound because values are finite: the inner one would be a smaller solution. */
 #include "diff/logic/theories.h"
 
-#include <stdlib.h>
-
 typedef struct search_state {
     enum {
         UNTRIED,
@@ -27,53 +25,6 @@ static search_state *assumptions;  /* The latest first. */
 static size_t earliest_assumption; /* That the current search has relied on. */
 
 static solution search(const formula *f, plw_kind kind);
-
-static int by_id(const void *wanted, const void *item) {
-    size_t a = ((const formula *)wanted)->id;
-    size_t b = (*(const formula *const *)item)->id;
-    return (a > b) - (a < b);
-}
-
-static bool is_stated(formula_list facts, const formula *f) {
-    return bsearch(f, facts.items, facts.count, sizeof *facts.items, by_id) != NULL;
-}
-
-static bool is_disjunction(const formula *f) {
-    return f->op == F_ALL && f->negated;
-}
-
-/* The disjunction without what the facts beside it decide. */
-static const formula *reduced(const formula *disjunction, formula_list facts) {
-    formula_list denied = disjunction->parts;
-    size_t stated = 0;
-    budget_spend(denied.count);
-    for (size_t i = 0; i < denied.count; i++) {
-        if (is_stated(facts, f_not(denied.items[i])))
-            return f_true();
-        stated += is_stated(facts, denied.items[i]);
-    }
-    formula_list open = {0};
-    for (size_t i = 0; stated && i < denied.count; i++)
-        if (!is_stated(facts, denied.items[i]))
-            PUSH(open, denied.items[i]);
-    return stated ? f_not(f_all(open)) : disjunction;
-}
-
-static const formula *simplified(const formula *f, plw_kind kind) {
-    formula_list facts = conjuncts_of(f);
-    formula_list simpler = {NEW_ARRAY(const formula *, facts.count), facts.count};
-    bool changed = false;
-    for (size_t i = 0; i < facts.count; i++) {
-        const formula *fact = facts.items[i];
-        simpler.items[i] = fact->op == F_LATER    ? for_kind(expansion_of(fact), kind)
-                           : is_disjunction(fact) ? reduced(fact, facts)
-                                                  : fact;
-        if (simpler.items[i] == f_false())
-            return f_false();
-        changed |= simpler.items[i] != fact;
-    }
-    return changed ? f_all(simpler) : f;
-}
 
 static solution first_that_holds(const formula *f, value_list values) {
     for (size_t i = 0; i < values.count; i++)
@@ -100,13 +51,28 @@ static const formula *without(const formula *f, const formula *part) {
     return f_all(others);
 }
 
-static solution split(const formula *f, const formula *open, plw_kind kind) {
+/* Searches for `f` and `way`, where `f` implies the literals. */
+static solution try_way(const formula *f, const formula *literals, const formula *way,
+                        plw_kind kind) {
+    return asks_for_impossible_member(literals, way) ? IMPOSSIBLE : search(f_and(f, way), kind);
+}
+
+static solution split(const formula *f, const formula *literals, const formula *open,
+                      plw_kind kind) {
     formula_list ways = ways_to_meet(open);
     const formula *rest = without(f, open);
     solution result = IMPOSSIBLE;
-    for (size_t i = 0; i < ways.count; i++)
-        if (settles(&result, search(f_and(rest, ways.items[i]), kind)))
-            return result;
+    /* "It has another tag" goes first. The other ways then have that tag, which decides much. */
+    for (int about_tags = 1; about_tags >= 0; about_tags--) {
+        for (size_t i = 0; i < ways.count; i++) {
+            const formula *way = ways.items[i];
+            if ((confinement(f_not(way)) != NULL) != about_tags)
+                continue;
+            if (settles(&result, try_way(rest, literals, way, kind)))
+                return result;
+            rest = about_tags ? f_unless(rest, way) : rest;
+        }
+    }
     open->notes->last_conflict = ++clock_ticks;
     return result;
 }
@@ -118,7 +84,7 @@ static const formula *narrowed(const formula *f, const formula *literals, const 
     formula_list ways = ways_to_meet(open);
     const formula *only = f_false();
     for (size_t i = 0; i < ways.count; i++) {
-        solution tried = search(f_and(literals, ways.items[i]), kind);
+        solution tried = try_way(literals, literals, ways.items[i], kind);
         if (tried.value && holds(f, tried.value))
             *lucky = tried;
         if (is_impossible(tried))
@@ -151,7 +117,7 @@ static solution repair(const formula *f, const formula *literals, formula_list b
         if (way != broken.items[i])
             forced = f_and(without(forced, broken.items[i]), way);
     }
-    return forced != f ? search(forced, kind) : split(f, most_promising(broken), kind);
+    return forced != f ? search(forced, kind) : split(f, literals, most_promising(broken), kind);
 }
 
 static solution solve_literals(const formula *literals, plw_kind kind) {

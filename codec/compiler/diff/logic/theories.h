@@ -18,6 +18,11 @@ solution solve_string(const formula *literals);
 solution solve_array(const formula *literals);
 solution solve_object(const formula *literals);
 
+/* A formula that means the same for values of that kind; `f` itself if there is no simpler. */
+const formula *simplified(const formula *f, plw_kind kind);
+/* A quick look at whether `way` asks for a member that the literals allow no such value. */
+bool asks_for_impossible_member(const formula *literals, const formula *way);
+
 /* A part of the current question. */
 solution solve_part(const formula *f);
 

@@ -204,6 +204,17 @@ static const formula *at_least_two(formula_list branches) {
     return f_or(f_or(at_least_two(left), at_least_two(right)), f_and(f_any(left), f_any(right)));
 }
 
+/* The usual way to give each value of an enum a description. */
+static bool lists_distinct_strings(const plw_choice *choice) {
+    plw_map *seen = pool_map();
+    for (size_t i = 0; i < choice->count; i++) {
+        const plw_value *own = dereference(choice->branches[i])->constant;
+        if (!own || own->kind != PLW_STRING || !pool_map_add(seen, own->text))
+            return false;
+    }
+    return true;
+}
+
 static const formula *overlap(const plw_choice *choice) {
     formula_list branches = branch_meanings(NULL, choice);
     formula_list on_objects = {0};
@@ -238,7 +249,7 @@ static void add_in_place(listing *out) {
         add_subschema(out, "allOf", f_true(), schema->all_of[i]);
     add_choice(out, "anyOf", &schema->any_of);
     add_choice(out, "oneOf", &schema->one_of);
-    if (schema->one_of.count)
+    if (schema->one_of.count && !lists_distinct_strings(&schema->one_of))
         add_check(out,
                   (check){"oneOf", PLW_STR("overlap"), .holds = f_not(overlap(&schema->one_of))});
     if (schema->negated)

@@ -15,6 +15,7 @@ typedef struct trail {
 
 struct loss_search {
     const place *root;
+    bool is_rough;
     trail taken;
     plw_map *ways_left; /* By place and name. */
     plw_map *formulas;  /* By position, until more is taken. */
@@ -112,15 +113,15 @@ static const formula *losses_inside(void *user, step_kind step, const place *inn
 
 static const formula *losses_at(void *context) {
     stop *here = context;
+    stepping how = {losses_inside, here, here->search->is_rough};
     formula_list found = {0};
     for (size_t i = 0; i < here->at->names.count; i++) {
         const plw_value *name = here->at->names.items[i];
         PUSH(found, f_and(f_has(name->text), when_lost(*here, name)));
-        PUSH(found,
-             f_and(when_entered(here->at, name->text),
-                   some_step(here->at, (step_kind){PLW_OBJECT, name, 0}, losses_inside, here)));
+        PUSH(found, f_and(when_entered(here->at, name->text),
+                          some_step(here->at, (step_kind){PLW_OBJECT, name, 0}, how)));
     }
-    PUSH(found, some_unnamed_step(here->at, losses_inside, here));
+    PUSH(found, some_unnamed_step(here->at, how));
     return f_unless(f_any(found), when_listed(here->at, RECEIVER));
 }
 
@@ -146,6 +147,12 @@ loss_search *loss_search_new(const plw_schema *sender, const plw_schema *receive
 const formula *loss_formula(loss_search *search) {
     search->formulas = pool_map();
     return losses_from((stop){search, search->root, &search->taken});
+}
+
+const formula *rough_loss_formula(const plw_schema *sender, const plw_schema *receiver) {
+    loss_search *search = loss_search_new(sender, receiver);
+    search->is_rough = true;
+    return loss_formula(search);
 }
 
 /* The way through a witness. */

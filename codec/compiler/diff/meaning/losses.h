@@ -16,6 +16,9 @@ typedef struct loss {
 
 typedef LIST(loss) loss_list;
 
+/* It holds for all values with a loss and for some others, and is much easier to refute. */
+const formula *rough_loss_formula(const plw_schema *sender, const plw_schema *receiver);
+
 loss_search *loss_search_new(const plw_schema *sender, const plw_schema *receiver);
 /* That a value which is valid for both has such a member, other than those that were taken. */
 const formula *loss_formula(loss_search *search);

@@ -58,10 +58,18 @@ step_kind step_to(const place *outer, const plw_value *container, size_t index);
 /* `inner` is NULL where the members' patterns are too many to tell their places apart. */
 typedef const formula *inner_formula(void *user, step_kind step, const place *inner);
 
+typedef struct stepping {
+    inner_formula *inside;
+    void *user;
+    /* Ask only that one of the sender's schemas gives the formula with each of the receiver's
+     * alone, and with none. Those are far fewer places than all the sets that may apply. */
+    bool in_pairs;
+} stepping;
+
 /* That the value has an item or member, reached by such a step, for which the formula holds that
  * `inside` gives for its place. */
-const formula *some_step(const place *outer, step_kind step, inner_formula *inside, void *user);
+const formula *some_step(const place *outer, step_kind step, stepping how);
 /* The same for all steps that lead to no name of the place. */
-const formula *some_unnamed_step(const place *outer, inner_formula *inside, void *user);
+const formula *some_unnamed_step(const place *outer, stepping how);
 
 #endif

@@ -24,8 +24,7 @@ typedef struct walk {
     /* For a step to unnamed members: which of them, and a name that is as good as any. */
     const formula *names;
     plw_str example;
-    inner_formula *inside;
-    void *user;
+    stepping how;
 } walk;
 
 typedef struct cases {
@@ -80,6 +79,24 @@ static schema_list schemas_inside(const plw_schema *schema, const walk *way) {
     return found;
 }
 
+static bool is_always_sent(const place *at, plw_str name) {
+    for (size_t i = 0; i < at->applying[SENDER].count; i++)
+        if (at->applying[SENDER].items[i].when == f_true() &&
+            is_required(at->applying[SENDER].items[i].schema, name))
+            return true;
+    return false;
+}
+
+/* An `if` seldom requires its tag itself. Saying so here shows which conditions exclude others. */
+static const formula *condition_at(const walk *way, const formula *when) {
+    when = for_kind(when, way->step.container);
+    formula_list parts = conjuncts_of(when);
+    for (size_t i = 0; i < parts.count; i++)
+        if (confinement(parts.items[i]) && is_always_sent(way->outer, parts.items[i]->name->text))
+            when = f_and(when, f_has(parts.items[i]->name->text));
+    return when;
+}
+
 /* Branches that overlap often repeat a member, and each repetition would double the cases. */
 static void add_part(part_list *parts, part added) {
     for (size_t i = 0; i < parts->count; i++) {
@@ -99,10 +116,11 @@ static part_list parts_of(const walk *way) {
         application_list applying = way->outer->applying[whose];
         for (size_t i = 0; i < applying.count; i++) {
             schema_list inside = schemas_inside(applying.items[i].schema, way);
-            const formula *when = for_kind(applying.items[i].when, way->step.container);
+
             for (size_t k = 0; k < inside.count; k++)
                 if (possible_types(inside.items[k]) & (PLW_TYPE_OBJECT | PLW_TYPE_ARRAY))
-                    add_part(&parts, (part){whose, inside.items[k], when});
+                    add_part(&parts, (part){whose, inside.items[k],
+                                            condition_at(way, applying.items[i].when)});
         }
     }
     return parts;
@@ -112,7 +130,7 @@ static const formula *step_formula(const walk *way, side_schemas schemas) {
     step_kind step = way->step;
     if (schemas.of[SENDER].count == 0)
         return f_false();
-    const formula *inner = way->inside(way->user, step, place_of(schemas));
+    const formula *inner = way->how.inside(way->how.user, step, place_of(schemas));
     if (step.container == PLW_OBJECT)
         return step.name ? f_member(step.name->text, inner) : f_members(way->names, inner);
     return step.index < way->outer->prefix_count ? f_item(step.index, inner)
@@ -165,16 +183,39 @@ static const formula *distinguish(void *context) {
     return f_any(found);
 }
 
+static const formula *pair_step(const walk *way, const part *sender, const part *receiver) {
+    side_schemas pair = {0};
+    PUSH(pair.of[SENDER], sender->schema);
+    if (receiver)
+        PUSH(pair.of[RECEIVER], receiver->schema);
+    return step_formula(way, pair);
+}
+
+static const formula *in_pairs(const walk *way, part_list parts) {
+    formula_list found = {0};
+    for (size_t i = 0; i < parts.count && parts.items[i].whose == SENDER; i++) {
+        const part *own = &parts.items[i];
+        formula_list with_each = {0};
+        PUSH(with_each, f_and(own->when, pair_step(way, own, NULL)));
+        for (const part *other = own; other < parts.items + parts.count; other++)
+            if (other->whose == RECEIVER && !tags_differ(own->when, other->when))
+                PUSH(with_each, f_implies(other->when, pair_step(way, own, other)));
+        PUSH(found, f_all(with_each));
+    }
+    return f_any(found);
+}
+
 static const formula *walk_formula(walk given) {
     walk *way = NEW(walk);
     *way = given;
     cases all = {.way = way, .open = parts_of(way)};
+    if (way->how.in_pairs)
+        return in_pairs(way, all.open);
     return f_and(f_kind(way->step.container), distinguish(cases_given(&all, 0, f_true())));
 }
 
-const formula *some_step(const place *outer, step_kind step, inner_formula *inside, void *user) {
-    return walk_formula(
-        (walk){outer, step, NULL, step.name ? step.name->text : PLW_STR(""), inside, user});
+const formula *some_step(const place *outer, step_kind step, stepping how) {
+    return walk_formula((walk){outer, step, NULL, step.name ? step.name->text : PLW_STR(""), how});
 }
 
 /* Names that match the same patterns. */
@@ -217,17 +258,16 @@ static region_list regions_of(const place *outer) {
     return regions;
 }
 
-const formula *some_unnamed_step(const place *outer, inner_formula *inside, void *user) {
+const formula *some_unnamed_step(const place *outer, stepping how) {
     formula_list found = {0};
     region_list regions = regions_of(outer);
     step_kind to_member = {.container = PLW_OBJECT};
     for (const region *each = regions.items; each && each < regions.items + regions.count; each++)
-        PUSH(found,
-             walk_formula((walk){outer, to_member, each->names, each->example, inside, user}));
+        PUSH(found, walk_formula((walk){outer, to_member, each->names, each->example, how}));
     if (regions.count == 0)
-        PUSH(found, f_members(f_not(f_among(outer->names)), inside(user, to_member, NULL)));
+        PUSH(found, f_members(f_not(f_among(outer->names)), how.inside(how.user, to_member, NULL)));
     for (size_t i = 0; i <= outer->prefix_count; i++)
-        PUSH(found, some_step(outer, (step_kind){PLW_ARRAY, NULL, i}, inside, user));
+        PUSH(found, some_step(outer, (step_kind){PLW_ARRAY, NULL, i}, how));
     return f_any(found);
 }
 

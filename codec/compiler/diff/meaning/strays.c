@@ -65,15 +65,16 @@ static const formula *strays_inside(void *user, step_kind step, const place *inn
 
 static const formula *strays_at(void *context) {
     const place *at = context;
+    stepping how = {strays_inside, NULL, false};
     formula_list here = {0};
     formula_list found = {0};
     PUSH(here, f_members(f_not(f_among(at->names)), f_true()));
     for (size_t i = 0; i < at->names.count; i++) {
         const plw_value *name = at->names.items[i];
         PUSH(here, f_unless(f_has(name->text), declaration_at(at, name->text)->mentioned[SENDER]));
-        PUSH(found, some_step(at, (step_kind){PLW_OBJECT, name, 0}, strays_inside, NULL));
+        PUSH(found, some_step(at, (step_kind){PLW_OBJECT, name, 0}, how));
     }
-    PUSH(found, some_unnamed_step(at, strays_inside, NULL));
+    PUSH(found, some_unnamed_step(at, how));
     PUSH(found, f_unless(f_any(here), free_form(at)));
     return f_unless(f_any(found), when_listed(at, SENDER));
 }

@@ -28,12 +28,12 @@ static void compare_schemas(comparison *both, const entry *old, const entry *new
 }
 
 static void compare_files(comparison *both) {
-    const entry *root = &both->old->entries.items[0];
-    bool is_library = asserts_nothing(dereference(root->schema), 0);
+    bool is_library = asserts_nothing(dereference(both->old->entries.items[0].schema), 0);
     for (size_t i = 0; i < both->old->entries.count; i++) {
         const entry *old = &both->old->entries.items[i];
         const entry *new = counterpart(both->new, old);
-        if (!is_chosen(both, old) || (old != root && both->settings.strict && !both->settings.only))
+        if (!is_chosen(both, old) ||
+            (old->kind != ENTRY_ROOT && both->settings.strict && !both->settings.only))
             continue;
         if (new)
             compare_schemas(both, old, new);
@@ -131,14 +131,14 @@ static void compare_protocols(comparison *both) {
         version_order(new->protocol.version.text, old->protocol.version.text, 1) > 0;
     if (!both->settings.only)
         compare_settings(both);
-    for (const entry *each = old->entries.items;
-         each && each < old->entries.items + old->entries.count; each++)
-        if (is_chosen_message(both, each))
-            compare_with_orders(both, each, counterpart(new, each));
-    for (const entry *each = new->entries.items;
-         each &&each < new->entries.items + new->entries.count; each++)
-        if (is_chosen_message(both, each) && !counterpart(old, each))
-            compare_with_orders(both, NULL, each);
+    for (size_t i = 0; i < old->entries.count; i++)
+        if (is_chosen_message(both, &old->entries.items[i]))
+            compare_with_orders(both, &old->entries.items[i],
+                                counterpart(new, &old->entries.items[i]));
+    for (size_t i = 0; i < new->entries.count; i++)
+        if (is_chosen_message(both, &new->entries.items[i]) &&
+            !counterpart(old, &new->entries.items[i]))
+            compare_with_orders(both, NULL, &new->entries.items[i]);
     compare_types(both);
     if (!both->settings.only)
         check_version(both);

@@ -200,11 +200,14 @@ static const char *find_refusals(flow way, output from) {
 }
 
 static const char *find_losses(flow way, output from) {
+    const formula *accepted = meaning_of(way.received->schema);
+    const formula *suspect = rough_loss_formula(way.sent->schema, way.received->schema);
+    if (is_impossible(find_sent(from, f_and(accepted, suspect))))
+        return NULL;
     loss_search *search = loss_search_new(way.sent->schema, way.received->schema);
     for (size_t round = 0; round < MOST_WITNESSES; round++) {
         loss_list losses = {0};
-        solution found =
-            find_sent(from, f_and(meaning_of(way.received->schema), loss_formula(search)));
+        solution found = find_sent(from, f_and(accepted, loss_formula(search)));
         if (!found.value)
             return found.obstacle;
         const char *witness = confirmed(way, found.value, true);

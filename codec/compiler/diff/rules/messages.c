@@ -30,7 +30,7 @@ static void judge_unknown(flow way, const entry *request) {
     if (receiving_source(way)->rejects_unknown)
         add_with_any_witness(way, "message-unknown",
                              format("the %s is unknown, and unknown ones are rejected", noun));
-    else if (way.old_sends && !request->deprecated)
+    else if (way.old_sends && !request->deprecated && !is_deprecated(request->schema))
         add_with_any_witness(way, "message-removed",
                              format("the %s is no longer declared, so it is ignored", noun));
     else if (way.old_sends)

@@ -10,6 +10,7 @@ from support import public_data
 
 from .harness import BOOLEAN, INTEGER, STRING, assert_witness, compare_many, gate, record
 
+TAGS = [f"v{i}" for i in range(40)]
 CLOSED = {"additionalProperties": False}
 
 
@@ -41,7 +42,25 @@ def list_of(item):
 
 
 def wide_union(**optional):
-    return {"oneOf": [variant(f"v{i}", body=record(n=INTEGER, **optional)) for i in range(60)]}
+    return {"oneOf": [variant(tag, body=record(**{tag: INTEGER}, **optional)) for tag in TAGS]}
+
+
+def conditions(**optional):
+    rules = [
+        {
+            "if": record(kind={"const": tag}),
+            "then": record(body=record(**{tag: INTEGER}, **optional)),
+        }
+        for tag in TAGS
+    ]
+    return record({"kind": {"enum": TAGS}}) | {"allOf": rules}
+
+
+def untagged(word, **optional):
+    branches = [
+        record({tag: STRING}, body=record(**{tag: STRING}), **optional) for tag in TAGS[:20]
+    ]
+    return {word: branches}
 
 
 SAME_MEANING = {
@@ -75,6 +94,11 @@ SAME_MEANING = {
         {"oneOf": [variant("a", x=STRING), variant("b", y=INTEGER)]},
         record({"kind": {"enum": ["a", "b"]}})
         | {"if": variant("a"), "then": record(x=STRING), "else": record(y=INTEGER)},
+    ),
+    "many conditions become a union": (conditions(), wide_union()),
+    "an enum gains descriptions": (
+        {"enum": TAGS},
+        {"oneOf": [{"const": tag, "title": tag} for tag in TAGS]},
     ),
     "recursion is unrolled": (
         tree(n=INTEGER),
@@ -111,6 +135,9 @@ CHANGES = {
         [],
     ),
     "also in each of many branches": (wide_union(), wide_union(tag=STRING), []),
+    "also in branches without a tag": (untagged("anyOf"), untagged("anyOf", tag=STRING), []),
+    "also where only one of them may fit": (untagged("oneOf"), untagged("oneOf", tag=STRING), []),
+    "also under many conditions": (conditions(), conditions(tag=STRING), []),
     "an open object is closed": (record(a=STRING), record(a=STRING) | CLOSED, []),
     "an object that declared nothing": ({"type": "object"}, record(a=STRING), ["type-refused /a"]),
     "a free-form branch": (
