@@ -38,10 +38,12 @@ static bool read_budget(const char *text) {
 
 static exit_code read_settings(const options *given, gate_settings *settings) {
     plw_str direction = plw_str_from(given->direction ? given->direction : "both");
-    *settings =
-        (gate_settings){given->upgrade ? order_named(plw_str_from(given->upgrade)) : 0,
-                        is_among(direction, "backward both"), is_among(direction, "forward both"),
-                        given->strict != NULL, given->type};
+    *settings = (gate_settings){given->upgrade ? order_named(plw_str_from(given->upgrade)) : 0,
+                                is_among(direction, "backward both"),
+                                is_among(direction, "forward both"),
+                                given->strict != NULL,
+                                given->type,
+                                given->accept != NULL};
     if (given->upgrade && !settings->orders)
         return usage_error("--upgrade takes any, host-first or plugin-first, not \"%s\"",
                            given->upgrade);

@@ -72,6 +72,7 @@ typedef struct gate_settings {
     bool forward;
     bool strict;
     const char *only; /* --type */
+    bool has_exceptions;
 } gate_settings;
 
 typedef struct comparison {

@@ -247,6 +247,11 @@ void judge_flow(flow way) {
                       way.both->findings.count > before ? "whether more is refused"
                                                         : "whether anything is refused",
                       obstacle);
+    /* An exception may say that old senders do send a member that is now required. Without such a
+     * stray, no message would be accepted, and so none could show a loss. */
+    for (size_t i = before; way.both->settings.has_exceptions && i < way.both->findings.count; i++)
+        if (way.both->findings.items[i].rule == rule_named(PLW_STR("member-required")))
+            from.sent = from.allowed;
     obstacle = way.old_sends && !way.both->settings.strict ? find_losses(way, from) : NULL;
     if (obstacle)
         add_undecided(way, "whether a member is lost", obstacle);

@@ -173,6 +173,14 @@ def test_an_exception_covers_its_finding_and_version(
     assert (outcome.code, outcome.verdict, outcome.notes) == (bool(standing), "breaking", notes)
 
 
+def test_accepting_a_required_member_does_not_hide_a_loss(tmp_path):
+    write_protocol(tmp_path / "old", message("save", "plugin", record(gone=STRING)))
+    write_protocol(tmp_path / "new", message("save", "plugin", record({"a": STRING})))
+    write_exceptions(tmp_path, REQUIRED)
+    outcome = gate("old", "new", "--accept=accept.json", cwd=tmp_path)
+    assert (outcome.code, outcome.rules) == (1, ["member-removed", "member-required"])
+
+
 def test_the_printed_exception_accepts_what_is_undecided_until_the_old_file_changes(tmp_path, run):
     arguments = ["old.json", "new.json", "--direction=backward", "--accept=accept.json"]
     write_pair(tmp_path, STRING, {"maxLength": 10**9})

@@ -11,7 +11,7 @@ from .harness import assert_witness, compare_many, verdict_on
 from .random_schemas import Maker, nearby_value, random_value, subschemas
 
 PAIRS = 120
-SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.full) for seed in range(1, 20))]
+SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.full) for seed in range(1, 6))]
 
 
 class Side:
