@@ -38,33 +38,35 @@ def suite_cases(optional=False):
             yield from ((name, case) for case in strict_json.loads(path.read_text()))
 
 
-def disagreements(folder, cases):
+def assert_refuted(case, findings):
+    """The oracle agrees with our witness, or takes each of the first schema's listed values."""
+    old, new = Schema(case["schema1"]), Schema(case["schema2"])
+    if findings:
+        assert_witness(findings[0], old, new)
+    else:
+        for branch in case["schema1"].get("anyOf", [case["schema1"]]):
+            assert new.fault(branch["const"]) is None
+
+
+def refuted_labels(folder, cases):
     """The cases whose labels are not our verdicts. None may be undecided."""
     pairs = [(case["schema1"], case["schema2"]) for _, case in cases]
+    refuted = {}
     for (name, case), findings in zip(cases, compare_many(folder, pairs, "--strict"), strict=True):
         for label, is_included in case["tests"].items():
-            verdict = verdict_on(findings, DIRECTIONS[label])
+            direction = DIRECTIONS[label]
+            verdict = verdict_on(findings, direction)
             assert verdict != "undecided", (name, case["id"])
             if (verdict == "compatible") != is_included:
-                yield (
-                    name,
-                    case,
-                    [each for each in findings if each["direction"] == DIRECTIONS[label]],
-                )
+                assert_refuted(case, [each for each in findings if each["direction"] == direction])
+                refuted.setdefault(name, []).append(case["id"])
+    return refuted
 
 
 def test_every_label_is_decided_and_is_right_or_refuted(tmp_path):
     cases = [each for each in suite_cases() if each[1]["id"] not in DANGLING.get(each[0], [])]
     assert sum(len(case["tests"]) for _, case in cases) == 3423 - 8
-    differing = {}
-    for name, case, findings in disagreements(tmp_path, cases):
-        differing.setdefault(name, []).append(case["id"])
-        old, new = Schema(case["schema1"]), Schema(case["schema2"])
-        if findings:
-            assert_witness(findings[0], old, new)
-        else:
-            assert new.fault(case["schema1"]["const"]) is None
-    assert differing == OUTDATED
+    assert refuted_labels(tmp_path, cases) == OUTDATED
 
 
 def test_a_dangling_reference_is_unreadable_input(tmp_path):
@@ -77,7 +79,8 @@ def test_a_dangling_reference_is_unreadable_input(tmp_path):
 
 
 @pytest.mark.full
-def test_the_optional_labels_hold(tmp_path):
+def test_the_optional_labels_hold_but_for_classes_beyond_ascii(tmp_path):
+    r"""Some labels take `\w` and `\d` for more than ECMAScript does."""
     cases = list(suite_cases(optional=True))
     assert len(cases) > 100
-    assert [(name, case["id"]) for name, case, _ in disagreements(tmp_path, cases)] == []
+    assert {name.rpartition("/")[2] for name in refuted_labels(tmp_path, cases)} == {"unicode"}
