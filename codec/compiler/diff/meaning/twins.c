@@ -54,10 +54,9 @@ static void write_own_keywords(buffer *key, const plw_schema *s) {
     buffer_add(key, PLW_KEY_OF(numbers));
     add_names(key, texts, COUNT_OF(texts));
     add_names(key, s->required, s->required_count);
+    /* `true` and `{}` take the same values, but only the latter invites undeclared members. */
     for (size_t i = 0; i < COUNT_OF(singles); i++)
-        buffer_char(key, !singles[i]                                      ? '-'
-                         : node_of(singles[i])->value->kind == PLW_OBJECT ? 'o'
-                                                                          : 'b');
+        add_number(key, singles[i] ? node_of(singles[i])->value->kind : PLW_NULL);
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
         const uint64_t rule[] = {counts[i].min, counts[i].has_max, counts[i].max};
         buffer_add(key, PLW_KEY_OF(rule));
