@@ -93,12 +93,15 @@ static consumer *first_of(const wh_consumers *all, plw_str name) {
     return home ? home->consumers : NULL;
 }
 
-/* One whose connection is still open will most likely come back on that. Among equals the longest
- * idle goes first, so that none expires with messages while another takes its turns. */
+/* One whose connection is still open will most likely come back on that. Among equals the one
+ * that is furthest ahead goes first. If they took turns, a client that has outlived another would
+ * keep both alive, and get every message twice. */
 static bool goes_before(const lp_mailbox *one, const lp_mailbox *other) {
     if (!one->link != !other->link)
         return !one->link;
-    return one->timer.deadline < other->timer.deadline;
+    if (one->count != other->count)
+        return one->count < other->count;
+    return one->timer.deadline > other->timer.deadline;
 }
 
 static consumer *resume(const wh_consumers *all, const wh_identity *who, plw_link link) {

@@ -63,7 +63,8 @@ class Consumers:
         # A client can have read its batch before the thread that wrote it has noted that.
         self._changed.wait_for(lambda: not any(each.writing for each in alike()), TTL)
         free = [each for each in alike() if name or each.idle_since]
-        free.sort(key=lambda each: (each.connection is not connection, each.idle_since or 0))
+        # The latest first: taking turns would give a client that is left alone each message twice.
+        free.sort(key=lambda each: (each.connection is not connection, -(each.idle_since or 0)))
         if free:
             return free[0]
         self._all.append(Consumer(project, role, name))

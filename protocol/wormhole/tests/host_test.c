@@ -93,6 +93,30 @@ static void a_poll_resumes_its_connections_consumer_else_an_orphan(void) {
     CHECK_OUTPUTS("3:respond 200 [] | 1:respond 200 [" NOTE("a") "]");
 }
 
+static void poll_and_hang_up(plw_link link, const char *expected) {
+    get(link, "p?wait=0");
+    CHECK_OUTPUTS(expected);
+    receive(PLW_INPUT_SENT, link, "");
+    receive(PLW_INPUT_CLOSED, link, "");
+}
+
+static void a_client_that_outlives_another_gets_each_message_once(void) {
+    begin();
+    get(1, "p");
+    get(2, "p");
+    receive(PLW_INPUT_CLOSED, 1, "");
+    receive(PLW_INPUT_CLOSED, 2, "");
+    post("p", "editor", NOTE("a"));
+    outputs();
+    events();
+    poll_and_hang_up(3, "3:respond 200 [" NOTE("a") "]");
+    poll_and_hang_up(4, "4:respond 200 []");
+    pass(3000);
+    poll_and_hang_up(5, "5:respond 200 []");
+    pass(2000);
+    CHECK_EVENTS("{'event':'disconnected','project':'p','role':'editor','undelivered':1}");
+}
+
 static void a_named_consumer_is_its_own(void) {
     begin();
     get(1, "p?consumer=c");
@@ -191,6 +215,7 @@ CU_TestInfo tests[] = {TEST(a_poll_is_held_until_a_message_or_its_wait),
                        TEST(a_consumer_outlives_its_poll_by_the_ttl),
                        TEST(an_unwritten_batch_goes_back_before_later_messages),
                        TEST(a_poll_resumes_its_connections_consumer_else_an_orphan),
+                       TEST(a_client_that_outlives_another_gets_each_message_once),
                        TEST(a_named_consumer_is_its_own),
                        TEST(a_full_queue_refuses_the_publish_for_all),
                        TEST(a_batch_stays_within_the_size_limit),
