@@ -21,7 +21,16 @@ def refusing(condition):
     return f"None if {condition} else {LOAD}"
 
 
+def losing(condition):
+    """The number is that of the host's messages, in all projects."""
+    count = "self.count = number = getattr(self, 'count', 0) + 1"
+    return f"{count}; each.queue += [] if {condition} else [message]"
+
+
 FAULTS = [
+    ("LP-WAKE", "steady-stream", APPEND, losing("number == 1")),
+    ("LP-WAKE", "whole-rest", APPEND, losing("number % 3 == 0")),
+    ("LP-WAKE", "nulls", "not (consumer.queue or left)", "not left"),
     ("WH-KEPT", "on-a-new-connection", RESUMES, "if each.connection is connection]"),
     ("WH-KEPT", "on-a-new-connection", "TTL = 5 /", "TTL = 0.5 /"),
     ("WH-KEPT", "not-held-back", "not (consumer.queue or left)", "not left"),
@@ -186,6 +195,11 @@ def caught(folder, requirement, pattern, old, new):
 
 def test_a_message_lost_between_two_polls_is_caught(tmp_path):
     caught(tmp_path, "WH-KEPT", "between-two-polls", RESUMES, "if False]")
+
+
+def test_an_occasional_loss_is_caught(tmp_path):
+    lossy = f"""'"number": 13,' in message or {APPEND}"""
+    caught(tmp_path, "WH-NO-DROP", "steady-stream", APPEND, lossy)
 
 
 @each_of(FAULTS, sample=0)

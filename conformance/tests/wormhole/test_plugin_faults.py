@@ -147,6 +147,13 @@ def test_a_hot_loop_is_caught(tmp_path, requirement, pattern, old, new):
     assert_caught(tmp_path, requirement, pattern, "--vscode", mutant, profile="wormhole", scale=1)
 
 
+@pytest.mark.full
+def test_a_hot_loop_that_stalls_once_is_caught(tmp_path):
+    stall = "if ((globalThis.failures = (globalThis.failures ?? 0) + 1) === 3) await sleep(180);"
+    testee = ["--vscode", mutant_of(EXTENSION, tmp_path, PAUSE, stall)]
+    assert_caught(tmp_path, "LP-PAUSE", "error-in-words", *testee, profile="wormhole", scale=10)
+
+
 OTHER_WAYS_TO_OPEN = [
     'await vscode.commands.executeCommand("vscode.open", vscode.Uri.file(file), { selection });',
     "await vscode.commands.executeCommand("

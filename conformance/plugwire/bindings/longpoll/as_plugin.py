@@ -2,6 +2,7 @@
 
 Nothing on this wire says that a poll has reached the host, and a stalled runner can let a mailbox
 expire. So a message that does not come is at first only a Doubt, and the case is played again.
+That forgives a host which loses only some, so the case of a steady stream is not played again.
 """
 
 import asyncio
@@ -28,6 +29,7 @@ _ROUNDS = ((0.1, 1.0), (0.4, 2.0), (1.0, PATIENCE / 2), (2.0, PATIENCE))
 """Seconds for a poll to reach the host, and for a message to come back."""
 _MOST_ROUNDS = 12
 """For a runner that keeps being late, which says nothing about the host."""
+_CONTROL_MESSAGES = 8
 
 
 class Doubt(Exception):
@@ -120,11 +122,12 @@ class Host(ABC):
     ) -> None:
         expect_ok(await self.try_post(body, path, headers, rule), rule or self.post_rule)
 
-    async def still_delivers(self, rule: str) -> None:
-        poller = self.poller()
+    async def still_delivers(self, rule: str, path: str = "") -> None:
+        poller = self.poller(path)
         await self.holding(poller)
-        await self.post(self.envelope(self.message(0)), rule=rule)
+        await self.post(self.envelope(self.message(0)), path, rule=rule)
         await poller.wakes(rule, self.message(0))
+        poller.client.close()
 
     # What the cases of spec/loopback.md need
 
@@ -264,7 +267,7 @@ class Poller:
             found += batch
         return found
 
-    def blame(self, broken: Broken) -> Exception:
+    def blame(self, broken: Exception) -> Exception:
         """For something that is missing, which it may be if the runner was late."""
         if not self._may_have_expired:
             return broken
@@ -287,6 +290,32 @@ class Poller:
         self._idle_since = self.opened_at + (wait if taken >= wait > soonest else soonest)
 
 
+async def _plain_loss(host: Host) -> Exception | None:
+    """The finding against a host that misses even the plainest messages, at any pace."""
+    host.scene.transcript.add(transcript.NOTE, "the runner tries plain messages, one at a time")
+    loss = None
+    for pace in (0, len(_ROUNDS) - 1):
+        host.begin_round(pace)
+        try:
+            for number in range(_CONTROL_MESSAGES):
+                await host.still_delivers("LP-WAKE", f"{host.path}-control-{number}")
+        except Doubt as doubt:
+            loss = doubt.outcome
+        except Broken:
+            # The case's own polls may have used the host up.
+            return None
+        else:
+            return None
+    return loss
+
+
+async def _cause(host: Host, outcome: Exception) -> Exception:
+    """A lost message is no fault of names or routing if the host loses plain ones too."""
+    if isinstance(outcome, Broken) and outcome.finding.requirement != "LP-WAKE":
+        return await _plain_loss(host) or outcome
+    return outcome
+
+
 SomeHost = TypeVar("SomeHost", bound=Host)
 
 
@@ -304,7 +333,7 @@ def in_rounds(body: Callable[[SomeHost], Awaitable[None]]) -> Callable[[SomeHost
             except Doubt as doubt:
                 was_late = isinstance(doubt.outcome, NoVerdict)
                 if number + 1 >= (_MOST_ROUNDS if was_late else len(_ROUNDS)):
-                    raise doubt.outcome from None
+                    raise await _cause(host, doubt.outcome) from None
             host.scene.transcript.add(transcript.NOTE, "the runner starts again, more slowly")
             # Whatever kept the machine busy gets time to end.
             await asyncio.sleep(min(number + 1, PATIENCE) if was_late else 0)

@@ -14,6 +14,12 @@ from plugwire.engine.verdict import Broken
 _MOST_PER_SECOND = 5
 _BURST = 10
 """So many polls are averaged, so that a plugin may make its first retries at once."""
+_PAUSES = 3
+_SURE_PAUSE = 0.5
+"""A busy machine delays a plugin that spins, too. So it takes several pauses, or one of so many
+seconds, to show that it has a pace."""
+_LEAST_WATCH = 2.0
+"""Seconds for a plugin that has shown none to get a turn at full speed."""
 _TIMER_LEAD = 1.0
 """A plugin's own time-out starts before the runner has read the poll."""
 
@@ -67,10 +73,12 @@ async def _keeps_its_pace(
     """Ends each poll through `react`, until the plugin has shown that it takes its time."""
     window = timers.scaled(plugin.scene, (_BURST - 2) / _MOST_PER_SECOND)
     times = [poll.at]
-    while len(times) < 2 * _BURST:
+    pauses = 0
+    while pauses < _PAUSES and (len(times) < 2 * _BURST or poll.at - times[0] < _LEAST_WATCH):
         react(poll)
-        if not (later := await plugin.arrivals.take(window)):
+        if not (later := await plugin.arrivals.take(max(window, _SURE_PAUSE))):
             return
+        pauses += later.at - poll.at > window
         poll = later
         times.append(poll.at)
         if len(times) >= _BURST and (span := times[-1] - times[-_BURST]) < window:

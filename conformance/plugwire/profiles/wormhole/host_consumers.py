@@ -1,6 +1,7 @@
 """How long a consumer lives, and what is kept for it."""
 
 import asyncio
+import random
 import time
 
 from plugwire.bindings import http
@@ -14,6 +15,10 @@ from plugwire.profiles.wormhole.router import Router
 from plugwire.strict_json import dumps
 
 _MOST_PUBLISHED = 5000
+_LEAST_TURNS, _MOST_TURNS = 40, 150
+_STREAM_SECONDS = 3
+_HEAD_STARTS = (0.0, 0.002, 0.02)
+"""Of a poll on its message, so that they meet in either order."""
 
 
 async def _served(host: Router, rule: str, *pollers: Poller) -> None:
@@ -237,6 +242,45 @@ async def nothing_accepted_is_dropped(host: Router) -> None:
         raise editor.blame(Broken(rule, expected, f"{len(found)} messages"))
     if broken := editor.compare("WH-FIFO", found, messages):
         raise broken
+
+
+async def _take_turn(host: Router, poller: Poller, numbers: range, head_start: float) -> None:
+    """The consumer is known to live, so it is no excuse that its poll came after the message."""
+    messages = [*map(host.message, numbers)]
+    await poller.open_long()
+    await asyncio.sleep(head_start)
+    for number in numbers:
+        await host.publish(number)
+    poller.note_idleness()
+    try:
+        found = await poller.woken("LP-WAKE", dumps(messages), PATIENCE)
+    except Doubt as doubt:
+        raise poller.blame(doubt.outcome) from None
+    except Broken as broken:
+        raise poller.blame(broken) from None
+    found += await poller.drain(len(messages))
+    if len(found) < len(messages):
+        raise poller.blame(Broken("WH-NO-DROP", dumps(messages), dumps(found)))
+    rule = "WH-ONCE" if len(found) > len(messages) else "WH-FIFO"
+    if difference := poller.compare(rule, found, messages):
+        raise difference
+
+
+@case(covers=["WH-NO-DROP", "WH-ONCE", "WH-FIFO"])
+@in_rounds
+async def steady_stream_loses_nothing(host: Router) -> None:
+    """A consumer polls on, while up to 300 messages come just before, in and after its polls."""
+    poller = host.poller()
+    await poller.at_once()
+    end = time.monotonic() + _STREAM_SECONDS
+    # A regular pattern could fall in step with a host that loses every third message.
+    chance = random.Random(1)
+    numbers = range(0)
+    for turn in range(_MOST_TURNS):
+        numbers = range(numbers.stop, numbers.stop + chance.choice((1, 2)))
+        await _take_turn(host, poller, numbers, chance.choice(_HEAD_STARTS))
+        if turn >= _LEAST_TURNS and time.monotonic() > end:
+            break
 
 
 def _wrong_answer(answer: object, expected: bool, when: str, rule: str = "") -> Broken | None:
