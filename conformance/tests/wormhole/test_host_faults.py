@@ -33,7 +33,13 @@ FAULTS = [
     ("LP-WAKE", "nulls", "not (consumer.queue or left)", "not left"),
     ("WH-KEPT", "on-a-new-connection", RESUMES, "if each.connection is connection]"),
     ("WH-KEPT", "on-a-new-connection", "TTL = 5 /", "TTL = 0.5 /"),
-    ("WH-KEPT", "not-held-back", "not (consumer.queue or left)", "not left"),
+    (
+        "WH-KEPT",
+        "not-held-back",
+        "False\n            while consumer.connection is connection and not (consumer.queue or",
+        "False; old = len(consumer.queue)\n"
+        "            while consumer.connection is connection and not (consumer.queue[old:] or",
+    ),
     ("WH-KEPT", "ttl-counts", RESTS, "consumer.idle_since = deadline - wait / TIME_SCALE"),
     ("WH-ALIVE", "throughout", OPENS, OPENS.replace("None", "time.monotonic()")),
     ("WH-ALIVE", "until-it-expires", OPENS, OPENS.replace("None", "time.monotonic()")),
