@@ -126,7 +126,7 @@ class Wire:
         self._closed = True
         # asyncio fails to abort a transport that was closed with output left, as the scene will.
         if self._writer.transport.get_write_buffer_size():
-            self._writer.write_eof()
+            asyncio.get_running_loop().call_later(0.05, self.close)
         else:
             self._writer.close()
 

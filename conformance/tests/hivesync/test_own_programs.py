@@ -28,8 +28,16 @@ TESTEES = {
 each_scale = pytest.mark.parametrize("scale", ["4", pytest.param("1", marks=pytest.mark.full)])
 
 
-@each_scale
-@pytest.mark.parametrize("testee", TESTEES)
+@pytest.mark.parametrize(
+    ("testee", "scale"),
+    [
+        pytest.param(
+            testee, scale, marks=[] if (testee[0], scale) == ("c", "4") else pytest.mark.full
+        )
+        for testee in TESTEES
+        for scale in ("4", "1")
+    ],
+)
 def test_it_passes_strictly_on_both_transports(tmp_path, testee, scale):
     options = ["--strict", "--no-skips", "--time-scale", scale]
     assert_passes(judge(tmp_path, *options, *TESTEES[testee], profile="hivesync"))
