@@ -248,7 +248,9 @@ static plw_str with_precision(char *buffer, double value, int precision) {
 }
 
 plw_str plw_number_from_double(char buffer[PLW_NUMBER_BUFFER], double value) {
-    for (int precision = 15; precision < 17; precision++) {
+    /* The tiniest doubles have fewer than 15 digits that mean anything. */
+    int fewest = fpclassify(value) == FP_SUBNORMAL ? 1 : 15;
+    for (int precision = fewest; precision < 17; precision++) {
         plw_str text = with_precision(buffer, value, precision);
         double read_back;
         if (plw_number_to_double(text, &read_back) && read_back == value)

@@ -2,6 +2,10 @@
 
 #include "plugwire/internal/number.h"
 
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
 bool plw_read_bool(plw_reader *reader, bool *out) {
     plw_raw word;
     if (plw_read_peek(reader) != PLW_BOOLEAN)
@@ -36,10 +40,36 @@ bool plw_read_uint(plw_reader *reader, uint64_t *out, const plw_number_rule *rul
            plw_read_fail(reader, number.data, PLW_ERR_LIMIT, "the integer does not fit uint64_t");
 }
 
+/* Rounding keeps order and keeps short numbers, so most rules cannot be broken by it. */
+static bool rounding_could_break(const plw_number_rule *rule, plw_str number, double nearest) {
+    if (!rule)
+        return false;
+    if (fpclassify(nearest) == FP_SUBNORMAL)
+        return true;
+    return number.size > DBL_DIG &&
+           (rule->exclusive_minimum.size || rule->exclusive_maximum.size ||
+            rule->multiple_of.size || rule->minimum.size > DBL_DIG || rule->maximum.size > DBL_DIG);
+}
+
+/* Takes a neighbour if the nearest double breaks the rule, so that a struct can be trusted. */
+static bool keep_rule(const plw_number_rule *rule, double *value) {
+    uint64_t bits;
+    memcpy(&bits, value, sizeof bits);
+    const uint64_t nearby[] = {bits, bits - 1, bits + 1};
+    for (size_t i = 0; i < sizeof nearby / sizeof *nearby; i++) {
+        char buffer[PLW_NUMBER_BUFFER];
+        memcpy(value, &nearby[i], sizeof *value);
+        if (isfinite(*value) && !plw_check_number(rule, plw_number_from_double(buffer, *value)))
+            return true;
+    }
+    return false;
+}
+
 bool plw_read_double(plw_reader *reader, double *out, const plw_number_rule *rule) {
     plw_str number;
     PLW_TRY(read_number(reader, &number, false, rule));
-    return plw_number_to_double(number, out) ||
+    return (plw_number_to_double(number, out) &&
+            (!rounding_could_break(rule, number, *out) || keep_rule(rule, out))) ||
            plw_read_fail(reader, number.data, PLW_ERR_LIMIT, "the number does not fit a double");
 }
 

@@ -211,6 +211,7 @@ bool plw_write_check_names(plw_writer *writer, const plw_layout *layout, const v
     for (size_t i = 0; i < count; i++) {
         names[i].at = (const char *)items + i * stride;
         memcpy(&names[i].text, names[i].at, sizeof(plw_str));
+        PLW_TRY(names[i].text.size == 0 || plw_write_needs(writer, names[i].text.data));
         for (size_t k = 0; layout && k < layout->key_count; k++)
             if (plw_str_equal(layout->keys[k].name, names[i].text))
                 return refuse_name(writer, names[i].text);

@@ -87,6 +87,13 @@ static void pattern_properties_make_a_map(void) {
                     PLW_ERR_UNEXPECTED);
 }
 
+static void a_name_without_its_text_is_refused(void) {
+    shapes_ports_member members[] = {{PLW_STR("web"), 80}, {{NULL, 3}, 81}};
+    shapes_ports ports = {{members, 2}};
+    plw_str json;
+    CU_ASSERT_EQUAL(shapes_ports_encode(&json, &ports, arena, NULL), PLW_ERR_MISSING);
+}
+
 static void a_full_arena_is_never_taken_for_a_verdict(void) {
     plw_str text = PLW_STR("{\"id\":1,\"note\":\"\",\"lines\":[10,20]}");
     plw_status status = PLW_ERR_MEMORY;
@@ -112,5 +119,6 @@ CU_TestInfo tests[] = {TEST(all_of_is_one_struct_with_the_tightest_bounds),
                        TEST(the_encoder_refuses_a_value_that_two_branches_of_one_of_take),
                        TEST(a_schema_without_a_type_keeps_other_values_as_text),
                        TEST(pattern_properties_make_a_map),
+                       TEST(a_name_without_its_text_is_refused),
                        TEST(a_full_arena_is_never_taken_for_a_verdict),
                        CU_TEST_INFO_NULL};
