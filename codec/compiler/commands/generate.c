@@ -24,6 +24,12 @@ static const char *codec_name(const source *input, const char *prefix) {
     return is_identifier(plw_str_from(stem)) ? stem : format("schema_%s", stem);
 }
 
+/* Those that the generated code includes, by way of the C library too, and the rest of ISO C. */
+static const char system_headers[] =
+    "alloca assert complex ctype endian errno features fenv float inttypes iso646 limits locale "
+    "math setjmp signal stdalign stdarg stdatomic stdbool stddef stdint stdio stdlib stdnoreturn "
+    "string strings tgmath threads time uchar unistd wchar wctype";
+
 static bool make_folders_of(const char *file) {
     for (const char *end = file + 1; *end; end++)
         if (*end == '/' && mkdir(format("%.*s", (int)(end - file), file), 0777) != 0 &&
@@ -91,6 +97,11 @@ exit_code run_generate(const options *given) {
         return usage_error("the prefix \"%s\" is no C identifier", prefix);
     if (strncmp(upper_case(prefix), "PLW_", 4) == 0)
         return usage_error("the prefix plw_ is the runtime's; choose another with --prefix");
+    if (is_among(plw_str_from(name), system_headers))
+        warning_at(input->main, input->main->root.offset,
+                   "%s.h hides the system's <%s.h> if its folder is on the include path; --prefix "
+                   "gives it another name",
+                   name, name);
 
     model *shapes = model_build(input);
     output_list files = {0};

@@ -37,9 +37,11 @@ static void define(code *out, const char *name, const char *literal) {
 }
 
 static void define_members(code *out, const model *shapes, const plw_value *object) {
-    for (size_t i = 0; object && i < object->count; i++)
-        define(out, model_constant(shapes, shapes->prefix, object->items[i].name),
-               c_literal(&object->items[i]));
+    for (size_t i = 0; object && i < object->count; i++) {
+        const node place = {.document = shapes->input->main, .value = &object->items[i]};
+        define(out, model_constant(shapes, shapes->prefix, place.value->name, &place),
+               c_literal(place.value));
+    }
 }
 
 static const char *default_literal(const shape *target, const plw_value *value) {
@@ -56,7 +58,8 @@ static void define_defaults(code *out, const model *shapes, const shape *object)
         if (value)
             define(out,
                    model_constant(shapes, format("%s_", object->type),
-                                  plw_str_from(format("%s_default", inner->name))),
+                                  plw_str_from(format("%s_default", inner->name)),
+                                  node_of(inner->schemas.items[0])),
                    default_literal(inner->shape, value));
     }
 }
@@ -64,7 +67,7 @@ static void define_defaults(code *out, const model *shapes, const shape *object)
 void emit_constants(code *out, const model *shapes) {
     const plw_value *manifest = &shapes->input->main->root;
     if (shapes->input->is_protocol) {
-        define(out, model_constant(shapes, shapes->prefix, PLW_STR("version")),
+        define(out, model_constant(shapes, shapes->prefix, PLW_STR("version"), NULL),
                c_literal(member(manifest, "version")));
         define_members(out, shapes, member(manifest, "discovery"));
         define_members(out, shapes, member(manifest, "constants"));

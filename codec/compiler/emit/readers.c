@@ -2,13 +2,14 @@
 #include "emit/emit.h"
 
 const char *read_call(const shape *target, const char *place) {
-    return is_wrapped(target) ? format("guarded_read_%s(reader, %s)", target->id, address(place))
-                              : bare_read_call(target, place);
+    return is_wrapped(target)
+               ? format("plw_own_guarded_read_%s(reader, %s)", target->id, address(place))
+               : bare_read_call(target, place);
 }
 
 const char *bare_read_call(const shape *target, const char *place) {
     if (has_own_type(target))
-        return format("read_%s(reader, %s)", target->id, address(place));
+        return format("plw_own_read_%s(reader, %s)", target->id, address(place));
     if (target->kind == SHAPE_CONST)
         return format("plw_read_const(reader, PLW_STR(%s))",
                       c_string(plw_str_from(target->constant)));
@@ -21,7 +22,7 @@ const char *bare_read_call(const shape *target, const char *place) {
 static void read_enum(code *out, const shape *target) {
     PUT(out,
         "int index;\n"
-        "PLW_TRY(plw_read_enum(reader, &index, values_$id$, $count$));\n"
+        "PLW_TRY(plw_read_enum(reader, &index, plw_own_values_$id$, $count$));\n"
         "*out = ($type$)index;\n"
         "return true;\n",
         "id", target->id, "count", format("%zu", target->fields.count), "type", target->type);
@@ -33,7 +34,7 @@ static void read_field(code *out, const field *inner, size_t index) {
     if (!inner->required)
         PUT(out, "out->has_$name$ = true;\n", "name", inner->name);
     PUT(out, "PLW_TRY($read$);\nbreak;\n", "read",
-        inner->boxed ? format("box_%s(reader, &%s)", inner->shape->id, place)
+        inner->boxed ? format("plw_own_box_%s(reader, &%s)", inner->shape->id, place)
                      : read_call(inner->shape, place));
 }
 
@@ -95,7 +96,7 @@ static void read_object(code *out, const shape *object) {
     if (object->element.shape)
         PUT(out, "$type$ *items = NULL;\n", "type", object->companion);
     PUT(out,
-        "PLW_TRY(plw_read_object(reader, &object, &layout_$id$, $seen$));\n"
+        "PLW_TRY(plw_read_object(reader, &object, &plw_own_layout_$id$, $seen$));\n"
         "for (;;) {\n"
         "switch (plw_read_member(reader, &object)) {\n",
         "id", object->id, "seen", count ? "seen" : "NULL");
@@ -145,7 +146,7 @@ static void refuse_other_tags(code *out, const char *tag) {
 }
 
 static void read_tag_union(code *out, const shape *target) {
-    const char *tag = format("tag_%s", target->id);
+    const char *tag = format("plw_own_tag_%s", target->id);
     PUT(out, "if (plw_read_peek(reader) != PLW_OBJECT)\n"
              "    return plw_read_refuse(reader, PLW_ERR_TYPE, \"expected an object\");\n");
     switch_on_tag(out, tag);
@@ -184,7 +185,7 @@ static void refuse_wrong_sender(code *out, const source *input, role sender) {
 
 static void read_messages(code *out, const source *input, const shape *messages) {
     const field *reply = reply_field(messages);
-    switch_on_tag(out, "message_tag");
+    switch_on_tag(out, "plw_own_message_tag");
     for (const field *message = messages->fields.items; message != reply; message++) {
         PUT(out, "case $index$:\n", "index", format("%zu", message_index(input, message->label)));
         read_branch(out, message);
@@ -200,12 +201,12 @@ static void read_messages(code *out, const source *input, const shape *messages)
         PUT(out, "return plw_read_fail(reader, at, PLW_ERR_UNKNOWN, \"an unknown message\");\n");
     else
         read_branch(out, unknown_field(messages));
-    refuse_other_tags(out, "message_tag");
+    refuse_other_tags(out, "plw_own_message_tag");
 }
 
 void emit_reader(code *out, const model *shapes, const shape *target) {
-    PUT(out, "static bool read_$id$(plw_reader *reader, $type$ *out) {\n", "id", target->id, "type",
-        target->type);
+    PUT(out, "static bool plw_own_read_$id$(plw_reader *reader, $type$ *out) {\n", "id", target->id,
+        "type", target->type);
     if (stores_nothing(shapes->input, target))
         PUT(out, "(void)out;\n");
     if (target->kind == SHAPE_ENUM)
@@ -225,7 +226,7 @@ void emit_reader(code *out, const model *shapes, const shape *target) {
     PUT(out, "}\n\n");
     if (target->is_boxed_somewhere)
         PUT(out,
-            "static bool box_$id$(plw_reader *reader, const $type$ **out) {\n"
+            "static bool plw_own_box_$id$(plw_reader *reader, const $type$ **out) {\n"
             "$type$ *value = plw_read_box(reader, sizeof *value);\n"
             "*out = value;\n"
             "return value && $read$;\n"

@@ -2,7 +2,7 @@
 #include "emit/emit.h"
 
 const char *schema_address(const plw_schema *schema) {
-    return schema ? format("&schema_%zu", node_of(schema)->index) : "NULL";
+    return schema ? format("&plw_own_schema_%zu", node_of(schema)->index) : "NULL";
 }
 
 static void need(tables *state, const plw_schema *schema) {

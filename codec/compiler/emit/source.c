@@ -28,11 +28,11 @@ bool is_wrapped(const shape *target) {
 
 static void emit_guards(code *out, const shape *target) {
     PUT(out,
-        "static bool guarded_read_$id$(plw_reader *reader, $type$ *out) {\n"
+        "static bool plw_own_guarded_read_$id$(plw_reader *reader, $type$ *out) {\n"
         "return plw_read_guard(reader, $schema$) && $read$ &&\n"
         "    plw_read_guard_end(reader);\n"
         "}\n\n"
-        "static bool guarded_write_$id$(plw_writer *writer, const $type$ *in) {\n"
+        "static bool plw_own_guarded_write_$id$(plw_writer *writer, const $type$ *in) {\n"
         "size_t start = plw_write_guard(writer);\n"
         "return $write$ && plw_write_guard_end(writer, start, $schema$);\n"
         "}\n\n",
@@ -42,11 +42,11 @@ static void emit_guards(code *out, const shape *target) {
 
 static void emit_prototypes(code *out, const shape *target) {
     PUT(out,
-        "static bool read_$id$(plw_reader *reader, $type$ *out);\n"
-        "static bool write_$id$(plw_writer *writer, const $type$ *in);\n",
+        "static bool plw_own_read_$id$(plw_reader *reader, $type$ *out);\n"
+        "static bool plw_own_write_$id$(plw_writer *writer, const $type$ *in);\n",
         "id", target->id, "type", target->type);
     if (target->is_boxed_somewhere)
-        PUT(out, "static bool box_$id$(plw_reader *reader, const $type$ **out);\n", "id",
+        PUT(out, "static bool plw_own_box_$id$(plw_reader *reader, const $type$ **out);\n", "id",
             target->id, "type", target->type);
 }
 

@@ -6,7 +6,7 @@
 const char *emit_array(tables *state, const char *type, const char *const *items, size_t count) {
     if (count == 0)
         return "NULL";
-    const char *name = format("table_%zu", ++state->arrays);
+    const char *name = format("plw_own_table_%zu", ++state->arrays);
     PUT(state->out, "static const $type$ $name$[] = {\n", "type", type, "name", name);
     code_list(state->out, items, count);
     PUT(state->out, "};\n");
@@ -95,7 +95,7 @@ static bool has_rule(const shape *target) {
 const char *rule_of(const shape *target) {
     if (target->kind == SHAPE_RAW)
         return schema_address(target->guard);
-    return has_rule(target) ? format("&rule_%s", target->id) : "NULL";
+    return has_rule(target) ? format("&plw_own_rule_%s", target->id) : "NULL";
 }
 
 static void emit_rule(tables *state, const shape *target) {
@@ -105,7 +105,7 @@ static void emit_rule(tables *state, const shape *target) {
     const char *value = is_string   ? string_rule(state, &schema->string)
                         : is_number ? number_rule(&schema->number)
                                     : count_rule(schema->item_count);
-    PUT(state->out, "static const plw_$kind$_rule rule_$id$ = $value$;\n\n", "kind",
+    PUT(state->out, "static const plw_$kind$_rule plw_own_rule_$id$ = $value$;\n\n", "kind",
         is_string   ? "string"
         : is_number ? "number"
                     : "count",
@@ -124,7 +124,7 @@ static plw_str json_string(plw_str text) {
 static void emit_layout(code *out, const shape *object) {
     size_t count = object->fields.count;
     if (count)
-        PUT(out, "static const plw_key keys_$id$[] = {\n", "id", object->id);
+        PUT(out, "static const plw_key plw_own_keys_$id$[] = {\n", "id", object->id);
     for (size_t i = 0; i < count; i++) {
         const field *inner = &object->fields.items[i];
         plw_str key = plw_str_from(format("%s:", json_string(inner->label).data));
@@ -133,14 +133,15 @@ static void emit_layout(code *out, const shape *object) {
     }
     if (count)
         PUT(out, "};\n");
-    PUT(out, "static const plw_layout layout_$id$ = {$keys$, $count$, $closed$, $rule$};\n\n", "id",
-        object->id, "keys", count ? format("keys_%s", object->id) : "NULL", "count",
+    PUT(out,
+        "static const plw_layout plw_own_layout_$id$ = {$keys$, $count$, $closed$, $rule$};\n\n",
+        "id", object->id, "keys", count ? format("plw_own_keys_%s", object->id) : "NULL", "count",
         format("%zu", count), "closed", object->closed ? "true" : "false", "rule",
         count_rule(object->rules.member_count));
 }
 
 static void emit_values(code *out, const shape *target) {
-    PUT(out, "static const plw_str values_$id$[] = {\n", "id", target->id);
+    PUT(out, "static const plw_str plw_own_values_$id$[] = {\n", "id", target->id);
     for (size_t i = 0; i < target->fields.count; i++)
         PUT(out, "$value$,\n", "value", c_str_init(target->fields.items[i].label));
     PUT(out, "};\n\n");
@@ -165,7 +166,7 @@ static void emit_union_tag(tables *state, const shape *target) {
         for (size_t k = 0; k < tags->count; k++)
             PUSH(values, c_str_init(plw_str_from(compact(&tags->items[k]))));
     }
-    emit_tag(state, format("tag_%s", target->id), &target->choice->tag, 1, values,
+    emit_tag(state, format("plw_own_tag_%s", target->id), &target->choice->tag, 1, values,
              missing_reason(target->choice->tag));
 }
 
@@ -175,7 +176,7 @@ static void emit_message_tag(tables *state, const source *input) {
         if (input->entries.items[i].kind == ENTRY_MESSAGE)
             PUSH(values, c_str_init(json_string(input->entries.items[i].name)));
     if (values.count)
-        emit_tag(state, "message_tag", input->tag_path.items, input->tag_path.count, values,
+        emit_tag(state, "plw_own_message_tag", input->tag_path.items, input->tag_path.count, values,
                  c_string(plw_str_from(input->tag_missing)));
 }
 

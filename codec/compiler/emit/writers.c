@@ -2,13 +2,14 @@
 #include "emit/emit.h"
 
 const char *write_call(const shape *target, const char *place) {
-    return is_wrapped(target) ? format("guarded_write_%s(writer, %s)", target->id, address(place))
-                              : bare_write_call(target, place);
+    return is_wrapped(target)
+               ? format("plw_own_guarded_write_%s(writer, %s)", target->id, address(place))
+               : bare_write_call(target, place);
 }
 
 const char *bare_write_call(const shape *target, const char *place) {
     if (has_own_type(target))
-        return format("write_%s(writer, %s)", target->id, address(place));
+        return format("plw_own_write_%s(writer, %s)", target->id, address(place));
     if (target->kind == SHAPE_CONST)
         return format(target->constant[0] == '[' || target->constant[0] == '{'
                           ? "plw_write_raw(writer, PLW_STR(%s), NULL)"
@@ -77,21 +78,22 @@ static void write_tuple(code *out, const shape *tuple) {
 
 static void write_object(code *out, const shape *object) {
     count_elements(out, object, "extra");
-    PUT(out, "PLW_TRY(plw_write_object(writer, count, &layout_$id$));\n", "id", object->id);
+    PUT(out, "PLW_TRY(plw_write_object(writer, count, &plw_own_layout_$id$));\n", "id", object->id);
     for (size_t i = 0; i < object->fields.count; i++)
         write_field(out, &object->fields.items[i],
-                    format("plw_write_key(writer, &keys_%s[%zu])", object->id, i));
+                    format("plw_write_key(writer, &plw_own_keys_%s[%zu])", object->id, i));
     if (object->element.shape)
         PUT(out,
             "PLW_TRY(plw_write_check_names(\n"
-            "    writer, &layout_$id$, in->extra.items, in->extra.count, sizeof "
+            "    writer, &plw_own_layout_$id$, in->extra.items, in->extra.count, sizeof "
             "*in->extra.items));\n"
             "for (size_t i = 0; i < in->extra.count; i++)\n"
             "    PLW_TRY(plw_write_name(writer, in->extra.items[i].name) && $write$);\n",
             "id", object->id, "write",
             write_call(object->element.shape, "in->extra.items[i].value"));
     else if (!object->closed)
-        PUT(out, "PLW_TRY(plw_write_extra(writer, &layout_$id$, in->extra));\n", "id", object->id);
+        PUT(out, "PLW_TRY(plw_write_extra(writer, &plw_own_layout_$id$, in->extra));\n", "id",
+            object->id);
     PUT(out, "return plw_write_object_end(writer);\n");
 }
 
@@ -118,7 +120,7 @@ static void write_message(code *out, const field *branch, const char *expected) 
     const char *write = write_branch(out, branch);
     PUT(out,
         "PLW_TRY($write$);\n"
-        "tag = plw_write_tag_written(writer, &message_tag);\n"
+        "tag = plw_write_tag_written(writer, &plw_own_message_tag);\n"
         "return $expected$ ||\n"
         "    plw_write_fail(writer, PLW_ERR_VALUE, \"the message's name does not fit its "
         "kind\");\n",
@@ -142,12 +144,12 @@ static void write_messages(code *out, const source *input, const shape *messages
 }
 
 void emit_writer(code *out, const model *shapes, const shape *target) {
-    PUT(out, "static bool write_$id$(plw_writer *writer, const $type$ *in) {\n", "id", target->id,
-        "type", target->type);
+    PUT(out, "static bool plw_own_write_$id$(plw_writer *writer, const $type$ *in) {\n", "id",
+        target->id, "type", target->type);
     if (stores_nothing(shapes->input, target))
         PUT(out, "(void)in;\n");
     if (target->kind == SHAPE_ENUM)
-        PUT(out, "return plw_write_enum(writer, (int)*in, values_$id$, $count$);\n", "id",
+        PUT(out, "return plw_write_enum(writer, (int)*in, plw_own_values_$id$, $count$);\n", "id",
             target->id, "count", format("%zu", target->fields.count));
     else if (target->kind == SHAPE_ARRAY)
         write_array(out, target);

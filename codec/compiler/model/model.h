@@ -57,7 +57,7 @@ struct shape {
     size_t index; /* In model.shapes. */
 
     origin origin;
-    const char *id;        /* In the names of private functions and tables. */
+    const char *id;        /* In private names, which start plw_own_ since no prefix may. */
     const char *type;      /* In C. */
     const char *companion; /* The type of a union's `kind`, or of a map's members. */
 
@@ -91,8 +91,9 @@ typedef struct model {
 model *model_build(const source *input);
 void model_name(model *shapes, const char *prefix);
 
-/* Takes a name for a public constant. */
-const char *model_constant(const model *shapes, const char *owner, plw_str label);
+/* Takes a name for a public constant. `place`, if given, is told when that was taken. */
+const char *model_constant(const model *shapes, const char *owner, plw_str label,
+                           const node *place);
 
 /* A keyword of the last of the schemas that has it, which is the most specific. */
 const plw_value *last_annotation(schema_list schemas, const char *name);

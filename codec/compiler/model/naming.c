@@ -12,9 +12,16 @@
 static const char *const itself[] = {"", NULL};
 static const char *const type_suffixes[] = {"", "_decode", "_encode", NULL};
 
-const char *model_constant(const model *shapes, const char *owner, plw_str label) {
+const char *model_constant(const model *shapes, const char *owner, plw_str label,
+                           const node *place) {
     const char *wanted = upper_case(format("%s%s", owner, snake_case(label)));
-    return claim_name(shapes->public_names, wanted, label, itself);
+    const char *name = claim_name(shapes->public_names, wanted, label, itself);
+    if (place && name != wanted)
+        warning_at(place->document, place->value->offset,
+                   "the C name %s is taken, so the constant for %s is %s; check that code which "
+                   "uses the first still means the same",
+                   wanted, quoted(label), name);
+    return name;
 }
 
 /* `place`, if given, is told when it does not get the name that it would have had alone. */
@@ -112,16 +119,20 @@ static int compare_places(const void *left, const void *right) {
     return (a->index > b->index) - (a->index < b->index);
 }
 
-/* In the order of the files, so that what is added at the end renames nothing. */
-static void name_inner_types(model *shapes) {
-    LIST(shape *) inner = {0};
-    for (size_t i = 0; i < shapes->shapes.count; i++)
-        if (has_own_type(shapes->shapes.items[i]) && !shapes->shapes.items[i]->type)
-            PUSH(inner, shapes->shapes.items[i]);
-    if (inner.count)
-        qsort(inner.items, inner.count, sizeof *inner.items, compare_places);
-    for (size_t i = 0; i < inner.count; i++)
-        name_with_ancestors(shapes, inner.items[i]);
+typedef LIST(shape *) shape_list;
+
+/* Names are given in this order, so that what is added at the end of a file renames nothing. */
+static shape_list types_in_file_order(const model *shapes) {
+    shape_list types = {0};
+    size_t roles = 0; /* These come first, and are written nowhere. */
+    for (size_t i = 0; i < shapes->shapes.count; i++) {
+        if (has_own_type(shapes->shapes.items[i]))
+            PUSH(types, shapes->shapes.items[i]);
+        roles += shapes->shapes.items[i]->kind == SHAPE_MESSAGES;
+    }
+    if (types.count > roles)
+        qsort(types.items + roles, types.count - roles, sizeof *types.items, compare_places);
+    return types;
 }
 
 static void name_scalars(model *shapes) {
@@ -142,9 +153,14 @@ static void name_scalars(model *shapes) {
 static void name_field(const model *shapes, const shape *owner, plw_map *scope, field *target) {
     plw_str label = target->label;
     plw_str spelling = owner->kind == SHAPE_OBJECT ? label : plw_str_from(snake_case(label));
-    target->name = claim_name(scope, member_name(spelling), label, itself);
+    const node *place = target->schemas.count ? node_of(target->schemas.items[0]) : place_of(owner);
+    const char *wanted = member_name(spelling);
+    target->name = claim_name(scope, wanted, label, itself);
     if (owner->kind != SHAPE_OBJECT && owner->kind != SHAPE_TUPLE)
-        target->constant = model_constant(shapes, format("%s_", owner->type), label);
+        target->constant = model_constant(shapes, format("%s_", owner->type), label, place);
+    else if (place && target->name != wanted)
+        warning_at(place->document, place->value->offset,
+                   "the C name %s is taken, so this member is %s", wanted, target->name);
 }
 
 static void name_fields(const model *shapes, shape *owner) {
@@ -162,9 +178,11 @@ void model_name(model *shapes, const char *prefix) {
     shapes->prefix = prefix;
     shapes->public_names = pool_map();
     name_products(shapes);
-    name_inner_types(shapes);
+    shape_list types = types_in_file_order(shapes);
+    for (size_t i = 0; i < types.count; i++)
+        name_with_ancestors(shapes, types.items[i]);
     name_scalars(shapes);
-    for (size_t i = 0; i < shapes->shapes.count; i++)
-        name_fields(shapes, shapes->shapes.items[i]);
+    for (size_t i = 0; i < types.count; i++)
+        name_fields(shapes, types.items[i]);
     arrange(shapes);
 }

@@ -72,6 +72,43 @@ def test_of_two_inner_types_with_one_name_the_later_yields_and_is_told(tmp_path)
     assert "s_root_a_b is taken" in warning and "(at /properties/a_b)" in warning
 
 
+def test_a_constant_that_loses_its_name_is_told(tmp_path):
+    header = header_of(tmp_path, object_of(state={"enum": ["a_b", "a-b"]}))
+    warning = execute(COMPILER, "generate", "s.json", "-o", ".", cwd=tmp_path).stderr
+    given = re.search(r'S_ROOT_STATE_A_B is taken, so the constant for "a-b" is (\w+)', warning)
+    assert given[1] in header and "(at /properties/state)" in warning
+
+
+def test_a_member_at_the_end_takes_no_constant_from_a_deeper_one(tmp_path):
+    nested = object_of(b={"enum": ["c_d", "e"]})
+    header = header_of(tmp_path, object_of(a=nested, a_b_c={"enum": ["d", "f"]}))
+    assert "enum s_root_a_b {\n    S_ROOT_A_B_C_D,\n" in header
+
+
+def test_no_prefix_meets_a_private_name(tmp_path):
+    """`read.json` or `layout.json` must not give a type the name of a static function or table."""
+    tagged = [object_of(k={"const": k}) | {"required": ["k"]} for k in "ab"]
+    schema = object_of(
+        again={"$ref": "#"},
+        word={"enum": ["a", "b"]},
+        text={"type": "string", "pattern": "a"},
+        list={"type": "array", "uniqueItems": True},
+        either={"oneOf": tagged},
+    )
+    header_of(tmp_path, schema)
+    declared = re.findall(
+        r"^static [^=({]*?(\w+)(?:\[\])?(?: =|\(|;)", (tmp_path / "s.c").read_text(), re.M
+    )
+    assert len(declared) > 20 and [name for name in declared if not name.startswith("plw_")] == []
+    succeed(COMPILER, "generate", "s.json", "-o", ".", "--prefix", "read", cwd=tmp_path)
+    succeed(CC, "-std=c11", *WARNINGS, INCLUDE, "-fsyntax-only", tmp_path / "read.c")
+
+
+def test_a_header_that_would_hide_the_systems_gets_a_warning(tmp_path):
+    (tmp_path / "time.json").write_text('{"type": "string"}')
+    assert "<time.h>" in execute(COMPILER, "generate", "time.json", "-o", ".", cwd=tmp_path).stderr
+
+
 def test_a_type_is_named_after_where_it_is_written_not_after_its_first_user(tmp_path):
     (tmp_path / "place.json").write_text(json.dumps(object_of(line={"type": "integer"})))
     derived = {"allOf": [{"$ref": "#/$defs/base"}, object_of(at={"$ref": "place.json"})]}
