@@ -29,8 +29,8 @@ add_executable(plugwirec
   model/arrange.c model/classify.c model/model.c model/names.c model/naming.c model/view.c
   pattern/determinise.c pattern/example.c pattern/formats.c pattern/machine.c pattern/minimise.c
   pattern/numbers.c pattern/pattern.c pattern/syntax.c pattern/unicode.c
-  samples/candidates.c samples/containers.c samples/exactness.c samples/scalars.c samples/search.c
-  samples/syntax.c
+  samples/candidates.c samples/containers.c samples/coverage.c samples/exactness.c
+  samples/scalars.c samples/search.c samples/syntax.c
   support/pool.c support/text.c support/text_file.c)
 target_include_directories(plugwirec PRIVATE . "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(plugwirec PRIVATE _XOPEN_SOURCE=700 PLUGWIRE_VERSION="${PROJECT_VERSION}")

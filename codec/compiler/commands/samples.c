@@ -22,6 +22,7 @@ typedef struct verdict {
 typedef struct printer {
     const char *addition; /* For the first line that is printed. */
     bool has_delicate_rules;
+    plw_map *reached;
 } printer;
 
 /* Several schemas may state one rule. */
@@ -44,7 +45,8 @@ static verdict judge(const printer *state, const plw_schema *schema, const char 
     verdict result = {0};
     plw_arena_init(&scratch);
     if (plw_value_decode(&value, plw_str_from(text), &scratch, &err) == PLW_OK) {
-        plw_validate_in(&scratch, schema, &value, note, &result);
+        if (plw_validate_in(&scratch, schema, &value, note, &result))
+            note_reached(state->reached, schema, &value);
         result.exact = needs_exact_numbers(state->has_delicate_rules ? schema : NULL, &value);
     } else {
         result.rule = err.code == PLW_ERR_SYNTAX ? "syntax" : "limit";
@@ -106,7 +108,7 @@ exit_code run_samples(const options *given) {
     if (!input)
         return EXIT_USAGE;
     const entry *only = given->type ? chosen_entry(input, given->type) : NULL;
-    printer state = {provenance(input), has_delicate_rules(input->schemas)};
+    printer state = {provenance(input), has_delicate_rules(input->schemas), pool_map()};
     if (given->type && !only)
         return EXIT_USAGE;
     /* A definition leaves the others to their own vectors, or many would take quadratic room. */
@@ -120,5 +122,6 @@ exit_code run_samples(const options *given) {
         if (only ? named == only : !input->is_protocol || named->kind != ENTRY_DEFINITION)
             print_samples(&state, named, named->kind == ENTRY_DEFINITION ? definitions : NULL);
     }
+    warn_of_unreached(state.reached, input->schemas);
     return EXIT_FINE;
 }

@@ -10,18 +10,26 @@
 #define MOST_BYTES ((size_t)32 << 20)
 #define MOST_EFFORT 2000000
 
-typedef struct sampler {
-    const plw_map *covered;
-    plw_map *varied; /* By view. */
-    sample_list found;
-    size_t bytes;
-    size_t effort; /* The search's, when this began. */
-} sampler;
-
 typedef struct place {
     const char *frame; /* The whole text, with a HOLE. */
     unsigned depth;
 } place;
+
+typedef struct task {
+    schema_list schemas;
+    place at;
+} task;
+
+typedef struct sampler {
+    const plw_map *covered;
+    plw_map *varied; /* By view. */
+    /* Members that spoil the object around them. A view is varied once, so they wait for another
+     * branch to offer a better place. */
+    LIST(task) postponed;
+    sample_list found;
+    size_t bytes;
+    size_t effort; /* The search's, when this began. */
+} sampler;
 
 static const char *fill(const char *frame, const char *text) {
     const char *hole = strchr(frame, HOLE[0]);
@@ -67,6 +75,16 @@ static void break_contains(sampler *state, view array, const plw_schema *part, p
     }
 }
 
+/* Where to vary item `index` of `base`: behind all others if `contains` may need the one there. */
+static size_t free_index(view array, plw_count_rule rule, const char *base, size_t index) {
+    size_t count = parsed(base)->count;
+    bool may_append = index == view_prefix_count(array) && (!rule.has_max || count < rule.max);
+    for (size_t i = 0; may_append && i < array.parts.count; i++)
+        if (array.parts.items[i]->contains && !array.parts.items[i]->unique_items)
+            return count;
+    return index;
+}
+
 static void vary_array(sampler *state, goal wanted, view array, plw_count_rule rule, place at) {
     if (rule.min > 0)
         offer(state, at, build_array(array, rule.min - 1));
@@ -81,7 +99,7 @@ static void vary_array(sampler *state, goal wanted, view array, plw_count_rule r
         base = text ? text : base;
         if (base && i <= parsed(base)->count)
             vary(state, view_item_schemas(text ? goal_view(longer) : array, i),
-                 inside(at, with_item(base, i, HOLE)));
+                 inside(at, with_item(base, free_index(array, rule, base, i), HOLE)));
     }
     for (size_t i = 0; i < array.parts.count; i++) {
         const plw_schema *part = array.parts.items[i];
@@ -109,11 +127,13 @@ static void vary_member(sampler *state, goal wanted, view object, const char *ba
     if (value && !is_spent(state) && !meets(wanted, with_member(base, name, value))) {
         goal fuller = goal_with(wanted, wanting_member(name));
         const char *text = reach(&fuller);
-        if (text) {
-            omit_each(state, text, parsed(base), at);
-            schemas = view_member_schemas(goal_view(fuller), name);
-            base = text;
+        if (!text) {
+            PUSH(state->postponed, ((task){schemas, inside(at, with_member(base, name, HOLE))}));
+            return;
         }
+        omit_each(state, text, parsed(base), at);
+        schemas = view_member_schemas(goal_view(fuller), name);
+        base = text;
     }
     vary(state, schemas, inside(at, with_member(base, name, HOLE)));
 }
@@ -272,6 +292,8 @@ static void vary(sampler *state, schema_list schemas, place at) {
 sample_list sample_candidates(const plw_schema *schema, const plw_map *covered, bool *cut_short) {
     sampler state = {.covered = covered, .varied = pool_map(), .effort = search_effort()};
     vary(&state, (schema_list){&schema, 1}, (place){HOLE, 0});
+    for (size_t i = 0; i < state.postponed.count; i++)
+        vary(&state, state.postponed.items[i].schemas, state.postponed.items[i].at);
     *cut_short = is_spent(&state);
     return state.found;
 }

@@ -18,6 +18,11 @@ void add_scalar_candidates(sample_list *out, const plw_schema *schema);
 /* Near misses of the valid text `base` that are not strict JSON. */
 void add_syntax_candidates(sample_list *out, const char *base);
 
+/* Adds to `reached` the schemas that apply to the valid `value` or to a part of it. */
+void note_reached(plw_map *reached, const plw_schema *schema, const plw_value *value);
+/* Warns of each member, item and branch of a reached schema that is not reached itself. */
+void warn_of_unreached(const plw_map *reached, const graph *schemas);
+
 /* Whether doubles could change the value or its verdict. The schema takes time to follow, and may
  * be NULL unless its graph has delicate rules. */
 bool needs_exact_numbers(const plw_schema *schema, const plw_value *value);

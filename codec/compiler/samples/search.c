@@ -235,6 +235,22 @@ static void tweak_object(search *run, goal wanted, view object, const char *base
     }
 }
 
+/* Open objects match each other's branches of a oneOf, until a member has the wrong type for one.
+ */
+static void spoil_rivals(search *run, goal wanted, const plw_choice *choice, const char *base) {
+    static const char *const misfits[] = {"null", "1", "\"a\""};
+    const plw_value *plain = parsed(base);
+    for (size_t i = 0; i < choice->count && !is_over(run); i++) {
+        const plw_schema *rival = choice->branches[i];
+        if (is_wanted(wanted, rival) || !satisfies(rival, plain))
+            continue;
+        name_list names = names_in(rival);
+        for (size_t k = 0; k < names.count && !is_over(run); k++, run->attempts++)
+            for (size_t m = 0; m < COUNT_OF(misfits); m++)
+                consider(run, wanted, with_member(base, names.items[k], misfits[m]));
+    }
+}
+
 static void tweak_array(search *run, goal wanted, view array, uint64_t count) {
     for (size_t index = 0; index <= count && index < ALTERNATIVES && !is_over(run); index++) {
         const char *base = build_array(array, index < count ? count : count + 1);
@@ -277,6 +293,8 @@ static void try_candidates(search *run, goal wanted, view subject) {
     consider_all(run, wanted, scalars);
     if (object && !is_over(run))
         tweak_object(run, wanted, subject, object);
+    for (size_t i = 0; object && run->found.count == 0 && i < wanted.decided.count; i++)
+        spoil_rivals(run, wanted, wanted.decided.items[i], object);
     if (subject.types & PLW_TYPE_ARRAY)
         tweak_array(run, wanted, subject, rules.item_count.min);
 }

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from decimal import Decimal
 from fractions import Fraction
 
@@ -169,6 +170,65 @@ def test_samples_break_every_kind_of_rule(tmp_path):
         *("multipleOf", "format", "uniqueItems", "contains", "maxContains", "not", "maximum"),
         *("propertyNames", "minProperties", "oneOf", "dependentRequired", "unevaluatedProperties"),
     }
+
+
+def object_of(**properties):
+    return {"type": "object", "properties": properties}
+
+
+DEEP = object_of(deep={"const": "found"})
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        object_of(a={}, b=DEEP) | {"oneOf": [{"required": ["a"]}, {"required": ["b"]}]},
+        object_of(k={"enum": [1, 2]}, b=DEEP)
+        | {"required": ["k"], "if": object_of(k={"const": 1}), "then": object_of(b=False)},
+        {"type": "array", "contains": {"const": 1}, "items": {"anyOf": [{"const": 1}, DEEP]}},
+        {"oneOf": [object_of(a={"type": "boolean"}), DEEP]},
+    ],
+)
+def test_samples_reach_what_the_simplest_value_has_no_room_for(tmp_path, schema):
+    (tmp_path / "s.json").write_text(json.dumps(schema))
+    done = execute(COMPILER, "samples", tmp_path / "s.json")
+    assert any(each["valid"] and "found" in each["text"] for each in json_lines(done.stdout))
+    assert done.stderr == ""
+
+
+def test_samples_name_what_they_do_not_reach(tmp_path):
+    schema = object_of(
+        never=False,
+        long={"type": "array", "minItems": 2000, "items": DEEP},
+        either={"oneOf": [{"type": "number"}, {"type": "integer"}]},
+    )
+    (tmp_path / "s.json").write_text(json.dumps(schema))
+    done = execute(COMPILER, "samples", tmp_path / "s.json")
+    assert done.returncode == 0
+    assert re.findall(r"reaches this (\w+);.*\(at (.*)\)", done.stderr) == [
+        ("member", "/properties/long"),
+        ("branch", "/properties/either/oneOf/1"),
+    ]
+    schema["properties"]["long"]["examples"] = [[{"deep": "found"}] * 2000]
+    (tmp_path / "s.json").write_text(json.dumps(schema))
+    assert "/long" not in execute(COMPILER, "samples", tmp_path / "s.json").stderr
+
+
+def test_rounding_to_a_double_breaks_no_bound(tmp_path):
+    cases = [
+        ({"exclusiveMaximum": 1}, "0.99999999999999999999", (0, "0.9999999999999999")),
+        ({"exclusiveMinimum": -1}, "-0.99999999999999999999", (0, "-0.9999999999999999")),
+        ({"exclusiveMinimum": 1}, "1.00000000000000000001", (0, "1.0000000000000002")),
+        ({"maximum": 2**63 - 1}, "9223372036854775807", (0, "9223372036854775000")),
+        ({"minimum": Decimal("5e-324")}, "5e-324", (0, "5e-324")),
+        ({"maximum": 1}, "0.99999999999999999999", (0, "1")),
+    ]
+    odd = {"type": "number", "multipleOf": 2**53 + 1}
+    codec = Codec(tmp_path, [{"type": "number"} | rule for rule, _, _ in cases] + [odd])
+    texts = [text for _, text, _ in cases] + [str(2**53 + 1)]
+    *answers, (status, reason) = codec.round_trips(enumerate(texts))
+    assert answers == [answer for _, _, answer in cases]
+    assert status > 0 and reason == "the number does not fit a double"
 
 
 def test_samples_reach_each_conditional_of_an_optional_discriminator(tmp_path):
