@@ -23,6 +23,7 @@ typedef struct agent_server {
     } state;
     uint64_t task;
     unsigned port; /* 0 if the next start may have any. */
+    bool may_move; /* The port is that of a server that has crashed, and another will do. */
     bool is_announced;
     plw_raw environment;
     waiter *starts; /* While it is stopping, these wait for the next process. */

@@ -5,12 +5,10 @@
 #include <stdlib.h>
 #include <utlist.h>
 
-/* An action that waits for its adapter. Without a `line` it is add_agent, and wants the outcome. */
 typedef struct postponed {
     struct postponed *prev;
     struct postponed *next;
-    plw_raw id;
-    plw_str line;
+    agent_action action;
 } postponed;
 
 static agent_host *host_of(const agent_type *type) {
@@ -38,12 +36,14 @@ static void settle(agent_type *type, const rpc_outcome *outcome) {
     type->postponed_count = 0;
     for (postponed *next; each; each = next) {
         next = each->next;
-        if (outcome && outcome->kind == RPC_RESULT && each->line.data)
-            plw_core_dispatch(core, core->behaviour->actions, core, each->line);
+        agent_action *action = &each->action;
+        if (outcome && action->line.data && (outcome->kind == RPC_RESULT || action->is_close))
+            plw_core_dispatch(core, core->behaviour->actions, core, action->line);
         else if (outcome)
-            plw_rpc_answer_action(core, each->id, outcome);
-        plw_agent_release(&each->id);
-        plw_agent_release(&each->line);
+            plw_rpc_answer_action(core, action->id, outcome);
+        plw_agent_release(&action->id);
+        plw_agent_release(&action->line);
+        plw_agent_release(&action->workspace);
         free(each);
     }
 }
@@ -130,7 +130,7 @@ static void launch(agent_type *type) {
                                             .as.start_adapter.command = type->command});
 }
 
-plw_status plw_agents_postpone(agent_type *type, plw_raw id, plw_str line, plw_error *err) {
+plw_status plw_agents_postpone(agent_type *type, agent_action action, plw_error *err) {
     plw_machine *core = type->peer.core;
     if (core->stopped)
         return plw_error_set(err, PLW_ERR_STATE, "the host is shutting down");
@@ -139,12 +139,22 @@ plw_status plw_agents_postpone(agent_type *type, plw_raw id, plw_str line, plw_e
     postponed *added = plw_core_check(core, calloc(1, sizeof *added));
     if (!added)
         return plw_error_set(err, PLW_ERR_MEMORY, "out of memory");
-    plw_agent_keep(core, &added->id, id);
-    plw_agent_keep(core, &added->line, line);
+    plw_agent_keep(core, &added->action.id, action.id);
+    plw_agent_keep(core, &added->action.line, action.line);
+    plw_agent_keep(core, &added->action.workspace, action.workspace);
+    added->action.is_close = action.is_close;
     DL_APPEND(type->postponed, added);
     type->postponed_count++;
     launch(type);
     return PLW_OK;
+}
+
+agent_type *plw_agents_awaited_by(const agent_host *self, plw_str workspace) {
+    for (agent_type *type = self->types; type; type = type->next)
+        for (const postponed *each = type->postponed; each; each = each->next)
+            if (each->action.workspace.data && plw_str_equal(each->action.workspace, workspace))
+                return type;
+    return NULL;
 }
 
 agent_type *plw_agents_find(agent_host *self, bool is_named, plw_str name, plw_error *err) {
@@ -191,7 +201,7 @@ static plw_status add_agent(void *owner, plw_raw id, plw_str line, plw_error *er
     if (agent_driver_add_agent_decode(&asked, line, &self->core.scratch, err) != PLW_OK)
         return err->code;
     agent_type *added = add_type(self, &asked, err);
-    return added ? plw_agents_postpone(added, id, (plw_str){0}, err) : err->code;
+    return added ? plw_agents_postpone(added, (agent_action){.id = id}, err) : err->code;
 }
 
 plw_status plw_agent_host_add(plw_machine *machine, plw_str agent, const plw_str *command,

@@ -30,11 +30,21 @@ typedef struct agent_host {
     agent_driver_counts counts;
 } agent_host;
 
+/* An action that needs an adapter. Without a `line` it is add_agent, and wants the outcome. */
+typedef struct agent_action {
+    plw_raw id;
+    plw_str line;
+    plw_str workspace; /* Without `data` unless it opens, restarts or closes one. */
+    bool is_close;     /* It keeps its turn, but needs no adapter in the end. */
+} agent_action;
+
 /* host.c */
 /* The type with that name, or with none given the first. NULL sets *err. */
 agent_type *plw_agents_find(agent_host *self, bool is_named, plw_str name, plw_error *err);
 /* Starts the adapter if need be, and runs the action again once it is ready. */
-plw_status plw_agents_postpone(agent_type *type, plw_raw id, plw_str line, plw_error *err);
+plw_status plw_agents_postpone(agent_type *type, agent_action action, plw_error *err);
+/* The type for whose adapter an action on that workspace waits, or NULL. */
+agent_type *plw_agents_awaited_by(const agent_host *self, plw_str workspace);
 /* Ends the adapter unless it answers a harmless request. */
 void plw_agents_doubt(agent_type *type);
 

@@ -113,7 +113,7 @@ plw_status plw_agents_call_action(void *owner, plw_raw id, plw_str line, plw_err
     if (!type)
         return err->code;
     if (!type->is_ready)
-        return plw_agents_postpone(type, id, line, err);
+        return plw_agents_postpone(type, (agent_action){.id = id, .line = line}, err);
     return plw_agents_call(type,
                            (rpc_request){.method = known->method,
                                          .params = asked.has_params ? asked.params : PLW_STR("{}"),

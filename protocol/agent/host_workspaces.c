@@ -128,6 +128,29 @@ static plw_status connect_provider(open_workspace *workspace, plw_raw address, e
     return send(workspace, "connect", params, about, id, on_last_outcome, err);
 }
 
+static plw_status stop_server(open_workspace *workspace, plw_raw id,
+                              void (*next)(rpc_peer *, const rpc_outcome *), plw_error *err) {
+    plw_raw params;
+    agent_v1_workspace_params named = {.workspace = workspace->path};
+    if (agent_v1_workspace_params_encode(&params, &named, &workspace->type->peer.core->scratch,
+                                         err) != PLW_OK)
+        return err->code;
+    return send(workspace, "stopServer", params, (errand){0}, id, next, err);
+}
+
+static void ignore_outcome(rpc_peer *peer, const rpc_outcome *outcome) {
+    (void)peer;
+    (void)outcome;
+}
+
+/* Without a valid response a server may run all the same, and nobody could close it any more. */
+static void abandon(agent_host *self, open_workspace *workspace, rpc_outcome_kind why) {
+    plw_error err;
+    if (why == RPC_TIMEOUT || why == RPC_INVALID)
+        stop_server(workspace, PLW_STR(""), ignore_outcome, &err);
+    forget(self, workspace);
+}
+
 static void on_started(rpc_peer *peer, const rpc_outcome *outcome) {
     agent_host *self = (agent_host *)peer->core;
     errand about;
@@ -139,7 +162,7 @@ static void on_started(rpc_peer *peer, const rpc_outcome *outcome) {
         workspace->opening--;
     if (outcome->kind != RPC_RESULT) {
         if (workspace && !workspace->has_run && !workspace->opening)
-            forget(self, workspace);
+            abandon(self, workspace, outcome->kind);
         plw_rpc_answer_action(&self->core, id, outcome);
     } else if (!workspace) {
         plw_rpc_answer_action(
@@ -206,15 +229,17 @@ plw_status plw_workspaces_open(void *owner, plw_raw id, plw_str line, plw_error 
         normalize(self, &asked.workspace, err) != PLW_OK)
         return err->code;
     open_workspace *workspace = plw_map_get(&self->by_path, asked.workspace);
-    agent_type *type = workspace && !asked.has_agent
-                           ? workspace->type
+    agent_type *own = workspace ? workspace->type : plw_agents_awaited_by(self, asked.workspace);
+    bool is_taken = workspace || own;
+    agent_type *type = is_taken && !asked.has_agent
+                           ? own
                            : plw_agents_find(self, asked.has_agent, asked.agent, err);
     if (!type)
         return err->code;
-    if (workspace && workspace->type != type)
+    if (is_taken && own != type)
         return plw_error_set(err, PLW_ERR_STATE, "it is open with another agent type");
     if (!type->is_ready)
-        return plw_agents_postpone(type, id, line, err);
+        return plw_agents_postpone(type, (agent_action){id, line, asked.workspace, false}, err);
     if (!workspace && !(workspace = enrol(self, asked.workspace, type, err)))
         return err->code;
     if (asked.has_environment)
@@ -227,13 +252,9 @@ plw_status plw_workspaces_open(void *owner, plw_raw id, plw_str line, plw_error 
 
 static plw_status close_workspace(agent_host *self, open_workspace *workspace, plw_raw id,
                                   plw_error *err) {
-    plw_raw params;
-    agent_v1_workspace_params named = {.workspace = workspace->path};
     if (!workspace->type->is_ready)
         plw_rpc_answer_action(&self->core, id, &(rpc_outcome){.result = PLW_STR("{}")});
-    else if (agent_v1_workspace_params_encode(&params, &named, &self->core.scratch, err) !=
-                 PLW_OK ||
-             send(workspace, "stopServer", params, (errand){0}, id, on_last_outcome, err) != PLW_OK)
+    else if (stop_server(workspace, id, on_last_outcome, err) != PLW_OK)
         return err->code;
     forget(self, workspace);
     return PLW_OK;
@@ -246,16 +267,18 @@ plw_status plw_workspaces_change(void *owner, plw_raw id, plw_str line, plw_erro
         normalize(self, &asked.workspace, err) != PLW_OK)
         return err->code;
     open_workspace *workspace = plw_map_get(&self->by_path, asked.workspace);
+    agent_action action = {id, line, asked.workspace,
+                           asked.action == AGENT_DRIVER_CHANGE_WORKSPACE_ACTION_CLOSE_WORKSPACE};
     /* The action that opens it may still be waiting for its adapter. */
-    for (agent_type *each = self->types; each; each = each->next)
-        if (each->postponed && (!workspace || workspace->type == each))
-            return plw_agents_postpone(each, id, line, err);
+    agent_type *awaited = plw_agents_awaited_by(self, asked.workspace);
+    if (awaited)
+        return plw_agents_postpone(awaited, action, err);
     if (!workspace)
         return plw_error_set(err, PLW_ERR_STATE, "that workspace is not open");
-    if (asked.action == AGENT_DRIVER_CHANGE_WORKSPACE_ACTION_CLOSE_WORKSPACE)
+    if (action.is_close)
         return close_workspace(self, workspace, id, err);
     return workspace->type->is_ready ? start(workspace, true, id, err)
-                                     : plw_agents_postpone(workspace->type, id, line, err);
+                                     : plw_agents_postpone(workspace->type, action, err);
 }
 
 plw_status plw_workspaces_get_status(void *owner, plw_raw id, plw_str line, plw_error *err) {

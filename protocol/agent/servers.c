@@ -131,6 +131,7 @@ plw_status plw_agent_server_spawned(plw_machine *machine, uint64_t task, unsigne
     agent_workspace *workspace = find_task((adapter *)machine, task);
     if (workspace && workspace->server.state == SERVER_STARTING) {
         workspace->server.port = port;
+        workspace->server.may_move = false;
         plw_core_after(machine, &workspace->server.next_probe, FIRST_PAUSE_MS);
     }
     return plw_core_leave(machine);
@@ -141,9 +142,11 @@ static void take_end(agent_workspace *workspace, plw_str why) {
     agent_server *server = &workspace->server;
     bool crashed = server->state == SERVER_RUNNING;
     if (server->state == SERVER_STARTING) {
-        plw_waiters_fail(self, &server->starts, START_FAILED, why);
+        if (!server->may_move)
+            plw_waiters_fail(self, &server->starts, START_FAILED, why);
         server->port = 0;
     }
+    server->may_move = false;
     stop_probing(workspace);
     server->state = SERVER_DOWN;
     if (server->is_announced) {
@@ -152,8 +155,8 @@ static void take_end(agent_workspace *workspace, plw_str why) {
             .workspace = workspace->path,
             .has_error = crashed,
             .error = {.code = AGENT_V1_ERROR_CODE_CONNECTION_FAILED, .message = why}};
-        if (crashed)
-            plw_provider_end(workspace);
+        /* Also after a stop, since a provider may have connected while the process lingered. */
+        plw_provider_end(workspace);
         if (agent_v1_stopped_params_encode(&params, &stopped, &self->core.scratch, NULL) == PLW_OK)
             plw_rpc_notify(&self->host, "serverStopped", params);
     }
@@ -215,6 +218,8 @@ plw_status plw_server_restart(rpc_peer *peer, const rpc_message *message, plw_er
     if (workspace->server.state == SERVER_RUNNING) {
         plw_provider_end(workspace);
         terminate(workspace);
+    } else if (workspace->server.state == SERVER_DOWN) {
+        workspace->server.may_move = workspace->server.port != 0;
     }
     want(workspace, message->ticket);
     return PLW_OK;

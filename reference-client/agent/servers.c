@@ -4,6 +4,7 @@
 
 #include "driver_v1.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -93,15 +94,22 @@ static int spawn(server_process *server, const agent_tasks_task_start_server *wa
     return status;
 }
 
+/* A tethered child starts as a shell, which drops other names, and sets these three itself. */
+static bool passes_a_shell(plw_str name) {
+    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+    return name.size > 0 && strspn(name.data, allowed) == name.size &&
+           !isdigit((unsigned char)name.data[0]) && strcmp(name.data, "IFS") != 0 &&
+           strcmp(name.data, "OPTIND") != 0 && strcmp(name.data, "PPID") != 0;
+}
+
 static const char *find_fault(const char *workspace, const agent_v1_variables *environment) {
     struct stat status;
     if (stat(workspace, &status) != 0 || !S_ISDIR(status.st_mode))
         return "cannot be started: the workspace is no folder";
-    for (size_t i = 0; i < environment->extra.count; i++) {
-        plw_str name = environment->extra.items[i].name;
-        if (name.size == 0 || strcspn(name.data, "=") < name.size)
-            return "cannot be started: a variable's name is empty, or holds = or U+0000";
-    }
+    for (size_t i = 0; i < environment->extra.count; i++)
+        if (!passes_a_shell(environment->extra.items[i].name))
+            return "cannot be started: a variable's name must match [A-Za-z_][A-Za-z0-9_]*, and "
+                   "not be IFS, OPTIND or PPID";
     return NULL;
 }
 

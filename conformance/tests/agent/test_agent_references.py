@@ -123,6 +123,15 @@ def test_a_start_says_why_it_fails(tmp_path):
             assert host.act("get_status")["workspaces"] == []
 
 
+def test_a_variable_reaches_the_server_or_is_refused(tmp_path):
+    binary = script(tmp_path / "agent", '#!/bin/sh\nprintf %s "$_a1" >seen')
+    with host_of(tmp_path, opencode={"command": ADAPTER, "binary": binary}) as host:
+        for name in ("A-B", "a.b", "1A", "é", "", "A=B", "A\0B", "IFS", "OPTIND", "PPID", "_a1"):
+            answer = host.act("open_workspace", workspace=str(tmp_path), environment={name: "é $x"})
+            assert ("a variable's name" in answer["failure"]["message"]) == (name != "_a1"), name
+    assert (tmp_path / "seen").read_text("utf-8") == "é $x"
+
+
 def test_a_config_keeps_its_mode_and_its_link(tmp_path):
     real, link = tmp_path / "real.json", tmp_path / "link.json"
     real.touch(0o640)

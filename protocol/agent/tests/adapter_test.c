@@ -82,6 +82,36 @@ static void restarts_share_one_process_on_the_same_port(void) {
     CHECK_EVENTS("");
 }
 
+static void a_crashed_servers_port_is_only_preferred(void) {
+    begin(0);
+    ask(1, "startServer", HERE);
+    become_healthy(1);
+    end(1);
+    events();
+    outputs();
+    ask(2, "restartServer", HERE);
+    CHECK_EVENTS("task 2 {'task':'start_server','binary':'opencode'," HERE
+                 ",'port':4100,'environment':{}}");
+    end(2);
+    CHECK_EVENTS("task 3 {'task':'start_server','binary':'opencode'," HERE ",'environment':{}}");
+    CHECK_OUTPUTS("");
+    end(3);
+    CHECK_SAYS("SERVER_START_FAILED");
+}
+
+static void a_provider_ends_with_a_server_that_lingered(void) {
+    begin(0);
+    ask(1, "startServer", HERE);
+    become_healthy(1);
+    ask(2, "stopServer", HERE);
+    ask(3, "connect", HERE ",'port':4100");
+    answer_all(EVENT("server.connected", ""), "{}", "[]");
+    CHECK_SAYS("'status':'idle'");
+    end(1);
+    CHECK_SAYS("'status':'none'");
+    CU_ASSERT_EQUAL(plw_machine_deadline(machine), PLW_NEVER);
+}
+
 static void only_the_last_cancellation_ends_a_start(void) {
     begin(0);
     ask(1, "startServer", HERE);
@@ -176,6 +206,8 @@ static void an_event_stream_may_be_cut_anywhere(void) {
 
 CU_TestInfo tests[] = {TEST(a_start_waits_for_the_last_process_to_go),
                        TEST(restarts_share_one_process_on_the_same_port),
+                       TEST(a_crashed_servers_port_is_only_preferred),
+                       TEST(a_provider_ends_with_a_server_that_lingered),
                        TEST(only_the_last_cancellation_ends_a_start),
                        TEST(a_time_out_comes_on_the_millisecond),
                        TEST(only_an_unused_workspace_makes_room),

@@ -40,6 +40,46 @@ static void actions_wait_for_the_adapter_in_their_order(void) {
     CHECK_OUTPUTS("");
 }
 
+static void an_action_waits_for_no_other_adapter(void) {
+    begin();
+    act("{'id':1,'action':'call','method':'getSetupInfo'}");
+    act("{'id':2,'action':'add_agent','agent':'u','command':['y']}");
+    act("{'id':3,'action':'open_workspace','workspace':'/a','agent':'u'}");
+    act(OPEN(4));
+    act("{'id':5,'action':'close_workspace','workspace':'/a'}");
+    act("{'id':6,'action':'close_workspace','workspace':'/b'}");
+    CHECK_TELLS("that workspace is not open");
+    adapter++;
+    greet(1);
+    CHECK_SAYS("'id':4,'method':'stopServer','params':{'workspace':'/a'}");
+}
+
+static void a_close_outlasts_the_adapter_that_it_waits_for(void) {
+    begin();
+    greet(1);
+    act(OPEN(1));
+    answer(2, "'port':1");
+    receive(PLW_INPUT_CLOSED, adapter, "");
+    act("{'id':2,'action':'restart_workspace','workspace':'/a'}");
+    act("{'id':3,'action':'close_workspace','workspace':'/a'}");
+    CU_ASSERT_EQUAL(plw_agent_adapter_failed(machine, adapter + 1, "no", now), PLW_OK);
+    CHECK_TELLS("'id':3,'ok':true,'result':{}");
+    act("{'id':4,'action':'get_status'}");
+    CHECK_TELLS("'workspaces':[]");
+}
+
+static void a_start_without_a_valid_response_is_stopped(void) {
+    begin();
+    greet(1);
+    act(OPEN(1));
+    answer(2, "'port':'1'");
+    CHECK_SAYS("'id':3,'method':'stopServer'");
+    answer(3, "");
+    act(OPEN(2));
+    pass(AGENT_V1_CALL_TIMEOUT_MS);
+    CHECK_SAYS("'method':'stopServer'");
+}
+
 static void an_adapter_that_answers_nothing_is_replaced(void) {
     begin();
     greet(1);
@@ -94,6 +134,9 @@ static void another_major_fails_what_waits(void) {
 }
 
 CU_TestInfo tests[] = {TEST(actions_wait_for_the_adapter_in_their_order),
+                       TEST(an_action_waits_for_no_other_adapter),
+                       TEST(a_close_outlasts_the_adapter_that_it_waits_for),
+                       TEST(a_start_without_a_valid_response_is_stopped),
                        TEST(an_adapter_that_answers_nothing_is_replaced),
                        TEST(one_slow_call_does_not_cost_the_adapter),
                        TEST(no_invalid_request_is_sent),
