@@ -218,6 +218,18 @@ HOST_FAULTS = [
         "if (started.failure) {",
         "if (started.failure || method === 'restartServer') {",
     ),
+    (
+        "AG-RECONNECT",
+        "restart-is-followed",
+        "port: started.result.port",
+        "port: (adapter.firstPort ??= started.result.port)",
+    ),
+    (
+        "AG-ISOLATION",
+        "stalled-adapter",
+        "const started = ",
+        "await Promise.all([...adapters.values()].map((each) => each.ready)); const started = ",
+    ),
     ("AG-CLOSE", "closing-stops", '"stopServer"', '"disconnect"'),
     ("AG-CLOSE", "closing-stops", "workspaces.delete(workspace);", ""),
     ("AG-ONE-SPELLING", "spellings", "action.workspace &&= path.resolve(action.workspace);", ""),
@@ -235,6 +247,8 @@ HOST_FAULTS = [
 # Only the reference adapter drives OpenCode or reports its version, so these change its C.
 OPENCODE_FAULTS = [
     ("VER-LOWER-MINOR", "lower-minor", "peer->agreed.minor", "10"),
+    ("AG-RESTART", "crash-is-reported", "if (!server->may_move)", "if (1)"),
+    ("AG-DISCONNECT", "connects-and", "found && found->provider.is_connected ?", "found ?"),
     ("OC-SETUP", "named-for", '"opencode.exe"', '"opencode"'),
     ("OC-COMMANDS", "named-for", "openTerminal", "open"),
     ("OC-TEMPLATE", "mcp-port", "{env:MCP_PORT}", "3000"),
@@ -247,7 +261,7 @@ OPENCODE_FAULTS = [
     ),
     ("OC-SERVE", "serves-in", "wanted->workspace.data, on_end", '"/", on_end'),
     ("OC-HEALTH", "only-with-2xx", "|| input->code / 100 != 2) {", ") {"),
-    ("OC-HEALTH", "never-answers", "#define PROBE_MS 2000", "#define PROBE_MS 200000"),
+    ("OC-HEALTH", "never-answers", "#define PROBE_MS 2000", "#define PROBE_MS 11000"),
     (
         "OC-SESSION",
         "newest-root",
@@ -283,6 +297,7 @@ OPENCODE_FAULTS = [
         '        set_idle(self, plw_agent_text_of(info, "id"));',
     ),
     ("OC-PERMISSION", "shows-as-idle", '"permission.asked"', '"x"'),
+    ("OC-PERMISSION", "shows-as-idle", "permission_count == MOST_KEPT", "permission_count == 1"),
     ("OC-PERMISSION", "old-permission", '"permissionID"', '"x"'),
     (
         "OC-PERMISSION",
@@ -371,6 +386,13 @@ def test_a_faulty_host_is_caught(tmp_path, requirement, pattern, old, new):
 @each_of(OPENCODE_FAULTS, sample=0)
 def test_a_faulty_opencode_adapter_is_caught(tmp_path, requirement, pattern, old, new):
     caught(tmp_path, requirement, pattern, "plugin", adapter_mutant(tmp_path, old, new))
+
+
+def test_a_host_may_count_more_than_is_asked(tmp_path):
+    host = example_mutant(tmp_path, "node-host", "{ idle, busy },", "{ idle, busy, none: 0 },")
+    testee = ("--role", "host", "--", *host)
+    verdict = judge(tmp_path, "-k", "statuses-are-counted", *testee, profile="agent")
+    assert verdict.outcomes == {"statuses-are-counted": "passed"}, verdict.output
 
 
 @pytest.mark.full

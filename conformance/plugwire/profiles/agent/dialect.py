@@ -43,11 +43,16 @@ class PlayedAdapter:
             self.link.notify("serverStarted", {"workspace": workspace, **address})
         return address
 
-    def _stop(self, workspace: str) -> None:
+    def _stop(self, workspace: str, **why: Message) -> None:
         self.set_status(workspace, "none")
         if workspace in self.running:
             self.running.remove(workspace)
-            self.link.notify("serverStopped", {"workspace": workspace})
+            self.link.notify("serverStopped", {"workspace": workspace, **why})
+
+    def crash(self, workspace: str) -> None:
+        """The next server gets another port."""
+        self._stop(workspace, error={"code": "CONNECTION_FAILED", "message": "It crashed"})
+        self.ports.pop(workspace, None)
 
     def carry_out(self, method: str, workspace: str) -> Message:
         if method in ("stopServer", "restartServer"):

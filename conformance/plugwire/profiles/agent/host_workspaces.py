@@ -45,6 +45,8 @@ async def _expect_counts(host: Host, idle: int, busy: int, rule: str) -> None:
     while True:
         answer = await host.outcome(host.scene.driver.begin("get_status"), rule, dumps(wanted))
         given = {name: answer.get(name) for name in wanted}
+        if isinstance(counts := given["counts"], dict):
+            given["counts"] = {name: counts.get(name) for name in ("idle", "busy")}
         if same(given, wanted):
             return
         if time.monotonic() > deadline:
@@ -52,12 +54,16 @@ async def _expect_counts(host: Host, idle: int, busy: int, rule: str) -> None:
         await asyncio.sleep(0.1)
 
 
-async def _add_agent(host: Host) -> tuple[HostLink, Relay]:
-    """A second agent type, named "second"."""
+async def _begin_adding(host: Host) -> tuple[int, HostLink, Relay]:
+    """A second agent type, named "second", whose adapter has yet to answer."""
     relay = Relay(host.scene, host.dialect)
     await relay.install(host.scene.folder / "second")
     action = host.scene.driver.begin("add_agent", agent="second", command=[relay.path])
-    link = await relay.next_link("AG-FACTORY", 2 * PATIENCE)
+    return action, await relay.next_link("AG-FACTORY", 2 * PATIENCE), relay
+
+
+async def _add_agent(host: Host) -> tuple[HostLink, Relay]:
+    action, link, relay = await _begin_adding(host)
     host.welcome(link, await link.request("initialize", "RPC-INITIALIZE"))
     await _succeeds(host, action, "AG-FACTORY")
     return link, relay
@@ -150,15 +156,22 @@ async def only_valid_statuses_count(host: Host) -> None:
 
 @case(covers=["AG-RECONNECT"], needs=[*_BASICS, "restart_workspace"])
 async def restart_is_followed_by_a_connect(host: Host) -> None:
-    """A busy workspace is restarted."""
+    """A busy workspace is restarted. Then its server crashes, and the next has another port."""
     link = await host.start_working()
     workspace = await _open(host, "a")
     played(link).set_status(workspace, "busy")
     await _expect_counts(host, 0, 1, "AG-AGGREGATE")
-    await _succeeds(host, _begin(host, "restart_workspace", workspace), "AG-RECONNECT")
-    await _expect_counts(host, 1, 0, "AG-RECONNECT")
-    if (status := played(link).statuses[workspace]) != "idle":
-        raise Broken("AG-RECONNECT", "a restart and a connect", f"a provider that is {status}")
+    for crashes in (False, True):
+        if crashes:
+            played(link).crash(workspace)
+            await link.still_answers("RPC-ANSWER")
+        await _succeeds(host, _begin(host, "restart_workspace", workspace), "AG-RECONNECT")
+        await _expect_counts(host, 1, 0, "AG-RECONNECT")
+        if (status := played(link).statuses[workspace]) != "idle":
+            raise Broken("AG-RECONNECT", "a restart and a connect", f"a provider that is {status}")
+        port, last = played(link).ports.get(workspace), _requests(link, "connect")[-1]
+        if last["port"] != port:
+            raise Broken("AG-RECONNECT", f"a connect to the restart's port, {port}", dumps(last))
 
 
 @case(covers=["AG-CLOSE"], needs=[*_BASICS, "close_workspace"])
@@ -226,6 +239,17 @@ async def stalled_start_holds_up_no_other(host: Host) -> None:
     await _open(host, "b", "AG-ISOLATION")
     # Under a large time scale the first start may have timed out, and so have made way.
     if await host.scene.driver.answer(stalled, 0):
+        raise Skip(TOO_SCALED)
+    await _expect_counts(host, 1, 0, "AG-ISOLATION")
+
+
+@case(covers=["AG-ISOLATION"], needs=[*_BASICS, "add_agent"])
+async def stalled_adapter_holds_up_no_other(host: Host) -> None:
+    """One of two adapters does not answer `initialize`, and the other gets a workspace."""
+    await host.start_working()
+    stalled, _, _ = await _begin_adding(host)
+    await _open(host, "a", "AG-ISOLATION")
+    if await host.scene.driver.answer(stalled, 0) and host.scene.stage.settings.time_scale > 1:
         raise Skip(TOO_SCALED)
     await _expect_counts(host, 1, 0, "AG-ISOLATION")
 

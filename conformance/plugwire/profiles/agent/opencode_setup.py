@@ -7,14 +7,15 @@ import subprocess
 from pathlib import Path
 
 from plugwire import strict_json
-from plugwire.bindings.stdio.link import comes_true
+from plugwire.bindings.stdio.link import Id, comes_true
 from plugwire.engine import system
 from plugwire.engine.case import case
-from plugwire.engine.scene import PATIENCE, SETTLE
+from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
 from plugwire.engine.verdict import Broken
 from plugwire.profiles.agent.adapter import Adapter
 from plugwire.profiles.agent.opencode import Server
 from plugwire.profiles.agent.plugin_providers import fails_to_connect
+from plugwire.profiles.agent.plugin_servers import occupy
 from plugwire.profiles.agent.plugin_setup import SYSTEMS, generate
 from plugwire.strict_json import dumps
 
@@ -114,6 +115,18 @@ async def opencode_serves_in_its_workspace(adapter: Adapter) -> None:
             raise Broken("AG-ENVIRONMENT", "PLUGWIRE_GIVEN=yes", "no such variable")
 
 
+async def _expect_next_check(adapter: Adapter, server: Server, start: Id) -> None:
+    def has_moved_on() -> bool:
+        responses = adapter.link.responses.items
+        return bool(server.requests.items) or any(each["id"] == start for each in responses)
+
+    server.requests.items.clear()
+    seconds = _LONGEST_CHECK / min(1, adapter.scene.stage.settings.time_scale) + SLACK
+    if not await comes_true(has_moved_on, seconds):
+        expected = f"another check within {_LONGEST_CHECK} s of one that gets no answer"
+        raise Broken("OC-HEALTH", expected, f"none for {seconds:g} s")
+
+
 async def _becomes_healthy_late(adapter: Adapter, *, deaf: bool) -> None:
     def prepare(server: Server) -> None:
         server.is_deaf, server.is_healthy = deaf, False
@@ -124,12 +137,14 @@ async def _becomes_healthy_late(adapter: Adapter, *, deaf: bool) -> None:
     await adapter.run_for(id)
     await comes_true(lambda: adapter.servers)
     server = adapter.last_server()
-    await server.requests.take(PATIENCE)
+    was_checked = await server.requests.take(PATIENCE) is not None
     await asyncio.sleep(SETTLE)
     if any(each["id"] == id and "result" in each for each in adapter.link.responses.items):
         raise Broken("OC-HEALTH", "the start waits for a status of 2xx", "a result before any")
     server.is_deaf, server.is_healthy = False, True
     server.run.is_ready_in(_LONGEST_CHECK if deaf else 0)
+    if deaf and was_checked:
+        await _expect_next_check(adapter, server, id)
     await adapter.port_from(id, "OC-HEALTH")
 
 
@@ -160,14 +175,10 @@ async def opencode_that_is_silent_fails_the_connect(adapter: Adapter) -> None:
 @case(covers=["AG-START-FAILED"])
 async def opencode_restart_finds_its_port_taken(adapter: Adapter) -> None:
     """Something else has the port by the time of a restart, so no port is to be had."""
-
-    async def hang_up(_: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        writer.close()
-
     await adapter.start_opencode()
     port = await adapter.start_server()
     await adapter.last_server().run.obey("unlisten")
-    await adapter.scene.listen(port, hang_up)
+    await occupy(adapter, port)
     id = adapter.begin("restartServer")
     await adapter.expect_error(id, "SERVER_START_FAILED", "AG-START-FAILED", adapter.start_seconds)
     await adapter.expect("isRunning", {"running": False}, "AG-START-FAILED")

@@ -139,9 +139,10 @@ async def opencode_status_precedes_its_session(adapter: Adapter) -> None:
 
 async def _waits_for_permissions(adapter: Adapter) -> None:
     server, session = await _open_busy(adapter)
-    first, second = server.ask(session), server.ask(session)
+    first, second, third = (server.ask(session) for _ in range(3))
     await adapter.expect_status("idle", "OC-PERMISSION")
     server.reply(first)
+    server.reply(third)
     await adapter.keeps_status(lambda: server.set_status(session, "busy"), "OC-PERMISSION")
     server.reply(second)
     await adapter.expect_status("busy", "OC-PERMISSION")
@@ -149,7 +150,7 @@ async def _waits_for_permissions(adapter: Adapter) -> None:
 
 @case(covers=["OC-PERMISSION"])
 async def opencode_permission_shows_as_idle(adapter: Adapter) -> None:
-    """A busy session asks for two permissions, which are granted one after the other."""
+    """A busy session asks for three permissions, and the second is granted last."""
     await _waits_for_permissions(adapter)
 
 

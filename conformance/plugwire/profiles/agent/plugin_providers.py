@@ -16,6 +16,11 @@ def expect_only_changes(adapter: Adapter) -> None:
         raise Broken("AG-ONLY-CHANGES", "one notification for each change", ", ".join(told))
 
 
+async def _expect_no_session(adapter: Adapter, rule: str) -> None:
+    await adapter.expect("getSession", {"session": None}, rule)
+    await adapter.expect("getEnvironmentVariables", {"variables": {}}, rule)
+
+
 async def fails_to_connect(adapter: Adapter) -> None:
     constant = float(adapter.scene.protocol.constants["connect_timeout_ms"]) / 1000
     seconds = max(constant, adapter.scene.seconds("connect_timeout_ms")) + SLACK
@@ -37,6 +42,7 @@ async def provider_connects_and_reconnects(adapter: Adapter) -> None:
         await adapter.ask("disconnect", "AG-DISCONNECT")
         await adapter.expect_status("none", "AG-DISCONNECT")
     await adapter.keeps_status(lambda: None, "AG-DISCONNECT")
+    await _expect_no_session(adapter, "AG-DISCONNECT")
     await adapter.expect("isRunning", {"running": True}, "AG-DISCONNECT")
     await adapter.connect(port, rule="AG-DISCONNECT")
     await adapter.expect_status("idle", "AG-DISCONNECT")
@@ -65,6 +71,7 @@ async def status_is_none_without_a_server(adapter: Adapter) -> None:
     system.kill([await adapter.process_on(port)])
     await adapter.expect_status("none", "AG-SERVER-GONE")
     await adapter.expect_told("serverStopped", 2, "AG-CRASH")
+    await _expect_no_session(adapter, "AG-SERVER-GONE")
     await adapter.open_workspace()
     await adapter.ask("stopServer", "AG-STOP")
     await adapter.expect_status("none", "AG-SERVER-GONE")

@@ -1,13 +1,14 @@
 """The servers' interface, for any agent."""
 
 import asyncio
+import contextlib
 import time
 
 from plugwire.bindings.stdio.link import CANCEL, code_of, comes_true, error_code
 from plugwire.engine import system
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, UNSCALED
-from plugwire.engine.verdict import Broken, Skip
+from plugwire.engine.verdict import Broken, NoVerdict, Skip
 from plugwire.profiles.agent.adapter import TOO_SCALED, Adapter
 from plugwire.profiles.agent.dialect import new_workspace
 from plugwire.strict_json import dumps
@@ -15,6 +16,13 @@ from plugwire.strict_json import dumps
 _FAILED = "SERVER_START_FAILED"
 _MOMENT = 1.0
 """A process may take this long to vanish after its parent has seen it end."""
+
+
+async def occupy(adapter: Adapter, port: int) -> None:
+    async def hang_up(_: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        writer.close()
+
+    await adapter.scene.listen(port, hang_up)
 
 
 async def _expect_clean_stop(adapter: Adapter, workspace: str | None = None) -> None:
@@ -91,13 +99,17 @@ async def restart_keeps_the_port(adapter: Adapter) -> None:
 
 @case(covers=["AG-CRASH", "AG-RESTART"])
 async def crash_is_reported(adapter: Adapter) -> None:
-    """The server is killed, and then restarted."""
+    """The server is killed, something else takes its port, and it is restarted."""
     await adapter.start_with_agent()
-    system.kill([await adapter.process_on(await adapter.start_server())])
+    port = await adapter.start_server()
+    system.kill([await adapter.process_on(port)])
     stopped = await adapter.expect_told("serverStopped", 1, "AG-CRASH")
     if "error" not in stopped:
         raise Broken("AG-CRASH", "serverStopped with an error", dumps(stopped))
     await adapter.expect("isRunning", {"running": False}, "AG-CRASH")
+    # If the port cannot be had, it has been taken already.
+    with contextlib.suppress(OSError, NoVerdict):
+        await occupy(adapter, port)
     await adapter.process_on(await adapter.restart_server(), "AG-RESTART")
 
 
