@@ -156,15 +156,40 @@ static void map_ref_roots(past *old) {
     }
 }
 
+/* Where a source stood in the commit. A link on the way to it may have led elsewhere then. */
+static const char *old_path(const past *old, const char *rest) {
+    const char *existing;
+    const char *now = joined(old->given, rest);
+    const char *spelled =
+        below(old->git.folder, now[0] == '/' ? now : joined(absolute(".", &existing), now));
+    const char *then = spelled ? absolute(joined(old->folder, spelled), &existing) : NULL;
+    return then && below(old->folder, then) && is_source(then)
+               ? then
+               : joined(joined(old->folder, old->inside), rest);
+}
+
+/* Such a source would be new in every run, and so pass whatever is done to it. */
+static bool is_ignored(const past *old, const char *rest) {
+    const char *path = joined(".", joined(old->inside, rest));
+    path = is_folder(joined(old->given, rest)) ? joined(path, manifest) : path;
+    return GIT(old->git, "check-ignore", "--quiet", "--", path).succeeded;
+}
+
 /* `rest` leads from the operand to a protocol folder. For a schema file it is empty. */
 static bool add_comparison(past *old, const char *rest, comparison_list *out) {
     const char *now = joined(old->given, rest);
-    const char *then = joined(joined(old->folder, old->inside), rest);
+    const char *then = old_path(old, rest);
     comparison both = {.label = now,
                        .old_folder = old->folder,
                        .old_revision = format("%.*s", SHORT_ID, old->commit)};
     bool is_there = is_source(now);
     bool was_there = is_source(then);
+    if (is_there && !was_there && is_ignored(old, rest)) {
+        usage_error("git ignores %s, so no commit has its old state; commit it, or build both "
+                    "versions and give them as OLD and NEW",
+                    now);
+        return false;
+    }
     both.new = is_there ? source_load(now, old->loading) : NULL;
     both.old = was_there ? source_load(then, &old->old_loading) : NULL;
     if (was_there && !both.old)
@@ -200,7 +225,7 @@ static path_list protocols_below(past *old) {
 }
 
 static bool add_comparisons(past *old, comparison_list *out) {
-    if (is_source(old->given) || is_source(joined(old->folder, old->inside)))
+    if (is_source(old->given) || is_source(old_path(old, "")))
         return add_comparison(old, "", out);
     path_list folders = protocols_below(old);
     bool loaded = folders.count > 0;

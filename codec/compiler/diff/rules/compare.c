@@ -81,15 +81,21 @@ static void compare_type(comparison *both, const entry *old, const entry *new) {
     }
 }
 
+static bool is_part(const plw_map *parts, const entry *type) {
+    const plw_schema *target = dereference(type->schema);
+    return plw_map_get(parts, PLW_KEY_OF(target));
+}
+
 static void compare_types(comparison *both) {
-    plw_map *in_messages = parts_of_messages(both->old);
+    plw_map *old_parts = parts_of_messages(both->old);
+    plw_map *new_parts = parts_of_messages(both->new);
     for (size_t i = 0; i < both->old->entries.count; i++) {
         const entry *old = &both->old->entries.items[i];
         const entry *new = counterpart(both->new, old);
-        const plw_schema *target = dereference(old->schema);
+        /* A type that leaves the messages is no longer judged with them. */
+        bool in_messages = is_part(old_parts, old) && (!new || is_part(new_parts, new));
         bool is_judged = both->settings.only ? old->kind >= ENTRY_TYPE && is_chosen(both, old)
-                                             : old->kind == ENTRY_TYPE &&
-                                                   !plw_map_get(in_messages, PLW_KEY_OF(target));
+                                             : old->kind == ENTRY_TYPE && !in_messages;
         if (is_judged && new)
             compare_type(both, old, new);
         else if (is_judged)

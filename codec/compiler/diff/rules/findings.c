@@ -27,7 +27,7 @@ static const rule rules[] = {
     {"constraint-refused", KIND_REFUSED, "keep accepting values like the witness",
      "do not allow values like the witness, which old receivers refuse"},
     {"message-unknown", KIND_REFUSED, "keep the message, or ignore unknown ones",
-     "give the message a \"since\" and the protocol a \"handshake\""},
+     "give the message a \"since\" above the old version, and the protocol a \"handshake\""},
     {"message-turned", KIND_REFUSED, "keep the old direction too, with \"from\": \"both\"",
      "give the message a new name for its new direction"},
     {"message-removed", KIND_LOST, "mark the message deprecated for a release before it goes",

@@ -20,6 +20,17 @@ const source *receiving_source(flow way) {
     return way.old_sends ? way.both->new : way.both->old;
 }
 
+bool sends_deprecated(flow way) {
+    const source *input = sending_source(way);
+    for (size_t i = 0; i < input->entries.count; i++) {
+        const entry *each = &input->entries.items[i];
+        if ((each == way.sent || each->reply == way.sent) &&
+            (each->deprecated || is_deprecated(each->schema)))
+            return true;
+    }
+    return false;
+}
+
 static unsigned order_of(role sender, bool old_sends) {
     return (sender == ROLE_HOST) == old_sends ? PLUGIN_FIRST : HOST_FIRST;
 }
@@ -252,7 +263,8 @@ void judge_flow(flow way) {
     for (size_t i = before; way.both->settings.has_exceptions && i < way.both->findings.count; i++)
         if (way.both->findings.items[i].rule == rule_named(PLW_STR("member-required")))
             from.sent = from.allowed;
-    obstacle = way.old_sends && !way.both->settings.strict ? find_losses(way, from) : NULL;
+    bool can_lose = way.old_sends && !way.both->settings.strict && !sends_deprecated(way);
+    obstacle = can_lose ? find_losses(way, from) : NULL;
     if (obstacle)
         add_undecided(way, "whether a member is lost", obstacle);
 }

@@ -15,6 +15,8 @@ typedef struct flow {
 
 const source *sending_source(flow way);
 const source *receiving_source(flow way);
+/* Whether what is sent is deprecated as a whole, or is the reply to a message that is. */
+bool sends_deprecated(flow way);
 
 /* Adds the findings of the kinds `refused` and `lost`, and `undecided` unless it is proved that
  * there are no more. */

@@ -14,23 +14,28 @@ static unsigned other_roles(unsigned roles) {
     return roles == BOTH_ROLES ? roles : BOTH_ROLES & ~roles;
 }
 
-/* Whether the new sender learns its peer's version first, and so keeps the message from old ones.
- * The handshake itself cannot wait for that. */
-static bool is_held_back(flow way) {
+/* Whether the new sender learns its peer's version before it sends the message. The handshake
+ * itself cannot wait for that. */
+static bool waits_for_version(flow way) {
     setting handshake = sending_source(way)->protocol.handshake_message;
     return !way.old_sends && way.sent->since && handshake.stated &&
            !plw_str_equal(handshake.text, way.sent->name);
 }
 
-/* The receiver has nothing of that name. `request` is the message itself, or the one it answers. */
-static void judge_unknown(flow way, const entry *request) {
-    const char *noun = way.sent == request ? "message" : "reply";
-    if (is_held_back(way))
+/* The receiver has nothing of that name. */
+static void judge_unknown(flow way) {
+    const char *noun = way.sent->kind == ENTRY_REPLY ? "reply" : "message";
+    plw_str old_version = way.both->old->protocol.version.text;
+    bool waits = waits_for_version(way);
+    if (waits && version_order(plw_str_from(way.sent->since), old_version, 3) > 0)
         return;
+    const char *too_early =
+        waits ? format("; its \"since\" lets it go to version %.*s", SPAN(old_version)) : "";
     if (receiving_source(way)->rejects_unknown)
-        add_with_any_witness(way, "message-unknown",
-                             format("the %s is unknown, and unknown ones are rejected", noun));
-    else if (way.old_sends && !request->deprecated && !is_deprecated(request->schema))
+        add_with_any_witness(
+            way, "message-unknown",
+            format("the %s is unknown, and unknown ones are rejected%s", noun, too_early));
+    else if (way.old_sends && !sends_deprecated(way))
         add_with_any_witness(way, "message-removed",
                              format("the %s is no longer declared, so it is ignored", noun));
     else if (way.old_sends)
@@ -53,6 +58,10 @@ static size_t count_shared_answers(flow way, bool loosely) {
     return shared;
 }
 
+static bool is_socketio(const source *input) {
+    return is_word(input->protocol.binding.text, "socketio");
+}
+
 static void judge_answers(flow way) {
     const entry *asks = way.sent;
     const entry *answers = way.received;
@@ -60,10 +69,12 @@ static void judge_answers(flow way) {
     /* An old version that lists no answers may only have left them unsaid. */
     bool unsaid = !way.old_sends && !answers->reply && answers->answered_by.count == 0;
     size_t shared = count_shared_answers(way, unsaid);
-    if (answers->reply && asks->reply)
+    /* An ack needs the id of an event that asks for one, so a new ack never reaches old senders. */
+    bool is_unasked_ack = way.old_sends && is_socketio(sending_source(way));
+    if (back.sent && back.received)
         judge_flow(back);
-    else if (answers->reply)
-        judge_unknown(back, answers);
+    else if (back.sent && !is_unasked_ack)
+        judge_unknown(back);
 
     if (!asks->reply && asks->answered_by.count == 0)
         return;
@@ -81,7 +92,7 @@ static void judge_direction(flow way) {
     unsigned shared = roles_of(way.sent) & roles_of(way.received);
     flow turned = {way.both, way.sent, NULL, way.old_sends, roles_of(way.sent) & ~shared};
     if (!way.received)
-        judge_unknown(turned, way.sent);
+        judge_unknown(turned);
     else if (turned.roles)
         add_with_any_witness(
             turned, "message-turned",
@@ -95,9 +106,7 @@ static void judge_direction(flow way) {
 }
 
 void compare_message(comparison *both, const entry *old, const entry *new) {
-    if (old && new && old->reply &&new->reply &&
-        is_word(both->old->protocol.binding.text, "socketio") &&
-        is_word(both->new->protocol.binding.text, "socketio"))
+    if (old && new && old->reply &&new->reply && is_socketio(both->old) && is_socketio(both->new))
         compare_arity(both, old, new);
     judge_direction((flow){both, old, new, true, 0});
     judge_direction((flow){both, new, old, false, 0});

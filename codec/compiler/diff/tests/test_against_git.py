@@ -131,3 +131,23 @@ def test_our_own_schemas_are_gated_once_there_is_a_baseline(repository):
     }
     baseline.with_name("exceptions.json").write_text(json.dumps({"exceptions": [exception]}))
     assert execute(script).returncode == 0
+
+
+@pytest.mark.parametrize(("target", "below"), [("{}/notes", ""), ("{}", "/notes")])
+def test_a_link_is_followed_to_where_it_led_then(repository, target, below):
+    link = repository / "current"
+    link.symlink_to(target.format("schemas"))
+    commit(repository)
+    write_protocol(repository / "next" / "notes", SAVE)
+    link.unlink()
+    link.symlink_to(target.format("next"))
+    assert gate("--against=HEAD", f"current{below}", cwd=repository).rules == ["message-removed"]
+
+
+@pytest.mark.parametrize("source", ["built/notes", "built/notes/schema0.json"])
+def test_an_ignored_source_does_not_pass_as_new(repository, source):
+    write_protocol(repository / "built" / "notes", SAVE)
+    assert gate("--against=main", source, cwd=repository).code == 0
+    (repository / ".gitignore").write_text("/built/\n")
+    done = execute(COMPILER, "diff", "--against=main", source, cwd=repository)
+    assert done.returncode == 2 and f"git ignores {source}," in done.stderr

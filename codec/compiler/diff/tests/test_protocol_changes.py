@@ -66,6 +66,7 @@ def test_a_new_sender_may_stop_sending_what_is_optional(tmp_path):
 
 SAVE = message("save", "plugin")
 LATER = message("save", "plugin", since="1.1")
+TOO_EARLY = message("save", "plugin", since="1.0")
 DEPRECATED = message("save", "plugin", deprecated=True)
 ACKED = message("save", "plugin", reply=record())
 ANSWERS = message("saved", "host") | message("busy", "host")
@@ -83,7 +84,8 @@ def answered_by(*names):
         ({}, SAVE, REJECTING | HANDSHAKE, ["message-unknown"], []),
         ({}, LATER, REJECTING, ["message-unknown"], []),
         ({}, LATER, REJECTING | HANDSHAKE, [], []),
-        ({}, message("save", "plugin", since="1.0"), HANDSHAKE, [], ["version-not-raised"]),
+        ({}, TOO_EARLY, HANDSHAKE, [], ["version-not-raised"]),
+        ({}, TOO_EARLY, REJECTING | HANDSHAKE, ["message-unknown"], ["version-not-raised"]),
         (SAVE, {}, {}, ["message-removed"], []),
         (SAVE, message("store", "plugin"), {}, ["message-removed"], []),
         (DEPRECATED, {}, {}, [], ["deprecated-removed"]),
@@ -99,6 +101,35 @@ def answered_by(*names):
 def test_messages_come_and_go(tmp_path, old, new, settings, rules, notes):
     outcome = compare(tmp_path, PING | old, PING | new, both=settings)
     assert (outcome.rules, outcome.notes) == (rules, notes)
+
+
+@pytest.mark.parametrize("marked", ["declaration", "schema", None])
+def test_a_deprecated_message_and_its_reply_lose_no_members(tmp_path, marked):
+    old, new = (
+        message("save", "plugin", each, reply=each)
+        for each in (record(a=STRING, b=STRING), record(a=STRING))
+    )
+    if marked:
+        (old["save"]["schema"] if marked == "schema" else old["save"])["deprecated"] = True
+    assert compare(tmp_path, old, new).rules == ([] if marked else ["member-removed"] * 2)
+
+
+def test_a_new_ack_never_reaches_a_sender_that_asks_for_none(tmp_path):
+    event = {"from": "plugin", "schema": {"const": ["save"]}}
+    versions = {"save": event}, {"save": event | {"reply": {"const": [True]}}}
+    settings = REJECTING | {"binding": "socketio"}
+    (finding,) = compare(tmp_path, *versions, both=settings).findings
+    assert (finding["rule"], finding["safe_upgrade"]) == ("answer-missing", "host-first")
+
+
+def test_a_type_that_leaves_the_messages_is_still_compared(tmp_path):
+    old = message("save", "plugin", record(key={"$ref": "key.json"}))
+    new = message("save", "plugin", record(key=STRING))
+    outcome = gate(
+        write_protocol(tmp_path / "old", old, {"key": STRING}),
+        write_protocol(tmp_path / "new", new, {"key": INTEGER}),
+    )
+    assert (outcome.code, {each["subject"] for each in outcome.findings}) == (1, {"key"})
 
 
 def test_a_witness_has_its_tag_though_the_schema_leaves_it_open(tmp_path):
