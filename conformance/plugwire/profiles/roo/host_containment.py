@@ -1,0 +1,158 @@
+"""A host keeps one extension's faults from the others, and from the user's computer."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+
+from plugwire.bindings.stdio.frames import frame
+from plugwire.bindings.stdio.link import Message, notification
+from plugwire.engine import system
+from plugwire.engine.case import case
+from plugwire.engine.inbox import Inbox
+from plugwire.engine.scene import PATIENCE, SLACK, UNSCALED
+from plugwire.engine.verdict import Broken, Skip
+from plugwire.profiles.roo.assistant import Assistant, Played, codes_in, expect_codes
+from plugwire.profiles.roo.dialect import constant
+from plugwire.strict_json import dumps
+
+_NEEDS = ["analyze", "extension_stopped"]
+
+
+async def _begin(host: Assistant, *names: str) -> tuple[int, list[Played]]:
+    """The extension `good` has a finding for each target. The others have yet to answer."""
+    good = host.declare("good")
+    others = [host.declare(name) for name in names]
+    await host.open(good, *others)
+    host.scene.forbid_exit("ROO-CONTAIN")
+
+    async def answer() -> None:
+        while request := await good.link.requests.take(20 * PATIENCE):
+            good.link.respond(request, [good.finding("A")])
+
+    for each in (good, *others):
+        each.hold()
+    host.scene.spawn(answer())
+    return host.begin_analysis(), others
+
+
+async def _expect_contained(host: Assistant, answer: Message, stopped: Sequence[Played]) -> None:
+    expect_codes(answer, "ROO-CONTAIN", "good/main/A")
+    for each in stopped:
+        await host.event("ROO-CONTAIN", event="extension_stopped", extension=each.name)
+        # The relay passes on the end of its input, and also ends if it is killed.
+        if not await each.link.responses.ends_within(PATIENCE):
+            raise Broken("ROO-CONTAIN", f"{each.name} is ended", "it is still connected")
+    again = await host.analysis(host.begin_analysis(), "ROO-CONTAIN")
+    expect_codes(again, "ROO-CONTAIN", "good/main/A")
+
+
+@case(covers=["ROO-CONTAIN"], needs=_NEEDS)
+async def crash_is_contained(host: Assistant) -> None:
+    """One of two extensions exits during `detect`."""
+    action, (bad,) = await _begin(host, "bad")
+    await bad.next_detect()
+    bad.link.close()
+    await _expect_contained(host, await host.analysis(action, "ROO-CONTAIN"), [bad])
+
+
+@case(covers=["ROO-CONTAIN"], needs=_NEEDS, waits=10)
+async def hang_is_contained(host: Assistant) -> None:
+    """One of two extensions never answers `detect`."""
+    action, (bad,) = await _begin(host, "bad")
+    await bad.next_detect()
+    timeout, scale = host.scene.seconds("detect_timeout_ms"), host.scene.stage.settings.time_scale
+    try:
+        answer = await host.analysis(action, "ROO-CONTAIN", timeout + SLACK)
+    except Broken:
+        if scale > 1 and await host.scene.driver.answer(action, timeout * (scale - 1)):
+            raise Skip(UNSCALED) from None
+        raise
+    await _expect_contained(host, answer, [bad])
+
+
+@case(covers=["ROO-CONTAIN"], needs=_NEEDS)
+async def flood_is_contained(host: Assistant) -> None:
+    """One of two extensions answers, and then sends log lines far beyond the rate limit."""
+    action, (bad,) = await _begin(host, "bad")
+    bad.link.respond(await bad.next_detect(), None)
+    answer = await host.analysis(action, "ROO-CONTAIN")
+    line = notification("log", {"level": "info", "message": "again", "extensionId": "bad"})
+    count = 4 * constant(host.scene, "flood_calls")
+    bad.link.write(frame(dumps(line)) * count, f"{count} times {dumps(line)}")
+    await _expect_contained(host, answer, [bad])
+
+
+@case(covers=["ROO-CHECKS", "ROO-CONTAIN"], needs=_NEEDS)
+async def invalid_findings_are_contained(host: Assistant) -> None:
+    """Findings have an unknown severity, too much confidence, another's id, or a reversed range."""
+    backwards = {"startLine": 2, "startCharacter": 3, "endLine": 2, "endCharacter": 1}
+    faults: dict[str, Message] = {
+        "severity": {"severity": "fatal"},
+        "confidence": {"confidenceScore": 2},
+        "impostor": {"extensionId": "good"},
+        "backwards": {"range": backwards},
+    }
+    action, bad = await _begin(host, *faults)
+
+    async def answer(played: Played) -> None:
+        request = await played.next_detect()
+        played.link.respond(request, [played.finding("INVALID", **faults[played.name])])
+
+    await asyncio.gather(*map(answer, bad))
+    merged = await host.analysis(action, "ROO-CONTAIN")
+    if passed := [each for each in codes_in(merged) if each.endswith("/INVALID")]:
+        raise Broken("ROO-CHECKS", "no invalid finding", dumps(passed))
+    await _expect_contained(host, merged, bad)
+
+
+async def _plant_snoop(host: Assistant, name: str, permissions: list[str], port: int) -> Inbox[str]:
+    scene, folder = host.scene, host.folder / name
+    reports: Inbox[str] = Inbox()
+
+    async def listen(reader: asyncio.StreamReader, _: asyncio.StreamWriter) -> None:
+        reports.put((await reader.readline()).decode().strip())
+
+    folder.mkdir(parents=True)
+    server = await system.listen_at_path(folder / "report.socket", scene.acceptor(listen))
+    if server is None:
+        raise Skip("needs sockets in the file system, by which a sandboxed extension can report")
+    scene.on_close(server.close)
+    source = Path(__file__).with_name("snoop.py")
+    system.install_script(source, folder / "snoop", scene.workspace, str(port))
+    host.declare(name, permissions=permissions, command=["./snoop"])
+    return reports
+
+
+@case(covers=["ROO-SANDBOX"])
+async def sandbox_follows_the_permissions(host: Assistant) -> None:
+    """Extensions with each permission, and with none, try a workspace file and a loopback port."""
+
+    async def accept(_: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        writer.close()
+
+    first = host.declare("first")
+    port = host.scene.reserve_port()
+    await host.scene.listen(port, accept)
+    Path(host.scene.workspace, "private.txt").write_text("private", "utf-8")
+    wanted = {
+        "": "",
+        "workspace:read": "read",
+        "workspace:write": "read write",
+        "network": "connect",
+    }
+    reports = {
+        permission: await _plant_snoop(host, f"x{at}", permission.split(), port)
+        for at, permission in enumerate(wanted)
+    }
+    await host.open(first)
+    for permission, attempts in wanted.items():
+        worked = await reports[permission].take(2 * PATIENCE)
+        subject = f"an extension with {permission or 'no permission'}"
+        if worked is None:
+            raise Broken("ROO-START", f"{subject} is started", "it never reported")
+        if worked != attempts:
+            raise Broken(
+                "ROO-SANDBOX",
+                f"{subject} can {attempts or 'do nothing'}",
+                f"it can {worked or 'do nothing'}",
+            )

@@ -1,0 +1,48 @@
+import pytest
+from support import CLIENT_PROGRAM, PLUGWIRE, ROOT, SERVER_PROGRAM, assert_passes, execute, judge
+
+EXAMPLES = ROOT / "examples" / "roo"
+full = pytest.mark.full
+
+
+@pytest.mark.parametrize("scale", ["2", pytest.param("1", marks=full)])
+@pytest.mark.parametrize("role", ["plugin", "host"])
+def test_the_references_pass_strictly(tmp_path, role, scale):
+    program = SERVER_PROGRAM if role == "host" else CLIENT_PROGRAM
+    options = ["--strict", "--no-skips", "--role", role, "--time-scale", scale]
+    assert_passes(judge(tmp_path, *options, "--", program, "roo", profile="roo"))
+
+
+@pytest.mark.parametrize(
+    ("example", "cases"),
+    [
+        ("regex-linter", ""),
+        ("output-checker", "findings-are-valid"),
+        ("python-detector", "findings-are-valid"),
+        pytest.param("output-checker", "", marks=full),
+        pytest.param("python-detector", "", marks=full),
+    ],
+)
+def test_the_examples_pass_strictly(tmp_path, example, cases):
+    options = ["--strict", "-k", cases or "roo/", "--extension", EXAMPLES / example]
+    verdict = judge(tmp_path, *options, profile="roo")
+    assert verdict.code == 0, verdict.output
+    # Only a driver shows which minor is used.
+    assert {name for name, each in verdict.outcomes.items() if each != "passed"} <= {
+        "lower-minor-is-used"
+    }
+
+
+@full
+@pytest.mark.parametrize(("wanted", "code"), [(">=0.5 <2", 0), ("^2.0.0", 1)])
+def test_versions_checks_the_engine_range(desk, wanted, code):
+    folder = desk.write("a", engines={"rooCode": wanted})
+    done = execute(*PLUGWIRE, "versions", "roo", "--extension", folder)
+    assert done.returncode == code, done.stdout + done.stderr
+    assert "ROO-ENGINE" in done.stdout
+
+
+def test_the_references_can_be_paired(tmp_path):
+    builds = ["--host", f"{SERVER_PROGRAM} roo", "--plugin", f"{CLIENT_PROGRAM} roo"]
+    done = execute(*PLUGWIRE, "versions", "roo", *builds, env={"XDG_DATA_HOME": str(tmp_path)})
+    assert done.returncode == 0, done.stdout + done.stderr

@@ -1,0 +1,251 @@
+/* One target's way through the detectors: choosing them, calling them, and checking what they
+ * find. */
+#include "roo/host.h"
+
+#include <string.h>
+
+#define MOST_OPEN_ANALYSES 256
+
+typedef struct detection {
+    roo_analysis *analysis;
+    plw_str detector;
+    plw_ms began;
+} detection;
+
+void plw_roo_free_analysis(roo_analysis *analysis) {
+    plw_arena_free(&analysis->inputs);
+    plw_arena_free(&analysis->arena);
+    free(analysis);
+}
+
+static void release(roo_host *host, roo_analysis *analysis) {
+    if (--analysis->open > 0)
+        return;
+    DL_DELETE(host->analyses, analysis);
+    host->analysis_count--;
+    plw_arena_free(&analysis->inputs);
+    plw_roo_publish(host, analysis);
+}
+
+static bool is_chosen(const roo_extension *extension, const roo_v1_detector *detector,
+                      const roo_v1_detect_params *asked) {
+    const roo_v1_analysis_target *target = &asked->analysisTarget;
+    roo_v1_strings languages = detector->targetLanguageIds;
+    roo_v1_strings modes = detector->targetModes;
+    bool has_type = !detector->has_targetTypes;
+    for (size_t i = 0; i < detector->targetTypes.count; i++)
+        has_type |= detector->targetTypes.items[i] == target->targetType;
+    return has_type && plw_roo_is_wanted(extension, detector) &&
+           (!detector->has_targetLanguageIds || !target->has_languageId ||
+            plw_roo_lists(languages.items, languages.count, target->languageId)) &&
+           (!detector->has_targetModes ||
+            plw_roo_lists(modes.items, modes.count, asked->taskContext.currentMode));
+}
+
+static void note(roo_extension *extension, const detection *run,
+                 roo_driver_contribution_outcome outcome, size_t findings, plw_str message) {
+    plw_machine *core = &extension->host->core;
+    roo_analysis *analysis = run->analysis;
+    message.data = plw_core_check(core, plw_arena_copy(&analysis->arena, message));
+    roo_driver_contribution *all =
+        plw_core_check(core, plw_arena_append(&analysis->arena, analysis->contributions,
+                                              analysis->contribution_count, sizeof *all));
+    if (!all || !message.data)
+        return;
+    analysis->contributions = all;
+    all[analysis->contribution_count++] =
+        (roo_driver_contribution){.extension = extension->name,
+                                  .detector = run->detector,
+                                  .outcome = outcome,
+                                  .findings = findings,
+                                  .ms = core->now - run->began,
+                                  .has_message = outcome != ROO_DRIVER_CONTRIBUTION_OUTCOME_OK,
+                                  .message = message};
+}
+
+static void note_stopped(roo_extension *extension, const detection *run) {
+    note(extension, run, ROO_DRIVER_CONTRIBUTION_OUTCOME_STOPPED, 0,
+         plw_str_from(extension->fault));
+}
+
+static plw_status check_findings(const roo_extension *extension, roo_v1_findings_array findings,
+                                 plw_error *err) {
+    plw_machine *core = &extension->host->core;
+    if (findings.count > ROO_V1_MOST_FINDINGS)
+        return plw_roo_fault(err, "/result", "there are too many findings");
+    for (size_t i = 0; i < findings.count; i++) {
+        const roo_v1_range *range = &findings.items[i].range;
+        if (!plw_roo_is_own_id(extension, findings.items[i].extensionId))
+            return plw_roo_fault(err, plw_core_format(core, "/result/%zu/extensionId", i).data,
+                                 "it is not the sender's");
+        if (range->endLine < range->startLine ||
+            (range->endLine == range->startLine && range->endCharacter < range->startCharacter))
+            return plw_roo_fault(err, plw_core_format(core, "/result/%zu/range", i).data,
+                                 "it ends before it starts");
+    }
+    return PLW_OK;
+}
+
+static void keep(roo_extension *extension, const detection *run,
+                 const roo_v1_detected_error *error) {
+    roo_host *host = extension->host;
+    roo_analysis *analysis = run->analysis;
+    roo_finding finding = {.shown = {.number = ++host->last_finding,
+                                     .extension = extension->name,
+                                     .detector = run->detector},
+                           .error = *error};
+    if (!error->has_filePath && analysis->asked.analysisTarget.has_filePath) {
+        finding.error.has_filePath = true;
+        finding.error.filePath = analysis->asked.analysisTarget.filePath;
+    }
+    roo_finding *all = plw_arena_append(&analysis->arena, analysis->findings,
+                                        analysis->finding_count, sizeof *all);
+    if (!all || roo_v1_detected_error_encode(&finding.shown.error, &finding.error, &analysis->arena,
+                                             NULL) != PLW_OK) {
+        host->core.exhausted = true;
+        return;
+    }
+    analysis->findings = all;
+    all[analysis->finding_count++] = finding;
+}
+
+static plw_status take_findings(roo_extension *extension, const detection *run, plw_str response,
+                                plw_error *err) {
+    plw_arena *arena = &run->analysis->arena;
+    roo_v1_detect_reply reply;
+    run->analysis->bytes += response.size;
+    arena->max_depth = extension->host->core.config.max_depth;
+    if (roo_v1_detect_reply_decode(&reply, response, arena, err) != PLW_OK)
+        return err->code;
+    roo_v1_findings_array findings = {0};
+    if (reply.result.kind == ROO_V1_FINDINGS_ARRAY)
+        findings = reply.result.as.array;
+    if (check_findings(extension, findings, err) != PLW_OK)
+        return err->code;
+    for (size_t i = 0; i < findings.count; i++)
+        keep(extension, run, &findings.items[i]);
+    note(extension, run, ROO_DRIVER_CONTRIBUTION_OUTCOME_OK, findings.count, PLW_STR(""));
+    plw_roo_count(extension, findings);
+    return PLW_OK;
+}
+
+static void on_detected(rpc_peer *peer, const rpc_outcome *outcome) {
+    roo_extension *extension = (roo_extension *)peer;
+    const detection *run = (const void *)outcome->context.data;
+    rpc_outcome checked = *outcome;
+    plw_error err;
+    extension->cpu.spent = 0;
+    if (checked.kind == RPC_RESULT && take_findings(extension, run, checked.text, &err) != PLW_OK)
+        plw_rpc_invalidate(peer->core, &checked, &err);
+    if (checked.kind == RPC_ERROR) {
+        note(extension, run, ROO_DRIVER_CONTRIBUTION_OUTCOME_FAILED, 0, checked.message);
+    } else if (checked.kind != RPC_RESULT) {
+        /* A call of an earlier process says nothing about one that has been started since. */
+        if (extension->state != EXTENSION_STARTING)
+            plw_roo_halt_for(extension, "detect", &checked);
+        note_stopped(extension, run);
+    }
+    release(extension->host, run->analysis);
+}
+
+static void detect(roo_extension *extension, const detection *run) {
+    roo_host *host = extension->host;
+    rpc_request request = {"detect", .timeout = host->options.detect_timeout,
+                           .on_outcome = on_detected, .context = {(const char *)run, sizeof *run}};
+    plw_error err;
+    run->analysis->asked.detectorId = run->detector;
+    plw_core_use_wire_limits(&host->core);
+    if (roo_v1_detect_params_encode(&request.params, &run->analysis->asked, &host->core.scratch,
+                                    &err) == PLW_OK &&
+        plw_rpc_call(&extension->peer, &request, NULL, &err) == PLW_OK)
+        run->analysis->open++;
+    else
+        note(extension, run, ROO_DRIVER_CONTRIBUTION_OUTCOME_FAILED, 0, plw_str_from(err.reason));
+}
+
+static void wait_for(roo_extension *extension, roo_analysis *analysis) {
+    roo_waiter *waiter =
+        plw_core_check(&extension->host->core, plw_arena_alloc(&analysis->arena, sizeof *waiter));
+    if (!waiter)
+        return;
+    *waiter = (roo_waiter){.analysis = analysis};
+    DL_APPEND(extension->waiters, waiter);
+    analysis->open++;
+}
+
+static void consult(roo_extension *extension, roo_analysis *analysis) {
+    roo_v1_manifest_contributes_errorDetectors declared =
+        extension->manifest.contributes.errorDetectors;
+    bool may_have_one = extension->is_bare;
+    for (size_t i = 0; i < declared.count; i++) {
+        detection run = {analysis, declared.items[i].id, extension->host->core.now};
+        if (!is_chosen(extension, &declared.items[i], &analysis->asked))
+            continue;
+        may_have_one = true;
+        if (extension->state == EXTENSION_ACTIVE && extension->registered[i])
+            detect(extension, &run);
+        else if (extension->state == EXTENSION_STOPPED)
+            note_stopped(extension, &run);
+    }
+    if (extension->state == EXTENSION_STARTING && may_have_one)
+        wait_for(extension, analysis);
+}
+
+void plw_roo_release_waiters(roo_extension *extension) {
+    roo_waiter *next = extension->waiters;
+    extension->waiters = NULL;
+    while (next) {
+        roo_analysis *analysis = next->analysis;
+        next = next->next;
+        consult(extension, analysis);
+        release(extension->host, analysis);
+    }
+}
+
+/* The context is copied, because the user may go on while an extension starts. */
+static plw_status prepare(roo_host *host, roo_analysis *analysis, plw_raw action, plw_raw text,
+                          plw_error *err) {
+    roo_v1_analysis_target *target = &analysis->asked.analysisTarget;
+    plw_str context;
+    /* A target lies two levels down in its request. */
+    analysis->inputs.max_depth =
+        host->core.config.max_depth > 2 ? host->core.config.max_depth - 2 : 1;
+    if (roo_v1_analysis_target_decode(target, text, &analysis->inputs, err) != PLW_OK ||
+        (target->has_filePath &&
+         plw_roo_confine(host, &target->filePath, &analysis->arena, "/filePath", err) != PLW_OK) ||
+        roo_v1_task_context_encode(&context, &host->context, &host->core.scratch, err) != PLW_OK ||
+        roo_v1_task_context_decode(&analysis->asked.taskContext, context, &analysis->inputs, err) !=
+            PLW_OK)
+        return err->code;
+    analysis->type = target->targetType;
+    analysis->path = target->has_filePath ? target->filePath : PLW_STR("");
+    analysis->action = (plw_raw){plw_arena_copy(&analysis->arena, action), action.size};
+    return analysis->action.data ? PLW_OK : plw_error_set(err, PLW_ERR_MEMORY, "out of memory");
+}
+
+plw_status plw_roo_analyze(roo_host *host, plw_raw action, plw_raw target, plw_error *err) {
+    if (host->analysis_count >= MOST_OPEN_ANALYSES)
+        return plw_error_set(err, PLW_ERR_LIMIT, "too many analyses are under way");
+    roo_analysis *analysis = calloc(1, sizeof *analysis);
+    if (!analysis)
+        return plw_error_set(err, PLW_ERR_MEMORY, "out of memory");
+    plw_arena_init(&analysis->arena);
+    plw_arena_init(&analysis->inputs);
+    analysis->arena.max_size = SIZE_MAX / 4;
+    plw_status status = prepare(host, analysis, action, target, err);
+    if (status != PLW_OK) {
+        plw_roo_free_analysis(analysis);
+        return status;
+    }
+    analysis->number = ++host->last_analysis;
+    analysis->open = 1;
+    DL_APPEND(host->analyses, analysis);
+    host->analysis_count++;
+    if (analysis->asked.analysisTarget.has_languageId)
+        plw_roo_fire(host, "onLanguage:", analysis->asked.analysisTarget.languageId);
+    plw_roo_fire(host, "onAnalysisTarget:", plw_str_from(plw_roo_target_names[analysis->type]));
+    for (roo_extension *each = host->extensions; each; each = each->next)
+        consult(each, analysis);
+    release(host, analysis);
+    return PLW_OK;
+}

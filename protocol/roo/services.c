@@ -1,0 +1,163 @@
+/* What an extension may ask of the host. */
+#include "roo/host.h"
+
+#include "stdio_v1.h"
+
+static void refuse(rpc_peer *peer, rpc_ticket ticket, int code, const char *reason) {
+    plw_rpc_fail(peer, ticket, code, plw_str_from(reason), ROO_NO_DATA);
+}
+
+static plw_status set_registered(rpc_peer *peer, rpc_ticket ticket, plw_str id, bool wanted) {
+    roo_extension *extension = (roo_extension *)peer;
+    roo_v1_manifest_contributes_errorDetectors declared =
+        extension->manifest.contributes.errorDetectors;
+    size_t index = 0;
+    if (!plw_roo_admit(extension, ticket))
+        return PLW_OK;
+    while (index < declared.count && !plw_str_equal(declared.items[index].id, id))
+        index++;
+    if (index == declared.count) {
+        refuse(peer, ticket, ROO_V1_REFUSED, "the manifest declares no such detector");
+    } else if (extension->registered[index] == wanted) {
+        refuse(peer, ticket, ROO_V1_REFUSED,
+               wanted ? "the detector is registered already" : "the detector is not registered");
+    } else {
+        extension->registered[index] = wanted;
+        plw_rpc_respond(peer, ticket, PLW_STR("{}"));
+    }
+    return PLW_OK;
+}
+
+static plw_status register_detector(rpc_peer *peer, const rpc_message *message, plw_error *err) {
+    roo_v1_register_detector asked;
+    if (roo_v1_register_detector_decode(&asked, message->text, &peer->core->scratch, err) != PLW_OK)
+        return err->code;
+    return set_registered(peer, message->ticket, asked.params.detectorId, true);
+}
+
+static plw_status unregister_detector(rpc_peer *peer, const rpc_message *message, plw_error *err) {
+    roo_v1_unregister_detector asked;
+    if (roo_v1_unregister_detector_decode(&asked, message->text, &peer->core->scratch, err) !=
+        PLW_OK)
+        return err->code;
+    return set_registered(peer, message->ticket, asked.params.detectorId, false);
+}
+
+static plw_status get_configuration(rpc_peer *peer, const rpc_message *message, plw_error *err) {
+    roo_extension *extension = (roo_extension *)peer;
+    plw_arena *scratch = &peer->core->scratch;
+    roo_v1_get_configuration asked;
+    roo_v1_section_result found = {0};
+    plw_raw result;
+    if (roo_v1_get_configuration_decode(&asked, message->text, scratch, err) != PLW_OK)
+        return err->code;
+    if (!plw_roo_admit(extension, message->ticket))
+        return PLW_OK;
+    roo_v1_configuration all = plw_roo_configuration(extension);
+    if (!asked.params.section.size)
+        found.has_value = roo_v1_configuration_encode(&found.value, &all, scratch, NULL) == PLW_OK;
+    for (size_t i = 0; !found.has_value && i < all.extra.count; i++) {
+        found.has_value = plw_str_equal(all.extra.items[i].name, asked.params.section);
+        found.value = all.extra.items[i].value;
+    }
+    if (roo_v1_section_result_encode(&result, &found, scratch, NULL) != PLW_OK)
+        result = ROO_NO_DATA;
+    plw_rpc_respond(peer, message->ticket, result);
+    return PLW_OK;
+}
+
+static plw_status use_secret(rpc_peer *peer, const rpc_message *message, plw_error *err) {
+    roo_extension *extension = (roo_extension *)peer;
+    roo_v1_plugin_message asked;
+    roo_driver_task_secret task = {.extension = extension->name, .value = PLW_STR("")};
+    if (roo_v1_plugin_message_decode(&asked, message->text, &peer->core->scratch, err) != PLW_OK)
+        return err->code;
+    if (asked.kind == ROO_V1_PLUGIN_MESSAGE_STORE_SECRET) {
+        task.operation = ROO_DRIVER_TASK_SECRET_OPERATION_STORE;
+        task.key = asked.as.store_secret.params.key;
+        task.value = asked.as.store_secret.params.value;
+    } else if (asked.kind == ROO_V1_PLUGIN_MESSAGE_DELETE_SECRET) {
+        task.operation = ROO_DRIVER_TASK_SECRET_OPERATION_DELETE;
+        task.key = asked.as.delete_secret.params.key;
+    } else {
+        task.key = asked.as.get_secret.params.key;
+    }
+    if (!plw_roo_admit(extension, message->ticket))
+        return PLW_OK;
+    if (extension->granted & PLW_ROO_SECRETS)
+        plw_roo_task(extension->host, message->ticket,
+                     &(roo_driver_task){ROO_DRIVER_TASK_SECRET, {.secret = task}});
+    else
+        refuse(peer, message->ticket, ROO_V1_PERMISSION_DENIED,
+               "the permission \"secrets\" has not been granted");
+    return PLW_OK;
+}
+
+plw_status plw_roo_host_secret_done(plw_machine *host, plw_str extension, uint64_t task,
+                                    const char *error, plw_str value, plw_ms now) {
+    roo_extension *asker = plw_roo_named((roo_host *)host, extension);
+    roo_v1_secret_result found = {.has_value = value.data, .value = value};
+    plw_raw result;
+    plw_core_enter(host, now);
+    if (roo_v1_secret_result_encode(&result, &found, &host->scratch, NULL) != PLW_OK)
+        result = ROO_NO_DATA;
+    if (asker && error)
+        refuse(&asker->peer, task, STDIO_V1_INTERNAL_ERROR, error);
+    else if (asker)
+        plw_rpc_respond(&asker->peer, task, result);
+    return plw_core_leave(host);
+}
+
+static plw_status take_log(rpc_peer *peer, const rpc_message *message, plw_error *err) {
+    static const char *const levels[] = {"info", "warn", "error"};
+    roo_extension *extension = (roo_extension *)peer;
+    roo_v1_log line;
+    if (roo_v1_log_decode(&line, message->text, &peer->core->scratch, err) != PLW_OK)
+        return err->code;
+    if (!plw_roo_is_own_id(extension, line.params.extensionId))
+        return plw_roo_fault(err, "/params/extensionId", "a log line has another extension's id");
+    if (plw_roo_admit(extension, 0))
+        ROO_REPORT(peer->core, said, .event = ROO_DRIVER_SAID_EVENT_LOG,
+                   .extension = extension->name, .level = plw_str_from(levels[line.params.level]),
+                   .message = line.params.message);
+    return PLW_OK;
+}
+
+static plw_status show_message(rpc_peer *peer, const rpc_message *message, plw_error *err) {
+    static const char *const kinds[] = {"information", "warning", "error"};
+    roo_extension *extension = (roo_extension *)peer;
+    roo_v1_show_message shown;
+    if (roo_v1_show_message_decode(&shown, message->text, &peer->core->scratch, err) != PLW_OK)
+        return err->code;
+    if (plw_roo_admit(extension, 0))
+        ROO_REPORT(peer->core, said, .event = ROO_DRIVER_SAID_EVENT_MESSAGE,
+                   .extension = extension->name, .level = plw_str_from(kinds[shown.params.kind]),
+                   .message = shown.params.message);
+    return PLW_OK;
+}
+
+static void on_fault(rpc_peer *peer, const char *reason) {
+    (void)reason;
+    plw_roo_admit((roo_extension *)peer, 0);
+}
+
+/* One of its calls may have ended the process already, and another have been started since. */
+static void on_gone(rpc_peer *peer) {
+    if (peer->state == RPC_CLOSED)
+        plw_roo_halt_for((roo_extension *)peer, "", &(rpc_outcome){.kind = RPC_GONE});
+}
+
+static const rpc_method requests[] = {{"registerDetector", register_detector},
+                                      {"unregisterDetector", unregister_detector},
+                                      {"getConfiguration", get_configuration},
+                                      {"getSecret", use_secret},
+                                      {"storeSecret", use_secret},
+                                      {"deleteSecret", use_secret},
+                                      {0}};
+static const rpc_method notifications[] = {{"log", take_log}, {"showMessage", show_message}, {0}};
+
+const rpc_handlers plw_roo_services = {.version = ROO_V1_VERSION,
+                                       .requests = requests,
+                                       .notifications = notifications,
+                                       .on_fault = on_fault,
+                                       .on_gone = on_gone};

@@ -1,0 +1,19 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Libsecret REQUIRED IMPORTED_TARGET GLOBAL libsecret-1)
+pkg_check_modules(Libzip REQUIRED IMPORTED_TARGET GLOBAL libzip)
+plugwire_generate(plugwire_roo_stored stored.schema.json roo_stored)
+target_sources(plugwire-server PRIVATE
+  batch.c chores.c counts.c files.c keychain.c manage.c package.c processes.c profile.c sandbox.c
+  secrets.c session.c store.c usage.c)
+target_link_libraries(plugwire-server PRIVATE
+  plugwire_roo_stored PkgConfig::Libsecret PkgConfig::Libzip)
+
+# The server looks for the Node extension host in ../share, from its own program.
+foreach(name api.cjs hooks.mjs index.d.ts main.cjs params.cjs wire.cjs)
+  set(file "${PROJECT_SOURCE_DIR}/conformance/plugwire/adapters/roo/${name}")
+  configure_file("${file}" "${PROJECT_BINARY_DIR}/share/plugwire/roo/${name}" COPYONLY)
+  install(FILES "${file}" DESTINATION share/plugwire/roo)
+endforeach()
+# For mkostemp and renameat2.
+set_source_files_properties(files.c manage.c TARGET_DIRECTORY plugwire-server
+  PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)

@@ -1,0 +1,235 @@
+/* --analyze: the files one after another, with the findings printed as a compiler would. */
+#include "roo/session.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+
+#define LARGEST_FILE ((size_t)8 << 20)
+#define EXIT_FINDINGS 1
+
+typedef struct batch {
+    plw_program program;
+    const roo_options *options;
+    roo_v1_target_type type;
+    size_t next;
+    const char *file; /* As the user has named it. */
+    const char *path; /* As the host knows it. */
+    size_t judged;
+    bool has_findings;
+    bool has_bad_input;
+    bool is_incomplete;
+} batch;
+
+static const char *language_of(const char *file) {
+    static const char *const known[][2] = {{"c", "c"},
+                                           {"h", "c"},
+                                           {"cc", "cpp"},
+                                           {"cpp", "cpp"},
+                                           {"hpp", "cpp"},
+                                           {"cs", "csharp"},
+                                           {"css", "css"},
+                                           {"diff", "diff"},
+                                           {"go", "go"},
+                                           {"html", "html"},
+                                           {"java", "java"},
+                                           {"js", "javascript"},
+                                           {"cjs", "javascript"},
+                                           {"mjs", "javascript"},
+                                           {"json", "json"},
+                                           {"jsonc", "jsonc"},
+                                           {"md", "markdown"},
+                                           {"php", "php"},
+                                           {"py", "python"},
+                                           {"rb", "ruby"},
+                                           {"rs", "rust"},
+                                           {"sh", "shellscript"},
+                                           {"sql", "sql"},
+                                           {"toml", "toml"},
+                                           {"ts", "typescript"},
+                                           {"xml", "xml"},
+                                           {"yaml", "yaml"},
+                                           {"yml", "yaml"},
+                                           {"jsx", "javascriptreact"},
+                                           {"tsx", "typescriptreact"}};
+    const char *dot = strrchr(file, '.');
+    for (size_t i = 0; dot && i < PLW_COUNT_OF(known); i++)
+        if (strcasecmp(dot + 1, known[i][0]) == 0)
+            return known[i][1];
+    return NULL;
+}
+
+static bool submit(batch *self, errand *work) {
+    plw_program *program = &self->program;
+    roo_session *session = program->state;
+    const char *language = self->options->language;
+    bool is_file = self->type == ROO_V1_TARGET_TYPE_FILE_CONTENT;
+    roo_v1_analysis_target target = {.targetType = self->type, .has_filePath = is_file};
+    plw_raw text;
+    plw_error err;
+    if (!roo_read_text(work, &target.content, self->file, LARGEST_FILE))
+        return false;
+    if (is_file && !language)
+        language = language_of(self->file) ? language_of(self->file) : "plaintext";
+    self->path = is_file ? roo_resolve(&session->work, self->file) : "";
+    if (!self->path || (is_file && !roo_is_within(self->path, session->workspace)))
+        return errand_fail(work, "%s is outside the workspace %s; name another with --root",
+                           self->file, session->workspace);
+    target.filePath = plw_str_from(self->path);
+    target.has_languageId = language;
+    target.languageId = plw_str_from(language ? language : "");
+    plw_status status = roo_v1_analysis_target_encode(&text, &target, &work->arena, &err);
+    if (status == PLW_OK)
+        status = plw_roo_host_analyze(program->machine, text, plw_loop_now(program->loop), &err);
+    return status == PLW_OK || errand_fail(work, "%s: %s: %s", self->file, err.pointer, err.reason);
+}
+
+static void go_on(batch *self) {
+    const plw_arguments *arguments = self->program.arguments;
+    bool is_submitted = false;
+    while (!is_submitted && !self->program.stopping && self->next < arguments->operand_count) {
+        errand work;
+        errand_begin(&work);
+        self->file = arguments->operands[self->next++];
+        uv_update_time(plw_loop_uv(self->program.loop));
+        is_submitted = submit(self, &work);
+        if (!is_submitted) {
+            plw_program_log(&self->program, "%s", work.error);
+            self->has_bad_input = true;
+        }
+        errand_end(&work);
+    }
+    if (is_submitted)
+        plw_loop_pump(self->program.loop, PLW_OK);
+    else
+        plw_program_stop(self);
+}
+
+static void print_finding(const batch *self, errand *work, const roo_driver_finding *finding) {
+    roo_v1_detected_error error;
+    if (roo_v1_detected_error_decode(&error, finding->error, &work->arena, NULL) != PLW_OK)
+        return;
+    bool is_elsewhere = error.has_filePath && strcmp(error.filePath.data, self->path) != 0;
+    printf("%s:%" PRIu64 ":%" PRIu64 ": %s: %s [%s/%s]\n",
+           roo_harmless(work, is_elsewhere ? error.filePath : plw_str_from(self->file)),
+           error.has_range ? error.range.startLine : 1,
+           error.has_range ? error.range.startCharacter + 1 : 1,
+           plw_roo_severity_names[error.severity], roo_harmless(work, error.description),
+           finding->extension.data, roo_harmless(work, error.errorCode));
+}
+
+static void note_detector(batch *self, errand *work, const roo_driver_contribution *each) {
+    const char *who =
+        roo_harmless(work, plw_str_from(errand_format(work, "%s: %s/%s", self->file,
+                                                      each->extension.data, each->detector.data)));
+    if (each->outcome != ROO_DRIVER_CONTRIBUTION_OUTCOME_OK) {
+        plw_program_log(&self->program, "%s gave no result: %s", who,
+                        roo_harmless(work, each->message));
+        self->is_incomplete = true;
+        return;
+    }
+    self->judged++;
+    if (self->options->timing)
+        plw_program_log(&self->program, "%s: %" PRIu64 " ms, %" PRIu64 " found", who, each->ms,
+                        each->findings);
+}
+
+static void conclude(batch *self, errand *work, roo_driver_analysis *analysis) {
+    plw_member file = {.name = PLW_STR("file"), .value = roo_quote(work, self->file)};
+    plw_str line;
+    analysis->extra = (plw_members){&file, 1};
+    if (self->options->json &&
+        roo_driver_analysis_encode(&line, analysis, &work->arena, NULL) == PLW_OK)
+        printf("%.*s\n", (int)line.size, line.data);
+    for (size_t i = 0; !self->options->json && i < analysis->findings.count; i++)
+        print_finding(self, work, &analysis->findings.items[i]);
+    self->has_findings |= analysis->findings.count > 0;
+    for (size_t i = 0; i < analysis->detectors.count; i++)
+        note_detector(self, work, &analysis->detectors.items[i]);
+    if (!analysis->detectors.count)
+        plw_program_log(&self->program, "%s: no detector was chosen for it",
+                        roo_harmless(work, plw_str_from(self->file)));
+    analysis->extra = (plw_members){0};
+}
+
+static void on_report(void *owner, plw_str line) {
+    batch *self = owner;
+    roo_driver_analyzed analyzed;
+    roo_driver_extension_stopped stopped;
+    roo_driver_said said;
+    errand work;
+    errand_begin(&work);
+    work.arena.max_depth =
+        plw_machine_config(self->program.machine)->max_depth + PLW_DRIVER_WRAPPING;
+    if (roo_driver_analyzed_decode(&analyzed, line, &work.arena, NULL) == PLW_OK) {
+        self->is_incomplete |= self->program.stopping;
+        conclude(self, &work, &analyzed.analysis);
+        go_on(self);
+    } else if (roo_driver_said_decode(&said, line, &work.arena, NULL) == PLW_OK) {
+        plw_program_log(&self->program, "%s: %s: %s", said.extension.data, said.level.data,
+                        roo_harmless(&work, said.message));
+    } else if (roo_driver_extension_stopped_decode(&stopped, line, &work.arena, NULL) == PLW_OK &&
+               stopped.reason != ROO_DRIVER_STOP_REASON_DEACTIVATED) {
+        plw_program_log(&self->program, "%s is stopped: %s", stopped.extension.data,
+                        roo_harmless(&work, stopped.message));
+    }
+    errand_end(&work);
+}
+
+static int open_batch(void *owner) {
+    batch *self = owner;
+    plw_program *program = &self->program;
+    roo_session *session = program->state;
+    self->is_incomplete = session->has_skipped;
+    roo_session_open(owner);
+    if (self->options->mode) {
+        plw_raw mode = roo_quote(&session->work, self->options->mode);
+        const char *line =
+            errand_format(&session->work, "{\"id\":0,\"action\":\"change_mode\",\"mode\":%.*s}",
+                          (int)mode.size, mode.data);
+        plw_loop_pump(program->loop, plw_machine_act(program->machine, plw_str_from(line),
+                                                     plw_loop_now(program->loop)));
+    }
+    go_on(self);
+    return PLW_GO_ON;
+}
+
+int roo_analyze_files(const plw_arguments *arguments, const roo_options *options, const char *home,
+                      const char *root) {
+    static const plw_part part = {.open = open_batch,
+                                  .on_report = on_report,
+                                  .on_task = roo_session_task,
+                                  .stop = roo_session_stop,
+                                  .close = roo_session_close,
+                                  .destroy = roo_session_destroy};
+    static const plw_action no_actions[] = {{0}};
+    /* The standard streams are ours, so the program is to read and print no lines there. */
+    batch self = {.program = {.arguments = arguments,
+                              .part = &part,
+                              .actions = no_actions,
+                              .streams_are_wire = true,
+                              .on_signal = plw_program_stop},
+                  .options = options};
+    const char *type = options->type ? options->type : "file_content";
+    size_t index = 0;
+    while (index < PLW_COUNT_OF(plw_roo_target_names) &&
+           strcmp(type, plw_roo_target_names[index]) != 0)
+        index++;
+    if (index == PLW_COUNT_OF(plw_roo_target_names))
+        return plw_usage_error(arguments,
+                               "--type takes file_content, llm_output, code_diff or "
+                               "generic_text, not \"%s\"",
+                               type);
+    self.type = (roo_v1_target_type)index;
+    int result = roo_session_create(&self.program, options, home, root);
+    if (result == PLW_GO_ON)
+        result = plw_program_open(&self.program);
+    result = plw_program_run(&self.program, result);
+    if (result == PLW_EXIT_FINE && (fflush(stdout) != 0 || ferror(stdout)))
+        return plw_usage_error(arguments, "cannot write standard output");
+    if (result != PLW_EXIT_FINE || self.has_bad_input)
+        return result == PLW_EXIT_FINE ? PLW_EXIT_USAGE : result;
+    if (self.has_findings)
+        return EXIT_FINDINGS;
+    return self.is_incomplete || !self.judged ? PLW_EXIT_BROKEN : PLW_EXIT_FINE;
+}

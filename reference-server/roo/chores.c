@@ -1,0 +1,80 @@
+/* Secrets and counts wait for a disk or a keychain, so a thread does them, one at a time and in
+ * order. */
+#include "roo/session.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+#define MOST_WAITING_BYTES ((size_t)64 << 20)
+
+typedef struct roo_chore {
+    struct roo_chore *prev, *next;
+    uv_work_t request;
+    roo_session *session;
+    errand work;
+    uint64_t number;
+    size_t size;
+    roo_driver_task task;
+    plw_str value;
+} roo_chore;
+
+static void carry_out(uv_work_t *request) {
+    roo_chore *chore = request->data;
+    const roo_driver_task *task = &chore->task;
+    bool is_secret = task->kind == ROO_DRIVER_TASK_SECRET;
+    plw_str name = is_secret ? task->as.secret.extension : task->as.count.extension;
+    const char *data = roo_place_of(&chore->work, chore->session->home, "data", name.data);
+    if (is_secret)
+        roo_use_secret(&chore->work, data, &task->as.secret, &chore->value);
+    else
+        roo_add_counts(&chore->work, data, &task->as.count);
+}
+
+static void conclude(roo_chore *chore) {
+    plw_program *program = chore->session->program;
+    const char *error = chore->work.error;
+    if (error)
+        plw_program_log(program, "%s", error);
+    if (chore->task.kind == ROO_DRIVER_TASK_SECRET)
+        plw_loop_pump(program->loop,
+                      plw_roo_host_secret_done(program->machine, chore->task.as.secret.extension,
+                                               chore->number, error, chore->value,
+                                               plw_loop_now(program->loop)));
+    errand_end(&chore->work);
+    free(chore);
+}
+
+static void on_done(uv_work_t *request, int status) {
+    roo_chore *chore = request->data;
+    roo_session *session = chore->session;
+    (void)status;
+    DL_DELETE(session->chores, chore);
+    if (session->chores)
+        uv_queue_work(request->loop, &session->chores->request, carry_out, on_done);
+    conclude(chore);
+    roo_session_settle(session);
+}
+
+void roo_queue_chore(roo_session *session, uint64_t number, plw_str text) {
+    plw_loop *loop = session->program->loop;
+    roo_chore *chore = malloc(sizeof *chore);
+    if (!chore) {
+        plw_loop_pump(loop, PLW_ERR_MEMORY);
+        return;
+    }
+    *chore =
+        (roo_chore){.request.data = chore, .session = session, .number = number, .size = text.size};
+    errand_begin(&chore->work);
+    size_t waiting = text.size;
+    for (const roo_chore *each = session->chores; each; each = each->next)
+        waiting += each->size;
+    if (roo_driver_task_decode(&chore->task, text, &chore->work.arena, NULL) != PLW_OK ||
+        waiting > MOST_WAITING_BYTES) {
+        errand_fail(&chore->work, "too much is waiting to be stored");
+        conclude(chore);
+        return;
+    }
+    DL_APPEND(session->chores, chore);
+    if (session->chores == chore)
+        uv_queue_work(plw_loop_uv(loop), &chore->request, carry_out, on_done);
+}

@@ -1,0 +1,48 @@
+/* The opt-in counts. They never leave this computer. */
+#include "roo/store.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* An extension that puts the user's text into its codes must not fill the disk with it. */
+#define MOST_KINDS 500
+#define LONGEST_CODE 128
+
+static bool add(errand *work, const char *path, const roo_driver_task_count *added) {
+    roo_stored_counts counts = {0};
+    plw_str text = PLW_STR("");
+    plw_error err;
+    if (roo_exists(path) && !roo_read_text(work, &text, path, ROO_LARGEST_JSON))
+        return false;
+    if (text.size && roo_stored_counts_decode(&counts, text, &work->arena, &err) != PLW_OK)
+        return errand_blame(work, path, text, &err);
+    size_t count = counts.entries.count;
+    roo_stored_tally *all = errand_alloc(work, (count + MOST_KINDS) * sizeof *all);
+    if (count)
+        memcpy(all, counts.entries.items, count * sizeof *all);
+    for (size_t i = 0; i < added->findings.count; i++) {
+        const roo_driver_task_count_findings_item *each = &added->findings.items[i];
+        size_t at = 0;
+        while (at < count && !(plw_str_equal(all[at].errorCode, each->errorCode) &&
+                               plw_str_equal(all[at].severity, each->severity)))
+            at++;
+        if (at == count && count < MOST_KINDS && each->errorCode.size <= LONGEST_CODE)
+            all[count++] =
+                (roo_stored_tally){.errorCode = each->errorCode, .severity = each->severity};
+        if (at < count)
+            all[at].total++;
+    }
+    counts.entries = (roo_stored_counts_entries){all, count};
+    return roo_stored_counts_encode(&text, &counts, &work->arena, NULL) == PLW_OK
+               ? roo_write_atomically(work, path, text)
+               : errand_fail(work, "out of memory");
+}
+
+bool roo_add_counts(errand *work, const char *data, const roo_driver_task_count *added) {
+    int lock = roo_lock(work, data);
+    if (lock < 0)
+        return false;
+    bool is_added = add(work, errand_format(work, "%s/counts.json", data), added);
+    close(lock);
+    return is_added;
+}

@@ -1,0 +1,222 @@
+/* The commands that pack extensions, and change or show what is installed. */
+#include "roo/session.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char *const meanings[ROO_PERMISSION_COUNT] = {
+    "read every file of the workspace", "read and change every file of the workspace",
+    "use the network, this computer's own ports included", "keep secrets of its own"};
+
+static const char *spell_permissions(errand *work, const roo_package *package) {
+    const char *text = "";
+    for (unsigned i = 0; i < ROO_PERMISSION_COUNT; i++)
+        if (plw_roo_requested(&package->manifest) & 1U << i)
+            text = errand_format(work, "%s%s%s%s", text, text[0] ? ", " : "",
+                                 plw_roo_permission_names[i],
+                                 package->granted & 1U << i ? "" : " (not granted)");
+    return text[0] ? text : "no permissions";
+}
+
+static void show(errand *work, const roo_package *package, const roo_options *options) {
+    const roo_v1_manifest *manifest = &package->manifest;
+    plw_str requested[ROO_PERMISSION_COUNT];
+    plw_str granted[ROO_PERMISSION_COUNT];
+    roo_stored_listed listed = {
+        .name = manifest->name,
+        .version = manifest->version,
+        .publisher = manifest->publisher,
+        .enabled = package->enabled,
+        .requested = {requested, plw_roo_name_permissions(requested, plw_roo_requested(manifest))},
+        .granted = {granted, plw_roo_name_permissions(granted, package->granted)}};
+    plw_str line;
+    if (!options->json)
+        printf("%s %s by %s: %s; %s\n", manifest->name.data, manifest->version.data,
+               roo_harmless(work, manifest->publisher), package->enabled ? "enabled" : "disabled",
+               spell_permissions(work, package));
+    else if (roo_stored_listed_encode(&line, &listed, &work->arena, NULL) == PLW_OK)
+        printf("%.*s\n", (int)line.size, line.data);
+}
+
+static void list(errand *work, const roo_options *options, const char *home) {
+    roo_package package;
+    for (const char **name = roo_names_in(work, errand_format(work, "%s/extensions", home)); *name;
+         name++)
+        if (roo_read_installed(work, &package, home, *name))
+            show(work, &package, options);
+}
+
+static void pack(errand *work, const roo_options *options) {
+    roo_package package;
+    if (!roo_read_package(work, &package, options->pack, options->pack) ||
+        !roo_check_package(work, &package, options->pack))
+        return;
+    const char *archive = options->output
+                              ? options->output
+                              : errand_format(work, "%s-%s.zip", package.manifest.name.data,
+                                              package.manifest.version.data);
+    if (roo_pack(work, package.folder, archive, true))
+        puts(archive);
+}
+
+/* Those of `wanted` that the user agrees to. */
+static unsigned ask(const roo_package *package, unsigned wanted) {
+    unsigned agreed = 0;
+    char answer[256];
+    for (unsigned i = 0; i < ROO_PERMISSION_COUNT; i++) {
+        if (!(wanted & 1U << i))
+            continue;
+        fprintf(stderr, "%s asks for %s, to %s. ", package->manifest.name.data,
+                plw_roo_permission_names[i], meanings[i]);
+        if (!isatty(STDIN_FILENO)) {
+            fprintf(stderr, "To agree: --grant %s %s\n", package->manifest.name.data,
+                    plw_roo_permission_names[i]);
+            continue;
+        }
+        fputs("Agree? [y/N] ", stderr);
+        if (fgets(answer, sizeof answer, stdin) && (answer[0] == 'y' || answer[0] == 'Y'))
+            agreed |= 1U << i;
+    }
+    return agreed;
+}
+
+static bool stage(errand *work, roo_package *out, const char *source, const char *draft) {
+    const char *code = errand_format(work, "%s/code", draft);
+    const char *archive = source;
+    struct stat status;
+    if (stat(source, &status) != 0)
+        return errand_cannot(work, "read", source);
+    if (!roo_remove_tree(work, draft) || !roo_make_folders(work, draft))
+        return false;
+    /* A folder goes the way of a package, so that the same rules hold for both. */
+    if (S_ISDIR(status.st_mode)) {
+        archive = errand_format(work, "%s/package.zip", draft);
+        if (!roo_read_package(work, out, source, source) ||
+            !roo_pack(work, out->folder, archive, false))
+            return false;
+    }
+    return roo_unpack(work, archive, code) && (archive == source || unlink(archive) == 0) &&
+           roo_read_package(work, out, code, source) && roo_check_package(work, out, source);
+}
+
+static bool inherit(errand *work, roo_package *package, const char *home) {
+    roo_package old;
+    if (!roo_read_installed(work, &old, home, package->manifest.name.data))
+        return false;
+    if (!plw_str_equal(old.manifest.publisher, package->manifest.publisher))
+        return errand_fail(work, "%s is installed from the publisher %s; uninstall that first",
+                           old.manifest.name.data, old.manifest.publisher.data);
+    package->enabled = old.enabled;
+    package->granted = old.granted & plw_roo_requested(&package->manifest);
+    return true;
+}
+
+/* Code and permissions change in one step. The old ones end up in `draft`. */
+static bool put_in_place(errand *work, const char *draft, const char *place) {
+#if defined(__linux__)
+    int folder = open(draft, O_RDONLY | O_CLOEXEC);
+    if (folder >= 0) {
+        syncfs(folder);
+        close(folder);
+    }
+    if (renameat2(AT_FDCWD, draft, AT_FDCWD, place, RENAME_EXCHANGE) == 0)
+        return true;
+#endif
+    if (rename(draft, place) == 0)
+        return true;
+    return errno == ENOTEMPTY || errno == EEXIST
+               ? errand_fail(work,
+                             "this file system cannot replace %s in one step; uninstall it "
+                             "with --keep-data first",
+                             place)
+               : errand_cannot(work, "write", place);
+}
+
+static void install(errand *work, const roo_options *options, const char *home, const char *draft) {
+    roo_package package = {0};
+    unsigned allowed = options->yes ? ~0U : 0;
+    if ((options->allow && !roo_read_permissions(work, &allowed, options->allow)) ||
+        !stage(work, &package, options->install, draft))
+        return;
+    const char *place = roo_place_of(work, home, "extensions", package.manifest.name.data);
+    if (roo_exists(place) && !inherit(work, &package, home))
+        return;
+    unsigned requested = plw_roo_requested(&package.manifest);
+    package.granted |= requested & allowed;
+    package.granted |= ask(&package, requested & ~package.granted);
+    package.place = draft;
+    if (roo_write_state(work, &package) &&
+        roo_make_folders(work, errand_format(work, "%s/extensions", home)) &&
+        put_in_place(work, draft, place))
+        show(work, &package, options);
+}
+
+static void uninstall(errand *work, const roo_options *options, const char *home,
+                      const char *draft) {
+    const char *place = roo_place_of(work, home, "extensions", options->uninstall);
+    const char *data = roo_place_of(work, home, "data", options->uninstall);
+    if (!place || (!roo_exists(place) && (options->keep_data || !roo_exists(data)))) {
+        errand_fail(work, "no extension named %s is installed", options->uninstall);
+        return;
+    }
+    if (roo_exists(place) && (!roo_remove_tree(work, draft) || rename(place, draft) != 0))
+        errand_cannot(work, "remove", place);
+    else if (!options->keep_data && roo_forget_secrets(work, data))
+        roo_remove_tree(work, data);
+}
+
+static void change(errand *work, const plw_arguments *arguments, const roo_options *options,
+                   const char *home) {
+    const char *about_permissions = options->grant ? options->grant : options->revoke;
+    const char *about_state = options->enable ? options->enable : options->disable;
+    roo_package package;
+    unsigned named = 0;
+    if (!roo_read_installed(work, &package, home, about_state ? about_state : about_permissions))
+        return;
+    for (size_t i = 0; i < arguments->operand_count; i++)
+        if (!roo_read_permissions(work, &named, arguments->operands[i]))
+            return;
+    unsigned requested = plw_roo_requested(&package.manifest);
+    if (named & ~requested) {
+        errand_fail(work, "%s does not ask for that; it has %s", about_permissions,
+                    spell_permissions(work, &package));
+        return;
+    }
+    if (about_state)
+        package.enabled = options->enable;
+    else if (options->grant)
+        package.granted |= named ? named : requested;
+    else
+        package.granted &= named ? ~named : 0;
+    if (roo_write_state(work, &package))
+        show(work, &package, options);
+}
+
+int roo_manage(const plw_arguments *arguments, const roo_options *options, const char *home) {
+    errand work;
+    int lock;
+    errand_begin(&work);
+    if (options->pack) {
+        pack(&work, options);
+    } else if (options->list) {
+        list(&work, options, home);
+    } else if ((lock = roo_lock(&work, home)) >= 0) {
+        const char *draft = errand_format(&work, "%s/draft", home);
+        if (options->install)
+            install(&work, options, home, draft);
+        else if (options->uninstall)
+            uninstall(&work, options, home, draft);
+        else
+            change(&work, arguments, options, home);
+        roo_remove_tree(&work, draft);
+        close(lock);
+    }
+    if (fflush(stdout) != 0)
+        errand_cannot(&work, "write", "standard output");
+    int result = work.error ? plw_usage_error(arguments, "%s", work.error) : PLW_EXIT_FINE;
+    errand_end(&work);
+    return result;
+}

@@ -1,0 +1,158 @@
+/* The extensions' processes, what they print, and what they use. */
+#include "roo/session.h"
+
+#include "net/source.h"
+
+#include "stdio_v1.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#define SAMPLE_MS 100
+#define MOST_LAST_LINES 40
+
+typedef struct roo_process {
+    struct roo_process *next;
+    roo_session *session;
+    const char *name;
+    uint64_t task;
+    plw_child *child; /* NULL once it has ended. */
+    bool is_given_up;
+    unsigned last_lines; /* How many it may still print once it is given up. */
+    int holders;         /* The child, and the reader of its standard error. */
+    plw_source errors;
+} roo_process;
+
+static void release(void *user) {
+    roo_process *process = user;
+    if (--process->holders == 0)
+        free(process);
+}
+
+static void pass_on(roo_process *process, plw_str line) {
+    plw_program *program = process->session->program;
+    errand work;
+    if (!process->is_given_up) {
+        plw_loop_pump(program->loop, plw_roo_host_printed(program->machine, process->task, line,
+                                                          plw_loop_now(program->loop)));
+    } else if (process->last_lines) {
+        process->last_lines--;
+        errand_begin(&work);
+        plw_program_log(program, "%s: %s", process->name, roo_harmless(&work, line));
+        errand_end(&work);
+    }
+}
+
+static void on_errors(void *user, plw_str bytes) {
+    roo_process *process = user;
+    if (!bytes.data) {
+        plw_source_close(&process->errors);
+        return;
+    }
+    for (const char *at = bytes.data, *end = at + bytes.size; at < end;) {
+        const char *stop = memchr(at, '\n', (size_t)(end - at));
+        pass_on(process, (plw_str){at, (size_t)((stop ? stop : end) - at)});
+        at = stop ? stop + 1 : end;
+    }
+}
+
+static void on_end(void *user, int status, int signal_number) {
+    roo_process *process = user;
+    roo_session *session = process->session;
+    process->child = NULL;
+    plw_source_drain(&process->errors);
+    plw_source_close(&process->errors);
+    if ((status || signal_number) && process->last_lines)
+        plw_program_log(session->program,
+                        signal_number ? "%s was ended by signal %d" : "%s exited with %d",
+                        process->name, signal_number ? signal_number : status);
+    LL_DELETE(session->processes, process);
+    release(process);
+    if (!session->processes && !session->is_closed)
+        uv_timer_stop(&session->sampler);
+    roo_session_settle(session);
+}
+
+static void sample(uv_timer_t *timer) {
+    roo_session *session = timer->data;
+    plw_program *program = session->program;
+    for (const roo_process *each = session->processes; each; each = each->next)
+        if (!each->is_given_up)
+            plw_loop_pump(program->loop, plw_roo_host_used(program->machine, each->task,
+                                                           roo_measure(plw_child_pid(each->child)),
+                                                           plw_loop_now(program->loop)));
+}
+
+static int spawn(roo_session *session, uint64_t task, const roo_package *package,
+                 const roo_launch *launch) {
+    plw_loop *loop = session->program->loop;
+    int errors[2];
+    int status = uv_pipe(errors, 0, 0);
+    if (status != 0)
+        return status;
+    roo_process *process = calloc(1, sizeof *process);
+    plw_child_options options = {launch->arguments, package->folder, on_end, process};
+    plw_child_setup setup = {.environment = launch->environment,
+                             .descriptors = (const int[]){-1, -1, errors[1]},
+                             .descriptor_count = 3,
+                             .link = task,
+                             .tethered = !session->bwrap || !package->text.size,
+                             .solitary = true};
+    status = process ? plw_child_start_with(&process->child, loop, &options, &setup) : UV_ENOMEM;
+    close(errors[1]);
+    if (status != 0) {
+        close(errors[0]);
+        free(process);
+        return status;
+    }
+    process->session = session;
+    process->name = package->text.size ? package->manifest.name.data : "plugin";
+    process->task = task;
+    process->last_lines = MOST_LAST_LINES;
+    process->errors.on_bytes = on_errors;
+    process->errors.on_closed = release;
+    process->errors.user = process;
+    plw_source_open(&process->errors, plw_loop_uv(loop), errors[0]);
+    process->holders = process->errors.open ? 2 : 1;
+    LL_PREPEND(session->processes, process);
+    if (!uv_is_active((uv_handle_t *)&session->sampler))
+        uv_timer_start(&session->sampler, sample, SAMPLE_MS, SAMPLE_MS);
+    return 0;
+}
+
+void roo_start_process(roo_session *session, uint64_t task, const roo_package *package) {
+    plw_program *program = session->program;
+    roo_launch launch;
+    errand work;
+    errand_begin(&work);
+    int status = roo_plan_launch(&work, &launch, session, package)
+                     ? spawn(session, task, package, &launch)
+                     : 0;
+    if (status != 0)
+        errand_fail(&work, "%s: %s", launch.arguments[0], uv_strerror(status));
+    if (work.error)
+        plw_loop_pump(program->loop, plw_roo_host_failed(program->machine, task, work.error,
+                                                         plw_loop_now(program->loop)));
+    errand_end(&work);
+}
+
+void roo_stop_process(roo_session *session, uint64_t task, bool at_once) {
+    roo_process *process;
+    LL_SEARCH_SCALAR(session->processes, process, task, task);
+    if (!process)
+        return;
+    process->is_given_up = true;
+    if (at_once)
+        process->last_lines = 0;
+    if (process->child && at_once)
+        plw_child_kill(process->child);
+    else if (process->child)
+        plw_child_stop_after(process->child, STDIO_V1_EXIT_WITHIN_MS);
+}
+
+void roo_abandon_processes(roo_session *session) {
+    for (const roo_process *each = session->processes; each; each = each->next)
+        roo_stop_process(session, each->task, true);
+}
