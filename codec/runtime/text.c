@@ -85,13 +85,13 @@ static bool read_code_unit(const char *at, const char *end, uint32_t *unit) {
 }
 
 size_t plw_escape_decode(const char *at, const char *end, uint32_t *code_point) {
-    static const char letters[] = "\"\\/bfnrt";
-    static const char meanings[] = "\"\\/\b\f\n\r\t";
+    static const unsigned char meanings[256] = {
+        ['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
+        ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
     if (end - at < 2)
         return 0;
-    const char *letter = memchr(letters, at[1], sizeof letters - 1);
-    if (letter) {
-        *code_point = (uint32_t)meanings[letter - letters];
+    if (meanings[(unsigned char)at[1]]) {
+        *code_point = meanings[(unsigned char)at[1]];
         return 2;
     }
     if (!read_code_unit(at, end, code_point))

@@ -98,14 +98,13 @@ bool plw_write_double(plw_writer *writer, double value, const plw_number_rule *r
 }
 
 static bool write_escape(plw_writer *writer, unsigned char byte) {
-    static const char special[] = "\"\\\b\f\n\r\t";
-    static const char letters[] = "\"\\bfnrt";
+    static const char letters[256] = {['"'] = '"',  ['\\'] = '\\', ['\b'] = 'b', ['\f'] = 'f',
+                                      ['\n'] = 'n', ['\r'] = 'r',  ['\t'] = 't'};
     static const char hex[] = "0123456789abcdef";
-    const char *found = memchr(special, byte, sizeof special - 1);
     char escape[] = {'\\', 'u', '0', '0', hex[byte >> 4], hex[byte & 15]};
-    if (found)
-        escape[1] = letters[found - special];
-    return plw_write_text(writer, (plw_str){escape, found ? 2 : sizeof escape});
+    if (letters[byte])
+        escape[1] = letters[byte];
+    return plw_write_text(writer, (plw_str){escape, letters[byte] ? 2 : sizeof escape});
 }
 
 bool plw_write_string(plw_writer *writer, plw_str value, const plw_string_rule *rule) {

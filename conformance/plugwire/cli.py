@@ -22,6 +22,7 @@ _TEST_EPILOG = f"""\
 
 examples:
   plugwire test codehydra --vscode ./my-extension
+  plugwire test roo --extension ./my-detector
   plugwire test codehydra --quick -- python my_plugin.py
   plugwire test codehydra --role host --junit report.xml -- ./my-host --port {{port}}
   plugwire test ./my-protocol --role codec -- ./my-codec
@@ -94,6 +95,7 @@ def _add_testee_arguments(parser: argparse.ArgumentParser, roles: Sequence[str])
     add = parser.add_argument_group("the testee").add_argument
     add("--role", choices=roles, help="what it is (default: plugin)")
     add("--vscode", metavar="DIR", type=Path, help="a VS Code extension: its folder, or a .vsix")
+    add("--extension", metavar="DIR", type=Path, help="a roo extension's folder")
     add(
         "--vscode-shim",
         metavar="FILE",
@@ -154,7 +156,9 @@ def _add_testee_arguments(parser: argparse.ArgumentParser, roles: Sequence[str])
 
 
 def _add_test_arguments(test: argparse.ArgumentParser) -> None:
-    test.usage = "plugwire test PROFILE [OPTION...] (-- COMMAND... | --vscode DIR)"
+    test.usage = (
+        "plugwire test PROFILE [OPTION...] (-- COMMAND... | --vscode DIR | --extension DIR)"
+    )
     test.add_argument("profile", metavar="PROFILE", nargs="?", help=_PROFILE_HELP)
     test.add_argument(
         "--config", metavar="FILE", type=Path, help="settings (default: plugwire.toml)"

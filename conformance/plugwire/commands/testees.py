@@ -4,7 +4,7 @@ import contextlib
 from argparse import Namespace
 from collections.abc import Callable
 
-from plugwire.adapters import vscode
+from plugwire.adapters import roo, vscode
 from plugwire.engine import system
 from plugwire.engine.settings import Fill, Settings
 from plugwire.errors import UsageError
@@ -17,7 +17,12 @@ def check_combination(arguments: Namespace, protocol: Protocol) -> None:
         f"{protocol.name} has no port for --vscode, --port-env or --port-from": uses_port
         and protocol.binding == "stdio",
         "give the testee as `-- COMMAND...` or as --vscode DIR": not arguments.command
-        and not arguments.vscode,
+        and not arguments.vscode
+        and not arguments.extension,
+        "--extension is for a plugin of the profile roo": arguments.extension
+        and (protocol.name != "roo" or arguments.role != "plugin"),
+        "give `-- COMMAND...` or --extension DIR, not both": arguments.command
+        and arguments.extension,
         "give `-- COMMAND...` or --vscode DIR, not both": arguments.command and arguments.vscode,
         f"--vscode tests a plugin, not a {arguments.role}": arguments.vscode
         and arguments.role != "plugin",
@@ -35,6 +40,7 @@ def command_line(arguments: Namespace, *more: str) -> str:
     valued = [
         ("--role", arguments.role if arguments.role != "plugin" else None),
         ("--vscode", arguments.vscode),
+        ("--extension", arguments.extension),
         *(("--vscode-shim", each) for each in arguments.vscode_shim),
         *(("--setting", "=".join(each)) for each in arguments.setting),
         *(("--env", "=".join(each)) for each in arguments.env),
@@ -58,8 +64,13 @@ def command_line(arguments: Namespace, *more: str) -> str:
 
 
 def settings(arguments: Namespace, tidy: contextlib.ExitStack) -> Settings:
+    extension_command = roo.command(arguments.extension) if arguments.extension else []
+    env = dict(arguments.env)
+    if arguments.extension:
+        env[roo.FOLDER_VARIABLE] = str(arguments.extension.resolve())
+
     def own_command(fill: Fill) -> list[str]:
-        return [fill(word) for word in arguments.command]
+        return extension_command or [fill(word) for word in arguments.command]
 
     command: Callable[[Fill], list[str]] = own_command
     if arguments.vscode:
@@ -70,7 +81,7 @@ def settings(arguments: Namespace, tidy: contextlib.ExitStack) -> Settings:
     return Settings(
         role=arguments.role,
         command=command,
-        env=dict(arguments.env),
+        env=env,
         port_in_template=any("{port}" in each for each in templates),
         port_env=arguments.port_env,
         port_from=arguments.port_from,

@@ -50,6 +50,10 @@ def _check_rows(profile: Profile, arguments: Namespace) -> Exit:
         )
         for row in rows.ROWS
     ]
+    if profile.version_cases:
+        cases += [
+            each for each in profile.cases([arguments.role]) if each.name in profile.version_cases
+        ]
     terminal = Terminal()
     began = time.monotonic()
     with contextlib.ExitStack() as tidy:
@@ -96,10 +100,9 @@ def _builds(role: str, texts: Sequence[str], arguments: Namespace) -> list[pairs
 def _check_pairs(profile: Profile, arguments: Namespace) -> Exit:
     if not arguments.hosts or not arguments.plugins:
         raise UsageError("pairing needs both --host and --plugin")
-    if arguments.command or arguments.vscode or arguments.role or arguments.setting:
-        raise UsageError(
-            "--host and --plugin go without --role, --vscode, --setting and `-- COMMAND`"
-        )
+    testee = arguments.command or arguments.vscode or arguments.extension
+    if testee or arguments.role or arguments.setting:
+        raise UsageError("--host and --plugin go without --role, --setting and any other testee")
     hosts = _builds("host", arguments.hosts, arguments)
     plugins = _builds("plugin", arguments.plugins, arguments)
     outputs.clear(arguments)

@@ -82,6 +82,8 @@ class Profile:
     """If it has several. Cases over any but the first have it in their name."""
     first_request: Mapping[str, Any] | None = None
     """A harmless driver action that makes one side send a request, for pairing real builds."""
+    version_cases: Sequence[str] = ()
+    """The names of its own cases that `plugwire versions` runs too."""
 
     @cached_property
     def requirements(self) -> dict[str, spec.Requirement]:

@@ -13,6 +13,7 @@ _MODULES = {
     "agent@1": "agent",
     "codehydra@1": "codehydra",
     "hivesync@1": "hivesync",
+    "roo@1": "roo",
     "wormhole@1": "wormhole",
 }
 

@@ -44,12 +44,12 @@ def _table(*columns: str) -> Table:
 
 
 def _row(result: Result, meeting: Meeting | None) -> dict[str, Any]:
-    duty = next(row.duty for row in ROWS if row.name == result.case.name)
+    duty = next((row.duty.value for row in ROWS if row.name == result.case.name), None)
     seen = result.findings[0].received if result.findings else result.reason
     return {
         "peer": result.case.name,
         "version": meeting.offered if meeting else None,
-        "required": duty.value,
+        "required": duty or ", ".join(result.case.covers),
         "happened": meeting.story if meeting else seen.partition("\n")[0],
         "outcome": result.outcome.value,
         "requirements": [each.requirement for each in result.findings] or list(result.case.covers),
