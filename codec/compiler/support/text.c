@@ -63,14 +63,23 @@ const char *format(const char *pattern, ...) {
     return text;
 }
 
+/* A terminal would obey it, or it would reorder the line. */
+static bool is_control(uint32_t character) {
+    return character < 0x20 || (character >= 0x7F && character < 0xA0) ||
+           (character >= 0x2028 && character <= 0x202E) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
 static void add_escaped(buffer *out, plw_str text, const char *backslashed) {
     for (size_t at = 0; at < text.size;) {
         uint32_t character;
         size_t size = plw_utf8_decode(text.data + at, text.data + text.size, &character);
+        /* CI services take "##[" anywhere in a line for a command. */
+        bool opens_command = at >= 2 && memcmp(text.data + at - 2, "##[", 3) == 0;
         at += size ? size : 1;
         if (!size) {
             buffer_code_point(out, PLW_REPLACEMENT_CHARACTER);
-        } else if (character < 0x20 || (character >= 0x7F && character < 0xA0)) {
+        } else if (is_control(character) || opens_command) {
             buffer_puts(out, format("\\u%04x", (unsigned)character));
         } else {
             if (character < 0x80 && strchr(backslashed, (int)character))

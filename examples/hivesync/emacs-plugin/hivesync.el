@@ -150,7 +150,8 @@
   (hivesync--show "reload_file" :file_path path :text "Refactored"))
 
 (defun hivesync--react (type payload)
-  "React to a message of TYPE with PAYLOAD.  Return how it ends a request, if it does."
+  "React to a message of TYPE with PAYLOAD.
+Return how it ends a request, if it does."
   (cl-flet ((text (name) (let ((value (gethash name payload)))
                            (cl-check-type value string)
                            value)))

@@ -74,8 +74,10 @@ def test_100000_messages_are_each_delivered_once_and_in_order(program):
         consuming = [pool.submit(consume_all, host.port, name, 4 * each) for name in names]
         sent = list(pool.map(lambda number: publish_all(host.port, number, each), publishers))
         first, *others = [future.result() for future in consuming]
-        for name in names:
-            assert link.ask(get(f"p?consumer={name}&wait=0")) == (200, [])
+        # The host may have closed the first link by now, for being idle.
+        with Link(host.port) as last:
+            for name in names:
+                assert last.ask(get(f"p?consumer={name}&wait=0")) == (200, [])
     assert all(other == first for other in others)
     for publisher, accepted in enumerate(sent):
         assert sorted(accepted) == list(range(each))

@@ -226,3 +226,11 @@ def test_wrong_usage_exits_2(tmp_path, run, arguments, complaint):
     write_pair(tmp_path, True, True)
     done = run(*arguments.split())
     assert (done.returncode, done.stdout) == (2, "") and complaint in done.stderr
+
+
+def test_text_cannot_reorder_a_line_or_command_a_ci_service(tmp_path):
+    (tmp_path / "old.json").write_text(json.dumps({"enum": ["a", "\u202e##[error]x"]}))
+    (tmp_path / "new.json").write_text(json.dumps({"enum": ["a"]}))
+    done = execute(COMPILER, "diff", tmp_path / "old.json", tmp_path / "new.json")
+    assert done.returncode == 1 and "error]x" in done.stdout
+    assert "\u202e" not in done.stdout and "##[" not in done.stdout
