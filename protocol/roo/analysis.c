@@ -134,7 +134,8 @@ static void on_detected(rpc_peer *peer, const rpc_outcome *outcome) {
     const detection *run = (const void *)outcome->context.data;
     rpc_outcome checked = *outcome;
     plw_error err;
-    extension->cpu.spent = 0;
+    /* One that logs a line for each of many quick calls is at work, and no flood. */
+    extension->cpu.spent = extension->refusals.spent = 0;
     if (checked.kind == RPC_RESULT && take_findings(extension, run, checked.text, &err) != PLW_OK)
         plw_rpc_invalidate(peer->core, &checked, &err);
     if (checked.kind == RPC_ERROR) {

@@ -12,7 +12,9 @@ static plw_status set_registered(rpc_peer *peer, rpc_ticket ticket, plw_str id, 
     roo_v1_manifest_contributes_errorDetectors declared =
         extension->manifest.contributes.errorDetectors;
     size_t index = 0;
-    if (!plw_roo_admit(extension, ticket))
+    /* It counts, but is served all the same, or a talkative start would cost the detectors. */
+    plw_roo_admit(extension, 0);
+    if (!extension->task)
         return PLW_OK;
     while (index < declared.count && !plw_str_equal(declared.items[index].id, id))
         index++;

@@ -1,7 +1,9 @@
 """The reference host's commands."""
 
 import json
+import os
 import stat
+import subprocess
 import zipfile
 
 import pytest
@@ -54,6 +56,15 @@ def test_an_extension_cannot_steer_the_terminal(desk):
     done = desk.run("--analyze", "a.txt", code=1)
     assert done.stdout == "a.txt:1:1: info: a?[2J b [a/E]\n"
     assert "\x1b" not in done.stderr
+
+
+def test_a_terminal_is_asked_about_each_permission(desk):
+    words = [*desk.command, "--install", desk.write("a", permissions=["network", "secrets"])]
+    keyboard, terminal = os.openpty()
+    with os.fdopen(keyboard, "wb", 0) as typed, os.fdopen(terminal) as stdin:
+        typed.write(b"\ny\n")
+        subprocess.run(words, stdin=stdin, check=True, capture_output=True, timeout=20)
+    assert listed(desk)["granted"] == ["secrets"]
 
 
 def test_an_update_needs_consent_for_what_it_adds(desk):

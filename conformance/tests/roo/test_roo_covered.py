@@ -18,7 +18,6 @@ def test_the_references_pass_strictly(tmp_path, role, scale):
     [
         ("regex-linter", ""),
         ("output-checker", "findings-are-valid"),
-        ("python-detector", "findings-are-valid"),
         pytest.param("output-checker", "", marks=full),
         pytest.param("python-detector", "", marks=full),
     ],
@@ -42,6 +41,7 @@ def test_versions_checks_the_engine_range(desk, wanted, code):
     assert "ROO-ENGINE" in done.stdout
 
 
+@full
 def test_the_references_can_be_paired(tmp_path):
     builds = ["--host", f"{SERVER_PROGRAM} roo", "--plugin", f"{CLIENT_PROGRAM} roo"]
     done = execute(*PLUGWIRE, "versions", "roo", *builds, env={"XDG_DATA_HOME": str(tmp_path)})

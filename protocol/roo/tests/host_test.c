@@ -85,6 +85,27 @@ static void cpu_is_forgiven_with_time_and_with_answers(void) {
     CU_ASSERT(reports("'reason':'cpu'"));
 }
 
+static void talk(int lines) {
+    for (int i = 0; i < lines; i++)
+        plw_roo_host_printed(machine, LINK, PLW_STR(""), now);
+}
+
+static void only_talk_without_answers_is_a_flood(void) {
+    begin();
+    hear(LINK, "'id':1,'result':{'protocolVersion':'1.0'}");
+    for (int round = 0; round < 20; round++, events())
+        talk(100);
+    hear(LINK, "'id':1,'method':'registerDetector','params':{'detectorId':'d'}");
+    hear(LINK, "'id':2,'result':{}");
+    act(ANALYZE);
+    hear(LINK, "'id':3,'result':null");
+    talk(2000);
+    plw_str told = events();
+    CU_ASSERT(strstr(told.data, "'outcome':'ok'") && !strstr(told.data, "extension_stopped"));
+    talk(1);
+    CU_ASSERT(reports("'reason':'flood'"));
+}
+
 static void enabling_during_deactivation_starts_it_again(void) {
     begin_active();
     act(ANALYZE);
@@ -101,4 +122,6 @@ static void enabling_during_deactivation_starts_it_again(void) {
 CU_TestInfo tests[] = {TEST(an_analysis_ends_when_its_extension_never_starts),
                        TEST(a_late_analysis_leaves_the_newer_problems),
                        TEST(cpu_is_forgiven_with_time_and_with_answers),
-                       TEST(enabling_during_deactivation_starts_it_again), CU_TEST_INFO_NULL};
+                       TEST(only_talk_without_answers_is_a_flood),
+                       TEST(enabling_during_deactivation_starts_it_again),
+                       CU_TEST_INFO_NULL};

@@ -29,7 +29,8 @@ export interface TaskContext {
 }
 
 export interface AnalysisTarget {
-  targetType: TargetType;
+  /** A later version may have further types. */
+  targetType: TargetType | (string & {});
   /** Untrusted text. */
   content: string;
   /** Absolute, and inside `workspaceRoot`. */
