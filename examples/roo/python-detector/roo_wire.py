@@ -43,6 +43,9 @@ def _read_body() -> bytes:
     while (line := sys.stdin.buffer.readline()) != b"\r\n":
         if not line:
             sys.exit(0)
+        if line.endswith(b"\n") and b":" not in line:
+            size = None
+            break
         if stated := re.fullmatch(rb"(?i)content-length:\s*(\d{1,9})\s*", line):
             size = int(stated[1])
     if size is None:
