@@ -45,7 +45,10 @@ static session *find_session(const activity *self, plw_str id) {
 }
 
 static void drop_session(activity *self, session *gone) {
-    LL_DELETE(self->sessions, gone);
+    session **holder = &self->sessions;
+    while (*holder != gone)
+        holder = &(*holder)->next;
+    *holder = gone->next;
     self->session_count--;
     free(gone);
 }
