@@ -2,14 +2,21 @@
  * find. */
 #include "roo/host.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #define MOST_OPEN_ANALYSES 256
+
+typedef struct roo_deadline {
+    struct roo_deadline *prev, *next;
+    plw_timer timer;
+} roo_deadline;
 
 typedef struct detection {
     roo_analysis *analysis;
     plw_str detector;
     plw_ms began;
+    roo_deadline *deadline;
 } detection;
 
 void plw_roo_free_analysis(roo_analysis *analysis) {
@@ -86,6 +93,12 @@ static plw_status check_findings(const roo_extension *extension, roo_v1_findings
     return PLW_OK;
 }
 
+static plw_status confine(roo_host *host, roo_v1_detected_error *error, plw_arena *arena,
+                          plw_error *err) {
+    return error->has_filePath ? plw_roo_confine(host, &error->filePath, arena, "/filePath", err)
+                               : PLW_OK;
+}
+
 static void keep(roo_extension *extension, const detection *run,
                  const roo_v1_detected_error *error) {
     roo_host *host = extension->host;
@@ -122,11 +135,39 @@ static plw_status take_findings(roo_extension *extension, const detection *run, 
         findings = reply.result.as.array;
     if (check_findings(extension, findings, err) != PLW_OK)
         return err->code;
-    for (size_t i = 0; i < findings.count; i++)
-        keep(extension, run, &findings.items[i]);
+    size_t before = run->analysis->finding_count;
+    for (size_t i = 0; i < findings.count; i++) {
+        roo_v1_detected_error error = findings.items[i];
+        if (confine(extension->host, &error, arena, err) != PLW_OK) {
+            run->analysis->finding_count = before;
+            note(extension, run, ROO_DRIVER_CONTRIBUTION_OUTCOME_FAILED, 0,
+                 plw_core_format(&extension->host->core, "/result/%zu/filePath: %s", i,
+                                 err->reason));
+            return PLW_OK;
+        }
+        keep(extension, run, &error);
+    }
     note(extension, run, ROO_DRIVER_CONTRIBUTION_OUTCOME_OK, findings.count, PLW_STR(""));
     plw_roo_count(extension, findings);
     return PLW_OK;
+}
+
+static void time_out(void *owner) {
+    roo_extension *extension = owner;
+    roo_host *host = extension->host;
+    plw_roo_halt(extension, ROO_DRIVER_STOP_REASON_TIMEOUT,
+                 plw_core_format(&host->core, "detect: no response within %" PRIu64 " ms",
+                                 host->options.detect_timeout));
+}
+
+/* Later calls may have waited behind this one, so their time starts anew. Earlier ones have not,
+ * and one that hangs is found however many others are answered. */
+static void end_deadline(roo_extension *extension, roo_deadline *ended, bool is_answered) {
+    roo_host *host = extension->host;
+    for (roo_deadline *each = ended->next; is_answered && each; each = each->next)
+        plw_core_after(&host->core, &each->timer, host->options.detect_timeout);
+    plw_timer_cancel(&host->core.timers, &ended->timer);
+    DL_DELETE(extension->deadlines, ended);
 }
 
 static void on_detected(rpc_peer *peer, const rpc_outcome *outcome) {
@@ -134,6 +175,7 @@ static void on_detected(rpc_peer *peer, const rpc_outcome *outcome) {
     const detection *run = (const void *)outcome->context.data;
     rpc_outcome checked = *outcome;
     plw_error err;
+    end_deadline(extension, run->deadline, checked.kind == RPC_RESULT || checked.kind == RPC_ERROR);
     /* One that logs a line for each of many quick calls is at work, and no flood. */
     extension->cpu.spent = extension->refusals.spent = 0;
     if (checked.kind == RPC_RESULT && take_findings(extension, run, checked.text, &err) != PLW_OK)
@@ -149,19 +191,27 @@ static void on_detected(rpc_peer *peer, const rpc_outcome *outcome) {
     release(extension->host, run->analysis);
 }
 
-static void detect(roo_extension *extension, const detection *run) {
+static void detect(roo_extension *extension, detection *run) {
     roo_host *host = extension->host;
-    rpc_request request = {"detect", .timeout = host->options.detect_timeout,
-                           .on_outcome = on_detected, .context = {(const char *)run, sizeof *run}};
+    rpc_request request = {"detect", .on_outcome = on_detected,
+                           .context = {(const char *)run, sizeof *run}};
     plw_error err;
+    run->deadline =
+        plw_core_check(&host->core, plw_arena_alloc(&run->analysis->arena, sizeof *run->deadline));
+    if (!run->deadline)
+        return;
+    *run->deadline = (roo_deadline){.timer = {.fire = time_out, .owner = extension}};
     run->analysis->asked.detectorId = run->detector;
     plw_core_use_wire_limits(&host->core);
     if (roo_v1_detect_params_encode(&request.params, &run->analysis->asked, &host->core.scratch,
                                     &err) == PLW_OK &&
-        plw_rpc_call(&extension->peer, &request, NULL, &err) == PLW_OK)
+        plw_rpc_call(&extension->peer, &request, NULL, &err) == PLW_OK) {
         run->analysis->open++;
-    else
+        DL_APPEND(extension->deadlines, run->deadline);
+        plw_core_after(&host->core, &run->deadline->timer, host->options.detect_timeout);
+    } else {
         note(extension, run, ROO_DRIVER_CONTRIBUTION_OUTCOME_FAILED, 0, plw_str_from(err.reason));
+    }
 }
 
 static void wait_for(roo_extension *extension, roo_analysis *analysis) {
@@ -174,21 +224,25 @@ static void wait_for(roo_extension *extension, roo_analysis *analysis) {
     analysis->open++;
 }
 
-static void consult(roo_extension *extension, roo_analysis *analysis) {
+static void consult(roo_extension *extension, roo_analysis *analysis, bool has_waited) {
     roo_v1_manifest_contributes_errorDetectors declared =
         extension->manifest.contributes.errorDetectors;
     bool may_have_one = extension->is_bare;
     for (size_t i = 0; i < declared.count; i++) {
-        detection run = {analysis, declared.items[i].id, extension->host->core.now};
+        detection run = {analysis, declared.items[i].id, extension->host->core.now, NULL};
         if (!is_chosen(extension, &declared.items[i], &analysis->asked))
             continue;
         may_have_one = true;
         if (extension->state == EXTENSION_ACTIVE && extension->registered[i])
             detect(extension, &run);
-        else if (extension->state == EXTENSION_STOPPED)
+        else if (extension->state == EXTENSION_ACTIVE)
+            note(extension, &run, ROO_DRIVER_CONTRIBUTION_OUTCOME_FAILED, 0,
+                 PLW_STR("the detector is not registered"));
+        else if (extension->state == EXTENSION_STOPPED ||
+                 (extension->state == EXTENSION_IDLE && has_waited))
             note_stopped(extension, &run);
     }
-    if (extension->state == EXTENSION_STARTING && may_have_one)
+    if ((extension->state == EXTENSION_STARTING || extension->next_cause.size) && may_have_one)
         wait_for(extension, analysis);
 }
 
@@ -198,7 +252,7 @@ void plw_roo_release_waiters(roo_extension *extension) {
     while (next) {
         roo_analysis *analysis = next->analysis;
         next = next->next;
-        consult(extension, analysis);
+        consult(extension, analysis, true);
         release(extension->host, analysis);
     }
 }
@@ -246,7 +300,7 @@ plw_status plw_roo_analyze(roo_host *host, plw_raw action, plw_raw target, plw_e
         plw_roo_fire(host, "onLanguage:", analysis->asked.analysisTarget.languageId);
     plw_roo_fire(host, "onAnalysisTarget:", plw_str_from(plw_roo_target_names[analysis->type]));
     for (roo_extension *each = host->extensions; each; each = each->next)
-        consult(each, analysis);
+        consult(each, analysis, false);
     release(host, analysis);
     return PLW_OK;
 }

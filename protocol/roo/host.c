@@ -374,7 +374,7 @@ plw_status plw_roo_host_used(plw_machine *host, uint64_t task, plw_roo_usage usa
 plw_status plw_roo_host_printed(plw_machine *host, uint64_t task, plw_str line, plw_ms now) {
     plw_core_enter(host, now);
     roo_extension *extension = running_as(host, task);
-    if (extension && plw_roo_admit(extension, 0))
+    if (extension && plw_roo_admit_line(extension))
         ROO_REPORT(host, said, .event = ROO_DRIVER_SAID_EVENT_LOG, .extension = extension->name,
                    .level = PLW_STR("stderr"),
                    .message = plw_utf8_valid(line) ? line : PLW_STR("(not UTF-8)"));

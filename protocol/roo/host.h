@@ -87,11 +87,14 @@ typedef struct roo_extension {
     extension_state state;
     plw_link task;       /* Of its process; 0 if it has none. */
     plw_str cause;       /* The event that started it, from its manifest. */
+    plw_str next_cause;  /* The first event that came while it was being deactivated. */
     bool is_misinformed; /* The settings changed while it could not be told. */
     char fault[256];
     bool *registered; /* By detector. */
     roo_waiter *waiters;
-    allowance calls, refusals, bytes, cpu;
+    struct roo_deadline *deadlines; /* Of its open calls of `detect`, oldest first. */
+    allowance calls, refusals, bytes, cpu, lines;
+    bool has_lost_lines;
     plw_ms cpu_seen;
 } roo_extension;
 
@@ -140,6 +143,7 @@ void plw_roo_set_enabled(roo_extension *extension, bool enabled);
 /* limits.c. Each is false if the message, or the bytes, are not to be served. */
 bool plw_roo_admit(roo_extension *extension, rpc_ticket ticket);
 bool plw_roo_admit_bytes(roo_extension *extension, size_t size);
+bool plw_roo_admit_line(roo_extension *extension);
 void plw_roo_check_usage(roo_extension *extension, plw_roo_usage usage);
 
 /* services.c */

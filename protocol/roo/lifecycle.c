@@ -25,15 +25,20 @@ static const plw_str *listens_for(const roo_extension *extension, plw_str event)
 }
 
 static void offer(roo_extension *extension, plw_str event) {
-    if (extension->state != EXTENSION_IDLE || !plw_roo_is_wanted(extension, NULL))
+    bool is_leaving = extension->state == EXTENSION_DEACTIVATING;
+    if ((extension->state != EXTENSION_IDLE && !is_leaving) || !plw_roo_is_wanted(extension, NULL))
         return;
     const plw_str *cause = listens_for(extension, event);
-    if (!cause)
+    if (cause && is_leaving && !extension->next_cause.size)
+        extension->next_cause = *cause;
+    if (!cause || is_leaving)
         return;
     extension->state = EXTENSION_STARTING;
     extension->cause = *cause;
     extension->task = extension->host->core.next_link++;
     extension->calls = extension->refusals = extension->bytes = extension->cpu = (allowance){0};
+    extension->lines = (allowance){0};
+    extension->has_lost_lines = false;
     extension->cpu_seen = 0;
     plw_rpc_open(&extension->peer, extension->task);
     plw_roo_task(extension->host, extension->task,
@@ -65,6 +70,8 @@ void plw_roo_halt(roo_extension *extension, roo_driver_stop_reason reason, plw_s
     /* One that has closed its output may still have something to say on standard error. */
     bool at_once = !is_orderly && reason != ROO_DRIVER_STOP_REASON_CRASHED &&
                    reason != ROO_DRIVER_STOP_REASON_UNSTARTABLE;
+    plw_str next_cause = extension->next_cause;
+    extension->next_cause = (plw_str){0};
     extension->task = 0;
     extension->state = is_orderly ? EXTENSION_IDLE : EXTENSION_STOPPED;
     keep_fault(extension, message);
@@ -74,6 +81,8 @@ void plw_roo_halt(roo_extension *extension, roo_driver_stop_reason reason, plw_s
                .message = plw_str_from(extension->fault));
     plw_roo_task(host, task, &(roo_driver_task){ROO_DRIVER_TASK_STOP, {.stop.at_once = at_once}});
     plw_rpc_close(&extension->peer);
+    if (next_cause.size)
+        offer(extension, next_cause);
     plw_roo_release_waiters(extension);
 }
 
@@ -174,10 +183,12 @@ static void dismiss(roo_extension *extension) {
 
 static void on_deactivated(rpc_peer *peer, const rpc_outcome *outcome) {
     roo_extension *extension = (roo_extension *)peer;
+    if (extension->state != EXTENSION_DEACTIVATING)
+        return;
     if (outcome->kind == RPC_TIMEOUT)
         plw_roo_halt_for(extension, "deactivate", outcome);
-    dismiss(extension);
-    offer(extension, PLW_STR("onStartup"));
+    else
+        dismiss(extension);
 }
 
 void plw_roo_reconsider(roo_extension *extension) {

@@ -31,6 +31,20 @@ bool plw_roo_admit(roo_extension *extension, rpc_ticket ticket) {
     return false;
 }
 
+/* Standard error has an allowance of its own, so that debugging prints cost nothing else. */
+bool plw_roo_admit_line(roo_extension *extension) {
+    plw_machine *core = &extension->host->core;
+    if (spend(&extension->lines, 0, ROO_V1_CALLS_PER_SECOND, core->now) + 1 <= ROO_V1_BURST_CALLS) {
+        extension->lines.spent++;
+        return true;
+    }
+    if (!extension->has_lost_lines)
+        plw_core_log(core, "%s: lines of standard error beyond the rate limit are dropped",
+                     extension->name.data);
+    extension->has_lost_lines = true;
+    return false;
+}
+
 bool plw_roo_admit_bytes(roo_extension *extension, size_t size) {
     if (spend(&extension->bytes, (double)size, BYTES_PER_SECOND, extension->host->core.now) <=
         BURST_BYTES)

@@ -139,8 +139,9 @@ static plw_status show_message(rpc_peer *peer, const rpc_message *message, plw_e
 }
 
 static void on_fault(rpc_peer *peer, const char *reason) {
-    (void)reason;
-    plw_roo_admit((roo_extension *)peer, 0);
+    roo_extension *extension = (roo_extension *)peer;
+    if (plw_roo_admit(extension, 0))
+        plw_core_log(peer->core, "%s: %s", extension->name.data, reason);
 }
 
 /* One of its calls may have ended the process already, and another have been started since. */

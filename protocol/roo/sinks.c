@@ -52,10 +52,20 @@ static const roo_v1_suggested_action *approvable(const roo_driver_policy *policy
     return NULL;
 }
 
-static void add_shown(plw_machine *core, roo_driver_finding_list *list,
-                      const roo_analysis *analysis, bool only_queued) {
+static bool is_wanted(const roo_host *host, const roo_finding *finding) {
+    return plw_roo_is_wanted(plw_roo_named(host, finding->shown.extension),
+                             &(roo_v1_detector){.id = finding->shown.detector});
+}
+
+static bool is_on_queue(const roo_host *host, const roo_finding *finding) {
+    return finding->is_queued && is_wanted(host, finding);
+}
+
+static void add_shown(roo_host *host, roo_driver_finding_list *list, const roo_analysis *analysis,
+                      bool only_queued) {
+    plw_machine *core = &host->core;
     for (size_t i = 0; i < analysis->finding_count; i++) {
-        if (only_queued && !analysis->findings[i].is_queued)
+        if (only_queued && !is_on_queue(host, &analysis->findings[i]))
             continue;
         roo_driver_finding *all = plw_core_check(
             core, plw_arena_append(&core->scratch, (void *)list->items, list->count, sizeof *all));
@@ -71,7 +81,7 @@ static void tell(roo_host *host, const roo_analysis *analysis) {
     roo_driver_analysis told = {
         .detectors = {analysis->contributions, analysis->contribution_count}};
     plw_str details;
-    add_shown(core, &told.findings, analysis, false);
+    add_shown(host, &told.findings, analysis, false);
     plw_core_use_driver_limits(core);
     if (!analysis->action.size)
         ROO_REPORT(core, analyzed, .analysis = told);
@@ -89,6 +99,35 @@ static void drop(roo_host *host, roo_analysis *page) {
     plw_roo_free_analysis(page);
 }
 
+static bool gave_no_result(const roo_analysis *analysis, const roo_driver_finding *earlier) {
+    for (size_t i = 0; i < analysis->contribution_count; i++) {
+        const roo_driver_contribution *each = &analysis->contributions[i];
+        if (plw_str_equal(each->extension, earlier->extension) &&
+            plw_str_equal(each->detector, earlier->detector))
+            return each->outcome != ROO_DRIVER_CONTRIBUTION_OUTCOME_OK;
+    }
+    return false;
+}
+
+/* No result does not mean that the problems are gone. They leave the queue, since their actions
+ * were meant for an older text. */
+static void carry_over(plw_machine *core, roo_analysis *analysis, const roo_analysis *earlier) {
+    for (size_t i = 0; i < earlier->finding_count; i++) {
+        roo_driver_finding shown = earlier->findings[i].shown;
+        if (!gave_no_result(analysis, &shown))
+            continue;
+        shown.error.data = plw_core_check(core, plw_arena_copy(&analysis->arena, shown.error));
+        roo_finding *all =
+            plw_core_check(core, plw_arena_append(&analysis->arena, analysis->findings,
+                                                  analysis->finding_count, sizeof *all));
+        if (!all || !shown.error.data)
+            return;
+        analysis->findings = all;
+        all[analysis->finding_count++] = (roo_finding){.shown = shown};
+        analysis->bytes += shown.error.size;
+    }
+}
+
 void plw_roo_publish(roo_host *host, roo_analysis *analysis) {
     roo_analysis *listed = host->problems;
     while (listed &&
@@ -102,6 +141,8 @@ void plw_roo_publish(roo_host *host, roo_analysis *analysis) {
         roo_finding *finding = &analysis->findings[i];
         const roo_v1_suggested_action *suggestion =
             approvable(&host->settings.autoApproval, &finding->error);
+        if (suggestion && !is_wanted(host, finding))
+            suggestion = NULL;
         finding->is_queued = !suggestion;
         if (suggestion)
             approve(host, finding, suggestion, ROO_DRIVER_APPROVED_BY_POLICY);
@@ -111,8 +152,10 @@ void plw_roo_publish(roo_host *host, roo_analysis *analysis) {
         plw_roo_free_analysis(analysis);
         return;
     }
-    if (listed)
+    if (listed) {
+        carry_over(&host->core, analysis, listed);
         drop(host, listed);
+    }
     while (host->problems && (host->page_count >= MOST_TARGETS ||
                               host->problem_bytes + analysis->bytes > MOST_BYTES ||
                               host->problem_count + analysis->finding_count > MOST_PROBLEMS))
@@ -148,7 +191,7 @@ plw_status plw_roo_list_action(void *owner, plw_raw id, plw_str line, plw_error 
     if (roo_driver_list_findings_decode(&asked, line, &host->core.scratch, err) != PLW_OK)
         return err->code;
     for (const roo_analysis *page = host->problems; page; page = page->next)
-        add_shown(&host->core, &listing.findings, page,
+        add_shown(host, &listing.findings, page,
                   asked.action == ROO_DRIVER_LIST_FINDINGS_ACTION_LIST_QUEUE);
     if (roo_driver_listing_encode(&details, &listing, &host->core.scratch, err) != PLW_OK)
         return err->code;
@@ -159,7 +202,7 @@ plw_status plw_roo_list_action(void *owner, plw_raw id, plw_str line, plw_error 
 static roo_finding *queued(const roo_host *host, uint64_t number) {
     for (const roo_analysis *page = host->problems; page; page = page->next)
         for (size_t i = 0; i < page->finding_count; i++)
-            if (page->findings[i].shown.number == number && page->findings[i].is_queued)
+            if (page->findings[i].shown.number == number && is_on_queue(host, &page->findings[i]))
                 return &page->findings[i];
     return NULL;
 }

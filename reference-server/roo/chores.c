@@ -3,6 +3,7 @@
 #include "roo/session.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 #include <utlist.h>
 
 #define MOST_WAITING_BYTES ((size_t)64 << 20)
@@ -18,16 +19,48 @@ typedef struct roo_chore {
     plw_str value;
 } roo_chore;
 
+/* NULL for --plugin. Manifests do not change, so any thread may read them. */
+static const roo_v1_manifest *manifest_of(const roo_session *session, plw_str name) {
+    for (size_t i = 0; !session->options->plugin && i < session->loaded_count; i++)
+        if (plw_str_equal(session->loaded[i].package.manifest.name, name))
+            return &session->loaded[i].package.manifest;
+    return NULL;
+}
+
+/* An extension runs on for a moment after it is uninstalled or loses a permission. */
+static bool is_entitled(roo_chore *chore, const roo_v1_manifest *manifest) {
+    errand *work = &chore->work;
+    roo_package now = {0};
+    if (!manifest || chore->session->options->extensions)
+        return true;
+    if (!roo_read_installed(work, &now, chore->session->home, manifest->name.data))
+        return false;
+    if (!plw_str_equal(now.manifest.publisher, manifest->publisher))
+        return errand_fail(work, "%s is now another publisher's", manifest->name.data);
+    return chore->task.kind != ROO_DRIVER_TASK_SECRET || now.granted & PLW_ROO_SECRETS ||
+           errand_fail(work, "%s no longer has the permission \"secrets\"", manifest->name.data);
+}
+
 static void carry_out(uv_work_t *request) {
     roo_chore *chore = request->data;
     const roo_driver_task *task = &chore->task;
     bool is_secret = task->kind == ROO_DRIVER_TASK_SECRET;
     plw_str name = is_secret ? task->as.secret.extension : task->as.count.extension;
     const char *data = roo_place_of(&chore->work, chore->session->home, "data", name.data);
-    if (is_secret)
-        roo_use_secret(&chore->work, data, &task->as.secret, &chore->value);
-    else
-        roo_add_counts(&chore->work, data, &task->as.count);
+    const roo_v1_manifest *manifest = manifest_of(chore->session, name);
+    int lock = is_entitled(chore, manifest) ? roo_lock(&chore->work, data) : -1;
+    if (lock < 0)
+        return;
+    /* It may have been uninstalled while we waited. Taking the lock makes an empty folder. */
+    if (!is_entitled(chore, manifest)) {
+        rmdir(data);
+    } else if (!manifest || roo_claim_data(&chore->work, data, manifest)) {
+        if (is_secret)
+            roo_use_secret(&chore->work, data, &task->as.secret, &chore->value);
+        else
+            roo_add_counts(&chore->work, data, &task->as.count);
+    }
+    close(lock);
 }
 
 static void conclude(roo_chore *chore) {

@@ -2,13 +2,13 @@
 #include "roo/store.h"
 
 #include <string.h>
-#include <unistd.h>
 
 /* An extension that puts the user's text into its codes must not fill the disk with it. */
 #define MOST_KINDS 500
 #define LONGEST_CODE 128
 
-static bool add(errand *work, const char *path, const roo_driver_task_count *added) {
+bool roo_add_counts(errand *work, const char *data, const roo_driver_task_count *added) {
+    const char *path = errand_format(work, "%s/counts.json", data);
     roo_stored_counts counts = {0};
     plw_str text = PLW_STR("");
     plw_error err;
@@ -36,13 +36,4 @@ static bool add(errand *work, const char *path, const roo_driver_task_count *add
     return roo_stored_counts_encode(&text, &counts, &work->arena, NULL) == PLW_OK
                ? roo_write_atomically(work, path, text)
                : errand_fail(work, "out of memory");
-}
-
-bool roo_add_counts(errand *work, const char *data, const roo_driver_task_count *added) {
-    int lock = roo_lock(work, data);
-    if (lock < 0)
-        return false;
-    bool is_added = add(work, errand_format(work, "%s/counts.json", data), added);
-    close(lock);
-    return is_added;
 }

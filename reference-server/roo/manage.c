@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -58,7 +59,7 @@ static void pack(errand *work, const roo_options *options) {
                               ? options->output
                               : errand_format(work, "%s-%s.zip", package.manifest.name.data,
                                               package.manifest.version.data);
-    if (roo_pack(work, package.folder, archive, true))
+    if (roo_pack(work, &package, archive, true))
         puts(archive);
 }
 
@@ -89,13 +90,12 @@ static bool stage(errand *work, roo_package *out, const char *source, const char
     struct stat status;
     if (stat(source, &status) != 0)
         return errand_cannot(work, "read", source);
-    if (!roo_remove_tree(work, draft) || !roo_make_folders(work, draft))
+    if (!roo_make_folders(work, draft))
         return false;
     /* A folder goes the way of a package, so that the same rules hold for both. */
     if (S_ISDIR(status.st_mode)) {
         archive = errand_format(work, "%s/package.zip", draft);
-        if (!roo_read_package(work, out, source, source) ||
-            !roo_pack(work, out->folder, archive, false))
+        if (!roo_read_package(work, out, source, source) || !roo_pack(work, out, archive, false))
             return false;
     }
     return roo_unpack(work, archive, code) && (archive == source || unlink(archive) == 0) &&
@@ -142,7 +142,9 @@ static void install(errand *work, const roo_options *options, const char *home, 
         !stage(work, &package, options->install, draft))
         return;
     const char *place = roo_place_of(work, home, "extensions", package.manifest.name.data);
-    if (roo_exists(place) && !inherit(work, &package, home))
+    const char *data = roo_place_of(work, home, "data", package.manifest.name.data);
+    if ((roo_exists(place) && !inherit(work, &package, home)) ||
+        !roo_check_owner(work, data, &package.manifest))
         return;
     unsigned requested = plw_roo_requested(&package.manifest);
     package.granted |= requested & allowed;
@@ -154,6 +156,16 @@ static void install(errand *work, const roo_options *options, const char *home, 
         show(work, &package, options);
 }
 
+/* The lock waits for a running host's chore. Its later ones find the installation gone. */
+static void remove_data(errand *work, const char *data) {
+    int lock = roo_lock(work, data);
+    if (lock < 0)
+        return;
+    if (roo_forget_secrets(work, data))
+        roo_remove_tree(work, data);
+    close(lock);
+}
+
 static void uninstall(errand *work, const roo_options *options, const char *home,
                       const char *draft) {
     const char *place = roo_place_of(work, home, "extensions", options->uninstall);
@@ -162,10 +174,10 @@ static void uninstall(errand *work, const roo_options *options, const char *home
         errand_fail(work, "no extension named %s is installed", options->uninstall);
         return;
     }
-    if (roo_exists(place) && (!roo_remove_tree(work, draft) || rename(place, draft) != 0))
+    if (roo_exists(place) && rename(place, draft) != 0)
         errand_cannot(work, "remove", place);
-    else if (!options->keep_data && roo_forget_secrets(work, data))
-        roo_remove_tree(work, data);
+    else if (!options->keep_data && roo_exists(data))
+        remove_data(work, data);
 }
 
 static void change(errand *work, const plw_arguments *arguments, const roo_options *options,
@@ -195,6 +207,21 @@ static void change(errand *work, const plw_arguments *arguments, const roo_optio
         show(work, &package, options);
 }
 
+/* The home may hold the user's own files, so the draft lies in a folder that is made anew. */
+static void install_or_uninstall(errand *work, const roo_options *options, const char *home) {
+    char *private = errand_format(work, "%s/.plugwire-draft-XXXXXX", home);
+    if (!mkdtemp(private)) {
+        errand_cannot(work, "write", home);
+        return;
+    }
+    const char *draft = errand_format(work, "%s/draft", private);
+    if (options->install)
+        install(work, options, home, draft);
+    else
+        uninstall(work, options, home, draft);
+    roo_remove_tree(work, private);
+}
+
 int roo_manage(const plw_arguments *arguments, const roo_options *options, const char *home) {
     errand work;
     int lock;
@@ -204,14 +231,10 @@ int roo_manage(const plw_arguments *arguments, const roo_options *options, const
     } else if (options->list) {
         list(&work, options, home);
     } else if ((lock = roo_lock(&work, home)) >= 0) {
-        const char *draft = errand_format(&work, "%s/draft", home);
-        if (options->install)
-            install(&work, options, home, draft);
-        else if (options->uninstall)
-            uninstall(&work, options, home, draft);
+        if (options->install || options->uninstall)
+            install_or_uninstall(&work, options, home);
         else
             change(&work, arguments, options, home);
-        roo_remove_tree(&work, draft);
         close(lock);
     }
     if (fflush(stdout) != 0)

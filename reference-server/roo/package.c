@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,12 +14,15 @@
 #define MOST_BYTES ((uint64_t)1 << 30)
 #define MOST_ENTRIES 100000
 #define TOO_LARGE "%s holds more than 1 GiB or 100000 files"
+/* The comment by which we know a zip file as one that we have written. */
+#define MARK "plugwire roo package"
 
 typedef struct packing {
     errand *work;
     zip_t *zip;
     const char *root;
     const char *archive; /* An earlier one, which must not end up in the new one. */
+    const char *earlier; /* The pattern of the usual names of its packages. */
     bool compress;
     uint64_t bytes;
 } packing;
@@ -43,7 +47,8 @@ static bool add_file(packing *pack, const char *path, const char *name) {
     if (!roo_is_within(real, pack->root) || !S_ISREG(status.st_mode))
         return errand_fail(pack->work, "%s is neither a file nor a link to one in the extension",
                            path);
-    if (pack->archive && strcmp(real, pack->archive) == 0)
+    if ((pack->archive && strcmp(real, pack->archive) == 0) ||
+        fnmatch(pack->earlier, name, FNM_PATHNAME) == 0)
         return true;
     pack->bytes += (uint64_t)status.st_size;
     if (pack->bytes > MOST_BYTES || zip_get_num_entries(pack->zip, 0) >= MOST_ENTRIES)
@@ -61,11 +66,13 @@ static bool add_file(packing *pack, const char *path, const char *name) {
            errand_fail(pack->work, "cannot pack %s: %s", path, zip_strerror(pack->zip));
 }
 
-/* npm's .bin holds only links to development tools. */
+/* npm's .bin holds only links to development tools. .env and .npmrc hold credentials. */
 static int is_packed(const struct dirent *entry) {
-    static const plw_str left_out[] = {PLW_STR_INIT("."), PLW_STR_INIT(".."), PLW_STR_INIT(".git"),
-                                       PLW_STR_INIT(".bin"), PLW_STR_INIT(".env")};
-    return !plw_roo_lists(left_out, PLW_COUNT_OF(left_out), plw_str_from(entry->d_name));
+    static const plw_str left_out[] = {PLW_STR_INIT("."),    PLW_STR_INIT(".."),
+                                       PLW_STR_INIT(".git"), PLW_STR_INIT(".bin"),
+                                       PLW_STR_INIT(".env"), PLW_STR_INIT(".npmrc")};
+    return fnmatch(".env.*", entry->d_name, 0) != 0 &&
+           !plw_roo_lists(left_out, PLW_COUNT_OF(left_out), plw_str_from(entry->d_name));
 }
 
 /* `prefix` is empty, or ends in a slash. */
@@ -88,15 +95,34 @@ static bool add_folder(packing *pack, const char *prefix) {
     return is_added;
 }
 
-bool roo_pack(errand *work, const char *folder, const char *archive, bool compress) {
+static bool is_ours(const char *archive) {
+    struct stat status;
+    if (stat(archive, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    zip_t *zip = zip_open(archive, ZIP_RDONLY, NULL);
+    if (!zip)
+        return false;
+    const char *comment = zip_get_archive_comment(zip, NULL, 0);
+    bool is_marked = comment && strcmp(comment, MARK) == 0;
+    zip_discard(zip);
+    return is_marked;
+}
+
+bool roo_pack(errand *work, const roo_package *package, const char *archive, bool compress) {
+    if (roo_exists(archive) && !is_ours(archive))
+        return errand_fail(
+            work, "%s exists, and --pack did not write it; remove it or name another --output",
+            archive);
     packing pack = {.work = work,
-                    .root = folder,
+                    .root = package->folder,
+                    .earlier = errand_format(work, "%s-[0-9]*.zip", package->manifest.name.data),
                     .archive = roo_resolve(work, archive),
                     .compress = compress,
                     .zip = open_zip(work, archive, ZIP_CREATE | ZIP_TRUNCATE)};
     if (!pack.zip)
         return false;
-    if (add_folder(&pack, "") && zip_close(pack.zip) == 0)
+    if (add_folder(&pack, "") && zip_set_archive_comment(pack.zip, MARK, sizeof MARK - 1) == 0 &&
+        zip_close(pack.zip) == 0)
         return true;
     errand_fail(work, "cannot write %s: %s", archive, zip_strerror(pack.zip));
     zip_discard(pack.zip);

@@ -2,8 +2,6 @@
  * in the file, so that none seems lost while the keychain is away. */
 #include "roo/store.h"
 
-#include <unistd.h>
-
 static const char *path_in(errand *work, const char *data) {
     return errand_format(work, "%s/secrets.json", data);
 }
@@ -53,9 +51,10 @@ static bool save(errand *work, roo_stored_secrets *secrets, const char *data) {
            roo_keychain_write(work, data, errand_format(work, "%.*s", (int)text.size, text.data));
 }
 
-static bool carry_out(errand *work, const char *data, const roo_driver_task_secret *asked,
-                      plw_str *value) {
+bool roo_use_secret(errand *work, const char *data, const roo_driver_task_secret *asked,
+                    plw_str *value) {
     roo_stored_secrets secrets;
+    *value = (plw_str){0};
     if (!load(work, &secrets, data))
         return false;
     roo_stored_secret *kept = errand_alloc(work, (secrets.entries.count + 1) * sizeof *kept);
@@ -73,19 +72,15 @@ static bool carry_out(errand *work, const char *data, const roo_driver_task_secr
     return save(work, &secrets, data);
 }
 
-bool roo_use_secret(errand *work, const char *data, const roo_driver_task_secret *asked,
-                    plw_str *value) {
-    *value = (plw_str){0};
-    int lock = roo_lock(work, data);
-    if (lock < 0)
-        return false;
-    bool is_done = carry_out(work, data, asked, value);
-    close(lock);
-    return is_done;
-}
-
 bool roo_forget_secrets(errand *work, const char *data) {
     roo_stored_secrets secrets;
-    return read_file(work, &secrets, data) &&
-           (!secrets.in_keychain || roo_keychain_clear(work, data));
+    errand attempt;
+    errand_begin(&attempt);
+    bool is_read = read_file(&attempt, &secrets, data);
+    if (!is_read)
+        fprintf(stderr, "warning: %s; it is removed all the same\n", attempt.error);
+    /* A damaged file may have been the note. */
+    bool in_keychain = is_read ? secrets.in_keychain : roo_keychain_answers();
+    errand_end(&attempt);
+    return !in_keychain || roo_keychain_clear(work, data);
 }

@@ -83,6 +83,36 @@ bool roo_read_installed(errand *work, roo_package *out, const char *home, const 
     return roo_read_state(work, out);
 }
 
+static const char *owner_path(errand *work, const char *data) {
+    return errand_format(work, "%s/owner.json", data);
+}
+
+bool roo_check_owner(errand *work, const char *data, const roo_v1_manifest *manifest) {
+    const char *path = owner_path(work, data);
+    roo_stored_owner owner;
+    plw_str text;
+    plw_error err;
+    if (!roo_exists(path))
+        return true;
+    if (!roo_read_text(work, &text, path, ROO_LARGEST_JSON))
+        return false;
+    if (roo_stored_owner_decode(&owner, text, &work->arena, &err) != PLW_OK)
+        return errand_blame(work, path, text, &err);
+    return plw_str_equal(owner.publisher, manifest->publisher) ||
+           errand_fail(work, "the data of %s is kept for the publisher %s; uninstall that first",
+                       manifest->name.data, roo_harmless(work, owner.publisher));
+}
+
+bool roo_claim_data(errand *work, const char *data, const roo_v1_manifest *manifest) {
+    plw_str text;
+    if (roo_exists(owner_path(work, data)))
+        return roo_check_owner(work, data, manifest);
+    if (roo_stored_owner_encode(&text, &(roo_stored_owner){.publisher = manifest->publisher},
+                                &work->arena, NULL) != PLW_OK)
+        return errand_fail(work, "out of memory");
+    return roo_write_atomically(work, owner_path(work, data), text);
+}
+
 bool roo_read_permissions(errand *work, unsigned *permissions, const char *list) {
     for (size_t size; *list; list += size + (list[size] == ',')) {
         size = strcspn(list, ",");

@@ -2,7 +2,7 @@
  *
  *   extensions/NAME/code/        the package's files
  *   extensions/NAME/state.json   whether it is enabled, and what it has been granted
- *   data/NAME/                   secrets.json and counts.json
+ *   data/NAME/                   secrets.json, counts.json and owner.json
  *   settings.json                written by the user */
 #ifndef PLUGWIRE_ROO_STORE_H
 #define PLUGWIRE_ROO_STORE_H
@@ -35,13 +35,16 @@ bool roo_read_state(errand *work, roo_package *package);
 bool roo_write_state(errand *work, const roo_package *package);
 /* Adds to *permissions those of a list with commas. */
 bool roo_read_permissions(errand *work, unsigned *permissions, const char *list);
+/* Each fails if `data` is another publisher's. The second makes it this one's if it is nobody's. */
+bool roo_check_owner(errand *work, const char *data, const roo_v1_manifest *manifest);
+bool roo_claim_data(errand *work, const char *data, const roo_v1_manifest *manifest);
 
 /* package.c */
-bool roo_pack(errand *work, const char *folder, const char *archive, bool compress);
+bool roo_pack(errand *work, const roo_package *package, const char *archive, bool compress);
 bool roo_unpack(errand *work, const char *archive, const char *folder);
 
-/* secrets.c and counts.c. `data` is an extension's folder. They block, and may run on any thread.
- * value->data stays NULL unless a secret is read. */
+/* secrets.c and counts.c. `data` is an extension's folder, whose lock the caller holds. They block,
+ * and may run on any thread. value->data stays NULL unless a secret is read. */
 bool roo_use_secret(errand *work, const char *data, const roo_driver_task_secret *asked,
                     plw_str *value);
 bool roo_forget_secrets(errand *work, const char *data);

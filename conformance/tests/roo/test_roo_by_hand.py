@@ -136,3 +136,33 @@ def test_the_validator_chooses_an_action(desk):
         assert host.expect(event="approved", by="validator")["suggestion"] == fix
         assert host.act("list_queue")["findings"] == []
         assert host.act("list_problems")["findings"] == [found]
+
+
+def test_the_users_own_files_in_the_home_stay(desk):
+    (desk.home / "draft").mkdir(parents=True)
+    (desk.home / "draft/essay").touch()
+    desk.install("a")
+    desk.run("--disable", "a")
+    desk.run("--uninstall", "a")
+    assert desk.stored() == ["draft/essay"]
+    assert not list(desk.home.glob(".*"))
+
+
+def test_packing_replaces_only_a_package_and_leaves_credentials_out(desk):
+    folder = desk.write("a")
+    for name in (".env.local", ".npmrc", "a-0.9.0.zip"):
+        (folder / name).write_text("mine")
+    assert "exists" in desk.run("--pack", folder, "--output", folder / ".npmrc", code=2).stderr
+    assert (folder / ".npmrc").read_text() == "mine"
+    for _ in range(2):
+        desk.run("--pack", folder)
+    with zipfile.ZipFile(desk.workspace / "a-1.0.0.zip") as archive:
+        assert archive.namelist() == ["extension.js", "package.json"]
+
+
+def test_a_detector_that_is_not_registered_is_no_verdict(desk):
+    declared = {"errorDetectors": [{"id": "main"}, {"id": "absent"}]}
+    desk.install("a", "return null;", contributes=declared)
+    (desk.workspace / "a.txt").touch()
+    told = desk.run("--analyze", "a.txt", code=3).stderr
+    assert "a/absent gave no result: the detector is not registered" in told

@@ -27,12 +27,6 @@ MISBEHAVIOURS = [
     ),
     ("timeout", "for (;;);", ["--timeout", "3000"]),
     pytest.param("cpu", "for (;;);", ["--cpu-limit", "1000"], marks=pytest.mark.full),
-    pytest.param(
-        "flood",
-        f"setInterval(() => console.log('x\\n'.repeat(500))); {LATER}",
-        [],
-        marks=pytest.mark.full,
-    ),
 ]
 
 
@@ -175,3 +169,45 @@ def test_secrets_go_to_a_keychain_that_answers(desk, private_keyring):
     desk.env = private_keyring
     desk.run("--uninstall", "a")
     assert (in_keychain(), desk.stored()) == ("", [])
+
+
+def test_kept_data_is_only_for_its_publisher(desk):
+    desk.install("a", REMEMBER, permissions=["secrets"])
+    desk.findings()
+    desk.run("--uninstall", "a", "--keep-data")
+    other = desk.write("a", REMEMBER, permissions=["secrets"], publisher="another")
+    assert "publisher tests" in desk.run("--install", other, "--yes", code=2).stderr
+    assert desk.findings("", "--extensions", other, "--allow", "secrets") == {"a": "denied"}
+    desk.run("--uninstall", "a")
+    desk.run("--install", other, "--yes")
+
+
+@pytest.mark.parametrize("command", ["--uninstall", "--revoke"])
+def test_nothing_is_stored_while_a_withdrawn_extension_ends(desk, command):
+    body = "exports.deactivate = () => context.secrets.store('k', 'v'); return null;"
+    folder = desk.write("a", body, permissions=["secrets"])
+    desk.run("--install", folder, "--yes")
+    with desk.serve() as host:
+        host.act("analyze", target=TARGET)
+        desk.run(command, "a")
+        host.expect(event="extension_stopped")
+    assert not (desk.home / "data/a").exists()
+
+
+def test_damaged_secrets_are_uninstalled(desk):
+    desk.install("a")
+    (desk.home / "data/a").mkdir(parents=True)
+    (desk.home / "data/a/secrets.json").write_text("{")
+    assert "warning" in desk.run("--uninstall", "a").stderr
+    assert desk.stored() == []
+
+
+def test_a_reply_leaves_before_the_next_call_is_served(desk):
+    body = """globalThis.calls = (globalThis.calls ?? 0) + 1;
+      if (globalThis.calls > 1) process.exit(1);
+      return found("first");"""
+    folder = desk.write("a", body, contributes={"errorDetectors": [{"id": "main"}, {"id": "b"}]})
+    script = folder / "extension.js"
+    second = 'roo.extensions.registerErrorDetector("b", { detect }); context.subscriptions'
+    script.write_text(script.read_text().replace("context.subscriptions", second))
+    assert desk.findings("", "--extensions", folder) == {"a": "first"}

@@ -14,6 +14,8 @@ DECLARED = "declared-detectors"
 
 PLUGIN_FAULTS = [
     ("ROO-MANIFEST", "manifest-is-valid", '"publisher": "plugwire",', ""),
+    ("ROO-EVENTS", "manifest-is-valid", '"activationEvents"', '"ignored"'),
+    ("ROO-REGISTERS", DECLARED, '"errorDetectors": [', '"errorDetectors": [{"id": "absent"},'),
     ("ROO-ENGINE", "engine-range", "^1.0.0", "^2.0.0"),
     ("ROO-ENGINE", "engine-range", "^1.0.0", "latest"),
     ("ROO-ACTIVATE", "activation-shows", '"activate": {"event": ""}', '"activate": {"cause": ""}'),

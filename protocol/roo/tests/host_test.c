@@ -87,7 +87,7 @@ static void cpu_is_forgiven_with_time_and_with_answers(void) {
 
 static void talk(int lines) {
     for (int i = 0; i < lines; i++)
-        plw_roo_host_printed(machine, LINK, PLW_STR(""), now);
+        hear(LINK, "'method':'showMessage','params':{'kind':'error','message':''}");
 }
 
 static void only_talk_without_answers_is_a_flood(void) {
@@ -119,7 +119,95 @@ static void enabling_during_deactivation_starts_it_again(void) {
     script_begin(NULL);
 }
 
-CU_TestInfo tests[] = {TEST(an_analysis_ends_when_its_extension_never_starts),
+static bool logs(plw_str start) {
+    bool is_found = false;
+    for (plw_event event; plw_machine_next_event(machine, &event);)
+        is_found |= event.kind == PLW_EVENT_LOG && event.text.size >= start.size &&
+                    memcmp(event.text.data, start.data, start.size) == 0;
+    return is_found;
+}
+
+static void printing_is_no_flood(void) {
+    int notices = 0;
+    begin_active();
+    for (int i = 0; i < 3000; i++) {
+        plw_roo_host_printed(machine, LINK, PLW_STR(""), now);
+        notices += logs(PLW_STR("a: lines of standard error"));
+    }
+    CU_ASSERT_EQUAL(notices, 1);
+    act(ANALYZE);
+    hear(LINK, "'id':3,'result':null");
+    CU_ASSERT(reports("'outcome':'ok'"));
+}
+
+static void an_answer_gives_time_only_to_later_calls(void) {
+    begin_active();
+    for (int i = 0; i < 3; i++)
+        act(ANALYZE);
+    pass(9000);
+    hear(LINK, "'id':3,'result':null");
+    pass(9000);
+    hear(LINK, "'id':5,'result':null");
+    CU_ASSERT(!reports("extension_stopped"));
+    pass(1000);
+    CU_ASSERT(reports("'reason':'timeout'"));
+}
+
+static void a_finding_outside_the_workspace_is_refused(void) {
+    begin_active();
+    act(ANALYZE);
+    hear(LINK, "'id':3,'result':[{'extensionId':'a','errorCode':'OUT','description':'',"
+               "'severity':'info','confidenceScore':1,'filePath':'/w/../x'}]");
+    plw_str told = events();
+    CU_ASSERT(strstr(told.data, "/result/0/filePath") && !strstr(told.data, "OUT"));
+}
+
+static void a_failure_keeps_problems_and_disabling_empties_the_queue(void) {
+    begin_active();
+    act(ANALYZE);
+    hear(LINK, "'id':3,'result':" FINDING("OLD"));
+    act(ANALYZE);
+    hear(LINK, "'id':4,'error':{'code':-32000,'message':'no'}");
+    events();
+    act("{'id':2,'action':'list_problems'}");
+    CU_ASSERT(reports("OLD"));
+    act(ANALYZE);
+    hear(LINK, "'id':5,'result':" FINDING("NEW"));
+    act("{'id':2,'action':'set_enabled','extension':'a','enabled':false}");
+    events();
+    act("{'id':2,'action':'list_queue'}");
+    CU_ASSERT(reports("'findings':[]"));
+    act("{'id':2,'action':'resolve','finding':2}");
+    CU_ASSERT(reports("no such finding"));
+}
+
+static void an_analysis_waits_for_a_restart(void) {
+    begin_active();
+    act("{'id':2,'action':'set_enabled','extension':'a','enabled':false}");
+    act("{'id':3,'action':'set_enabled','extension':'a','enabled':true}");
+    act(ANALYZE);
+    hear(LINK, "'id':3,'result':{}");
+    receive(PLW_INPUT_OPENED, LINK + 1, "");
+    hear(LINK + 1, "'id':4,'result':{'protocolVersion':'1.0'}");
+    hear(LINK + 1, "'id':1,'method':'registerDetector','params':{'detectorId':'d'}");
+    hear(LINK + 1, "'id':5,'result':{}");
+    hear(LINK + 1, "'id':6,'result':" FINDING("NEW"));
+    CU_ASSERT(reports("NEW"));
+}
+
+static void a_wire_fault_names_its_extension(void) {
+    begin_active();
+    hear(LINK, "'method':'log','params':{}");
+    CU_ASSERT(logs(PLW_STR("a: ")));
+}
+
+CU_TestInfo tests[] = {TEST(printing_is_no_flood),
+                       TEST(an_answer_gives_time_only_to_later_calls),
+                       TEST(a_finding_outside_the_workspace_is_refused),
+                       TEST(a_failure_keeps_problems_and_disabling_empties_the_queue),
+                       TEST(an_analysis_waits_for_a_restart),
+                       TEST(a_wire_fault_names_its_extension),
+                       TEST(an_analysis_ends_when_its_extension_never_starts),
                        TEST(a_late_analysis_leaves_the_newer_problems),
                        TEST(cpu_is_forgiven_with_time_and_with_answers),
                        TEST(only_talk_without_answers_is_a_flood),

@@ -158,4 +158,4 @@ process.stdout.on("error", () => process.exit(0));
 
 session.wire = new Wire((text, done) => write(text, done), serve);
 process.stdin.on("data", (bytes) => session.wire.receive(bytes));
-process.stdin.on("end", () => process.exit(0));
+process.stdin.on("end", () => session.wire.end(() => process.exit(0)));

@@ -37,6 +37,9 @@ class Wire {
   #size = 0;
   /** The size of the body that is awaited; -1 while a head is. */
   #wanted = -1;
+  #isPaused = false;
+  /** @type {(() => void) | undefined} */
+  #onEnd;
   #lastId = 0;
   /** @type {Map<unknown, {resolve(result: any): void, reject(error: Error): void}>} */
   #calls = new Map();
@@ -96,20 +99,39 @@ class Wire {
   receive(bytes) {
     this.#pieces.push(bytes);
     this.#size += bytes.length;
-    while (this.#size >= Math.max(this.#wanted, 0)) {
-      const held = this.#pieces.length > 1 ? Buffer.concat(this.#pieces) : this.#pieces[0];
+    this.#drain();
+  }
+
+  /** @param {() => void} done Called once all that was received has been served. */
+  end(done) {
+    this.#onEnd = done;
+    this.#drain();
+  }
+
+  #drain() {
+    while (!this.#isPaused && this.#size >= Math.max(this.#wanted, 0)) {
+      const held = this.#pieces.length === 1 ? this.#pieces[0] : Buffer.concat(this.#pieces);
       let used = this.#wanted;
       if (used < 0) {
         used = this.#readHead(held);
       } else {
         this.#wanted = -1;
+        // A reply has to leave before the next call holds the thread.
+        this.#isPaused = true;
+        setImmediate(() => {
+          this.#isPaused = false;
+          this.#drain();
+        });
         this.#take(held.toString("utf8", 0, used));
       }
       if (used < 0) {
-        return;
+        break;
       }
       this.#pieces = [held.subarray(used)];
       this.#size -= used;
+    }
+    if (!this.#isPaused) {
+      this.#onEnd?.();
     }
   }
 

@@ -34,6 +34,11 @@ def detectors_of(manifest: Message) -> list[Message]:
     return found
 
 
+def events_of(manifest: Message) -> list[str]:
+    owners = (manifest, *detectors_of(manifest))
+    return [event for owner in owners for event in owner.get("activationEvents", ())]
+
+
 class Extension(Plugin):
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene, dialect(self._introduce, self._serve))
@@ -138,9 +143,7 @@ class Extension(Plugin):
         manifest = self.manifest or {}
         if not self.folder and self.configuration:
             link.notify("configurationChanged", {"configuration": self.configuration})
-        owners = (manifest, *detectors_of(manifest))
-        events = (event for owner in owners for event in owner.get("activationEvents", ()))
-        params = {"event": next(events, "onStartup")}
+        params = {"event": next(iter(events_of(manifest)), "onStartup")}
         await link.call("activate", params, "ROO-ACTIVATE", self.seconds("start_timeout_ms"))
         self.check_logs()
         return link

@@ -4,7 +4,7 @@ from plugwire.bindings.stdio.plugin_cases import exits_when_input_ends
 from plugwire.engine.case import case
 from plugwire.engine.verdict import Broken
 from plugwire.profiles.roo import semver
-from plugwire.profiles.roo.extension import Extension, detectors_of, manifest_fault
+from plugwire.profiles.roo.extension import Extension, detectors_of, events_of, manifest_fault
 from plugwire.strict_json import dumps
 
 
@@ -16,11 +16,13 @@ async def _check_status(extension: Extension) -> None:
         raise Broken("ROO-STATUS", f"the detectors {dumps(extension.registered)}", dumps(listed))
 
 
-@case(covers=["ROO-MANIFEST"])
+@case(covers=["ROO-MANIFEST", "ROO-EVENTS"])
 async def manifest_is_valid(extension: Extension) -> None:
     """The manifest keeps its schema, and the rules that the schema cannot state."""
     if fault := manifest_fault(extension.scene, await extension.start_with_manifest()):
         raise Broken("ROO-MANIFEST", "a valid manifest", fault)
+    if extension.folder and not events_of(extension.stated):
+        raise Broken("ROO-EVENTS", "an activation event", "none, so no host would start it")
 
 
 @case(covers=["ROO-ENGINE"])
@@ -53,8 +55,10 @@ async def declared_detectors_are_registered(extension: Extension) -> None:
     if fault := manifest_fault(extension.scene, await extension.start_with_manifest()):
         raise Broken("ROO-MANIFEST", "a valid manifest", fault)
     link = await extension.activate()
-    if detectors_of(extension.stated) and not extension.late:
-        raise Broken("ROO-REGISTERS", "registerDetector before the result of activate", "none")
+    declared = [each["id"] for each in detectors_of(extension.stated)]
+    if missing := [id for id in declared if id not in extension.late]:
+        received = f"none for {dumps(missing)}; a detector is tested only once it is registered"
+        raise Broken("ROO-REGISTERS", "registerDetector before the result of activate", received)
     await link.still_answers("ROO-STATUS")
 
 
