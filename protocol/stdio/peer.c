@@ -64,9 +64,10 @@ void plw_rpc_reject(rpc_peer *peer, plw_raw id, int code, const char *what, cons
     stdio_v1_error_data place = {.has_pointer = true, .pointer = plw_str_from(err->pointer)};
     if (id.size && stdio_v1_error_data_encode(&data, &place, &core->scratch, NULL) == PLW_OK)
         plw_rpc_send_error(peer, id, code, plw_core_describe(core, what, err), data);
-    plw_core_log(core, "%s: %s", what, err->reason);
     if (peer->handlers->on_fault)
-        peer->handlers->on_fault(peer, err->reason);
+        peer->handlers->on_fault(peer, plw_core_describe(core, what, err).data);
+    else
+        plw_core_log(core, "%s: %s", what, err->reason);
 }
 
 plw_agreement plw_rpc_agree(rpc_peer *peer, plw_str offered) {
