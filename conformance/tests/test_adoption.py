@@ -9,17 +9,17 @@ import pytest
 from mutants import mutate
 from support import PEERS, PLUGWIRE, RAW_PLUGIN, ROOT, execute, judge
 
-FAILS, PASSES = "fragmented-message-is-one", "ping-frame-gets-a-pong-frame"
+FAILS, PASSES = "heartbeat-is-answered", "ping-frame-gets-a-pong-frame"
 PICK = ["-k", FAILS, "-k", PASSES]
 HOSTILE = "</pre><script>alert(1)</script>\n\n::error::forged \x1b[31m"
 
 
 @pytest.fixture
 def faulty(tmp_path):
-    """A plugin that takes a fragment for a message, and prints what must stay text."""
+    """A plugin that answers a ping with a ping, and prints what must stay text."""
     copy = tmp_path / "plugin.py"
     copy.write_text(f"print({HOSTILE!r}, flush=True)\n" + (PEERS / "raw_plugin.py").read_text())
-    mutate([copy], "if head & 0x80:", "if True:")
+    mutate([copy], 'link.send("3")', 'link.send("2")')
     return ["--", *RAW_PLUGIN[:-1], copy]
 
 
@@ -29,7 +29,7 @@ def test_known_failures_are_written_and_then_held_to(tmp_path, faulty):
     assert judge(tmp_path, *options, *faulty).code == 2
     assert judge(tmp_path, *options, "--update-known-failures", *faulty).code == 0
     header, entry = path.read_text().splitlines()
-    assert entry.startswith(f"codehydra/plugin/{FAILS}  ") and "SIO-FRAGMENTS" in entry
+    assert entry.startswith(f"codehydra/plugin/{FAILS}  ") and "SIO-NO-PING" in entry
     others = "codehydra/host/another\nhivesync/plugin/another\n"
     path.write_text(f"{header}\n{entry}  # ours\n{others}", "utf-16", newline="\r\n")
     verdict = judge(tmp_path, *options, "--junit", tmp_path / "r.xml", *faulty)
@@ -46,7 +46,7 @@ def test_known_failures_are_written_and_then_held_to(tmp_path, faulty):
     ("text", "code", "message"),
     [
         (FAILS, 0, "known"),
-        (f"{FAILS} CH-ACK", 1, "SIO-FRAGMENTS"),
+        (f"{FAILS} CH-ACK", 1, "SIO-NO-PING"),
         (f"{FAILS}\n{PASSES}s", 1, f"no such case; did you mean codehydra/plugin/{PASSES}?"),
         (f"{FAILS}\ncodehidra/plugin/{PASSES}", 1, "no such case"),
         (f"{FAILS} because", 2, "known.txt:1: because is no requirement"),
@@ -106,7 +106,7 @@ def test_a_testees_text_stays_text_in_every_report(tmp_path, faulty):
     verdict = judge(tmp_path, "-k", FAILS, "--html", tmp_path / "page.html", *faulty, env=env)
     page, step = (Page((tmp_path / name).read_text()) for name in ("page.html", "step.md"))
     for each in (page, step):
-        assert "does not conform" in each.text and "SIO-FRAGMENTS" in each.text
+        assert "does not conform" in each.text and "SIO-NO-PING" in each.text
         assert "script" not in dict(each.tags) and "\x1b" not in each.text
     assert "\n\n" not in (tmp_path / "step.md").read_text().strip()
     assert ("p", {"class": "wire right"}) in page.tags
