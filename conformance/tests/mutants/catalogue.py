@@ -1,0 +1,128 @@
+"""Reads the mutants from the TOML files in this folder, and tells which requirement each shows."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import tomli
+from plugwire import profiles, spec
+
+FOLDER = Path(__file__).parent
+ROOT = FOLDER.parents[2]
+
+
+@dataclass(frozen=True)
+class Program:
+    """One that conforms."""
+
+    profile: str
+    role: str
+    files: list[str]
+    """Globs from the repository's root. These are copied, and a mutant's text is in one of them."""
+    testee: list[str]
+    """The arguments that make the runner start the copy."""
+    time_scale: float
+    builds: str = ""
+    """The C program that the files are part of."""
+    command: str = "test"
+
+    def paths(self):
+        found = (path for pattern in self.files for path in sorted(ROOT.glob(pattern)))
+        return [path for path in found if path.is_file()]
+
+
+@dataclass(frozen=True)
+class Mutant:
+    id: str
+    source: Path
+    program: Program
+    breaks: str
+    case: str
+    old: str | list[str]
+    new: str | list[str]
+    also: tuple[str, ...] = ()
+    """What else it breaks on the way."""
+    options: tuple[str, ...] = ()
+    """For the runner. They outrank the program's."""
+
+    @property
+    def edits(self):
+        if isinstance(self.old, str):
+            return [(self.old, self.new)]
+        return list(zip(self.old, self.new, strict=True))
+
+
+def name_of(source):
+    return source.relative_to(FOLDER).with_suffix("").as_posix()
+
+
+def _read(source):
+    content = tomli.loads(source.read_text("utf-8"))
+    programs = [Program(**each) for each in content["program"]]
+    for program in programs:
+        name = name_of(source)
+        name += f"-{program.profile}-{program.role}" if len(programs) > 1 else ""
+        seen = []
+        for each in content["mutant"]:
+            seen.append(each["breaks"])
+            count = seen.count(each["breaks"])
+            id = f"{name}/{each['breaks']}" + (f"-{count}" if count > 1 else "")
+            yield Mutant(id, source, program, **each)
+
+
+@cache
+def every():
+    return [mutant for source in sorted(FOLDER.glob("*/*.toml")) for mutant in _read(source)]
+
+
+def program_of(name):
+    """The first of the file with that name."""
+    return next(each.program for each in every() if name_of(each.source) == name)
+
+
+@cache
+def cases_of(profile, role):
+    return {case.name: case for case in profiles.find(profile).cases([role])}
+
+
+def _code_of(case):
+    return getattr(case.body, "__code__", case.body)
+
+
+def _shows(mutant, profile, role, requirement):
+    """A rule of a shared page is also shown by another profile on the same binding, if the very
+    code that catches the mutant there is a case here too."""
+    program = mutant.program
+    if (mutant.breaks, program.role, program.command) != (requirement.id, role, "test"):
+        return False
+    catching = cases_of(program.profile, role).get(mutant.case)
+    if catching is None or requirement.id not in catching.covers:
+        return False
+    other = profiles.find(program.profile)
+    return other is profile or (
+        not requirement.page.startswith(f"spec/{profile.protocol.name}")
+        and other.protocol.binding == profile.protocol.binding
+        and _code_of(catching) in map(_code_of, profile.cases([role]))
+    )
+
+
+def proofs(profile, role):
+    """Each requirement that has a case, with its cases and the mutants that one of them catches."""
+    cases = profile.cases([role])
+    for requirement in profile.requirements.values():
+        if covering := [case for case in cases if requirement.id in case.covers]:
+            shown = [each for each in every() if _shows(each, profile, role, requirement)]
+            own = [each for each in shown if profiles.find(each.program.profile) is profile]
+            yield requirement, covering, own or shown
+
+
+def gaps(profile, role):
+    return [requirement.id for requirement, _, shown in proofs(profile, role) if not shown]
+
+
+def suites():
+    return [(profile, role) for profile in profiles.every() for role in spec.ROLES]
+
+
+def title(profile):
+    return f"{profile.protocol.name}@{profile.protocol.major}"
