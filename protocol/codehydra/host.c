@@ -1,5 +1,4 @@
 #include "codehydra/host.h"
-#include "codehydra/shared.h"
 
 #include "codehydra_driver.h"
 #include "socketio_v1.h"
@@ -43,7 +42,7 @@ static bool enrol(host *self, workspace *joining, plw_str path) {
     return false;
 }
 
-static void on_connect(sio_peer *peer, plw_raw auth) {
+void plw_codehydra_admit(sio_peer *peer, plw_raw auth) {
     host *self = host_of(peer);
     workspace *joining = (workspace *)peer;
     plw_str path;
@@ -61,7 +60,8 @@ static void on_connect(sio_peer *peer, plw_raw auth) {
         plw_eio_drop(&peer->session, WEBSOCKET_GOING_AWAY, "out of memory");
         return;
     }
-    plw_codehydra_begin_commands(self, joining);
+    joining->requests.core = &self->core;
+    joining->requests.on_timeout = plw_codehydra_time_out;
     plw_core_log(&self->core, "session %" PRIu64 " connected", peer->session.serial);
     plw_codehydra_report_presence(&self->core, true, path);
     plw_sio_admit(peer);
@@ -73,16 +73,16 @@ static void on_event(sio_peer *peer, const sio_packet *event) {
     (void)event;
 }
 
-static void on_leave(sio_peer *peer) {
+void plw_codehydra_take_leave(sio_peer *peer) {
     host *self = host_of(peer);
     workspace *gone = (workspace *)peer;
     plw_map_remove(&self->workspaces, gone->path);
-    plw_codehydra_fail_commands(gone);
+    plw_codehydra_fail_all(&gone->requests, PLW_STR(CODEHYDRA_V1_ERROR_DISCONNECTED));
     plw_codehydra_report_presence(&self->core, false, gone->path);
     free((void *)gone->path.data);
 }
 
-static plw_status is_connected(void *owner, plw_raw id, plw_str line, plw_error *err) {
+plw_status plw_codehydra_is_connected(void *owner, plw_raw id, plw_str line, plw_error *err) {
     host *self = owner;
     codehydra_driver_is_connected asked;
     plw_str details;
@@ -97,7 +97,7 @@ static plw_status is_connected(void *owner, plw_raw id, plw_str line, plw_error 
     return PLW_OK;
 }
 
-static plw_status set_path_style(void *owner, plw_raw id, plw_str line, plw_error *err) {
+plw_status plw_codehydra_set_path_style(void *owner, plw_raw id, plw_str line, plw_error *err) {
     host *self = owner;
     codehydra_driver_set_path_style asked;
     if (codehydra_driver_set_path_style_decode(&asked, line, &self->core.scratch, err) != PLW_OK)
@@ -110,32 +110,39 @@ static plw_status set_path_style(void *owner, plw_raw id, plw_str line, plw_erro
     return PLW_OK;
 }
 
-static void receive(void *self, const plw_input *input) {
+void plw_codehydra_host_receive(void *self, const plw_input *input) {
     plw_eio_receive(&((host *)self)->server.engine, input);
 }
 
-static void stop(void *self) {
+void plw_codehydra_host_stop(void *self) {
     plw_sio_server_stop(&((host *)self)->server);
 }
 
-static void destroy(void *self) {
+void plw_codehydra_host_destroy(void *self) {
     plw_sio_server_destroy(&((host *)self)->server);
     plw_map_free(&((host *)self)->workspaces);
 }
 
-plw_machine *plw_codehydra_host_new(const plw_config *config, plw_path_style style) {
-    static const plw_action actions[] = {{"send_command", plw_codehydra_send_command},
-                                         {"is_connected", is_connected},
-                                         {"set_path_style", set_path_style},
-                                         {0}};
-    static const char *const events[] = {"connected", "disconnected", NULL};
-    static const plw_behaviour behaviour = {receive, stop, destroy, actions, events};
-    static const sio_server_handlers handlers = {sizeof(workspace), on_connect, on_event,
-                                                 plw_codehydra_take_ack, on_leave};
-    host *self = plw_core_new(sizeof *self, &behaviour, config, SOCKETIO_V1_MAX_PAYLOAD_BYTES);
+void *plw_codehydra_host_make(size_t size, const plw_behaviour *behaviour,
+                              const sio_server_handlers *handlers, const plw_config *config,
+                              plw_path_style style) {
+    host *self = plw_core_new(size, behaviour, config, SOCKETIO_V1_MAX_PAYLOAD_BYTES);
     if (!self)
         return NULL;
     self->style = style;
-    plw_sio_server_init(&self->server, &self->core, CODEHYDRA_V1_PATH, &handlers);
-    return &self->core;
+    plw_sio_server_init(&self->server, &self->core, CODEHYDRA_V1_PATH, handlers);
+    return self;
+}
+
+plw_machine *plw_codehydra_host_new(const plw_config *config, plw_path_style style) {
+    static const plw_action actions[] = {{"send_command", plw_codehydra_send_command},
+                                         {"is_connected", plw_codehydra_is_connected},
+                                         {"set_path_style", plw_codehydra_set_path_style},
+                                         {0}};
+    static const char *const events[] = {"connected", "disconnected", NULL};
+    static const plw_behaviour behaviour = {plw_codehydra_host_receive, plw_codehydra_host_stop,
+                                            plw_codehydra_host_destroy, actions, events};
+    static const sio_server_handlers handlers = {sizeof(workspace), plw_codehydra_admit, on_event,
+                                                 plw_codehydra_take_ack, plw_codehydra_take_leave};
+    return plw_codehydra_host_make(sizeof(host), &behaviour, &handlers, config, style);
 }

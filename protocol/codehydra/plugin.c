@@ -1,38 +1,36 @@
-#include "plugwire/codehydra.h"
+#include "codehydra/plugin.h"
 
-#include "codehydra/shared.h"
 #include "common/base64.h"
-#include "common/calls.h"
 #include "driver_v1.h"
-#include "socketio/client.h"
 
 #include "plugwire/internal/memory.h"
 
 #include <string.h>
 
-typedef struct plugin {
-    plw_machine core;
-    sio_client client;
-    plw_arena settings;
-    plw_str workspace;
-    plw_calls running; /* The caller of each is its ack id. */
-} plugin;
-
-static const char *try_ack(plugin *self, sio_packet *packet, codehydra_v1_result result) {
+static const char *try_ack(plugin *self, uint64_t id, codehydra_v1_result result,
+                           const plw_str *attachments, size_t attachment_count) {
+    sio_packet packet = {.type = SIO_ACK, .has_id = true, .id = id};
     plw_error err;
     plw_core_use_wire_limits(&self->core);
-    if (codehydra_v1_command_reply_encode(&packet->payload, &(codehydra_v1_command_reply){result},
-                                          &self->core.scratch, &err) != PLW_OK)
+    if (codehydra_v1_command_reply_encode(&packet.payload, &(codehydra_v1_command_reply){result},
+                                          &self->core.scratch, &err) != PLW_OK ||
+        plw_codehydra_attach(&self->core, &packet, attachments, attachment_count, &err) != PLW_OK)
         return err.reason;
-    const char *fault = plw_sio_check_placeholders(&self->core, packet);
-    if (fault)
-        return fault;
-    return plw_sio_client_send(&self->client, packet) ? NULL : "it is larger than the host takes";
+    return plw_sio_client_send(&self->client, &packet) ? NULL : "it is larger than the host takes";
 }
 
-static void ack_failure(plugin *self, uint64_t id, plw_str error) {
-    try_ack(self, &(sio_packet){.type = SIO_ACK, .has_id = true, .id = id},
-            plw_codehydra_failure(error));
+static void ack_with(plugin *self, uint64_t id, codehydra_v1_result result,
+                     const plw_str *attachments, size_t attachment_count) {
+    const char *fault = try_ack(self, id, result, attachments, attachment_count);
+    if (fault)
+        try_ack(self, id,
+                plw_codehydra_failure(
+                    plw_core_format(&self->core, "The result cannot be sent: %s", fault)),
+                NULL, 0);
+}
+
+void plw_codehydra_ack(plugin *self, uint64_t id, codehydra_v1_result result) {
+    ack_with(self, id, result, NULL, 0);
 }
 
 plw_status plw_codehydra_plugin_finish(plw_machine *machine, uint64_t call,
@@ -40,20 +38,14 @@ plw_status plw_codehydra_plugin_finish(plw_machine *machine, uint64_t call,
                                        const plw_str *attachments, size_t attachment_count,
                                        plw_ms now) {
     plugin *self = (plugin *)machine;
-    sio_packet packet = {.type = SIO_ACK, .has_id = true, .attachment_count = attachment_count};
+    uint64_t id;
     plw_core_enter(machine, now);
     plw_call *run = plw_call_find(&self->running, call);
     if (!run)
         return plw_core_leave(machine) == PLW_OK ? PLW_ERR_STATE : PLW_ERR_MEMORY;
-    memcpy(&packet.id, run->caller.data, sizeof packet.id);
+    memcpy(&id, run->caller.data, sizeof id);
     plw_call_end(run);
-    const char *fault = plw_base64_each(plw_base64_decode, &packet.attachments, attachments,
-                                        attachment_count, &machine->scratch) == PLW_OK
-                            ? try_ack(self, &packet, *result)
-                            : "an attachment is not base64";
-    if (fault)
-        ack_failure(self, packet.id,
-                    plw_core_format(machine, "The result cannot be sent: %s", fault));
+    ack_with(self, id, *result, attachments, attachment_count);
     return plw_core_leave(machine);
 }
 
@@ -75,26 +67,33 @@ static void report_command(plw_machine *core, const codehydra_v1_command_request
         core->exhausted = true;
 }
 
-static void on_event(plw_machine *core, const sio_packet *packet) {
-    plugin *self = (plugin *)core;
+void plw_codehydra_run(plugin *self, const codehydra_v1_command_request *request,
+                       const sio_packet *event) {
+    plw_call *run = plw_call_begin(&self->running, PLW_KEY_OF(event->id), PLW_NEVER);
+    if (run)
+        report_command(&self->core, request, event, run->number);
+    if (run && !event->has_id)
+        plw_call_end(run);
+    if (!run && event->has_id)
+        plw_codehydra_ack(self, event->id,
+                          plw_codehydra_failure(PLW_STR("Too many commands are running")));
+}
+
+void plw_codehydra_refuse_request(plugin *self, const sio_packet *event, const plw_error *err) {
+    plw_machine *core = &self->core;
+    plw_core_log(core, "an invalid request of %zu bytes: %s", event->payload.size, err->reason);
+    if (event->has_id)
+        plw_codehydra_ack(self, event->id,
+                          plw_codehydra_failure(plw_core_describe(core, "Invalid request", err)));
+}
+
+static void on_event(plw_machine *core, const sio_packet *event) {
     codehydra_v1_host_message message;
     plw_error err;
-    if (codehydra_v1_host_message_decode(&message, packet->payload, &core->scratch, &err) !=
-        PLW_OK) {
-        plw_core_log(core, "an invalid request of %zu bytes: %s", packet->payload.size, err.reason);
-        if (packet->has_id)
-            ack_failure(self, packet->id, plw_core_describe(core, "Invalid request", &err));
-        return;
-    }
-    if (message.kind != CODEHYDRA_V1_HOST_MESSAGE_COMMAND)
-        return;
-    plw_call *run = plw_call_begin(&self->running, PLW_KEY_OF(packet->id), PLW_NEVER);
-    if (run)
-        report_command(core, &message.as.command.request, packet, run->number);
-    if (run && !packet->has_id)
-        plw_call_end(run);
-    if (!run && packet->has_id)
-        ack_failure(self, packet->id, PLW_STR("Too many commands are running"));
+    if (codehydra_v1_host_message_decode(&message, event->payload, &core->scratch, &err) != PLW_OK)
+        plw_codehydra_refuse_request((plugin *)core, event, &err);
+    else if (message.kind == CODEHYDRA_V1_HOST_MESSAGE_COMMAND)
+        plw_codehydra_run((plugin *)core, &message.as.command.request, event);
 }
 
 static void on_join(plw_machine *core) {
@@ -103,29 +102,27 @@ static void on_join(plw_machine *core) {
 }
 
 /* Ack ids start anew on the next connection, where an old one would settle the wrong command. */
-static void on_leave(plw_machine *core) {
+void plw_codehydra_plugin_leave(plw_machine *core) {
     plw_calls_clear(&((plugin *)core)->running);
     plw_codehydra_report_presence(core, false, ((plugin *)core)->workspace);
 }
 
-static void receive(void *self, const plw_input *input) {
+void plw_codehydra_plugin_receive(void *self, const plw_input *input) {
     plw_sio_client_receive(&((plugin *)self)->client, input);
 }
 
-static void stop(void *self) {
+void plw_codehydra_plugin_stop(void *self) {
     plw_sio_client_stop(&((plugin *)self)->client);
 }
 
-static void destroy(void *self) {
-    stop(self);
+void plw_codehydra_plugin_destroy(void *self) {
+    plw_codehydra_plugin_stop(self);
     plw_arena_free(&((plugin *)self)->settings);
 }
 
-plw_machine *plw_codehydra_plugin_new(const plw_config *config, unsigned port, plw_str workspace) {
-    static const plw_action actions[] = {{0}};
-    static const char *const events[] = {"connected", "disconnected", "command", NULL};
-    static const plw_behaviour behaviour = {receive, stop, destroy, actions, events};
-    plugin *self = plw_core_new(sizeof *self, &behaviour, config, PLW_DEFAULT_MAX_SIZE);
+void *plw_codehydra_plugin_make(size_t size, const plw_behaviour *behaviour,
+                                const plw_config *config, unsigned port, plw_str workspace) {
+    plugin *self = plw_core_new(size, behaviour, config, PLW_DEFAULT_MAX_SIZE);
     if (!self)
         return NULL;
     plw_arena_init(&self->settings);
@@ -138,7 +135,7 @@ plw_machine *plw_codehydra_plugin_new(const plw_config *config, unsigned port, p
         .backoff = {.first = CODEHYDRA_V1_FIRST_RETRY_MS, .longest = CODEHYDRA_V1_LONGEST_RETRY_MS},
         .on_join = on_join,
         .on_event = on_event,
-        .on_leave = on_leave};
+        .on_leave = plw_codehydra_plugin_leave};
     if (codehydra_v1_auth_encode(&self->client.auth,
                                  &(codehydra_v1_auth){.workspacePath = self->workspace},
                                  &self->settings, NULL) != PLW_OK) {
@@ -146,5 +143,13 @@ plw_machine *plw_codehydra_plugin_new(const plw_config *config, unsigned port, p
         return NULL;
     }
     plw_sio_client_start(&self->client);
-    return &self->core;
+    return self;
+}
+
+plw_machine *plw_codehydra_plugin_new(const plw_config *config, unsigned port, plw_str workspace) {
+    static const plw_action actions[] = {{0}};
+    static const char *const events[] = {"connected", "disconnected", "command", NULL};
+    static const plw_behaviour behaviour = {plw_codehydra_plugin_receive, plw_codehydra_plugin_stop,
+                                            plw_codehydra_plugin_destroy, actions, events};
+    return plw_codehydra_plugin_make(sizeof(plugin), &behaviour, config, port, workspace);
 }

@@ -14,7 +14,8 @@ typedef struct plw_call {
     struct plw_call *next;
     uint64_t number;
     plw_timer timer;
-    plw_str caller; /* A copy of whatever says where the answer goes. */
+    plw_str caller;    /* A copy of whatever says where the answer goes. */
+    const void *about; /* Free for the owner's use. */
 } plw_call;
 
 /* Set `core`, and `on_timeout` if any call has one; the rest starts as zeros. */

@@ -88,6 +88,8 @@ static void take_packet(sio_client *client, const sio_packet *packet) {
         client->on_join(client->core);
     } else if (packet->type == SIO_EVENT && client->state == SIO_JOINED) {
         client->on_event(client->core, packet);
+    } else if (packet->type == SIO_ACK && client->state == SIO_JOINED && client->on_ack) {
+        client->on_ack(client->core, packet);
     } else if (packet->type == SIO_DISCONNECT || packet->type == SIO_CONNECT_ERROR) {
         plw_core_log(client->core, "the host %s this plugin, so it stays away",
                      packet->type == SIO_DISCONNECT ? "dismissed" : "refused");

@@ -15,6 +15,7 @@ typedef struct sio_client {
     plw_backoff backoff;
     void (*on_join)(plw_machine *core);
     void (*on_event)(plw_machine *core, const sio_packet *event);
+    void (*on_ack)(plw_machine *core, const sio_packet *ack); /* May be NULL. */
     void (*on_leave)(plw_machine *core);
 
     enum {

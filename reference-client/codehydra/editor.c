@@ -2,6 +2,7 @@
  * returns its arguments, and those that define_command adds. */
 #include "client.h"
 
+#include "codehydra_v2.h"
 #include "driver_v1.h"
 
 #include "plugwire/codehydra.h"
@@ -162,12 +163,25 @@ static void destroy(void *self) {
     plw_map_free(&editor_of(self)->commands);
 }
 
-static int create(client *self) {
+static int create(client *self, plw_machine *(*make)(const plw_config *, unsigned, plw_str)) {
     static editor only;
     self->program.state = &only;
-    self->program.machine =
-        plw_codehydra_plugin_new(&self->program.arguments->config, self->port, self->workspace);
+    self->program.machine = make(&self->program.arguments->config, self->port, self->workspace);
     return PLW_GO_ON;
+}
+
+static int create_v1(client *self) {
+    return create(self, plw_codehydra_plugin_new);
+}
+
+static int create_v2(client *self) {
+    return create(self, plw_codehydra_v2_plugin_new);
+}
+
+static void end_after_shutdown(void *self, uint64_t task, plw_str text) {
+    (void)task;
+    (void)text;
+    plw_program_stop(self);
 }
 
 static const plw_action actions[] = {{"define_command", define}, {"release_command", release}, {0}};
@@ -175,5 +189,13 @@ static const plw_action actions[] = {{"define_command", define}, {"release_comma
 const plugin_profile codehydra_plugin = {
     .base.name = "codehydra@1",
     .port_variable = CODEHYDRA_V1_PORT_ENV,
-    .create = create,
+    .create = create_v1,
     .part = {.actions = actions, .on_report = take_report, .destroy = destroy}};
+
+const plugin_profile codehydra_v2_plugin = {.base.name = "codehydra@2",
+                                            .port_variable = CODEHYDRA_V2_PORT_ENV,
+                                            .create = create_v2,
+                                            .part = {.actions = actions,
+                                                     .on_report = take_report,
+                                                     .on_task = end_after_shutdown,
+                                                     .destroy = destroy}};

@@ -1,4 +1,5 @@
-/* Both roles of spec/codehydra.md. Each constructor returns NULL when memory runs out. */
+/* Both roles of spec/codehydra.md and spec/codehydra-2.md. Each constructor returns NULL when
+ * memory runs out. */
 #ifndef PLUGWIRE_CODEHYDRA_H
 #define PLUGWIRE_CODEHYDRA_H
 
@@ -25,6 +26,16 @@ plw_status plw_codehydra_plugin_finish(plw_machine *machine, uint64_t call,
                                        const codehydra_v1_result *result,
                                        const plw_str *attachments, size_t attachment_count,
                                        plw_ms now);
+
+/* The host of version 2 also takes send_config, send_request and answer_call. It keeps each
+ * workspace's metadata itself, and reports the other calls as `api_call` events. */
+plw_machine *plw_codehydra_v2_host_new(const plw_config *config, plw_path_style style);
+
+/* The plugin of version 2 also reports `prompt`, `status_bar` and `terminal` events, and takes
+ * answer_prompt, close_terminal and call_api. Its commands end by plw_codehydra_plugin_finish.
+ * Its only task, which needs no answer, says that it has acked `shutdown` and left. */
+plw_machine *plw_codehydra_v2_plugin_new(const plw_config *config, unsigned port,
+                                         plw_str workspace);
 
 #ifdef __cplusplus
 }
