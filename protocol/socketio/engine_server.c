@@ -39,8 +39,14 @@ static void continue_session(eio_session *session, const plw_input *request) {
     plw_machine *core = session->server->core;
     bool is_upgrade = request->kind == PLW_INPUT_UPGRADE;
     bool is_get = is(request->method, "GET");
-    if (session->socket || (is_upgrade && (session->candidate || session->ended)) ||
-        (!is_get && !is(request->method, "POST"))) {
+    if (is_upgrade && (session->socket || session->candidate)) {
+        /* Engine.IO wants a session's second WebSocket closed, and not refused. */
+        plw_core_output(core, (plw_output){.kind = PLW_OUTPUT_ACCEPT, .link = request->link});
+        plw_core_output(core, (plw_output){.kind = PLW_OUTPUT_CLOSE,
+                                           .link = request->link,
+                                           .code = WEBSOCKET_PROTOCOL_ERROR});
+    } else if (session->socket || (is_upgrade && session->ended) ||
+               (!is_get && !is(request->method, "POST"))) {
         plw_eio_refuse(core, request->link, EIO_BAD_REQUEST);
     } else if (is_upgrade) {
         plw_eio_try_upgrade(session, request->link);
