@@ -1,5 +1,16 @@
+import shutil
+
 import pytest
-from support import CLIENT_PROGRAM, PLUGWIRE, ROOT, SERVER_PROGRAM, assert_passes, execute, judge
+from support import (
+    CLIENT_PROGRAM,
+    PLUGWIRE,
+    ROOT,
+    SERVER_PROGRAM,
+    Program,
+    assert_passes,
+    execute,
+    judge,
+)
 
 EXAMPLES = ROOT / "examples" / "roo"
 full = pytest.mark.full
@@ -30,6 +41,22 @@ def test_the_examples_pass_strictly(tmp_path, example, cases):
     assert {name for name, each in verdict.outcomes.items() if each != "passed"} <= {
         "lower-minor-is-used"
     }
+
+
+@full
+def test_the_example_host_passes_strictly(tmp_path):
+    host = ["--role", "host", "--", "node", EXAMPLES / "node-host" / "main.js"]
+    assert_passes(judge(tmp_path, "--strict", "--time-scale", 2, *host, profile="roo"))
+
+
+@full
+def test_the_example_host_runs_an_example_extension(tmp_path):
+    shutil.copytree(EXAMPLES / "regex-linter", tmp_path / "regex-linter")
+    env = {"PLUGWIRE_EXTENSIONS": str(tmp_path)}
+    target = {"targetType": "file_content", "content": "// TODO\n", "languageId": "javascript"}
+    with Program("node", EXAMPLES / "node-host" / "main.js", env=env) as host:
+        answer = host.act("analyze", target=target)
+    assert [each["extension"] for each in answer["findings"]] == ["regex-linter"], answer
 
 
 @full

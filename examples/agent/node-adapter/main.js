@@ -5,7 +5,7 @@ const { randomUUID } = require("node:crypto");
 const fs = require("node:fs/promises");
 const path = require("node:path");
 const { ErrorCodes, ResponseError } = require("vscode-jsonrpc/node");
-const { connect, majorOf } = require("../wire/wire.js");
+const { connect, majorOf } = require("../wire/wire.js").wireOf("agent");
 const { Workspace, agentError } = require("./workspace.js");
 
 const VERSION = "1.0";

@@ -5,7 +5,7 @@ const { spawn } = require("node:child_process");
 const net = require("node:net");
 const readline = require("node:readline");
 const { ResponseError } = require("vscode-jsonrpc/node");
-const { protocol, scaled } = require("../wire/wire.js");
+const { protocol, scaled } = require("../wire/wire.js").wireOf("agent");
 
 const KILL_AFTER_MS = 3000;
 

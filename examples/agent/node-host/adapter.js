@@ -3,7 +3,7 @@
 
 const { spawn } = require("node:child_process");
 const { CancellationTokenSource } = require("vscode-jsonrpc/node");
-const { connect, majorOf, resultFault, scaled } = require("../wire/wire.js");
+const { connect, majorOf, resultFault, scaled } = require("../wire/wire.js").wireOf("agent");
 
 const VERSION = "1.0";
 const EXIT_WITHIN_MS = 5000;
