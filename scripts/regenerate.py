@@ -1,4 +1,4 @@
-"""Writes all that follows from the schemas: each folder's vectors, and the tables in spec/.
+"""Writes all that is derived: each folder's vectors, the tables in spec/, and docs/mutants.md.
 
 usage: .venv/bin/python scripts/regenerate.py [--check]
 """
@@ -27,14 +27,18 @@ def tables(marker: re.Match[str]) -> str:
     return f"{marker[1]}\n{''.join(parts)}{marker[3]}"
 
 
+def table_of_mutants() -> str:
+    command = [sys.executable, "-m", "mutants.table"]
+    return subprocess.check_output(command, cwd=ROOT / "conformance" / "tests", encoding="utf-8")
+
+
 def wanted() -> dict[Path, str]:
     vectors = {
         manifest.with_name("vectors.jsonl"): plugwirec("samples", manifest.parent)
         for manifest in ROOT.glob("schemas/*/*/protocol.json")
     }
-    return vectors | {
-        page: TABLES.sub(tables, page.read_text("utf-8")) for page in ROOT.glob("spec/*.md")
-    }
+    pages = {page: TABLES.sub(tables, page.read_text("utf-8")) for page in ROOT.glob("spec/*.md")}
+    return vectors | pages | {ROOT / "docs" / "mutants.md": table_of_mutants()}
 
 
 def main() -> int:

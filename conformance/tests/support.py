@@ -69,10 +69,10 @@ class Verdict:
         return {each["requirement"] for case in self.report["cases"] for each in case["findings"]}
 
 
-def judge(folder, *arguments, profile="codehydra", **options):
-    """Runs `plugwire test` as a user would."""
+def judge(folder, *arguments, profile="codehydra", under=(), **options):
+    """Runs `plugwire test` as a user would. `under` is a command that runs it in turn."""
     report = folder / "report.json"
-    done = execute(*PLUGWIRE, "test", profile, "--json", report, *arguments, **options)
+    done = execute(*under, *PLUGWIRE, "test", profile, "--json", report, *arguments, **options)
     assert "Traceback" not in done.stderr, done.stderr
     written = report.read_text() if report.exists() else ""
     return Verdict(done.returncode, done.stdout + done.stderr, json.loads(written or "{}"))

@@ -8,6 +8,7 @@ from plugwire import profiles
 from support import judge
 
 MUTANTS = catalogue.every()
+OWN_NETWORK = ("bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent")
 SAMPLE = random.Random(1).sample(MUTANTS, 16)
 
 
@@ -24,7 +25,8 @@ def test_it_is_caught(tmp_path, mutant):
     end = testee.index("--") if "--" in testee else len(testee)
     options = ["--role", program.role, "--time-scale", program.time_scale, "-k", mutant.case]
     arguments = [*options, *testee[:end], *mutant.options, *testee[end:]]
-    verdict = judge(tmp_path, *arguments, profile=program.profile)
+    under = OWN_NETWORK if mutant.isolated else ()
+    verdict = judge(tmp_path, *arguments, profile=program.profile, under=under)
 
     assert verdict.broken == {mutant.breaks, *mutant.also}, verdict.output
     requirements = profiles.find(program.profile).requirements

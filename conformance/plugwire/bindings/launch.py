@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping
 
 from plugwire.engine import system
-from plugwire.engine.scene import Scene
+from plugwire.engine.scene import SETTLE, Scene
 from plugwire.engine.testee import Testee
 from plugwire.engine.verdict import Broken, NoVerdict
 
@@ -15,6 +15,27 @@ async def launch_plugin(scene: Scene, env: Mapping[str, str] | None = None) -> N
         lambda: scene.spawn_testee(str(scene.port), env),
         f"connected to the port in {scene.port_variable}",
     )
+
+
+async def run_once_elsewhere(scene: Scene, rule: str) -> None:
+    """Runs the plugin with another port, to which the next one must not return."""
+    is_stale = False
+
+    async def serve(_: asyncio.StreamReader, __: asyncio.StreamWriter) -> None:
+        scene.hear()
+        if is_stale:
+            expected = f"a connection to port {scene.port}, which is now in {scene.port_variable}"
+            raise Broken(rule, expected, f"one to port {earlier}, which was there before")
+
+    earlier = (await scene.listen(scene.reserve_port(), serve)).port
+    await scene.launch(
+        lambda: scene.spawn_testee(str(earlier)), f"connected to the port in {scene.port_variable}"
+    )
+    await scene.stop_testee()
+    # Its last attempts may still wait to be accepted.
+    await asyncio.sleep(SETTLE)
+    await scene.retire_testee()
+    is_stale = True
 
 
 async def proxy_trap(scene: Scene) -> dict[str, str]:

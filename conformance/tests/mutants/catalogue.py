@@ -44,6 +44,8 @@ class Mutant:
     """What else it breaks on the way."""
     options: tuple[str, ...] = ()
     """For the runner. They outrank the program's."""
+    isolated: bool = False
+    """It listens beyond loopback, so it runs in a network that has nothing else."""
 
     @property
     def edits(self):

@@ -27,7 +27,7 @@ PAGES = ("stdio.md", "json.md")
 
 _REACTION = 1.5
 """Seconds for a reaction that the testee is free not to have."""
-_WAIVED = ("VER-NO-RETRY", "VER-UNSTATED")
+_WAIVED = ("VER-NO-RETRY", "VER-SAYS-WHY", "VER-UNSTATED")
 
 
 def cases(protocol: Protocol, role: str) -> list[Case]:

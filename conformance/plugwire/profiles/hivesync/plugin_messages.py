@@ -168,6 +168,12 @@ async def replies_are_matched_by_id(editor: Editor) -> None:
             raise Broken("HS-MATCH", f"request {ids[index]} ends with TOKEN{index}", received)
 
 
+@case(covers=["VER-UNSTATED"], needs=_SHOWS, over=WEBSOCKET)
+async def push_before_the_handshake_is_shown(editor: Editor) -> None:
+    """The host has not stated its version when it pushes a preview."""
+    await editor.shows_preview(await editor.start_ungreeted(), "VER-UNSTATED", "EARLY")
+
+
 @case(covers=["WS-FRAGMENTS"], needs=_SHOWS, over=WEBSOCKET)
 async def cut_messages_are_whole(editor: Editor) -> None:
     """Pushes come in fragments, a few bytes at a time, and two to a segment."""

@@ -1,5 +1,6 @@
 """Where a plugin polls, and as whom."""
 
+from plugwire.bindings import launch
 from plugwire.engine.case import case
 from plugwire.engine.verdict import Skip
 from plugwire.profiles.wormhole.editor import Editor
@@ -10,6 +11,13 @@ async def port_comes_from_the_variable(plugin: Editor) -> None:
     """The runner's port is in `WORMHOLE_PORT` and nowhere else."""
     if plugin.scene.stage.settings.port_in_template:
         raise Skip("needs a plugin that reads its port from the variable, and not from {port}")
+    await plugin.start()
+
+
+@case(covers=["WH-PORT"])
+async def port_is_read_at_each_start(plugin: Editor) -> None:
+    """The plugin is started twice on one workspace, and the port has changed in between."""
+    await launch.run_once_elsewhere(plugin.scene, "WH-PORT")
     await plugin.start()
 
 
