@@ -57,9 +57,12 @@ class Probe:
 
 
 def probe(protocol: Protocol, sender: str) -> Probe | None:
-    """The smallest request that every minor has, which is the likeliest to do no harm."""
+    """The one that the protocol names for the purpose, else the smallest that every minor has."""
     found = []
+    named = protocol.constants.get(f"{sender}_probe")
     for name, declared in protocol.messages.items():
+        if named not in (None, name):
+            continue
         is_handshake = protocol.handshake and name == protocol.handshake["message"]
         is_request = declared.get("answered_by") or "reply" in declared
         is_later = declared.get("since", "0.0").split(".")[1] != "0"

@@ -28,8 +28,11 @@ function checked(ack) {
 }
 
 class Host {
+  portVariable = "CODEHYDRA_PLUGIN_PORT";
   /** @type {"posix" | "windows"} */
   pathStyle = process.platform === "win32" ? "windows" : "posix";
+  /** @type {((socket: import("socket.io").Socket) => void) | undefined} */
+  onJoin = undefined;
 
   /** @type {Map<string | undefined, import("socket.io").Socket>} */
   #plugins = new Map();
@@ -57,6 +60,7 @@ class Host {
           settle(failure("Workspace disconnected"));
         }
       });
+      this.onJoin?.(socket);
     });
   }
 
@@ -66,8 +70,8 @@ class Host {
   }
 
   /** @param {string} workspace */
-  isConnected(workspace) {
-    return this.#plugins.has(workspaceKey(workspace, this.pathStyle));
+  pluginOf(workspace) {
+    return this.#plugins.get(workspaceKey(workspace, this.pathStyle));
   }
 
   /**
@@ -75,8 +79,19 @@ class Host {
    * @param {{command: string, args?: unknown[]}} request
    * @returns {Promise<Result>}
    */
-  async sendCommand(workspace, request, timeoutMs = COMMAND_TIMEOUT_MS) {
-    const socket = this.#plugins.get(workspaceKey(workspace, this.pathStyle));
+  sendCommand(workspace, request, timeoutMs = COMMAND_TIMEOUT_MS) {
+    return this.ask(workspace, ["command", request], timeoutMs, "Command timed out");
+  }
+
+  /**
+   * @param {string} workspace
+   * @param {[string, ...unknown[]]} event
+   * @param {number} timeoutMs
+   * @param {string} timedOut The error that says so.
+   * @returns {Promise<Result>}
+   */
+  async ask(workspace, event, timeoutMs, timedOut) {
+    const socket = this.pluginOf(workspace);
     if (!socket) {
       return failure("Workspace not connected");
     }
@@ -89,8 +104,8 @@ class Host {
       socket.data.pending.add(settle);
       socket
         .timeout(timeoutMs)
-        .emit("command", request, (/** @type {unknown} */ late, /** @type {unknown} */ ack) =>
-          settle(late ? failure("Command timed out") : checked(ack)),
+        .emit(...event, (/** @type {unknown} */ late, /** @type {unknown} */ ack) =>
+          settle(late ? failure(timedOut) : checked(ack)),
         );
     });
   }
@@ -103,4 +118,4 @@ class Host {
   }
 }
 
-module.exports = { Host };
+module.exports = { COMMAND_TIMEOUT_MS, Host, failure };

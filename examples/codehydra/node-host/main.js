@@ -8,6 +8,11 @@ const net = require("node:net");
 const { Host } = require("./host.js");
 
 /** @typedef {Record<string, any>} Line */
+/** @typedef {Record<string, (action: Line) => Line | void | Promise<Line | void>>} Actions */
+/**
+ * Adds to the host and its actions, and returns the names of the events that it will send.
+ * @typedef {(host: Host, actions: Actions, send: (line: Line) => void) => string[]} Extend
+ */
 
 const host = new Host();
 let port = 0;
@@ -44,18 +49,18 @@ async function shutDown() {
   process.exit(0);
 }
 
-/** @type {Record<string, (action: Line) => Line | void | Promise<Line | void>>} */
+/** @type {Actions} */
 const actions = {
   send_command: async (action) =>
     outcomeOf(await host.sendCommand(action.workspace, requestOf(action), action.timeout_ms)),
-  is_connected: ({ workspace }) => ({ connected: host.isConnected(workspace) }),
+  is_connected: ({ workspace }) => ({ connected: host.pluginOf(workspace) !== undefined }),
   set_path_style({ style }) {
     host.pathStyle = style;
   },
   async start_editor({ command: [program, ...args] }) {
     const env = {
       ...process.env,
-      CODEHYDRA_PLUGIN_PORT: String(port),
+      [host.portVariable]: String(port),
       PLUGWIRE_DRIVER_PORT: undefined,
     };
     editor = spawn(program, args, { env, stdio: ["ignore", 2, 2] });
@@ -66,17 +71,19 @@ const actions = {
   },
 };
 
-async function main() {
+/** @param {Extend} [extend] */
+async function main(extend) {
   const driverPort = Number(process.env.PLUGWIRE_DRIVER_PORT);
   const driver = driverPort
     ? net.connect({ port: driverPort, host: "127.0.0.1", noDelay: true })
     : undefined;
   /** @param {Line} line */
   const send = (line) => (driver ?? process.stdout).write(`${JSON.stringify(line)}\n`);
+  const events = ["listening", ...(extend?.(host, actions, send) ?? [])];
   if (driver) {
     await once(driver, "connect");
     driver.on("error", shutDown).on("end", shutDown);
-    send({ hello: { format: 1, actions: Object.keys(actions), events: ["listening"] } });
+    send({ hello: { format: 1, actions: Object.keys(actions), events } });
   }
   process.on("SIGTERM", shutDown).on("SIGINT", shutDown);
   port = await host.listen(Number(process.env.PLUGWIRE_PORT ?? 0));
@@ -101,7 +108,16 @@ async function main() {
   }
 }
 
-main().catch((error) => {
-  console.error(String(error));
-  process.exit(1);
-});
+/** @param {Extend} [extend] */
+function run(extend) {
+  main(extend).catch((error) => {
+    console.error(String(error));
+    process.exit(1);
+  });
+}
+
+if (require.main === module) {
+  run();
+}
+
+module.exports = { run };

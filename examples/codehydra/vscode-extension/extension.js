@@ -12,9 +12,12 @@ const TIME_SCALE = Number(process.env.PLUGWIRE_TIME_SCALE) || 1;
 const FIRST_RETRY_MS = 1000 / TIME_SCALE;
 const LONGEST_RETRY_MS = 10000 / TIME_SCALE;
 
-/** @returns {number | undefined} */
-function hostPort() {
-  const text = process.env.CODEHYDRA_PLUGIN_PORT ?? "";
+/**
+ * @param {string} variable
+ * @returns {number | undefined}
+ */
+function hostPort(variable) {
+  const text = process.env[variable] ?? "";
   const port = /^\d+$/.test(text) ? Number(text) : 0;
   return port >= 1 && port <= 65535 ? port : undefined;
 }
@@ -46,12 +49,32 @@ async function run(request) {
   }
 }
 
-/** @param {vscode.ExtensionContext} context */
-function activate(context) {
-  const port = hostPort();
+/**
+ * Makes the function that acks an event which has just come.
+ * @param {import("socket.io-client").Socket} socket
+ * @param {unknown} ack
+ * @returns {(result: Result) => void}
+ */
+function replier(socket, ack) {
+  const connection = socket.id;
+  return (result) => {
+    // The library would send the ack on a later connection, where its id means another command.
+    if (typeof ack === "function" && socket.connected && socket.id === connection) {
+      ack(result);
+    }
+  };
+}
+
+/**
+ * Joins the host, if there is one, and runs its commands.
+ * @param {vscode.ExtensionContext} context
+ * @param {string} variable The one that holds the host's port.
+ */
+function connect(context, variable) {
+  const port = hostPort(variable);
   const folder = vscode.workspace.workspaceFolders?.[0];
   if (port === undefined || folder === undefined) {
-    return;
+    return undefined;
   }
   const socket = io(`http://127.0.0.1:${port}`, {
     transports: ["websocket"],
@@ -61,14 +84,18 @@ function activate(context) {
   });
   context.subscriptions.push({ dispose: () => socket.disconnect() });
 
-  socket.on("command", async (request, ack) => {
-    const connection = socket.id;
-    const result = await run(request);
-    // The library would send the ack on a later connection, where its id means another command.
-    if (typeof ack === "function" && socket.connected && socket.id === connection) {
-      ack(result);
-    }
+  // If the request is missing, the library passes the ack in its place.
+  socket.on("command", async (request, ack = request) => {
+    const reply = replier(socket, ack);
+    reply(await run(request));
   });
+  return socket;
 }
 
-module.exports = { activate };
+/** @param {vscode.ExtensionContext} context */
+function activate(context) {
+  connect(context, "CODEHYDRA_PLUGIN_PORT");
+}
+
+// The example of version 2 builds on all but the first.
+module.exports = { activate, connect, replier, TIME_SCALE };
