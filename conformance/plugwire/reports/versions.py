@@ -109,6 +109,10 @@ def print_pairs(pairs: Sequence[Pair]) -> None:
         heading = Text.assemble(
             (pair.fit.value, _STYLES[pair.exit_code]), f": {one_line(_name(pair))}"
         )
+        if pair.doubted:
+            heading.append(
+                f", tried again after the relay had stalled ({one_line(pair.doubted[0])})"
+            )
         if pair.exit_code is Exit.FINE:
             console.print(heading, f"({one_line(pair.message)})", soft_wrap=True)
         else:
@@ -128,6 +132,7 @@ def pairs_as_json(protocol: Protocol, pairs: Sequence[Pair]) -> str:
                 "exit_code": int(pair.exit_code),
                 "message": pair.message,
                 "versions": pair.versions,
+                "doubted": pair.doubted,
                 "seconds": round(pair.seconds, 3),
                 "transcript": [asdict(line) for line in pair.transcript.lines()],
             }

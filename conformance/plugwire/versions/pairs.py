@@ -14,6 +14,7 @@ from plugwire.engine.run import INTERRUPTED
 from plugwire.engine.scene import PATIENCE, SETTLE, Scene
 from plugwire.engine.settings import Settings
 from plugwire.engine.stage import Stage
+from plugwire.engine.stalls import Stalls
 from plugwire.engine.transcript import Transcript
 from plugwire.engine.verdict import Broken, NoVerdict
 from plugwire.errors import Exit, UsageError
@@ -29,6 +30,7 @@ _RELAYS = {
 }
 _OWN_REQUEST_WATCH = 17.0
 """Seconds, scaled, for a side to make a request by itself, such as a heartbeat."""
+_RERUNS = 3
 
 
 class Relay(typing.Protocol):
@@ -67,6 +69,8 @@ class Pair:
     seconds: float = 0.0
     transcript: Transcript = field(default_factory=Transcript)
     stderr: dict[str, str] = field(default_factory=dict)
+    doubted: list[str] = field(default_factory=list)
+    """What earlier trials found, while the relay itself was stalling."""
 
     @property
     def exit_code(self) -> Exit:
@@ -79,6 +83,8 @@ class _Trial:
     def __init__(self, profile: Profile, pair: Pair) -> None:
         self.profile = profile
         self.pair = pair
+        self.is_beyond_doubt = False
+        """It ended in a crash or an invalid message, which no lateness of the relay excuses."""
         self.talk = Conversation(profile.protocol)
         self.scenes = {
             role: Scene(
@@ -221,10 +227,12 @@ class _Trial:
         await asyncio.wait(tasks)
         for role, scene in self.scenes.items():
             if death := scene.death():
+                self.is_beyond_doubt = True
                 return Fit.BROKEN, death.finding.received.replace("testee", role)
         cause = next((task.result() for task in halts if not task.cancelled()), None)
         cause = cause or playing.exception()
         if isinstance(cause, Broken):
+            self.is_beyond_doubt = True
             return (
                 Fit.BROKEN,
                 f"expected {cause.finding.expected}; received {cause.finding.received}",
@@ -253,18 +261,29 @@ class _Trial:
 async def try_pairs(
     profile: Profile, hosts: Sequence[Build], plugins: Sequence[Build], jobs: int | None
 ) -> list[Pair]:
-    """An interrupt keeps those that are finished."""
+    """An interrupt keeps those that are finished. As a case is, a pair that did not fit while the
+    relay itself was stalled is tried again."""
     if profile.protocol.binding not in _RELAYS:
         raise UsageError(f"there is no relay for the {profile.protocol.binding} binding")
     system.allow_more_descriptors()
     pairs = [Pair(host, plugin) for plugin in plugins for host in hosts]
     room = asyncio.Semaphore(max(1, (jobs or system.most_starting_at_once() * 2) // 2))
 
-    async def work(pair: Pair) -> None:
-        async with room:
-            await _Trial(profile, pair).run()
+    stalls = Stalls()
 
-    tasks = [asyncio.create_task(work(pair)) for pair in pairs]
+    async def work(index: int) -> None:
+        while True:
+            trial = _Trial(profile, pair := pairs[index])
+            async with room:
+                began = time.monotonic()
+                await trial.run()
+            is_settled = pair.exit_code is Exit.FINE or trial.is_beyond_doubt
+            if is_settled or len(pair.doubted) == _RERUNS or not stalls.any_since(began):
+                return
+            pairs[index] = Pair(pair.host, pair.plugin, doubted=[*pair.doubted, pair.message])
+
+    watching = asyncio.create_task(stalls.watch())
+    tasks = [asyncio.create_task(work(index)) for index in range(len(pairs))]
     to_cancel = list(tasks)
 
     def interrupt() -> None:
@@ -273,6 +292,7 @@ async def try_pairs(
 
     with system.on_interrupt(interrupt):
         await asyncio.wait(tasks)
+    watching.cancel()
     for task in tasks:
         if not task.cancelled():
             task.result()
