@@ -50,6 +50,8 @@ class WebSocket:
         self.subprotocol = ""
         self.close_code: int | None = None
         self._frames = Connection(side)
+        self._held: list[bytes] | None = None
+        """What waits for the end of a frame that is going out in pieces."""
 
     @classmethod
     def accept(cls, wire: Wire, request: Head, subprotocol: str = "") -> "WebSocket":
@@ -78,6 +80,12 @@ class WebSocket:
         opened.subprotocol = response.headers.get("sec-websocket-protocol", "")
         return opened
 
+    def _write(self, data: bytes) -> None:
+        if self._held is None:
+            self.wire.write(data)
+        else:
+            self._held.append(data)
+
     def _encode(self, event: events.Event) -> bytes:
         return self._frames.send(event) if self._frames.state is ConnectionState.OPEN else b""
 
@@ -91,12 +99,12 @@ class WebSocket:
 
     def send(self, *messages: Message) -> None:
         """Sends them in one TCP segment, as far as they fit."""
-        self.wire.write(b"".join(self._frame(message) for message in messages))
+        self._write(b"".join(self._frame(message) for message in messages))
 
     def send_behind_pong(self, text: str) -> None:
         """As the second frame of a TCP segment, where the protocol has nothing to send first."""
         pong = self._encode(events.Pong(b"unasked"))
-        self.wire.write(pong + self._frame(text, "  (in one segment with a pong frame)"))
+        self._write(pong + self._frame(text, "  (in one segment with a pong frame)"))
 
     def send_fragmented(self, text: str) -> None:
         """In four fragments, one of them empty, with control frames between them."""
@@ -104,11 +112,11 @@ class WebSocket:
         cuts = [0, 1, len(text) // 2, len(text) // 2, len(text)]
         controls = [events.Pong(b"unasked"), events.Ping(b"between"), None, None]
         for (start, end), control in zip(pairwise(cuts), controls, strict=True):
-            self.wire.write(
+            self._write(
                 self._encode(events.TextMessage(text[start:end], message_finished=end == len(text)))
             )
             if control:
-                self.wire.write(self._encode(control))
+                self._write(self._encode(control))
 
     async def send_slowly(self, text: str) -> None:
         """In segments that cut the frame's header, and any character of several bytes."""
@@ -116,17 +124,20 @@ class WebSocket:
         tail = len(frame) - len(text.encode())
         inside = [tail + at for at, byte in enumerate(text.encode()) if byte & 0xC0 == 0x80]
         cuts = sorted({0, 1, 2, 3, 5, *inside[:4], len(frame) - 1, len(frame)})
+        self._held = []
         for start, end in pairwise(cuts):
             self.wire.write(frame[start:end])
             await asyncio.sleep(0.02)
+        held, self._held = self._held, None
+        self.wire.write(b"".join(held))
 
     def ping(self, payload: bytes) -> None:
         self.wire.record(transcript.SENT, "<ping frame>")
-        self.wire.write(self._encode(events.Ping(payload)))
+        self._write(self._encode(events.Ping(payload)))
 
     def close(self, code: int = 1000) -> None:
         self.wire.record(transcript.SENT, f"<close frame {code}>")
-        self.wire.write(self._encode(events.CloseConnection(code)))
+        self._write(self._encode(events.CloseConnection(code)))
 
     def _take_close(self, event: events.CloseConnection) -> None:
         # wsproto reports a frame that it cannot parse as a close that changes no state.
@@ -135,7 +146,7 @@ class WebSocket:
         self.close_code = int(event.code)
         self.ending = f"a close frame with code {int(event.code)}"
         if self._frames.state is ConnectionState.REMOTE_CLOSING:
-            self.wire.write(self._frames.send(event.response()))
+            self._write(self._frames.send(event.response()))
 
     async def messages(self) -> AsyncGenerator[Message, None]:
         """Whole messages, until the connection ends; `ending` then says how it did."""
@@ -152,7 +163,7 @@ class WebSocket:
                         self._take_close(event)
                         return
                     if isinstance(event, events.Ping):
-                        self.wire.write(self._encode(event.response()))
+                        self._write(self._encode(event.response()))
                     elif isinstance(event, events.Pong):
                         self.pongs.put(bytes(event.payload))
                     elif isinstance(event, events.Message):

@@ -72,12 +72,14 @@ async def _answer(line: Line, probe: samples.Probe | None) -> str | None:
 
 
 async def _reaction(line: Line, message: Any) -> list[str]:
+    """The declared messages that follow. An unknown one may have come by chance."""
+    declared = line.scene.protocol.messages
     line.messages.items.clear()
     start = len(line.history)
     line.send(message)
-    await line.messages.take(_REACTION)
+    await line.messages.take(_REACTION, line.named(*declared))
     await line.messages.ends_within(SETTLE)
-    return _names(line, start)
+    return [name for name in _names(line, start) if name in declared]
 
 
 def _take_agreed(scene: Scene) -> str | None:

@@ -50,7 +50,7 @@ class Relay(PortRelay):
                 self.conversation.note_arrival()
 
     def tap_response(self, request: http.Head, response: http.Head) -> None:
-        if response.status != 200 and not response.body.startswith(b"{"):
+        if response.status != 200 and not response.body.lstrip().startswith(b"{"):
             return
         if self._is_handshake(request.body) and not self._is_handshake(response.body):
             self.conversation.note_refusal("the host refused the handshake", explained=True)

@@ -185,13 +185,13 @@ class Host:
             raise Broken(rule, expected, str(silence)) from None
         except http.NoMessage:
             first = None
-        if isinstance(first, str) and first.startswith("0{"):
+        if isinstance(first, str) and first.startswith(Kind.OPEN.value):
             raise Broken(rule, expected, f"a session: {first}")
         with contextlib.suppress(http.NoMessage):
             response = await http.in_time(
                 self.request("GET", query.format("polling"), None, headers), PATIENCE
             )
-            if response.status == 200 and response.body.startswith(b"0{"):
+            if response.status == 200 and response.body.startswith(Kind.OPEN.value.encode()):
                 raise Broken(rule, expected, "status 200, with an open packet")
 
     async def admits(

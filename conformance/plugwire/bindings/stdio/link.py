@@ -104,6 +104,8 @@ class Link:
         self._reader = reader
         self._close = close
         self._write = write
+        self._waiting: list[bytes] | None = None
+        """What waits for the end of a frame that is going out in pieces."""
         self._frames = FrameReader()
         self._ours: dict[Id, str] = {}
         self._theirs: set[Id] = set()
@@ -122,7 +124,10 @@ class Link:
 
     def write(self, data: bytes, shown: str | None = None) -> None:
         self.scene.transcript.add(transcript.SENT, shown or repr(data), self.number)
-        self._write(data)
+        if self._waiting is None:
+            self._write(data)
+        else:
+            self._waiting.append(data)
 
     def send_text(self, body: str) -> None:
         self.write(frame(body), body)
@@ -132,9 +137,12 @@ class Link:
 
     async def send_slowly(self, body: str) -> None:
         self.scene.transcript.add(transcript.SENT, f"(in pieces) {body}", self.number)
+        self._waiting = []
         for byte in frame(body):
             self._write(bytes([byte]))
             await asyncio.sleep(0.002)
+        waiting, self._waiting = self._waiting, None
+        self._write(b"".join(waiting))
 
     def notify(self, method: str, params: Any) -> None:
         self.send(notification(method, params))

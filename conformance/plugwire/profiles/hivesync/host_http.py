@@ -9,7 +9,18 @@ from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
 from plugwire.engine.verdict import Broken
 from plugwire.profiles.hivesync.desktop import Desktop, HttpLine
-from plugwire.profiles.hivesync.wire import HTTP, JSON_TYPE, Message, handshake, message, shown
+from plugwire.profiles.hivesync.wire import (
+    HTTP,
+    JSON_TYPE,
+    Message,
+    handshake,
+    holds,
+    message,
+    shown,
+)
+
+_ANSWERS = ("handshake", "pong", "preview_ready", "refactor_applied", "refactor_failed", "error")
+"""Any other message is a push, which may come at any time."""
 
 
 async def _done(rule: str, exchange: Awaitable[Message | None]) -> Message | None:
@@ -44,7 +55,7 @@ async def post_gets_its_reply(desktop: Desktop) -> None:
         for _ in range(2):
             exchange = wire.request("POST", desktop.path, JSON_TYPE, '{"type":"ping"}')
             response = await http.in_time(exchange, PATIENCE)
-            if response.status != 200 or b'"pong"' not in response.body:
+            if response.status != 200 or not holds(response.body, "pong"):
                 raise Broken("HS-HTTP", "200 with a `pong`", f"status {response.status}")
             if response.lists("connection", "close"):
                 break
@@ -94,7 +105,7 @@ async def nothing_to_send_gives_204(desktop: Desktop) -> None:
         )
         found = await _done("HS-WAITS", exchange)
         took = time.monotonic() - began
-        if found and (what == "the POST" or found["type"] != "desktop_status"):
+        if found and (what == "the POST" or found["type"] in _ANSWERS):
             raise Broken("HS-WAITS", f"204 for {what}", shown(found))
         if took > most + SLACK or (took < least and not found):
             raise Broken("HS-WAITS", f"204 for {what} after {most} s", f"after {took:.1f} s")

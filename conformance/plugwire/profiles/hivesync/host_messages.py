@@ -112,7 +112,7 @@ async def _is_refused(session: Session, text: str, rule: str = "HS-INVALID-PAYLO
     reply: Message = await session.line.expect(
         rule,
         f"`invalid_payload` for {text}",
-        lambda each: each["type"] not in ("pong", "desktop_status", "handshake"),
+        session.line.named("error", "preview_ready", "refactor_applied", "refactor_failed"),
     )
     if reply["type"] != "error" or reply["payload"]["code"] != "invalid_payload":
         raise Broken(rule, f"`invalid_payload` for {text}", shown(reply))

@@ -40,6 +40,15 @@ def shown(value: Any) -> str:
     return strict_json.dumps(value)
 
 
+def holds(body: bytes, type: str) -> bool:
+    """Whether that is a message of this type, however it is spelt."""
+    try:
+        found = strict_json.loads(body.decode())
+    except ValueError:
+        return False
+    return isinstance(found, dict) and found.get("type") == type
+
+
 def check_no_jwt(text: str, own: Iterable[str] = ()) -> None:
     """`own` is what the runner has sent."""
     words = re.split(r"[^\w.-]+", text, flags=re.ASCII) if "eyJ" in text else ()
