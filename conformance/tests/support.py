@@ -14,6 +14,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build" / "sanitize"
 COMPILER = BUILD / "bin" / "plugwirec"
+WITH_COMPILER = {"PATH": f"{COMPILER.parent}{os.pathsep}{os.environ['PATH']}"}
 SERVER_PROGRAM = str(BUILD / "bin" / "plugwire-server")
 CLIENT_PROGRAM = str(BUILD / "bin" / "plugwire-client")
 SERVER = [SERVER_PROGRAM, "codehydra"]
@@ -69,10 +70,10 @@ class Verdict:
         return {each["requirement"] for case in self.report["cases"] for each in case["findings"]}
 
 
-def judge(folder, *arguments, profile="codehydra", under=(), **options):
+def judge(folder, *arguments, command="test", profile="codehydra", under=(), **options):
     """Runs `plugwire test` as a user would. `under` is a command that runs it in turn."""
     report = folder / "report.json"
-    done = execute(*under, *PLUGWIRE, "test", profile, "--json", report, *arguments, **options)
+    done = execute(*under, *PLUGWIRE, command, profile, "--json", report, *arguments, **options)
     assert "Traceback" not in done.stderr, done.stderr
     written = report.read_text() if report.exists() else ""
     return Verdict(done.returncode, done.stdout + done.stderr, json.loads(written or "{}"))

@@ -4,8 +4,7 @@ import random
 
 import pytest
 from mutants import catalogue, planting
-from plugwire import profiles
-from support import judge
+from support import ROOT, WITH_COMPILER, judge
 
 MUTANTS = catalogue.every()
 OWN_NETWORK = ("bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent")
@@ -23,15 +22,22 @@ def test_it_is_caught(tmp_path, mutant):
     program = mutant.program
     testee = planting.plant(program, mutant.edits, tmp_path)
     end = testee.index("--") if "--" in testee else len(testee)
-    options = ["--role", program.role, "--time-scale", program.time_scale, "-k", mutant.case]
-    arguments = [*options, *testee[:end], *mutant.options, *testee[end:]]
-    under = OWN_NETWORK if mutant.isolated else ()
-    verdict = judge(tmp_path, *arguments, profile=program.profile, under=under)
+    options = ["--role", program.role, "--time-scale", program.time_scale]
+    options += [f"-k{name}" for name in mutant.cases if program.command == "test"]
+    verdict = judge(
+        tmp_path,
+        *(*options, *testee[:end], *mutant.options, *testee[end:]),
+        command=program.command,
+        profile=program.profile,
+        under=OWN_NETWORK if mutant.isolated else (),
+        cwd=ROOT,
+        env=WITH_COMPILER,
+    )
 
     assert verdict.broken == {mutant.breaks, *mutant.also}, verdict.output
-    requirements = profiles.find(program.profile).requirements
-    fails = any(requirements[each].level == "MUST" for each in verdict.broken)
-    assert verdict.outcomes == {mutant.case: "failed" if fails else "warned"}
+    fails = any(verdict.report["rules"][each]["level"] == "MUST" for each in verdict.broken)
+    found = {name: each for name, each in verdict.outcomes.items() if each != "passed"}
+    assert found == dict.fromkeys(mutant.cases, "failed" if fails else "warned"), verdict.output
     assert verdict.code == (1 if fails else 0)
 
 
@@ -39,6 +45,7 @@ def test_it_is_caught(tmp_path, mutant):
 def test_each_still_applies(source):
     for mutant in (each for each in MUTANTS if each.source == source):
         program = mutant.program
-        assert mutant.case in catalogue.cases_of(program.profile, program.role), mutant.id
+        if program.command == "test":
+            assert set(mutant.cases) <= set(catalogue.cases_of(program.profile, program.role))
         for old, new in mutant.edits:
             assert planting.holder(program.paths(), old) and old != new

@@ -25,6 +25,7 @@ class Program:
     builds: str = ""
     """The C program that the files are part of."""
     command: str = "test"
+    """Or `versions`, for which `profile` is a protocol folder."""
 
     def paths(self):
         found = (path for pattern in self.files for path in sorted(ROOT.glob(pattern)))
@@ -37,7 +38,8 @@ class Mutant:
     source: Path
     program: Program
     breaks: str
-    case: str
+    case: str | list[str]
+    """That catches it."""
     old: str | list[str]
     new: str | list[str]
     also: tuple[str, ...] = ()
@@ -46,6 +48,10 @@ class Mutant:
     """For the runner. They outrank the program's."""
     isolated: bool = False
     """It listens beyond loopback, so it runs in a network that has nothing else."""
+
+    @property
+    def cases(self):
+        return [self.case] if isinstance(self.case, str) else self.case
 
     @property
     def edits(self):
@@ -92,18 +98,17 @@ def _code_of(case):
 
 
 def _shows(mutant, profile, role, requirement):
-    """A rule of a shared page is also shown by another profile on the same binding, if the very
-    code that catches the mutant there is a case here too."""
+    """Another profile's mutant counts too, if that is on the same binding and the very code that
+    catches it there is a case here."""
     program = mutant.program
     if (mutant.breaks, program.role, program.command) != (requirement.id, role, "test"):
         return False
-    catching = cases_of(program.profile, role).get(mutant.case)
+    catching = cases_of(program.profile, role).get(mutant.cases[0])
     if catching is None or requirement.id not in catching.covers:
         return False
     other = profiles.find(program.profile)
     return other is profile or (
-        not requirement.page.startswith(f"spec/{profile.protocol.name}")
-        and other.protocol.binding == profile.protocol.binding
+        other.protocol.binding == profile.protocol.binding
         and _code_of(catching) in map(_code_of, profile.cases([role]))
     )
 

@@ -13,7 +13,7 @@ is in bold if it catches one.
 
 
 def _row(requirement, cases, mutants):
-    catching = {each.case for each in mutants}
+    catching = {name for each in mutants for name in each.cases}
     names = [f"**{case.name}**" if case.name in catching else case.name for case in cases]
     sources = [each.source for each in mutants]
     links = [

@@ -1,4 +1,4 @@
-"""Either role of a protocol that Plugwire does not ship. usage: ROLE VERSION [FAULT]"""
+"""Either role of a protocol that Plugwire does not ship. usage: ROLE VERSION"""
 
 import json
 import os
@@ -10,16 +10,14 @@ from websockets.exceptions import WebSocketException
 from websockets.sync.client import connect
 from websockets.sync.server import serve
 
-ROLE, OWN, FAULT = [*sys.argv[1:], ""][:3]
+ROLE, OWN = sys.argv[1:]
 MAJOR, MINOR = map(int, OWN.split("."))
 SAVE = '{"op":"save","ref":"1","text":"milk"}'
 HELLO = json.dumps({"op": "hello", "about": {"v": OWN, "name": ROLE}})
 
 
 def fits(version):
-    if FAULT == "exact" or (FAULT, ROLE) == ("hasty", "plugin"):
-        return version == OWN
-    return FAULT == "any-major" or int(version.split(".")[0]) == MAJOR
+    return int(version.split(".")[0]) == MAJOR
 
 
 def read(text):
@@ -33,39 +31,31 @@ def read(text):
 
 
 def host(socket):
-    greeted = False
     for message in map(read, socket):
         if message["op"] == "invalid":
             socket.send('{"op":"oops"}')
-        elif message["op"] == "save" and FAULT != "mute" and (greeted or FAULT != "needs-hello"):
-            wrong = {"size": 1} if FAULT == "invalid-reply" else {}
-            socket.send(json.dumps({"op": "saved", "ref": message.get("ref", "")} | wrong))
+        elif message["op"] == "save":
+            socket.send(json.dumps({"op": "saved", "ref": message.get("ref", "")}))
         elif message["op"] == "hello" and not fits(version := message["about"]["v"]):
-            if FAULT != "wordless":
-                socket.send('{"op":"oops"}')
+            socket.send('{"op":"oops"}')
             return
         elif message["op"] == "hello":
-            greeted = True
             socket.send(HELLO)
-            if int(version.split(".")[1]) >= 3 or FAULT == "tips":
+            if int(version.split(".")[1]) >= 3:
                 socket.send('{"op":"tip"}')
 
 
 def plugin():
-    """True if it is to try again."""
-    with connect(f"ws://127.0.0.1:{os.environ['NOTES_PORT']}/ws", proxy=None) as socket:
-        for text in {"unstated": [SAVE], "hasty": [HELLO, SAVE]}.get(FAULT, [HELLO]):
-            socket.send(text)
-        for message in map(read, socket):
-            if message["op"] == "oops" or (
-                message["op"] == "hello" and not fits(message["about"]["v"])
-            ):
-                if FAULT == "leaks":
-                    socket.send(SAVE)
-                return FAULT == "retries"
-            if message["op"] == "hello" and FAULT != "idle":
-                socket.send(SAVE)
-    return FAULT not in ("once", "idle")
+    """Whether it is to try again."""
+    with connect(f"ws://127.0.0.1:{os.environ['NOTES_PORT']}/ws", proxy=None) as link:
+        link.send(HELLO)
+        for message in map(read, link):
+            is_hello = message["op"] == "hello"
+            if message["op"] == "oops" or (is_hello and not fits(message["about"]["v"])):
+                return False
+            if is_hello:
+                link.send(SAVE)
+    return True
 
 
 if ROLE == "host":

@@ -1,21 +1,42 @@
 """`plugwire versions`, mostly on a user's own protocol, of which it knows only protocol.json."""
 
 import json
-import os
 import shlex
+import shutil
 import sys
+import tempfile
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support import CLIENT, CLIENT_PROGRAM, COMPILER, PLUGWIRE, SERVER, SERVER_PROGRAM, execute
+from mutants import catalogue, mutate
+from support import CLIENT, CLIENT_PROGRAM, PLUGWIRE, SERVER, SERVER_PROGRAM, WITH_COMPILER, execute
 
 NOTES = Path(__file__).with_name("notes")
-PEER = [sys.executable, str(Path(__file__).with_name("notes_peer.py"))]
-WITH_COMPILER = {"PATH": f"{COMPILER.parent}{os.pathsep}{os.environ['PATH']}"}
+PEER = Path(__file__).with_name("notes_peer.py")
 REFUSALS = ["newer-major", "older-major", "major-with-two-digits"]
 OTHER_MINORS = ["older-minor", "newer-minor", "minor-ten", "with-a-patch"]
 slow = pytest.mark.full
+
+MUTANTS = {each.id: each.edits for each in catalogue.every()}
+# In its first run it stops the runner, and gives up on the greeting that is then late.
+STALL = """link.send(HELLO)
+        if not os.path.exists(mark := __file__ + ".ran"):
+            os.mkdir(mark)
+            os.system(f"kill -STOP {os.getppid()}; sleep 1; kill -CONT {os.getppid()}")
+            return False"""
+VARIANTS = {
+    "exact": MUTANTS["versions/host/VER-SAME-MAJOR"],
+    "any-major": MUTANTS["versions/host/VER-OTHER-MAJOR"],
+    "retries": MUTANTS["versions/plugin/VER-NO-RETRY"],
+    "once": [("    return True", "    return False")],
+    "idle": [("link.send(SAVE)", "pass")],
+    "hasty": [("link.send(HELLO)", "link.send(HELLO); link.send(SAVE)")],
+    "unstated": [("link.send(HELLO)", "link.send(SAVE)")],
+    "mute": [('== "save"', '== "never"')],
+    "invalid-reply": [('"op": "saved",', '"op": "saved", "size": 1,')],
+    "stalling": [("link.send(HELLO)", STALL)],
+}
 
 
 def versions(folder, profile, *arguments):
@@ -26,49 +47,39 @@ def versions(folder, profile, *arguments):
     return done, json.loads(report.read_text())
 
 
-def each(names, outcome, requirement):
-    return dict.fromkeys(names, (outcome, requirement))
+def peer(folder, role, version, *changes):
+    copy = Path(shutil.copy(PEER, tempfile.mkdtemp(dir=folder)))
+    for name in changes:
+        for old, new in VARIANTS[name]:
+            mutate([copy], old, new)
+    return [sys.executable, str(copy), role, version]
 
 
 @pytest.mark.parametrize(
-    ("role", "fault", "code", "expected"),
-    [
-        ("host", "", 0, {}),
-        ("host", "exact", 1, each(OTHER_MINORS, "failed", "VER-SAME-MAJOR")),
-        ("plugin", "", 0, {}),
-        ("plugin", "any-major", 1, each(REFUSALS, "failed", "VER-OTHER-MAJOR")),
-        *(
-            pytest.param(*row, marks=slow)
-            for row in [
-                ("host", "any-major", 1, each(REFUSALS, "failed", "VER-OTHER-MAJOR")),
-                ("host", "wordless", 0, each(REFUSALS, "warned", "VER-SAYS-WHY")),
-                ("host", "tips", 0, each(["older-minor"], "warned", "VER-LOWER-MINOR")),
-                ("host", "needs-hello", 0, each(["no-handshake"], "warned", "VER-UNSTATED")),
-                ("plugin", "once", 0, {}),
-                ("plugin", "leaks", 1, each(REFUSALS, "failed", "VER-OTHER-MAJOR")),
-                ("plugin", "exact", 1, each(OTHER_MINORS, "failed", "VER-SAME-MAJOR")),
-                ("plugin", "retries", 1, each(REFUSALS, "failed", "VER-NO-RETRY")),
-            ]
-        ),
-    ],
+    ("role", "changes"),
+    [("host", []), ("plugin", []), pytest.param("plugin", ["once"], marks=slow)],
 )
-def test_each_row_gets_its_verdict(tmp_path, role, fault, code, expected):
-    done, report = versions(tmp_path, NOTES, "--role", role, "--", *PEER, role, "2.3", fault)
+def test_a_conforming_peer_passes_each_row(tmp_path, role, changes):
+    testee = peer(tmp_path, role, "2.3", *changes)
+    done, report = versions(tmp_path, NOTES, "--role", role, "--", *testee)
     rows = {row["peer"]: row for row in report["rows"]}
-    found = {name: (row["outcome"], row["requirements"][0]) for name, row in rows.items()}
-    assert {name: row for name, row in found.items() if row[0] != "passed"} == expected, done.stdout
-    assert done.returncode == code
+    assert {row["outcome"] for row in rows.values()} == {"passed"}, done.stdout
+    assert done.returncode == 0
     offered = [rows[name]["version"] for name in (*OTHER_MINORS, *REFUSALS)]
     assert offered == ["2.2", "2.4", "2.10", "2.3.7", "3.3", "1.9", "20.3"]
 
 
 def test_a_testee_of_another_major_gets_no_verdict(tmp_path):
-    done, _ = versions(tmp_path, NOTES, "--", *PEER, "plugin", "3.0")
+    done, _ = versions(tmp_path, NOTES, "--", *peer(tmp_path, "plugin", "3.0"))
     assert done.returncode == 3 and "speaks version 3.0" in done.stdout
 
 
-def builds(role, *peers):
-    return [f"--{role}={peer.replace(' ', '-')}={shlex.join(PEER)} {role} {peer}" for peer in peers]
+def builds(folder, role, *peers):
+    """Each is a version, and the names of its changes."""
+    return [
+        f"--{role}={each.replace(' ', '-')}={shlex.join(peer(folder, role, *each.split()))}"
+        for each in peers
+    ]
 
 
 def cells(report):
@@ -77,7 +88,10 @@ def cells(report):
 
 def test_other_majors_are_refused_cleanly_and_that_is_fine(tmp_path):
     done, report = versions(
-        tmp_path, NOTES, *builds("host", "2.3"), *builds("plugin", "2.10", "2.0 idle", "1.9")
+        tmp_path,
+        NOTES,
+        *builds(tmp_path, "host", "2.3"),
+        *builds(tmp_path, "plugin", "2.10", "2.0 idle once", "1.9"),
     )
     assert cells(report) == [("works", 0), ("works", 0), ("refused cleanly", 0)], done.stdout
     assert done.returncode == 0 and "version 2.3" in report["pairs"][0]["message"]
@@ -86,8 +100,8 @@ def test_other_majors_are_refused_cleanly_and_that_is_fine(tmp_path):
 
 
 def test_a_broken_pair_or_a_refusal_within_a_major_is_a_finding(tmp_path):
-    hosts = builds("host", "2.3 exact", "2.3 invalid-reply", "2.3 mute", "3.0 any-major")
-    done, report = versions(tmp_path, NOTES, *hosts, *builds("plugin", "2.1 any-major"))
+    hosts = builds(tmp_path, "host", "2.3 exact", "2.3 invalid-reply", "2.3 mute", "3.0 any-major")
+    done, report = versions(tmp_path, NOTES, *hosts, *builds(tmp_path, "plugin", "2.1 any-major"))
     assert cells(report) == [("refused cleanly", 1), *[("broken", 1)] * 3], done.stdout
     messages = [pair["message"] for pair in report["pairs"]]
     for message, part in zip(
@@ -99,15 +113,22 @@ def test_a_broken_pair_or_a_refusal_within_a_major_is_a_finding(tmp_path):
 
 
 def test_an_answer_before_the_versions_are_agreed_counts_for_nothing(tmp_path):
-    plugins = builds("plugin", "2.1 hasty", "2.1 unstated")
-    done, report = versions(tmp_path, NOTES, *builds("host", "2.3"), *plugins)
+    plugins = builds(tmp_path, "plugin", "2.1 hasty exact", "2.1 unstated")
+    done, report = versions(tmp_path, NOTES, *builds(tmp_path, "host", "2.3"), *plugins)
     assert cells(report) == [("refused cleanly", 1), ("broken", 1)], done.stdout
 
 
 def test_a_plugin_that_retries_after_a_refusal_is_broken(tmp_path):
-    plugins = [*builds("plugin", "1.0 retries"), "--plugin", "gone=no-such-program"]
-    done, report = versions(tmp_path, NOTES, *builds("host", "2.3"), *plugins)
+    plugins = [*builds(tmp_path, "plugin", "1.0 retries"), "--plugin", "gone=no-such-program"]
+    done, report = versions(tmp_path, NOTES, *builds(tmp_path, "host", "2.3"), *plugins)
     assert cells(report) == [("broken", 1), ("no verdict", 3)] and done.returncode == 1
+
+
+def test_a_pair_is_tried_again_if_the_relay_was_stalled(tmp_path):
+    both = [*builds(tmp_path, "host", "2.3"), *builds(tmp_path, "plugin", "2.3 stalling")]
+    done, report = versions(tmp_path, NOTES, *both)
+    assert cells(report) == [("works", 0)] and report["pairs"][0]["doubted"], done.stdout
+    assert "tried again after the relay had stalled" in done.stdout
 
 
 @pytest.mark.parametrize(
