@@ -21,6 +21,20 @@ if(PLUGWIRE_TESTS)
   add_library(plugwire_script STATIC common/tests/script.c)
   target_include_directories(plugwire_script PUBLIC common/tests)
   target_link_libraries(plugwire_script PUBLIC plugwire_check plugwire_protocol)
+  # Only these linkers have --wrap.
+  if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+    add_library(plugwire_scarcity STATIC common/tests/scarcity.c)
+    target_include_directories(plugwire_scarcity PUBLIC common/tests)
+    target_link_options(plugwire_scarcity INTERFACE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc
+      LINKER:--undefined=scarcity_begin)
+    target_sources(plugwire_script PRIVATE common/tests/starve.c)
+    target_link_libraries(plugwire_script PUBLIC plugwire_scarcity)
+    foreach(name main CU_assertImplementation script_begin plw_core_enter
+        plw_machine_receive plw_machine_advance plw_machine_stop plw_machine_deadline
+        plw_arena_alloc plw_arena_grow plw_arena_append plw_arena_copy)
+      target_link_options(plugwire_script INTERFACE LINKER:--wrap=${name})
+    endforeach()
+  endif()
 endif()
 plugwire_test(common/tests/common_test.c plugwire_protocol)
 plugwire_add_parts()

@@ -4,10 +4,10 @@ pkg_check_modules(Libwebsockets REQUIRED IMPORTED_TARGET libwebsockets>=4.1)
 find_package(Llhttp REQUIRED)
 
 add_library(plugwire_transport STATIC
-  net/bytes.c net/http.c net/http_client.c net/linger.c net/listener.c net/local_only.c
+  net/bytes.c net/glance.c net/http.c net/http_client.c net/linger.c net/listener.c net/local_only.c
   net/loop.c net/request.c net/source.c net/stream.c net/websocket.c
-  program/arguments.c program/child.c program/lines.c program/printer.c program/program.c
-  program/tether.c)
+  program/arguments.c program/child.c program/lines.c program/log_cap.c program/printer.c
+  program/program.c program/tether.c)
 target_include_directories(plugwire_transport PUBLIC .)
 target_compile_definitions(plugwire_transport
   PUBLIC _DEFAULT_SOURCE _XOPEN_SOURCE=700 _DARWIN_C_SOURCE

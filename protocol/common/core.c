@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define DEFAULT_MAX_QUEUED ((size_t)64 << 20)
+#define DEFAULT_MAX_TOTAL ((size_t)256 << 20)
 #define DEFAULT_MAX_PEERS 4096
 #define DEFAULT_MAX_CALLS 4096
 
@@ -19,20 +20,30 @@ typedef struct plw_queued {
     } as;
 } queued;
 
+/* Whoever raises the limits on one peer expects that peer to reach them. */
+static size_t default_max_total(const plw_config *config) {
+    size_t most =
+        config->max_message > config->max_queued ? config->max_message : config->max_queued;
+    return most > SIZE_MAX / 4            ? SIZE_MAX
+           : most > DEFAULT_MAX_TOTAL / 4 ? most * 4
+                                          : DEFAULT_MAX_TOTAL;
+}
+
 void *plw_core_new(size_t size, const plw_behaviour *behaviour, const plw_config *config,
                    size_t default_max_message) {
     plw_machine *core = calloc(1, size);
     if (!core)
         return NULL;
     core->behaviour = behaviour;
-    core->config =
-        (plw_config){.random = config->random,
-                     .time_scale = config->time_scale > 0 ? config->time_scale : 1,
-                     .max_message = config->max_message ? config->max_message : default_max_message,
-                     .max_depth = config->max_depth ? config->max_depth : PLW_DEFAULT_MAX_DEPTH,
-                     .max_queued = config->max_queued ? config->max_queued : DEFAULT_MAX_QUEUED,
-                     .max_peers = config->max_peers ? config->max_peers : DEFAULT_MAX_PEERS,
-                     .max_calls = config->max_calls ? config->max_calls : DEFAULT_MAX_CALLS};
+    core->config = (plw_config){
+        .random = config->random,
+        .time_scale = config->time_scale > 0 ? config->time_scale : 1,
+        .max_message = config->max_message ? config->max_message : default_max_message,
+        .max_depth = config->max_depth ? config->max_depth : PLW_DEFAULT_MAX_DEPTH,
+        .max_queued = config->max_queued ? config->max_queued : DEFAULT_MAX_QUEUED,
+        .max_peers = config->max_peers ? config->max_peers : DEFAULT_MAX_PEERS,
+        .max_calls = config->max_calls ? config->max_calls : DEFAULT_MAX_CALLS,
+        .max_total = config->max_total ? config->max_total : default_max_total(config)};
     core->next_link = PLW_FIRST_OWN_LINK;
     plw_arena_init(&core->scratch);
     plw_arena_init(&core->outputs.arena);
@@ -103,6 +114,11 @@ const plw_config *plw_machine_config(const plw_machine *machine) {
 void *plw_core_check(plw_machine *core, void *memory) {
     core->exhausted |= !memory;
     return memory;
+}
+
+bool plw_core_has_room(const plw_machine *core, size_t more, size_t own) {
+    size_t limit = core->config.max_total;
+    return own <= PLW_OWN_SHARE || (more <= limit && core->held <= limit - more);
 }
 
 plw_ms plw_core_scaled(const plw_machine *core, plw_ms duration) {

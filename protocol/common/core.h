@@ -17,6 +17,9 @@
 /* More levels than any driver line puts around a message. */
 #define PLW_DRIVER_WRAPPING 4
 
+/* What each peer may have waiting even past max_total, so that others' backlogs do not stop it. */
+#define PLW_OWN_SHARE ((size_t)64 << 10)
+
 typedef struct plw_action {
     const char *name;
     /* `id` is the action's. On PLW_OK it has answered, or will; otherwise *err says why not. */
@@ -47,6 +50,7 @@ struct plw_machine {
     plw_queue outputs;
     plw_queue events;
     plw_link next_link;
+    size_t held; /* Bytes in all its peers' queues. Whoever keeps a queue keeps this too. */
     bool stopped;
     bool exhausted;
 };
@@ -61,6 +65,9 @@ plw_status plw_core_leave(plw_machine *core);
 
 /* Passes `memory` through, and notes that the machine is exhausted if it is NULL. */
 void *plw_core_check(plw_machine *core, void *memory);
+
+/* Whether max_total allows `more` bytes, after which their peer would have `own` waiting. */
+bool plw_core_has_room(const plw_machine *core, size_t more, size_t own);
 
 /* A protocol's timer under the time scale; at least 1. */
 plw_ms plw_core_scaled(const plw_machine *core, plw_ms duration);

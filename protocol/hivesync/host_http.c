@@ -57,9 +57,27 @@ static void answer(exchange *open, letter *with) {
     respond(open->peer->host, open->link, (plw_str){with->text, with->size});
 }
 
+static void count_in(peer *to, const letter *waiting) {
+    to->queued_bytes += sizeof *waiting + waiting->size;
+    to->host->core.held += sizeof *waiting + waiting->size;
+}
+
+/* If not, the peer is dropped at the end of this call. An open poll takes a letter at once. */
+static bool make_room(peer *to, size_t size) {
+    plw_machine *core = &to->host->core;
+    size_t more = sizeof(letter) + size;
+    if (to->poll || (to->queued_bytes + more <= core->config.max_queued &&
+                     plw_core_has_room(core, more, to->queued_bytes + more)))
+        return true;
+    plw_core_log(core, "plugin %" PRIu64 " does not poll, and is dropped", to->number);
+    plw_core_after(core, &to->silence, 0);
+    return false;
+}
+
 static letter *unqueue(peer *from, letter *waiting) {
     DL_DELETE(from->letters, waiting);
     from->queued_bytes -= sizeof *waiting + waiting->size;
+    from->host->core.held -= sizeof *waiting + waiting->size;
     return waiting;
 }
 
@@ -80,11 +98,8 @@ void plw_hivesync_http_send(address to, plw_str text, bool is_status) {
     /* A plugin that never polls needs only the latest status. */
     if (is_status && receiver->letters && receiver->letters->prev->is_status)
         free(unqueue(receiver, receiver->letters->prev));
-    if (!post && receiver->queued_bytes + sizeof(letter) + text.size > core->config.max_queued) {
-        plw_core_log(core, "plugin %" PRIu64 " does not poll, and is dropped", receiver->number);
-        plw_core_after(core, &receiver->silence, 0);
+    if (!post && !make_room(receiver, text.size))
         return;
-    }
     letter *added = plw_core_check(core, malloc(sizeof *added + text.size));
     if (!added)
         return;
@@ -95,7 +110,7 @@ void plw_hivesync_http_send(address to, plw_str text, bool is_status) {
         return;
     }
     DL_APPEND(receiver->letters, added);
-    receiver->queued_bytes += sizeof *added + added->size;
+    count_in(receiver, added);
     serve_poll(receiver);
 }
 
@@ -115,9 +130,9 @@ void plw_hivesync_http_ended(host *self, plw_link link, bool sent) {
     if (!over)
         return;
     peer *to = over->peer;
-    if (!sent && over->answer) {
+    if (!sent && over->answer && make_room(to, over->answer->size)) {
         DL_PREPEND(to->letters, over->answer);
-        to->queued_bytes += sizeof(letter) + over->answer->size;
+        count_in(to, over->answer);
         over->answer = NULL;
     }
     end(over);

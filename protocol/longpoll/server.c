@@ -44,6 +44,7 @@ static void drop_first(lp_mailbox *mailbox, size_t count) {
             first->next->prev = first->prev;
         mailbox->count--;
         mailbox->bytes -= first->message->size;
+        mailbox->server->core->held -= first->message->size;
         plw_lp_message_release(first->message);
         free(first);
     }
@@ -166,6 +167,8 @@ void plw_lp_post(lp_mailbox *mailbox, lp_message *message) {
     DL_APPEND(mailbox->queue, added);
     mailbox->count++;
     mailbox->bytes += message->size;
+    /* Although it is shared: each batch is a copy of its own. */
+    mailbox->server->core->held += message->size;
     deliver(mailbox);
 }
 

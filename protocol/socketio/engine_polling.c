@@ -38,13 +38,16 @@ static void serve_soon(void *owner) {
 bool plw_eio_queue(eio_session *session, plw_str packet, bool binary) {
     plw_machine *core = session->server->core;
     size_t size = sizeof(waiting) + packet.size;
-    waiting *added = session->outbox_bytes + size <= core->config.max_queued ? malloc(size) : NULL;
+    size_t own = session->outbox_bytes + size;
+    waiting *added =
+        own <= core->config.max_queued && plw_core_has_room(core, size, own) ? malloc(size) : NULL;
     if (!added)
         return false;
     *added = (waiting){.packet = {memcpy(added + 1, packet.data, packet.size), packet.size},
                        .binary = binary};
     DL_APPEND(session->outbox, added);
-    session->outbox_bytes += size;
+    session->outbox_bytes = own;
+    core->held += size;
     /* At the end of this call, so that packets sent together travel together. */
     session->poll_timer.fire = serve_soon;
     session->poll_timer.owner = session;
@@ -55,6 +58,7 @@ bool plw_eio_queue(eio_session *session, plw_str packet, bool binary) {
 static void drop_first(eio_session *session) {
     waiting *first = session->outbox;
     session->outbox_bytes -= sizeof *first + first->packet.size;
+    session->server->core->held -= sizeof *first + first->packet.size;
     DL_DELETE(session->outbox, first);
     free(first);
 }

@@ -12,12 +12,15 @@
 
 /* What a binary packet's type is above its plain one's. */
 #define BINARY_OFFSET 3
+#define TOO_MUCH_WAITS "all peers together have too much waiting"
 
 typedef struct sio_partial {
     plw_arena arena;
     sio_packet packet;
     size_t expected;
-    size_t bytes;
+    size_t bytes; /* Of its attachments. */
+    plw_machine *core;
+    size_t counted; /* In core->held. */
 } partial;
 
 plw_str plw_sio_format(plw_machine *core, const sio_packet *packet) {
@@ -138,8 +141,10 @@ const char *plw_sio_check_placeholders(plw_machine *core, const sio_packet *pack
 }
 
 void plw_sio_assembler_clear(sio_assembler *assembler) {
-    if (assembler->partial)
+    if (assembler->partial) {
+        assembler->partial->core->held -= assembler->partial->counted;
         plw_arena_free(&assembler->partial->arena);
+    }
     free(assembler->partial);
     assembler->partial = NULL;
 }
@@ -166,6 +171,14 @@ static bool move_packet(plw_arena *arena, sio_packet *packet, size_t room) {
     return moved;
 }
 
+static bool count_in(partial *held, size_t size) {
+    if (!plw_core_has_room(held->core, size, held->counted + size))
+        return false;
+    held->counted += size;
+    held->core->held += size;
+    return true;
+}
+
 static sio_outcome take_text(plw_machine *core, sio_assembler *assembler, plw_str text) {
     sio_outcome outcome = {.close_code = WEBSOCKET_PROTOCOL_ERROR};
     uint64_t expected = 0;
@@ -175,9 +188,11 @@ static sio_outcome take_text(plw_machine *core, sio_assembler *assembler, plw_st
         return outcome;
     partial *held = assembler->partial = malloc(sizeof *held);
     if (held) {
-        *held = (partial){.packet = outcome.packet, .expected = (size_t)expected};
+        *held = (partial){.packet = outcome.packet, .expected = (size_t)expected, .core = core};
         plw_arena_init(&held->arena);
     }
+    if (held && !count_in(held, text.size))
+        return refuse(TOO_MUCH_WAITS, WEBSOCKET_TOO_BIG);
     return held && move_packet(&held->arena, &held->packet, held->expected)
                ? outcome
                : refuse("out of memory", WEBSOCKET_TOO_BIG);
@@ -186,6 +201,8 @@ static sio_outcome take_text(plw_machine *core, sio_assembler *assembler, plw_st
 static sio_outcome take_attachment(plw_machine *core, sio_assembler *assembler, plw_str bytes) {
     partial *held = assembler->partial;
     held->bytes += bytes.size;
+    if (!count_in(held, bytes.size))
+        return refuse(TOO_MUCH_WAITS, WEBSOCKET_TOO_BIG);
     if (held->bytes > core->config.max_message || !move_into(&held->arena, &bytes))
         return refuse("the attachments together pass the size limit", WEBSOCKET_TOO_BIG);
     ((plw_str *)held->packet.attachments)[held->packet.attachment_count++] = bytes;

@@ -170,23 +170,30 @@ static bool is_target(const consumer *each, plw_str target) {
            plw_str_equal(target, each->role);
 }
 
-bool plw_wh_route(wh_consumers *consumers, plw_str name, plw_str target, plw_raw message,
-                  uint64_t *reached) {
+const char *plw_wh_route(wh_consumers *consumers, plw_str name, plw_str target, plw_raw message,
+                         uint64_t *reached) {
     consumer *first = first_of(consumers, name);
+    size_t longest = 0;
     *reached = 0;
     for (const consumer *each = first; each; each = each->next) {
-        if (is_target(each, target) && !plw_lp_has_room(&each->mailbox, message.size))
-            return false;
-        *reached += is_target(each, target);
+        if (!is_target(each, target))
+            continue;
+        if (!plw_lp_has_room(&each->mailbox, message.size))
+            return "a consumer's queue is full, so nobody got the message";
+        longest = each->mailbox.bytes > longest ? each->mailbox.bytes : longest;
+        ++*reached;
     }
     if (*reached == 0)
-        return true;
+        return NULL;
+    size_t copies = *reached > SIZE_MAX / message.size ? SIZE_MAX : (size_t)*reached * message.size;
+    if (!plw_core_has_room(consumers->server.core, copies, longest + message.size))
+        return "the queues together are full, so nobody got the message";
     lp_message *shared = plw_lp_message_new(&consumers->server, message);
     if (!shared)
-        return false;
+        return "the host is out of memory";
     for (consumer *each = first; each; each = each->next)
         if (is_target(each, target))
             plw_lp_post(&each->mailbox, shared);
     plw_lp_message_release(shared);
-    return true;
+    return NULL;
 }

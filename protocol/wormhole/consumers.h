@@ -27,8 +27,8 @@ void plw_wh_clear(wh_consumers *consumers);
 bool plw_wh_poll(wh_consumers *consumers, const wh_identity *who, const plw_input *request);
 /* In these two, `name` is the project's. */
 bool plw_wh_has(const wh_consumers *consumers, plw_str name, plw_str role);
-/* Queues `message` for all of its *reached targets. False if one is full, and so none has it. */
-bool plw_wh_route(wh_consumers *consumers, plw_str name, plw_str target, plw_raw message,
-                  uint64_t *reached);
+/* Queues `message` for all of its *reached targets, and returns NULL; or for none, and says why. */
+const char *plw_wh_route(wh_consumers *consumers, plw_str name, plw_str target, plw_raw message,
+                         uint64_t *reached);
 
 #endif

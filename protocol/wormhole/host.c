@@ -26,9 +26,11 @@ static unsigned publish(host *self, plw_str project, plw_str body, uint64_t *rea
         plw_error_set(err, PLW_ERR_LIMIT, "the message is larger than the size limit");
         return 413;
     }
-    if (plw_wh_route(&self->consumers, project, envelope.target, envelope.message, reached))
+    const char *refusal =
+        plw_wh_route(&self->consumers, project, envelope.target, envelope.message, reached);
+    if (!refusal)
         return 200;
-    plw_error_set(err, PLW_ERR_LIMIT, "a consumer's queue is full, so nobody got the message");
+    plw_error_set(err, PLW_ERR_LIMIT, refusal);
     return 429;
 }
 

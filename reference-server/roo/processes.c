@@ -7,10 +7,14 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 #include <utlist.h>
 
 #define SAMPLE_MS 100
+/* The pause lasts this many times as long as the look, so that many extensions do not use a core.
+ */
+#define PAUSE_PER_LOOK 20
 #define MOST_LAST_LINES 40
 
 typedef struct roo_process {
@@ -78,11 +82,15 @@ static void on_end(void *user, int status, int signal_number) {
 static void sample(uv_timer_t *timer) {
     roo_session *session = timer->data;
     plw_program *program = session->program;
+    clock_t start = clock();
     for (const roo_process *each = session->processes; each; each = each->next)
         if (!each->is_given_up)
             plw_loop_pump(program->loop, plw_roo_host_used(program->machine, each->task,
                                                            roo_measure(plw_child_pid(each->child)),
                                                            plw_loop_now(program->loop)));
+    uint64_t pause = (uint64_t)(clock() - start) * PAUSE_PER_LOOK * 1000 / CLOCKS_PER_SEC;
+    if (uv_is_active((uv_handle_t *)timer))
+        uv_timer_start(timer, sample, pause > SAMPLE_MS ? pause : SAMPLE_MS, SAMPLE_MS);
 }
 
 static int spawn(roo_session *session, uint64_t task, const roo_package *package,

@@ -16,6 +16,8 @@ typedef struct connection_kind {
     void (*perform)(connection *self, const plw_output *output);
     /* Closes it if it has nothing left to say or, with `now`, in any case. */
     void (*wind_up)(connection *self, bool now);
+    /* Frees what it holds, at its peer's cost. NULL for a kind that never counts any. */
+    void (*shed)(connection *self);
 } connection_kind;
 
 /* The start of each kind's own struct. */
@@ -24,6 +26,7 @@ struct connection {
     plw_loop *loop;
     plw_link link;
     unsigned refusal_status;
+    size_t held;
     connection *prev;
     connection *next;
 };
@@ -39,6 +42,8 @@ struct plw_loop {
     connection *connections;
     plw_map by_link;
     plw_link last_link;
+    size_t held;
+    int first_reserved; /* Descriptors from here on are kept for the owner's files and children. */
     bool pumping;
     bool stopping;
     bool exhausted;
@@ -51,6 +56,9 @@ bool plw_connection_add(connection *added);
 void plw_connection_forget(connection *gone);
 /* Tells the machine that the link is gone, unless another connection has taken it over. */
 void plw_connection_remove(connection *gone);
+/* States how many bytes it buffers now, in both directions. While all together have more than
+ * max_total, the one with the most is shed, which may be this one. */
+void plw_connection_hold(connection *self, size_t bytes);
 void plw_connection_deliver(connection *from, plw_input input);
 void plw_loop_log(plw_loop *loop, const char *text);
 /* For a stream whose `data` is its connection. */

@@ -24,6 +24,7 @@ typedef struct http {
     int open_handles;
     plw_request request;
     plw_bytes unread; /* What arrived behind the current request. */
+    size_t unsent;    /* The size of the response that is on its way. */
     enum {
         READING,
         AWAITING_MACHINE,
@@ -37,6 +38,7 @@ typedef struct http {
 } http;
 
 static void take_bytes(http *self, plw_str input);
+static void refuse(http *self, unsigned status, const char *reason);
 
 static void on_handle_closed(uv_handle_t *handle) {
     http *self = handle->data;
@@ -56,8 +58,19 @@ static void hang_up(http *self) {
     plw_connection_remove(&self->base);
 }
 
+/* It may close the connection. */
+static void recount(http *self) {
+    if (self->state != CLOSED)
+        plw_connection_hold(&self->base, self->request.head.size + self->request.body.size +
+                                             self->unread.size + self->unsent);
+}
+
 static void on_timeout(uv_timer_t *timer) {
-    hang_up(timer->data);
+    http *self = timer->data;
+    if (self->state == READING && self->request.head_bytes)
+        refuse(self, 408, "The request did not arrive whole within 120 s.");
+    else
+        hang_up(self);
 }
 
 static void confirm(http *self) {
@@ -94,6 +107,10 @@ static void on_sent(uv_write_t *write, int status) {
     http *self = write->handle->data;
     bool ends_response = write->data != NULL;
     free(write);
+    if (ends_response) {
+        self->unsent = 0;
+        recount(self);
+    }
     if (status == 0 && ends_response && self->unconfirmed && self->state != CLOSED)
         confirm(self);
     if (status != 0) {
@@ -123,6 +140,9 @@ static void send_bytes(http *self, plw_str head, plw_str body, bool ends_respons
     if (uv_write(write, (uv_stream_t *)&self->tcp, &buffer, 1, on_sent) != 0) {
         free(write);
         hang_up(self);
+    } else if (ends_response) {
+        self->unsent = buffer.len;
+        recount(self);
     }
 }
 
@@ -136,6 +156,7 @@ static const char *phrase(unsigned status) {
                    {403, "Forbidden"},
                    {404, "Not Found"},
                    {405, "Method Not Allowed"},
+                   {408, "Request Timeout"},
                    {410, "Gone"},
                    {413, "Content Too Large"},
                    {426, "Upgrade Required"},
@@ -172,6 +193,8 @@ static void refuse(http *self, unsigned status, const char *reason) {
     plw_loop_log(self->base.loop, text);
     snprintf(text, sizeof text, "%s\n", reason);
     self->reuse = false;
+    plw_bytes_clear(&self->request.head);
+    plw_bytes_clear(&self->request.body);
     respond(self, &(plw_output){.code = status,
                                 .content_type = "text/plain; charset=UTF-8",
                                 .data = plw_str_from(text),
@@ -212,6 +235,7 @@ static void take_bytes(http *self, plw_str input) {
                 hand_to_machine(self);
         }
     }
+    recount(self);
 }
 
 static void become_websocket(http *self) {
@@ -223,6 +247,8 @@ static void become_websocket(http *self) {
         plw_websocket_adopt(self->base.loop, self->base.link, socket,
                             plw_request_header(&self->request, "sec-websocket-key"),
                             plw_bytes_str(&self->unread));
+    else
+        plw_loop_log(self->base.loop, "dropped an upgrade, for want of a descriptor");
     hang_up(self);
 }
 
@@ -253,8 +279,22 @@ static void wind_up(connection *base, bool now) {
         hang_up(self);
 }
 
+static void shed(connection *base) {
+    http *self = (http *)base;
+    if (self->state == READING)
+        refuse(self, 429, "All peers together have too much waiting.");
+    else
+        hang_up(self);
+}
+
+static bool takes_reserved_descriptor(http *self) {
+    uv_os_fd_t own;
+    return uv_fileno((uv_handle_t *)&self->tcp, &own) == 0 &&
+           own >= self->base.loop->first_reserved;
+}
+
 void plw_http_accept(plw_loop *loop, uv_stream_t *listener) {
-    static const connection_kind kind = {perform, wind_up};
+    static const connection_kind kind = {perform, wind_up, shed};
     const plw_config *limits = plw_machine_config(loop->machine);
     http *self = calloc(1, sizeof *self);
     if (!self) {
@@ -274,6 +314,8 @@ void plw_http_accept(plw_loop *loop, uv_stream_t *listener) {
     uv_tcp_nodelay(&self->tcp, 1);
     if (loop->by_link.count > limits->max_peers * CONNECTIONS_PER_PEER)
         refuse(self, 429, "There are too many connections.");
+    else if (takes_reserved_descriptor(self))
+        refuse(self, 429, "There are too many connections for the host's limit on open files.");
     else
         await_request(self);
 }

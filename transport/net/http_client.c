@@ -167,7 +167,7 @@ static void on_connected(uv_connect_t *connecting, int status) {
 }
 
 void plw_http_request(plw_loop *loop, const plw_output *wanted) {
-    static const connection_kind kind = {perform, wind_up};
+    static const connection_kind kind = {perform, wind_up, NULL};
     struct sockaddr_in address;
     http_client *self = calloc(1, sizeof *self);
     if (!self) {

@@ -37,7 +37,7 @@ static void discard(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer) {
 }
 
 void plw_linger(plw_loop *loop, int socket) {
-    static const connection_kind kind = {NULL, end};
+    static const connection_kind kind = {.wind_up = end};
     remnant *self = calloc(1, sizeof *self);
     if (!self) {
         close(socket);

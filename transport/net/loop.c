@@ -1,10 +1,13 @@
 #include "net/connection.h"
 
+#include <limits.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <utlist.h>
 
 /* How long peers get to take their leave when the loop stops. */
 #define GRACE_MS 1500
+#define RESERVED_DESCRIPTORS 64
 
 uv_loop_t *plw_loop_uv(plw_loop *loop) {
     return &loop->uv;
@@ -76,6 +79,25 @@ bool plw_connection_add(connection *added) {
     return true;
 }
 
+static void set_held(connection *self, size_t bytes) {
+    self->loop->held = self->loop->held - self->held + bytes;
+    self->held = bytes;
+}
+
+void plw_connection_hold(connection *self, size_t bytes) {
+    plw_loop *loop = self->loop;
+    bool grows = bytes > self->held;
+    set_held(self, bytes);
+    while (grows && loop->held > plw_machine_config(loop->machine)->max_total) {
+        connection *largest = self;
+        for (connection *each = loop->connections; each; each = each->next)
+            largest = each->held > largest->held ? each : largest;
+        set_held(largest, 0);
+        plw_loop_log(loop, "all peers together have too much waiting; dropped the one with most");
+        largest->kind->shed(largest);
+    }
+}
+
 void plw_connection_deliver(connection *from, plw_input input) {
     plw_loop *loop = from->loop;
     input.link = from->link;
@@ -84,6 +106,7 @@ void plw_connection_deliver(connection *from, plw_input input) {
 
 void plw_connection_forget(connection *gone) {
     plw_loop *loop = gone->loop;
+    set_held(gone, 0);
     if (gone->prev)
         DL_DELETE(loop->connections, gone);
     if (plw_map_get(&loop->by_link, PLW_KEY_OF(gone->link)) == gone)
@@ -123,6 +146,14 @@ void plw_loop_stop(plw_loop *loop) {
     plw_loop_pump(loop, plw_machine_stop(loop->machine, plw_loop_now(loop)));
 }
 
+static int first_reserved_descriptor(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur > INT_MAX)
+        return INT_MAX;
+    int count = (int)limit.rlim_cur;
+    return count - (count / 4 < RESERVED_DESCRIPTORS ? count / 4 : RESERVED_DESCRIPTORS);
+}
+
 plw_loop *plw_loop_new(plw_machine *machine, const plw_loop_options *options) {
     plw_loop *loop = calloc(1, sizeof *loop);
     if (!loop || uv_loop_init(&loop->uv) != 0) {
@@ -131,6 +162,7 @@ plw_loop *plw_loop_new(plw_machine *machine, const plw_loop_options *options) {
     }
     loop->machine = machine;
     loop->options = *options;
+    loop->first_reserved = first_reserved_descriptor();
     uv_timer_init(&loop->uv, &loop->deadline);
     uv_timer_init(&loop->uv, &loop->grace);
     loop->deadline.data = loop->grace.data = loop;

@@ -164,6 +164,25 @@ void plw_request_init(plw_request *request, size_t max_body, const char *const *
     request->parser.data = request;
 }
 
+static const char *describe(llhttp_errno_t fault) {
+    switch (fault) {
+    case HPE_INVALID_URL:
+        return "The target is malformed. Blanks and bytes beyond ASCII must be percent-encoded.";
+    case HPE_INVALID_METHOD:
+        return "The request does not start with a method of HTTP.";
+    case HPE_INVALID_HEADER_TOKEN:
+        return "A header is malformed.";
+    case HPE_INVALID_CONTENT_LENGTH:
+    case HPE_UNEXPECTED_CONTENT_LENGTH:
+    case HPE_INVALID_TRANSFER_ENCODING:
+        return "Content-Length and Transfer-Encoding do not give the body one length.";
+    case HPE_INVALID_CHUNK_SIZE:
+        return "A chunk's size is malformed.";
+    default:
+        return "The request is not valid HTTP/1.1.";
+    }
+}
+
 request_state plw_request_feed(plw_request *request, plw_str *input) {
     request->state = REQUEST_PARTIAL;
     while (input->size && request->state == REQUEST_PARTIAL) {
@@ -177,7 +196,7 @@ request_state plw_request_feed(plw_request *request, plw_str *input) {
         if (result == HPE_PAUSED)
             size = (size_t)(llhttp_get_error_pos(&request->parser) - input->data);
         else if (result != HPE_OK && request->state != REQUEST_REFUSED)
-            refuse(request, 400, "The request is not valid HTTP/1.1.");
+            refuse(request, 400, describe(result));
         request->head_bytes += size;
         *input = (plw_str){input->data + size, input->size - size};
     }

@@ -107,11 +107,20 @@ static void on_written(uv_write_t *write, int status) {
 static void write_bytes(stream *self, plw_str bytes) {
     plw_loop *loop = self->base.loop;
     uv_stream_t *output = (uv_stream_t *)&self->output;
-    if (uv_stream_get_write_queue_size(output) > plw_machine_config(loop->machine)->max_queued) {
+    /* A short message costs less than the request that carries it. */
+    size_t waiting = uv_stream_get_write_queue_size(output);
+    if (waiting && waiting + self->writes * sizeof(uv_write_t) >
+                       plw_machine_config(loop->machine)->max_queued) {
         plw_loop_log(loop, "a peer does not read what it is sent, and is dropped");
         end(self);
         return;
     }
+    /* So that a burst which the kernel takes at once is never counted as waiting. */
+    int taken = uv_try_write(output, &(uv_buf_t){.base = (char *)bytes.data, .len = bytes.size}, 1);
+    if (taken > 0)
+        bytes = (plw_str){bytes.data + taken, bytes.size - (size_t)taken};
+    if (bytes.size == 0)
+        return;
     uv_write_t *write = malloc(sizeof *write + bytes.size);
     if (!write) {
         plw_loop_pump(loop, PLW_ERR_MEMORY);
@@ -141,7 +150,7 @@ static void wind_up(connection *base, bool now) {
         finish((stream *)base);
 }
 
-static const connection_kind kind = {perform, wind_up};
+static const connection_kind kind = {perform, wind_up, NULL};
 
 void plw_stream_attach(plw_loop *loop, plw_link link, int input, int output) {
     stream *self = calloc(1, sizeof *self);

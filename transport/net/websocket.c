@@ -1,6 +1,7 @@
 /* The only file that knows libwebsockets. Its header clashes with llhttp's. */
 #include "net/bytes.h"
 #include "net/connection.h"
+#include "net/glance.h"
 
 #include <libwebsockets.h>
 
@@ -16,6 +17,8 @@
 #define WATCH_MS 100
 #define READ_CHUNK 32768
 #define WRITE_CHUNK (256 * 1024)
+#define CLOSE_TRY_AGAIN_LATER 1013
+#define MASK_BIT 0x80
 
 typedef struct websockets {
     struct lws_context *context;
@@ -43,6 +46,10 @@ typedef struct websocket {
     plw_bytes incoming;
     outgoing *queue;
     size_t queued_bytes;
+    size_t last_size;   /* Of the message of which libwebsockets may still have a part. */
+    plw_glance *glance; /* At a client's first frame. */
+    char early[2];      /* The start of that frame, as far as it came with the handshake. */
+    size_t early_size;
     unsigned close_code; /* 0 until it is to be closed. */
     plw_ms close_deadline;
     bool established;
@@ -69,6 +76,7 @@ static void finish(websocket *self) {
     if (self->finished)
         return;
     self->finished = true;
+    plw_glance_cancel(&self->glance);
     plw_map_remove(&self->base.loop->websockets->by_ticket, PLW_KEY_OF(self->ticket));
     uv_close((uv_handle_t *)&self->timer, on_timer_closed);
     plw_connection_remove(&self->base);
@@ -103,6 +111,20 @@ static bool has_backlog(const websocket *self) {
     return self->queue || (self->established && lws_partial_buffered(self->wsi));
 }
 
+/* It may begin to close the connection. */
+static void recount(websocket *self) {
+    if (self->finished)
+        return;
+    if (self->last_size && !lws_partial_buffered(self->wsi))
+        self->last_size = 0;
+    plw_connection_hold(&self->base, self->incoming.size + self->queued_bytes + self->last_size);
+}
+
+static void resume_reading(websocket *self) {
+    plw_glance_cancel(&self->glance);
+    lws_rx_flow_control(self->wsi, 1);
+}
+
 static bool peer_has_left(const websocket *self) {
     char byte;
     return self->established &&
@@ -114,6 +136,9 @@ static bool peer_has_left(const websocket *self) {
 static void watch(uv_timer_t *timer) {
     websocket *self = timer->data;
     bool backlog = has_backlog(self);
+    recount(self);
+    if (self->close_code && self->glance)
+        resume_reading(self);
     if (self->close_code && self->established && !backlog) {
         self->close_sent = true;
         lws_close_reason(self->wsi, (enum lws_close_status)self->close_code, NULL, 0);
@@ -141,7 +166,39 @@ static void begin_closing(websocket *self, unsigned code, plw_ms patience) {
 
 static void give_up(websocket *self, unsigned code, const char *why) {
     plw_loop_log(self->base.loop, why);
-    begin_closing(self, code, code == LWS_CLOSE_STATUS_MESSAGE_TOO_LARGE ? CONFIRMATION_MS : 0);
+    begin_closing(self, code, code == LWS_CLOSE_STATUS_POLICY_VIOLATION ? 0 : CONFIRMATION_MS);
+}
+
+static void shed(connection *base) {
+    websocket *self = (websocket *)base;
+    while (self->queue)
+        drop_first(self);
+    self->last_size = 0;
+    begin_closing(self, CLOSE_TRY_AGAIN_LATER, 0);
+    self->close_deadline = 0;
+}
+
+static void judge_first_frame(websocket *self, plw_str start) {
+    if (start.size == sizeof self->early && !(start.data[1] & MASK_BIT))
+        give_up(self, LWS_CLOSE_STATUS_PROTOCOL_ERR,
+                "dropped a peer that does not mask its frames");
+}
+
+static void on_glance(void *user, plw_str start) {
+    judge_first_frame(user, start);
+    resume_reading(user);
+}
+
+/* libwebsockets takes unmasked frames, and does not tell. The first frame is the only one that we
+ * can see before it does, and a client that does not mask shows it there. */
+static void check_masking(websocket *self) {
+    if (self->early_size) {
+        judge_first_frame(self, (plw_str){self->early, self->early_size});
+        return;
+    }
+    self->glance = plw_glance_begin(self->base.loop, lws_get_socket_fd(self->wsi), on_glance, self);
+    if (self->glance)
+        lws_rx_flow_control(self->wsi, 0);
 }
 
 static void enqueue(websocket *self, const plw_output *output) {
@@ -159,6 +216,7 @@ static void enqueue(websocket *self, const plw_output *output) {
     self->queued_bytes += size;
     if (self->established)
         lws_callback_on_writable(self->wsi);
+    recount(self);
 }
 
 static void perform(connection *base, const plw_output *output) {
@@ -188,8 +246,10 @@ static int on_writable(websocket *self) {
         if (lws_write(self->wsi, first->bytes + LWS_PRE, first->size,
                       first->binary ? LWS_WRITE_BINARY : LWS_WRITE_TEXT) < 0)
             return -1;
+        self->last_size = first->size;
         drop_first(self);
     } while (self->queue && !lws_send_pipe_choked(self->wsi));
+    recount(self);
     if (self->queue || self->close_code)
         lws_callback_on_writable(self->wsi);
     if (has_backlog(self) && !uv_is_active((uv_handle_t *)&self->timer))
@@ -211,10 +271,13 @@ static void on_receive(websocket *self, plw_str part) {
                 "a message is larger than the size limit");
         return;
     }
+    if (last) {
+        whole = self->incoming;
+        self->incoming = (plw_bytes){0};
+    }
+    recount(self);
     if (!last)
         return;
-    whole = self->incoming;
-    self->incoming = (plw_bytes){0};
     plw_connection_deliver(
         &self->base,
         (plw_input){.kind = lws_frame_is_binary(self->wsi) ? PLW_INPUT_BINARY : PLW_INPUT_TEXT,
@@ -251,6 +314,8 @@ static int on_lws(struct lws *wsi, enum lws_callback_reasons reason, void *user,
         lws_callback_on_writable(wsi);
         if (reason == LWS_CALLBACK_CLIENT_ESTABLISHED)
             plw_connection_deliver(&self->base, (plw_input){.kind = PLW_INPUT_OPENED});
+        else
+            check_masking(self);
         return 0;
     case LWS_CALLBACK_RECEIVE:
     case LWS_CALLBACK_CLIENT_RECEIVE:
@@ -275,7 +340,7 @@ static int on_lws(struct lws *wsi, enum lws_callback_reasons reason, void *user,
 }
 
 static websocket *new_websocket(plw_loop *loop, plw_link link) {
-    static const connection_kind kind = {perform, wind_up};
+    static const connection_kind kind = {perform, wind_up, shed};
     websocket *self = calloc(1, sizeof *self);
     if (self) {
         self->base = (connection){.kind = &kind, .loop = loop, .link = link};
@@ -303,6 +368,8 @@ void plw_websocket_adopt(plw_loop *loop, plw_link link, int socket, plw_str key,
         plw_bytes_add(&head, early);
     websocket *self = ready ? new_websocket(loop, link) : NULL;
     loop->websockets->adopting = self;
+    for (size_t i = 0; self && i < early.size && i < sizeof self->early; i++)
+        self->early[self->early_size++] = early.data[i];
     if (!self)
         close(socket);
     else if (!lws_adopt_socket_vhost_readbuf(loop->websockets->vhost, socket, head.data, head.size))

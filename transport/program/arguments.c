@@ -14,6 +14,7 @@ static const char limits_help[] =
     "  --max-message BYTES   one message (default: the profile's)\n"
     "  --max-depth N         containers inside one another (default 128)\n"
     "  --max-queued BYTES    waiting for one peer; also one action (default 64 MiB)\n"
+    "  --max-total BYTES     waiting for all peers together (default 256 MiB)\n"
     "  --max-peers N         connected at once (default 4096)\n"
     "  --max-calls N         unanswered calls of one peer (default 4096)\n"
     "\nPLUGWIRE_TIME_SCALE=X divides the protocol's timers by X.\n";
@@ -22,6 +23,7 @@ enum {
     MESSAGE,
     DEPTH,
     QUEUED,
+    TOTAL,
     PEERS,
     CALLS,
     LIMIT_COUNT
@@ -30,11 +32,9 @@ enum {
 static const struct {
     const char *flag;
     uint64_t most;
-} limits[LIMIT_COUNT] = {{"--max-message", 1 << 30},
-                         {"--max-depth", 1000},
-                         {"--max-queued", INT32_MAX},
-                         {"--max-peers", 1000000},
-                         {"--max-calls", 100000000}};
+} limits[LIMIT_COUNT] = {{"--max-message", 1 << 30},  {"--max-depth", 1000},
+                         {"--max-queued", INT32_MAX}, {"--max-total", SIZE_MAX / 2},
+                         {"--max-peers", 1000000},    {"--max-calls", 100000000}};
 
 int plw_usage_error(const plw_arguments *arguments, const char *pattern, ...) {
     va_list rest;
@@ -183,6 +183,7 @@ int plw_arguments_read(plw_arguments *arguments, char **words) {
                                      .max_depth = (unsigned)counts[DEPTH],
                                      .max_queued = (size_t)counts[QUEUED],
                                      .max_peers = (size_t)counts[PEERS],
-                                     .max_calls = (size_t)counts[CALLS]};
+                                     .max_calls = (size_t)counts[CALLS],
+                                     .max_total = (size_t)counts[TOTAL]};
     return PLW_GO_ON;
 }

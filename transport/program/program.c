@@ -36,10 +36,19 @@ void plw_program_report(plw_program *program, plw_str line) {
     plw_lines_write(&program->driver, line);
 }
 
+static void log_capped(plw_program *program, plw_str text) {
+    plw_log_verdict verdict = plw_log_cap_admit(&program->log_cap, text, uv_hrtime() / 1000000);
+    if (verdict != PLW_LOG_DROP)
+        plw_program_log(program, "%.*s", (int)text.size, text.data);
+    if (verdict == PLW_LOG_LAST)
+        plw_program_log(program, "further lines like that are dropped, for up to %d s",
+                        PLW_LOG_WINDOW_MS / 1000);
+}
+
 static void on_event(void *user, const plw_event *event) {
     plw_program *program = user;
     if (event->kind == PLW_EVENT_LOG) {
-        plw_program_log(program, "%.*s", (int)event->text.size, event->text.data);
+        log_capped(program, event->text);
         return;
     }
     if (event->kind != PLW_EVENT_TASK)

@@ -6,6 +6,7 @@
 #include "net/loop.h"
 #include "program/arguments.h"
 #include "program/lines.h"
+#include "program/log_cap.h"
 #include "program/printer.h"
 
 /* What a profile adds to a program. Any member may be NULL. Callbacks and actions get the
@@ -40,6 +41,7 @@ typedef struct plw_program {
     plw_loop *loop;
     plw_printer *output;
     plw_printer *log;
+    plw_log_cap log_cap;
     bool dropping;
     plw_lines input;
     plw_lines driver;

@@ -32,6 +32,7 @@ typedef struct plw_config {
     size_t max_queued;  /* Bytes that may wait for one peer. */
     size_t max_peers;
     size_t max_calls; /* Unanswered calls of one peer. */
+    size_t max_total; /* Bytes that may wait for all peers together. */
 } plw_config;
 
 typedef struct plw_header {
@@ -121,7 +122,8 @@ bool plw_machine_next_event(plw_machine *machine, plw_event *event);
 /* When to call plw_machine_advance; PLW_NEVER if nothing waits. */
 plw_ms plw_machine_deadline(const plw_machine *machine);
 
-/* With the defaults filled in. The owner enforces max_message and max_queued on its sockets. */
+/* With the defaults filled in. The owner enforces max_message, max_queued and max_total on its
+ * sockets. */
 const plw_config *plw_machine_config(const plw_machine *machine);
 
 /* The name of the index'th action that it takes, or event that it reports; NULL past the last. */
