@@ -1,20 +1,20 @@
 """plugwire.toml: the options of `plugwire test`, so that CI and a desk run the same."""
 
 import argparse
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
 import tomli
 
-from plugwire import files
+from plugwire import files, options
 from plugwire.errors import UsageError, suggestion
 
 FORMAT = 1
 
 _DEFAULT = Path("plugwire.toml")
 _ROLES = ("plugin", "host", "codec")
-_TESTEE = ("command", "vscode", "extension")
+_TESTEE = ("command", "vscode", "extension", "attach", "connect")
 _NOT_IN_A_FILE = ("help", "config", "no-config", "update-known-failures")
 
 
@@ -77,17 +77,18 @@ def _parse(parser: _Parser, settings: dict[str, Any], own: Sequence[str]) -> arg
     return arguments
 
 
-def apply(
-    given: argparse.Namespace,
-    own: Sequence[str],
-    add_arguments: Callable[[argparse.ArgumentParser], None],
-) -> argparse.Namespace:
+def _parser(path: Path) -> _Parser:
+    parser = _Parser(allow_abbrev=False)
+    parser.path = path
+    options.add_test_arguments(parser)
+    return parser
+
+
+def apply(given: argparse.Namespace, own: Sequence[str]) -> argparse.Namespace:
     """`given` is what the command line's `own` words say alone."""
     if given.no_config or not (given.config or _DEFAULT.exists()):
         return given
-    parser = _Parser(allow_abbrev=False)
-    parser.path = given.config or _DEFAULT
-    add_arguments(parser)
+    parser = _parser(given.config or _DEFAULT)
     shared = _read(parser.path)
     tables = {role: shared.pop(role, {}) for role in _ROLES}
     for role, table in tables.items():
@@ -113,3 +114,22 @@ def apply(
     arguments.command = given.command or arguments.command
     arguments.subcommand = given.subcommand
     return arguments
+
+
+def of_each_testee(path: Path, own: Sequence[str]) -> list[argparse.Namespace]:
+    """The options for each role that the file has a testee for, or for the role in `own`."""
+
+    def of(words: Sequence[str]) -> argparse.Namespace:
+        given = _parser(path).parse_args(words, argparse.Namespace(command=[], subcommand="test"))
+        given.config = path
+        return apply(given, words)
+
+    def has_testee(table: Any) -> bool:
+        return isinstance(table, dict) and any(name in table for name in _TESTEE)
+
+    settings, usual = _read(path), of(own)
+    roles = [role for role in _ROLES if has_testee(settings.get(role))]
+    if not roles or any(word.partition("=")[0] == "--role" for word in own):
+        return [usual]
+    roles += [usual.role] if has_testee(settings) and usual.role not in roles else []
+    return [of([*own, f"--role={role}"]) for role in roles]

@@ -37,6 +37,7 @@ class Protocol:
         tag, id = _POINTERS.get(self.binding, ("/method", "/id"))
         self.tag: str = self._manifest.get("tag", tag)
         self.id: str = self._manifest.get("id", id)
+        self.rejects_unknown: bool = self._manifest.get("unknown_messages") == "reject"
         self.discovery: dict[str, Any] = self._manifest.get("discovery", {})
         self.constants: dict[str, Any] = self._manifest.get("constants", {})
         self.messages: dict[str, dict[str, Any]] = self._manifest["messages"]

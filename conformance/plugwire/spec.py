@@ -3,15 +3,18 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from plugwire import files, resources
+from plugwire.errors import UsageError
 
 ROLES = ("plugin", "host")
+OTHER_ROLE = {"host": "plugin", "plugin": "host"}
 
 _REQUIREMENT = re.compile(
     r"\*\*\[(?P<id>[A-Z0-9-]+)\]\*\* "
-    r"\*\((?P<level>MUST|SHOULD), (?P<role>host|plugin|both|codec), "
-    r"(?P<origin>published|observed|ours)\)\* (?P<text>.+)"
+    r"\*\((?P<level>MUST|SHOULD), (?P<role>host|plugin|both|codec)"
+    r"(, (?P<origin>published|observed|ours))?\)\* (?P<text>.+)"
 )
 _WAIVER = re.compile(r"\*Waived for the (?P<role>host|plugin):\* (?P<reason>.+)")
 _PROFILE_WAIVER = re.compile(
@@ -31,32 +34,44 @@ class Requirement:
     """By role: why no case can show it."""
 
 
-def _paragraphs(name: str) -> list[str]:
-    return [" ".join(each.split()) for each in files.read_text(resources.SPEC / name).split("\n\n")]
+def _paragraphs(path: Path) -> list[str]:
+    return [" ".join(each.split()) for each in re.split(r"\n\s*\n", files.read_text(path))]
+
+
+def read_file(path: Path, page: str) -> list[Requirement]:
+    """`page` is how reports name it."""
+    found: list[Requirement] = []
+    for line in _paragraphs(path):
+        if match := _REQUIREMENT.fullmatch(line):
+            roles = ROLES if match["role"] == "both" else (match["role"],)
+            found.append(
+                Requirement(
+                    match["id"],
+                    match["level"],
+                    roles,
+                    match["origin"] or "ours",
+                    match["text"],
+                    page,
+                )
+            )
+        elif found and (match := _WAIVER.fullmatch(line)):
+            found[-1].waivers[match["role"]] = match["reason"]
+        elif line.startswith(("**[", "*Waived")):
+            form = "**[ID]** *(MUST or SHOULD, host or plugin or both)* Its text."
+            raise UsageError(f"{page}: a requirement has the form {form} This has not: {line[:80]}")
+    return found
 
 
 def read_page(name: str) -> list[Requirement]:
-    found: list[Requirement] = []
-    for line in _paragraphs(name):
-        if match := _REQUIREMENT.fullmatch(line):
-            roles = ROLES if match["role"] == "both" else (match["role"],)
-            page = f"spec/{name}"
-            found.append(
-                Requirement(
-                    match["id"], match["level"], roles, match["origin"], match["text"], page
-                )
-            )
-        elif match := _WAIVER.fullmatch(line):
-            found[-1].waivers[match["role"]] = match["reason"]
-        elif line.startswith(("**[", "*Waived")):
-            raise ValueError(f"spec/{name}: a malformed requirement: {line}")
-    return found
+    return read_file(resources.SPEC / name, f"spec/{name}")
 
 
 def read_pages(names: Sequence[str]) -> dict[str, Requirement]:
     """A profile's pages. One may waive a requirement of another, for that profile alone."""
     found = {each.id: each for name in names for each in read_page(name)}
     for name in names:
-        for match in filter(None, map(_PROFILE_WAIVER.fullmatch, _paragraphs(name))):
+        for match in filter(
+            None, map(_PROFILE_WAIVER.fullmatch, _paragraphs(resources.SPEC / name))
+        ):
             found[match["id"]].waivers[match["role"]] = match["reason"]
     return found

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sysconfig
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -60,14 +61,22 @@ def stored(folder: Path) -> list[Vector] | None:
     return vectors if fresh else None
 
 
+def compiler() -> str | None:
+    """On the PATH, or installed beside the runner."""
+    return shutil.which("plugwirec") or shutil.which(
+        "plugwirec", path=sysconfig.get_path("scripts")
+    )
+
+
+def advice(folder: Path) -> str:
+    return f"needs vectors: plugwirec samples {folder} > {folder / 'vectors.jsonl'}"
+
+
 @cache
 def load(folder: Path) -> list[Vector] | None:
     """The stored vectors, else new ones from plugwirec; None if that is not to be had."""
     vectors = stored(folder)
-    compiler = shutil.which("plugwirec")
-    if vectors is not None or compiler is None:
+    if vectors is not None or (program := compiler()) is None:
         return vectors
-    made = subprocess.run(
-        [compiler, "samples", folder.absolute()], capture_output=True, check=False
-    )
+    made = subprocess.run([program, "samples", folder.absolute()], capture_output=True, check=False)
     return _parse(made.stdout.decode())[0] if made.returncode == 0 and made.stdout else None

@@ -36,11 +36,10 @@ def _case(profile: Profile, case: Case) -> list[str]:
 
 def run(arguments: Namespace) -> Exit:
     subject: str = arguments.subject
-    cases = [(profile, case) for profile in profiles.every() for case in profile.cases()]
-    rules = {
-        name: rule for profile in profiles.every() for name, rule in profile.requirements.items()
-    }
-    rules |= spec.read_pages(["codec.md"])
+    searched = [profiles.find(arguments.profile)] if arguments.profile else profiles.every()
+    cases = [(profile, case) for profile in searched for case in profile.cases()]
+    rules = spec.read_pages(["codec.md", "messages.md"])
+    rules |= {name: rule for profile in searched for name, rule in profile.requirements.items()}
     if rule := rules.get(subject.upper()):
         covering = [f"  {case.id}" for _, case in cases if rule.id in case.covers]
         print("\n".join(_rule(rule, 0) + (["", "Cases:", *covering] if covering else [])))

@@ -5,13 +5,20 @@ from argparse import Namespace
 from collections.abc import Callable
 
 from plugwire.adapters import roo, vscode
+from plugwire.commands import attaching
 from plugwire.engine import system
 from plugwire.engine.settings import Fill, Settings
 from plugwire.errors import UsageError
 from plugwire.protocol import Protocol
 
+_EDITOR_START = 300
+"""Seconds for a person to start an editor."""
+
 
 def check_combination(arguments: Namespace, protocol: Protocol) -> None:
+    if arguments.attach or arguments.connect:
+        attaching.check_combination(arguments, protocol)
+        return
     uses_port = arguments.vscode or arguments.port_env or arguments.port_from
     faults = {
         f"{protocol.name} has no port for --vscode, --port-env or --port-from": uses_port
@@ -28,6 +35,9 @@ def check_combination(arguments: Namespace, protocol: Protocol) -> None:
         and arguments.role != "plugin",
         "--setting and --vscode-shim need --vscode": (arguments.setting or arguments.vscode_shim)
         and not arguments.vscode,
+        "--port, --driver-port and --workspace need --attach or --connect": arguments.port
+        or arguments.driver_port
+        or arguments.workspace,
         "--port-from needs --role host": arguments.port_from and arguments.role != "host",
     }
     for fault, applies in faults.items():
@@ -44,6 +54,10 @@ def command_line(arguments: Namespace, *more: str) -> str:
         *(("--vscode-shim", each) for each in arguments.vscode_shim),
         *(("--setting", "=".join(each)) for each in arguments.setting),
         *(("--env", "=".join(each)) for each in arguments.env),
+        ("--connect", arguments.connect),
+        ("--port", arguments.port),
+        ("--driver-port", arguments.driver_port),
+        ("--workspace", arguments.workspace),
         ("--transport", arguments.transport),
         ("--port-env", arguments.port_env),
         ("--port-from", arguments.port_from and arguments.port_from.pattern),
@@ -55,6 +69,7 @@ def command_line(arguments: Namespace, *more: str) -> str:
         arguments.subcommand,
         arguments.profile,
         *(["--strict"] if arguments.strict else []),
+        *(["--attach"] if arguments.attach else []),
     ]
     for flag, value in valued:
         if value is not None:
@@ -85,7 +100,8 @@ def settings(arguments: Namespace, tidy: contextlib.ExitStack) -> Settings:
         port_in_template=any("{port}" in each for each in templates),
         port_env=arguments.port_env,
         port_from=arguments.port_from,
-        start_timeout=arguments.start_timeout or Settings.start_timeout,
+        start_timeout=arguments.start_timeout
+        or (_EDITOR_START if arguments.attach else Settings.start_timeout),
         time_scale=arguments.time_scale,
         jobs=arguments.jobs,
         strict=arguments.strict,

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
@@ -30,6 +30,8 @@ class Case:
     over: tuple[str, ...] = ()
     transport: str = ""
     """The one of `over` that this copy of the case uses."""
+    counterpart: Callable[["Scene"], Any] | None = None
+    """Makes its argument, in place of its suite's."""
 
     @property
     def id(self) -> str:
@@ -84,10 +86,14 @@ class Profile:
     """A harmless driver action that makes one side send a request, for pairing real builds."""
     version_cases: Sequence[str] = ()
     """The names of its own cases that `plugwire versions` runs too."""
+    further_rules: Mapping[str, spec.Requirement] = field(default_factory=dict)
+    """Besides those of its pages."""
+    conversation: Callable[["Scene"], Any] | None = None
+    """For a protocol folder: makes a conversation that has its author's samples."""
 
     @cached_property
     def requirements(self) -> dict[str, spec.Requirement]:
-        return spec.read_pages(self.pages)
+        return spec.read_pages(self.pages) | dict(self.further_rules)
 
     def cases(self, roles: Iterable[str] = spec.ROLES) -> list[Case]:
         plain = ("", *self.transports[:1])

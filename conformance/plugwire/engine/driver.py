@@ -25,19 +25,25 @@ class Driver:
         self._halt = halt
         self._writer: asyncio.StreamWriter | None = None
         self._last_id = 0
+        self._count = 0
+
+    def begin_case(self, record: Transcript, halt: Callable[[NoVerdict], None]) -> None:
+        """For a connection that outlives a case. What it said before is dropped."""
+        self._record, self._halt, self._count = record, halt, 0
+        self.answers.items.clear()
+        self.events.items.clear()
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         """Serves one testee's connection. A later testee of the same case takes over."""
-        self._writer = writer
+        self._writer, self._count, is_first = writer, 0, True
         try:
-            for count in range(_MOST_LINES):
-                line = await reader.readline()
-                if not line.endswith(b"\n"):
-                    break
+            while (line := await reader.readline()).endswith(b"\n"):
+                self._count += 1
+                if self._count > _MOST_LINES:
+                    raise NoVerdict(f"the driver flooded the runner with {_MOST_LINES} lines")
                 if line.strip():
-                    self._take(line.decode().strip(), is_first=count == 0)
-            else:
-                raise NoVerdict(f"the driver flooded the runner with {_MOST_LINES} lines")
+                    self._take(line.decode().strip(), is_first)
+                    is_first = False
         except NoVerdict as problem:
             self._halt(problem)
         except ValueError as error:

@@ -1,11 +1,13 @@
 """Runs cases concurrently, and gives each its outcome."""
 
 import asyncio
+import contextlib
 import time
 import traceback
 from collections.abc import Callable, Sequence
 
 from plugwire.engine import system
+from plugwire.engine.attached import AttachedScene
 from plugwire.engine.case import Case, Profile
 from plugwire.engine.scene import UNSCALED, Scene
 from plugwire.engine.settings import Settings
@@ -28,7 +30,8 @@ async def _play(scene: Scene) -> list[BaseException]:
 
     async def body() -> None:
         await scene.open()
-        await scene.case.body(scene.stage.profile.suites[scene.case.role].counterpart(scene))
+        make = scene.case.counterpart or scene.stage.profile.suites[scene.case.role].counterpart
+        await scene.case.body(make(scene))
         scene.halts.end("completed")
 
     playing = scene.spawn(body())
@@ -72,9 +75,9 @@ def _judge(scene: Scene, causes: list[BaseException]) -> Result:
     return result
 
 
-async def _run_case(stage: Stage, case: Case) -> Result:
+async def run_case(stage: Stage, case: Case) -> Result:
     began = time.monotonic()
-    scene = Scene(stage, case)
+    scene = (AttachedScene if stage.resident else Scene)(stage, case)
     try:
         result = _judge(scene, await _play(scene))
     finally:
@@ -95,7 +98,7 @@ async def _run_round(
 
     async def work() -> None:
         for case in queue:
-            take(await _run_case(stage, case))
+            take(await run_case(stage, case))
 
     workers = [asyncio.create_task(work()) for _ in range(min(jobs, len(cases)))]
     try:
@@ -133,16 +136,19 @@ async def run_cases(
 
     async def run_rounds() -> None:
         nonlocal rounds_left
-        jobs = settings.jobs or system.default_jobs()
+        jobs = 1 if stage.resident else settings.jobs or system.default_jobs()
         while waiting := [case for case in cases if case.id not in results]:
             rounds_left -= 1
             await _run_round(stage, waiting, jobs, take)
             jobs = min(jobs, max(4, jobs // 4))
 
+    tidy = contextlib.ExitStack()
+    if settings.attachment:
+        await stage.attach(settings.attachment, tidy)
     watching, running = asyncio.create_task(stalls.watch()), asyncio.create_task(run_rounds())
     to_cancel = [running]
     # Only once, so that a second Ctrl-C does not cut the tidying short.
-    with system.on_interrupt(lambda: to_cancel and to_cancel.pop().cancel()):
+    with tidy, system.on_interrupt(lambda: to_cancel and to_cancel.pop().cancel()):
         try:
             await asyncio.wait([running])
         finally:

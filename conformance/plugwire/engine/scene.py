@@ -7,7 +7,7 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,7 @@ SETTLE = 0.4
 
 UNSCALED = "needs a testee that honours PLUGWIRE_TIME_SCALE, or a run without --time-scale"
 
-_HELLO_GRACE = 1.0
+HELLO_GRACE = 1.0
 _MOST = {"messages": 10_000, "bytes": 64 << 20, "connections": 500}
 
 Serve = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Coroutine[Any, Any, None]]
@@ -48,21 +48,37 @@ class Scene:
         """What ends the case from outside its body."""
         self.start_seconds = 0.0
         self.port = 0
-        self.workspace = ""
+        self.knows_workspace = True
+        """Whether the testee has been told `workspace`."""
+        self.suffix = ""
+        """For names under which a testee keeps something, so that no earlier case has used them."""
+        self._workspace = ""
         self.plugin = ""
         """The executable that a host on stdio is to start as its plugin."""
         self._spoken: Inbox[None] = Inbox()
         self._exit_rule: tuple[str, bool] | None = None
         self._counts = dict.fromkeys(_MOST, 0)
         self._driver_port = 0
+        self._has_hello = False
         self._is_closing = False
         self._tidy = contextlib.ExitStack()
         self._tasks: list[asyncio.Task[None]] = []
 
-    async def open(self) -> None:
-        self._skip_unless_offered()
+    @property
+    def workspace(self) -> str:
+        return self._workspace
+
+    @workspace.setter
+    def workspace(self, path: str) -> None:
+        self._workspace = path
+
+    def _make_folder(self) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="plugwire-")).resolve()
         self._tidy.callback(shutil.rmtree, self.folder, ignore_errors=True)
+
+    async def open(self) -> None:
+        self._skip_unless_offered()
+        self._make_folder()
         (self.folder / "workspace").mkdir()
         self.workspace = str(self.folder / "workspace")
         self.port = self.reserve_port()
@@ -89,8 +105,7 @@ class Scene:
     def vectors(self, type_name: str, *, valid: bool) -> list[vectors.Vector]:
         found = vectors.load(self.protocol.folder)
         if found is None:
-            folder = self.protocol.folder
-            raise Skip(f"needs vectors: plugwirec samples {folder} > {folder / 'vectors.jsonl'}")
+            raise Skip(vectors.advice(self.protocol.folder))
         return [each for each in found if each.type == type_name and each.valid == valid]
 
     # Findings from outside the case's body
@@ -158,10 +173,7 @@ class Scene:
 
     @property
     def port_variable(self) -> str:
-        """The variable that tells the testee its port."""
-        settings = self.stage.settings
-        own: str = self.protocol.discovery.get("port_env", "PLUGWIRE_PORT")
-        return settings.port_env or (own if settings.role == "plugin" else "PLUGWIRE_PORT")
+        return self.stage.port_variable
 
     def hear(self) -> None:
         """The testee has spoken, so from now on it gets a verdict."""
@@ -243,6 +255,13 @@ class Scene:
         if self.testee:
             await self.testee.stop()
 
+    async def let_testee_settle(self) -> None:
+        """Gives a crash the time to show, before the testee is ended."""
+        if self.testee:
+            await self.testee.exit.ends_within(SETTLE)
+        if death := self.death():
+            raise death
+
     async def retire_testee(self) -> None:
         """Ends the testee, so that `launch` can wait for another to speak."""
         await self.stop_testee()
@@ -272,8 +291,8 @@ class Scene:
         self._exit_rule = ("RUN-ALIVE", may_exit)
         if death := self.death():
             raise death
-        if self.case.needs:
-            await self._await_driver()
+        self._has_hello = False
+        await self.need(*self.case.needs)
 
     async def _await_speech(self, testee: Testee, silent: str) -> None:
         timeout = self.stage.settings.start_timeout
@@ -287,20 +306,22 @@ class Scene:
 
     # The driver
 
-    def _skip_unless_offered(self) -> None:
+    def _skip_unless_offered(self, needs: Sequence[str] = ()) -> None:
         offers = self.stage.offers
         if offers is not None and (
-            lacking := [each for each in self.case.needs if each not in offers]
+            lacking := [each for each in needs or self.case.needs if each not in offers]
         ):
             what = f"a driver with {', '.join(lacking)}" if offers else "a driver"
             raise Skip(f"needs {what} (spec/driver.md)")
 
-    async def _await_driver(self) -> None:
-        offers = await self.driver.hellos.take(PATIENCE if self.stage.offers else _HELLO_GRACE)
-        if offers is None and self.stage.offers:
-            raise NoVerdict("the testee has a driver in other cases, but it sent no hello here")
-        self.stage.offers = offers or frozenset()
-        self._skip_unless_offered()
+    async def need(self, *names: str) -> None:
+        """Skips the case unless the running testee's driver has these actions and events."""
+        if names and not self._has_hello:
+            offers = await self.driver.hellos.take(PATIENCE if self.stage.offers else HELLO_GRACE)
+            if offers is None and self.stage.offers:
+                raise NoVerdict("the testee has a driver in other cases, but it sent no hello here")
+            self.stage.offers, self._has_hello = offers or frozenset(), True
+        self._skip_unless_offered(names)
 
     async def act(self, action: str, **members: Any) -> driver.Message:
         """Has the driver do something whose answer depends on nothing that is being judged."""

@@ -2,10 +2,22 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from re import Pattern
 
 Fill = Callable[[str], str]
 """Replaces {port} and {workspace}."""
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """For a testee that the runner does not start. It picks the ports that are None."""
+
+    port: int | None
+    driver_port: int | None
+    workspace: Path | None
+    announce: Callable[[dict[str, str]], None]
+    """Tells the user the variables to set."""
 
 
 @dataclass(frozen=True)
@@ -23,3 +35,4 @@ class Settings:
     strict: bool = False
     transport: str | None = None
     """The only one that the testee is said to speak."""
+    attachment: Attachment | None = None

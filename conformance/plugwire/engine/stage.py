@@ -1,12 +1,14 @@
 """What the cases of one run share."""
 
 import asyncio
+import contextlib
 import secrets
 
 from plugwire.engine import system
 from plugwire.engine.case import Profile
 from plugwire.engine.ports import Ports
-from plugwire.engine.settings import Settings
+from plugwire.engine.resident import Resident, check_is_free
+from plugwire.engine.settings import Attachment, Settings
 
 
 class Stage:
@@ -25,3 +27,25 @@ class Stage:
         """The driver's actions and events; None until that is known."""
         self.learned: dict[str, str] = {}
         """What one case has found out about the testee, and others need before they start it."""
+        self.resident: Resident | None = None
+
+    @property
+    def port_variable(self) -> str:
+        """The variable that tells the testee its port."""
+        own: str = self.profile.protocol.discovery.get("port_env", "PLUGWIRE_PORT")
+        return self.settings.port_env or (
+            own if self.settings.role == "plugin" else "PLUGWIRE_PORT"
+        )
+
+    async def attach(self, wanted: Attachment, tidy: contextlib.ExitStack) -> None:
+        self.resident = resident = Resident(wanted, self.ports, tidy)
+        if self.settings.role == "plugin":
+            check_is_free(resident.port, "--port")
+        await resident.listen()
+        variables = {
+            self.port_variable: resident.port,
+            "PLUGWIRE_DRIVER_PORT": resident.driver_port,
+            "PLUGWIRE_WORKSPACE": resident.workspace,
+            "PLUGWIRE_TIME_SCALE": f"{self.settings.time_scale:g}",
+        }
+        wanted.announce({name: str(value) for name, value in variables.items() if value})

@@ -175,6 +175,17 @@ def link_folder(link: Path, target: Path) -> None:
         raise Skip("needs the right to create symbolic links") from None
 
 
+@contextlib.contextmanager
+def signals_go_to(child: "subprocess.Popen[bytes]") -> Iterator[None]:
+    numbers = (signal.SIGINT, signal.SIGTERM)
+    before = [signal.signal(each, lambda *_: child.terminate()) for each in numbers]
+    try:
+        yield
+    finally:
+        for number, handler in zip(numbers, before, strict=True):
+            signal.signal(number, handler)
+
+
 def describe_exit(code: int) -> str:
     if code >= 0:
         return f"exited with code {code}"

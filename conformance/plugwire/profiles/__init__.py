@@ -2,7 +2,6 @@
 
 import importlib
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from plugwire.engine.case import Profile
@@ -28,36 +27,51 @@ def every() -> list[Profile]:
 
 
 def find(wanted: str, otherwise: Callable[[Protocol], Profile] | None = None) -> Profile:
-    """By name, or by a folder that holds a variant of a known profile's schemas and constants.
+    """By name, or by a protocol folder. A variant of a shipped profile's gets that one's cases.
 
-    `otherwise` makes a profile of any other protocol folder.
+    `otherwise` makes the profile of any other folder, in place of the derived one.
     """
     key = wanted if "@" in wanted else f"{wanted}@1"
     if key in _MODULES:
         return _load(key)
-    known = [each.removesuffix("@1") for each in _MODULES]
     if not Path(wanted).is_dir():
+        known = [each.removesuffix("@1") for each in _MODULES]
         hint = suggestion(wanted, known) or f"; there are: {', '.join(known)}"
         raise UsageError(f"there is no profile or protocol folder {wanted}{hint}")
 
+    from plugwire.derived import profile as derived
+
     protocol = Protocol(Path(wanted))
     key = f"{protocol.name}@{protocol.major}"
-    if key not in _MODULES and otherwise:
-        return otherwise(protocol)
-    if key not in _MODULES:
-        raise UsageError(
-            f"{wanted} is the protocol {key}, and there are cases only for: {', '.join(known)}"
-        )
-    profile = _load(key)
+    if key in _MODULES and _is_variant(protocol, _load(key).protocol, is_needed=not otherwise):
+        return derived.variant(_load(key), protocol)
+    return (otherwise or derived.of)(protocol)
+
+
+def _is_variant(protocol: Protocol, shipped: Protocol, *, is_needed: bool) -> bool:
+    """False for a protocol that only happens to have a shipped one's name.
+
+    With `is_needed`, a variant that the shipped cases cannot run on is an error.
+    """
+    shared = protocol.messages.keys() & shipped.messages.keys()
+    if protocol.binding != shipped.binding or 2 * len(shared) <= len(shipped.messages):
+        return False
     for part in ("constants", "discovery", "schemas"):
-        lacking = getattr(profile.protocol, part).keys() - getattr(protocol, part).keys()
-        if lacking and otherwise:
-            return otherwise(protocol)
+        lacking = getattr(shipped, part).keys() - getattr(protocol, part).keys()
+        if lacking and not is_needed:
+            return False
         if lacking:
             raise UsageError(
-                f"{wanted} lacks {part} that the cases need: {', '.join(sorted(lacking))}"
+                f"{protocol.folder} lacks {part} that the cases of {shipped.name} need: "
+                f"{', '.join(sorted(lacking))}; under another name it gets derived cases"
             )
-    return replace(profile, protocol=protocol)
+    return True
+
+
+def protocol_of(wanted: str) -> Protocol:
+    """The same, for a command that runs no case."""
+    is_folder = not exists(wanted) and Path(wanted).is_dir()
+    return Protocol(Path(wanted)) if is_folder else find(wanted).protocol
 
 
 def exists(name: str) -> bool:

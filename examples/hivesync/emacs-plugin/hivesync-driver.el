@@ -6,6 +6,9 @@
 ;;
 ;;   plugwire test hivesync --transport websocket -- \
 ;;     emacs --batch -L . -l hivesync-driver -f hivesync-driver-run
+;;
+;; For `plugwire test hivesync --attach', start Emacs with the variables that it
+;; prints, load this file, and use `hivesync-driver-start'.
 
 ;;; Code:
 
@@ -23,27 +26,36 @@
   (let ((lines (split-string (concat hivesync-driver--unfinished text) "\n")))
     (setq hivesync-driver--unfinished (car (last lines)))
     (dolist (line (butlast lines))
-      (let ((action (hivesync-read-json line)))
-        (hivesync-ask (gethash "action" action) (gethash "payload" action)
-                      (lambda (ending)
-                        (hivesync-driver--say `(:id ,(gethash "id" action) :ok t ,@ending))))))))
+      (let* ((action (hivesync-read-json line))
+             (answer (lambda (ending)
+                       (hivesync-driver--say `(:id ,(gethash "id" action) :ok t ,@ending)))))
+        (pcase (gethash "action" action)
+          ("activate" (hivesync-mode 1) (funcall answer nil))
+          ("deactivate" (hivesync-mode -1) (funcall answer nil))
+          (name (hivesync-ask name (gethash "payload" action) answer)))))))
 
-(defun hivesync-driver-run ()
-  "Run the plugin until the driver's connection ends."
+(defun hivesync-driver-start ()
+  "Connect to the runner, and start the plugin."
+  (interactive)
   (setq hivesync-time-scale (float (string-to-number (or (getenv "PLUGWIRE_TIME_SCALE") "1")))
-        hivesync-root (getenv "PLUGWIRE_WORKSPACE")
+        hivesync-root (or (getenv "PLUGWIRE_WORKSPACE") hivesync-root)
         hivesync-driver--process
         (make-network-process :name "driver" :host "127.0.0.1" :coding 'utf-8-unix
                               :service (string-to-number (getenv "PLUGWIRE_DRIVER_PORT"))
                               :filter #'hivesync-driver--take))
   (hivesync-driver--say
    '(:hello (:format 1
-             :actions ["request_preview" "apply_refactor" "open_external_diff"]
+             :actions ["request_preview" "apply_refactor" "open_external_diff" "activate"
+                       "deactivate"]
              :events ["status" "version_agreed" "show_preview" "reload_file" "open_suggestion"
                       "show_refactor_failure" "show_error" "show_upgrade_notice"])))
   (add-hook 'hivesync-shown-functions
             (lambda (event members) (hivesync-driver--say `(:event ,event ,@members))))
-  (hivesync-mode)
+  (hivesync-mode))
+
+(defun hivesync-driver-run ()
+  "Run the plugin until the driver's connection ends."
+  (hivesync-driver-start)
   (while (process-live-p hivesync-driver--process)
     (accept-process-output nil 1)))
 

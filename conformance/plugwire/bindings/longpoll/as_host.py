@@ -84,6 +84,7 @@ class Plugin(ABC):
         self.scene = scene
         self.arrivals: Inbox[Poll] = Inbox()
         self.listener: Listener
+        self.path: str = scene.protocol.discovery.get("path", "/")
         self._other_request = ""
 
     @abstractmethod
@@ -112,7 +113,7 @@ class Plugin(ABC):
         """Its next poll that is still open."""
         poll = await self.arrivals.take(seconds, lambda each: not each.fate.ended)
         if poll is None:
-            expected = f"a poll of {self.scene.protocol.discovery['path']}"
+            expected = f"a poll of {self.path}"
             instead = rule == "LP-POLL" and self._other_request
             raise Broken(rule, expected, instead or self.arrivals.silence(seconds))
         return poll
@@ -144,8 +145,7 @@ class Plugin(ABC):
         await asyncio.wait([watching])
 
     async def _take(self, wire: http.Wire, request: http.Head) -> None:
-        path = self.scene.protocol.discovery["path"]
-        if request.method == "GET" and request.target.startswith(path):
+        if request.method == "GET" and request.target.startswith(self.path):
             poll = Poll(wire, request)
             self.screen(poll)
             self.arrivals.put(poll)

@@ -12,7 +12,7 @@ from plugwire.bindings import http
 from plugwire.bindings.envelopes.as_plugin import Host
 from plugwire.bindings.envelopes.line import Line, SocketLine
 from plugwire.engine.inbox import Inbox
-from plugwire.engine.scene import PATIENCE, SETTLE, Scene
+from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
 from plugwire.profiles.hivesync.wire import JSON_TYPE, Message, handshake, screen, shown
 
@@ -159,9 +159,9 @@ def expect_error(rule: str, reply: Message, code: str) -> None:
 class Desktop(Host):
     """The host under test."""
 
-    def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
-        self.root = Path(scene.workspace)
+    @property
+    def root(self) -> Path:
+        return Path(self.scene.workspace)
 
     async def request(
         self,

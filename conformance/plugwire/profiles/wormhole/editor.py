@@ -22,8 +22,8 @@ class Editor(Plugin):
 
     def screen(self, poll: Poll) -> None:
         protocol = self.scene.protocol
-        leaf = Path(self.scene.workspace).name
         spelling = poll.path.removeprefix(protocol.discovery["path"])
+        leaf = Path(self.scene.workspace).name if self.scene.knows_workspace else unquote(spelling)
         # A host may take a raw # for the start of a fragment.
         if unquote(spelling) != leaf or "#" in spelling:
             raise Broken(self.name_rule, f"a poll for the project {dumps(leaf)}", str(poll))

@@ -24,7 +24,7 @@ class Router(Host):
 
     @property
     def project(self) -> str:
-        return f"project-{self.round}-{self._projects_left}"
+        return f"project-{self.round}-{self._projects_left}{self.scene.suffix}"
 
     def leave_project(self) -> None:
         """What follows has a new project, so it meets no consumer or queue of what went before."""

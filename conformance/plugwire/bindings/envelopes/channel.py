@@ -1,0 +1,19 @@
+"""Carries the messages of any protocol on this binding."""
+
+from plugwire.bindings import websocket
+from plugwire.bindings.envelopes.line import read_json
+from plugwire.bindings.socket_channel import Awaiting, Dialling, SocketChannel
+from plugwire.ledger import envelope
+
+
+class _Envelopes(SocketChannel):
+    def take(self, data: websocket.Message) -> None:
+        self.on_message(envelope(self.protocol, self.role, read_json(data)))
+
+
+class ToHost(_Envelopes, Dialling):
+    pass
+
+
+class ToPlugin(_Envelopes, Awaiting):
+    pass

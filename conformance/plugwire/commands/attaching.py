@@ -1,0 +1,78 @@
+"""The options for a testee that is running already."""
+
+from argparse import Namespace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from plugwire.engine.settings import Attachment
+from plugwire.errors import UsageError
+from plugwire.protocol import Protocol
+
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+def port_of(url: str, protocol: Protocol) -> int:
+    try:
+        parts = urlsplit(
+            url if "//" in url else f"//localhost:{url}" if url.isdigit() else f"//{url}"
+        )
+        port = parts.port or protocol.discovery.get("default_port")
+    except ValueError as error:
+        raise UsageError(f"--connect {url}: {error}") from None
+    path = protocol.discovery.get("path", "/")
+    faults = {
+        "only ws and http are spoken, without TLS": parts.scheme not in ("", "ws", "http"),
+        f"a host is on this machine, at one of {', '.join(_LOOPBACK)}": parts.hostname
+        not in _LOOPBACK,
+        "it has no port": not port,
+        f"the path of {protocol.name} is {path}": parts.path.rstrip("/")
+        not in ("", path.rstrip("/")),
+    }
+    if fault := next((text for text, applies in faults.items() if applies), None):
+        raise UsageError(f"--connect {url}: {fault}")
+    return int(port or 0)
+
+
+def _workspace(folder: Path | None) -> Path | None:
+    try:
+        if folder:
+            folder.mkdir(parents=True, exist_ok=True)
+        if folder and any(folder.iterdir()):
+            raise UsageError(
+                f"--workspace {folder}: it must be empty, since cases fill and clear it"
+            )
+    except OSError as error:
+        raise UsageError(f"--workspace {folder}: {error.strerror}") from None
+    return folder.resolve() if folder else None
+
+
+def check_combination(arguments: Namespace, protocol: Protocol) -> None:
+    option = "--attach" if arguments.attach else "--connect"
+    role = "plugin" if arguments.attach else "host"
+    starting = ("command", "vscode", "extension", "env", "setting", "vscode_shim", "port_from")
+    faults = {
+        "give --attach or --connect, not both": arguments.attach and arguments.connect,
+        f"{option} needs --role {role}": arguments.role != role,
+        f"{protocol.name} has no port for {option}": protocol.binding == "stdio",
+        f"{option} starts no testee, so it takes no command, --vscode, --env or the like": any(
+            getattr(arguments, each) for each in starting
+        ),
+        "--port is for --attach; a host's is in its URL": arguments.connect and arguments.port,
+    }
+    if fault := next((text for text, applies in faults.items() if applies), None):
+        raise UsageError(fault)
+
+
+def attachment(arguments: Namespace, protocol: Protocol) -> Attachment | None:
+    if not arguments.attach and not arguments.connect:
+        return None
+    port = port_of(arguments.connect, protocol) if arguments.connect else arguments.port
+    if port and port == arguments.driver_port:
+        raise UsageError(f"--driver-port {port} is the protocol's own port")
+
+    def announce(variables: dict[str, str]) -> None:
+        who = "the editor" if arguments.attach else "a host that is yet to start"
+        lines = (f"  {name}={value}" for name, value in variables.items())
+        print(f"Set these for {who}:", "", *lines, "", sep="\n", flush=True)
+
+    return Attachment(port, arguments.driver_port, _workspace(arguments.workspace), announce)

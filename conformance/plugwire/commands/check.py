@@ -1,0 +1,84 @@
+"""plugwire check"""
+
+import json
+import re
+import textwrap
+from argparse import Namespace
+from collections.abc import Mapping
+
+from plugwire import files, ledger, profiles
+from plugwire.derived.profile import general_rules
+from plugwire.errors import Exit
+from plugwire.recording import file
+from plugwire.recording.audit import Audit, Fault
+from plugwire.reports.details import field
+from plugwire.reports.text import one_line
+from plugwire.spec import Requirement
+
+_MOST_LINES_LISTED = 5
+
+
+def _print_faults(path: str, audit: Audit, rules: Mapping[str, Requirement]) -> None:
+    """Faults that differ only in their numbers are told once."""
+    groups: dict[tuple[str, str], list[Fault]] = {}
+    for fault in audit.faults:
+        likeness = re.sub(r"\d+", "", f"{fault.finding.expected}{fault.finding.received}")
+        groups.setdefault((fault.role, likeness), []).append(fault)
+    for first, *others in groups.values():
+        rule = rules[first.finding.requirement]
+        lines = [f"{path}:{first.line}: the {first.role} breaks {rule.id}"]
+        lines += field("rule", textwrap.fill(f"{rule.id} ({rule.page}): {rule.text}", 88))
+        lines += field("expected", one_line(first.finding.expected))
+        lines += field("received", one_line(first.finding.received))
+        if others:
+            listed = ", ".join(str(each.line) for each in others[:_MOST_LINES_LISTED])
+            lines += field("likewise", f"{len(others)} more, from line {listed}")
+        print("\n".join(lines), end="\n\n")
+
+
+def _print_summary(path: str, audit: Audit) -> None:
+    protocol = audit.protocol
+    for line, reason in audit.unjudged:
+        print(f"{path}:{line}: no verdict: {one_line(reason)}")
+    names = {name for _, name in +audit.seen}
+    if unknown := sorted(names - protocol.schemas.keys() - {f"{each}.reply" for each in names}):
+        print(f"Not declared: {one_line(', '.join(unknown))}")
+    if unseen := [each for each in protocol.messages if each not in names]:
+        print(f"Not seen, or not valid: {one_line(', '.join(unseen))}")
+    if audit.still_open:
+        print(
+            f"Requests whose answer was not yet due when their connection ended: {audit.still_open}"
+        )
+
+
+def _as_json(audit: Audit, rules: Mapping[str, Requirement], code: Exit) -> str:
+    findings = [
+        {"line": each.line, "role": each.role, "level": rules[each.finding.requirement].level}
+        | vars(each.finding)
+        for each in audit.faults
+    ]
+    seen = [{"from": role, "name": name, "count": n} for (role, name), n in (+audit.seen).items()]
+    report = {"format": 1, "exit_code": code, "findings": findings, "messages": seen}
+    return json.dumps(report | {"still_open": audit.still_open}, indent=1) + "\n"
+
+
+def run(arguments: Namespace) -> Exit:
+    protocol = profiles.protocol_of(arguments.profile)
+    rules = general_rules(protocol)
+    audit = Audit(protocol, arguments.reply_timeout or ledger.reply_seconds(protocol))
+    audit.run(file.read(arguments.transcript, protocol))
+    levels = {rules[each.finding.requirement].level for each in audit.faults}
+    judged = sum(count for (_, name), count in audit.seen.items() if name in protocol.schemas)
+    if "MUST" in levels or (levels and arguments.strict):
+        code, verdict = Exit.FINDINGS, "does not conform"
+    elif audit.unjudged or not judged:
+        code, verdict = Exit.NO_VERDICT, "no verdict"
+    else:
+        code, verdict = Exit.FINE, "no MUST is broken"
+    if arguments.json:
+        files.write_text(arguments.json, _as_json(audit, rules, code))
+    path = one_line(str(arguments.transcript))
+    _print_faults(path, audit, rules)
+    _print_summary(path, audit)
+    print(f"{path}: {verdict} ({judged} valid messages, {len(audit.faults)} findings)")
+    return code

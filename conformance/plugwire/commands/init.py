@@ -1,0 +1,63 @@
+"""plugwire init"""
+
+import json
+import re
+import subprocess
+from argparse import Namespace
+from pathlib import Path
+
+from plugwire import files, vectors
+from plugwire.engine import system
+from plugwire.errors import Exit, UsageError
+
+_TEMPLATES = Path(__file__).parents[1] / "templates"
+_SHAPES = {"longpoll": "websocket"}
+"""Bindings whose messages look like another's."""
+
+
+def _manifest(template: Path, name: str, binding: str) -> str:
+    manifest = files.read_json(template)
+    manifest |= {"name": name, "binding": binding}
+    if "discovery" in manifest:
+        manifest["discovery"]["port_env"] = f"{re.sub('[.-]', '_', name).upper()}_PORT"
+    return json.dumps(manifest, indent=2) + "\n"
+
+
+def run(arguments: Namespace) -> Exit:
+    folder: Path = arguments.folder
+    name = arguments.name or folder.resolve().name
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9._-]*", name):
+        rule = "a letter, and then letters, digits, `.`, `_` and `-`"
+        raise UsageError(f"{name!r} cannot name a protocol; give a --name of {rule}")
+    own = _TEMPLATES / _SHAPES.get(arguments.binding, arguments.binding)
+    templates = {
+        each.name.removesuffix(".in"): each for each in (_TEMPLATES / "spec.md", *own.iterdir())
+    }
+    if taken := [each for each in (*templates, "vectors.jsonl") if (folder / each).exists()]:
+        raise UsageError(
+            f"{folder} has {', '.join(sorted(taken))} already, and nothing was written"
+        )
+    for target, template in templates.items():
+        is_manifest = target == "protocol.json"
+        text = (
+            _manifest(template, name, arguments.binding)
+            if is_manifest
+            else files.read_text(template)
+        )
+        files.write_text(folder / target, text)
+
+    shown = system.shell_words([str(folder) if folder.is_absolute() else f"./{folder}"])
+    print(f"{folder} has a protocol of two requests, to change into yours.")
+    if compiler := vectors.compiler():
+        made = subprocess.run(
+            [compiler, "samples", folder.absolute()], capture_output=True, check=False
+        )
+        if made.returncode:
+            raise UsageError(f"{compiler} failed: {made.stderr.decode(errors='replace')}")
+        files.write_text(folder / "vectors.jsonl", made.stdout.decode())
+    else:
+        print("It has no vectors yet, since plugwirec is not on the PATH.")
+    print("After a change to its schemas, and then to test a host:\n")
+    print(f"  plugwirec samples {shown} > {shown}/vectors.jsonl")
+    print(f"  plugwire test {shown} --role host -- COMMAND")
+    return Exit.FINE

@@ -1,0 +1,103 @@
+"""What the options of `plugwire test` ask for. The command and the pytest plugin both run one."""
+
+import asyncio
+import contextlib
+import fnmatch
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from plugwire import profiles
+from plugwire.codec import cases as codec_cases
+from plugwire.codec import run as codec_run
+from plugwire.commands import attaching, testees
+from plugwire.engine.case import QUICK_SECONDS, Case
+from plugwire.engine.run import run_cases
+from plugwire.engine.settings import Settings
+from plugwire.engine.verdict import Result
+from plugwire.errors import UsageError, suggestion
+from plugwire.known_failures import KnownFailures
+from plugwire.reports.summary import NOT_PICKED, OTHER_SHARD, Run
+
+
+def _matching(cases: Sequence[Case], pattern: str) -> list[Case]:
+    """A whole id or name picks that case alone, even if it is part of a longer one."""
+    exact = [case for case in cases if pattern in (case.id, case.name, *case.covers)]
+    found = exact or [case for case in cases if fnmatch.fnmatch(case.id, f"*{pattern.lower()}*")]
+    if not found:
+        raise UsageError(
+            f"-k {pattern} matches no case{suggestion(pattern, (case.name for case in cases))}"
+        )
+    return found
+
+
+def _left_out(cases: Sequence[Case], arguments: Namespace) -> dict[Case, str]:
+    wanted = {case for pattern in arguments.patterns for case in _matching(cases, pattern)} or set(
+        cases
+    )
+    left_out = {case: NOT_PICKED for case in cases if case not in wanted}
+    if arguments.quick:
+        left_out |= {case: "left out by --quick" for case in wanted if case.waits > QUICK_SECONDS}
+    if arguments.transport:
+        others = (case for case in wanted if case.transport not in ("", arguments.transport))
+        left_out |= dict.fromkeys(others, "left out by --transport")
+    if len(left_out) == len(cases):
+        option = "--quick" if arguments.quick else "--transport"
+        raise UsageError(f"{option} leaves out every case that -k picks")
+    return left_out
+
+
+def _other_shards(cases: Sequence[Case], shard: tuple[int, int] | None) -> dict[Case, str]:
+    """Dealt out longest first, so that shards take about as long as each other."""
+    if shard is None:
+        return {}
+    index, count = shard
+    if count > len(cases):
+        raise UsageError(f"--shard {index}/{count}: there are only {len(cases)} cases")
+    dealt = sorted(cases, key=lambda case: (-case.waits, case.id))
+    return {case: OTHER_SHARD for at, case in enumerate(dealt) if at % count != index - 1}
+
+
+class Plan:
+    def __init__(self, arguments: Namespace) -> None:
+        if arguments.profile is None:
+            raise UsageError("give a PROFILE, here or in plugwire.toml")
+        self.arguments = arguments
+        self._is_codec = arguments.role == codec_cases.ROLE
+        self.profile = profile = (codec_cases.find if self._is_codec else profiles.find)(
+            arguments.profile
+        )
+        testees.check_combination(arguments, profile.protocol)
+        if arguments.transport and arguments.transport not in profile.transports:
+            known = " and ".join(profile.transports) or "only one"
+            raise UsageError(f"--transport {arguments.transport}: {profile.name} has {known}")
+        every = profile.cases([arguments.role])
+        self.left_out = _left_out(every, arguments)
+        picked = [each for each in every if each not in self.left_out]
+        self.left_out |= _other_shards(picked, arguments.shard)
+        self.cases = [case for case in every if case not in self.left_out]
+        self.expected = KnownFailures(
+            arguments.known_failures, every, arguments.update_known_failures
+        )
+
+    @property
+    def about(self) -> Run:
+        arguments = self.arguments
+        about = Run.of(
+            self.profile,
+            arguments.role,
+            arguments.time_scale,
+            lambda case: testees.command_line(arguments, "-k", case.name),
+        )
+        return replace(about, shard=arguments.shard)
+
+    def settings(self, tidy: contextlib.ExitStack) -> Settings:
+        attachment = attaching.attachment(self.arguments, self.profile.protocol)
+        return replace(testees.settings(self.arguments, tidy), attachment=attachment)
+
+    def run(
+        self, cases: Sequence[Case], settings: Settings, on_result: Callable[[Result], None]
+    ) -> list[Result]:
+        """The results are as found, whatever the known failures say."""
+        engine = codec_run.run_cases if self._is_codec else run_cases
+        return asyncio.run(engine(self.profile, cases, settings, on_result))

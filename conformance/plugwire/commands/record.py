@@ -1,0 +1,110 @@
+"""plugwire record"""
+
+import asyncio
+import contextlib
+import os
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from plugwire import profiles
+from plugwire.commands import attaching
+from plugwire.engine import system
+from plugwire.engine.ports import Ports
+from plugwire.engine.scene import SETTLE
+from plugwire.errors import Exit, UsageError
+from plugwire.protocol import Protocol
+from plugwire.recording.file import Writer
+from plugwire.recording.proxy import PortProxy, stand_in
+
+
+def _say(text: str) -> None:
+    print(f"plugwire: {text}", file=sys.stderr, flush=True)
+
+
+async def _run_plugin(command: list[str], variable: str, port: int) -> None:
+    words = [each.replace("{port}", str(port)) for each in command]
+    try:
+        plugin = await asyncio.create_subprocess_exec(
+            system.locate(words[0], os.environ),
+            *words[1:],
+            env={**os.environ, variable: str(port)},
+            **system.own_group(),
+        )
+    except OSError as error:
+        raise UsageError(f"cannot start {words[0]}: {error.strerror}") from None
+    process = system.find_process(plugin.pid)
+    try:
+        await plugin.wait()
+    finally:
+        if plugin.returncode is None:
+            system.kill_tree(plugin.pid, process)
+            await plugin.wait()
+
+
+async def _stand_between(
+    arguments: Namespace, protocol: Protocol, writer: Writer, host: int
+) -> None:
+    proxy = PortProxy(writer, host, _say)
+    variable = arguments.port_env or protocol.discovery.get("port_env", "PLUGWIRE_PORT")
+    with contextlib.ExitStack() as tidy:
+        port = arguments.port
+        if not port:
+            port, claim = Ports().reserve()
+            tidy.enter_context(claim)
+        tidy.callback((await proxy.listen(port)).close)
+        waiting = asyncio.ensure_future(
+            _run_plugin(arguments.command, variable, port)
+            if arguments.command
+            else asyncio.Event().wait()
+        )
+        with system.on_interrupt(waiting.cancel):
+            if not arguments.command:
+                print(
+                    f"Recording until Ctrl-C. Start the plugin with:\n\n  {variable}={port}\n",
+                    flush=True,
+                )
+            await asyncio.wait([waiting], timeout=arguments.seconds)
+            waiting.cancel()
+            with contextlib.suppress(asyncio.CancelledError):
+                await waiting
+            await proxy.finish(SETTLE if arguments.command else 0)
+
+
+def _host_port(arguments: Namespace, protocol: Protocol) -> int:
+    """0 for a binding that has no port."""
+    if protocol.binding == "stdio":
+        options = (arguments.connect, arguments.port, arguments.port_env, arguments.seconds)
+        if any(options) or not arguments.command:
+            raise UsageError(
+                f"{protocol.name} has no port, so have the host start this as its plugin: "
+                f"plugwire record {arguments.profile} -o FILE -- PLUGIN..."
+            )
+        return 0
+    port = protocol.discovery.get("default_port")
+    if arguments.connect:
+        port = attaching.port_of(arguments.connect, protocol)
+    if port is None:
+        raise UsageError(f"{protocol.name} has no default port, so give the host as --connect URL")
+    if port == arguments.port:
+        raise UsageError(f"--port {port} is the host's own port")
+    return int(port)
+
+
+def run(arguments: Namespace) -> int:
+    protocol = profiles.protocol_of(arguments.profile)
+    host = _host_port(arguments, protocol)
+    path = Path(arguments.output.replace("{pid}", str(os.getpid())))
+    code: int = Exit.FINE
+    with contextlib.closing(Writer(path, protocol)) as writer:
+        if host:
+            asyncio.run(_stand_between(arguments, protocol, writer, host))
+        else:
+            code = stand_in(writer, arguments.command)
+    if writer.failure:
+        raise UsageError(writer.failure)
+    if host:
+        count = sum(writer.counts[each] for each in ("request", "response", "message"))
+        _say(f"{path} has {count} requests, responses and messages")
+        code = Exit.FINE if count else Exit.NO_VERDICT
+    return code

@@ -1,0 +1,1 @@
+"""Cases for any protocol, made from its protocol.json and its vectors: spec/messages.md."""

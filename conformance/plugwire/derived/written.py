@@ -1,0 +1,127 @@
+"""Loads what an author has put beside protocol.json: cases.py and spec.md."""
+
+import inspect
+import sys
+import traceback
+import types
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from plugwire import files, spec
+from plugwire.cases import Body, Peer, Written
+from plugwire.derived.conversation import Conversation
+from plugwire.engine.case import Case
+from plugwire.engine.scene import Scene
+from plugwire.engine.verdict import Broken, NoVerdict, Skip
+from plugwire.errors import UsageError, suggestion
+from plugwire.protocol import Protocol
+from plugwire.spec import Requirement
+
+CASES = "cases.py"
+SPEC = "spec.md"
+
+
+def _place(error: BaseException, path: Path) -> traceback.FrameSummary | None:
+    frames = traceback.extract_tb(error.__traceback__)
+    return next((each for each in reversed(frames) if each.filename == str(path)), None)
+
+
+def _fault(error: Exception, path: Path) -> str:
+    place = _place(error, path)
+    line = place.lineno if place else getattr(error, "lineno", None)
+    text = error.msg if isinstance(error, SyntaxError) else error
+    return f"{path}{f':{line}' if line else ''}: {type(error).__name__}: {text}"
+
+
+def _execute(path: Path) -> dict[str, Any]:
+    module = types.ModuleType(f"plugwire_cases_{abs(hash(path))}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    source = files.read_text(path)
+    sys.path.insert(0, str(path.parent))
+    try:
+        exec(compile(source, path, "exec", optimize=0), vars(module))
+    except Exception as error:
+        raise UsageError(_fault(error, path)) from None
+    finally:
+        sys.path.remove(str(path.parent))
+    return vars(module)
+
+
+async def _call(body: Body, talk: Conversation, rule: str, path: Path) -> None:
+    try:
+        await body(Peer(talk, rule))
+    except AssertionError as error:
+        place = _place(error, path)
+        expected = f"{place.line} ({path.name}:{place.lineno})" if place else "its assertion holds"
+        last = str(talk.history[-1]) if talk.history else "nothing"
+        raise Broken(rule, expected, str(error) or last) from None
+    except (Broken, NoVerdict, Skip):
+        raise
+    except Exception as error:
+        raise NoVerdict(f"a fault in the case: {_fault(error, path)}") from None
+
+
+@dataclass
+class Folder:
+    requirements: dict[str, Requirement] = field(default_factory=dict)
+    cases: dict[str, list[Case]] = field(default_factory=lambda: {each: [] for each in spec.ROLES})
+    samples: Mapping[str, Any] = field(default_factory=dict)
+    prepare: Callable[[Conversation], Awaitable[None]] | None = None
+
+    def conversation(self, scene: Scene) -> Conversation:
+        return Conversation(scene, self.samples, self.prepare)
+
+
+def _check_samples(protocol: Protocol, samples: Any, path: Path) -> Mapping[str, Any]:
+    if not isinstance(samples, dict):
+        raise UsageError(f"{path}: SAMPLES must be a dict, by the name of a message or type")
+    for name, value in samples.items():
+        if name not in protocol.schemas:
+            hint = suggestion(str(name), protocol.schemas)
+            raise UsageError(f"{path}: SAMPLES has {name}, which the protocol has not{hint}")
+        if fault := protocol.schemas[name].fault(value):
+            raise UsageError(f"{path}: SAMPLES has an invalid {name}: {fault}")
+    return samples
+
+
+def _add_case(folder: Folder, written: Written, known: Mapping[str, Any], path: Path) -> None:
+    name = written.body.__name__.replace("_", "-")
+    summary = " ".join((inspect.getdoc(written.body) or name).split())
+    if written.role not in spec.ROLES or not inspect.iscoroutinefunction(written.body):
+        raise UsageError(f"{path}: {name} must be an `async def`, with the role plugin or host")
+    covers = written.covers or (name.upper(),)
+    if not written.covers:
+        own = Requirement(covers[0], "MUST", (written.role,), "ours", summary, str(path))
+        folder.requirements[own.id] = own
+    for each in covers:
+        rule = folder.requirements.get(each) or known.get(each)
+        if rule is None or written.role not in rule.roles:
+            hint = "" if rule else suggestion(each, [*folder.requirements, *known])
+            raise UsageError(f"{path}: {name} covers {each}, which binds no {written.role}{hint}")
+
+    async def body(talk: Conversation) -> None:
+        await talk.start()
+        await _call(written.body, talk, covers[0], path)
+
+    body.__doc__ = summary
+    folder.cases[written.role].append(Case(name, body, covers, (), written.waits))
+
+
+def load(protocol: Protocol, known: Mapping[str, Requirement]) -> Folder:
+    """`known` are the requirements that its cases may cover besides its own."""
+    folder, page, path = Folder(), protocol.folder / SPEC, protocol.folder / CASES
+    for rule in spec.read_file(page, str(page)) if page.exists() else ():
+        if rule.id in known or rule.id in folder.requirements:
+            raise UsageError(f"{page}: there is a requirement {rule.id} already")
+        folder.requirements[rule.id] = rule
+    members = _execute(path) if path.exists() else {}
+    folder.samples = _check_samples(protocol, members.get("SAMPLES", {}), path)
+    if prepare := members.get("prepare"):
+        folder.prepare = lambda talk: _call(prepare, talk, "MSG-TAKES", path)
+    for each in members.values():
+        if isinstance(each, Written):
+            _add_case(folder, each, known, path)
+    return folder

@@ -1,0 +1,116 @@
+"""One case's world, when the testee lives on from case to case."""
+
+import asyncio
+import contextlib
+import secrets
+import time
+from collections.abc import Awaitable, Callable, Mapping
+
+from plugwire.engine import resident
+from plugwire.engine.case import Case
+from plugwire.engine.scene import HELLO_GRACE, SETTLE, Scene
+from plugwire.engine.stage import Stage
+from plugwire.engine.testee import Testee
+from plugwire.engine.verdict import NoVerdict, Skip
+
+_FRESH = "needs a fresh process"
+_FOLDER = "needs --workspace, with the folder that the testee works in"
+_LONGEST_RETURN = 70.0
+"""Seconds. No profile lets a plugin pause for over a minute."""
+
+
+class AttachedScene(Scene):
+    def __init__(self, stage: Stage, case: Case) -> None:
+        super().__init__(stage, case)
+        assert stage.resident
+        self._resident = stage.resident
+        self._is_launching = False
+        self.driver = self._resident.driver
+        self.driver.begin_case(self.transcript, self.halt)
+        self.knows_workspace = self._resident.workspace is not None
+        self.suffix = f"-{secrets.token_hex(3)}"
+
+    @property
+    def workspace(self) -> str:
+        if self._resident.workspace is None:
+            raise Skip(_FOLDER)
+        return str(self._resident.workspace)
+
+    @workspace.setter
+    def workspace(self, _: str) -> None:
+        raise Skip(_FRESH)
+
+    async def open(self) -> None:
+        self._skip_unless_offered()
+        self._make_folder()
+        self.port = self._resident.port
+        if folder := self._resident.workspace:
+            self.on_close(lambda: resident.empty(folder))
+
+    async def close(self) -> None:
+        was_met = self.testee is not None and self.stage.has_spoken
+        self.transcript.freeze()
+        if was_met:
+            self._resident.last_case = self.case.name
+        if was_met and self.case.role == "plugin" and self._resident.restarts:
+            with contextlib.suppress(NoVerdict):
+                await self.act("deactivate")
+            self._resident.is_active = False
+        await super().close()
+        # So that the testee sees this case end, before the next begins.
+        await asyncio.sleep(SETTLE if was_met else 0)
+
+    async def spawn_testee(
+        self,
+        port_text: str | None,
+        env: Mapping[str, str] | None = None,
+        on_line: Callable[[str], None] | None = None,
+        wire: asyncio.StreamReader | None = None,
+    ) -> Testee:
+        """Gives a testee without a process, which prints nothing and never ends."""
+        if env or self.testee or not self._is_launching:
+            raise Skip(_FRESH)
+        self.testee = Testee(None, lambda: None)
+        if not self._resident.is_active:
+            self._resident.is_active = True
+            await self.act("activate")
+        return self.testee
+
+    async def launch(
+        self, start: Callable[[], Awaitable[Testee]], silent: str, *, may_exit: bool = False
+    ) -> None:
+        stage, last = self.stage, self._resident.last_case
+        if stage.start_failure and not stage.has_spoken:
+            raise NoVerdict(stage.start_failure)
+        self._is_launching, began = True, time.monotonic()
+        await start()
+        self._is_launching = False
+        timeout = _LONGEST_RETURN if last else stage.settings.start_timeout
+        if not await self._spoken.ends_within(timeout):
+            stage.has_spoken = False
+            stage.start_failure = (
+                f"the testee was not back {timeout:g} s after the case {last}"
+                if last
+                else f"the testee never {silent} within {timeout:g} s (--start-timeout)"
+            )
+            raise NoVerdict(stage.start_failure)
+        self.start_seconds, stage.has_spoken = time.monotonic() - began, True
+        await self.need(*self.case.needs)
+
+    async def need(self, *names: str) -> None:
+        # A driver says hello before its testee speaks, but a running one may be between retries.
+        is_unknown = names and self.stage.offers is None
+        await self._resident.learn_offers(2 * HELLO_GRACE if is_unknown else 0)
+        if is_unknown or self._resident.offers:
+            self.stage.offers = self._resident.offers
+        self._skip_unless_offered(names)
+
+    def allow_exit(self, blame: str = "RUN-ALIVE") -> None:
+        """What follows may send the testee away for good."""
+        if self.case.role == "host":
+            raise Skip(_FRESH)
+        if not self._resident.restarts:
+            raise Skip(f"{_FRESH}, or a driver with activate and deactivate")
+
+    def allow_any_end(self) -> None:
+        raise Skip(_FRESH)

@@ -1,0 +1,164 @@
+"""The options that several commands, plugwire.toml and the pytest plugin share."""
+
+import argparse
+import math
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+PROFILE_HELP = "a name such as codehydra, or a protocol folder"
+REPORTS = {"json": "JSON", "junit": "JUnit XML", "html": "a web page"}
+
+
+def positive(convert: Callable[[str], float]) -> Callable[[str], float]:
+    def read(text: str) -> float:
+        try:
+            value = convert(text)
+        except ValueError:
+            value = math.nan
+        if not 0 < value <= 1e6:
+            kind = "a whole number" if convert is int else "a number"
+            raise argparse.ArgumentTypeError(f"{text!r} is not {kind} above 0 and up to a million")
+        return value
+
+    return read
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not name or not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not of the form NAME=VALUE")
+    return name, value
+
+
+def variable(text: str) -> str:
+    if not text or "=" in text:
+        raise argparse.ArgumentTypeError(f"{text!r} is not the name of a variable")
+    return text
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"{text!r} is no regular expression: {error}") from None
+
+
+def port(text: str) -> int:
+    if not (re.fullmatch("[0-9]{1,5}", text) and 0 < int(text) < 65536):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a port, from 1 to 65535")
+    return int(text)
+
+
+def _shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not I/N, with I from 1 to N")
+    return int(match[1]), int(match[2])
+
+
+def add_report_arguments(parser: argparse.ArgumentParser, kinds: Sequence[str]) -> None:
+    add = parser.add_argument_group("reports").add_argument
+    for kind in kinds:
+        add(f"--{kind}", metavar="FILE", type=Path, help=f"write one as {REPORTS[kind]}")
+
+
+def add_testee_arguments(parser: argparse.ArgumentParser, roles: Sequence[str]) -> None:
+    add = parser.add_argument_group("the testee").add_argument
+    add("--role", choices=roles, help="what it is (default: plugin)")
+    add("--vscode", metavar="DIR", type=Path, help="a VS Code extension: its folder, or a .vsix")
+    add("--extension", metavar="DIR", type=Path, help="a roo extension's folder")
+    add(
+        "--vscode-shim",
+        metavar="FILE",
+        type=Path,
+        action="append",
+        default=[],
+        help="a module that adds members to `vscode`",
+    )
+    add(
+        "--setting",
+        metavar="KEY=VALUE",
+        type=_assignment,
+        action="append",
+        default=[],
+        help="an editor setting, for --vscode",
+    )
+    add(
+        "--env",
+        metavar="NAME=VALUE",
+        type=_assignment,
+        action="append",
+        default=[],
+        help="a variable to set for it",
+    )
+    add(
+        "--port-env",
+        metavar="NAME",
+        type=variable,
+        help="another name for the variable with the port",
+    )
+    add(
+        "--port-from",
+        metavar="REGEX",
+        type=_pattern,
+        help="finds the port in a line that a host prints",
+    )
+    add(
+        "--start-timeout",
+        metavar="S",
+        type=positive(float),
+        help="seconds until it must speak (default: 20)",
+    )
+
+    add(
+        "--jobs",
+        metavar="N",
+        type=positive(int),
+        help="testees alive at once (default: by free memory)",
+    )
+    add(
+        "--time-scale",
+        metavar="X",
+        type=positive(float),
+        default=1,
+        help="divide the protocol's timers by X",
+    )
+    add("--strict", action="store_true", help="a broken SHOULD fails too")
+    parser.set_defaults(attach=False, connect=None, port=None, driver_port=None, workspace=None)
+
+
+def add_test_arguments(test: argparse.ArgumentParser) -> None:
+    test.usage = (
+        "plugwire test PROFILE [OPTION...] (-- COMMAND... | --vscode DIR | --extension DIR)\n"
+        "       plugwire test PROFILE [OPTION...] (--attach | --role host --connect URL)"
+    )
+    test.add_argument("profile", metavar="PROFILE", nargs="?", help=PROFILE_HELP)
+    test.add_argument(
+        "--config", metavar="FILE", type=Path, help="settings (default: plugwire.toml)"
+    )
+    test.add_argument("--no-config", action="store_true", help="read no settings")
+    add_testee_arguments(test, ["plugin", "host", "codec"])
+    test.set_defaults(role="plugin")
+    add = test.add_argument_group("a testee that is running already").add_argument
+    add("--attach", action="store_true", help="wait for an editor, and keep it for all cases")
+    add("--connect", metavar="URL", help="the same for a host that listens there")
+    add("--port", metavar="N", type=port, help="where --attach listens (default: a free one)")
+    add("--driver-port", metavar="N", type=port, help="where its driver connects (likewise)")
+    add("--workspace", metavar="DIR", type=Path, help="the empty folder that it works in")
+    add = test.add_argument_group("the cases").add_argument
+    add(
+        "-k",
+        metavar="PATTERN",
+        dest="patterns",
+        action="append",
+        default=[],
+        help="part of a case's id, a glob, or a requirement",
+    )
+    add("--quick", action="store_true", help="leave out those that wait on timers for over 3 s")
+    add("--transport", metavar="NAME", help="the only one that it speaks, such as websocket")
+    add("--no-skips", action="store_true", help="a skipped case gives exit code 3")
+    add("--shard", metavar="I/N", type=_shard, help="run only the Ith of N parts")
+    add("--known-failures", metavar="FILE", type=Path, help="the cases that are expected to fail")
+    add("--update-known-failures", action="store_true", help="write this run's into that file")
+    add_report_arguments(test, list(REPORTS))
