@@ -14,6 +14,7 @@ from plugwire.derived.channel import Channel
 from plugwire.derived.stock import Stock
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, Scene
+from plugwire.engine.verdict import Broken
 from plugwire.ledger import envelope
 from plugwire.protocol import Protocol
 
