@@ -43,7 +43,8 @@ def test_the_runner_blames_only_requirements_that_exist():
 
 @each_profile
 def test_the_spec_states_the_constants(profile):
-    page = (ROOT / "spec" / profile.pages[0]).read_text()
+    own = (name for name in profile.pages if name.startswith(profile.protocol.name))
+    page = "".join((ROOT / "spec" / name).read_text() for name in own)
     for name, value in profile.protocol.constants.items():
         stated = f"| `{name}` | {value / 1000:g} s |" if name.endswith("_ms") else f"`{value}`"
         assert stated in page

@@ -32,7 +32,7 @@ def as_es_module(source, imports='import * as vscode from "vscode";'):
             'const { io } = require("socket.io-client");', 'import { io } from "socket.io-client";'
         )
         .replace('const vscode = require("vscode");', imports)
-        .replace("module.exports = { activate };", "export { activate };")
+        .replace("module.exports = {", "export {")
     )
 
 
@@ -106,7 +106,7 @@ def test_settings_have_the_manifests_defaults_unless_given(tmp_path):
         const all = vscode.workspace.getConfiguration("mine");
         require("assert").deepStrictEqual(
           [all.get("port"), all.get("deep.name"), all.deep, all.label, all.get("flag", true)],
-          [hostPort(), "usual", { name: "usual" }, "12", false]);
+          [hostPort("CODEHYDRA_PLUGIN_PORT"), "usual", { name: "usual" }, "12", false]);
         require("assert").equal(all.get("undeclared", 5), 5);
         require("assert").equal(vscode.workspace.getConfiguration().get("editor.tabSize"), 3)"""
     contributes = {
@@ -176,7 +176,7 @@ def test_a_shim_adds_members(tmp_path, name, shim):
 
 
 def test_an_extension_that_has_connected_outlives_its_failed_activation(tmp_path):
-    source = EXAMPLE.replace("module.exports = { activate };", "")
+    source = EXAMPLE.partition("module.exports")[0]
     source += (
         "exports.activate = async (context) => { activate(context); throw new Error('late'); };"
     )
@@ -192,3 +192,30 @@ def test_a_failed_activation_gives_no_verdict(tmp_path):
         extension(tmp_path, on_activation("throw new Error('no luck')")),
     )
     assert verdict.code == 3 and "no luck" in verdict.output
+
+
+def test_prompts_that_nobody_holds_are_dismissed_and_terminals_close_once(tmp_path):
+    source = EXAMPLE.partition("module.exports")[0]
+    source += """
+    exports.activate = async (context) => {
+      const assert = require("assert");
+      const { window } = vscode;
+      const answers = await Promise.all([
+        window.showErrorMessage("text", { modal: true }, { title: "Button" }),
+        window.showQuickPick(Promise.resolve(["item"])),
+        window.showInputBox(),
+      ]);
+      assert.deepStrictEqual(answers, [undefined, undefined, undefined]);
+
+      const closed = [];
+      window.onDidCloseTerminal((each) => closed.push(each.name));
+      const terminal = window.createTerminal("mine");
+      terminal.dispose();
+      terminal.dispose();
+      assert.deepStrictEqual(window.terminals, [terminal]);
+      await new Promise((resolve) => setTimeout(resolve, 20));
+      assert.deepStrictEqual([closed, window.terminals], [["mine"], []]);
+      activate(context);
+    };"""
+    verdict = judge(tmp_path, *CASE, "--vscode", extension(tmp_path, source))
+    assert verdict.code == 0, verdict.output

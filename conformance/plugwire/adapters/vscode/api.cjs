@@ -2,7 +2,7 @@
 "use strict";
 
 const path = require("node:path");
-const { Position, Range, Selection } = require("./documents.cjs");
+const { Location, Position, Range, Selection } = require("./documents.cjs");
 const { guard } = require("./guard.cjs");
 const { CancellationError, Disposable, EventEmitter, ThemeColor, Uri } = require("./values.cjs");
 
@@ -10,74 +10,37 @@ const { CancellationError, Disposable, EventEmitter, ThemeColor, Uri } = require
 /** @typedef {import("./documents.cjs").Documents} Documents */
 
 const nothing = () => {};
-const neverFires = () => new EventEmitter().event;
-
-/** @param {string} name */
-function createOutputChannel(name) {
-  /** @param {unknown[]} parts */
-  const print = (...parts) => console.error(`[${name}]`, ...parts);
-  const printers = ["append", "appendLine", "replace", "trace", "debug", "info", "warn", "error"];
-  return {
-    ...Object.fromEntries(printers.map((method) => [method, print])),
-    name,
-    clear: nothing,
-    show: nothing,
-    hide: nothing,
-    dispose: nothing,
-  };
-}
-
-function createStatusBarItem() {
-  const unset = ["name", "tooltip", "color", "backgroundColor", "command", "priority"];
-  return {
-    ...Object.fromEntries(unset.map((name) => [name, undefined])),
-    text: "",
-    show: nothing,
-    hide: nothing,
-    dispose: nothing,
-  };
-}
-
-/**
- * @param {Documents} documents
- * @param {Lacking} lacking
- */
-function createWindow(documents, lacking) {
-  /**
-   * Nobody is there to press a button.
-   * @param {string} message
-   */
-  const showMessage = async (message) => console.error("[message]", message);
-  return {
-    get activeTextEditor() {
-      return documents.active;
-    },
-    showTextDocument: documents.show.bind(documents),
-    showInformationMessage: showMessage,
-    showWarningMessage: showMessage,
-    showErrorMessage: showMessage,
-    setStatusBarMessage: () => new Disposable(nothing),
-    createStatusBarItem: () => guard(createStatusBarItem(), "StatusBarItem", lacking),
-    /** @param {string} name */
-    createOutputChannel: (name) => guard(createOutputChannel(name), "OutputChannel", lacking),
-  };
-}
 
 /**
  * @param {string} folder The workspace.
  * @param {import("./commands.cjs").Commands} commands
  * @param {import("./configuration.cjs").Configuration} configuration
  * @param {Documents} documents
+ * @param {object} window
  * @param {Lacking} lacking
  * @returns {Record<string, any>}
  */
-function createApi(folder, commands, configuration, documents, lacking) {
+function createApi(folder, commands, configuration, documents, window, lacking) {
+  /** @type {(uri: Uri, name?: string) => Record<string, any>} */
+  const folderAt = (uri, name = path.basename(uri.fsPath)) =>
+    guard({ uri, name, index: 0 }, "WorkspaceFolder", lacking);
   const name = path.basename(folder);
+  const folders = [folderAt(Uri.file(folder), name)];
+  const folderChanges = new EventEmitter();
+  /** @type {(start: number, count: number | null, ...wanted: {uri: Uri, name?: string}[]) => boolean} */
+  const updateWorkspaceFolders = (start, count, ...wanted) => {
+    const added = wanted.map((each) => folderAt(each.uri, each.name));
+    const removed = folders.splice(start, count ?? 0, ...added);
+    folders.forEach((each, index) => (each.index = index));
+    setImmediate(() => folderChanges.fire({ added, removed }));
+    return true;
+  };
   return {
     version: "1.100.0",
     CancellationError,
     Disposable,
     EventEmitter,
+    Location,
     Position,
     Range,
     Selection,
@@ -86,6 +49,7 @@ function createApi(folder, commands, configuration, documents, lacking) {
     ConfigurationTarget: { Global: 1, Workspace: 2, WorkspaceFolder: 3 },
     ExtensionMode: { Production: 1, Development: 2, Test: 3 },
     StatusBarAlignment: { Left: 1, Right: 2 },
+    TerminalLocation: { Panel: 1, Editor: 2 },
     TextEditorRevealType: { Default: 0, InCenter: 1, InCenterIfOutsideViewport: 2, AtTop: 3 },
     ViewColumn: { Active: -1, Beside: -2, One: 1, Two: 2, Three: 3 },
     commands: {
@@ -101,18 +65,17 @@ function createApi(folder, commands, configuration, documents, lacking) {
       remoteName: undefined,
       isTelemetryEnabled: false,
     },
-    window: createWindow(documents, lacking),
+    window,
     workspace: {
       name,
       rootPath: folder,
       isTrusted: true,
-      workspaceFolders: [
-        guard({ uri: Uri.file(folder), name, index: 0 }, "WorkspaceFolder", lacking),
-      ],
+      workspaceFolders: folders,
+      updateWorkspaceFolders,
       openTextDocument: documents.open.bind(documents),
       getConfiguration: configuration.view.bind(configuration),
       onDidChangeConfiguration: configuration.changes.event,
-      onDidChangeWorkspaceFolders: neverFires(),
+      onDidChangeWorkspaceFolders: folderChanges.event,
     },
   };
 }

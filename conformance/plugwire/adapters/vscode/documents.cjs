@@ -52,6 +52,17 @@ class Selection extends Range {
   }
 }
 
+class Location {
+  /**
+   * @param {Uri} uri
+   * @param {Range | Position} place
+   */
+  constructor(uri, place) {
+    this.uri = uri;
+    this.range = place instanceof Position ? new Range(place, place) : place;
+  }
+}
+
 class Documents {
   /**
    * @param {Opened} opened
@@ -134,4 +145,4 @@ class Documents {
   }
 }
 
-module.exports = { Documents, Position, Range, Selection };
+module.exports = { Documents, Location, Position, Range, Selection };

@@ -40,14 +40,14 @@ class Driver {
 
   /**
    * @param {string[]} events
-   * @param {Record<string, (action: Line) => unknown>} actions
+   * @param {Record<string, (action: Line) => Line | void | Promise<Line | void>>} actions
    */
   serve(events, actions) {
     /** @param {Line} action */
     const answer = async (action) => {
       try {
-        await actions[action.action](action);
-        this.send({ id: action.id, ok: true });
+        const details = await actions[action.action](action);
+        this.send({ id: action.id, ok: true, ...details });
       } catch (error) {
         this.send({ id: action.id, ok: false, error: String(error) });
       }

@@ -10,8 +10,10 @@ const { Commands } = require("./commands.cjs");
 const { Configuration } = require("./configuration.cjs");
 const { Documents } = require("./documents.cjs");
 const { Driver } = require("./driver.cjs");
+const { callExported } = require("./exports.cjs");
 const { guard } = require("./guard.cjs");
 const { guardVscode, load, provideVscode } = require("./loader.cjs");
+const { createWindow } = require("./window.cjs");
 
 /**
  * @typedef {object} Plan
@@ -55,11 +57,13 @@ async function main() {
     lacking,
   );
   commands.register("vscode.open", documents.openByCommand, documents);
+  const { window, actions, events } = createWindow(documents, (line) => driver.send(line), lacking);
   const api = createApi(
     process.env.PLUGWIRE_WORKSPACE ?? process.cwd(),
     commands,
     configuration,
     documents,
+    window,
     lacking,
   );
   const storage = path.join(path.dirname(process.argv[2]), `storage-${process.pid}`);
@@ -74,7 +78,9 @@ async function main() {
   let extension;
   /** @type {Promise<unknown>} */
   let activation = Promise.resolve();
-  driver.serve(["command", "opened", "unsupported"], {
+  driver.serve(["command", "opened", "unsupported", ...events], {
+    ...actions,
+    call_api: async (action) => callExported(await activation.catch(() => {}), action),
     define_command: (action) => commands.define(action),
     release_command: (action) => commands.release(action.command),
     async deactivate() {

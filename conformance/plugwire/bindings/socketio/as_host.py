@@ -62,7 +62,8 @@ class PluginLink(Link):
         self._acked.add(ack.id)
         reply = self._replies[ack.id]
         if reply and (fault := self.scene.protocol.schemas[reply].fault(ack.payload)):
-            raise Broken(self.dialect.reply_rule, f"a valid `{reply}`", f"{ack}: {fault}")
+            rule = self.dialect.other_rules.get(reply, self.dialect.reply_rule)
+            raise Broken(rule, f"a valid `{reply}`", f"{ack}: {fault}")
 
     async def keep_pinging(self, interval: float, timeout: float) -> None:
         while not await self.packets.ends_within(interval):

@@ -1,8 +1,8 @@
 """One Socket.IO connection. Whatever a case is about, all that the testee sends is checked."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from plugwire.bindings.socketio.packets import Decoder, Kind, Packet
@@ -39,6 +39,8 @@ class Dialect:
     answer_rule: str
     reply_rule: str
     """That the ack of a declared event is valid."""
+    other_rules: Mapping[str, str] = field(default_factory=dict)
+    """By the name of an event or a reply: its rule, where that is not one of those two."""
 
 
 class Link(ABC):
@@ -73,10 +75,14 @@ class Link(ABC):
         name = event.payload[0]
         if event.namespace != "/" or not self.scene.protocol.sends(self.role, name):
             return
+        rule = self.dialect.other_rules.get(name, self.dialect.event_rule)
         if fault := self.scene.protocol.schemas[name].fault(event.payload):
-            raise Broken(self.dialect.event_rule, f"a valid `{name}`", f"{event}: {fault}")
+            finding = rule, f"a valid `{name}`", f"{event}: {fault}"
+            if self.scene.stage.profile.requirements[rule].level == "MUST":
+                raise Broken(*finding)
+            self.scene.report(*finding)
         if event.id is None and "reply" in self.scene.protocol.messages[name]:
-            raise Broken(self.dialect.event_rule, f"an ack id on `{name}`", str(event))
+            raise Broken(rule, f"an ack id on `{name}`", str(event))
 
     async def expect(
         self, rule: str, what: str, wanted: Callable[[Packet], bool], seconds: float = PATIENCE

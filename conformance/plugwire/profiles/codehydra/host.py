@@ -12,7 +12,7 @@ from plugwire.strict_json import dumps, same
 
 WORKSPACE = workspace_path("one")
 
-_UNREACHED_MS = 60_000
+UNREACHED_MS = 60_000
 """Under a large time scale the protocol's time-out would expire on any busy machine."""
 
 
@@ -65,7 +65,7 @@ class CommandHost(Host):
         self, path: str = WORKSPACE, name: str = "plugwire.test", **members: Any
     ) -> int:
         """`timeout_ms=None` leaves the time-out to the host."""
-        given = {"timeout_ms": _UNREACHED_MS} | members
+        given = {"timeout_ms": UNREACHED_MS} | members
         given = {name: value for name, value in given.items() if value is not None}
         return self.scene.driver.begin("send_command", workspace=path, command=name, **given)
 

@@ -2,17 +2,17 @@
 
 import asyncio
 import base64
-import time
 from typing import Any
 
 from plugwire.bindings.socketio.as_plugin import HostLink, answers_connect
 from plugwire.bindings.socketio.packets import Kind, compose, placeholder
 from plugwire.bindings.socketio.polling import Polling
 from plugwire.engine.case import case
-from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, UNSCALED
-from plugwire.engine.verdict import Broken, Skip
+from plugwire.engine.scene import PATIENCE, SETTLE
+from plugwire.engine.verdict import Broken
 from plugwire.profiles.codehydra.dialect import AWKWARD_STRINGS, PLAIN_VALUES, auth, workspace_path
 from plugwire.profiles.codehydra.host import WORKSPACE, CommandHost, failure, is_ours, success
+from plugwire.profiles.codehydra.stopwatch import Stopwatch
 from plugwire.strict_json import dumps, loads, same
 
 _SENDING = ["send_command"]
@@ -226,16 +226,12 @@ async def command_without_a_plugin_fails(host: CommandHost) -> None:
 async def _times_out(host: CommandHost, seconds: float, timeout_ms: int | None) -> None:
     link = await host.start_working()
     real = seconds * (1 if timeout_ms else host.scene.stage.settings.time_scale)
-    began = time.monotonic()
+    stopwatch = Stopwatch(seconds, real)
     call = await host.call(link, timeout_ms=timeout_ms)
     await host.expect_result(
-        call.action, "CH-TIMEOUT", _error(host, "timed_out"), seconds=max(seconds, real) + SLACK
+        call.action, "CH-TIMEOUT", _error(host, "timed_out"), seconds=stopwatch.longest
     )
-    taken = time.monotonic() - began
-    if taken > seconds + SLACK + SETTLE and taken > 0.9 * real:
-        raise Skip(UNSCALED)
-    if not 0.9 * seconds - 0.02 < taken <= seconds + SLACK + SETTLE:
-        raise Broken("CH-TIMEOUT", f"the time-out after {seconds:.3g} s", f"after {taken:.3g} s")
+    stopwatch.expect_time_up("CH-TIMEOUT")
     await host.commands_reach(link, WORKSPACE, "CH-TIMEOUT")
 
 
@@ -263,7 +259,7 @@ async def commands_fail_when_their_plugin_goes(host: CommandHost) -> None:
 
 @case(covers=["CH-UNKNOWN-EVENT"])
 async def unknown_events_are_ignored(host: CommandHost) -> None:
-    """A plugin sends events that version 1 lacks, with and without ack ids."""
+    """A plugin sends events that the protocol lacks, with and without ack ids."""
     link = await host.start()
     link.send(compose(Kind.EVENT, ["plugwire:unknown"]))
     link.send(compose(Kind.EVENT, ["plugwire:unknown", {"a": 1}, None], id=0))

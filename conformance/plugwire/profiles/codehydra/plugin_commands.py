@@ -235,7 +235,7 @@ async def invalid_request_is_not_run(plugin: Plugin) -> None:
 
 @case(covers=["CH-UNKNOWN-EVENT"])
 async def unknown_events_are_ignored(plugin: Plugin) -> None:
-    """Events that version 1 lacks come with and without ack ids. The plugin goes on."""
+    """Events that the protocol lacks come with and without ack ids. The plugin goes on."""
     link = await plugin.start_working()
     link.send(compose(Kind.EVENT, ["plugwire:unknown"]))
     link.send(compose(Kind.EVENT, ["plugwire:unknown", {"a": 1}, None]))

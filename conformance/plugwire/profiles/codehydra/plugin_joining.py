@@ -4,6 +4,7 @@ import asyncio
 import os
 from pathlib import Path
 
+from plugwire.bindings import launch
 from plugwire.bindings.socketio.as_host import Plugin
 from plugwire.engine import system
 from plugwire.engine.case import case
@@ -15,6 +16,13 @@ from plugwire.strict_json import dumps
 @case(covers=["CH-PORT", "CH-TRANSPORT", "CH-AUTH"])
 async def connects_with_its_auth(plugin: Plugin) -> None:
     """The plugin opens a WebSocket to the port in its variable, and sends a valid auth."""
+    await plugin.start()
+
+
+@case(covers=["CH-PORT"])
+async def port_is_read_at_each_start(plugin: Plugin) -> None:
+    """The plugin is started twice on one workspace, and the port has changed in between."""
+    await launch.run_once_elsewhere(plugin.scene, "CH-PORT")
     await plugin.start()
 
 

@@ -1,0 +1,34 @@
+"""spec/codehydra-2.md: all the cases of version 1, and those of what version 2 adds."""
+
+from dataclasses import replace
+
+from plugwire import protocol
+from plugwire.engine.case import Suite
+from plugwire.profiles.codehydra import PROFILE as FIRST
+from plugwire.profiles.codehydra.v2 import (
+    host_calls,
+    host_requests,
+    plugin_calls,
+    plugin_window,
+    plugin_workspace,
+)
+from plugwire.profiles.codehydra.v2.dialect import DIALECT
+from plugwire.profiles.codehydra.v2.host import ServingHost
+from plugwire.profiles.codehydra.v2.plugin import CallingPlugin
+
+PROFILE = replace(
+    FIRST,
+    name="codehydra@2",
+    protocol=protocol.built_in("codehydra", 2),
+    pages=("codehydra-2.md", *FIRST.pages),
+    suites={
+        "plugin": Suite(
+            lambda scene: CallingPlugin(scene, DIALECT),
+            (*FIRST.suites["plugin"].modules, plugin_workspace, plugin_window, plugin_calls),
+        ),
+        "host": Suite(
+            lambda scene: ServingHost(scene, DIALECT),
+            (*FIRST.suites["host"].modules, host_requests, host_calls),
+        ),
+    },
+)

@@ -1,0 +1,129 @@
+"""A sample of each event that version 2 adds, and the requirement that holds it to its schema."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from plugwire.engine.scene import Scene
+from plugwire.profiles.codehydra.dialect import DIALECT as FIRST
+from plugwire.profiles.codehydra.dialect import workspace_path
+
+LIFECYCLE = "api:workspace:agentLifecycle"
+LOG = "api:log"
+
+NO_AGENT = {"isDevelopment": False, "env": None, "agentType": None, "resetWorkspace": False}
+NEW_WORKSPACE = {
+    "isDevelopment": False,
+    "env": {"PLUGWIRE_AGENT": "é 1", "PLUGWIRE_EMPTY": ""},
+    "agentType": "opencode",
+    "resetWorkspace": True,
+}
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    request: Any = None
+    """None if the event has no argument."""
+    data: Any = None
+    """Of a successful ack. None if it has none."""
+
+    @property
+    def event(self) -> list[Any]:
+        return [self.name] if self.request is None else [self.name, self.request]
+
+    @property
+    def result(self) -> dict[str, Any]:
+        return {"success": True} | ({} if self.data is None else {"data": self.data})
+
+
+NOTIFICATION = Sample(
+    "ui:showNotification",
+    {"severity": "warning", "message": "plugwire asks", "actions": ["Yes", "No é"]},
+    {"action": "No é"},
+)
+STATUS_UPDATE = Sample(
+    "ui:statusBarUpdate",
+    {"id": "one", "text": "plugwire 1", "tooltip": "Tip", "command": "a.b", "color": "#ff0000"},
+)
+STATUS_DISPOSE = Sample("ui:statusBarDispose", {"id": "one"})
+QUICK_PICK = Sample(
+    "ui:showQuickPick",
+    {
+        "items": [
+            {"label": "first"},
+            {"label": "second", "description": "beside", "detail": "below"},
+        ],
+        "title": "plugwire picks",
+        "placeholder": "Filter",
+    },
+    {"selected": "second"},
+)
+INPUT_BOX = Sample(
+    "ui:showInputBox",
+    {
+        "title": "plugwire reads",
+        "prompt": "Name?",
+        "placeholder": "Hint",
+        "value": "Start",
+        "password": True,
+    },
+    {"value": "typed é"},
+)
+SHUTDOWN = Sample("shutdown")
+UI_REQUESTS = (NOTIFICATION, STATUS_UPDATE, STATUS_DISPOSE, QUICK_PICK, INPUT_BOX)
+REQUESTS = (*UI_REQUESTS, SHUTDOWN)
+
+_AGENT = {"type": "claude", "prompt": "Begin", "model": {"providerID": "p", "modelID": "m"}}
+
+GET_STATUS = Sample(
+    "api:workspace:getStatus",
+    {"refresh": True},
+    {
+        "isDirty": True,
+        "unmergedCommits": 2,
+        "agent": {"type": "mixed", "counts": {"idle": 1, "busy": 2, "total": 3}},
+    },
+)
+GET_SESSION = Sample("api:workspace:getAgentSession", data={"port": 4096, "sessionId": "session"})
+RESTART = Sample("api:workspace:restartAgentServer", data=4097)
+GET_METADATA = Sample("api:workspace:getMetadata", data={"base": "main"})
+SET_METADATA = Sample("api:workspace:setMetadata", {"key": "plugwire.note", "value": "é"})
+EXECUTE = Sample(
+    "api:workspace:executeCommand", {"command": "other.sample", "args": [1, None]}, [0]
+)
+OPEN_PATH = Sample("api:workspace:openSystemPath", {"app": "default", "path": workspace_path("a")})
+DELETE = Sample("api:workspace:delete", {"keepBranch": False}, {"started": True})
+CREATE = Sample(
+    "api:workspace:create",
+    {"name": "plugwire-new", "base": "main", "agent": _AGENT, "stealFocus": False},
+    {
+        "projectId": "project",
+        "name": "plugwire-new",
+        "branch": None,
+        "metadata": {},
+        "path": workspace_path("new"),
+    },
+)
+RELAYED_CALLS = (GET_STATUS, GET_SESSION, RESTART, EXECUTE, OPEN_PATH, DELETE, CREATE)
+CALLS = (*RELAYED_CALLS, GET_METADATA, SET_METADATA)
+
+DIALECT = replace(
+    FIRST,
+    other_rules={
+        "config": "CH-CONFIG",
+        LIFECYCLE: "CH-LIFECYCLE",
+        LOG: "CH-LOG",
+        **{each.name: "CH-REQUEST" for each in REQUESTS},
+        **{f"{each.name}.reply": "CH-REPLY" for each in REQUESTS},
+        **{each.name: "CH-CALL" for each in CALLS},
+    },
+)
+
+
+def wrong_arguments(scene: Scene, name: str) -> list[str]:
+    """The invalid vectors of an event in which only its argument is wrong."""
+    return [
+        each.text
+        for each in scene.vectors(name, valid=False)
+        if each.rule != "syntax" and each.pointer.split("/")[1:2] == ["1"]
+    ]

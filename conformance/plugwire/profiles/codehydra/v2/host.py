@@ -1,0 +1,111 @@
+"""A host under test. If it has a driver, the runner also plays the application behind it."""
+
+from typing import Any
+
+from plugwire.bindings.socketio.as_host import is_ack
+from plugwire.bindings.socketio.as_plugin import HostLink
+from plugwire.bindings.socketio.link import Dialect
+from plugwire.bindings.socketio.packets import Kind, Packet, compose
+from plugwire.engine.inbox import Inbox
+from plugwire.engine.scene import PATIENCE, SLACK, Scene
+from plugwire.engine.verdict import Broken, Skip
+from plugwire.profiles.codehydra.host import UNREACHED_MS, WORKSPACE, Call, CommandHost
+from plugwire.profiles.codehydra.v2.dialect import CALLS, GET_METADATA, REQUESTS, Sample
+from plugwire.strict_json import dumps
+
+Line = dict[str, Any]
+
+
+def is_event(packet: Packet, name: str) -> bool:
+    return packet.kind is Kind.EVENT and packet.namespace == "/" and packet.payload[0] == name
+
+
+class ServingHost(CommandHost):
+    def __init__(self, scene: Scene, dialect: Dialect) -> None:
+        super().__init__(scene, dialect)
+        self.results: dict[str, Any] = {each.name: each.result for each in CALLS}
+        """What the application answers to each call. None leaves that to the case."""
+        self.reported: Inbox[Line] = Inbox()
+        """The `api_call` events."""
+        self._acks = {each.name: each.result for each in REQUESTS}
+        """For the requests that the host sends by itself."""
+        self._next_id = 0
+
+    async def launch(self) -> None:
+        await super().launch()
+        self.scene.spawn(self._play_application())
+
+    async def _play_application(self) -> None:
+        events = self.scene.driver.events
+        while call := await events.take(3600, lambda each: each["event"] == "api_call"):
+            if "call" in call and (result := self.results.get(str(call.get("name")))):
+                self.answer(call, result)
+            self.reported.put(call)
+
+    def answer(self, call: Line, result: Any) -> None:
+        self.scene.driver.begin(
+            "answer_call", workspace=call.get("workspace"), call=call.get("call"), result=result
+        )
+
+    def on_event(self, link: HostLink, event: Packet) -> None:
+        name = event.payload[0]
+        if not any(name == each.name for each in REQUESTS):
+            super().on_event(link, event)
+        elif event.id is not None and name in self._acks:
+            link.send(compose(Kind.ACK, [self._acks[name]], id=event.id, namespace=event.namespace))
+
+    # The host's requests
+
+    def send_request(
+        self, sample: Sample, path: str = WORKSPACE, timeout_ms: int | None = UNREACHED_MS
+    ) -> int:
+        """`timeout_ms=None` leaves the time-out to the host."""
+        self._acks.pop(sample.name, None)
+        members = {"request": sample.request, "timeout_ms": timeout_ms}
+        given = {name: value for name, value in members.items() if value is not None}
+        return self.scene.driver.begin("send_request", workspace=path, name=sample.name, **given)
+
+    async def request_of(
+        self, link: HostLink, sample: Sample, timeout_ms: int | None = UNREACHED_MS
+    ) -> Call:
+        await link.settled()
+        action = self.send_request(sample, timeout_ms=timeout_ms)
+        event = await link.expect(
+            "CH-REQUEST", dumps(sample.event), lambda each: is_event(each, sample.name)
+        )
+        return Call(action, link, event)
+
+    # The plugin's calls
+
+    def emit(self, link: HostLink, event: Any) -> int:
+        id, self._next_id = self._next_id, self._next_id + 1
+        link.send(compose(Kind.EVENT, event, id=id))
+        return id
+
+    async def ack(self, link: HostLink, id: int, name: str, rule: str, what: str = "") -> Line:
+        """The result in the one valid ack of that call. An application's time is never scaled."""
+        seconds = max(self.scene.protocol.constants["call_timeout_ms"] / 1000 + SLACK, PATIENCE)
+        ack = await link.expect(
+            rule, f"an ack for {what or name}", lambda each: is_ack(each, id), seconds
+        )
+        if fault := self.scene.protocol.schemas[f"{name}.reply"].fault(ack.payload):
+            raise Broken("CH-SERVE", f"a valid `{name}.reply`", f"{ack}: {fault}")
+        result: Line = ack.payload[0]
+        return result
+
+    async def ask(self, link: HostLink, event: list[Any], rule: str = "CH-SERVE") -> Line:
+        return await self.ack(link, self.emit(link, event), event[0], rule, dumps(event))
+
+    async def join_served(self, path: str) -> HostLink:
+        """Joins, and shows that a call succeeds, so that a later failure has a cause."""
+        link = await self.join_as(path)
+        await link.settled()
+        if not (await self.ask(link, GET_METADATA.event))["success"]:
+            raise Skip(
+                "needs a host that serves the workspace in PLUGWIRE_WORKSPACE and its siblings"
+            )
+        return link
+
+    async def start_serving(self) -> HostLink:
+        await self.launch()
+        return await self.join_served(self.scene.workspace)

@@ -1,0 +1,223 @@
+"""How a host serves its plugins' calls."""
+
+import os
+from typing import Any
+
+from plugwire.bindings.socketio.as_plugin import HostLink
+from plugwire.bindings.socketio.packets import Kind, compose
+from plugwire.engine.case import case
+from plugwire.engine.scene import PATIENCE, SETTLE
+from plugwire.engine.verdict import Broken
+from plugwire.profiles.codehydra.dialect import AWKWARD_STRINGS
+from plugwire.profiles.codehydra.host import failure, success
+from plugwire.profiles.codehydra.v2.dialect import (
+    CALLS,
+    CREATE,
+    DELETE,
+    EXECUTE,
+    GET_METADATA,
+    GET_STATUS,
+    LIFECYCLE,
+    LOG,
+    OPEN_PATH,
+    RELAYED_CALLS,
+    SET_METADATA,
+    wrong_arguments,
+)
+from plugwire.profiles.codehydra.v2.host import Line, ServingHost
+from plugwire.strict_json import dumps, same
+
+_APPLICATION = ["api_call", "answer_call"]
+_WITH_ARGUMENT = [each for each in CALLS if each.request is not None]
+
+
+@case(covers=["CH-SERVE"])
+async def every_valid_call_is_acked(host: ServingHost) -> None:
+    """Each valid vector of each call gets one valid ack, be it a success or a failure."""
+    by_call = [host.scene.vectors(each.name, valid=True) for each in CALLS]
+    link = await host.start()
+    await link.settled()
+    for vectors in by_call:
+        for id, vector in [(host.emit(link, each.text), each) for each in vectors]:
+            await host.ack(link, id, vector.type, "CH-SERVE", vector.text)
+    if extra := await link.packets.take(SETTLE, lambda each: each.kind is Kind.ACK):
+        raise Broken("CH-SERVE", "one ack for each call", f"also {extra}")
+
+
+async def _expect_report(host: ServingHost, event: list[Any]) -> Line:
+    name, *request = event
+    call = await host.reported.take(PATIENCE, lambda each: each.get("name") == name)
+    wanted = {"name": name, "request": request[0] if request else None}
+    if call is None or not same(call.get("request"), wanted["request"]):
+        raise Broken(
+            "CH-RELAY", f"an api_call with {dumps(wanted)}", dumps(call) if call else "none"
+        )
+    return call
+
+
+async def _expect_ack(host: ServingHost, link: HostLink, id: int, name: str, result: Any) -> None:
+    acked = await host.ack(link, id, name, "CH-SERVE")
+    if not all(same(acked.get(member), value) for member, value in result.items()):
+        raise Broken("CH-RELAY", f"the ack {dumps(result)} of event {id}", dumps(acked))
+
+
+@case(covers=["CH-RELAY"], needs=_APPLICATION)
+async def calls_reach_the_application(host: ServingHost) -> None:
+    """The application answers each call with a success and with a failure, and gets both notes."""
+    link = await host.start()
+    await link.settled()
+    for sample in RELAYED_CALLS:
+        for result in (sample.result, failure("the disk is on fire")):
+            host.results[sample.name] = result
+            id = host.emit(link, sample.event)
+            await _expect_report(host, sample.event)
+            await _expect_ack(host, link, id, sample.name, result)
+    line = {"level": "warn", "message": "é", "context": {"count": 1}}
+    for note in ([LIFECYCLE, {"event": "open"}], [LOG, line]):
+        link.send(compose(Kind.EVENT, note))
+        await _expect_report(host, note)
+
+
+@case(covers=["CH-RELAY"], needs=_APPLICATION)
+async def answers_find_their_callers(host: ServingHost) -> None:
+    """Two plugins have a call open under the same id. The later one is answered first."""
+    await host.launch()
+    host.results[EXECUTE.name] = None
+    links = {name: await host.join(host.dialect.auth(name)) for name in ("one", "two")}
+    calls = {}
+    for name, link in links.items():
+        await link.settled()
+        link.send(compose(Kind.EVENT, EXECUTE.event, id=0))
+        calls[name] = await _expect_report(host, EXECUTE.event)
+        if not str(calls[name].get("workspace")).rstrip("/\\").endswith(name):
+            raise Broken("CH-RELAY", f"an api_call of the workspace {name}", dumps(calls[name]))
+    for name in reversed(calls):
+        host.answer(calls[name], success(name))
+        await _expect_ack(host, links[name], 0, EXECUTE.name, success(name))
+
+
+async def _refused(host: ServingHost, link: HostLink, name: str, text: str) -> str:
+    """Returns the error."""
+    result = await host.ack(link, host.emit(link, text), name, "CH-REFUSE", text)
+    if result["success"]:
+        raise Broken("CH-REFUSE", f"a failure ack for {text}", dumps(result))
+    return str(result["error"])
+
+
+@case(covers=["CH-REFUSE"])
+async def invalid_call_gets_a_failure(host: ServingHost) -> None:
+    """Each invalid vector of each call's argument is acked with a failure, and has no effect."""
+    texts = {each.name: wrong_arguments(host.scene, each.name) for each in _WITH_ARGUMENT}
+    link = await host.start_serving()
+    before = await host.ask(link, GET_METADATA.event)
+    for name, each in texts.items():
+        for text in each:
+            await _refused(host, link, name, text)
+    after = await host.ask(link, GET_METADATA.event, "CH-REFUSE")
+    if not same(before, after):
+        raise Broken("CH-REFUSE", f"the metadata stays {dumps(before)}", dumps(after))
+    if call := await host.reported.take(SETTLE, lambda each: each.get("name") in texts):
+        raise Broken("CH-REFUSE", "no invalid call reaches the application", dumps(call))
+
+
+@case(covers=["CH-POINTER"])
+async def failure_names_the_place(host: ServingHost) -> None:
+    """In each call one member is wrong. The error holds its pointer."""
+    link = await host.start_serving()
+    for sample, member, value in (
+        (SET_METADATA, "key", "ends-in-"),
+        (SET_METADATA, "value", 7),
+        (EXECUTE, "args", "ab"),
+        (OPEN_PATH, "app", "other"),
+        (CREATE, "stealFocus", "no"),
+        (GET_STATUS, "refresh", 1),
+        (DELETE, "keepBranch", "true"),
+    ):
+        text = dumps([sample.name, sample.request | {member: value}])
+        error = await _refused(host, link, sample.name, text)
+        if f"/1/{member}" not in error:
+            raise Broken("CH-POINTER", f"an error that holds /1/{member} for {text}", dumps(error))
+
+
+@case(covers=["CH-ARITY"])
+async def missing_argument_is_acked(host: ServingHost) -> None:
+    """Each call lacks its argument, so that a library passes the ack in its place."""
+    link = await host.start_serving()
+    for sample in _WITH_ARGUMENT:
+        result = await host.ask(link, [sample.name], "CH-ARITY")
+        if result["success"] and sample not in (GET_STATUS, DELETE):
+            raise Broken("CH-ARITY", f"a failure ack for {dumps([sample.name])}", dumps(result))
+
+
+@case(covers=["CH-ARITY"])
+async def extra_argument_is_acked(host: ServingHost) -> None:
+    """Each call has one argument too many, which stands where a library would pass the ack."""
+    link = await host.start_serving()
+    for sample in CALLS:
+        await host.ask(link, [*sample.event, {}], "CH-ARITY")
+
+
+@case(covers=["CH-STRAY-CALL"])
+async def call_without_an_ack_id_is_harmless(host: ServingHost) -> None:
+    """Valid and invalid calls come without an ack id, and so do invalid notes."""
+    notes = [text for name in (LOG, LIFECYCLE) for text in wrong_arguments(host.scene, name)]
+    link = await host.start_serving()
+    events: list[Any] = [GET_METADATA.event, GET_STATUS.event, [LOG], [LIFECYCLE], *notes]
+    events += [[each.name, *wrong] for each in _WITH_ARGUMENT for wrong in ([], [7])]
+    link.send(*(compose(Kind.EVENT, each) for each in events))
+    await link.stays("CH-STRAY-CALL")
+    await host.ask(link, GET_METADATA.event, "CH-STRAY-CALL")
+
+
+async def _set(host: ServingHost, link: HostLink, key: str, value: str | None) -> None:
+    event = [SET_METADATA.name, {"key": key, "value": value}]
+    if not (result := await host.ask(link, event))["success"]:
+        raise Broken("CH-METADATA", f"a success for {dumps(event)}", dumps(result))
+
+
+async def _expect_metadata(host: ServingHost, link: HostLink, rule: str, wanted: Line) -> None:
+    """A host may keep entries of its own."""
+    result = await host.ask(link, GET_METADATA.event)
+    ours = (
+        {key: value for key, value in result.get("data", {}).items() if key.startswith("plugwire")}
+        if result["success"]
+        else None
+    )
+    if not same(ours, wanted):
+        raise Broken(rule, f"metadata with {dumps(wanted)}", dumps(result))
+
+
+@case(covers=["CH-METADATA"])
+async def metadata_is_set_changed_and_removed(host: ServingHost) -> None:
+    """Entries are set and replaced, one by an empty text. One is removed twice."""
+    link = await host.start_serving()
+    wanted: Line = {}
+    for key, value in (
+        ("plugwire", "first"),
+        ("plugwire.tags.in-review", AWKWARD_STRINGS[2]),
+        ("plugwire".ljust(64, "x"), "longest key"),
+        ("plugwire", ""),
+        ("plugwire", None),
+        ("plugwire", None),
+    ):
+        await _set(host, link, key, value)
+        wanted = {name: text for name, text in (wanted | {key: value}).items() if text is not None}
+        await _expect_metadata(host, link, "CH-METADATA", wanted)
+
+
+@case(covers=["CH-METADATA-OWN"])
+async def metadata_belongs_to_the_workspace(host: ServingHost) -> None:
+    """Two workspaces set the same key. One's plugin goes, and rejoins under another spelling."""
+    sibling = host.scene.folder / "sibling"
+    sibling.mkdir()
+    first = await host.start_serving()
+    second = await host.join_served(str(sibling))
+    await _set(host, first, "plugwire", "first")
+    await _expect_metadata(host, first, "CH-METADATA", {"plugwire": "first"})
+    await _expect_metadata(host, second, "CH-METADATA-OWN", {})
+    await _set(host, second, "plugwire", "second")
+    first.socket.wire.cut()
+    await second.stays("CH-METADATA-OWN")
+    first = await host.join_served(host.scene.workspace + os.sep)
+    await _expect_metadata(host, first, "CH-METADATA-OWN", {"plugwire": "first"})
+    await _expect_metadata(host, second, "CH-METADATA-OWN", {"plugwire": "second"})
