@@ -44,6 +44,15 @@ examples:
   plugwire record agent -o session.jsonl -- ./my-adapter      # have the host start this line"""
 
 
+_FUZZ_EPILOG = f"""\
+examples:
+  plugwire fuzz codehydra --vscode ./my-extension
+  plugwire fuzz hivesync --role host --seconds 300 --seed 1 -- ./my-host
+  plugwire fuzz ./my-protocol --role codec --corpus corpus -- ./my-codec
+
+{_EXIT_CODES}"""
+
+
 class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
         print("plugwire", importlib.import_module("importlib.metadata").version("plugwire"))
@@ -69,6 +78,24 @@ def _add_versions_arguments(versions: argparse.ArgumentParser) -> None:
             default=[],
             help=f"a build of the {role}; repeatable",
         )
+
+
+def _add_fuzz_arguments(fuzz: argparse.ArgumentParser) -> None:
+    fuzz.usage = (
+        "plugwire fuzz PROFILE [OPTION...] (-- COMMAND... | --vscode DIR | --extension DIR)"
+    )
+    fuzz.add_argument("profile", metavar="PROFILE", help=options.PROFILE_HELP)
+    options.add_testee_arguments(fuzz, ["plugin", "host", "codec"])
+    fuzz.set_defaults(role="plugin", transport=None)
+    add, seconds = fuzz.add_argument_group("the campaign").add_argument, options.positive(float)
+    add("--seconds", metavar="N", type=seconds, help="how long to search (default: 30)")
+    add("--rounds", metavar="N", type=options.positive(int), help="end after this many sequences")
+    add("--seed", metavar="N", type=int, help="decides all inputs (default: a random one)")
+    add("--corpus", metavar="DIR", type=Path, help="a libFuzzer corpus, to send and to mutate")
+    add("--shrink-seconds", metavar="N", type=seconds, default=60, help="at most (default: 60)")
+    add("--save", metavar="DIR", type=Path, default=Path(), help="for a finding (default: here)")
+    add("--replay", metavar="FILE", type=Path, help="play a saved finding, and nothing else")
+    options.add_report_arguments(fuzz, ["json"])
 
 
 def _add_record_arguments(record: argparse.ArgumentParser) -> None:
@@ -122,6 +149,11 @@ def _parser() -> argparse.ArgumentParser:
     )
     _add_versions_arguments(
         add("versions", help="check version handshakes", epilog=_VERSIONS_EPILOG, **style)
+    )
+    _add_fuzz_arguments(
+        add(
+            "fuzz", help="look for crashes, hangs and invalid replies", epilog=_FUZZ_EPILOG, **style
+        )
     )
     _add_record_arguments(
         add("record", help="record a real plugin and host", epilog=_RECORD_EPILOG, **style)

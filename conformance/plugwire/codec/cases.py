@@ -51,7 +51,7 @@ def _answer(line: bytes) -> dict[str, Any]:
     return answer
 
 
-def _fault(vector: Vector, line: bytes) -> Broken | None:
+def fault_of(vector: Vector, line: bytes) -> Broken | None:
     answer = _answer(line)
     text, received = shorten(vector.text, _QUOTED), line.decode()
     covered = _requirements(vector)
@@ -76,7 +76,7 @@ async def _play(sent: Sequence[Vector], codec: Conversation) -> None:
         )
         raise Broken("CODEC-ANSWERS", f"one line for each of {len(sent)} texts", received)
     for vector, line in zip(sent, lines, strict=True):
-        fault = _fault(vector, line)
+        fault = fault_of(vector, line)
         if fault and all(each.requirement != fault.finding.requirement for each in codec.findings):
             codec.findings.append(fault.finding)
             codec.transcript.add(SENT, vector.text)

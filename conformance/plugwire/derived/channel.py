@@ -1,6 +1,7 @@
 """How messages of any protocol reach a testee. Each binding has one for each role."""
 
 import importlib
+import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
@@ -32,6 +33,12 @@ class Channel(ABC):
         self.own_role = OTHER_ROLE[self.role]
         self.ending: Inbox[None] = Inbox()
         """Ends with the present connection."""
+        self.is_stuck = False
+        """That end was the runner's doing, after a silence."""
+        self.ids = itertools.count(1000)
+        """For the runner's requests on stdio."""
+        self.auth: str | None = None
+        """A text in place of the sample of Socket.IO's `auth`."""
         self.on_message: Callable[[Message], None] = lambda _: None
         self.on_refusal: Callable[[str], None] = lambda _: None
         """The binding itself says that a message was no good."""

@@ -38,7 +38,7 @@ class Stock:
     def is_valid(self, name: str, value: Any) -> bool:
         return self.protocol.schemas[name].fault(value) is None
 
-    def _travels(self, name: str, value: Any) -> bool:
+    def travels(self, name: str, value: Any) -> bool:
         """A loose schema also allows values that would arrive as another message, or as none."""
         is_message = name in self.protocol.messages
         if is_message and self.protocol.name_of(value) != name:
@@ -53,7 +53,7 @@ class Stock:
     def valid(self, name: str) -> list[Any]:
         """Without those that a receiver on doubles could misread."""
         found = (parsed(each.text) for each in self._vectors(name, True) if not each.exact)
-        return [self._with_version(name, each) for each in found if self._travels(name, each)]
+        return [self._with_version(name, each) for each in found if self.travels(name, each)]
 
     def invalid(self, name: str) -> list[str]:
         """Without those that have become another message, or an unknown one."""

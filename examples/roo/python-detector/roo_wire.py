@@ -67,8 +67,8 @@ def _take(body: bytes, serve: Callable[[str, Any], Any]) -> None:
         members: Mapping[str, Any] = message if isinstance(message, dict) else {}
         if "method" not in members and members.keys() & {"result", "error"}:
             return
-        id = members.get("id")
-        if not isinstance(members.get("method"), str):
+        id = members.get("id") if type(members.get("id")) in (int, str) else None
+        if not isinstance(members.get("method"), str) or ("id" in members and id is None):
             raise RpcError(INVALID_REQUEST, "Invalid request")
         if "id" in members:
             send(id=id, result=serve(members["method"], members.get("params")))

@@ -147,6 +147,7 @@ class ToHost(Channel):
         try:
             await work()
         except http.NoMessage as fault:
+            self.is_stuck = isinstance(fault, http.Silence)
             self.ending.end(f"{fault}, to {what}")
 
     def _take(self, values: list[Any]) -> None:

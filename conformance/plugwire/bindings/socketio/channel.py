@@ -106,7 +106,7 @@ class ToHost(_Packets, Dialling):
         if (first := await self.opening("SIO-OPEN", "an open packet")).kind is not Kind.OPEN:
             raise Broken("SIO-OPEN", "an open packet first", str(first))
         auth = self.stock.sample("auth") if "auth" in self.protocol.schemas else None
-        self.socket.send(compose(Kind.CONNECT, auth))
+        self.socket.send(compose(Kind.CONNECT, self.auth or auth))
         answer = await self.opening("SIO-ADMIT", "an answer to CONNECT")
         if answer.kind is not Kind.CONNECT:
             raise NoVerdict(f"the host sent {answer}; give an `auth` that it admits in SAMPLES")

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import itertools
 from typing import Any
 
 from plugwire import strict_json
@@ -27,7 +26,6 @@ class _Frames(Channel):
 
     def __init__(self, scene: Scene, stock: Stock) -> None:
         super().__init__(scene, stock)
-        self._ids = itertools.count(1000)
         self._barriers: Inbox[Message] = Inbox()
         self._odd_ids: list[Any] = []
         self._frames = FrameReader()
@@ -71,7 +69,7 @@ class _Frames(Channel):
 
     def wrap(self, value: Any, *, asks: bool) -> Message:
         rest = {name: each for name, each in value.items() if name not in ("jsonrpc", "id")}
-        ids = (next(self._ids), f"plugwire-{next(self._ids)}")
+        ids = (next(self.ids), f"plugwire-{next(self.ids)}")
         value = {"jsonrpc": "2.0", **({"id": ids[0]} if asks else {}), **rest}
         if asks and (name := value["method"]) in self.protocol.messages:
             value = self.stock.with_id(name, value, *ids)
@@ -104,7 +102,7 @@ class _Frames(Channel):
         return None if request.id is None else self._respond(request, error=error)
 
     async def catches_up(self) -> bool:
-        id = f"{_BARRIER}{next(self._ids)}"
+        id = f"{_BARRIER}{next(self.ids)}"
         request = {"jsonrpc": "2.0", "id": id, "method": UNKNOWN_METHOD, "params": {}}
         self.write(strict_json.dumps(request), None)
         return await self._barriers.take(PATIENCE, lambda each: each.id == id) is not None
@@ -145,6 +143,7 @@ class ToHost(_Frames):
         super().__init__(scene, stock)
         self._arrivals: Inbox[tuple[asyncio.StreamReader, asyncio.StreamWriter]] = Inbox()
         self._relay = ""
+        self.relay_path = scene.folder / "plugin"
 
     async def _arrive(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with contextlib.suppress(OSError):
@@ -157,9 +156,7 @@ class ToHost(_Frames):
         self._frames = FrameReader()
         await scene.retire_testee()
         self._arrivals.items.clear()
-        self._relay = self._relay or await install_relay(
-            scene, scene.folder / "plugin", self._arrive
-        )
+        self._relay = self._relay or await install_relay(scene, self.relay_path, self._arrive)
         await launch_host(scene, self._relay)
 
     async def connect(self, seconds: float) -> bool:

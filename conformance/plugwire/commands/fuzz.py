@@ -1,0 +1,112 @@
+"""plugwire fuzz"""
+
+import asyncio
+import contextlib
+import hashlib
+import secrets
+import time
+from argparse import Namespace
+from pathlib import Path
+
+from plugwire import files, profiles, spec
+from plugwire.codec import cases as codec_cases
+from plugwire.commands import outputs, testees
+from plugwire.engine import system
+from plugwire.engine.case import Profile
+from plugwire.errors import Exit, UsageError
+from plugwire.fuzz import corpus, hints, report, steps
+from plugwire.fuzz.campaign import Bounds, Campaign, Player
+from plugwire.fuzz.codec import CodecPlayer
+from plugwire.fuzz.rounds import CodecRounds, Rounds, WireRounds
+from plugwire.fuzz.wire import WirePlayer
+from plugwire.reports import github
+
+_USUAL_SECONDS = 30
+_MOST_USUAL_JOBS = 4
+
+
+def _rounds(profile: Profile, arguments: Namespace, seed: int) -> Rounds:
+    role, protocol = arguments.role, profile.protocol
+    found = corpus.read(arguments.corpus, role) if arguments.corpus else []
+    rounds: Rounds = (
+        CodecRounds(protocol, seed, found)
+        if role == codec_cases.ROLE
+        else WireRounds(protocol, role, hints.of(profile), seed, found, arguments.strict)
+    )
+    if found and not rounds.from_corpus:
+        raise UsageError(f"--corpus {arguments.corpus} holds no type of {protocol.name}")
+    return rounds
+
+
+def _sequence(profile: Profile, arguments: Namespace) -> list[steps.Step]:
+    found = steps.read(arguments.replay, profile.protocol.name, arguments.role)
+    for number, step in enumerate(found):
+        is_codec = arguments.role == codec_cases.ROLE
+        if (step.action == steps.LINE) != is_codec:
+            raise UsageError(f"{arguments.replay}: /steps/{number} is not for a {arguments.role}")
+        if is_codec and step.type not in profile.protocol.schemas:
+            raise UsageError(
+                f"{arguments.replay}: /steps/{number} has the unknown type {step.type}"
+            )
+    return found
+
+
+def _save(profile: Profile, arguments: Namespace, sequence: list[steps.Step]) -> Path:
+    text = steps.as_file(profile.protocol.name, arguments.role, sequence)
+    path: Path = arguments.save / f"fuzz-{hashlib.sha256(text.encode()).hexdigest()[:10]}.json"
+    files.write_text(path, text)
+    return path
+
+
+def _bounds(arguments: Namespace) -> Bounds:
+    endless = float("inf") if arguments.rounds else _USUAL_SECONDS
+    jobs = arguments.jobs or min(_MOST_USUAL_JOBS, system.default_jobs())
+    return Bounds(arguments.seconds or endless, arguments.rounds, arguments.shrink_seconds, jobs)
+
+
+def run(arguments: Namespace) -> Exit:
+    is_codec = arguments.role == codec_cases.ROLE
+    profile = (codec_cases.find if is_codec else profiles.find)(arguments.profile)
+    testees.check_combination(arguments, profile.protocol)
+    searching = (arguments.corpus, arguments.seconds, arguments.rounds, arguments.seed)
+    if arguments.replay and any(each is not None for each in searching):
+        raise UsageError("--replay goes without --corpus, --seconds, --rounds and --seed")
+    seed = secrets.randbelow(10**9) if arguments.seed is None else arguments.seed
+    rounds = _rounds(profile, arguments, seed)
+    sequence = _sequence(profile, arguments) if arguments.replay else None
+    title = f"{profile.name} {arguments.role}"
+
+    began = time.monotonic()
+    with github.no_commands():
+        with contextlib.ExitStack() as tidy:
+            settings = testees.settings(arguments, tidy)
+            player: Player = (
+                CodecPlayer(profile, settings)
+                if is_codec
+                else WirePlayer(profile, settings, hints.of(profile))
+            )
+            outputs.clear(arguments)
+            campaign = Campaign(player, lambda text: print(text, flush=True))
+            if sequence is None:
+                print(f"{title}: fuzzing with --seed {seed}", flush=True)
+                work = campaign.fuzz(rounds, _bounds(arguments))
+            else:
+                work = campaign.replay(sequence)
+            asyncio.run(campaign.run(work))
+
+        tally, seconds, replay = campaign.tally, time.monotonic() - began, ""
+        unsaved = None
+        if tally.fault:
+            try:
+                path = arguments.replay or _save(profile, arguments, tally.sequence)
+                replay = testees.command_line(arguments, f"--replay={path}")
+            except UsageError as error:
+                unsaved, replay = error, "the steps could not be saved"
+        rules = spec.read_pages([codec_cases.PAGE]) if is_codec else player.profile.requirements
+        print(*report.lines(tally, title, rules, seconds, replay), sep="\n")
+    about = {"profile": profile.name, "role": arguments.role, "seed": seed, "seconds": seconds}
+    if arguments.json:
+        files.write_text(arguments.json, report.as_json(tally, about, replay))
+    if unsaved:
+        raise unsaved
+    return report.exit_code(tally)

@@ -1,0 +1,1 @@
+"""Fuzzing over the wire, for a testee in any language: docs/wire-fuzzing.md."""

@@ -1,0 +1,196 @@
+"""Plays rounds until the time is up or the testee breaks, and then shrinks what broke it."""
+
+import asyncio
+import contextlib
+import itertools
+import math
+import time
+import typing
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from plugwire.bindings import http
+from plugwire.engine import system
+from plugwire.engine.case import Profile
+from plugwire.engine.verdict import NoVerdict
+from plugwire.fuzz.rounds import Rounds
+from plugwire.fuzz.shrinking import shrink
+from plugwire.fuzz.steps import HANG, Fault, Step, Trial
+
+
+class Player(typing.Protocol):
+    profile: Profile
+    mark: str
+
+    async def play(
+        self, steps: Sequence[Step], *, is_hasty: bool = False, deadline: float = math.inf
+    ) -> Trial:
+        """It may leave out the steps that would begin after `deadline`."""
+
+
+@dataclass
+class Tally:
+    """It is true at every moment, so that an interrupt loses nothing."""
+
+    steps: int = 0
+    lives: int = 0
+    rounds: int = 0
+    given_left: int = 0
+    """Rounds of vectors and of the corpus that the time did not reach."""
+    doubts: Counter[str] = field(default_factory=Counter)
+    fault: Fault | None = None
+    sequence: list[Step] = field(default_factory=list)
+    found_after: int = 0
+    """The length of the sequence before it was shrunk."""
+    repeats: bool = False
+    problem: str = ""
+    """Why the whole campaign has no verdict."""
+
+
+@dataclass(frozen=True)
+class Bounds:
+    seconds: float
+    rounds: int | None
+    shrink_seconds: float
+    jobs: int
+
+
+class Campaign:
+    def __init__(self, player: Player, tell: Callable[[str], None]) -> None:
+        self.player = player
+        self.tally = Tally()
+        self._tell = tell
+
+    async def _try(self, steps: Sequence[Step], deadline: float = math.inf) -> Trial:
+        trial = await self.player.play(steps, deadline=deadline)
+        self.tally.lives += 1
+        if trial.doubt:
+            self.tally.doubts[trial.doubt] += 1
+        else:
+            self.tally.steps += trial.played
+        return trial
+
+    def _keep(self, fault: Fault, steps: Sequence[Step], *, repeats: bool) -> None:
+        tally = self.tally
+        tally.found_after = tally.found_after or len(steps)
+        tally.fault, tally.sequence, tally.repeats = fault, list(steps), repeats
+
+    async def _check_sanity(self) -> None:
+        """What a testee does wrong unprovoked would be blamed on every input."""
+        trial = await self.player.play([])
+        if trial.fault and trial.fault.kind == HANG:
+            trial = await self.player.play([])
+        if trial.fault:
+            finding = trial.fault.finding
+            raise NoVerdict(
+                f"the testee fails before any fuzzing, with {finding.requirement}: expected "
+                f"{finding.expected}; received {finding.received}. `plugwire test` says more"
+            )
+        if trial.doubt:
+            raise NoVerdict(trial.doubt)
+
+    async def _confirm(self, fault: Fault, steps: Sequence[Step]) -> bool:
+        """A crash or a malformed message has been seen. Silence may have been a busy machine."""
+        again = (await self.player.play(steps)).fault
+        if self.tally.fault not in (None, fault):
+            return False
+        if again and again.is_like(fault):
+            self._keep(fault, steps, repeats=True)
+        elif fault.kind == HANG:
+            self.tally.doubts["the testee was silent once, but not when that was repeated"] += 1
+        return self.tally.fault is fault
+
+    async def _search(self, rounds: Rounds, bounds: Bounds) -> None:
+        tally, deadline = self.tally, time.monotonic() + bounds.seconds
+        numbers = itertools.islice(itertools.count(), bounds.rounds)
+        tally.given_left = len(rounds.given)
+
+        async def work() -> None:
+            for number in numbers:
+                steps = rounds.round(number)
+                while steps:
+                    if tally.fault or time.monotonic() > deadline:
+                        return
+                    trial = await self._try(steps, deadline)
+                    if trial.fault and not tally.fault:
+                        await take(trial.fault, steps[: trial.played])
+                    steps = steps[max(trial.played, 1) :]
+                tally.rounds += 1
+                tally.given_left -= rounds.is_given(number)
+
+        async def take(fault: Fault, steps: Sequence[Step]) -> None:
+            if fault.kind != HANG:
+                self._keep(fault, steps, repeats=False)
+            if await self._confirm(fault, steps):
+                for other in workers:
+                    if other is not asyncio.current_task():
+                        other.cancel()
+
+        workers = [asyncio.create_task(work()) for _ in range(bounds.jobs)]
+        try:
+            await asyncio.wait(workers, return_when=asyncio.FIRST_EXCEPTION)
+        finally:
+            for worker in workers:
+                worker.cancel()
+            await asyncio.wait(workers)
+        for worker in workers:
+            if not worker.cancelled():
+                worker.result()
+
+    async def _shrink(self, fault: Fault, seconds: float) -> None:
+        """A hang is looked for with less patience, so the result is confirmed with all of it."""
+        is_hasty, smallest = fault.kind == HANG, list(self.tally.sequence)
+
+        async def still_breaks(steps: list[Step]) -> bool:
+            found = (await self.player.play(steps, is_hasty=is_hasty)).fault
+            if found is None or not found.is_like(fault):
+                return False
+            smallest[:] = steps
+            if not is_hasty:
+                self._keep(found, steps, repeats=True)
+            return True
+
+        shrinking = asyncio.create_task(shrink(list(smallest), still_breaks))
+        try:
+            with contextlib.suppress(http.Silence):
+                await http.in_time(shrinking, seconds)
+        finally:
+            await asyncio.wait([shrinking])
+        if smallest != self.tally.sequence:
+            is_hasty = False
+            await still_breaks(list(smallest))
+
+    async def fuzz(self, rounds: Rounds, bounds: Bounds) -> None:
+        await self._check_sanity()
+        await self._search(rounds, bounds)
+        if (fault := self.tally.fault) and self.tally.repeats:
+            self._tell(f"{fault.kind} in a sequence of {len(self.tally.sequence)}; shrinking it")
+            await self._shrink(fault, bounds.shrink_seconds)
+
+    async def replay(self, steps: Sequence[Step]) -> None:
+        await self._check_sanity()
+        while steps and not self.tally.fault:
+            trial = await self._try(steps)
+            if trial.doubt:
+                raise NoVerdict(trial.doubt)
+            if trial.fault:
+                self._keep(trial.fault, steps[: trial.played], repeats=True)
+            steps = steps[max(trial.played, 1) :]
+
+    async def run(self, work: typing.Coroutine[None, None, None]) -> None:
+        system.allow_more_descriptors()
+        running = asyncio.create_task(work)
+        # Only once, so that a second Ctrl-C does not cut the tidying short.
+        to_cancel = [running]
+        with system.on_interrupt(lambda: to_cancel and to_cancel.pop().cancel()):
+            try:
+                await asyncio.wait([running])
+            finally:
+                system.kill_marked(self.player.mark)
+        if running.cancelled():
+            self.tally.problem = "the run was interrupted"
+        elif isinstance(running.exception(), NoVerdict):
+            self.tally.problem = str(running.exception())
+        else:
+            running.result()

@@ -1,0 +1,248 @@
+"""Plays a sequence to one life of a plugin or host, and says whether that broke."""
+
+import asyncio
+import contextlib
+import json
+import math
+import time
+from collections.abc import Awaitable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from plugwire import strict_json
+from plugwire.bindings import http
+from plugwire.bindings.stdio.channel import ToHost as ToStdioHost
+from plugwire.derived import written
+from plugwire.derived.profile import general_rules
+from plugwire.engine.case import Case, Profile
+from plugwire.engine.ports import Ports
+from plugwire.engine.scene import SETTLE, Scene
+from plugwire.engine.settings import Settings
+from plugwire.engine.stage import Stage
+from plugwire.engine.verdict import Broken, NoVerdict, SetUpFault, Skip
+from plugwire.fuzz.hints import Hints
+from plugwire.fuzz.steps import (
+    ANSWER,
+    CONNECT,
+    CRASH,
+    HANG,
+    INVALID,
+    PACKET,
+    SEND,
+    UNGREETED,
+    Fault,
+    Step,
+    Trial,
+)
+from plugwire.fuzz.talk import Talk
+
+_SILENCES = {"LP-WAIT", "LP-MANY", "MSG-SURVIVES"}
+_HASTE = 5
+"""What patience is divided by while a hang is shrunk."""
+
+
+class _Unanswered(Broken):
+    pass
+
+
+class _Life:
+    def __init__(self, scene: Scene, talk: Talk, is_hasty: bool) -> None:
+        self.scene = scene
+        self.talk = talk
+        self.channel = talk.channel
+        self.played = 0
+        self._is_hasty = is_hasty
+
+    @property
+    def _is_over(self) -> bool:
+        assert self.scene.testee
+        return bool(self.channel.ending.ended or self.scene.testee.exit.ended)
+
+    async def _comes(self, sign: Awaitable[Any]) -> bool:
+        """False if the time runs out, or the testee leaves, first."""
+        clock = asyncio.get_running_loop().time
+        deadline = clock() + self.talk.reply_seconds / (_HASTE if self._is_hasty else 1)
+        task = asyncio.ensure_future(sign)
+        try:
+            while not (task.done() or self._is_over) and clock() < deadline:
+                await asyncio.wait([task], timeout=0.02)
+            return task.done() and bool(task.result())
+        finally:
+            task.cancel()
+
+    async def _look(self) -> bool:
+        """Whether the testee goes on with this connection. Raises if it only seems to."""
+        talk, channel = self.talk, self.channel
+        talk.release_requests()
+        only_polls = (talk.protocol.binding, channel.role) == ("longpoll", "plugin")
+        if talk.may_leave or (talk.may_disagree and only_polls):
+            await asyncio.sleep(0.05)
+            return False
+        owed, talk.owed = [] if talk.may_disagree else talk.owed, []
+        if not talk.may_disagree and not self._is_over and talk.probe() is not None:
+            owed.append(talk.send(talk.probe()))
+        for request in owed:
+            if not await self._comes(talk.is_answered(request)) and not self._is_over:
+                is_deaf = owed[-1].answer is None
+                rule = "MSG-SURVIVES" if is_deaf else "MSG-ANSWERS"
+                raise _Unanswered(rule, f"an answer to {request}", "none, on an open connection")
+        if not owed and not await self._comes(channel.catches_up()) and not self._is_over:
+            raise Broken("MSG-SURVIVES", "it reads on, or closes the connection", "it does neither")
+        if channel.is_stuck:
+            raise Broken("MSG-SURVIVES", "a response, or a close", str(channel.ending.ended))
+        return not self._is_over
+
+    async def _connect(self, step: Step, is_first: bool) -> None:
+        talk = self.talk
+        talk.greets = step.action != UNGREETED
+        if is_first:
+            await talk.start()
+            # A host with a port has no reason to end. The others may, once they are disconnected.
+            if self.channel.role == "plugin":
+                self.scene.allow_exit()
+            if not step.text:
+                return
+        if step.text and talk.protocol.binding == "socketio" and self.channel.role == "host":
+            self.channel.auth = talk.auth_of(step.text)
+            # Any refusal will do, and so will silence.
+            with contextlib.suppress(Broken, NoVerdict, http.Silence):
+                await http.in_time(talk.rejoin(0), SETTLE)
+            self.channel.auth = None
+        try:
+            await talk.rejoin(0)
+        except Broken as broken:
+            finding = broken.finding
+            raise _Unanswered("MSG-SURVIVES", finding.expected, finding.received) from None
+
+    async def _provoke(self) -> None:
+        """Has the testee send a request, if its driver can."""
+        scene, talk = self.scene, self.talk
+        action = dict(scene.stage.profile.first_request or {})
+        name = action.pop("action", None)
+        if name and not (talk.waiting_requests() or talk.may_disagree):
+            with contextlib.suppress(Skip):
+                await scene.need(name)
+                members = json.dumps(action).replace(
+                    "{workspace}", json.dumps(scene.workspace)[1:-1]
+                )
+                scene.driver.begin(name, **json.loads(members))
+                await talk.until(SETTLE, talk.waiting_requests)
+        await talk.until(SETTLE if self.played <= 2 else 0, talk.waiting_requests)
+
+    def _hold_for(self, steps: Sequence[Step]) -> bool:
+        """The testee's requests wait if the next step is to answer one."""
+        holds = self.played < len(steps) and steps[self.played].action == ANSWER
+        self.talk.held = set(self.talk.protocol.messages) if holds else set()
+        return holds
+
+    async def play(self, steps: Sequence[Step], deadline: float) -> None:
+        talk, channel = self.talk, self.channel
+        can_return = channel.role == "host" and channel.reconnects
+        first = steps[0] if steps and steps[0].action in (CONNECT, UNGREETED) else None
+        self.played = int(first is not None)
+        if first and first.action == UNGREETED:
+            self._hold_for(steps)
+        await self._connect(first or Step(CONNECT), is_first=True)
+        goes_on = True if steps[self.played :] else await self._look()
+        is_seen = False
+        for step in steps[self.played :]:
+            is_new = step.action in (CONNECT, UNGREETED)
+            if ((is_new or not goes_on) and not can_return) or (
+                is_seen and time.monotonic() > deadline
+            ):
+                break
+            if not (goes_on or is_new):
+                await self._connect(Step(CONNECT), is_first=False)
+            if step.action == ANSWER:
+                talk.held = set(talk.protocol.messages)
+            self.played += 1
+            if is_new:
+                await self._connect(step, is_first=False)
+            elif step.action == ANSWER:
+                await self._provoke()
+                talk.answer_fuzzed(step.text, step.echoes)
+            elif step.action == PACKET and talk.protocol.binding == "socketio":
+                talk.send_packet(step.text)
+            elif step.action == SEND:
+                talk.send_fuzzed(step.text, step.echoes)
+            may_wait = (step.action != ANSWER and self._hold_for(steps)) or step.hurries
+            can_skip = may_wait and self.played < len(steps) and not talk.may_leave
+            is_seen = not can_skip or self._is_over
+            goes_on = not is_seen or await self._look()
+        if can_return and not goes_on and not talk.may_leave:
+            await self._connect(Step(CONNECT), is_first=False)
+        assert self.scene.testee
+        await self.scene.testee.exit.ends_within(SETTLE / 4 if goes_on else SETTLE)
+
+
+async def _no_body(_: object) -> None:
+    """A scene wants a case."""
+
+
+class WirePlayer:
+    def __init__(self, profile: Profile, settings: Settings, hints: Hints) -> None:
+        rules = general_rules(profile.protocol)
+        self._folder = written.load(
+            profile.protocol, profile.requirements if profile.pages else rules
+        )
+        self.profile = replace(profile, further_rules=rules | dict(profile.further_rules))
+        self._hints = hints
+        env = {**(hints.host_env if settings.role == "host" else {}), **settings.env}
+        self._stage = Stage(self.profile, replace(settings, env=env))
+        self._case = Case("fuzz", _no_body, (), (), 0, settings.role, profile.name)
+        self.mark = self._stage.mark
+
+    def _life(self, scene: Scene, is_hasty: bool) -> _Life:
+        samples = {**self._hints.samples(scene), **self._folder.samples}
+        talk = Talk(scene, self._hints, samples, self._folder.prepare)
+        if isinstance(talk.channel, ToStdioHost) and self._hints.place_plugin:
+            talk.channel.relay_path = self._hints.place_plugin(scene)
+        return _Life(scene, talk, is_hasty)
+
+    def _judge(self, scene: Scene, cause: BaseException | None, played: int) -> Trial:
+        setup = next((each for each in scene.halts.items if isinstance(each, SetUpFault)), cause)
+        if isinstance(setup, SetUpFault):
+            raise setup
+        warning = scene.warnings[0] if scene.warnings and self._stage.settings.strict else None
+        if death := scene.death():
+            kind, finding = CRASH, death.finding
+        elif isinstance(cause, Broken) and not isinstance(cause.__context__, strict_json.PastLimit):
+            finding = cause.finding
+            kind = (
+                HANG
+                if isinstance(cause, _Unanswered) or finding.requirement in _SILENCES
+                else INVALID
+            )
+        elif cause is None and warning:
+            kind, finding = INVALID, warning
+        elif cause is None or isinstance(cause, Broken):
+            return Trial(played)
+        elif isinstance(cause, NoVerdict | Skip):
+            return Trial(played, doubt=str(cause))
+        else:
+            raise cause
+        stderr = scene.testee.stderr if scene.testee else ""
+        return Trial(played, Fault(kind, finding, scene.transcript, stderr))
+
+    async def play(
+        self, steps: Sequence[Step], *, is_hasty: bool = False, deadline: float = math.inf
+    ) -> Trial:
+        """Raises SetUpFault."""
+        # A long campaign would use the ports up, and a port's claim keeps the lives apart.
+        self._stage.ports = Ports()
+        scene = Scene(self._stage, self._case)
+        try:
+            await scene.open()
+            life = self._life(scene, is_hasty)
+            playing = scene.spawn(life.play(steps, deadline))
+            playing.add_done_callback(lambda _: scene.halts.end("completed"))
+            cause = None
+            while cause is None and (scene.halts.items or not scene.halts.ended):
+                cause = await scene.halts.take(3600)
+            playing.cancel()
+            if cause and scene.testee:
+                # A crash shows on the wire first.
+                await scene.testee.exit.ends_within(2 * SETTLE)
+            return self._judge(scene, cause, life.played)
+        finally:
+            await scene.close()

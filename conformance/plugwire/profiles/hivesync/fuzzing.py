@@ -1,0 +1,6 @@
+"""What the fuzzer needs to know of the profile."""
+
+from plugwire.fuzz.hints import Hints
+from plugwire.profiles.hivesync.wire import PROJECT
+
+HINTS = Hints(samples=lambda _: {"ping": {"type": "ping"}}, known={"project_id": PROJECT})

@@ -1,0 +1,67 @@
+"""plugwire fuzz on a protocol of the user's own, on each binding."""
+
+import json
+
+import pytest
+from fuzz_support import assert_clean, assert_found, fuzz
+
+FULL = pytest.mark.full
+BINDINGS = ["websocket", "socketio", "longpoll", "stdio"]
+HANDLE = 'const isTitle = (value) => typeof value === "string" && value.length > 0;'
+DIES = r"""const isTitle = (value) =>
+  typeof value === "string" && value.length > 0 && (!/[^ -~]/.test(value) || process.exit(9));"""
+SOCKET = 'socket.on("message", (data) => {'
+SIDES = [(binding, role) for binding in BINDINGS for role in ("plugin", "host")]
+
+
+def run(tmp_path, folder, command, role, rounds, *options):
+    options = ["--role", role, "--seed", 3, "--rounds", rounds, "--time-scale", 10, *options]
+    return fuzz(tmp_path, folder, "--jobs", 2, "--shrink-seconds", 200, *options, "--", *command)
+
+
+@FULL
+@pytest.mark.parametrize(("binding", "role"), SIDES)
+def test_a_crash_on_an_odd_title_is_found(tmp_path, notes, peer, binding, role):
+    fuzzed = run(tmp_path, notes(binding), peer(binding, role, (HANDLE, DIES)), role, 200)
+    assert_found(tmp_path, fuzzed, "crash")
+
+
+@FULL
+@pytest.mark.parametrize(("binding", "role"), SIDES)
+def test_nothing_is_found_in_a_sound_peer(tmp_path, notes, peer, binding, role):
+    assert_clean(run(tmp_path, notes(binding), peer(binding, role), role, 4))
+
+
+@pytest.mark.parametrize("role", ["host", pytest.param("plugin", marks=FULL)])
+@pytest.mark.parametrize(
+    "way", ["socket.close(1008)", pytest.param("socket.terminate()", marks=FULL)]
+)
+def test_closing_on_bad_input_is_no_finding(tmp_path, notes, peer, role, way):
+    closing = f"{SOCKET} if (!react(parse(data)).length) return {way};"
+    command = peer("websocket", role, (SOCKET, closing))
+    assert_clean(run(tmp_path, notes("websocket"), command, role, 2))
+
+
+@FULL
+def test_a_valid_request_without_an_answer_is_found(tmp_path, notes, peer):
+    picky = (
+        'typeof note.text !== "string"',
+        'typeof note.text !== "string" || note.text.length > 99',
+    )
+    fuzzed = run(tmp_path, notes("websocket"), peer("websocket", "host", picky), "host", 200)
+    assert_found(tmp_path, fuzzed, "hang")
+    assert fuzzed.finding["requirement"] == "MSG-ANSWERS"
+
+
+def test_a_fault_that_takes_two_messages_is_found_in_a_corpus(tmp_path, notes, peer):
+    fault = ("notes.get(asked.title)", 'notes.has("opens sesame") ? 7 : undefined')
+    lines = [
+        {"type": "save", "request_id": "a", "payload": {"title": title, "text": "t"}}
+        for title in ("one", "opens sesame", "three")
+    ]
+    (tmp_path / "corpus").mkdir()
+    (tmp_path / "corpus" / "a").write_text("".join(f"save {json.dumps(each)}\n" for each in lines))
+    folder, command = notes("websocket"), peer("websocket", "host", fault)
+    fuzzed = run(tmp_path, folder, command, "host", 1, "--corpus", "corpus")
+    (step,) = fuzzed.finding["steps"]
+    assert json.loads(step["text"])["payload"]["title"] == "opens sesame"
