@@ -11,6 +11,7 @@ from plugwire.protocol import Protocol
 _MODULES = {
     "agent@1": "agent",
     "codehydra@1": "codehydra",
+    "codehydra@2": "codehydra.v2",
     "hivesync@1": "hivesync",
     "roo@1": "roo",
     "wormhole@1": "wormhole",
