@@ -5,6 +5,8 @@ option(PLUGWIRE_PROGRAMS "Build the reference programs, which need libuv and lib
 option(PLUGWIRE_TESTS "Build the C tests, which need CUnit" OFF)
 option(PLUGWIRE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(PLUGWIRE_WERROR "Treat warnings as errors" OFF)
+set(PLUGWIRE_FUZZ_ENGINE "" CACHE STRING
+    "Link the targets in fuzz/ with this, such as -fsanitize=fuzzer. The C flags must instrument.")
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -23,6 +25,13 @@ if(PLUGWIRE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(PLUGWIRE_FUZZ_ENGINE)
+  # The engines are written in C++.
+  enable_language(CXX)
+  if(CMAKE_C_FLAGS MATCHES "fuzzer-no-link")
+    set(plugwire_unfuzzed -fno-sanitize=fuzzer-no-link)
+  endif()
 endif()
 
 # Each binding and profile has a folder with its own list of sources.
@@ -43,4 +52,8 @@ if(PLUGWIRE_PROGRAMS)
   add_subdirectory(transport)
   add_subdirectory(reference-server)
   add_subdirectory(reference-client)
+  # Its targets need the GNU linker's --wrap.
+  if(PLUGWIRE_FUZZ_ENGINE OR (PLUGWIRE_TESTS AND CMAKE_SYSTEM_NAME STREQUAL Linux))
+    add_subdirectory(fuzz)
+  endif()
 endif()

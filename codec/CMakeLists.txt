@@ -13,6 +13,14 @@ list(TRANSFORM runtime_headers PREPEND include/plugwire/)
 add_library(plugwire_runtime STATIC ${runtime_sources})
 target_include_directories(plugwire_runtime PUBLIC include)
 
+# The mutator and the judge of `generate --fuzzer`. plugwirec carries these too.
+set(fuzzing_files change.c check.c draft.c invent.c judge.c mutate.c round_trip.c testee.c)
+list(TRANSFORM fuzzing_files PREPEND fuzzing/)
+list(APPEND fuzzing_files include/plugwire/fuzz.h include/plugwire/internal/fuzzing.h)
+add_library(plugwire_fuzz STATIC ${fuzzing_files})
+target_compile_options(plugwire_fuzz PRIVATE ${plugwire_unfuzzed})
+target_link_libraries(plugwire_fuzz PUBLIC plugwire_runtime)
+
 find_package(PkgConfig QUIET)
 if(PkgConfig_FOUND)
   pkg_check_modules(cJSON QUIET IMPORTED_TARGET GLOBAL libcjson)

@@ -10,7 +10,7 @@ read_as_bytes("${PROJECT_SOURCE_DIR}/schemas/protocol.schema.json" bytes)
 file(CONFIGURE OUTPUT protocol_schema.inc CONTENT "${bytes}\n")
 
 set(rows "")
-foreach(path IN LISTS runtime_sources runtime_headers)
+foreach(path IN LISTS runtime_sources runtime_headers fuzzing_files)
   read_as_bytes("${CMAKE_CURRENT_SOURCE_DIR}/../${path}" bytes)
   string(APPEND rows "{\"${path}\", (const unsigned char[]){${bytes}0}},\n")
 endforeach()
@@ -18,11 +18,10 @@ file(CONFIGURE OUTPUT runtime_files.inc CONTENT "${rows}")
 
 find_package(ICU REQUIRED COMPONENTS uc data)
 
-add_executable(plugwirec
-  main.c
+add_library(plugwire_compiler STATIC
   commands/docs.c commands/generate.c commands/samples.c commands/validate.c
-  emit/code.c emit/constants.c emit/header.c emit/readers.c emit/schema_tables.c emit/source.c
-  emit/standalone.c emit/tables.c emit/tool.c emit/writers.c
+  emit/code.c emit/constants.c emit/fuzzer.c emit/header.c emit/readers.c emit/schema_tables.c
+  emit/source.c emit/standalone.c emit/tables.c emit/tool.c emit/writers.c
   load/cycles.c load/dialect.c load/document.c load/explain.c load/forms.c load/graph.c
   load/keywords.c load/meta_schemas.c load/protocol.c load/query.c load/references.c
   load/resources.c load/source.c load/tags.c load/uri.c
@@ -32,10 +31,17 @@ add_executable(plugwirec
   samples/candidates.c samples/containers.c samples/coverage.c samples/exactness.c
   samples/scalars.c samples/search.c samples/syntax.c
   support/pool.c support/text.c support/text_file.c)
-target_include_directories(plugwirec PRIVATE . "${CMAKE_CURRENT_BINARY_DIR}")
-target_compile_definitions(plugwirec PRIVATE _XOPEN_SOURCE=700 PLUGWIRE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(plugwirec PRIVATE plugwire_runtime ICU::uc ICU::data m)
+target_include_directories(plugwire_compiler PUBLIC . PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_definitions(plugwire_compiler PRIVATE _XOPEN_SOURCE=700
+                                                     PLUGWIRE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(plugwire_compiler PUBLIC plugwire_runtime PRIVATE ICU::uc ICU::data m)
+# The end of an empty LIST is NULL + 0, which C++ and C2y define, and which only clang reports.
+target_compile_options(plugwire_compiler PRIVATE $<$<C_COMPILER_ID:Clang>:-fno-sanitize=pointer-overflow>)
 add_subdirectory(diff)
+
+add_executable(plugwirec main.c)
+target_compile_definitions(plugwirec PRIVATE PLUGWIRE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(plugwirec PRIVATE plugwire_compiler)
 
 if(PLUGWIRE_TESTS)
   plugwire_generate(notes_v1 tests/notes notes_v1)

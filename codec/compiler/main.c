@@ -8,7 +8,7 @@
 
 static const char help[] =
     "usage: plugwirec generate SOURCE -o DIR [--prefix P] [--standalone] [--tool]\n"
-    "                          [--depfile FILE]\n"
+    "                          [--fuzzer] [--depfile FILE]\n"
     "       plugwirec validate SOURCE [--type NAME | --from host|plugin] [--format text|json]\n"
     "                          [--max-size BYTES] [--max-depth N] FILE...\n"
     "       plugwirec diff OLD NEW [--upgrade any|host-first|plugin-first]\n"
@@ -19,7 +19,8 @@ static const char help[] =
     "       plugwirec samples SOURCE [--type NAME]\n"
     "       plugwirec docs SOURCE [--type NAME]\n"
     "\n"
-    "  generate   write a C codec; --standalone adds the runtime, and --tool a main\n"
+    "  generate   write a C codec; --standalone adds the runtime, --tool a main,\n"
+    "             and --fuzzer a libFuzzer target with its dictionary and seeds\n"
     "  validate   check values; FILE is JSON Lines if it is -, .jsonl or .ndjson\n"
     "  diff       prove a change compatible, or show a message that it breaks\n"
     "  samples    print valid and invalid test vectors, as JSON Lines\n"
@@ -35,7 +36,7 @@ static const char help[] =
     "example: echo '[\"command\",{}]' | plugwirec validate schemas/codehydra/v1 --from host -\n";
 
 static const char common_flags[] = "--draft --ref-root --assert-formats";
-static const char switches[] = "--assert-formats --strict --standalone --tool";
+static const char switches[] = "--assert-formats --strict --standalone --tool --fuzzer";
 
 typedef struct command {
     const char *name;
@@ -44,7 +45,7 @@ typedef struct command {
 } command;
 
 static const command commands[] = {
-    {"generate", "-o --prefix --standalone --tool --depfile", run_generate},
+    {"generate", "-o --prefix --standalone --tool --fuzzer --depfile", run_generate},
     {"validate", "--type --from --format --max-size --max-depth", run_validate},
     {"diff", "--upgrade --direction --against --format --strict --accept --type --budget",
      run_diff},
@@ -105,6 +106,7 @@ static exit_code set_option(options *given, plw_str flag, const char *value) {
         {"--upgrade", &given->upgrade},   {"--direction", &given->direction},
         {"--against", &given->against},   {"--strict", &given->strict},
         {"--accept", &given->accept},     {"--budget", &given->budget},
+        {"--fuzzer", &given->fuzzer},
     };
     for (size_t i = 0; i < COUNT_OF(slots); i++)
         if (is_word(flag, slots[i].flag))

@@ -21,6 +21,7 @@ typedef struct options {
     const char *depfile;
     const char *standalone;
     const char *tool;
+    const char *fuzzer;
     const char *type;
     const char *from;
     const char *format;

@@ -111,8 +111,10 @@ exit_code run_generate(const options *given) {
     if (given->tool)
         PUSH(files,
              ((output){format("%s/%s_tool.c", given->output, name), emit_tool(shapes, name)}));
+    if (given->fuzzer)
+        add_fuzzer_files(&files, shapes, given->output, name);
     if (given->standalone)
-        add_runtime_files(&files, given->output, given->tool != NULL);
+        add_runtime_files(&files, given->output, given->tool != NULL, given->fuzzer != NULL);
     plw_str rule = dependency_rule(input, files.items[0].path);
     if (given->depfile)
         PUSH(files, ((output){given->depfile, rule}));

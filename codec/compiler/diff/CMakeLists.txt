@@ -1,7 +1,7 @@
 find_path(GMP_INCLUDE_DIR gmp.h REQUIRED)
 find_library(GMP_LIBRARY gmp REQUIRED)
 
-target_sources(plugwirec PRIVATE
+target_sources(plugwire_compiler PRIVATE
   against.c command.c git.c
   logic/arrays.c logic/budget.c logic/evaluate.c logic/formula.c logic/items.c logic/language.c
   logic/numbers.c logic/objects.c logic/search.c logic/simplify.c logic/strings.c logic/values.c
@@ -11,5 +11,5 @@ target_sources(plugwirec PRIVATE
   report/github.c report/json.c report/markdown.c report/text.c report/wording.c
   rules/arity.c rules/compare.c rules/exceptions.c rules/findings.c rules/flow.c rules/messages.c
   rules/settings.c rules/versions.c)
-target_include_directories(plugwirec SYSTEM PRIVATE "${GMP_INCLUDE_DIR}")
-target_link_libraries(plugwirec PRIVATE "${GMP_LIBRARY}")
+target_include_directories(plugwire_compiler SYSTEM PRIVATE "${GMP_INCLUDE_DIR}")
+target_link_libraries(plugwire_compiler PRIVATE "${GMP_LIBRARY}")

@@ -17,7 +17,10 @@ typedef struct output {
 
 typedef LIST(output) output_list;
 
-void add_runtime_files(output_list *files, const char *folder, bool with_tool);
+void add_runtime_files(output_list *files, const char *folder, bool with_tool, bool with_fuzzer);
+/* NAME_fuzzer.c, NAME_fuzzer.dict and NAME_fuzzer_seeds/. */
+void add_fuzzer_files(output_list *files, const model *shapes, const char *folder,
+                      const char *name);
 
 /* The parts of the header. */
 void emit_banner(code *out, const model *shapes);
@@ -65,6 +68,8 @@ const char *string_rule(tables *state, const plw_string_rule *rule);
 const char *emit_pattern(tables *state, const plw_pattern *pattern);
 /* Emits a static array and returns its name; "NULL" for an empty one. */
 const char *emit_array(tables *state, const char *type, const char *const *items, size_t count);
+/* These schemas, of which any may be NULL, and all that they lead to. */
+void emit_schemas(tables *state, schema_list roots);
 void emit_schema_tables(tables *state, const model *shapes);
 
 /* A message's place among the values of the protocol's tag. */

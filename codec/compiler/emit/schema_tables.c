@@ -148,11 +148,8 @@ static void emit_schema(tables *state, const plw_schema *schema) {
     PUT(state->out, "};\n\n");
 }
 
-void emit_schema_tables(tables *state, const model *shapes) {
-    for (size_t i = 0; i < shapes->shapes.count; i++) {
-        need(state, shapes->shapes.items[i]->guard);
-        need(state, shapes->shapes.items[i]->branches);
-    }
+void emit_schemas(tables *state, schema_list roots) {
+    need_all(state, roots);
     for (size_t i = 0; i < state->schemas.count; i++) {
         need_all(state, applied_in_place(state->schemas.items[i]));
         need_all(state, applied_inside(state->schemas.items[i]));
@@ -161,4 +158,13 @@ void emit_schema_tables(tables *state, const model *shapes) {
     }
     for (size_t i = 0; i < state->schemas.count; i++)
         emit_schema(state, state->schemas.items[i]);
+}
+
+void emit_schema_tables(tables *state, const model *shapes) {
+    schema_list roots = {0};
+    for (size_t i = 0; i < shapes->shapes.count; i++) {
+        PUSH(roots, shapes->shapes.items[i]->guard);
+        PUSH(roots, shapes->shapes.items[i]->branches);
+    }
+    emit_schemas(state, roots);
 }

@@ -38,13 +38,14 @@ static plw_str relocated(const char *path, const char *text) {
     return buffer_str(&out);
 }
 
-void add_runtime_files(output_list *files, const char *folder, bool with_tool) {
+void add_runtime_files(output_list *files, const char *folder, bool with_tool, bool with_fuzzer) {
     for (size_t i = 0; i < COUNT_OF(runtime); i++) {
         plw_str path = plw_str_from(runtime[i].path);
         bool is_header = take_prefix(&path, "include/");
         take_prefix(&path, "runtime/");
-        const char *name = format("%s%s", is_header ? "" : "plw_", path.data);
-        if (with_tool || !strstr(name, "tool."))
+        const char *prefix = take_prefix(&path, "fuzzing/") ? "plw_fuzz_" : "plw_";
+        const char *name = format("%s%s", is_header ? "" : prefix, path.data);
+        if ((with_tool || !strstr(name, "tool.")) && (with_fuzzer || !strstr(name, "fuzz")))
             PUSH(*files, ((output){format("%s/%s", folder, name),
                                    relocated(name, (const char *)runtime[i].bytes)}));
     }

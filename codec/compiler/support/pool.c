@@ -67,6 +67,13 @@ void pool_own(void *object, size_t size) {
     PUSH(owned, ((region){object, size}));
 }
 
+void pool_cache(plw_map **cache) {
+    if (!*cache) {
+        *cache = pool_map();
+        pool_own(cache, sizeof *cache);
+    }
+}
+
 void pool_release(void) {
     for (size_t i = 0; i < owned.count; i++)
         memset(owned.items[i].start, 0, owned.items[i].size);

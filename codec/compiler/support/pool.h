@@ -35,6 +35,8 @@ void pool_map_put(plw_map *map, plw_str key, const void *value);
 bool pool_map_add(plw_map *map, plw_str key);
 /* Has pool_release zero a static object, such as a cache, that points into the pool. */
 void pool_own(void *object, size_t size);
+/* Gives a static pointer a map if it has none, and has pool_release zero it. */
+void pool_cache(plw_map **cache);
 void pool_release(void);
 
 _Noreturn void out_of_memory(void);

@@ -17,6 +17,8 @@ static const char *used_up;
 
 void budget_set(uint64_t steps) {
     allowance = steps;
+    spent = 0;
+    used_up = NULL;
 }
 
 void budget_renew(void) {

@@ -8,6 +8,7 @@
 
 #define DEFAULT_BUDGET 10000000
 
+/* Begins a run. */
 void budget_set(uint64_t steps);
 /* Begins a question. */
 void budget_renew(void);

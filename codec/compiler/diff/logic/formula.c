@@ -32,8 +32,9 @@ static const formula *intern(formula made, plw_str detail) {
     static buffer key;
     uint64_t head[] = {made.op * KIND_COUNT + made.kind, made.index, made.least,
                        made.inner ? made.inner->id : 0};
-    if (!known_formulas)
-        known_formulas = pool_map();
+    pool_cache(&known_formulas);
+    if (!key.data)
+        pool_own(&key, sizeof key);
     key.size = 0;
     buffer_add(&key, PLW_KEY_OF(head));
     buffer_add(&key, detail);
@@ -52,8 +53,10 @@ static const formula *conjunction(formula_list parts) {
 
 const formula *f_true(void) {
     static const formula *always;
-    if (!always)
+    if (!always) {
         always = conjunction((formula_list){0});
+        pool_own(&always, sizeof always);
+    }
     return always;
 }
 
@@ -162,6 +165,8 @@ static int by_value(const void *left, const void *right) {
 /* They are all of one kind. */
 static const formula *listed(value_list values) {
     static buffer texts;
+    if (!texts.data)
+        pool_own(&texts, sizeof texts);
     texts.size = 0;
     qsort(values.items, values.count, sizeof *values.items, by_value);
     for (size_t i = 0; i < values.count; i++) {
@@ -244,8 +249,7 @@ const formula *f_repeats(void) {
 
 const plw_value *name_value(plw_str name) {
     static plw_map *names;
-    if (!names)
-        names = pool_map();
+    pool_cache(&names);
     plw_value *found = plw_map_get(names, name);
     if (!found) {
         found = NEW(plw_value);

@@ -38,8 +38,7 @@ const plw_pattern *language_narrowed(const plw_pattern *within, const plw_patter
     static const plw_pattern too_large;
     static plw_map *known;
     uintptr_t key[] = {(uintptr_t)within, (uintptr_t)pattern, matching};
-    if (!known)
-        known = pool_map();
+    pool_cache(&known);
     const plw_pattern *both = plw_map_get(known, PLW_KEY_OF(key));
     if (!both) {
         both = matching ? pattern : pattern_inverse(pattern);
@@ -84,8 +83,7 @@ static void add_row(language *texts, const uint8_t *row) {
 
 static language *language_of(const plw_pattern *pattern) {
     static plw_map *known;
-    if (!known)
-        known = pool_map();
+    pool_cache(&known);
     language *texts = plw_map_get(known, PLW_KEY_OF(pattern));
     if (!texts) {
         texts = NEW(language);

@@ -55,8 +55,7 @@ static application_list find_applications(view *seen, const plw_schema *schema) 
 
 application_list applications_of(view *seen, const plw_schema *schema) {
     static plw_map *known;
-    if (!known)
-        known = pool_map();
+    pool_cache(&known);
     uintptr_t key[] = {(uintptr_t)schema, (uintptr_t)seen, seen ? seen->family->revision : 0};
     application_list *found = plw_map_get(known, PLW_KEY_OF(key));
     if (!found) {

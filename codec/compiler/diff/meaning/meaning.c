@@ -34,8 +34,7 @@ static const formula *meaning_of_view(view *seen) {
 
 const formula *meaning_of(const plw_schema *schema) {
     static plw_map *plain_views;
-    if (!plain_views)
-        plain_views = pool_map();
+    pool_cache(&plain_views);
     schema = first_twin(schema);
     view *plain = plw_map_get(plain_views, PLW_KEY_OF(schema));
     if (!plain) {

@@ -86,8 +86,7 @@ static schema_list in_order(schema_list given) {
 const place *place_of(side_schemas schemas) {
     static plw_map *known;
     buffer key = {0};
-    if (!known)
-        known = pool_map();
+    pool_cache(&known);
     for (side whose = 0; whose < SIDE_COUNT; whose++) {
         schema_list own = schemas.of[whose] = in_order(schemas.of[whose]);
         buffer_add(&key, PLW_KEY_OF(own.count));

@@ -36,8 +36,7 @@ typedef struct cases {
 /* A schema that applies only to the values that satisfy it, as that of `contains` does. */
 static const plw_schema *where_it_fits(const plw_schema *schema) {
     static plw_map *known;
-    if (!known)
-        known = pool_map();
+    pool_cache(&known);
     node *wrapper = plw_map_get(known, PLW_KEY_OF(schema));
     if (!wrapper) {
         wrapper = NEW(node);

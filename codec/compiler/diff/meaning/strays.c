@@ -26,8 +26,7 @@ static const formula *declares_none(const plw_schema *schema) {
     static plw_map *known;
     if (!schema || schema->property_count || schema->required_count)
         return schema ? f_false() : f_true();
-    if (!known)
-        known = pool_map();
+    pool_cache(&known);
     const formula *found = plw_map_get(known, PLW_KEY_OF(schema));
     if (found)
         return found;
@@ -85,8 +84,7 @@ static const formula *strays_inside(void *user, step_kind step, const place *inn
     (void)step;
     if (!inner)
         return f_false();
-    if (!known)
-        known = pool_map();
+    pool_cache(&known);
     const formula *found = plw_map_get(known, PLW_KEY_OF(inner));
     if (!found) {
         found = f_later(strays_at, (void *)inner);

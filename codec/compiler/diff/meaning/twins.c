@@ -131,8 +131,7 @@ static size_t refine(candidate_list all) {
 void find_twins(const graph *a, const graph *b) {
     candidate_list all = {0};
     plw_map *by_keywords = pool_map();
-    if (!candidates)
-        candidates = pool_map();
+    pool_cache(&candidates);
     enrol(&all, by_keywords, a);
     enrol(&all, by_keywords, b);
     for (size_t i = 0; i < all.count; i++)

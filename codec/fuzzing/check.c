@@ -1,0 +1,47 @@
+/* Taking an input apart, and reporting a broken invariant. */
+#include "plugwire/internal/fuzzing.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MOST_SHOWN 2000
+
+_Noreturn void plw_fuzz_fail(const char *invariant, plw_str detail) {
+    fprintf(stderr, "plugwire: broken invariant: %s\n  ", invariant);
+    for (size_t i = 0; i < detail.size && i < MOST_SHOWN; i++) {
+        unsigned char byte = (unsigned char)detail.data[i];
+        fprintf(stderr, byte >= ' ' && byte <= '~' ? "%c" : "\\x%02x", byte);
+    }
+    fputc('\n', stderr);
+    abort();
+}
+
+plw_str plw_fuzz_take(plw_str *text, char separator) {
+    const char *found = text->size ? memchr(text->data, separator, text->size) : NULL;
+    plw_str taken = {text->data, found ? (size_t)(found - text->data) : text->size};
+    size_t skipped = taken.size + (found != NULL);
+    if (skipped)
+        *text = (plw_str){text->data + skipped, text->size - skipped};
+    return taken;
+}
+
+bool plw_fuzz_take_word(plw_str *line, plw_str word) {
+    if (line->size <= word.size || line->data[word.size] != ' ' ||
+        memcmp(line->data, word.data, word.size) != 0)
+        return false;
+    *line = (plw_str){line->data + word.size + 1, line->size - word.size - 1};
+    return true;
+}
+
+plw_str plw_fuzz_copy(plw_str text) {
+    char *copy = malloc(text.size ? text.size : 1);
+    PLW_REQUIRE(copy, "the harness has memory", PLW_STR(""));
+    if (text.size)
+        memcpy(copy, text.data, text.size);
+    return (plw_str){copy, text.size};
+}
+
+void plw_fuzz_release(plw_str copy) {
+    free((void *)copy.data);
+}

@@ -1,0 +1,1 @@
+"""What scripts/fuzz runs. It needs only the standard library."""
