@@ -12,6 +12,7 @@ from pathlib import Path
 
 # By processor time, one input may take this long. libFuzzer can only watch the wall clock.
 SLOWEST_INPUT_SECONDS = 25
+INTERRUPTED = 72
 KEPT_LINES = 400
 STATUS = re.compile(r"#(\d+)\s+\w+(?:\s+cov: (\d+))?")
 EXECUTED = re.compile(r"stat::number_of_executed_units: (\d+)")
@@ -66,8 +67,6 @@ class Engine:
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
                 env=self.environment | ({"LLVM_PROFILE_FILE": str(profile)} if profile else {}),
-                # Or a Ctrl-C would reach it, and look like a finding.
-                start_new_session=True,
             )
             self.running.add(process.pid)
         assert process.stderr
@@ -89,6 +88,8 @@ class Engine:
             self.running.remove(process.pid)
         _, status_word, usage = os.wait4(process.pid, 0)
         process.returncode = result.exit_code = os.waitstatus_to_exitcode(status_word)
+        # A Ctrl-C may reach the program before it reaches us.
+        self.interrupted |= result.exit_code in (-signal.SIGINT, INTERRUPTED)
         result.cpu_seconds = usage.ru_utime + usage.ru_stime
         result.output = "".join(lines)
         return result

@@ -46,8 +46,8 @@ const source *load_from(plw_str input, bool last) {
     mkdir(scratch_path(folder), 0700);
     save(line_of(input, "other", last), folder, "b.json");
     const char *schema = save(line_of(input, "schema", last), folder, "a.json");
-    const char *protocol = save(manifest, folder, "protocol.json");
-    const char *path = format("%s", scratch_path(manifest.data ? protocol : schema));
+    const char *declaration = save(manifest, folder, "protocol.json");
+    const char *path = format("%s", scratch_path(manifest.data ? declaration : schema));
 
     capture_begin();
     const source *loaded = source_load(path, &options);
