@@ -15,8 +15,8 @@ typedef struct tally {
 
 static bool count_violation(void *user, const plw_violation *violation) {
     tally *counted = user;
-    plw_status code = violation->fault->code;
-    counted->is_past_limit |= code == PLW_ERR_LIMIT || code == PLW_ERR_MEMORY;
+    plw_status status = violation->fault->code;
+    counted->is_past_limit |= status == PLW_ERR_LIMIT || status == PLW_ERR_MEMORY;
     return ++counted->violations < 1000;
 }
 
@@ -50,7 +50,7 @@ static void check_shortcuts(const plw_schema *schema, const plw_value *value, bo
 }
 
 static void check_value(const plw_schema *schema, const plw_value *value, plw_str input) {
-    _Alignas(8) char buffer[512];
+    _Alignas(8) char memory[512];
     plw_arena small;
     tally roomy = {0};
     tally cramped = {0};
@@ -61,7 +61,7 @@ static void check_value(const plw_schema *schema, const plw_value *value, plw_st
         return;
     PLW_REQUIRE(valid == plw_validate(schema, value, NULL, NULL),
                 "the verdict is the same with a report and without", input);
-    plw_arena_init_buffer(&small, buffer, plw_hash(input) % sizeof buffer);
+    plw_arena_init_buffer(&small, memory, plw_hash(input) % sizeof memory);
     PLW_REQUIRE(valid == plw_validate_in(&small, schema, value, count_violation, &cramped) ||
                     cramped.is_past_limit,
                 "a small arena gives the same verdict, or says that it is exhausted", input);
