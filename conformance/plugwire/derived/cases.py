@@ -81,7 +81,7 @@ async def _offer(talk: Conversation, name: str, value: Any, pause: float) -> boo
         await _anew(talk, value if name == talk.stock.greeting else None)
     if name != talk.stock.greeting:
         talk.refusals.clear()
-        request = talk.send(value)
+        request = talk.send(value, keeps_id=True)
         if ledger.needs_answer(talk.protocol, name):
             await talk.until(talk.reply_seconds, lambda: request.answer or talk.refusals)
             is_cut = talk.channel.ending.ended and not talk.stock.ends(name)

@@ -106,12 +106,12 @@ class Conversation:
 
     # Sending
 
-    def _with_fresh_id(self, name: str, value: Any) -> Any:
+    def _with_fresh_id(self, name: str, value: Any, keeps_id: bool) -> Any:
         """A receiver may drop a request whose id it has seen."""
         if not self.protocol.id or not self.stock.has_id(name):
             return value
         id = pointer.get(value, self.protocol.id)
-        if id is None or dumps(id) in self._ids:
+        if not keeps_id or (id is not None and dumps(id) in self._ids):
             number = next(self._numbers)
             uuid = f"00000000-0000-4000-8000-{number:012}"
             shaped = (uuid, f"plugwire-{number}", number, str(number))
@@ -119,11 +119,12 @@ class Conversation:
         self._ids.add(dumps(pointer.get(value, self.protocol.id)))
         return value
 
-    def send(self, value: Any, *, asks: bool | None = None) -> Message:
+    def send(self, value: Any, *, asks: bool | None = None, keeps_id: bool = False) -> Message:
+        """A request gets an ordinary id, unless it `keeps_id` and that is new."""
         name = self.protocol.name_of(value)
         declared = self.protocol.messages.get(name or "", {})
         if name and self.protocol.binding != "stdio" and ledger.needs_answer(self.protocol, name):
-            value = self._with_fresh_id(name, value)
+            value = self._with_fresh_id(name, value, keeps_id)
         message = self.channel.wrap(value, asks="reply" in declared if asks is None else asks)
         message.is_judged = bool(name and declared and self.stock.is_valid(name, message.value))
         return self._write(message, dumps(message.value))

@@ -41,6 +41,8 @@ class AttachedScene(Scene):
         raise Skip(_FRESH)
 
     async def open(self) -> None:
+        if self.case.fresh:
+            raise Skip(_FRESH)
         self._skip_unless_offered()
         self._make_folder()
         self.port = self._resident.port
@@ -68,7 +70,7 @@ class AttachedScene(Scene):
         wire: asyncio.StreamReader | None = None,
     ) -> Testee:
         """Gives a testee without a process, which prints nothing and never ends."""
-        if env or self.testee or not self._is_launching:
+        if env or self.testee or not self._is_launching or port_text != str(self.port):
             raise Skip(_FRESH)
         self.testee = Testee(None, lambda: None)
         if not self._resident.is_active:

@@ -30,6 +30,7 @@ class Case:
     over: tuple[str, ...] = ()
     transport: str = ""
     """The one of `over` that this copy of the case uses."""
+    fresh: bool = False
     counterpart: Callable[["Scene"], Any] | None = None
     """Makes its argument, in place of its suite's."""
 
@@ -43,18 +44,23 @@ class Case:
 
 
 def case(
-    *, covers: Sequence[str], needs: Sequence[str] = (), waits: float = 0, over: Sequence[str] = ()
+    *,
+    covers: Sequence[str],
+    needs: Sequence[str] = (),
+    waits: float = 0,
+    over: Sequence[str] = (),
+    fresh: bool = False,
 ) -> Callable[[Body], Case]:
     """Makes a case of an async function, which gets the runner's side of the conversation.
 
     `needs` names the driver's actions and events that it cannot do without. `waits` is about how
     many seconds it spends on the protocol's timers. In a profile with several transports, it is run
-    once for each of `over`.
+    once for each of `over`. A `fresh` case needs a testee without a past, or changes it for good.
     """
 
     def declare(body: Body) -> Case:
         name = body.__name__.replace("_", "-")
-        return Case(name, body, tuple(covers), tuple(needs), waits, over=tuple(over))
+        return Case(name, body, tuple(covers), tuple(needs), waits, over=tuple(over), fresh=fresh)
 
     return declare
 

@@ -53,7 +53,7 @@ async def preview_is_built(desktop: Desktop) -> None:
         raise Broken("HS-TOKEN", f"Unix seconds after {began:.0f}", shown(first["expires_at"]))
 
 
-@case(covers=["HS-PREVIEW-TIME"], waits=32, over=BOTH)
+@case(covers=["HS-PREVIEW-TIME"], waits=32, over=BOTH, fresh=True)
 async def status_has_the_last_preview(desktop: Desktop) -> None:
     """One status comes before the first preview, and one after it."""
     session = await _start_with_project(desktop)
@@ -93,7 +93,7 @@ async def _hold_builds(desktop: Desktop, **options: int) -> tuple[Path, Path]:
     return begun, go
 
 
-@case(covers=["HS-BUSY-PONG"], needs=["set_preview_command"], over=BOTH)
+@case(covers=["HS-BUSY-PONG"], needs=["set_preview_command"], over=BOTH, fresh=True)
 async def slow_build_delays_no_pong(desktop: Desktop) -> None:
     """A build lasts until the runner has had its pongs, on that connection and on another."""
     session = await _start_with_project(desktop)
@@ -111,7 +111,9 @@ async def slow_build_delays_no_pong(desktop: Desktop) -> None:
         raise Broken("HS-PREVIEW", "`preview_ready`", shown(reply))
 
 
-@case(covers=["HS-PREVIEW", "HS-BUILD-TIMEOUT"], needs=["set_preview_command"], over=BOTH)
+@case(
+    covers=["HS-PREVIEW", "HS-BUILD-TIMEOUT"], needs=["set_preview_command"], over=BOTH, fresh=True
+)
 async def failed_build_is_an_error(desktop: Desktop) -> None:
     """One build exits with 1, and one never ends."""
     session = await _start_with_project(desktop)
