@@ -98,9 +98,11 @@ def _add_case(folder: Folder, written: Written, known: Mapping[str, Any], path: 
         folder.requirements[own.id] = own
     for each in covers:
         rule = folder.requirements.get(each) or known.get(each)
-        if rule is None or written.role not in rule.roles:
-            hint = "" if rule else suggestion(each, [*folder.requirements, *known])
-            raise UsageError(f"{path}: {name} covers {each}, which binds no {written.role}{hint}")
+        if rule is None:
+            hint = suggestion(each, [*folder.requirements, *known])
+            raise UsageError(f"{path}: {name} covers {each}, which {SPEC} does not state{hint}")
+        if written.role not in rule.roles:
+            raise UsageError(f"{path}: {name} covers {each}, which binds no {written.role}")
 
     async def body(talk: Conversation) -> None:
         await talk.start()

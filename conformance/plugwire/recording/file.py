@@ -101,7 +101,9 @@ def read(path: Path, protocol: Protocol) -> Iterator[Entry]:
     if not isinstance(head, dict) or "format" not in head or "binding" not in head:
         raise UsageError(f"{path}:{number}: this is no transcript of `plugwire record`")
     if not strict_json.same(head["format"], FORMAT):
-        raise UsageError(f"{path}: it has format {head['format']}, and this version reads {FORMAT}")
+        raise UsageError(
+            f"{path}: it has format {head['format']!r}, and this version reads {FORMAT}"
+        )
     if head["binding"] != protocol.binding:
         own = f"{protocol.name} is on {protocol.binding}"
         raise UsageError(f"{path}: it was recorded on {head['binding']}, and {own}")
