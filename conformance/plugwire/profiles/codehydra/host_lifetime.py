@@ -41,7 +41,7 @@ async def _start_editor(host: CommandHost) -> tuple[str, Inbox[str]]:
     return found, reports
 
 
-@case(covers=["CH-EDITOR-PORT"], needs=["start_editor"])
+@case(covers=["CH-EDITOR-PORT"], needs=["start_editor"], fresh=True)
 async def editor_is_told_the_port(host: CommandHost) -> None:
     """The host starts an editor, which reports the variable to the runner."""
     await host.launch()
@@ -81,7 +81,7 @@ async def shutdown_dismisses_nobody(host: CommandHost) -> None:
         raise Broken("CH-SHUTDOWN-INVITES", "a close without DISCONNECT", str(dismissal))
 
 
-@case(covers=["CH-EDITOR-FIRST"], needs=["shutdown", "start_editor"])
+@case(covers=["CH-EDITOR-FIRST"], needs=["shutdown", "start_editor"], fresh=True)
 async def editor_stops_before_the_connections(host: CommandHost) -> None:
     """The editor takes a second to end. It has done so when the plugin's connection closes."""
     link = await host.start()

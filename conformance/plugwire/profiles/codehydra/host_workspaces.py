@@ -185,7 +185,7 @@ async def symbolic_link_is_another_workspace(host: CommandHost) -> None:
     )
 
 
-@case(covers=["CH-PATH-WINDOWS"], needs=["set_path_style"])
+@case(covers=["CH-PATH-WINDOWS"], needs=["set_path_style"], fresh=True)
 async def windows_paths_are_folded(host: CommandHost) -> None:
     """Under the Windows style, drives and shares are spelt with either separator and any case."""
     await host.launch()

@@ -19,7 +19,7 @@ async def connects_with_its_auth(plugin: Plugin) -> None:
     await plugin.start()
 
 
-@case(covers=["CH-PORT"])
+@case(covers=["CH-PORT"], fresh=True)
 async def port_is_read_at_each_start(plugin: Plugin) -> None:
     """The plugin is started twice on one workspace, and the port has changed in between."""
     await launch.run_once_elsewhere(plugin.scene, "CH-PORT")

@@ -101,11 +101,12 @@ class ServingHost(CommandHost):
         link = await self.join_as(path)
         await link.settled()
         if not (await self.ask(link, GET_METADATA.event))["success"]:
-            raise Skip(
-                "needs a host that serves the workspace in PLUGWIRE_WORKSPACE and its siblings"
-            )
+            raise Skip(f"needs a host that serves calls for the workspace {path}")
         return link
 
-    async def start_serving(self) -> HostLink:
-        await self.launch()
-        return await self.join_served(self.scene.workspace)
+    async def start_acking(self) -> HostLink:
+        """Joins as a workspace that does not exist, so that no call can delete a real one."""
+        link = await self.start()
+        await link.settled()
+        await self.ask(link, GET_METADATA.event)
+        return link

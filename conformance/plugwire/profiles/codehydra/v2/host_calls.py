@@ -8,8 +8,7 @@ from plugwire.bindings.socketio.packets import Kind, compose
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
-from plugwire.profiles.codehydra.dialect import AWKWARD_STRINGS
-from plugwire.profiles.codehydra.host import failure, success
+from plugwire.profiles.codehydra.host import WORKSPACE, failure, success
 from plugwire.profiles.codehydra.v2.dialect import (
     CALLS,
     CREATE,
@@ -35,8 +34,7 @@ _WITH_ARGUMENT = [each for each in CALLS if each.request is not None]
 async def every_valid_call_is_acked(host: ServingHost) -> None:
     """Each valid vector of each call gets one valid ack, be it a success or a failure."""
     by_call = [host.scene.vectors(each.name, valid=True) for each in CALLS]
-    link = await host.start()
-    await link.settled()
+    link = await host.start_acking()
     for vectors in by_call:
         for id, vector in [(host.emit(link, each.text), each) for each in vectors]:
             await host.ack(link, id, vector.type, "CH-SERVE", vector.text)
@@ -64,8 +62,7 @@ async def _expect_ack(host: ServingHost, link: HostLink, id: int, name: str, res
 @case(covers=["CH-RELAY"], needs=_APPLICATION)
 async def calls_reach_the_application(host: ServingHost) -> None:
     """The application answers each call with a success and with a failure, and gets both notes."""
-    link = await host.start()
-    await link.settled()
+    link = await host.start_acking()
     for sample in RELAYED_CALLS:
         for result in (sample.result, failure("the disk is on fire")):
             host.results[sample.name] = result
@@ -108,7 +105,8 @@ async def _refused(host: ServingHost, link: HostLink, name: str, text: str) -> s
 async def invalid_call_gets_a_failure(host: ServingHost) -> None:
     """Each invalid vector of each call's argument is acked with a failure, and has no effect."""
     texts = {each.name: wrong_arguments(host.scene, each.name) for each in _WITH_ARGUMENT}
-    link = await host.start_serving()
+    await host.launch()
+    link = await host.join_served(WORKSPACE)
     before = await host.ask(link, GET_METADATA.event)
     for name, each in texts.items():
         for text in each:
@@ -123,7 +121,7 @@ async def invalid_call_gets_a_failure(host: ServingHost) -> None:
 @case(covers=["CH-POINTER"])
 async def failure_names_the_place(host: ServingHost) -> None:
     """In each call one member is wrong. The error holds its pointer."""
-    link = await host.start_serving()
+    link = await host.start_acking()
     for sample, member, value in (
         (SET_METADATA, "key", "ends-in-"),
         (SET_METADATA, "value", 7),
@@ -142,7 +140,7 @@ async def failure_names_the_place(host: ServingHost) -> None:
 @case(covers=["CH-ARITY"])
 async def missing_argument_is_acked(host: ServingHost) -> None:
     """Each call lacks its argument, so that a library passes the ack in its place."""
-    link = await host.start_serving()
+    link = await host.start_acking()
     for sample in _WITH_ARGUMENT:
         result = await host.ask(link, [sample.name], "CH-ARITY")
         if result["success"] and sample not in (GET_STATUS, DELETE):
@@ -152,7 +150,7 @@ async def missing_argument_is_acked(host: ServingHost) -> None:
 @case(covers=["CH-ARITY"])
 async def extra_argument_is_acked(host: ServingHost) -> None:
     """Each call has one argument too many, which stands where a library would pass the ack."""
-    link = await host.start_serving()
+    link = await host.start_acking()
     for sample in CALLS:
         await host.ask(link, [*sample.event, {}], "CH-ARITY")
 
@@ -161,12 +159,17 @@ async def extra_argument_is_acked(host: ServingHost) -> None:
 async def call_without_an_ack_id_is_harmless(host: ServingHost) -> None:
     """Valid and invalid calls come without an ack id, and so do invalid notes."""
     notes = [text for name in (LOG, LIFECYCLE) for text in wrong_arguments(host.scene, name)]
-    link = await host.start_serving()
+    link = await host.start_acking()
     events: list[Any] = [GET_METADATA.event, GET_STATUS.event, [LOG], [LIFECYCLE], *notes]
     events += [[each.name, *wrong] for each in _WITH_ARGUMENT for wrong in ([], [7])]
     link.send(*(compose(Kind.EVENT, each) for each in events))
     await link.stays("CH-STRAY-CALL")
     await host.ask(link, GET_METADATA.event, "CH-STRAY-CALL")
+
+
+def _key(host: ServingHost) -> str:
+    """How the keys of this case start. A host may keep other entries."""
+    return f"plugwire{host.scene.suffix}"
 
 
 async def _set(host: ServingHost, link: HostLink, key: str, value: str | None) -> None:
@@ -176,29 +179,27 @@ async def _set(host: ServingHost, link: HostLink, key: str, value: str | None) -
 
 
 async def _expect_metadata(host: ServingHost, link: HostLink, rule: str, wanted: Line) -> None:
-    """A host may keep entries of its own."""
     result = await host.ask(link, GET_METADATA.event)
-    ours = (
-        {key: value for key, value in result.get("data", {}).items() if key.startswith("plugwire")}
-        if result["success"]
-        else None
-    )
-    if not same(ours, wanted):
+    entries = result["data"].items() if result["success"] else ()
+    ours = {key: value for key, value in entries if key.startswith(_key(host))}
+    if not result["success"] or ours != wanted:
         raise Broken(rule, f"metadata with {dumps(wanted)}", dumps(result))
 
 
 @case(covers=["CH-METADATA"])
 async def metadata_is_set_changed_and_removed(host: ServingHost) -> None:
     """Entries are set and replaced, one by an empty text. One is removed twice."""
-    link = await host.start_serving()
+    await host.launch()
+    link = await host.join_served(host.scene.workspace)
+    short = _key(host)
     wanted: Line = {}
     for key, value in (
-        ("plugwire", "first"),
-        ("plugwire.tags.in-review", AWKWARD_STRINGS[2]),
-        ("plugwire".ljust(64, "x"), "longest key"),
-        ("plugwire", ""),
-        ("plugwire", None),
-        ("plugwire", None),
+        (short, "first"),
+        (f"{short}.tags.in-review", 'é🔌 "\\ two'),
+        (short.ljust(64, "x"), "longest key"),
+        (short, ""),
+        (short, None),
+        (short, None),
     ):
         await _set(host, link, key, value)
         wanted = {name: text for name, text in (wanted | {key: value}).items() if text is not None}
@@ -208,16 +209,17 @@ async def metadata_is_set_changed_and_removed(host: ServingHost) -> None:
 @case(covers=["CH-METADATA-OWN"])
 async def metadata_belongs_to_the_workspace(host: ServingHost) -> None:
     """Two workspaces set the same key. One's plugin goes, and rejoins under another spelling."""
-    sibling = host.scene.folder / "sibling"
+    key, sibling = _key(host), host.scene.folder / "sibling"
     sibling.mkdir()
-    first = await host.start_serving()
+    await host.launch()
+    first = await host.join_served(host.scene.workspace)
     second = await host.join_served(str(sibling))
-    await _set(host, first, "plugwire", "first")
-    await _expect_metadata(host, first, "CH-METADATA", {"plugwire": "first"})
+    await _set(host, first, key, "first")
+    await _expect_metadata(host, first, "CH-METADATA", {key: "first"})
     await _expect_metadata(host, second, "CH-METADATA-OWN", {})
-    await _set(host, second, "plugwire", "second")
+    await _set(host, second, key, "second")
     first.socket.wire.cut()
     await second.stays("CH-METADATA-OWN")
     first = await host.join_served(host.scene.workspace + os.sep)
-    await _expect_metadata(host, first, "CH-METADATA-OWN", {"plugwire": "first"})
-    await _expect_metadata(host, second, "CH-METADATA-OWN", {"plugwire": "second"})
+    await _expect_metadata(host, first, "CH-METADATA-OWN", {key: "first"})
+    await _expect_metadata(host, second, "CH-METADATA-OWN", {key: "second"})

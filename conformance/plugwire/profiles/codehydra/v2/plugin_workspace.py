@@ -21,6 +21,7 @@ _RESET = (
 
 
 async def _start_with(plugin: CallingPlugin, **changes: Any) -> PluginLink:
+    """For a fresh plugin, whose first `config` this is."""
     plugin.config = NEW_WORKSPACE | changes
     return await plugin.start_working()
 
@@ -50,7 +51,7 @@ async def _agent_terminal(plugin: CallingPlugin) -> Line:
     return terminal
 
 
-@case(covers=["CH-RESET"], needs=["command"])
+@case(covers=["CH-RESET"], needs=["command"], fresh=True)
 async def first_config_resets_the_layout(plugin: CallingPlugin) -> None:
     """The first `config` has `resetWorkspace` set."""
     await _start_with(plugin)
@@ -58,7 +59,7 @@ async def first_config_resets_the_layout(plugin: CallingPlugin) -> None:
         raise Broken("CH-RESET", f"{_CLOSE_EDITORS} is run", "it is not")
 
 
-@case(covers=["CH-RESET-ASKED"], needs=["command"])
+@case(covers=["CH-RESET-ASKED"], needs=["command"], fresh=True)
 async def reopened_workspace_keeps_its_layout(plugin: CallingPlugin) -> None:
     """The first `config` has an agent, and `resetWorkspace` is false."""
     await _start_with(plugin, resetWorkspace=False)
@@ -66,7 +67,7 @@ async def reopened_workspace_keeps_its_layout(plugin: CallingPlugin) -> None:
         raise Broken("CH-RESET-ASKED", "the layout is left alone", f"{run} is run")
 
 
-@case(covers=["CH-REQUEST-CHECK"], needs=["command"])
+@case(covers=["CH-REQUEST-CHECK"], needs=["command"], fresh=True)
 async def invalid_config_resets_nothing(plugin: CallingPlugin) -> None:
     """The first `config` has the string "false" for `resetWorkspace`."""
     await _start_with(plugin, resetWorkspace="false")
@@ -80,7 +81,7 @@ async def _reconnect(plugin: CallingPlugin, link: PluginLink) -> None:
     await plugin.comes_back("CH-RECONNECT")
 
 
-@case(covers=["CH-CONFIG-ONCE"], needs=["command"], waits=2)
+@case(covers=["CH-CONFIG-ONCE"], needs=["command"], waits=2, fresh=True)
 async def reconnection_repeats_no_reset(plugin: CallingPlugin) -> None:
     """The plugin reconnects, and again gets a `config` that has `resetWorkspace` set."""
     link = await _start_with(plugin)
@@ -96,7 +97,7 @@ async def reconnection_repeats_no_reset(plugin: CallingPlugin) -> None:
             raise Broken("CH-CONFIG-ONCE", "no second reset", f"{run} is run again")
 
 
-@case(covers=["CH-CONFIG-ONCE"], needs=["terminal"], waits=2)
+@case(covers=["CH-CONFIG-ONCE"], needs=["terminal"], waits=2, fresh=True)
 async def reconnection_starts_no_second_agent(plugin: CallingPlugin) -> None:
     """The plugin reconnects, and again gets a `config` that has an agent."""
     link = await _start_with(plugin)
@@ -106,7 +107,7 @@ async def reconnection_starts_no_second_agent(plugin: CallingPlugin) -> None:
         raise Broken("CH-CONFIG-ONCE", "one terminal for the agent", "a second")
 
 
-@case(covers=["CH-AGENT"], needs=["terminal"])
+@case(covers=["CH-AGENT"], needs=["terminal"], fresh=True)
 async def agent_gets_a_terminal(plugin: CallingPlugin) -> None:
     """The first `config` has an agent. Its terminal has each variable, an empty one too."""
     await _start_with(plugin)
@@ -115,7 +116,7 @@ async def agent_gets_a_terminal(plugin: CallingPlugin) -> None:
         raise Broken("CH-AGENT", f"a terminal with {dumps(wanted)}", f"one with {dumps(given)}")
 
 
-@case(covers=["CH-AGENT"], needs=["terminal"])
+@case(covers=["CH-AGENT"], needs=["terminal"], fresh=True)
 async def no_agent_gets_no_terminal(plugin: CallingPlugin) -> None:
     """The first `config` has variables, but its `agentType` is null."""
     await _start_with(plugin, agentType=None)
@@ -131,7 +132,7 @@ async def _expect_lifecycle(plugin: CallingPlugin, event: str) -> None:
         raise Broken("CH-LIFECYCLE", dumps(expected), str(note))
 
 
-@case(covers=["CH-LIFECYCLE"], needs=["terminal", "close_terminal"])
+@case(covers=["CH-LIFECYCLE"], needs=["terminal", "close_terminal"], fresh=True)
 async def host_is_told_of_the_agents_terminal(plugin: CallingPlugin) -> None:
     """The agent's terminal opens, stays for a while, and is closed by the user."""
     await _start_with(plugin)
@@ -158,7 +159,7 @@ async def shutdown_is_acked(plugin: CallingPlugin) -> None:
     await _shut_down(plugin, await plugin.start_working())
 
 
-@case(covers=["CH-RELEASE-TERMINALS"], needs=["terminal"])
+@case(covers=["CH-RELEASE-TERMINALS"], needs=["terminal"], fresh=True)
 async def shutdown_closes_the_terminals(plugin: CallingPlugin) -> None:
     """The host sends `shutdown` while the agent's terminal is open."""
     link = await _start_with(plugin)
