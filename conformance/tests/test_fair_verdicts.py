@@ -1,10 +1,36 @@
-"""No case passes for the wrong reason, and none is stricter than its rule."""
+"""No case passes for the wrong reason, hides its result, misses a packet, or is stricter than its
+rule."""
 
-import shutil
+import asyncio
+import socket
+import struct
+import sys
+from unittest.mock import Mock
 
 import pytest
-from mutants import mutant_of, mutate
+from mutants import catalogue, mutant_of, mutate, planting
+from plugwire import profiles
+from plugwire.bindings import http
 from support import EXTENSION, NODE_HOST, PEERS, RAW_PLUGIN, SERVER, judge
+
+KEPT_BY_REFUSING = {"listens-on-loopback-only", "is-local-only"}
+"""These ask only the system."""
+
+
+def raw_plugin(folder, old, new):
+    return planting.plant(catalogue.program_of("codehydra/raw-plugin"), [(old, new)], folder)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("manner", ["crashes", "refuses"])
+@pytest.mark.parametrize(("profile", "role"), catalogue.SUITES)
+def test_a_useless_testee_passes_nothing(tmp_path, profile, role, manner):
+    protocol = profiles.find(profile).protocol
+    about = [role, protocol.binding, protocol.discovery.get("port_env", ""), manner]
+    testee = ["--role", role, "--", sys.executable, "-S", PEERS / "useless.py", *about]
+    verdict = judge(tmp_path, "--start-timeout", 8, "--time-scale", 10, *testee, profile=profile)
+    passed = {name for name, outcome in verdict.outcomes.items() if outcome == "passed"}
+    assert verdict.code == 1 and passed <= KEPT_BY_REFUSING, verdict.output
 
 
 def test_a_host_that_refuses_everybody_passes_no_case_about_refusing(tmp_path):
@@ -26,14 +52,8 @@ def test_a_plugin_that_refuses_every_request_passes_no_case_about_taking_or_refu
 
 
 def test_a_plugin_that_crashes_after_joining_passes_nothing(tmp_path):
-    mutant = tmp_path / "mutant.py"
-    shutil.copy(PEERS / "raw_plugin.py", mutant)
-    mutate(
-        [mutant],
-        "        while True:\n            text",
-        "        os._exit(7)\n        while True:\n            text",
-    )
-    verdict = judge(tmp_path, "--time-scale", "5", "--", *RAW_PLUGIN[:-1], mutant)
+    plugin = raw_plugin(tmp_path, "            text = link.receive()", "            os._exit(7)")
+    verdict = judge(tmp_path, "--time-scale", "5", *plugin)
     assert verdict.code == 1
     assert "passed" not in verdict.outcomes.values(), verdict.output
     assert "exited with code 7" in verdict.output
@@ -78,3 +98,50 @@ def test_refusing_by_admitting_and_disconnecting_conforms(tmp_path):
         mutant / "main.js",
     )
     assert set(verdict.outcomes.values()) == {"passed"}, verdict.output
+
+
+def test_a_hang_in_one_case_hides_no_other_result(tmp_path):
+    plugin = raw_plugin(tmp_path, "self.send(data, 10)", "time.sleep(999)")
+    verdict = judge(tmp_path, "-k", "ping-frame", "-k", "ack-id-zero", *plugin)
+    assert (verdict.code, list(verdict.outcomes.values())) == (1, ["failed", "passed"])
+
+
+def test_both_frames_of_one_segment_are_seen(tmp_path):
+    """Each ack is sent twice, in one write."""
+    frame = "bytes([0x80 | opcode, 0x80 | size[0]]) + size[1:] + mask + body"
+    plugin = raw_plugin(tmp_path, frame, f"({frame}) * (1 + data.startswith(b'43'))")
+    verdict = judge(tmp_path, "-k", "ack-id-zero", *plugin)
+    assert verdict.broken == {"SIO-ACK-ID"} and "a second one" in verdict.output
+
+
+def test_a_reset_does_for_a_close(tmp_path):
+    reset = "socket.client.onerror = () => socket.request.socket.resetAndDestroy();"
+    joined = "socket.data.pending = new Set();"
+    host = mutant_of(NODE_HOST, tmp_path, joined, joined + reset) / "main.js"
+    verdict = judge(tmp_path, "--role", "host", "--strict", "-k", "garbage", "--", "node", host)
+    assert verdict.code == 0, verdict.output
+
+
+def test_the_last_words_before_a_reset_are_read():
+    async def read_late(listener):
+        scene = Mock(port=listener.getsockname()[1])
+        wire = await http.Wire.connect(scene, "127.0.0.1")
+        with listener.accept()[0] as peer:
+            peer.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            peer.sendall(b"last words")
+        await asyncio.sleep(0.2)
+        return [await wire.read(), await wire.read()]
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        assert asyncio.run(read_late(listener)) == [b"last words", b""]
+
+
+def test_a_finding_from_a_stall_of_the_runner_is_tried_again(tmp_path):
+    """In its first run the plugin stops the runner, and gives up on it."""
+    stall = f"""if not os.path.exists(mark := {str(tmp_path / "ran")!r}):
+            os.mkdir(mark)
+            os.system(f"kill -STOP {{os.getppid()}}; sleep 1; kill -CONT {{os.getppid()}}")
+            raise ConnectionError
+        workspace ="""
+    verdict = judge(tmp_path, "-k", "ack-id-zero", *raw_plugin(tmp_path, "workspace =", stall))
+    assert verdict.code == 0 and verdict.report["cases"][0]["doubted"], verdict.output

@@ -8,6 +8,7 @@ from typing import TypeVar
 import h11
 
 from plugwire.engine import transcript
+from plugwire.engine.ports import take_reset_for_close
 from plugwire.engine.scene import Scene
 
 _LONGEST_HEAD = 1 << 16
@@ -91,6 +92,7 @@ class Wire:
         except OSError as error:
             raise NoMessage(f"no connection: {error.strerror}") from None
         scene.adopt(writer)
+        take_reset_for_close(reader)
         return cls(scene, reader, writer)
 
     def record(self, direction: str, text: str) -> None:

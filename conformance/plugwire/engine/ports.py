@@ -14,6 +14,11 @@ _RANGE = range(20000, 32000)
 Handler = Callable[[asyncio.StreamReader, asyncio.StreamWriter], None]
 
 
+def take_reset_for_close(reader: asyncio.StreamReader) -> None:
+    """Left to itself, a reader that meets a reset hides what had arrived before."""
+    reader.set_exception = lambda exc: reader.feed_eof()  # type: ignore[method-assign]
+
+
 class Ports:
     """A port must be free for a host under test to bind, so a TCP socket cannot reserve it.
 
@@ -51,6 +56,10 @@ class Listener:
         self._servers: list[asyncio.Server] = []
         self._bound: list[socket.socket] = []
 
+    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        take_reset_for_close(reader)
+        self._handler(reader, writer)
+
     def go_down(self) -> None:
         """Connections are refused from now on, but the port stays ours."""
         self.close()
@@ -61,7 +70,7 @@ class Listener:
             self.go_down()
         for bound in self._bound:
             self._servers.append(
-                await asyncio.start_server(self._handler, sock=bound, limit=self._limit)
+                await asyncio.start_server(self._accept, sock=bound, limit=self._limit)
             )
         self._bound = []
 

@@ -14,7 +14,7 @@ from plugwire.bindings.envelopes.line import Line, SocketLine
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
-from plugwire.profiles.hivesync.wire import JSON_TYPE, Message, handshake, screen, shown
+from plugwire.profiles.hivesync.wire import JSON_TYPE, Message, handshake, holds, screen, shown
 
 _REPLIES = ("preview_ready", "refactor_applied", "refactor_failed", "error")
 _FRAME_FAULTS = (1002, 1007, 1009)
@@ -47,7 +47,7 @@ class HttpLine(Line):
         self.messages.end("the runner left")
 
     def _take(self, response: http.Head) -> Message | None:
-        is_error = 400 <= response.status < 500 and b'"error"' in response.body
+        is_error = 400 <= response.status < 500 and holds(response.body, "error")
         if response.status == 200 or is_error:
             self.scene.count("messages")
             taken: Message = self.receive(response.body)
@@ -225,7 +225,7 @@ class Desktop(Host):
             response = await self.request("POST", "client=net", '{"type":"ping"}', headers, address)
         except http.NoMessage as fault:
             return str(fault)
-        return None if b'"pong"' in response.body else f"status {response.status}"
+        return None if holds(response.body, "pong") else f"status {response.status}"
 
     async def admits(
         self, rule: str, headers: Mapping[str, str] | None = None, address: str = ""
