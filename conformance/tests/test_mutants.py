@@ -49,3 +49,8 @@ def test_each_still_applies(source):
             assert set(mutant.cases) <= set(catalogue.cases_of(program.profile, program.role))
         for old, new in mutant.edits:
             assert planting.holder(program.paths(), old) and old != new
+
+
+@pytest.mark.parametrize(("profile", "role"), catalogue.SUITES)
+def test_each_requirement_with_a_case_has_one(profile, role):
+    assert catalogue.gaps(profile, role) == []

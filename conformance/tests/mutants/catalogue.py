@@ -9,6 +9,11 @@ from plugwire import profiles, spec
 
 FOLDER = Path(__file__).parent
 ROOT = FOLDER.parents[2]
+SUITES = [
+    (f"{each.protocol.name}@{each.protocol.major}", role)
+    for each in profiles.every()
+    for role in spec.ROLES
+]
 
 
 @dataclass(frozen=True)
@@ -113,8 +118,9 @@ def _shows(mutant, profile, role, requirement):
     )
 
 
-def proofs(profile, role):
+def proofs(name, role):
     """Each requirement that has a case, with its cases and the mutants that one of them catches."""
+    profile = profiles.find(name)
     cases = profile.cases([role])
     for requirement in profile.requirements.values():
         if covering := [case for case in cases if requirement.id in case.covers]:
@@ -123,13 +129,5 @@ def proofs(profile, role):
             yield requirement, covering, own or shown
 
 
-def gaps(profile, role):
-    return [requirement.id for requirement, _, shown in proofs(profile, role) if not shown]
-
-
-def suites():
-    return [(profile, role) for profile in profiles.every() for role in spec.ROLES]
-
-
-def title(profile):
-    return f"{profile.protocol.name}@{profile.protocol.major}"
+def gaps(name, role):
+    return [requirement.id for requirement, _, shown in proofs(name, role) if not shown]

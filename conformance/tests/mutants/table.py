@@ -27,8 +27,8 @@ def _row(requirement, cases, mutants):
 
 def page():
     suites = {
-        f"{catalogue.title(profile)}, {role}": list(catalogue.proofs(profile, role))
-        for profile, role in catalogue.suites()
+        f"{profile}, {role}": list(catalogue.proofs(profile, role))
+        for profile, role in catalogue.SUITES
     }
     rows = [row for each in suites.values() for row in each]
     shown = sum(bool(mutants) for _, _, mutants in rows)
@@ -48,7 +48,7 @@ def page():
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["--gaps"]:
-        for profile, role in catalogue.suites():
-            print(catalogue.title(profile), role, *catalogue.gaps(profile, role))
+        for profile, role in catalogue.SUITES:
+            print(profile, role, *catalogue.gaps(profile, role))
     else:
         print(page())
