@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 import psutil
+import pytest
 from load_peers import Closed, HttpPeer, SocketPeer, StdioPeer
 from support import ROOT, SERVER_PROGRAM, TIMEOUT, Program
 
@@ -348,3 +349,9 @@ class Roo(StdioRig):
 WEBSOCKET_RIGS = [Codehydra, Hivesync]
 LISTENING_RIGS = [*WEBSOCKET_RIGS, CodehydraOverHttp, HivesyncOverHttp, Wormhole]
 RIGS = [*LISTENING_RIGS, Agent, Roo]
+
+
+def each_of(kinds, *quick):
+    """Those that are not `quick` run only with --full."""
+    rows = [pytest.param(each, marks=() if each in quick else pytest.mark.full) for each in kinds]
+    return pytest.mark.parametrize("kind", rows)

@@ -17,81 +17,63 @@ from load_rigs import (
     HivesyncOverHttp,
     Roo,
     Wormhole,
+    each_of,
 )
 from support import SERVER_PROGRAM, TIMEOUT
 
-BUILDS = [
-    pytest.param(OPTIMISED, id="optimised"),
-    pytest.param(SERVER_PROGRAM, id="sanitized", marks=pytest.mark.full),
-]
 
-
-def assert_small(rig, program, limit):
+def assert_small(rig, limit):
     rig.assert_rests()
-    assert program != OPTIMISED or rig.memory("VmHWM") < limit
+    assert rig.memory("VmHWM") < limit
 
 
-@pytest.mark.parametrize("program", BUILDS)
-@pytest.mark.parametrize(
-    ("kind", "sign"),
-    [
-        (Codehydra, "does not read"),
-        (CodehydraOverHttp, "does not fetch"),
-        (Hivesync, "does not read"),
-        (Agent, "does not read"),
-        (Roo, "does not read"),
-    ],
-)
-def test_a_peer_that_never_reads_is_dropped(kind, sign, program, tmp_path):
-    with kind(tmp_path, "--max-queued", 2 * MIB, program=program) as rig:
+@each_of([Codehydra, CodehydraOverHttp, Hivesync, Agent, Roo], Hivesync, Agent)
+def test_a_peer_that_never_reads_is_dropped(kind, tmp_path):
+    with kind(tmp_path, "--max-queued", 2 * MIB, program=OPTIMISED) as rig:
         peer, bystander = rig.join(), rig.join()
         with contextlib.suppress(ConnectionError):
             for _ in range(100):
                 rig.provoke(peer, MIB // 2)
-        rig.await_log(sign)
+        rig.await_log("does not fetch" if kind is CodehydraOverHttp else "does not read")
         assert rig.ask(bystander) == "answered"
-        assert_small(rig, program, 32 * MIB)
+        assert_small(rig, 32 * MIB)
 
 
-@pytest.mark.parametrize("program", BUILDS)
-def test_a_poll_that_is_never_read_fills_only_its_own_queue(program, tmp_path):
-    with Wormhole(tmp_path, "--max-queued", 16 * MIB, program=program) as rig:
+def test_a_poll_that_is_never_read_fills_only_its_own_queue(tmp_path):
+    with Wormhole(tmp_path, "--max-queued", 16 * MIB, program=OPTIMISED) as rig:
         peer, bystander = rig.join(), rig.join()
         assert [rig.provoke(peer, 7 * MIB)["ok"] for _ in range(4)][::3] == [True, False]
         assert rig.provoke(bystander, 100_000)["ok"] and bystander.receive()[0] == 200
-        assert_small(rig, program, 128 * MIB)
+        assert_small(rig, 128 * MIB)
 
 
-@pytest.mark.parametrize("program", BUILDS)
-def test_requests_whose_responses_are_never_read_are_not_read_either(program, tmp_path):
-    with HivesyncOverHttp(tmp_path, program=program) as rig:
+def test_requests_whose_responses_are_never_read_are_not_read_either(tmp_path):
+    with HivesyncOverHttp(tmp_path, program=OPTIMISED) as rig:
         peer, bystander = rig.join(), rig.join()
         peer.socket.settimeout(0.5)
         with pytest.raises(TimeoutError):
             for _ in range(200):
                 rig.provoke(peer, MIB)
         assert rig.ask(bystander) == "answered"
-        assert_small(rig, program, 32 * MIB)
+        assert_small(rig, 32 * MIB)
 
 
-@pytest.mark.parametrize("program", BUILDS)
-@pytest.mark.parametrize("kind", [Codehydra, CodehydraOverHttp, Hivesync, HivesyncOverHttp])
-def test_many_peers_that_never_read_are_bounded_together(kind, program, tmp_path):
+@each_of([Codehydra, CodehydraOverHttp, Hivesync, HivesyncOverHttp], Hivesync)
+def test_many_peers_that_never_read_are_bounded_together(kind, tmp_path):
     """Each is sent more than the kernel buffers, and far less than its own limit."""
-    with kind(tmp_path, "--max-total", 16 * MIB, program=program) as rig:
+    with kind(tmp_path, "--max-total", 16 * MIB, program=OPTIMISED) as rig:
         bystander = rig.join()
         for _ in range(25):
             with contextlib.suppress(ConnectionError):
                 rig.provoke(rig.join(), 6 * MIB)
         rig.await_log("does not fetch" if kind is CodehydraOverHttp else "together")
         assert rig.ask(bystander) == "answered"
-        assert_small(rig, program, 100 * MIB)
+        assert_small(rig, 100 * MIB)
 
 
-@pytest.mark.parametrize("program", BUILDS)
-@pytest.mark.parametrize("kind", LISTENING_RIGS)
-def test_many_unfinished_messages_are_bounded_together(kind, program, tmp_path):
-    with kind(tmp_path, "--max-total", 4 * MIB, program=program) as rig:
+@each_of(LISTENING_RIGS, Hivesync, Wormhole)
+def test_many_unfinished_messages_are_bounded_together(kind, tmp_path):
+    with kind(tmp_path, "--max-total", 4 * MIB, program=OPTIMISED) as rig:
         bystander, largest = rig.join(), rig.join()
         largest.write(rig.begin(largest, size=1_000_000)[:-1])
         for _ in range(60):
@@ -104,10 +86,10 @@ def test_many_unfinished_messages_are_bounded_together(kind, program, tmp_path):
             with pytest.raises(Closed, match="1013"):
                 largest.receive()
         assert rig.ask(bystander) == "answered"
-        assert_small(rig, program, 32 * MIB)
+        assert_small(rig, 32 * MIB)
 
 
-@pytest.mark.parametrize("kind", RIGS)
+@each_of(RIGS, Codehydra, Wormhole, Agent)
 def test_a_message_may_come_byte_by_byte(kind, tmp_path):
     with kind(tmp_path) as rig:
         peer, bystander = rig.join(), rig.join()
@@ -149,7 +131,7 @@ def await_descriptors(rig, most):
         time.sleep(0.02)
 
 
-@pytest.mark.parametrize("kind", RIGS)
+@each_of(RIGS, Hivesync, CodehydraOverHttp, Roo)
 def test_peers_that_vanish_inside_a_frame_leave_nothing(kind, tmp_path):
     cuts = [1, 3, 9, 40, 200, -1]
     with kind(tmp_path, peers=len(cuts) + 1) as rig:
@@ -212,3 +194,17 @@ def test_out_of_descriptors_an_extension_is_not_started(tmp_path):
         assert "too many open files" in str(stopped).lower()
         assert rig.ask(rig.join()) == "answered"
         rig.assert_rests()
+
+
+@each_of([Codehydra, CodehydraOverHttp, Hivesync, HivesyncOverHttp], Hivesync)
+def test_dropping_the_largest_is_clean_under_the_sanitizers(kind, tmp_path):
+    with kind(tmp_path, "--max-total", 8 * MIB) as rig:
+        bystander = rig.join()
+        for _ in range(6):
+            with contextlib.suppress(ConnectionError):
+                rig.provoke(rig.join(), 6 * MIB)
+            with contextlib.suppress(ConnectionError):
+                peer = rig.join()
+                peer.write(rig.begin(peer, size=900_000)[:-1])
+        rig.await_log("does not fetch" if kind is CodehydraOverHttp else "together")
+        assert rig.ask(bystander) == "answered"

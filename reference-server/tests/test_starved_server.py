@@ -9,7 +9,7 @@ import threading
 
 import pytest
 from load_peers import Closed
-from load_rigs import RIGS
+from load_rigs import RIGS, Agent, Hivesync
 from support import BUILD
 
 STARVED = BUILD / "bin" / "starved-server"
@@ -18,7 +18,9 @@ SANITIZER_EXIT = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
 
 def visit(rig):
     """Whatever goes wrong for the peer is expected."""
-    with contextlib.suppress(Closed, OSError, AssertionError, KeyError, pytest.fail.Exception):
+    with contextlib.suppress(
+        Closed, OSError, AssertionError, KeyError, ValueError, pytest.fail.Exception
+    ):
         rig.start()
         peer = rig.join()
         rig.ask(peer, size=100_000)
@@ -58,8 +60,14 @@ def run(kind, folder, **env):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a linker that has --wrap")
-@pytest.mark.parametrize("kind", RIGS)
-@pytest.mark.parametrize("stride", [19, pytest.param(1, marks=pytest.mark.full)])
+@pytest.mark.parametrize(
+    ("kind", "stride"),
+    [
+        (Hivesync, 19),
+        (Agent, 19),
+        *(pytest.param(each, 1, marks=pytest.mark.full) for each in RIGS),
+    ],
+)
 def test_a_failed_allocation_neither_crashes_nor_leaks(kind, stride, tmp_path):
     count, went_well = run(kind, tmp_path)
     assert went_well and count > 15

@@ -53,7 +53,8 @@ void plw_loop_pump(plw_loop *loop, plw_status status) {
         return;
     loop->pumping = true;
     for (;;) {
-        if (plw_machine_next_output(loop->machine, &output))
+        /* What an exhausted machine says may lack a part. */
+        if (!loop->exhausted && plw_machine_next_output(loop->machine, &output))
             perform(loop, &output);
         else if (plw_machine_next_event(loop->machine, &event))
             loop->options.on_event(loop->options.user, &event);

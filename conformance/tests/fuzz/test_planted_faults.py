@@ -28,7 +28,7 @@ EXAMPLES = {
 
 FAULTS = [
     ("codehydra-extension", "invalid reply", "codehydra/vscode-extension",
-     'error: "Invalid request"', "error: request?.command"),
+     "return { success: true, data };", "return { success: request.args?.[0] ?? true, data };"),
     ("codehydra-host", "crash", "codehydra/node-host",
      "ack?.success === true ||", "ack.success === true ||"),
     ("hivesync-plugin", "crash", "hivesync/python-plugin",

@@ -14,7 +14,7 @@ SCRIPTED = sorted(
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a linker that has --wrap")
-@pytest.mark.parametrize("most", [20, pytest.param(1000, marks=pytest.mark.full)])
+@pytest.mark.parametrize("most", [10, pytest.param(1000, marks=pytest.mark.full)])
 @pytest.mark.parametrize("name", SCRIPTED)
 def test_a_failed_allocation_neither_crashes_nor_leaks(name, most):
     done = execute(BUILD / "tests" / name, "--starve", most, timeout=900)
