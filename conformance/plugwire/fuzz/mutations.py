@@ -46,7 +46,7 @@ _TOKENS = (
     "'",
 )
 _LENGTHS = (2, 2, 3, 17, 17, 130, 130, 300, 300, 1100, 5000, 70_000)
-_LONGEST = 300_000
+LONGEST = 300_000
 """Well below the size that any binding lets a receiver refuse."""
 
 
@@ -56,7 +56,7 @@ class Mutator:
         parts = [node for root in filter(None, map(tree.parse, seeds)) for node in root.walk()]
         self._names = sorted({each.name for each in parts if each.name}) or ['"a"']
         self._parts = sorted({str(each) for each in parts}) or ["0"]
-        self._depths = (3, 30, 60, *((129, 1000, 20_000) if goes_deep else ()))
+        self._depths = (3, 30, *((90, 129, 1000, 20_000) if goes_deep else ()))
 
     def _any_value(self, chance: Random) -> str:
         return chance.choice(chance.choice((_STRINGS, _NUMBERS, _OTHERS, _OTHERS, self._parts)))
@@ -78,7 +78,7 @@ class Mutator:
         elif way == 3:
             chance.shuffle(children)
         elif node.text == "[":
-            times = min(chance.choice(_LENGTHS[:-1]), _LONGEST // len(str(child)) // 4)
+            times = min(chance.choice(_LENGTHS[:-1]), LONGEST // len(str(child)) // 4)
             children.append(Node(",".join([str(child)] * (times + 1))))
         elif way == 4:
             children.append(Node(self._any_value(chance), name=child.name))
@@ -112,7 +112,7 @@ class Mutator:
             for _ in range(2):
                 node = chance.choice(nodes) if node.text in (spared, '"2.0"') else node
             self._vary(node, chance)
-            if len(str(root)) > _LONGEST:
+            if len(str(root)) > LONGEST:
                 return text
         return str(root)
 

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate
 from random import Random
 
 from plugwire import protocol as protocols
@@ -10,7 +11,7 @@ from plugwire import strict_json, vectors
 from plugwire.derived.stock import Stock, parsed
 from plugwire.errors import UsageError
 from plugwire.fuzz.hints import Hints
-from plugwire.fuzz.mutations import Mutator
+from plugwire.fuzz.mutations import LONGEST, Mutator
 from plugwire.fuzz.steps import ANSWER, CONNECT, LINE, PACKET, SEND, UNGREETED, Step
 from plugwire.protocol import Protocol
 from plugwire.spec import OTHER_ROLE
@@ -18,6 +19,8 @@ from plugwire.vectors import Vector
 
 Corpus = Sequence[Sequence[tuple[str, str]]]
 
+_SHALLOW = 32
+"""With what mutations add, that is within the 128 levels."""
 _PACKET_HEADS = (
     *("", "1", "2", "3", "4", "5", "6", "7", "40", "41", "43", "44", "47", "4a", "42/x,", "42/x"),
     *("40/x,", "450-", "451-", "45-", "461-0", "42-1", f"42{2**53}", f"43{2**64}"),
@@ -34,6 +37,11 @@ def _vectors_by_type(protocol: Protocol) -> dict[str, list[Vector]]:
     return by_type
 
 
+def _depth(text: str) -> int:
+    """Roughly, since brackets in strings count too."""
+    return max(accumulate((each in "[{") - (each in "]}") for each in text), default=0)
+
+
 def _chunks(steps: Sequence[Step], size: int) -> list[list[Step]]:
     return [list(steps[start : start + size]) for start in range(0, len(steps), size)]
 
@@ -44,6 +52,7 @@ class Rounds(ABC):
     def __init__(self, protocol: Protocol, seed: int, *, goes_deep: bool) -> None:
         self.protocol = protocol
         self.seed = seed
+        self.goes_deep = goes_deep
         self.vectors = _vectors_by_type(protocol)
         valid = [each.text for own in self.vectors.values() for each in own if each.valid]
         self.mutator = Mutator(valid, goes_deep=goes_deep)
@@ -138,7 +147,8 @@ class WireRounds(Rounds):
         for word, text in (each for texts in corpus for each in texts):
             value = parsed(text)
             is_answer = word.endswith(".reply") or (isinstance(value, dict) and "result" in value)
-            if word in known:
+            is_fair = len(text) <= LONGEST and (self.goes_deep or _depth(text) < _SHALLOW)
+            if word in known and is_fair:
                 steps.append(Step(ANSWER if is_answer and self._answers else SEND, text))
                 self.from_corpus.append(text)
         self.give(_chunks(steps, self._STEPS))

@@ -1,6 +1,5 @@
 """A conversation in which the runner itself breaks the rules, and so expects less."""
 
-import contextlib
 import itertools
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
@@ -37,7 +36,8 @@ class Talk(Conversation):
         self.may_disagree = False
         """A handshake was left out or fuzzed, so the testee need serve no request."""
         self.may_leave = False
-        """It was told to end, so it need not even read."""
+        """It may take the session for ended, so it need not even read."""
+        self.was_told_to_end = False
         self.owed: list[Message] = []
         """Valid requests whose answers are due."""
         self._has_sent_junk = False
@@ -83,7 +83,9 @@ class Talk(Conversation):
 
         words = texts.strings_in(text)
         self.may_disagree |= bool(words & self._greetings())
-        self.may_leave |= any(each in self.hints.ends or self.stock.ends(each) for each in words)
+        if any(each in self.hints.ends or self.stock.ends(each) for each in words):
+            self.may_leave = self.was_told_to_end = True
+            self.scene.allow_exit()
         # These would become a part of the packet's head.
         is_ambiguous = self.protocol.binding == "socketio" and text[:1] in tuple("0123456789/")
         return " " + text if is_ambiguous else text
@@ -149,5 +151,4 @@ class Talk(Conversation):
         """A testee that could not read an answer may wait for it, and do nothing else."""
         self.held = set()
         for request in self.waiting_requests():
-            with contextlib.suppress(ValueError):
-                self._serve(request, request.name or "")
+            self._serve(request, request.name or "")

@@ -37,6 +37,7 @@ from plugwire.fuzz.steps import (
 from plugwire.fuzz.talk import Talk
 
 _SILENCES = {"LP-WAIT", "LP-MANY", "MSG-SURVIVES"}
+_CONNECTING = (CONNECT, UNGREETED)
 _HASTE = 5
 """What patience is divided by while a hang is shrunk."""
 
@@ -57,6 +58,11 @@ class _Life:
     def _is_over(self) -> bool:
         assert self.scene.testee
         return bool(self.channel.ending.ended or self.scene.testee.exit.ended)
+
+    @property
+    def _can_return(self) -> bool:
+        channel = self.channel
+        return channel.role == "host" and channel.reconnects and not self.talk.was_told_to_end
 
     async def _comes(self, sign: Awaitable[Any]) -> bool:
         """False if the time runs out, or the testee leaves, first."""
@@ -129,47 +135,57 @@ class _Life:
                 await talk.until(SETTLE, talk.waiting_requests)
         await talk.until(SETTLE if self.played <= 2 else 0, talk.waiting_requests)
 
-    def _hold_for(self, steps: Sequence[Step]) -> bool:
+    def _hold_for(self, rest: Sequence[Step]) -> bool:
         """The testee's requests wait if the next step is to answer one."""
-        holds = self.played < len(steps) and steps[self.played].action == ANSWER
+        holds = bool(rest) and rest[0].action == ANSWER
         self.talk.held = set(self.talk.protocol.messages) if holds else set()
         return holds
 
-    async def play(self, steps: Sequence[Step], deadline: float) -> None:
-        talk, channel = self.talk, self.channel
-        can_return = channel.role == "host" and channel.reconnects
-        first = steps[0] if steps and steps[0].action in (CONNECT, UNGREETED) else None
+    async def _perform(self, step: Step) -> None:
+        talk = self.talk
+        if step.action in _CONNECTING:
+            await self._connect(step, is_first=False)
+        elif step.action == ANSWER:
+            talk.held = set(talk.protocol.messages)
+            await self._provoke()
+            talk.answer_fuzzed(step.text, step.echoes)
+        elif step.action == PACKET and talk.protocol.binding == "socketio":
+            talk.send_packet(step.text)
+        elif step.action == SEND:
+            talk.send_fuzzed(step.text, step.echoes)
+
+    def _skips_look(self, step: Step, rest: Sequence[Step]) -> bool:
+        if not rest or rest[0].action in _CONNECTING or self.talk.may_leave or self._is_over:
+            return False
+        return (step.action != ANSWER and self._hold_for(rest)) or step.hurries
+
+    async def _begin(self, steps: Sequence[Step]) -> None:
+        first = steps[0] if steps and steps[0].action in _CONNECTING else None
         self.played = int(first is not None)
         if first and first.action == UNGREETED:
-            self._hold_for(steps)
+            self._hold_for(steps[1:])
         await self._connect(first or Step(CONNECT), is_first=True)
-        goes_on = True if steps[self.played :] else await self._look()
-        is_seen = False
+        if not steps[self.played :] and not await self._look() and not steps:
+            await self.scene.let_testee_settle()
+            raise NoVerdict("the testee leaves before it has been sent anything odd")
+
+    async def play(self, steps: Sequence[Step], deadline: float) -> None:
+        await self._begin(steps)
+        goes_on = True
         for step in steps[self.played :]:
-            is_new = step.action in (CONNECT, UNGREETED)
-            if ((is_new or not goes_on) and not can_return) or (
-                is_seen and time.monotonic() > deadline
-            ):
+            is_new = step.action in _CONNECTING
+            if (is_new or not goes_on) and not self._can_return:
                 break
             if not (goes_on or is_new):
                 await self._connect(Step(CONNECT), is_first=False)
-            if step.action == ANSWER:
-                talk.held = set(talk.protocol.messages)
             self.played += 1
-            if is_new:
-                await self._connect(step, is_first=False)
-            elif step.action == ANSWER:
-                await self._provoke()
-                talk.answer_fuzzed(step.text, step.echoes)
-            elif step.action == PACKET and talk.protocol.binding == "socketio":
-                talk.send_packet(step.text)
-            elif step.action == SEND:
-                talk.send_fuzzed(step.text, step.echoes)
-            may_wait = (step.action != ANSWER and self._hold_for(steps)) or step.hurries
-            can_skip = may_wait and self.played < len(steps) and not talk.may_leave
-            is_seen = not can_skip or self._is_over
-            goes_on = not is_seen or await self._look()
-        if can_return and not goes_on and not talk.may_leave:
+            await self._perform(step)
+            goes_on = self._skips_look(step, steps[self.played :])
+            if not goes_on:
+                goes_on = await self._look()
+                if time.monotonic() > deadline:
+                    break
+        if self._can_return and not goes_on:
             await self._connect(Step(CONNECT), is_first=False)
         assert self.scene.testee
         await self.scene.testee.exit.ends_within(SETTLE / 4 if goes_on else SETTLE)

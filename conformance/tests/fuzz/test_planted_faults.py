@@ -4,10 +4,11 @@ import shutil
 import sys
 
 import pytest
+from codec_harness import INCLUDE, RUNTIME, SANITIZED, succeed
 from fuzz_support import assert_clean, assert_found, fuzz
 from mutants import mutate
 from plugwire import profiles
-from support import CLIENT_PROGRAM, ROOT, SERVER_PROGRAM
+from support import CLIENT_PROGRAM, COMPILER, ROOT, SERVER_PROGRAM
 
 FULL = pytest.mark.full
 HOST = ["--role", "host", "--"]
@@ -101,3 +102,11 @@ def test_nothing_is_found_in_a_reference(tmp_path, profile, role):
     program = SERVER_PROGRAM if role == "host" else CLIENT_PROGRAM
     options = ["--role", role, "--seed", 2, "--rounds", 6, "--time-scale", 10, "--strict"]
     assert_clean(fuzz(tmp_path, profile, *options, "--", program, profile))
+
+
+@FULL
+def test_nothing_is_found_in_the_generated_codec(tmp_path):
+    succeed(COMPILER, "generate", ROOT / "schemas/hivesync/v1", "-o", tmp_path / "c", "--tool")
+    succeed("cc", *SANITIZED, INCLUDE, *tmp_path.glob("c/*.c"), RUNTIME, "-o", tmp_path / "tool")
+    options = ["--role", "codec", "--seed", 2, "--rounds", 30, "--strict"]
+    assert_clean(fuzz(tmp_path, "hivesync", *options, "--", tmp_path / "tool"))

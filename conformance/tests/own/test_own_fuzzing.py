@@ -1,6 +1,7 @@
 """plugwire fuzz on a protocol of the user's own, on each binding."""
 
 import json
+import shutil
 
 import pytest
 from fuzz_support import assert_clean, assert_found, fuzz
@@ -40,6 +41,16 @@ def test_closing_on_bad_input_is_no_finding(tmp_path, notes, peer, role, way):
     closing = f"{SOCKET} if (!react(parse(data)).length) return {way};"
     command = peer("websocket", role, (SOCKET, closing))
     assert_clean(run(tmp_path, notes("websocket"), command, role, 2))
+
+
+@FULL
+def test_a_host_may_exit_after_a_message_that_ends(tmp_path, notes, peer):
+    messages = json.loads((notes("websocket") / "protocol.json").read_text())["messages"]
+    shutil.rmtree(tmp_path / "notes")
+    messages["save"]["ends"] = True
+    leaving = ("notes.set(note.title, note.text);", "process.exit(0);")
+    command = peer("websocket", "host", leaving)
+    assert_clean(run(tmp_path, notes("websocket", messages=messages), command, "host", 4))
 
 
 @FULL
