@@ -27,6 +27,9 @@ NODE_HOST = ROOT / "examples" / "codehydra" / "node-host"
 PEERS = Path(__file__).with_name("peers")
 RAW_PLUGIN = [sys.executable, "-S", str(PEERS / "raw_plugin.py")]
 
+OWN_NETWORK = ("bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent")
+"""Runs a command in a network that has only its own loopback."""
+
 TIMEOUT = 20
 """Only a failing test waits this long."""
 

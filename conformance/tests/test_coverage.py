@@ -67,7 +67,9 @@ TESTEES = {
     ("testee", "scale"),
     [
         pytest.param(
-            testee, scale, marks=[pytest.mark.full] * (scale == "1" or testee == "example-host")
+            testee,
+            scale,
+            marks=[pytest.mark.full] * (scale == "1" or testee != "example-extension"),
         )
         for testee in TESTEES
         for scale in ("5", "1")

@@ -4,10 +4,9 @@ import random
 
 import pytest
 from mutants import catalogue, planting
-from support import ROOT, WITH_COMPILER, judge
+from support import OWN_NETWORK, ROOT, WITH_COMPILER, judge
 
 MUTANTS = catalogue.every()
-OWN_NETWORK = ("bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent")
 SAMPLE = random.Random(1).sample(MUTANTS, 16)
 
 

@@ -22,7 +22,9 @@ def strictly(folder, role, scale, command, *more):
 
 
 @each_scale
-@pytest.mark.parametrize(("role", "command"), [("plugin", ADAPTER), ("host", HOST)])
+@pytest.mark.parametrize(
+    ("role", "command"), [("plugin", ADAPTER), pytest.param("host", HOST, marks=pytest.mark.full)]
+)
 def test_the_references_pass_everything(tmp_path, role, command, scale):
     assert_passes(strictly(tmp_path, role, scale, command, "--no-skips"))
 
@@ -59,7 +61,9 @@ def test_each_host_works_with_each_adapter(tmp_path):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize(("role", "command"), [("plugin", ADAPTER), ("host", HOST)])
+@pytest.mark.parametrize(
+    ("role", "command"), [("plugin", ADAPTER), pytest.param("host", HOST, marks=pytest.mark.full)]
+)
 def test_versions_needs_only_a_protocol_folder(tmp_path, role, command):
     folder = tmp_path / "other"
     folder.mkdir()

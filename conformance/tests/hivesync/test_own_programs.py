@@ -28,16 +28,9 @@ TESTEES = {
 each_scale = pytest.mark.parametrize("scale", ["4", pytest.param("1", marks=pytest.mark.full)])
 
 
-@pytest.mark.parametrize(
-    ("testee", "scale"),
-    [
-        pytest.param(
-            testee, scale, marks=[] if (testee[0], scale) == ("c", "4") else pytest.mark.full
-        )
-        for testee in TESTEES
-        for scale in ("4", "1")
-    ],
-)
+@pytest.mark.full
+@pytest.mark.parametrize("scale", ["4", "1"])
+@pytest.mark.parametrize("testee", TESTEES)
 def test_it_passes_strictly_on_both_transports(tmp_path, testee, scale):
     options = ["--strict", "--no-skips", "--time-scale", scale]
     assert_passes(judge(tmp_path, *options, *TESTEES[testee], profile="hivesync"))

@@ -17,7 +17,7 @@ full = pytest.mark.full
 
 
 @pytest.mark.parametrize("scale", ["2", pytest.param("1", marks=full)])
-@pytest.mark.parametrize("role", ["plugin", "host"])
+@pytest.mark.parametrize("role", [pytest.param("plugin", marks=full), "host"])
 def test_the_references_pass_strictly(tmp_path, role, scale):
     program = SERVER_PROGRAM if role == "host" else CLIENT_PROGRAM
     options = ["--strict", "--no-skips", "--role", role, "--time-scale", scale]

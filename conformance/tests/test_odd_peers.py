@@ -1,0 +1,63 @@
+"""Legal peers always pass: the references do so behind a relay that makes them odd.
+
+The relay changes nothing that they are sent, so these runs are also the default ones of these
+references, and their plain runs are left to --full.
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from plugwire import profiles
+from support import CLIENT_PROGRAM, ROOT, SERVER_PROGRAM, assert_passes, judge
+
+RELAY = Path(__file__).with_name("odd") / "relay.py"
+PROGRAMS = {"plugin": CLIENT_PROGRAM, "host": SERVER_PROGRAM}
+SUITES = {
+    ("codehydra", "plugin"): 5,
+    ("codehydra", "host"): 5,
+    ("hivesync", "plugin"): 4,
+    ("hivesync", "host"): 4,
+    ("wormhole", "plugin"): 10,
+    ("wormhole", "host"): 5,
+    ("roo", "plugin"): 2,
+    ("agent", "host"): 4,
+}
+"""Each binding in both roles, with its time scale."""
+each_suite = pytest.mark.parametrize(("profile", "role"), SUITES)
+
+
+def run_odd(folder, profile, role, program, seed):
+    protocol = profiles.find(profile).protocol
+    relay = [RELAY, seed, protocol.binding, role, protocol.discovery.get("port_env", "")]
+    testee = [sys.executable, "-S", *relay, program, profile]
+    options = ["--strict", "--no-skips", "--role", role, "--time-scale", SUITES[profile, role]]
+    return judge(folder, *options, "--", *testee, profile=profile, timeout=600)
+
+
+@each_suite
+def test_an_odd_peer_passes(tmp_path, profile, role):
+    assert_passes(run_odd(tmp_path, profile, role, PROGRAMS[role], 0))
+
+
+@pytest.fixture
+def busy_cores():
+    """Each spinner ends with its parent, however that ends."""
+    spin = f"import os\nwhile os.getppid() == {os.getpid()}: sum(range(10**6))"
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    spinners = [subprocess.Popen([sys.executable, "-S", "-c", spin]) for _ in range(count)]
+    yield
+    for each in spinners:
+        each.kill()
+        each.wait()
+
+
+@pytest.mark.full
+@each_suite
+def test_twenty_runs_on_busy_cores_agree(tmp_path, busy_cores, profile, role):
+    # The runner is under test here, so this is the cheaper build without sanitizers.
+    program = ROOT / "build" / "bin" / Path(PROGRAMS[role]).name
+    for seed in range(1, 21):
+        assert_passes(run_odd(tmp_path, profile, role, program, seed))
