@@ -124,3 +124,8 @@ foreach(profile IN LISTS profiles)
   endif()
   fuzz_target(${name} "${profile}" TABLES ${codec} LIBRARIES fuzz_machines)
 endforeach()
+
+# The tests build these as a user would. Here they are only known to the linter.
+add_library(fuzz_testees OBJECT EXCLUDE_FROM_ALL
+  tests/faults.c tests/planted_plugin.c "${PROJECT_SOURCE_DIR}/examples/fuzzing/cjson_decoder.c")
+target_link_libraries(fuzz_testees PRIVATE plugwire_compiler plugwire_protocol)

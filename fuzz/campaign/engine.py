@@ -53,8 +53,9 @@ class Engine:
 
     def run(
         self,
-        program: Path,
+        program: str | Path,
         *arguments: str | Path,
+        folder: Path | None = None,
         profile: Path | None = None,
         on_progress: Callable[[Run], None] = lambda run: None,
     ) -> Run:
@@ -63,6 +64,7 @@ class Engine:
         with self.lock:
             process = subprocess.Popen(
                 [program, "-print_final_stats=1", *arguments],
+                cwd=folder,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,

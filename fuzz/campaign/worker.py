@@ -54,7 +54,7 @@ class Worker:
         else:
             self.program = self.target.program
         if self.target.dictionary.is_file():
-            shutil.copy(self.target.dictionary, self.work / "dict")
+            shutil.copy(self.target.dictionary, self.work / ".dict")
         for seed in files_in(self.target.seeds) + self.findings.stored():
             content = seed.read_bytes()
             # As libFuzzer names its own.
@@ -100,7 +100,7 @@ class Worker:
             "-report_slow_units=86400",
             "-entropic_scale_per_exec_time=1",
             f"-exact_artifact_path={artifact}",
-            *([f"-dict={self.work / 'dict'}"] if (self.work / "dict").exists() else []),
+            *([f"-dict={self.work / '.dict'}"] if (self.work / ".dict").exists() else []),
             self.corpus,
             on_progress=note,
         )
@@ -138,16 +138,19 @@ class Worker:
 
     def minimise(self) -> None:
         """Nothing is removed until the inputs that stay are in place."""
-        kept = self.work / "kept"
+        kept = self.work / ".kept"
         kept.mkdir()
+        # libFuzzer starts itself through a shell to merge, and quotes nothing.
+        (self.work / ".program").symlink_to(self.program)
+        (self.work / ".corpus").symlink_to(self.corpus)
         run = self.engine.run(
-            self.program,
+            "./.program",
             "-merge=1",
             f"-timeout={16 * SLOWEST_INPUT_SECONDS}",
-            f"-artifact_prefix={self.work}/",
-            f"-merge_control_file={self.work / 'merge'}",
-            kept,
-            self.corpus,
+            "-merge_control_file=.merge",
+            kept.name,
+            ".corpus",
+            folder=self.work,
         )
         names = {path.name for path in kept.iterdir()}
         if run.exit_code or not names or self.engine.interrupted:

@@ -123,7 +123,6 @@ static void take_event(owner *self, const plw_event *event) {
     plw_str text = event->text;
     driver_v1_answer answer;
     driver_v1_event report;
-    plw_value value;
     PLW_REQUIRE(plw_utf8_valid(text) && !memchr(text.data, '\n', text.size),
                 "an event is one line of UTF-8", text);
     if (event->kind == PLW_EVENT_LOG) {
@@ -136,8 +135,6 @@ static void take_event(owner *self, const plw_event *event) {
         PLW_REQUIRE(driver_v1_event_decode(&report, text, &self->scratch, NULL) == PLW_OK,
                     "a report is a valid line of the driver", text);
     } else {
-        PLW_REQUIRE(plw_value_decode(&value, text, &self->scratch, NULL) == PLW_OK,
-                    "a task is JSON", text);
         keep_task(self, event);
     }
 }

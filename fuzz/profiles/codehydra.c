@@ -1,12 +1,6 @@
-#include "machines/owner.h"
-
-#include "plugwire/codehydra.h"
+#include "profiles/codehydra.h"
 
 extern const plw_fuzz_codec plw_fuzz_codec_of_codehydra_v1;
-
-#define POLLING "/socket.io/?EIO=4&transport=polling"
-#define SOCKET "/socket.io/?EIO=4&transport=websocket"
-#define FIRST_SESSION "&sid=11111111111111111111"
 
 static plw_machine *create_host(const plw_config *config, plw_str options) {
     return plw_codehydra_host_new(config,
@@ -16,16 +10,6 @@ static plw_machine *create_host(const plw_config *config, plw_str options) {
 static plw_machine *create_plugin(const plw_config *config, plw_str options) {
     (void)options;
     return plw_codehydra_plugin_new(config, 4000, PLW_STR("/w"));
-}
-
-/* finishCALL ATTACHMENT RESULT, where the attachment is base64 or a dash. */
-static void finish(owner *self, step given) {
-    plw_str attachment = plw_fuzz_take(&given.rest, ' ');
-    codehydra_v1_result result;
-    if (codehydra_v1_result_decode(&result, given.rest, &self->scratch, NULL) == PLW_OK)
-        owner_settle(
-            self, plw_codehydra_plugin_finish(self->machine, given.which, &result, &attachment,
-                                              !plw_str_equal(attachment, PLW_STR("-")), self->now));
 }
 
 static const plw_fuzz_phrase host_phrases[] = {
@@ -58,8 +42,6 @@ static const plw_fuzz_phrase plugin_phrases[] = {
     {"finish - {\"success\":true,\"data\":1}", NULL},
     {"finish1 YQ== {\"success\":false,\"error\":\"no\"}", NULL},
     {NULL, NULL}};
-
-static const verb plugin_verbs[] = {{"finish", finish}, {NULL, NULL}};
 
 const profile fuzzed_profile = {
     &plw_fuzz_codec_of_codehydra_v1,

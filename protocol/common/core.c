@@ -83,8 +83,24 @@ plw_status plw_core_leave(plw_machine *core) {
     return core->exhausted ? PLW_ERR_MEMORY : PLW_OK;
 }
 
+/* A request may fall due just as its link closes. The machine takes it for failed, so if the owner
+ * sent it on a new connection, nobody would hear the response. */
+static void withdraw_requests(plw_queue *outputs, plw_link closed) {
+    for (queued **holder = &outputs->first; *holder;) {
+        const plw_output *output = &(*holder)->as.output;
+        if (output->kind == PLW_OUTPUT_REQUEST && output->link == closed) {
+            *holder = (*holder)->next;
+        } else {
+            outputs->last = *holder;
+            holder = &(*holder)->next;
+        }
+    }
+}
+
 plw_status plw_machine_receive(plw_machine *machine, const plw_input *input, plw_ms now) {
     plw_core_enter(machine, now);
+    if (input->kind == PLW_INPUT_CLOSED && input->link >= PLW_FIRST_OWN_LINK)
+        withdraw_requests(&machine->outputs, input->link);
     machine->behaviour->receive(machine, input);
     return plw_core_leave(machine);
 }
