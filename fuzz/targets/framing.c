@@ -156,6 +156,10 @@ static void check_base64(plw_str input) {
 
 PLW_TOOL_ROUND_TRIP(plw_value)
 
+static bool is_blank(char each) {
+    return each == ' ' || each == '\t' || each == '\r';
+}
+
 /* The lines of `plugwirec generate --tool`. */
 static void check_tool(plw_str input, size_t argument) {
     static const plw_tool_type types[] = {{"value", plw_round_trip_plw_value, true}, {0}};
@@ -178,7 +182,7 @@ static void check_tool(plw_str input, size_t argument) {
     for (plw_str rest = input; code == 0 && rest.size;) {
         plw_str line = plw_fuzz_take(&rest, '\n');
         plw_value answer;
-        while (line.size && memchr(" \t\r", line.data[line.size - 1], 3))
+        while (line.size && is_blank(line.data[line.size - 1]))
             line.size--;
         PLW_REQUIRE(!line.size || plw_value_decode(&answer, plw_fuzz_take(&answers, '\n'), &arena,
                                                    NULL) == PLW_OK,
