@@ -1,12 +1,13 @@
 # plugwirec carries these files, for --standalone.
 set(runtime_sources
-  arena.c error.c map.c match.c memo.c number.c read_checked.c read_container.c read_raw.c
-  read_scalar.c rules.c scan.c scan.h text.c tool.c unique.c validate.c validate_choice.c
-  validate_container.c validation.h value.c writer.c)
+  allocate.h arena.c bits.h digits.h double.c double.h error.c kernel_blocks.h kernel_parts.h
+  kernel_shuffles.h kernels.c kernels_avx2.c kernels_neon.c kernels_portable.c map.c match.c memo.c
+  number.c read_checked.c read_container.c read_raw.c read_scalar.c rules.c scan.c scan.h text.c
+  tool.c unique.c validate.c validate_choice.c validate_container.c validation.h value.c writer.c)
 set(runtime_headers
-  arena.h base.h value.h internal/generated.h internal/layout.h internal/map.h internal/memory.h
-  internal/number.h internal/reader.h internal/schema.h internal/text.h internal/tool.h
-  internal/writer.h)
+  arena.h base.h value.h internal/generated.h internal/kernels.h internal/layout.h internal/map.h
+  internal/memory.h internal/number.h internal/read_inline.h internal/reader.h internal/schema.h
+  internal/text.h internal/tool.h internal/writer.h)
 list(TRANSFORM runtime_sources PREPEND runtime/)
 list(TRANSFORM runtime_headers PREPEND include/plugwire/)
 
@@ -36,3 +37,9 @@ add_subdirectory(compiler)
 plugwire_test(runtime/tests/memory_test.c)
 plugwire_test(runtime/tests/number_test.c)
 plugwire_test(runtime/tests/value_test.c)
+if(PLUGWIRE_TESTS)
+  add_library(plugwire_kernels_agree STATIC runtime/tests/kernels_agree.c)
+  target_compile_definitions(plugwire_kernels_agree PRIVATE _XOPEN_SOURCE=700)
+  target_link_libraries(plugwire_kernels_agree PUBLIC plugwire_runtime)
+  plugwire_test(runtime/tests/kernels_test.c plugwire_kernels_agree)
+endif()

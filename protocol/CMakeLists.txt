@@ -31,7 +31,8 @@ if(PLUGWIRE_TESTS)
     target_link_libraries(plugwire_script PUBLIC plugwire_scarcity)
     foreach(name main CU_assertImplementation script_begin plw_core_enter
         plw_machine_receive plw_machine_advance plw_machine_stop plw_machine_deadline
-        plw_arena_alloc plw_arena_grow plw_arena_append plw_arena_copy)
+        plw_arena_alloc plw_arena_grow plw_arena_append plw_arena_copy
+        plw_read_begin plw_write_finish)
       target_link_options(plugwire_script INTERFACE LINKER:--wrap=${name})
     endforeach()
   endif()

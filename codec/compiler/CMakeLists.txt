@@ -20,8 +20,9 @@ find_package(ICU REQUIRED COMPONENTS uc data)
 
 add_library(plugwire_compiler STATIC
   commands/docs.c commands/generate.c commands/samples.c commands/validate.c
-  emit/code.c emit/constants.c emit/fuzzer.c emit/header.c emit/readers.c emit/schema_tables.c
-  emit/source.c emit/standalone.c emit/tables.c emit/tool.c emit/writers.c
+  emit/bounds.c emit/code.c emit/constants.c emit/finders.c emit/fuzzer.c emit/header.c
+  emit/readers.c emit/schema_tables.c emit/source.c emit/standalone.c emit/tables.c emit/tool.c
+  emit/writers.c
   load/cycles.c load/dialect.c load/document.c load/explain.c load/forms.c load/graph.c
   load/keywords.c load/meta_schemas.c load/protocol.c load/query.c load/references.c
   load/resources.c load/source.c load/tags.c load/uri.c

@@ -1,33 +1,9 @@
-#include "plugwire/internal/memory.h"
+#include "allocate.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Free space is poisoned, or AddressSanitizer could not see an overrun inside a block. */
-#if defined(__SANITIZE_ADDRESS__)
-#define SANITIZED
-#elif defined(__has_feature)
-#if __has_feature(address_sanitizer)
-#define SANITIZED
-#endif
-#endif
-/* A linter may see the sanitizer's flag without having its headers. */
-#if defined(SANITIZED) && defined(__has_include)
-#if __has_include(<sanitizer/asan_interface.h>)
-#define POISONING
-#endif
-#endif
-#if defined(POISONING)
-#include <sanitizer/asan_interface.h>
-#define POISON(memory, size) __asan_poison_memory_region(memory, size)
-#define UNPOISON(memory, size) __asan_unpoison_memory_region(memory, size)
-#else
-#define POISON(memory, size) ((void)(memory), (void)(size))
-#define UNPOISON(memory, size) ((void)(memory), (void)(size))
-#endif
-
 enum {
-    ALIGNMENT = 8,
     FIRST_BLOCK = 4096,
     KEPT_BLOCK = 1 << 20,
     FIRST_ITEMS = 4
@@ -39,14 +15,10 @@ typedef struct plw_arena_block {
     char bytes[];
 } block;
 
-static size_t padding(const char *at) {
-    return (ALIGNMENT - (uintptr_t)at % ALIGNMENT) % ALIGNMENT;
-}
-
 static void use_region(plw_arena *arena, char *start, size_t size) {
     arena->cursor = start;
     arena->end = start ? start + size : NULL;
-    POISON(start, size);
+    PLW_POISON(start, size);
 }
 
 void plw_arena_init(plw_arena *arena) {
@@ -84,23 +56,15 @@ static bool add_block(plw_arena *arena, size_t needed) {
 }
 
 void *plw_arena_alloc(plw_arena *arena, size_t size) {
-    size_t room = arena->cursor ? (size_t)(arena->end - arena->cursor) : 0;
-    size_t skipped = padding(arena->cursor);
-    if (arena->cursor && skipped <= room && size <= room - skipped)
-        arena->cursor += skipped;
-    else if (!add_block(arena, size))
-        return NULL;
-    char *memory = arena->cursor;
-    arena->cursor += size;
-    UNPOISON(memory, size);
-    return memory;
+    void *memory = plw_arena_take(arena, size);
+    return memory || !add_block(arena, size) ? memory : plw_arena_take(arena, size);
 }
 
 void *plw_arena_grow(plw_arena *arena, void *memory, size_t size, size_t new_size) {
     if (memory && (char *)memory + size == arena->cursor &&
         new_size - size <= (size_t)(arena->end - arena->cursor)) {
         arena->cursor += new_size - size;
-        UNPOISON(memory, new_size);
+        PLW_UNPOISON(memory, new_size);
         return memory;
     }
     void *moved = plw_arena_alloc(arena, new_size);
@@ -144,14 +108,18 @@ static void free_blocks(block *last, const block *kept) {
 void plw_arena_rewind(plw_arena *arena, const plw_arena *before) {
     const char *used = arena->blocks == before->blocks ? arena->cursor : before->end;
     if (before->blocks)
-        POISON(before->cursor, (size_t)(used - before->cursor));
+        PLW_POISON(before->cursor, (size_t)(used - before->cursor));
     free_blocks(arena->blocks, before->blocks);
     *arena = *before;
 }
 
-void plw_arena_reset(plw_arena *arena) {
+static bool is_worth_keeping(const plw_arena *arena, const block *last) {
+    return last && last->size <= KEPT_BLOCK && last->size >= arena->buffer_size;
+}
+
+PLW_NOINLINE static void give_blocks_back(plw_arena *arena) {
     block *kept = arena->blocks;
-    if (!kept || kept->size > KEPT_BLOCK || kept->size < arena->buffer_size) {
+    if (!is_worth_keeping(arena, kept)) {
         free_blocks(kept, NULL);
         arena->blocks = NULL;
         arena->heap = 0;
@@ -163,6 +131,14 @@ void plw_arena_reset(plw_arena *arena) {
     kept->previous = NULL;
     arena->heap = kept->size;
     use_region(arena, kept->bytes, kept->size);
+}
+
+void plw_arena_reset(plw_arena *arena) {
+    block *last = arena->blocks;
+    if (is_worth_keeping(arena, last) && !last->previous)
+        use_region(arena, last->bytes, last->size);
+    else
+        give_blocks_back(arena);
 }
 
 void plw_arena_free(plw_arena *arena) {

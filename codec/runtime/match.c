@@ -21,7 +21,12 @@ size_t plw_pattern_step(const plw_pattern *pattern, size_t state, uint32_t chara
 bool plw_pattern_matches(const plw_pattern *pattern, plw_str text) {
     size_t state = PLW_PATTERN_START;
     for (size_t at = 0, size; at < text.size && state >= PLW_PATTERN_START; at += size) {
-        uint32_t character;
+        uint32_t character = (unsigned char)text.data[at];
+        if (character < PLW_ASCII_COUNT) {
+            state = pattern->next[state * pattern->class_count + pattern->ascii_classes[character]];
+            size = 1;
+            continue;
+        }
         size = plw_utf8_decode(text.data + at, text.data + text.size, &character);
         PLW_TRY(size);
         state = plw_pattern_step(pattern, state, character);

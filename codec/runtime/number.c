@@ -1,5 +1,8 @@
 #include "plugwire/internal/number.h"
 
+#include "digits.h"
+#include "double.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -88,6 +91,11 @@ int plw_number_compare(plw_str a, plw_str b) {
 }
 
 bool plw_number_is_integer(plw_str number) {
+    size_t plain = 0;
+    while (plain < number.size && number.data[plain] != '.' && number.data[plain] <= '9')
+        plain++;
+    if (plain == number.size)
+        return true;
     decimal parts = split(number);
     return parts.count <= parts.point;
 }
@@ -178,12 +186,24 @@ bool plw_number_to_int(plw_str number, int64_t *out) {
     return true;
 }
 
+static bool convert_quickly(decimal parts, double *out) {
+    PLW_TRY(parts.count <= 19 && parts.point > -1000 && parts.point < 1000);
+    plw_digits number = {0, (int)(parts.point - parts.count)};
+    for (int64_t i = 0; i < parts.count; i++)
+        number.value = number.value * 10 + (uint64_t)(take_digit(&parts) - '0');
+    PLW_TRY(plw_double_from_digits(number, out));
+    *out = parts.negative ? -*out : *out;
+    return true;
+}
+
 bool plw_number_to_double(plw_str number, double *out) {
     decimal parts = split(number);
     if (parts.count == 0) {
         *out = parts.negative ? -0.0 : 0.0;
         return true;
     }
+    if (convert_quickly(parts, out))
+        return true;
     /* Spelt without a decimal point, so that strtod's locale has nothing to decide. */
     char text[DECIDING_DIGITS + PLW_NUMBER_BUFFER];
     int size = 0;
@@ -198,56 +218,60 @@ bool plw_number_to_double(plw_str number, double *out) {
 }
 
 plw_str plw_number_from_uint(char buffer[PLW_NUMBER_BUFFER], uint64_t value) {
-    char *end = buffer + PLW_NUMBER_BUFFER;
-    char *at = end;
-    do
-        *--at = (char)('0' + value % 10);
-    while (value /= 10);
-    return (plw_str){at, (size_t)(end - at)};
+    return (plw_str){buffer, (size_t)(plw_put_digits(buffer, value) - buffer)};
 }
 
 plw_str plw_number_from_int(char buffer[PLW_NUMBER_BUFFER], int64_t value) {
-    if (value >= 0)
-        return plw_number_from_uint(buffer, (uint64_t)value);
-    size_t size = plw_number_from_uint(buffer, 0 - (uint64_t)value).size + 1;
-    buffer[PLW_NUMBER_BUFFER - size] = '-';
-    return (plw_str){buffer + PLW_NUMBER_BUFFER - size, size};
+    buffer[0] = '-';
+    char *end =
+        plw_put_digits(buffer + (value < 0), value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
+    return (plw_str){buffer, (size_t)(end - buffer)};
 }
 
 /* Plain notation from 1e-6 up to 1e21 and an exponent outside, as JavaScript has it. */
-static plw_str lay_out(char *buffer, bool negative, const char *digits, int count, int point) {
+static plw_str lay_out(char *buffer, bool negative, plw_digits number) {
+    /* Zeros on both sides, and moves of a fixed size, spare the branches on each length. */
+    enum {
+        MOVE = 24
+    };
+    char zeros_and_digits[3 * MOVE];
+    char text[3 * MOVE] = "-";
+    char *digits = (char *)memset(zeros_and_digits, '0', sizeof zeros_and_digits) + MOVE;
+    int count = (int)(plw_put_digits(digits, number.value) - digits);
+    int point = count + number.power;
+    memset(digits + count, '0', 8);
+    while (count > 1 && digits[count - 1] == '0')
+        count--;
+
     bool plain = point > -6 && point <= 21;
-    int before_point = plain ? point : 1;
-    char *at = buffer;
-    if (negative)
-        *at++ = '-';
-    if (before_point <= 0)
-        *at++ = '0';
-    for (int i = before_point < 0 ? before_point : 0; i < count || i < before_point; i++) {
-        if (i == before_point)
-            *at++ = '.';
-        *at++ = (char)(i >= 0 && i < count ? digits[i] : '0');
+    int before = plain ? point : 1;
+    int shown = before > 0 ? before : 1;
+    char *at = (char *)memcpy(text + negative, digits + before - shown, MOVE) + shown;
+    *at = '.';
+    memcpy(at + 1, digits + before, MOVE);
+    at += count > before ? 1 + count - before : 0;
+    if (!plain) {
+        *at++ = 'e';
+        at += plw_number_from_int(at, point - 1).size;
     }
-    if (!plain)
-        at += snprintf(at, (size_t)(buffer + PLW_NUMBER_BUFFER - at), "e%d", point - 1);
-    return (plw_str){buffer, (size_t)(at - buffer)};
+    return (plw_str){memcpy(buffer, text, PLW_NUMBER_BUFFER), (size_t)(at - text)};
 }
 
 static plw_str with_precision(char *buffer, double value, int precision) {
     char printed[64];
-    char digits[20] = {0};
-    int count = 0;
     snprintf(printed, sizeof printed, "%.*e", precision - 1, value);
     const char *exponent = strrchr(printed, 'e');
+    plw_digits number = {0, (int)strtol(exponent + 1, NULL, 10) - (precision - 1)};
     for (const char *at = printed; at < exponent; at++)
         if (*at >= '0' && *at <= '9')
-            digits[count++] = *at;
-    while (count > 1 && digits[count - 1] == '0')
-        count--;
-    return lay_out(buffer, signbit(value), digits, count, (int)strtol(exponent + 1, NULL, 10) + 1);
+            number.value = number.value * 10 + (uint64_t)(*at - '0');
+    return lay_out(buffer, signbit(value), number);
 }
 
 plw_str plw_number_from_double(char buffer[PLW_NUMBER_BUFFER], double value) {
+    plw_digits number = {0};
+    if (value == 0 || plw_double_to_digits(value, &number))
+        return lay_out(buffer, signbit(value), number);
     /* The tiniest doubles have fewer than 15 digits that mean anything. */
     int fewest = fpclassify(value) == FP_SUBNORMAL ? 1 : 15;
     for (int precision = fewest; precision < 17; precision++) {

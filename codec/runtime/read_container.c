@@ -26,42 +26,45 @@ void *plw_read_grow(plw_reader *reader, void *items, size_t count, size_t item_s
     return items;
 }
 
-static bool enter(plw_reader *reader) {
-    if (reader->depth >= reader->arena->max_depth)
-        return plw_read_fail(reader, reader->at, PLW_ERR_LIMIT, plw_reason_too_deep);
-    reader->depth++;
-    reader->at++;
-    return true;
+static bool may_enter(plw_reader *reader) {
+    return reader->depth < reader->arena->max_depth ||
+           plw_read_fail(reader, reader->at, PLW_ERR_LIMIT, plw_reason_too_deep);
 }
 
 /* Moves to the next element, or past the closing bracket. */
-static bool next_element(plw_reader *reader, size_t *count, char closing, const char *expected) {
+PLW_INLINE bool next_element(plw_reader *reader, bool is_first, char closing,
+                             const char *expected) {
     char found = plw_scan_space(reader);
     if (found == closing) {
         reader->at++;
         reader->depth--;
         return false;
     }
-    if (*count > 0) {
+    if (!is_first) {
         if (found != ',')
             return plw_scan_unexpected(reader, expected);
         const char *comma = reader->at++;
         if (plw_scan_space(reader) == closing)
             return plw_read_fail(reader, comma, PLW_ERR_SYNTAX, "JSON has no trailing commas");
     }
-    ++*count;
     return true;
 }
 
 bool plw_read_array(plw_reader *reader, plw_array *array) {
     char first = plw_scan_space(reader);
     *array = (plw_array){.at = reader->at};
-    return first == '[' ? enter(reader)
-                        : plw_read_refuse(reader, PLW_ERR_TYPE, "expected an array");
+    if (first != '[')
+        return plw_read_refuse(reader, PLW_ERR_TYPE, "expected an array");
+    PLW_TRY(may_enter(reader));
+    reader->depth++;
+    reader->at++;
+    return true;
 }
 
 bool plw_read_item(plw_reader *reader, plw_array *array) {
-    return next_element(reader, &array->count, ']', "expected ',' or ']'");
+    PLW_TRY(next_element(reader, array->count == 0, ']', "expected ',' or ']'"));
+    array->count++;
+    return true;
 }
 
 bool plw_read_array_end(plw_reader *reader, const plw_array *array, const plw_count_rule *rule) {
@@ -69,14 +72,13 @@ bool plw_read_array_end(plw_reader *reader, const plw_array *array, const plw_co
            plw_read_check(reader, array->at, plw_check_items(rule, array->count));
 }
 
-bool plw_read_object(plw_reader *reader, plw_object *object, const plw_layout *layout, bool *seen) {
-    char first = plw_scan_space(reader);
-    *object = (plw_object){.at = reader->at,
-                           .layout = layout ? layout : &open_layout,
-                           .first_name = reader->name_count};
-    object->seen = seen;
-    return first == '{' ? enter(reader)
-                        : plw_read_refuse(reader, PLW_ERR_TYPE, "expected an object");
+bool plw_read_object(plw_reader *reader, plw_object *object, const plw_layout *layout,
+                     bool *seen_later) {
+    bool entered = plw_scan_space(reader) == '{'
+                       ? may_enter(reader)
+                       : plw_read_refuse(reader, PLW_ERR_TYPE, "expected an object");
+    plw_enter_object(reader, object, layout ? layout : &open_layout, seen_later);
+    return entered;
 }
 
 static bool read_name(plw_reader *reader, plw_object *object) {
@@ -95,6 +97,7 @@ static bool read_name(plw_reader *reader, plw_object *object) {
     if (plw_scan_space(reader) != ':')
         return plw_scan_unexpected(reader, "expected ':'");
     reader->at++;
+    plw_scan_space(reader);
     return true;
 }
 
@@ -112,34 +115,34 @@ static bool remember_name(plw_reader *reader, plw_name name) {
     return true;
 }
 
-static int declared(plw_reader *reader, plw_object *object, size_t index, const char *at) {
-    if (object->seen[index]) {
+PLW_INLINE bool was_seen(const plw_object *object, size_t index) {
+    return index < PLW_EARLY_KEYS ? object->seen >> index & 1
+                                  : object->seen_later[index - PLW_EARLY_KEYS];
+}
+
+PLW_INLINE int declared(plw_reader *reader, plw_object *object, size_t index, const char *at) {
+    if (was_seen(object, index)) {
         plw_read_fail(reader, at, PLW_ERR_SYNTAX, plw_reason_repeated);
         return PLW_MEMBER_END;
     }
-    object->seen[index] = true;
-    object->predicted = index + 1;
+    if (index < PLW_EARLY_KEYS)
+        object->seen |= UINT64_C(1) << index;
+    else
+        object->seen_later[index - PLW_EARLY_KEYS] = true;
     return (int)index;
 }
 
 int plw_read_member(plw_reader *reader, plw_object *object) {
     const plw_layout *layout = object->layout;
-    if (!next_element(reader, &object->count, '}', "expected ',' or '}'"))
+    bool is_first = reader->at == object->at;
+    reader->at += is_first;
+    if (!next_element(reader, is_first, '}', "expected ',' or '}'"))
         return PLW_MEMBER_END;
     const char *at = reader->at;
-
-    /* Most senders keep the schema's order, so one comparison usually settles the name. */
-    if (object->predicted < layout->key_count) {
-        plw_str quoted = layout->keys[object->predicted].quoted;
-        if ((size_t)(reader->end - at) >= quoted.size && !memcmp(at, quoted.data, quoted.size)) {
-            reader->at += quoted.size;
-            return declared(reader, object, object->predicted, at);
-        }
-    }
     if (!read_name(reader, object))
         return PLW_MEMBER_END;
     for (size_t i = 0; i < layout->key_count; i++)
-        if (plw_str_equal(layout->keys[i].name, object->name))
+        if (plw_same_name(layout->keys[i].name, object->name))
             return declared(reader, object, i, at);
     bool taken = layout->closed ? plw_read_check(reader, at, &plw_fault_closed)
                                 : remember_name(reader, (plw_name){object->name, at});
@@ -177,7 +180,7 @@ const plw_name *plw_repeated_name(plw_name *names, size_t count) {
     const plw_name *first = NULL;
     for (size_t i = 1; i < count; i++)
         for (size_t j = sorted ? i - 1 : 0; j < i; j++)
-            if (plw_str_equal(names[i].text, names[j].text) && (!first || names[i].at < first->at))
+            if (plw_same_name(names[i].text, names[j].text) && (!first || names[i].at < first->at))
                 first = &names[i];
     return first;
 }
@@ -191,9 +194,14 @@ bool plw_read_object_end(plw_reader *reader, plw_object *object) {
         others > 1 ? plw_repeated_name(reader->names + object->first_name, others) : NULL;
     if (repeated)
         return plw_read_fail(reader, repeated->at, PLW_ERR_SYNTAX, plw_reason_repeated);
-    for (size_t i = 0; i < layout->key_count; i++)
-        if (layout->keys[i].missing && !object->seen[i])
+    if (!(layout->required & ~object->seen) && layout->key_count <= PLW_EARLY_KEYS &&
+        !layout->member_count.min && !layout->member_count.has_max)
+        return true;
+    size_t count = others;
+    for (size_t i = 0; i < layout->key_count; i++) {
+        if (layout->keys[i].missing && !was_seen(object, i))
             return plw_read_fail(reader, object->at, PLW_ERR_MISSING, layout->keys[i].missing);
-    return plw_read_check(reader, object->at,
-                          plw_check_members(&layout->member_count, object->count));
+        count += was_seen(object, i);
+    }
+    return plw_read_check(reader, object->at, plw_check_members(&layout->member_count, count));
 }

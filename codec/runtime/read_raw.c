@@ -27,6 +27,8 @@ bool plw_same_value(plw_reader *reader, plw_raw a, plw_raw b) {
 
 bool plw_read_const(plw_reader *reader, plw_raw constant) {
     plw_raw found;
+    if (plw_scan_space(reader) == '"' && plw_read_text(reader, constant))
+        return true;
     PLW_TRY(plw_scan_value(reader, &found));
     return plw_same_value(reader, found, constant) ||
            plw_read_check(reader, found.data, &plw_fault_const);
@@ -81,6 +83,23 @@ int plw_read_tag(plw_reader *reader, const plw_tag *tag, const char **at) {
     reader->depth = before.depth;
     reader->name_count = before.name_count;
     return reader->code == PLW_OK ? found : PLW_TAG_FAILED;
+}
+
+const char *plw_read_guess_tag(plw_reader *reader, plw_str lead) {
+    const char *at = plw_skip_space(reader->at);
+    if (*at != lead.data[0])
+        return reader->text.end;
+    if (*at == '[')
+        return plw_skip_space(at + 1);
+    if (plw_stands_at(reader, at, lead))
+        return plw_skip_space(at + lead.size);
+    at =
+        reader->kernels->find_member(at, reader->text.end, (plw_str){lead.data + 1, lead.size - 2});
+    if (!at)
+        return reader->text.end;
+    if (!reader->guessed || at > reader->guessed)
+        reader->guessed = at;
+    return at;
 }
 
 bool plw_read_bad_tag(plw_reader *reader, const plw_tag *tag, int found, const char *at) {

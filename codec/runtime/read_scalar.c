@@ -1,3 +1,5 @@
+#include "digits.h"
+#include "double.h"
 #include "scan.h"
 
 #include "plugwire/internal/number.h"
@@ -6,12 +8,85 @@
 #include <math.h>
 #include <string.h>
 
+/* Any number of so many digits fits an int64_t. */
+#define SAFE_DIGITS 18
+
 bool plw_read_bool(plw_reader *reader, bool *out) {
-    plw_raw word;
-    if (plw_read_peek(reader) != PLW_BOOLEAN)
+    *out = plw_scan_space(reader) == 't';
+    if (memcmp(reader->at, *out ? "true" : "fals", 4) != 0 || (!*out && reader->at[4] != 'e'))
         return plw_read_refuse(reader, PLW_ERR_TYPE, "expected true or false");
-    *out = *reader->at == 't';
-    return plw_scan_value(reader, &word);
+    reader->at += 5 - *out;
+    return true;
+}
+
+/* Whether so many digits before a number's point are well-formed, and at most `most`. */
+PLW_INLINE bool is_whole_part(const char *first, const char *end, size_t most) {
+    size_t count = (size_t)(end - first);
+    return count - 1 < most && (*first != '0' || count == 1);
+}
+
+PLW_INLINE bool ends_integer(char next) {
+    return next != '.' && (next | 0x20) != 'e';
+}
+
+/* Takes the commonest kind: a natural number of up to seven digits that is surely in bounds. */
+PLW_INLINE bool take_small_integer(plw_reader *reader, uint64_t *out, const plw_bounds *bounds) {
+    char *first = reader->at;
+    uint64_t value;
+    char *end = first + plw_leading_digits(first, &value);
+    PLW_TRY(is_whole_part(first, end, 7) && ends_integer(*end) &&
+            plw_is_within(bounds, (int64_t)value));
+    *out = value;
+    reader->at = end;
+    return true;
+}
+
+/* The same for a longer one without a point or an exponent. */
+PLW_INLINE bool take_plain_integer(plw_reader *reader, bool negative, int64_t *out,
+                                   const plw_bounds *bounds) {
+    uint64_t size = 0;
+    char *first = reader->at + negative;
+    char *end = plw_take_digits(first, &size);
+    PLW_TRY(is_whole_part(first, end, SAFE_DIGITS) && ends_integer(*end));
+    *out = negative ? -(int64_t)size : (int64_t)size;
+    PLW_TRY(plw_is_within(bounds, *out));
+    reader->at = end;
+    return true;
+}
+
+/* The same for a number of up to 19 digits, zeros before them aside. */
+static bool take_plain_double(plw_reader *reader, double *out, const plw_bounds *bounds) {
+    bool negative = plw_scan_space(reader) == '-';
+    char *first = reader->at + negative;
+    plw_digits number = {0};
+    char *at = plw_take_digits(first, &number.value);
+    PLW_TRY(is_whole_part(first, at, SAFE_DIGITS));
+    if (*at == '.') {
+        char *fraction = at + 1;
+        at = plw_take_digits(fraction, &number.value);
+        PLW_TRY(at > fraction && at - first < 40);
+        number.power = (int)(fraction - at);
+        while (first < at && (*first == '0' || *first == '.'))
+            first++;
+        PLW_TRY(at - first - (first < fraction) <= SAFE_DIGITS + 1);
+    }
+    if ((*at | 0x20) == 'e') {
+        uint64_t exponent = 0;
+        char *digits = at + 1 + (at[1] == '-' || at[1] == '+');
+        at = plw_take_digits(digits, &exponent);
+        PLW_TRY(at > digits && at - digits <= 4);
+        number.power += digits[-1] == '-' ? -(int)exponent : (int)exponent;
+    }
+    double size = 0;
+    PLW_TRY(number.value == 0 || plw_double_from_digits(number, &size));
+    *out = negative ? -size : size;
+    PLW_TRY(!bounds || (*out > bounds->above && *out < bounds->below));
+    reader->at = at;
+    return true;
+}
+
+static const plw_number_rule *rule_of(const plw_bounds *bounds) {
+    return bounds ? &bounds->rule : NULL;
 }
 
 static bool read_number(plw_reader *reader, plw_str *number, bool integer,
@@ -26,18 +101,45 @@ static bool read_number(plw_reader *reader, plw_str *number, bool integer,
     return plw_read_check(reader, number->data, plw_check_number(rule, *number));
 }
 
-bool plw_read_int(plw_reader *reader, int64_t *out, const plw_number_rule *rule) {
+PLW_NOINLINE static bool read_any_int(plw_reader *reader, int64_t *out,
+                                      const plw_number_rule *rule) {
     plw_str number;
     PLW_TRY(read_number(reader, &number, true, rule));
     return plw_number_to_int(number, out) ||
            plw_read_fail(reader, number.data, PLW_ERR_LIMIT, "the integer does not fit int64_t");
 }
 
-bool plw_read_uint(plw_reader *reader, uint64_t *out, const plw_number_rule *rule) {
+PLW_NOINLINE static bool read_longer_int(plw_reader *reader, int64_t *out,
+                                         const plw_bounds *bounds) {
+    return take_plain_integer(reader, plw_scan_space(reader) == '-', out, bounds) ||
+           read_any_int(reader, out, rule_of(bounds));
+}
+
+bool plw_read_int(plw_reader *reader, int64_t *out, const plw_bounds *bounds) {
+    return take_small_integer(reader, (uint64_t *)out, bounds) ||
+           read_longer_int(reader, out, bounds);
+}
+
+PLW_NOINLINE static bool read_any_uint(plw_reader *reader, uint64_t *out,
+                                       const plw_number_rule *rule) {
     plw_str number;
     PLW_TRY(read_number(reader, &number, true, rule));
     return plw_number_to_uint(number, out) ||
            plw_read_fail(reader, number.data, PLW_ERR_LIMIT, "the integer does not fit uint64_t");
+}
+
+PLW_NOINLINE static bool read_longer_uint(plw_reader *reader, uint64_t *out,
+                                          const plw_bounds *bounds) {
+    int64_t value;
+    plw_scan_space(reader);
+    if (!take_plain_integer(reader, false, &value, bounds))
+        return read_any_uint(reader, out, rule_of(bounds));
+    *out = (uint64_t)value;
+    return true;
+}
+
+bool plw_read_uint(plw_reader *reader, uint64_t *out, const plw_bounds *bounds) {
+    return take_small_integer(reader, out, bounds) || read_longer_uint(reader, out, bounds);
 }
 
 /* Rounding keeps order and keeps short numbers, so most rules cannot be broken by it. */
@@ -65,25 +167,34 @@ static bool keep_rule(const plw_number_rule *rule, double *value) {
     return false;
 }
 
-bool plw_read_double(plw_reader *reader, double *out, const plw_number_rule *rule) {
+bool plw_read_double(plw_reader *reader, double *out, const plw_bounds *bounds) {
+    const plw_number_rule *rule = rule_of(bounds);
     plw_str number;
+    if (take_plain_double(reader, out, bounds))
+        return true;
     PLW_TRY(read_number(reader, &number, false, rule));
     return (plw_number_to_double(number, out) &&
             (!rounding_could_break(rule, number, *out) || keep_rule(rule, out))) ||
            plw_read_fail(reader, number.data, PLW_ERR_LIMIT, "the number does not fit a double");
 }
 
-bool plw_read_string(plw_reader *reader, plw_str *out, const plw_string_rule *rule) {
+bool plw_read_check_string(plw_reader *reader, const plw_str *text, const plw_string_rule *rule) {
+    return plw_read_check(reader, text->data - 1, plw_check_string(rule, *text));
+}
+
+bool plw_read_malformed_string(plw_reader *reader, plw_str *out, const plw_string_rule *rule) {
+    char *body = reader->at + 1;
     bool escaped;
-    if (plw_scan_space(reader) != '"')
-        return plw_read_refuse(reader, PLW_ERR_TYPE, "expected a string");
-    char *quote = reader->at;
+    plw_scan_carefully(reader);
     PLW_TRY(plw_scan_string(reader, out, &escaped));
-    if (escaped)
-        *out = plw_unescape(quote + 1, *out);
-    else
-        quote[out->size + 1] = '\0';
-    return plw_read_check(reader, quote, plw_check_string(rule, *out));
+    *out = plw_unescape(body, *out);
+    return plw_read_check_string(reader, out, rule);
+}
+
+bool plw_read_string(plw_reader *reader, plw_str *out, const plw_string_rule *rule) {
+    return plw_scan_space(reader) == '"'
+               ? plw_take_string(reader, out, rule)
+               : plw_read_refuse(reader, PLW_ERR_TYPE, "expected a string");
 }
 
 bool plw_read_enum(plw_reader *reader, int *out, const plw_str *values, size_t count) {
@@ -92,7 +203,7 @@ bool plw_read_enum(plw_reader *reader, int *out, const plw_str *values, size_t c
     const char *at = reader->at;
     PLW_TRY(plw_read_string(reader, &text, NULL));
     for (size_t i = 0; i < count; i++) {
-        if (plw_str_equal(values[i], text)) {
+        if (plw_same_name(values[i], text)) {
             *out = (int)i;
             return true;
         }

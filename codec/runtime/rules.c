@@ -46,7 +46,7 @@ const plw_fault *plw_check_string(const plw_string_rule *rule, plw_str text) {
     };
     static const plw_fault mismatch = {PLW_ERR_VALUE, "pattern", "does not match the pattern"};
     static const plw_fault malformed = {PLW_ERR_VALUE, "format", "does not have the format"};
-    if (!rule)
+    if (plw_size_settles(rule, text.size))
         return NULL;
     if (rule->length.min || rule->length.has_max) {
         const plw_fault *fault = check_count(&rule->length, plw_utf8_length(text), length);

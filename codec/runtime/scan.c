@@ -1,6 +1,7 @@
 #include "scan.h"
 
-#include "plugwire/internal/memory.h"
+#include "allocate.h"
+
 #include "plugwire/internal/text.h"
 
 #include <string.h>
@@ -10,32 +11,96 @@ const char plw_reason_too_deep[] = "containers are nested deeper than the limit"
 const char plw_reason_repeated[] = "this member's name is given twice";
 const char plw_reason_memory[] = "out of memory";
 
+static const char *never_skip(const char *body, bool *escaped) {
+    (void)body, (void)escaped;
+    return NULL;
+}
+
+static plw_string_ends never_unescape(char *body, const plw_copy *text) {
+    (void)body, (void)text;
+    return (plw_string_ends){0};
+}
+
+static const char *never_find(const char *object, const char *end, plw_str quoted) {
+    (void)object, (void)end, (void)quoted;
+    return NULL;
+}
+
+/* For a text that is known to have a malformed string. */
+static const plw_kernels no_kernels = {
+    .skip = never_skip, .unescape = never_unescape, .find_member = never_find};
+
+void plw_scan_carefully(plw_reader *reader) {
+    size_t offset = (size_t)(reader->at - reader->text.start);
+    if (reader->kernels != &no_kernels)
+        memmove(reader->at, reader->text.original + offset,
+                (size_t)(reader->text.end - reader->at));
+    reader->kernels = &no_kernels;
+}
+
+/* Member by member, since zeroing the whole first would cost as much as a short message. */
+PLW_INLINE void start_reading(plw_reader *reader, char *copy, plw_str json, plw_arena *arena) {
+    reader->at = copy;
+    reader->text = (plw_copy){copy, copy + json.size, json.data};
+    reader->kernels = plw_kernels_in_use;
+    reader->arena = arena;
+    reader->depth = reader->guards = 0;
+    reader->names = NULL;
+    reader->name_count = reader->name_capacity = 0;
+    reader->guessed = NULL;
+    reader->code = PLW_OK;
+}
+
 void plw_read_in_place(plw_reader *reader, char *text, size_t size, plw_arena *arena) {
-    *reader = (plw_reader){.start = text, .end = text + size, .arena = arena};
-    reader->at = text;
+    memset(text + size, 0, 1 + PLW_PADDING);
+    start_reading(reader, text, (plw_str){text, size}, arena);
+    if (!reader->kernels->is_utf8((plw_str){text, size}))
+        reader->kernels = &no_kernels;
+}
+
+PLW_NOINLINE static bool cannot_begin(plw_reader *reader, plw_status code, const char *reason) {
+    *reader = (plw_reader){.code = code, .reason = reason};
+    return false;
 }
 
 bool plw_read_begin(plw_reader *reader, plw_str json, plw_arena *arena) {
-    bool fits = json.size <= arena->max_size;
-    char *copy = fits ? plw_arena_copy(arena, json) : NULL;
-    if (!copy) {
-        *reader = (plw_reader){.code = fits ? PLW_ERR_MEMORY : PLW_ERR_LIMIT,
-                               .reason = fits ? plw_reason_memory : plw_reason_too_large};
-        return false;
-    }
-    plw_read_in_place(reader, copy, json.size, arena);
+    if (json.size > arena->max_size)
+        return cannot_begin(reader, PLW_ERR_LIMIT, plw_reason_too_large);
+    char *copy = plw_arena_take(arena, json.size + 1 + PLW_PADDING);
+    if (!copy)
+        copy = plw_arena_alloc(arena, json.size + 1 + PLW_PADDING);
+    if (!copy)
+        return cannot_begin(reader, PLW_ERR_MEMORY, plw_reason_memory);
+    start_reading(reader, copy, json, arena);
+    if (!reader->kernels->copy(copy, json))
+        reader->kernels = &no_kernels;
     return true;
 }
 
 bool plw_read_end(plw_reader *reader) {
     plw_scan_space(reader);
-    return reader->at == reader->end || plw_scan_unexpected(reader, "text follows the value");
+    return reader->at == reader->text.end || plw_scan_unexpected(reader, "text follows the value");
+}
+
+/* A tag that was guessed behind a syntax error may be none, and so may have caused the error. */
+static void doubt_the_guess(plw_reader *reader) {
+    plw_reader again = *reader;
+    plw_raw whole;
+    size_t size = (size_t)(reader->text.end - reader->text.start);
+    again.at = memcpy((char *)reader->text.start, reader->text.original, size);
+    again.depth = 0;
+    again.name_count = 0;
+    again.code = PLW_OK;
+    if (!plw_scan_value(&again, &whole) && again.text.start + again.offset < reader->guessed)
+        *reader = again;
 }
 
 plw_status plw_read_finish(plw_reader *reader, plw_str json, void *out, size_t out_size,
                            plw_error *err) {
     if (reader->code == PLW_OK && plw_read_end(reader))
         return PLW_OK;
+    if (reader->guessed)
+        doubt_the_guess(reader);
     memset(out, 0, out_size);
     return plw_error_locate(err, reader->code, reader->reason, json, reader->offset);
 }
@@ -44,7 +109,7 @@ bool plw_read_fail(plw_reader *reader, const char *at, plw_status code, const ch
     if (reader->code == PLW_OK) {
         reader->code = code;
         reader->reason = reason;
-        reader->offset = (size_t)(at - reader->start);
+        reader->offset = (size_t)(at - reader->text.start);
     }
     return false;
 }
@@ -64,7 +129,7 @@ bool plw_scan_out_of_memory(plw_reader *reader) {
 
 bool plw_scan_unexpected(plw_reader *reader, const char *expected) {
     const char *at = reader->at;
-    if (at == reader->end)
+    if (at == reader->text.end)
         expected = "the text ends too early";
     else if (at[0] == '/' && (at[1] == '/' || at[1] == '*'))
         expected = "JSON has no comments";
@@ -82,25 +147,10 @@ bool plw_scan_unexpected(plw_reader *reader, const char *expected) {
 }
 
 int plw_read_peek(plw_reader *reader) {
-    char first = plw_scan_space(reader);
-    switch (first) {
-    case '"':
-        return PLW_STRING;
-    case '{':
-        return PLW_OBJECT;
-    case '[':
-        return PLW_ARRAY;
-    case 't':
-    case 'f':
-        return PLW_BOOLEAN;
-    case 'n':
-        return PLW_NULL;
-    default:
-        return first == '-' || (first >= '0' && first <= '9') ? PLW_NUMBER : -1;
-    }
+    return plw_kind_of_first(plw_scan_space(reader));
 }
 
-bool plw_scan_string(plw_reader *reader, plw_str *body, bool *escaped) {
+PLW_NOINLINE static bool scan_bytes(plw_reader *reader, plw_str *body, bool *escaped) {
     char *first = reader->at + 1;
     char *at = first;
     *escaped = false;
@@ -110,11 +160,11 @@ bool plw_scan_string(plw_reader *reader, plw_str *body, bool *escaped) {
         size_t size = 1;
         if (byte == '\\') {
             *escaped = true;
-            size = plw_escape_decode(at, reader->end, &ignored);
+            size = plw_escape_decode(at, reader->text.end, &ignored);
             if (!size)
                 return plw_read_fail(reader, at, PLW_ERR_SYNTAX, "a malformed escape");
         } else if (byte >= 0x80) {
-            size = plw_utf8_decode(at, reader->end, &ignored);
+            size = plw_utf8_decode(at, reader->text.end, &ignored);
             if (!size)
                 return plw_read_fail(reader, at, PLW_ERR_SYNTAX, "not valid UTF-8");
         } else if (byte < 0x20) {
@@ -125,6 +175,16 @@ bool plw_scan_string(plw_reader *reader, plw_str *body, bool *escaped) {
     }
     *body = (plw_str){first, (size_t)(at - first)};
     reader->at = at + 1;
+    return true;
+}
+
+bool plw_scan_string(plw_reader *reader, plw_str *body, bool *escaped) {
+    *escaped = false;
+    const char *quote = reader->kernels->skip(reader->at + 1, escaped);
+    if (!quote)
+        return scan_bytes(reader, body, escaped);
+    *body = (plw_str){reader->at + 1, (size_t)(quote - reader->at - 1)};
+    reader->at = (char *)quote + 1;
     return true;
 }
 
@@ -173,15 +233,9 @@ bool plw_scan_number(plw_reader *reader, plw_str *number) {
 }
 
 static bool scan_word(plw_reader *reader) {
-    static const plw_str words[] = {PLW_STR_INIT("true"), PLW_STR_INIT("false"),
-                                    PLW_STR_INIT("null")};
-    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
-        if (strncmp(reader->at, words[i].data, words[i].size) == 0) {
-            reader->at += words[i].size;
-            return true;
-        }
-    }
-    return plw_scan_unexpected(reader, "expected a value");
+    return plw_read_text(reader, PLW_STR("true")) || plw_read_text(reader, PLW_STR("false")) ||
+           plw_read_text(reader, PLW_STR("null")) ||
+           plw_scan_unexpected(reader, "expected a value");
 }
 
 static bool scan_array(plw_reader *reader) {

@@ -2,13 +2,34 @@
 #ifndef PLUGWIRE_RUNTIME_SCAN_H
 #define PLUGWIRE_RUNTIME_SCAN_H
 
-#include "plugwire/internal/reader.h"
+#include "plugwire/internal/read_inline.h"
 
-static inline char plw_scan_space(plw_reader *reader) {
-    while (*reader->at == ' ' || *reader->at == '\n' || *reader->at == '\r' || *reader->at == '\t')
-        reader->at++;
+PLW_INLINE char plw_scan_space(plw_reader *reader) {
+    reader->at = (char *)plw_skip_space(reader->at);
     return *reader->at;
 }
+
+/* The plw_kind of the value that starts so, or -1. */
+PLW_INLINE int plw_kind_of_first(char first) {
+    switch (first) {
+    case '"':
+        return PLW_STRING;
+    case '{':
+        return PLW_OBJECT;
+    case '[':
+        return PLW_ARRAY;
+    case 't':
+    case 'f':
+        return PLW_BOOLEAN;
+    case 'n':
+        return PLW_NULL;
+    default:
+        return first == '-' || (first >= '0' && first <= '9') ? PLW_NUMBER : -1;
+    }
+}
+
+/* From here on strings are read byte by byte, and the text is as it was received. */
+void plw_scan_carefully(plw_reader *reader);
 
 /* A syntax error here. `expected` is the reason, unless the text suggests a better one. */
 bool plw_scan_unexpected(plw_reader *reader, const char *expected);

@@ -1,6 +1,8 @@
 #include "plugwire/internal/text.h"
 
-#include <string.h>
+#include "bits.h"
+
+#include "plugwire/internal/kernels.h"
 
 plw_str plw_str_from(const char *terminated) {
     return (plw_str){terminated, strlen(terminated)};
@@ -48,19 +50,19 @@ size_t plw_utf8_encode(char out[4], uint32_t code_point) {
 }
 
 bool plw_utf8_valid(plw_str text) {
-    for (size_t at = 0, size; at < text.size; at += size) {
-        uint32_t ignored;
-        size = plw_utf8_decode(text.data + at, text.data + text.size, &ignored);
-        if (!size)
-            return false;
-    }
-    return true;
+    return plw_kernels_in_use->is_utf8(text);
 }
 
 size_t plw_utf8_length(plw_str text) {
-    size_t length = 0;
-    for (size_t i = 0; i < text.size; i++)
-        length += ((unsigned char)text.data[i] & 0xC0) != 0x80;
+    size_t length = text.size;
+    size_t done = 0;
+    for (; text.size - done >= 8; done += 8) {
+        uint64_t word = plw_load_word(text.data + done);
+        uint64_t continuations = (word & ~(word << 1)) >> 7 & PLW_EACH_BYTE(1);
+        length -= (size_t)(continuations * PLW_EACH_BYTE(1) >> 56);
+    }
+    for (; done < text.size; done++)
+        length -= ((unsigned char)text.data[done] & 0xC0) == 0x80;
     return length;
 }
 
@@ -84,14 +86,14 @@ static bool read_code_unit(const char *at, const char *end, uint32_t *unit) {
     return true;
 }
 
+const char plw_escape_meanings[256] = {['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
+                                       ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
+
 size_t plw_escape_decode(const char *at, const char *end, uint32_t *code_point) {
-    static const unsigned char meanings[256] = {
-        ['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
-        ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
     if (end - at < 2)
         return 0;
-    if (meanings[(unsigned char)at[1]]) {
-        *code_point = meanings[(unsigned char)at[1]];
+    if (plw_escape_meanings[(unsigned char)at[1]]) {
+        *code_point = (unsigned char)plw_escape_meanings[(unsigned char)at[1]];
         return 2;
     }
     if (!read_code_unit(at, end, code_point))

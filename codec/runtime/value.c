@@ -6,7 +6,7 @@
 static bool read_value(plw_reader *reader, plw_value *out);
 
 static plw_value *add_child(plw_reader *reader, plw_value *parent) {
-    plw_value *items = plw_read_grow(reader, (void *)parent->items, parent->count, sizeof *items);
+    plw_value *items = plw_read_append(reader, (void *)parent->items, parent->count, sizeof *items);
     parent->items = items;
     return items ? &items[parent->count++] : NULL;
 }
@@ -26,8 +26,11 @@ static bool read_members(plw_reader *reader, plw_value *out) {
     PLW_TRY(plw_read_object(reader, &object, NULL, NULL));
     while (plw_read_member(reader, &object) != PLW_MEMBER_END) {
         plw_value *member = add_child(reader, out);
-        PLW_TRY(member && plw_read_other_name(reader, &object, &member->name));
-        member->name_offset = (size_t)(object.spelling.data - reader->start);
+        PLW_TRY(member);
+        /* A tree keeps no spellings, so the NUL may replace the closing quote. */
+        member->name = object.name;
+        ((char *)object.name.data)[object.name.size] = '\0';
+        member->name_offset = (size_t)(object.spelling.data - reader->text.start);
         PLW_TRY(read_value(reader, member));
     }
     return plw_read_object_end(reader, &object);
@@ -35,16 +38,16 @@ static bool read_members(plw_reader *reader, plw_value *out) {
 
 static bool read_value(plw_reader *reader, plw_value *out) {
     plw_raw word;
-    int kind = plw_read_peek(reader);
+    int kind = plw_kind_of_first(plw_scan_space(reader));
     out->kind = kind < 0 ? PLW_NULL : (plw_kind)kind;
-    out->offset = (size_t)(reader->at - reader->start);
+    out->offset = (size_t)(reader->at - reader->text.start);
     switch (kind) {
     case PLW_BOOLEAN:
         return plw_read_bool(reader, &out->boolean);
     case PLW_NUMBER:
         return plw_scan_number(reader, &out->text);
     case PLW_STRING:
-        return plw_read_string(reader, &out->text, NULL);
+        return plw_take_string(reader, &out->text, NULL);
     case PLW_ARRAY:
         return read_items(reader, out);
     case PLW_OBJECT:
@@ -99,7 +102,7 @@ const plw_value *plw_value_member(const plw_value *object, plw_str name) {
     if (!object || object->kind != PLW_OBJECT)
         return NULL;
     for (size_t i = 0; i < object->count; i++)
-        if (plw_str_equal(object->items[i].name, name))
+        if (plw_same_name(object->items[i].name, name))
             return &object->items[i];
     return NULL;
 }
@@ -107,6 +110,8 @@ const plw_value *plw_value_member(const plw_value *object, plw_str name) {
 bool plw_value_equal(const plw_value *a, const plw_value *b) {
     if (a->kind != b->kind || a->count != b->count)
         return false;
+    if (a->kind == PLW_STRING)
+        return plw_same_name(a->text, b->text);
     if (a->kind == PLW_NUMBER)
         return plw_number_compare(a->text, b->text) == 0;
     for (size_t i = 0; i < a->count; i++) {
@@ -114,5 +119,5 @@ bool plw_value_equal(const plw_value *a, const plw_value *b) {
         const plw_value *twin = in_place ? &b->items[i] : plw_value_member(b, a->items[i].name);
         PLW_TRY(twin && plw_value_equal(&a->items[i], twin));
     }
-    return a->boolean == b->boolean && plw_str_equal(a->text, b->text);
+    return a->boolean == b->boolean;
 }

@@ -1,18 +1,50 @@
 #include "plugwire/internal/writer.h"
 
+#include "allocate.h"
+#include "digits.h"
+#include "kernel_parts.h"
 #include "scan.h"
 
-#include "plugwire/internal/memory.h"
 #include "plugwire/internal/number.h"
 #include "plugwire/internal/text.h"
 
 #include <math.h>
 #include <string.h>
 
-#define FIRST_CAPACITY 256
+#define FIRST_CAPACITY 2048
+/* Behind the limit: the NUL, and what wide stores and loads reach. */
+#define SLACK (2 * PLW_PADDING)
+/* A long string is escaped in parts, since each needs room for the worst case. */
+#define LONGEST_PART 8192
+
+static size_t written(const plw_writer *writer) {
+    return (size_t)(writer->at - writer->text);
+}
+
+static size_t room(const plw_writer *writer) {
+    return (size_t)(writer->limit - writer->at);
+}
+
+PLW_INLINE void use_memory(plw_writer *writer, char *text, size_t size, size_t capacity) {
+    size_t most = writer->arena->max_size;
+    writer->text = text;
+    writer->at = text + size;
+    writer->limit = text + (capacity - SLACK < most ? capacity - SLACK : most);
+    writer->capacity = capacity;
+}
 
 void plw_write_begin(plw_writer *writer, plw_arena *arena) {
-    *writer = (plw_writer){.arena = arena};
+    static const char no_memory_yet[1];
+    char *text = plw_arena_take(arena, FIRST_CAPACITY);
+    writer->arena = arena;
+    writer->depth = writer->guards = 0;
+    writer->code = PLW_OK;
+    if (text) {
+        use_memory(writer, text, 0, FIRST_CAPACITY);
+    } else {
+        writer->text = writer->at = writer->limit = (char *)no_memory_yet;
+        writer->capacity = 0;
+    }
 }
 
 static bool fail_at(plw_writer *writer, size_t offset, plw_status code, const char *reason) {
@@ -25,119 +57,167 @@ static bool fail_at(plw_writer *writer, size_t offset, plw_status code, const ch
 }
 
 bool plw_write_fail(plw_writer *writer, plw_status code, const char *reason) {
-    return fail_at(writer, writer->size, code, reason);
+    return fail_at(writer, written(writer), code, reason);
 }
 
 static bool check(plw_writer *writer, const plw_fault *fault) {
     return !fault || plw_write_fail(writer, fault->code, fault->reason);
 }
 
-plw_status plw_write_finish(plw_writer *writer, plw_str *json, plw_error *err) {
-    plw_str text = {writer->text, writer->size};
-    *json = writer->code == PLW_OK ? text : (plw_str){0};
-    if (writer->code != PLW_OK && err) {
-        plw_error_locate(err, writer->code, writer->reason, text, writer->offset);
+PLW_NOINLINE static plw_status report(const plw_writer *writer, plw_str *json, plw_error *err) {
+    plw_str text = {writer->text, written(writer)};
+    *json = (plw_str){0};
+    plw_error_locate(err, writer->code, writer->reason, text, writer->offset);
+    if (err)
         err->offset = PLW_NO_OFFSET;
-    }
     return writer->code;
 }
 
-static bool enlarge(plw_writer *writer, size_t needed) {
-    /* A nearly full arena may still hold the exact size. */
-    size_t capacities[] = {needed * 2 + FIRST_CAPACITY, needed};
+plw_status plw_write_finish(plw_writer *writer, plw_str *json, plw_error *err) {
+    if (writer->code != PLW_OK || (writer->capacity == 0 && !plw_write_enlarge(writer, 0)))
+        return report(writer, json, err);
+    json->data = writer->text;
+    json->size = written(writer);
+    plw_arena_shorten(writer->arena, writer->text + writer->capacity, writer->at + 1);
+    *writer->at = '\0';
+    return PLW_OK;
+}
+
+/* False if the limit or the arena forbids it, which is no error yet. */
+static bool try_enlarging(plw_writer *writer, size_t more) {
+    size_t size = written(writer);
+    PLW_TRY(more <= writer->arena->max_size - size && more < SIZE_MAX / 4 - size);
+    /* Little more, while that is in place, as the arena keeps only so much. And a nearly full arena
+     * may still hold the exact size. */
+    size_t needed = size + more + SLACK;
+    size_t ahead = needed < 8 * FIRST_CAPACITY ? needed : 8 * FIRST_CAPACITY;
+    bool in_place = writer->text + writer->capacity == writer->arena->cursor &&
+                    needed + ahead <= (size_t)(writer->arena->end - writer->text);
+    size_t capacities[] = {in_place ? needed + ahead : needed * 2 + FIRST_CAPACITY, needed};
     for (size_t i = 0; i < 2; i++) {
-        char *text = plw_arena_grow(writer->arena, writer->text, writer->capacity, capacities[i]);
+        char *text = plw_arena_grow(writer->arena, writer->capacity ? writer->text : NULL,
+                                    writer->capacity, capacities[i]);
         if (text) {
-            writer->text = text;
-            writer->capacity = capacities[i];
+            use_memory(writer, text, size, capacities[i]);
             return true;
         }
     }
-    return plw_write_fail(writer, PLW_ERR_MEMORY, plw_reason_memory);
+    return false;
 }
 
-bool plw_write_text(plw_writer *writer, plw_str text) {
-    if (text.size > writer->arena->max_size - writer->size)
+bool plw_write_enlarge(plw_writer *writer, size_t size) {
+    if (size > writer->arena->max_size - written(writer))
         return plw_write_fail(writer, PLW_ERR_LIMIT, plw_reason_too_large);
-    if (writer->size + text.size >= writer->capacity)
-        PLW_TRY(enlarge(writer, writer->size + text.size + 1));
-    if (text.size)
-        memcpy(writer->text + writer->size, text.data, text.size);
-    writer->size += text.size;
-    writer->text[writer->size] = '\0';
-    return true;
-}
-
-bool plw_write_needs(plw_writer *writer, const void *pointer) {
-    return pointer || plw_write_fail(writer, PLW_ERR_MISSING, "a pointer to the value is NULL");
+    return try_enlarging(writer, size) || plw_write_fail(writer, PLW_ERR_MEMORY, plw_reason_memory);
 }
 
 bool plw_write_bool(plw_writer *writer, bool value) {
-    return plw_write_text(writer, value ? PLW_STR("true") : PLW_STR("false"));
+    size_t size = value ? sizeof "true" - 1 : sizeof "false" - 1;
+    PLW_TRY(size <= room(writer) || plw_write_enlarge(writer, size));
+    memcpy(writer->at, value ? "true" : "false", sizeof "true");
+    writer->at += size;
+    return true;
 }
 
-static bool write_number(plw_writer *writer, plw_str number, const plw_number_rule *rule) {
-    return check(writer, plw_check_number(rule, number)) && plw_write_text(writer, number);
+/* `number` lies at the start of a PLW_NUMBER_BUFFER. */
+static bool write_number(plw_writer *writer, plw_str number, const plw_bounds *unsettled) {
+    PLW_TRY(!unsettled || check(writer, plw_check_number(&unsettled->rule, number)));
+    PLW_TRY(number.size <= room(writer) || plw_write_enlarge(writer, number.size));
+    memcpy(writer->at, number.data, PLW_NUMBER_BUFFER);
+    writer->at += number.size;
+    return true;
 }
 
-bool plw_write_int(plw_writer *writer, int64_t value, const plw_number_rule *rule) {
+bool plw_write_int(plw_writer *writer, int64_t value, const plw_bounds *bounds) {
+    if (room(writer) >= PLW_NUMBER_BUFFER && plw_is_within(bounds, value)) {
+        writer->at += plw_number_from_int(writer->at, value).size;
+        return true;
+    }
     char buffer[PLW_NUMBER_BUFFER];
-    return write_number(writer, plw_number_from_int(buffer, value), rule);
+    return write_number(writer, plw_number_from_int(buffer, value), bounds);
 }
 
-bool plw_write_uint(plw_writer *writer, uint64_t value, const plw_number_rule *rule) {
+PLW_NOINLINE static bool write_judged_uint(plw_writer *writer, uint64_t value,
+                                           const plw_bounds *bounds) {
     char buffer[PLW_NUMBER_BUFFER];
-    return write_number(writer, plw_number_from_uint(buffer, value), rule);
+    return write_number(writer, plw_number_from_uint(buffer, value), bounds);
 }
 
-bool plw_write_double(plw_writer *writer, double value, const plw_number_rule *rule) {
+bool plw_write_uint(plw_writer *writer, uint64_t value, const plw_bounds *bounds) {
+    if (room(writer) >= PLW_NUMBER_BUFFER && value <= INT64_MAX &&
+        plw_is_within(bounds, (int64_t)value)) {
+        writer->at = plw_put_digits(writer->at, value);
+        return true;
+    }
+    return write_judged_uint(writer, value, bounds);
+}
+
+bool plw_write_double(plw_writer *writer, double value, const plw_bounds *bounds) {
     char buffer[PLW_NUMBER_BUFFER];
     if (!isfinite(value))
         return plw_write_fail(writer, PLW_ERR_RANGE, "JSON has no infinity and no NaN");
-    return write_number(writer, plw_number_from_double(buffer, value), rule);
+    bool settled = !bounds || (value > bounds->above && value < bounds->below);
+    return write_number(writer, plw_number_from_double(buffer, value), settled ? NULL : bounds);
 }
 
-static bool write_escape(plw_writer *writer, unsigned char byte) {
-    static const char letters[256] = {['"'] = '"',  ['\\'] = '\\', ['\b'] = 'b', ['\f'] = 'f',
-                                      ['\n'] = 'n', ['\r'] = 'r',  ['\t'] = 't'};
-    static const char hex[] = "0123456789abcdef";
-    char escape[] = {'\\', 'u', '0', '0', hex[byte >> 4], hex[byte & 15]};
-    if (letters[byte])
-        escape[1] = letters[byte];
-    return plw_write_text(writer, (plw_str){escape, letters[byte] ? 2 : sizeof escape});
+/* Takes no more room than the result needs. */
+static bool write_bytes(plw_writer *writer, plw_str text) {
+    for (size_t i = 0; i < text.size; i++) {
+        char spelt[PLW_LONGEST_ESCAPE];
+        char *end = plw_escape_bytes(spelt, (plw_str){text.data + i, 1});
+        PLW_TRY(plw_write_text(writer, (plw_str){spelt, (size_t)(end - spelt)}));
+    }
+    return true;
+}
+
+/* The start of `text` that is to be escaped next. It does not end inside a character. */
+static plw_str first_part(plw_str text) {
+    size_t size = text.size < LONGEST_PART ? text.size : LONGEST_PART;
+    for (int i = 0; i < 3 && size < text.size && (text.data[size] & 0xC0) == 0x80; i++)
+        size--;
+    return (plw_str){text.data, size};
+}
+
+/* False, with no error yet, if the text is not UTF-8. */
+static bool write_parts(plw_writer *writer, plw_str text) {
+    PLW_TRY(plw_write_text(writer, PLW_STR("\"")));
+    while (text.size) {
+        plw_str part = first_part(text);
+        size_t worst = part.size * PLW_LONGEST_ESCAPE;
+        if (worst <= room(writer) || try_enlarging(writer, worst)) {
+            char *end = plw_kernels_in_use->escape(writer->at, part);
+            PLW_TRY(end);
+            writer->at = end;
+        } else {
+            PLW_TRY(plw_utf8_valid(part) && write_bytes(writer, part));
+        }
+        text = (plw_str){text.data + part.size, text.size - part.size};
+    }
+    return plw_write_text(writer, PLW_STR("\""));
 }
 
 bool plw_write_string(plw_writer *writer, plw_str value, const plw_string_rule *rule) {
+    static const plw_fault malformed = {PLW_ERR_SYNTAX, "syntax", "not valid UTF-8"};
+    size_t start = written(writer);
     if (value.size == 0)
         value = PLW_STR("");
     PLW_TRY(plw_write_needs(writer, value.data));
-    if (!plw_utf8_valid(value))
-        return plw_write_fail(writer, PLW_ERR_SYNTAX, "not valid UTF-8");
-    PLW_TRY(check(writer, plw_check_string(rule, value)) && plw_write_text(writer, PLW_STR("\"")));
-    size_t written = 0;
-    for (size_t i = 0; i < value.size; i++) {
-        unsigned char byte = (unsigned char)value.data[i];
-        if (byte < 0x20 || byte == '"' || byte == '\\') {
-            PLW_TRY(plw_write_text(writer, (plw_str){value.data + written, i - written}));
-            PLW_TRY(write_escape(writer, byte));
-            written = i + 1;
-        }
-    }
-    return plw_write_text(writer, (plw_str){value.data + written, value.size - written}) &&
-           plw_write_text(writer, PLW_STR("\""));
+    if (!plw_size_settles(rule, value.size))
+        PLW_TRY(check(writer, plw_utf8_valid(value) ? plw_check_string(rule, value) : &malformed));
+    return write_parts(writer, value) || fail_at(writer, start, malformed.code, malformed.reason);
 }
 
 bool plw_write_enum(plw_writer *writer, int value, const plw_str *values, size_t count) {
     if (value < 0 || (size_t)value >= count)
         return check(writer, &plw_fault_enum);
-    return plw_write_string(writer, values[value], NULL);
+    return plw_write_str(writer, values[value], NULL);
 }
 
 /* Checks the text from `start` on. */
 static bool read_back(plw_writer *writer, size_t start, const plw_schema *schema) {
     plw_reader reader;
     plw_raw value;
-    plw_read_in_place(&reader, writer->text + start, writer->size - start, writer->arena);
+    plw_read_in_place(&reader, writer->text + start, written(writer) - start, writer->arena);
     reader.depth = writer->depth;
     reader.guards = writer->guards;
     return (plw_read_raw(&reader, &value, schema) && plw_read_end(&reader)) ||
@@ -145,52 +225,36 @@ static bool read_back(plw_writer *writer, size_t start, const plw_schema *schema
 }
 
 bool plw_write_raw(plw_writer *writer, plw_raw value, const plw_schema *schema) {
-    size_t start = writer->size;
-    return plw_write_needs(writer, value.data) && plw_write_text(writer, value) &&
-           read_back(writer, start, schema);
+    size_t start = written(writer);
+    PLW_TRY(plw_write_needs(writer, value.data));
+    PLW_TRY(writer->capacity || plw_write_enlarge(writer, value.size));
+    return plw_write_text(writer, value) && read_back(writer, start, schema);
 }
 
 size_t plw_write_guard(plw_writer *writer) {
     writer->guards++;
-    return writer->size;
+    return written(writer);
 }
 
 bool plw_write_guard_end(plw_writer *writer, size_t start, const plw_schema *schema) {
     return --writer->guards > 0 || read_back(writer, start, schema);
 }
 
-static bool enter(plw_writer *writer, plw_str bracket) {
-    if (writer->depth >= writer->arena->max_depth)
-        return plw_write_fail(writer, PLW_ERR_LIMIT, plw_reason_too_deep);
-    writer->depth++;
-    return plw_write_text(writer, bracket);
+bool plw_write_too_deep(plw_writer *writer) {
+    return plw_write_fail(writer, PLW_ERR_LIMIT, plw_reason_too_deep);
 }
 
 bool plw_write_array(plw_writer *writer, size_t count, const plw_count_rule *rule) {
-    return check(writer, plw_check_items(rule, count)) && enter(writer, PLW_STR("["));
-}
-
-bool plw_write_item(plw_writer *writer) {
-    char last = writer->text[writer->size - 1];
-    return last == '[' || last == '{' || plw_write_text(writer, PLW_STR(","));
-}
-
-bool plw_write_array_end(plw_writer *writer) {
-    writer->depth--;
-    return plw_write_text(writer, PLW_STR("]"));
+    return check(writer, plw_check_items(rule, count)) && plw_write_open(writer, PLW_STR("["));
 }
 
 bool plw_write_object(plw_writer *writer, size_t count, const plw_layout *layout) {
     return check(writer, plw_check_members(layout ? &layout->member_count : NULL, count)) &&
-           enter(writer, PLW_STR("{"));
-}
-
-bool plw_write_key(plw_writer *writer, const plw_key *key) {
-    return plw_write_item(writer) && plw_write_text(writer, key->quoted);
+           plw_write_open(writer, PLW_STR("{"));
 }
 
 bool plw_write_name(plw_writer *writer, plw_str name) {
-    return plw_write_item(writer) && plw_write_string(writer, name, NULL) &&
+    return plw_write_item(writer) && plw_write_str(writer, name, NULL) &&
            plw_write_text(writer, PLW_STR(":"));
 }
 
@@ -204,7 +268,10 @@ bool plw_write_check_names(plw_writer *writer, const plw_layout *layout, const v
     if (count == 0)
         return true;
     PLW_TRY(plw_write_needs(writer, items));
-    plw_name *names = plw_arena_alloc(writer->arena, count * sizeof *names);
+    plw_name few[8];
+    plw_name *names = count <= sizeof few / sizeof *few
+                          ? few
+                          : plw_arena_alloc(writer->arena, count * sizeof *names);
     if (!names)
         return plw_write_fail(writer, PLW_ERR_MEMORY, plw_reason_memory);
     for (size_t i = 0; i < count; i++) {
@@ -212,7 +279,7 @@ bool plw_write_check_names(plw_writer *writer, const plw_layout *layout, const v
         memcpy(&names[i].text, names[i].at, sizeof(plw_str));
         PLW_TRY(names[i].text.size == 0 || plw_write_needs(writer, names[i].text.data));
         for (size_t k = 0; layout && k < layout->key_count; k++)
-            if (plw_str_equal(layout->keys[k].name, names[i].text))
+            if (plw_same_name(layout->keys[k].name, names[i].text))
                 return refuse_name(writer, names[i].text);
     }
     const plw_name *repeated = plw_repeated_name(names, count);
@@ -241,15 +308,10 @@ bool plw_write_extra(plw_writer *writer, const plw_layout *layout, plw_members e
     return true;
 }
 
-bool plw_write_object_end(plw_writer *writer) {
-    writer->depth--;
-    return plw_write_text(writer, PLW_STR("}"));
-}
-
 int plw_write_tag_written(plw_writer *writer, const plw_tag *tag) {
     plw_reader reader;
     const char *at;
-    plw_read_in_place(&reader, writer->text, writer->size, writer->arena);
+    plw_read_in_place(&reader, writer->text, written(writer), writer->arena);
     int found = plw_read_tag(&reader, tag, &at);
     if (found == PLW_TAG_FAILED)
         fail_at(writer, reader.offset, reader.code, reader.reason);

@@ -81,7 +81,7 @@ static void judge_message(judge *state, const plw_value *message) {
         reason = "an unknown message, which this protocol rejects";
     } else if ((known->sent_by[ROLE_HOST] && state->senders[ROLE_HOST]) ||
                (known->sent_by[ROLE_PLUGIN] && state->senders[ROLE_PLUGIN])) {
-        plw_validate(known->schema, message, collect, state);
+        plw_validate_in(&state->arena, known->schema, message, collect, state);
         return;
     } else {
         reason = format("only the %s sends %s",
@@ -145,7 +145,7 @@ static void judge_text(judge *state, const char *path, plw_str text, size_t line
         add_finding(state, err.offset, plw_str_from(err.pointer),
                     status == PLW_ERR_LIMIT ? "limit" : "syntax", err.reason);
     else if (state->schema)
-        plw_validate(state->schema, &value, collect, state);
+        plw_validate_in(&state->arena, state->schema, &value, collect, state);
     else
         judge_message(state, &value);
     if (state->findings.count) {

@@ -10,7 +10,8 @@
 
 static void add_line(code *out, plw_str line) {
     if (line.size) {
-        bool is_label = strncmp(line.data, "case ", 5) == 0 || is_word(line, "default:");
+        bool is_label =
+            line.data[line.size - 1] == ':' && line.data[0] >= 'a' && line.data[0] <= 'z';
         out->depth -= line.data[0] == '}';
         for (int i = 0; i < (out->depth - is_label) * INDENT; i++)
             buffer_char(&out->text, ' ');
@@ -118,6 +119,10 @@ const char *c_string(plw_str bytes) {
     }
     buffer_char(&literal, '"');
     return literal.data;
+}
+
+const char *c_text(const char *text) {
+    return c_string(plw_str_from(text));
 }
 
 const char *c_str_init(plw_str bytes) {

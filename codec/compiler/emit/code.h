@@ -20,6 +20,8 @@ void code_list(code *out, const char *const *items, size_t count);
 
 /* A string literal that holds any bytes. */
 const char *c_string(plw_str bytes);
+/* The same for a text without NUL. */
+const char *c_text(const char *text);
 /* The same as the initialiser of a plw_str. */
 const char *c_str_init(plw_str bytes);
 

@@ -64,6 +64,7 @@ typedef struct tables {
 
 const char *count_rule(plw_count_rule rule);
 const char *number_rule(const plw_number_rule *rule);
+const char *number_bounds(const plw_number_rule *rule);
 const char *string_rule(tables *state, const plw_string_rule *rule);
 const char *emit_pattern(tables *state, const plw_pattern *pattern);
 /* Emits a static array and returns its name; "NULL" for an empty one. */
@@ -71,6 +72,17 @@ const char *emit_array(tables *state, const char *type, const char *const *items
 /* These schemas, of which any may be NULL, and all that they lead to. */
 void emit_schemas(tables *state, schema_list roots);
 void emit_schema_tables(tables *state, const model *shapes);
+
+/* `"name":` with `lead` before it, as the writer spells it. */
+const char *key_text(const char *lead, plw_str name);
+/* The mask of an object's early keys that are required. */
+const char *required_keys(const shape *object);
+/* A function that gives the index of the string among these JSON texts that stands at a place, or
+ * -1. It knows only this one spelling of each. */
+void emit_finder(code *out, const char *name, text_list spellings);
+/* A switch on one byte of the string at `at`. It leads to the tests of those spellings that have
+ * that byte. Each test is two lines: a condition, and what follows from it. */
+void emit_switch(code *out, text_list spellings, text_list conditions, text_list actions);
 
 /* A message's place among the values of the protocol's tag. */
 size_t message_index(const source *input, plw_str name);

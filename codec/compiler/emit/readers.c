@@ -1,6 +1,8 @@
 /* One function for each shape that reads it, checking as it goes. */
 #include "emit/emit.h"
 
+#include "plugwire/internal/layout.h"
+
 const char *read_call(const shape *target, const char *place) {
     return is_wrapped(target)
                ? format("plw_own_guarded_read_%s(reader, %s)", target->id, address(place))
@@ -11,7 +13,8 @@ const char *bare_read_call(const shape *target, const char *place) {
     if (has_own_type(target))
         return format("plw_own_read_%s(reader, %s)", target->id, address(place));
     if (target->kind == SHAPE_CONST)
-        return format("plw_read_const(reader, PLW_STR(%s))",
+        return format("plw_read_%s(reader, PLW_STR(%s))",
+                      strchr("\"tfn", target->constant[0]) ? "literal" : "const",
                       c_string(plw_str_from(target->constant)));
     if (target->kind == SHAPE_BOOL)
         return format("plw_read_bool(reader, %s)", address(place));
@@ -21,27 +24,35 @@ const char *bare_read_call(const shape *target, const char *place) {
 
 static void read_enum(code *out, const shape *target) {
     PUT(out,
-        "int index;\n"
-        "PLW_TRY(plw_read_enum(reader, &index, plw_own_values_$id$, $count$));\n"
+        "int index = plw_own_find_value_$id$(reader, reader->at);\n"
+        "if (index >= 0)\n"
+        "    reader->at += plw_own_sizes_$id$[index];\n"
+        "else\n"
+        "    PLW_TRY(plw_read_enum(reader, &index, plw_own_values_$id$, $count$));\n"
         "*out = ($type$)index;\n"
         "return true;\n",
         "id", target->id, "count", format("%zu", target->fields.count), "type", target->type);
 }
 
-static void read_field(code *out, const field *inner, size_t index) {
+static void read_field(code *out, const field *inner) {
     const char *place = format("out->%s", inner->name);
-    PUT(out, "case $index$:\n", "index", format("%zu", index));
     if (!inner->required)
         PUT(out, "out->has_$name$ = true;\n", "name", inner->name);
-    PUT(out, "PLW_TRY($read$);\nbreak;\n", "read",
+    PUT(out, "PLW_TRY($read$);\n", "read",
         inner->boxed ? format("plw_own_box_%s(reader, &%s)", inner->shape->id, place)
                      : read_call(inner->shape, place));
+}
+
+static void read_case(code *out, const field *inner, size_t index) {
+    PUT(out, "case $index$:\n", "index", format("%zu", index));
+    read_field(out, inner);
+    PUT(out, "break;\n");
 }
 
 /* `list` is how to reach the members `items` and `count`. */
 static void grow_list(code *out, const char *list) {
     PUT(out,
-        "items = plw_read_grow(reader, items, $list$count++, sizeof *items);\n"
+        "items = plw_read_append(reader, items, $list$count++, sizeof *items);\n"
         "$list$items = items;\n"
         "PLW_TRY(items);\n",
         "list", list);
@@ -58,7 +69,7 @@ static void read_array(code *out, const shape *target) {
     if (is_tuple) {
         PUT(out, "switch (array.count - 1) {\n");
         for (size_t i = 0; i < target->fields.count; i++)
-            read_field(out, &target->fields.items[i], i);
+            read_case(out, &target->fields.items[i], i);
         PUT(out, "default:\n");
     }
     if (target->element.shape) {
@@ -88,23 +99,72 @@ static void read_other_members(code *out, const shape *object) {
     PUT(out, "break;\n");
 }
 
+static const char *key_call(const shape *object, size_t index, const char *lead) {
+    return format("plw_read_key(reader, &object, %zu, PLW_STR(%s))", index,
+                  c_text(key_text(lead, object->fields.items[index].label)));
+}
+
+/* Straight code for members that come in the schema's order. The general loop jumps back in. */
+static void read_in_order(code *out, const shape *object, size_t count) {
+    bool may_be_first = true;
+    for (size_t i = 0; i < count; i++) {
+        const field *inner = &object->fields.items[i];
+        const char *test = key_call(object, i, i == 0 ? "{" : ",");
+        if (i > 0 && may_be_first)
+            test = format("(%s || %s)", test, key_call(object, i, "{"));
+        PUT(out,
+            inner->required ? "if (!$test$)\n    goto any_member;\nmember_$index$:\n"
+                            : "if ($test$) {\nmember_$index$:\n",
+            "test", test, "index", format("%zu", i));
+        read_field(out, inner);
+        if (!inner->required)
+            PUT(out, "}\n");
+        may_be_first &= !inner->required;
+    }
+}
+
+static void read_in_any_order(code *out, const shape *object, size_t count) {
+    text_list spellings = {0};
+    text_list conditions = {0};
+    text_list actions = {0};
+    for (size_t i = 0; i < count; i++) {
+        const char *key = key_text("", object->fields.items[i].label);
+        PUSH(spellings, key);
+        PUSH(conditions,
+             format("plw_read_key_at(reader, &object, at, %zu, PLW_STR(%s))", i, c_text(key)));
+        PUSH(actions, format("goto member_%zu", i));
+    }
+    PUT(out, "at = plw_read_name_place(reader, &object);\n");
+    emit_switch(out, spellings, conditions, actions);
+}
+
 static void read_object(code *out, const shape *object) {
     size_t count = object->fields.count;
+    size_t early = count < PLW_EARLY_KEYS ? count : PLW_EARLY_KEYS;
     PUT(out, "plw_object object;\n");
     if (count)
-        PUT(out, "bool seen[$count$] = {false};\n", "count", format("%zu", count));
+        PUT(out, "const char *at;\n");
+    if (count > early)
+        PUT(out, "bool seen_later[$count$] = {false};\n", "count", format("%zu", count - early));
     if (object->element.shape)
         PUT(out, "$type$ *items = NULL;\n", "type", object->companion);
-    PUT(out,
-        "PLW_TRY(plw_read_object(reader, &object, &plw_own_layout_$id$, $seen$));\n"
-        "for (;;) {\n"
-        "switch (plw_read_member(reader, &object)) {\n",
-        "id", object->id, "seen", count ? "seen" : "NULL");
-    for (size_t i = 0; i < count; i++)
-        read_field(out, &object->fields.items[i], i);
+    PUT(out, "PLW_TRY(plw_read_struct(reader, &object, &plw_own_layout_$id$, $seen$));\n", "id",
+        object->id, "seen", count > early ? "seen_later" : "NULL");
+    read_in_order(out, object, early);
+    PUT(out, "any_member:\n");
+    if (count == early && !has_bounds(object->rules.member_count))
+        PUT(out, "if (plw_read_struct_end(reader, &object, $required$))\n    return true;\n",
+            "required", required_keys(object));
+    if (count)
+        read_in_any_order(out, object, early);
+    PUT(out, "switch (plw_read_member(reader, &object)) {\n");
+    for (size_t i = 0; i < early; i++)
+        PUT(out, "case $index$:\ngoto member_$index$;\n", "index", format("%zu", i));
+    for (size_t i = early; i < count; i++)
+        read_case(out, &object->fields.items[i], i);
     if (!object->closed)
         read_other_members(out, object);
-    PUT(out, "default:\nreturn plw_read_object_end(reader, &object);\n}\n}\n");
+    PUT(out, "default:\nreturn plw_read_object_end(reader, &object);\n}\ngoto any_member;\n");
 }
 
 static void read_branch(code *out, const field *branch) {
@@ -133,23 +193,37 @@ static void read_type_union(code *out, const shape *target) {
         "types", type_names(expected));
 }
 
-static void switch_on_tag(code *out, const char *tag) {
-    PUT(out,
-        "const char *at;\n"
-        "int found = plw_read_tag(reader, &$tag$, &at);\n"
-        "switch (found) {\n",
-        "tag", tag);
+/* `lead` is what precedes a tag that comes first; NULL for one that lies deeper. */
+static void switch_on_tag(code *out, const char *tag, const char *lead) {
+    if (lead)
+        PUT(out,
+            "const char *at = plw_read_tag_place(reader, PLW_STR($lead$));\n"
+            "int found = plw_own_find_$tag$(reader, at);\n"
+            "if (found < 0)\n"
+            "    found = plw_read_tag(reader, &plw_own_$tag$, &at);\n",
+            "tag", tag, "lead", c_text(lead));
+    else
+        PUT(out, "const char *at;\nint found = plw_read_tag(reader, &plw_own_$tag$, &at);\n", "tag",
+            tag);
+    PUT(out, "switch (found) {\n");
+}
+
+static const char *message_lead(const source *input) {
+    if (input->tag_path.count != 1)
+        return NULL;
+    return is_word(input->tag_path.items[0], "0") ? "[" : key_text("{", input->tag_path.items[0]);
 }
 
 static void refuse_other_tags(code *out, const char *tag) {
-    PUT(out, "default:\nreturn plw_read_bad_tag(reader, &$tag$, found, at);\n}\n", "tag", tag);
+    PUT(out, "default:\nreturn plw_read_bad_tag(reader, &plw_own_$tag$, found, at);\n}\n", "tag",
+        tag);
 }
 
 static void read_tag_union(code *out, const shape *target) {
-    const char *tag = format("plw_own_tag_%s", target->id);
-    PUT(out, "if (plw_read_peek(reader) != PLW_OBJECT)\n"
+    const char *tag = format("tag_%s", target->id);
+    PUT(out, "if (*reader->at != '{' && plw_read_peek(reader) != PLW_OBJECT)\n"
              "    return plw_read_refuse(reader, PLW_ERR_TYPE, \"expected an object\");\n");
-    switch_on_tag(out, tag);
+    switch_on_tag(out, tag, key_text("{", target->choice->tag));
     for (size_t i = 0, index = 0; i < target->fields.count; i++) {
         for (size_t k = 0; k < target->fields.items[i].tags->count; k++)
             PUT(out, "case $index$:\n", "index", format("%zu", index++));
@@ -185,7 +259,7 @@ static void refuse_wrong_sender(code *out, const source *input, role sender) {
 
 static void read_messages(code *out, const source *input, const shape *messages) {
     const field *reply = reply_field(messages);
-    switch_on_tag(out, "plw_own_message_tag");
+    switch_on_tag(out, "message_tag", message_lead(input));
     for (const field *message = messages->fields.items; message != reply; message++) {
         PUT(out, "case $index$:\n", "index", format("%zu", message_index(input, message->label)));
         read_branch(out, message);
@@ -201,7 +275,7 @@ static void read_messages(code *out, const source *input, const shape *messages)
         PUT(out, "return plw_read_fail(reader, at, PLW_ERR_UNKNOWN, \"an unknown message\");\n");
     else
         read_branch(out, unknown_field(messages));
-    refuse_other_tags(out, "plw_own_message_tag");
+    refuse_other_tags(out, "message_tag");
 }
 
 void emit_reader(code *out, const model *shapes, const shape *target) {

@@ -9,7 +9,7 @@ const char *scalar_word(const shape *target) {
                                         [SHAPE_INT] = "int",
                                         [SHAPE_UINT] = "uint",
                                         [SHAPE_DOUBLE] = "double",
-                                        [SHAPE_STRING] = "string"};
+                                        [SHAPE_STRING] = "str"};
     return words[target->kind];
 }
 
@@ -56,10 +56,10 @@ static void emit_public_functions(code *out, const product *made) {
         "    $name$ *out, plw_str json, plw_arena *arena, plw_error *err)\n"
         "{\n"
         "plw_reader reader[1];\n"
-        "memset(out, 0, sizeof *out);\n"
+        "plw_zero(out, sizeof *out);\n"
         "if (plw_read_begin(reader, json, arena))\n"
         "    $read$;\n"
-        "return plw_read_finish(reader, json, out, sizeof *out, err);\n"
+        "return plw_read_result(reader, json, out, sizeof *out, err);\n"
         "}\n\n"
         "plw_status $name$_encode(\n"
         "    plw_str *json, const $name$ *in, plw_arena *arena, plw_error *err)\n"

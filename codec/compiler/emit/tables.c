@@ -1,6 +1,8 @@
 /* The static data of each shape: its rule, keys, values or tag. */
 #include "emit/emit.h"
 
+#include "plugwire/internal/layout.h"
+
 #include <inttypes.h>
 
 const char *emit_array(tables *state, const char *type, const char *const *items, size_t count) {
@@ -51,8 +53,9 @@ const char *emit_pattern(tables *state, const plw_pattern *pattern) {
     const char *next =
         emit_numbers(state, "uint16_t", pattern->next, 2, states * pattern->class_count);
     const char *accepting = emit_numbers(state, "uint8_t", pattern->accepting, 1, states);
-    const char *whole = format("{%s, %s, %zu, %zu, %s, %s, %zu}", starts, classes, ranges,
-                               pattern->class_count, next, accepting, states);
+    const char *ascii = emit_numbers(state, "uint16_t", pattern->ascii_classes, 2, PLW_ASCII_COUNT);
+    const char *whole = format("{%s, %s, %zu, %zu, %s, %s, %zu, %s}", starts, classes, ranges,
+                               pattern->class_count, next, accepting, states, ascii);
     name = emit_array(state, "plw_pattern", &whole, 1);
     pool_map_put(state->emitted, PLW_KEY_OF(pattern), name);
     return name;
@@ -103,12 +106,12 @@ static void emit_rule(tables *state, const shape *target) {
     bool is_string = target->kind == SHAPE_STRING;
     bool is_number = target->kind < SHAPE_STRING;
     const char *value = is_string   ? string_rule(state, &schema->string)
-                        : is_number ? number_rule(&schema->number)
+                        : is_number ? number_bounds(&schema->number)
                                     : count_rule(schema->item_count);
-    PUT(state->out, "static const plw_$kind$_rule plw_own_rule_$id$ = $value$;\n\n", "kind",
-        is_string   ? "string"
-        : is_number ? "number"
-                    : "count",
+    PUT(state->out, "static const plw_$type$ plw_own_rule_$id$ = $value$;\n\n", "type",
+        is_string   ? "string_rule"
+        : is_number ? "bounds"
+                    : "count_rule",
         "id", target->id, "value", value);
 }
 
@@ -121,23 +124,34 @@ static plw_str json_string(plw_str text) {
     return plw_str_from(compact(&(plw_value){.kind = PLW_STRING, .text = text}));
 }
 
+const char *key_text(const char *lead, plw_str name) {
+    return format("%s%s:", lead, json_string(name).data);
+}
+
+const char *required_keys(const shape *object) {
+    uint64_t mask = 0;
+    for (size_t i = 0; i < object->fields.count && i < PLW_EARLY_KEYS; i++)
+        mask |= (uint64_t)object->fields.items[i].required << i;
+    return format("0x%" PRIX64 "u", mask);
+}
+
 static void emit_layout(code *out, const shape *object) {
     size_t count = object->fields.count;
     if (count)
         PUT(out, "static const plw_key plw_own_keys_$id$[] = {\n", "id", object->id);
     for (size_t i = 0; i < count; i++) {
         const field *inner = &object->fields.items[i];
-        plw_str key = plw_str_from(format("%s:", json_string(inner->label).data));
-        PUT(out, "{$name$, $key$,\n    $missing$},\n", "name", c_str_init(inner->label), "key",
-            c_str_init(key), "missing", inner->required ? missing_reason(inner->label) : "NULL");
+        PUT(out, "{$name$, $missing$},\n", "name", c_str_init(inner->label), "missing",
+            inner->required ? missing_reason(inner->label) : "NULL");
     }
     if (count)
         PUT(out, "};\n");
     PUT(out,
-        "static const plw_layout plw_own_layout_$id$ = {$keys$, $count$, $closed$, $rule$};\n\n",
+        "static const plw_layout plw_own_layout_$id$ = {$keys$, $count$, $closed$, $rule$, "
+        "$required$};\n\n",
         "id", object->id, "keys", count ? format("plw_own_keys_%s", object->id) : "NULL", "count",
         format("%zu", count), "closed", object->closed ? "true" : "false", "rule",
-        count_rule(object->rules.member_count));
+        count_rule(object->rules.member_count), "required", required_keys(object));
 }
 
 static void emit_values(code *out, const shape *target) {
@@ -145,18 +159,36 @@ static void emit_values(code *out, const shape *target) {
     for (size_t i = 0; i < target->fields.count; i++)
         PUT(out, "$value$,\n", "value", c_str_init(target->fields.items[i].label));
     PUT(out, "};\n\n");
+    text_list spellings = {0};
+    text_list sizes = {0};
+    for (size_t i = 0; i < target->fields.count; i++) {
+        plw_str spelling = json_string(target->fields.items[i].label);
+        PUSH(spellings, spelling.data);
+        PUSH(sizes, format("%zu", spelling.size));
+    }
+    PUT(out, "static const size_t plw_own_sizes_$id$[] = {\n", "id", target->id);
+    code_list(out, sizes.items, sizes.count);
+    PUT(out, "};\n\n");
+    emit_finder(out, format("plw_own_find_value_%s", target->id), spellings);
 }
 
+/* `spellings` are the values as JSON. */
 static void emit_tag(tables *state, const char *name, const plw_str *path, size_t path_count,
-                     text_list values, const char *missing) {
+                     text_list spellings, const char *missing) {
     text_list steps = {0};
+    text_list values = {0};
+    for (size_t i = 0; i < spellings.count; i++)
+        PUSH(values, c_str_init(plw_str_from(spellings.items[i])));
+    if (path_count == 1)
+        emit_finder(state->out, format("plw_own_find_%s", name), spellings);
     for (size_t i = 0; i < path_count; i++)
         PUSH(steps, c_str_init(path[i]));
     const char *steps_name = emit_array(state, "plw_str", steps.items, steps.count);
     const char *values_name = emit_array(state, "plw_raw", values.items, values.count);
-    PUT(state->out, "static const plw_tag $name$ = {\n$arrays$, $missing$,\n};\n\n", "name", name,
-        "arrays", format("%s, %zu, %s, %zu", steps_name, steps.count, values_name, values.count),
-        "missing", missing);
+    PUT(state->out, "static const plw_tag plw_own_$name$ = {\n$arrays$, $missing$,\n};\n\n", "name",
+        name, "arrays",
+        format("%s, %zu, %s, %zu", steps_name, steps.count, values_name, values.count), "missing",
+        missing);
 }
 
 static void emit_union_tag(tables *state, const shape *target) {
@@ -164,9 +196,9 @@ static void emit_union_tag(tables *state, const shape *target) {
     for (size_t i = 0; i < target->fields.count; i++) {
         const plw_value *tags = target->fields.items[i].tags;
         for (size_t k = 0; k < tags->count; k++)
-            PUSH(values, c_str_init(plw_str_from(compact(&tags->items[k]))));
+            PUSH(values, compact(&tags->items[k]));
     }
-    emit_tag(state, format("plw_own_tag_%s", target->id), &target->choice->tag, 1, values,
+    emit_tag(state, format("tag_%s", target->id), &target->choice->tag, 1, values,
              missing_reason(target->choice->tag));
 }
 
@@ -174,9 +206,9 @@ static void emit_message_tag(tables *state, const source *input) {
     text_list values = {0};
     for (size_t i = 0; i < input->entries.count; i++)
         if (input->entries.items[i].kind == ENTRY_MESSAGE)
-            PUSH(values, c_str_init(json_string(input->entries.items[i].name)));
+            PUSH(values, json_string(input->entries.items[i].name).data);
     if (values.count)
-        emit_tag(state, "plw_own_message_tag", input->tag_path.items, input->tag_path.count, values,
+        emit_tag(state, "message_tag", input->tag_path.items, input->tag_path.count, values,
                  c_string(plw_str_from(input->tag_missing)));
 }
 

@@ -305,6 +305,7 @@ const plw_pattern *determinise(const machine *steps, const alphabet *classes) {
                              classes->class_count,
                              next.items,
                              accepting.items,
-                             accepting.count};
+                             accepting.count,
+                             NULL};
     return pattern;
 }

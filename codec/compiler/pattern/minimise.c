@@ -96,6 +96,15 @@ static partition refine(const plw_pattern *pattern) {
     return all;
 }
 
+static const uint16_t *ascii_classes(const plw_pattern *pattern) {
+    uint16_t *classes = NEW_ARRAY(uint16_t, PLW_ASCII_COUNT);
+    for (size_t character = 0, i = 0; character < PLW_ASCII_COUNT; character++) {
+        i += i + 1 < pattern->range_count && pattern->range_starts[i + 1] == character;
+        classes[character] = pattern->range_classes[i];
+    }
+    return classes;
+}
+
 const plw_pattern *minimise(const plw_pattern *pattern) {
     partition all = refine(pattern);
     size_t width = pattern->class_count;
@@ -122,5 +131,6 @@ const plw_pattern *minimise(const plw_pattern *pattern) {
     smaller->next = next;
     smaller->accepting = accepting;
     smaller->state_count = kept.count;
+    smaller->ascii_classes = ascii_classes(pattern);
     return smaller;
 }

@@ -72,7 +72,8 @@ static catalogue pair_classes(plw_pattern *both, const plw_pattern *a, const plw
         classes[i] = (uint16_t)catalogue_number(
             &pairs, (uint32_t[]){a->range_classes[in_a], b->range_classes[in_b]}, 2);
     }
-    *both = (plw_pattern){starts.items, classes, starts.count, pairs.entries.count, NULL, NULL, 0};
+    *both = (plw_pattern){starts.items, classes, starts.count, pairs.entries.count, NULL,
+                          NULL,         0,       NULL};
     return pairs;
 }
 

@@ -3,10 +3,13 @@
 #include "plugwire/internal/text.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     NOTHING = -2,
+    LONGEST_MARK = 4,
     NEVER_UTF_8 = 0xFF
 };
 
@@ -32,13 +35,31 @@ static void detect_encoding(text_file *file) {
     }
 }
 
+/* Adds what has arrived to the raw bytes. False at the end, and after an error. */
+static bool read_ahead(text_file *file) {
+    if (file->ahead_taken == file->ahead_count)
+        file->ahead_taken = file->ahead_count = 0;
+    while (!file->ended) {
+        ssize_t size = read(file->descriptor, file->ahead + file->ahead_count,
+                            sizeof file->ahead - file->ahead_count);
+        if (size > 0) {
+            file->ahead_count += (size_t)size;
+            return true;
+        }
+        file->ended = size == 0 || errno != EINTR;
+        file->failure = size < 0 && file->ended ? errno : 0;
+    }
+    return false;
+}
+
 bool text_file_open(text_file *file, const char *path) {
     *file = (text_file){.path = path, .put_back = NOTHING};
-    file->stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
-    if (!file->stream)
+    file->descriptor = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY);
+    if (file->descriptor < 0)
         return complain(file, strerror(errno));
-    file->ahead_count = fread(file->ahead, 1, sizeof file->ahead, file->stream);
-    if (ferror(file->stream))
+    while (file->ahead_count < LONGEST_MARK && read_ahead(file))
+        continue;
+    if (file->failure)
         return text_file_close(file);
     if (starts_with(file, PLW_STR("\xFF\xFE\0\0")) || starts_with(file, PLW_STR("\0\0\xFE\xFF"))) {
         text_file_close(file);
@@ -49,15 +70,13 @@ bool text_file_open(text_file *file, const char *path) {
 }
 
 bool text_file_close(text_file *file) {
-    bool sound = !ferror(file->stream) || complain(file, strerror(errno));
-    if (file->stream != stdin)
-        fclose(file->stream);
-    return sound;
+    close(file->descriptor);
+    return !file->failure || complain(file, strerror(file->failure));
 }
 
 static int raw_byte(text_file *file) {
-    return file->ahead_taken < file->ahead_count ? file->ahead[file->ahead_taken++]
-                                                 : getc(file->stream);
+    bool any = file->ahead_taken < file->ahead_count || read_ahead(file);
+    return any ? file->ahead[file->ahead_taken++] : EOF;
 }
 
 /* Half a unit at the end counts as a lone surrogate. */
@@ -105,19 +124,40 @@ static int next_byte(text_file *file) {
     return byte == '\r' && file->line_end == '\r' ? '\n' : byte;
 }
 
+/* Takes at once the raw bytes before the next line end, where they need no conversion. */
+static void take_run(text_file *file, buffer *out, size_t limit) {
+    if (file->encoding != UTF_8 || file->put_back != NOTHING)
+        return;
+    plw_str run = {(const char *)file->ahead + file->ahead_taken,
+                   file->ahead_count - file->ahead_taken};
+    const char *ends = file->line_end == '\r' ? "\r\n" : "\n\r";
+    for (; *ends; ends++) {
+        const char *end = memchr(run.data, *ends, run.size);
+        run.size = end ? (size_t)(end - run.data) : run.size;
+    }
+    file->ahead_taken += run.size;
+    size_t room = limit + 1 - out->size;
+    buffer_add(out, (plw_str){run.data, run.size < room ? run.size : room});
+}
+
 bool text_file_line(text_file *file, buffer *out, size_t limit) {
     out->size = 0;
-    int byte;
-    while ((byte = next_byte(file)) != EOF && byte != '\n')
+    for (;;) {
+        take_run(file, out, limit);
+        int byte = next_byte(file);
+        if (byte == EOF || byte == '\n')
+            return byte != EOF || out->size > 0;
         if (out->size <= limit)
             buffer_char(out, (char)byte);
-    return byte != EOF || out->size > 0;
+    }
 }
 
 void text_file_whole(text_file *file, buffer *out, size_t limit) {
     out->size = 0;
-    for (int byte; out->size <= limit && (byte = next_byte(file)) != EOF;)
+    for (int byte; out->size <= limit && (byte = next_byte(file)) != EOF;) {
         buffer_char(out, (char)byte);
+        take_run(file, out, limit);
+    }
 }
 
 void position_move(position *at, plw_str text, size_t offset) {

@@ -9,19 +9,21 @@
 
 typedef struct text_file {
     const char *path;
-    FILE *stream;
+    int descriptor;
+    int failure; /* The errno of a read, or 0. */
     enum {
         UTF_8,
         UTF_16_LE,
         UTF_16_BE
     } encoding;
-    unsigned char ahead[4]; /* Raw bytes read while looking for the encoding. */
+    unsigned char ahead[1 << 16]; /* Raw bytes. */
     size_t ahead_count;
     size_t ahead_taken;
     char decoded[4]; /* The UTF-8 of the current UTF-16 character. */
     size_t decoded_count;
     size_t decoded_taken;
     int put_back;
+    bool ended;
     char line_end; /* 0 until the first line has ended. */
 } text_file;
 

@@ -1,10 +1,14 @@
 #include "check.h"
 
 #include "plugwire/internal/number.h"
+#include "plugwire/internal/reader.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define ROUNDS 20000
 
 static void comparison_is_exact(void) {
     static const char *const ascending[] = {"-1e400",
@@ -82,7 +86,7 @@ static void doubles_are_spelt_plainly(void) {
 }
 
 static void random_doubles_read_back(void) {
-    for (int i = 0; i < 20000; i++) {
+    for (int i = 0; i < ROUNDS; i++) {
         char buffer[PLW_NUMBER_BUFFER + 1];
         uint64_t bits = next_random();
         double value;
@@ -97,8 +101,89 @@ static void random_doubles_read_back(void) {
     }
 }
 
-CU_TestInfo tests[] = {
-    TEST(comparison_is_exact),         TEST(integers_are_told_by_value),
-    TEST(integers_fit_up_to_the_edge), TEST(doubles_never_become_infinity_or_zero),
-    TEST(a_far_digit_breaks_a_tie),    TEST(doubles_are_spelt_plainly),
-    TEST(random_doubles_read_back),    CU_TEST_INFO_NULL};
+/* Any bits, a short decimal, a float, or a power of two or ten and its neighbours. */
+static double random_double(void) {
+    char text[PLW_NUMBER_BUFFER];
+    uint64_t bits = next_random();
+    double value = (float)(bits >> 40) / 4096;
+    switch (next_random() % 5) {
+    case 0:
+        return value;
+    case 1:
+        return (double)(bits % 100000000) / 1000;
+    case 2:
+        bits = (bits >> 52 << 52) + bits % 3 - 1;
+        break;
+    case 3:
+        snprintf(text, sizeof text, "1e%d", (int)(bits % 630) - 322);
+        value = strtod(text, NULL);
+        memcpy(&bits, &value, sizeof bits);
+        bits += next_random() % 3 - 1;
+        break;
+    default:
+        break;
+    }
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static void doubles_take_the_fewest_digits_that_printf_needs(void) {
+    for (int i = 0; i < ROUNDS; i++) {
+        char buffer[PLW_NUMBER_BUFFER];
+        char printed[PLW_NUMBER_BUFFER];
+        double value = random_double();
+        if (!isnormal(value))
+            continue;
+        int digits = 15;
+        do
+            snprintf(printed, sizeof printed, "%.*g", digits++, value);
+        while (strtod(printed, NULL) != value);
+        CU_ASSERT_EQUAL(
+            plw_number_compare(plw_number_from_double(buffer, value), plw_str_from(printed)), 0);
+    }
+}
+
+static void the_reader_rounds_as_strtod_does(void) {
+    for (int i = 0; i < ROUNDS; i++) {
+        char text[64];
+        plw_reader reader;
+        double value = random_double();
+        /* Odd integers above 2^53 are exact ties. */
+        if (i % 4 == 0 || !isnormal(value))
+            snprintf(text, sizeof text, "%llu.0",
+                     (unsigned long long)(next_random() >> i / 4 % 16));
+        else
+            snprintf(text, sizeof text, "%.*g", 1 + (int)(next_random() % 21), value);
+        plw_arena_reset(arena);
+        bool taken = plw_read_begin(&reader, plw_str_from(text), arena) &&
+                     plw_read_double(&reader, &value, NULL) && plw_read_end(&reader);
+        CU_ASSERT(taken ? value == strtod(text, NULL) : isinf(strtod(text, NULL)));
+    }
+}
+
+static void integers_of_each_length_survive(void) {
+    for (int i = 0; i < ROUNDS; i++) {
+        char buffer[PLW_NUMBER_BUFFER];
+        char printed[PLW_NUMBER_BUFFER];
+        plw_reader reader;
+        int64_t back = 0;
+        int64_t value = (int64_t)(next_random() >> (1 + i % 63)) * (i % 2 ? 1 : -1);
+        snprintf(printed, sizeof printed, "%lld", (long long)value);
+        CHECK_TEXT(plw_number_from_int(buffer, value), printed);
+        plw_arena_reset(arena);
+        CU_ASSERT(plw_read_begin(&reader, plw_str_from(printed), arena) &&
+                  plw_read_int(&reader, &back, NULL) && back == value);
+    }
+}
+
+CU_TestInfo tests[] = {TEST(comparison_is_exact),
+                       TEST(integers_are_told_by_value),
+                       TEST(integers_fit_up_to_the_edge),
+                       TEST(doubles_never_become_infinity_or_zero),
+                       TEST(a_far_digit_breaks_a_tie),
+                       TEST(doubles_are_spelt_plainly),
+                       TEST(random_doubles_read_back),
+                       TEST(doubles_take_the_fewest_digits_that_printf_needs),
+                       TEST(the_reader_rounds_as_strtod_does),
+                       TEST(integers_of_each_length_survive),
+                       CU_TEST_INFO_NULL};

@@ -8,6 +8,8 @@
 
 #include "common/core.h"
 
+#include "plugwire/internal/generated.h"
+
 #include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -134,5 +136,17 @@ WRAP(void *, plw_arena_append, plw_arena *from, void *items, size_t count, size_
 
 WRAP(char *, plw_arena_copy, plw_arena *from, plw_str text) {
     return is_short(from) ? NULL : __real_plw_arena_copy(from, text);
+}
+
+/* A decoder and an encoder take their first memory inline. */
+WRAP(bool, plw_read_begin, plw_reader *reader, plw_str json, plw_arena *from) {
+    static plw_arena spent = {.max_size = SIZE_MAX};
+    return __real_plw_read_begin(reader, json, is_short(from) ? &spent : from);
+}
+
+WRAP(plw_status, plw_write_finish, plw_writer *writer, plw_str *json, plw_error *err) {
+    if (is_short(writer->arena))
+        plw_write_fail(writer, PLW_ERR_MEMORY, "out of memory");
+    return __real_plw_write_finish(writer, json, err);
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

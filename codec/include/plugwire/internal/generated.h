@@ -2,7 +2,7 @@
 #ifndef PLUGWIRE_INTERNAL_GENERATED_H
 #define PLUGWIRE_INTERNAL_GENERATED_H
 
-#include "plugwire/internal/reader.h"
+#include "plugwire/internal/read_inline.h"
 #include "plugwire/internal/writer.h"
 
 #endif

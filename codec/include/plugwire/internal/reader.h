@@ -1,10 +1,12 @@
 /* The strict single-pass reader behind generated decoders.
  *
- * It works on a copy of the input in the arena and unescapes strings in place. The first error
+ * It works on a padded copy of the input in the arena and unescapes strings in place. The kernels
+ * only tell that a string is malformed; it is then read again byte by byte. The first error
  * wins. No path is tracked: the pointer is worked out from the offset once there is an error. */
 #ifndef PLUGWIRE_INTERNAL_READER_H
 #define PLUGWIRE_INTERNAL_READER_H
 
+#include "plugwire/internal/kernels.h"
 #include "plugwire/internal/layout.h"
 
 /* Names of the open objects' members, kept to find one that is given twice. */
@@ -15,14 +17,15 @@ typedef struct plw_name {
 
 typedef struct plw_reader {
     char *at;
-    const char *start;
-    const char *end; /* Points at a NUL, which ends every token. */
+    plw_copy text;
+    const plw_kernels *kernels;
     plw_arena *arena;
     unsigned depth;
     unsigned guards; /* How many are open. Inside one, the validator has seen everything. */
     plw_name *names;
     size_t name_count;
     size_t name_capacity;
+    const char *guessed; /* The last tag that was found without checking what precedes it. */
 
     plw_status code;
     const char *reason;
@@ -30,7 +33,7 @@ typedef struct plw_reader {
 } plw_reader;
 
 bool plw_read_begin(plw_reader *reader, plw_str json, plw_arena *arena);
-/* Reads `text` where it lies. text[size] must be NUL. */
+/* Scans `text` where it lies, and pads it first. It must have room for that. */
 void plw_read_in_place(plw_reader *reader, char *text, size_t size, plw_arena *arena);
 /* Checks that only white space is left. */
 bool plw_read_end(plw_reader *reader);
@@ -49,12 +52,15 @@ bool plw_read_check(plw_reader *reader, const char *at, const plw_fault *fault);
 /* The plw_kind of the next value, or -1 if none starts there. */
 int plw_read_peek(plw_reader *reader);
 
-/* A NULL rule allows every value of the type. */
+/* A NULL rule or bounds allow every value of the type. */
 bool plw_read_bool(plw_reader *reader, bool *out);
-bool plw_read_int(plw_reader *reader, int64_t *out, const plw_number_rule *rule);
-bool plw_read_uint(plw_reader *reader, uint64_t *out, const plw_number_rule *rule);
-bool plw_read_double(plw_reader *reader, double *out, const plw_number_rule *rule);
+bool plw_read_int(plw_reader *reader, int64_t *out, const plw_bounds *bounds);
+bool plw_read_uint(plw_reader *reader, uint64_t *out, const plw_bounds *bounds);
+bool plw_read_double(plw_reader *reader, double *out, const plw_bounds *bounds);
 bool plw_read_string(plw_reader *reader, plw_str *out, const plw_string_rule *rule);
+/* The rare parts of plw_read_string, for plw_take_string. */
+bool plw_read_malformed_string(plw_reader *reader, plw_str *out, const plw_string_rule *rule);
+bool plw_read_check_string(plw_reader *reader, const plw_str *text, const plw_string_rule *rule);
 bool plw_read_enum(plw_reader *reader, int *out, const plw_str *values, size_t count);
 bool plw_read_const(plw_reader *reader, plw_raw constant);
 bool plw_read_raw(plw_reader *reader, plw_raw *out, const plw_schema *schema);
@@ -83,9 +89,8 @@ bool plw_read_array_end(plw_reader *reader, const plw_array *array, const plw_co
 typedef struct plw_object {
     const char *at;
     const plw_layout *layout;
-    bool *seen; /* One for each key of the layout, false at first. */
-    size_t count;
-    size_t predicted;
+    uint64_t seen;    /* Of the layout's early keys. */
+    bool *seen_later; /* One for each further key, false at first. */
     size_t first_name;
     plw_str name; /* Of the current member, if the layout lacks it. */
     plw_raw spelling;
@@ -96,8 +101,20 @@ enum {
     PLW_MEMBER_END = -2
 };
 
+/* The reader stays at the brace, so that it can be compared along with the first key. */
+PLW_INLINE void plw_enter_object(plw_reader *reader, plw_object *object, const plw_layout *layout,
+                                 bool *seen_later) {
+    object->at = reader->at;
+    object->layout = layout;
+    object->seen = 0;
+    object->seen_later = seen_later;
+    object->first_name = reader->name_count;
+    reader->depth++;
+}
+
 /* `layout` may be NULL: an open object that declares nothing. */
-bool plw_read_object(plw_reader *reader, plw_object *object, const plw_layout *layout, bool *seen);
+bool plw_read_object(plw_reader *reader, plw_object *object, const plw_layout *layout,
+                     bool *seen_later);
 /* The next member's index in the layout. PLW_MEMBER_END also follows an error. */
 int plw_read_member(plw_reader *reader, plw_object *object);
 /* For a member that the layout lacks: copies its name, or appends all of it to `extra`. */
@@ -115,6 +132,9 @@ enum {
 /* Looks ahead for the next value's tag, and returns its index among the tag's values. *at is
  * where the tag stands, or the container that lacks it. */
 int plw_read_tag(plw_reader *reader, const plw_tag *tag, const char **at);
+/* The same place, found quickly and without any check; the text's end if it was not found. `lead`
+ * is `{"name":`, or `[` for a first item. */
+const char *plw_read_guess_tag(plw_reader *reader, plw_str lead);
 /* Records why `found`, a result of plw_read_tag, selects nothing. */
 bool plw_read_bad_tag(plw_reader *reader, const plw_tag *tag, int found, const char *at);
 

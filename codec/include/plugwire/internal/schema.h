@@ -33,6 +33,7 @@ enum {
     PLW_PATTERN_MATCHED, /* Never left, and accepting. */
     PLW_PATTERN_START
 };
+#define PLW_ASCII_COUNT 128
 typedef struct plw_pattern {
     const uint32_t *range_starts;  /* Ascending, from 0. They split the code points into ranges. */
     const uint16_t *range_classes; /* Characters of one class are alike in every state. */
@@ -41,6 +42,7 @@ typedef struct plw_pattern {
     const uint16_t *next;     /* [state * class_count + class] */
     const uint8_t *accepting; /* Whether the text may end in this state. */
     size_t state_count;
+    const uint16_t *ascii_classes; /* A shortcut: the class of each ASCII character. */
 } plw_pattern;
 
 /* An asserted `format`: the automaton of its grammar, and then what no grammar says. */

@@ -16,6 +16,9 @@ size_t plw_utf8_length(plw_str text);
 /* The value of a hexadecimal digit, or -1. */
 int plw_hex_value(char digit);
 
+/* By its second byte, what an escape of two bytes means; 0 if there is no such escape. */
+extern const char plw_escape_meanings[256];
+
 /* The size of the escape whose backslash is at `at`; 0 if it is malformed. A surrogate pair is
  * one escape, and a lone surrogate gives U+FFFD. */
 size_t plw_escape_decode(const char *at, const char *end, uint32_t *code_point);

@@ -3,11 +3,13 @@
 #ifndef PLUGWIRE_INTERNAL_WRITER_H
 #define PLUGWIRE_INTERNAL_WRITER_H
 
+#include "plugwire/internal/kernels.h"
 #include "plugwire/internal/layout.h"
 
 typedef struct plw_writer {
     char *text;
-    size_t size;
+    char *at;
+    char *limit; /* Of the memory, less its padding, or of the size that is allowed. */
     size_t capacity;
     plw_arena *arena;
     unsigned depth;
@@ -24,37 +26,87 @@ plw_status plw_write_finish(plw_writer *writer, plw_str *json, plw_error *err);
 /* Blames the value that would come next, and returns false. */
 bool plw_write_fail(plw_writer *writer, plw_status code, const char *reason);
 
-/* Appends trusted text. */
-bool plw_write_text(plw_writer *writer, plw_str text);
+/* Makes room for `size` more bytes, or fails. */
+bool plw_write_enlarge(plw_writer *writer, size_t size);
 
-/* A NULL rule allows every value of the type. */
+/* Appends trusted text. */
+PLW_INLINE bool plw_write_text(plw_writer *writer, plw_str text) {
+    if (PLW_RARELY(text.size > (size_t)(writer->limit - writer->at)))
+        PLW_TRY(plw_write_enlarge(writer, text.size));
+    char *at = writer->at;
+    memcpy(at, text.data, text.size);
+    writer->at = at + text.size;
+    return true;
+}
+
+/* A NULL rule or bounds allow every value of the type. */
 bool plw_write_bool(plw_writer *writer, bool value);
-bool plw_write_int(plw_writer *writer, int64_t value, const plw_number_rule *rule);
-bool plw_write_uint(plw_writer *writer, uint64_t value, const plw_number_rule *rule);
-bool plw_write_double(plw_writer *writer, double value, const plw_number_rule *rule);
+bool plw_write_int(plw_writer *writer, int64_t value, const plw_bounds *bounds);
+bool plw_write_uint(plw_writer *writer, uint64_t value, const plw_bounds *bounds);
+bool plw_write_double(plw_writer *writer, double value, const plw_bounds *bounds);
 bool plw_write_string(plw_writer *writer, plw_str value, const plw_string_rule *rule);
+
+/* The same with its common case inline: a text that has room even if all of it were escaped. */
+PLW_INLINE bool plw_write_str(plw_writer *writer, plw_str value, const plw_string_rule *rule) {
+    char *at = writer->at;
+    bool is_plain = value.data && value.size < (size_t)(writer->limit - at) / 8 &&
+                    plw_size_settles(rule, value.size);
+    char *end = is_plain ? plw_kernels_in_use->escape(at + 1, value) : NULL;
+    if (PLW_RARELY(!end))
+        return plw_write_string(writer, value, rule);
+    *at = *end = '"';
+    writer->at = end + 1;
+    return true;
+}
+
 bool plw_write_enum(plw_writer *writer, int value, const plw_str *values, size_t count);
 bool plw_write_raw(plw_writer *writer, plw_raw value, const plw_schema *schema);
 /* Refuses a NULL where a boxed value or an array's items should be. */
-bool plw_write_needs(plw_writer *writer, const void *pointer);
+PLW_INLINE bool plw_write_needs(plw_writer *writer, const void *pointer) {
+    if (!pointer)
+        plw_write_fail(writer, PLW_ERR_MISSING, "a pointer to the value is NULL");
+    return pointer != NULL;
+}
+
+/* Refuses to go one level deeper. */
+bool plw_write_too_deep(plw_writer *writer);
+
+/* Opens an array or an object whose count has no rule. `text` starts with its bracket. */
+PLW_INLINE bool plw_write_open(plw_writer *writer, plw_str text) {
+    if (PLW_RARELY(writer->depth >= writer->arena->max_depth))
+        return plw_write_too_deep(writer);
+    writer->depth++;
+    return plw_write_text(writer, text);
+}
 
 /* Has the validator check the value that is written between these two. */
 size_t plw_write_guard(plw_writer *writer);
 bool plw_write_guard_end(plw_writer *writer, size_t start, const plw_schema *schema);
 
 bool plw_write_array(plw_writer *writer, size_t count, const plw_count_rule *rule);
-bool plw_write_item(plw_writer *writer);
-bool plw_write_array_end(plw_writer *writer);
+
+/* The comma before an item or a member, unless it is the first. */
+PLW_INLINE bool plw_write_item(plw_writer *writer) {
+    return writer->at[-1] == '[' || writer->at[-1] == '{' || plw_write_text(writer, PLW_STR(","));
+}
+
+PLW_INLINE bool plw_write_array_end(plw_writer *writer) {
+    writer->depth--;
+    return plw_write_text(writer, PLW_STR("]"));
+}
 
 bool plw_write_object(plw_writer *writer, size_t count, const plw_layout *layout);
-bool plw_write_key(plw_writer *writer, const plw_key *key);
 bool plw_write_name(plw_writer *writer, plw_str name);
 /* Refuses names that repeat or that the layout declares. Each of the `count` items is `stride`
  * bytes, and starts with its name. */
 bool plw_write_check_names(plw_writer *writer, const plw_layout *layout, const void *items,
                            size_t count, size_t stride);
 bool plw_write_extra(plw_writer *writer, const plw_layout *layout, plw_members extra);
-bool plw_write_object_end(plw_writer *writer);
+
+PLW_INLINE bool plw_write_object_end(plw_writer *writer) {
+    writer->depth--;
+    return plw_write_text(writer, PLW_STR("}"));
+}
 
 /* What plw_read_tag finds in the whole text written so far. */
 int plw_write_tag_written(plw_writer *writer, const plw_tag *tag);

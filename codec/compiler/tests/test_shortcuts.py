@@ -1,0 +1,110 @@
+"""A decoder's quick ways give the verdicts of the exact ones, with any compiler and processor."""
+
+import json
+import random
+import shutil
+from decimal import Decimal
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+from codec_harness import CC, INCLUDE, WARNINGS, Codec, succeed
+from support import COMPILER, ROOT, json_lines
+
+NOTES = Path(__file__).with_name("notes")
+RUNTIME = ROOT / "codec" / "runtime"
+BOUNDS = ["0", "-7", "2.5", "-0.1", "1e-400", "9007199254740993", "-4000000000000000001", "1e400"]
+KEEPS = {
+    "minimum": lambda value, bound: value >= bound,
+    "exclusiveMinimum": lambda value, bound: value > bound,
+    "maximum": lambda value, bound: value <= bound,
+    "exclusiveMaximum": lambda value, bound: value < bound,
+}
+
+
+def test_numbers_beside_their_bounds(tmp_path):
+    rules = [
+        (kind, word, each) for kind in ("integer", "number") for word in KEEPS for each in BOUNDS
+    ]
+    labelled = []
+    for index, (kind, word, bound) in enumerate(rules):
+        near = int(min(Decimal(bound), 10**18))
+        texts = [str(near + step) for step in (-1, 0, 1)]
+        if kind == "number":
+            texts += [bound, *(f"{near}.{digits}" for digits in ("1", "5", "49999999999999999"))]
+        labelled += [(index, each, KEEPS[word](Fraction(each), Fraction(bound))) for each in texts]
+    schemas = [{"type": kind, word: Decimal(bound)} for kind, word, bound in rules]
+    answers = Codec(tmp_path, schemas).round_trips([each[:2] for each in labelled])
+    for (index, text, valid), (status, output) in zip(labelled, answers, strict=True):
+        assert valid == (status == 0 or "does not fit" in output), (rules[index], text, output)
+
+
+def test_members_in_any_order_and_spelling(tmp_path):
+    """More of them than a mask has bits, and one that is longer than the padding."""
+    names = [f"m{number}" for number in range(70)] + ["", "long" * 30]
+    wide = {"type": "object", "properties": {name: {"type": "integer"} for name in names}}
+    schemas = [wide | {"required": ["m1", "m69"]}, wide | {"minProperties": 3}]
+    chance = random.Random(1)
+    labelled = []
+    for _ in range(300):
+        chosen = [*chance.sample([*names, "other"], chance.choice([0, 1, 2, 40])), "m1", "m69"]
+        chosen = chosen[: len(chosen) - chance.choice([0, 0, 0, 1, 2])]
+        chosen.sort(key=chance.choice([[*names, "other"].index, lambda _: chance.random()]))
+        comma, colon = chance.choice([(",", ":"), (", ", ": "), (" ,\t", " :  ")])
+        members = comma.join(f'"{each}"{colon}1' for each in chosen)
+        text = "{" + members.replace("m1", "\\u006d1", chance.randrange(2)) + "}"
+        unique = len(set(chosen)) == len(chosen)
+        labelled += [(0, text, unique and {"m1", "m69"} <= set(chosen))]
+        labelled += [(1, text, unique and len(chosen) >= 3)]
+    broken = ['{,"m1":1,"m69":1}', '{"m69":1{"m0":1,"m1":1}', '{"m1":1,"m69":1,}', '{"longlong']
+    Codec(tmp_path, schemas).assert_verdicts(labelled + [(0, each, False) for each in broken])
+
+
+def tagged_lines():
+    decoys = '"anything":{"type":"ping","a":["\\"type\\":\\"ping\\"}","\\\\"]},"x":"type"'
+    return [
+        f'{{{decoys},"y":"{"a" * size}","path":"a","type":"save"}}'.replace(",", comma)
+        for size in range(1, 70)
+        for comma in (",", " , ")
+    ]
+
+
+def standalone(folder, *compiler):
+    succeed(COMPILER, "generate", NOTES, "-o", folder, "--standalone", "--tool")
+    succeed(*compiler, "-std=c11", *WARNINGS, *folder.glob("*.c"), "-o", folder / "tool")
+    return folder / "tool"
+
+
+def answers_of(*tool):
+    malformed = ['{"path":"a","x":[1}},"type":"saved"}', '{"id":-1,"x":tru,"type":"saved"}']
+    vectors = [each["text"] for each in json_lines(succeed(COMPILER, "samples", NOTES))]
+    return json_lines(succeed(*tool, input="\n".join(tagged_lines() + malformed + vectors)))
+
+
+@pytest.fixture(scope="module")
+def portable(tmp_path_factory):
+    """Without __GNUC__, as under MSVC."""
+    return answers_of(standalone(tmp_path_factory.mktemp("iso"), "clang", "-fgnuc-version=0"))
+
+
+def test_a_tag_behind_other_members(portable):
+    lines = tagged_lines()
+    assert [each.get("value") for each in portable[: len(lines)]] == list(map(json.loads, lines))
+    errors = [tuple(each["error"].values()) for each in portable[len(lines) :][:2]]
+    assert errors == [("/x/0", 18, "expected ',' or ']'"), ("/x", 13, "expected a value")]
+
+
+def test_optimised_vector_code_answers_as_the_portable_does(tmp_path, portable):
+    assert answers_of(standalone(tmp_path, CC, "-O2")) == portable
+
+
+@pytest.mark.full
+def test_neon(tmp_path, portable):
+    arm = ["aarch64-linux-gnu-gcc", "-O2", "-static"]
+    if not (shutil.which(arm[0]) and shutil.which("qemu-aarch64")):
+        pytest.skip("needs Debian's gcc-aarch64-linux-gnu, libc6-dev-arm64-cross and qemu-user")
+    sources = [*RUNTIME.glob("kernels*.c"), RUNTIME / "text.c"]
+    sources += [RUNTIME / "tests" / f"kernels_{each}.c" for each in ("agree", "main")]
+    succeed(*arm, *WARNINGS, INCLUDE, *sources, "-o", tmp_path / "kernels")
+    assert succeed("qemu-aarch64", tmp_path / "kernels").split() == ["portable", "neon"]
+    assert answers_of("qemu-aarch64", standalone(tmp_path, *arm)) == portable

@@ -1,0 +1,51 @@
+/* The loops over long runs of text, in one version for each kind of processor. All versions give
+ * the same results, and none reads outside a plw_str that it is given.
+ *
+ * "Padded" text is UTF-8 that is followed by a NUL and PLW_PADDING more bytes. */
+#ifndef PLUGWIRE_INTERNAL_KERNELS_H
+#define PLUGWIRE_INTERNAL_KERNELS_H
+
+#include "plugwire/base.h"
+
+#define PLW_PADDING 64
+/* One byte becomes at most \u00XX. */
+#define PLW_LONGEST_ESCAPE 6
+
+/* A padded copy of a caller's text. */
+typedef struct plw_copy {
+    const char *start;
+    const char *end; /* Points at the NUL, which ends every token. */
+    const char *original;
+} plw_copy;
+
+typedef struct plw_string_ends {
+    char *quote; /* The closing one; NULL if the string is malformed. */
+    char *characters;
+} plw_string_ends;
+
+typedef struct plw_kernels {
+    const char *name;
+    bool (*is_utf8)(plw_str text);
+    /* Makes a padded copy, and tells whether the text is UTF-8. */
+    bool (*copy)(char *out, plw_str text);
+    /* The closing quote of the string whose body starts here in padded text, or NULL if it is
+     * malformed. Sets *escaped if it has an escape. */
+    const char *(*skip)(const char *body, bool *escaped);
+    /* Unescapes such a string where it lies. A malformed one spoils the copy from `body` on. */
+    plw_string_ends (*unescape)(char *body, const plw_copy *text);
+    /* The value of the member of `object` that is spelt `quoted`, or NULL. It checks nothing, so
+     * the answer is right only if the padded text is well-formed. */
+    const char *(*find_member)(const char *object, const char *end, plw_str quoted);
+    /* Writes the body of a string, and returns its end, or NULL if the text is not UTF-8. `out`
+     * has room for the longest result and for twice PLW_PADDING more. */
+    char *(*escape)(char *out, plw_str text);
+} plw_kernels;
+
+/* The fastest that this processor runs. A test or a benchmark may put another here, as long as no
+ * other thread uses the runtime. */
+extern const plw_kernels *plw_kernels_in_use;
+
+/* Those that this processor runs, the portable ones first; NULL past the last. */
+const plw_kernels *plw_kernels_available(size_t index);
+
+#endif

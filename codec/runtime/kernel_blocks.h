@@ -1,0 +1,363 @@
+/* The vector kernels, written once for blocks of 64 bytes. The file that includes this one defines
+ * the type `block`, the attributes VECTOR and VECTOR_INLINE, and these operations:
+ *
+ *   load, store, splat             whole blocks
+ *   load_short(at, size)           fewer than 64 bytes and zeros; the 4 before their end exist
+ *   either, both, differ, add      or, and, exclusive or and sum, byte by byte
+ *   but_not(a, b)                  the bits of a that b lacks
+ *   minus                          a difference that stops at 0
+ *   equal, is_control              0xFF in each byte for which it holds
+ *   is_quote_or_backslash          the same; it may also mark control characters
+ *   is_unusual                     the same for quotes, backslashes, controls and non-ASCII
+ *   SHIFT_RIGHT(a, bits)           only the low four bits of each byte count afterwards
+ *   look_up(table, a)              by the low four bits, which must be all there is
+ *   look_up_small(table, a)        0 for a byte from 16 on
+ *   choose(marks, a, b)            a where marked, else b
+ *   PRECEDING(before, a, count)    each byte's predecessor at that distance
+ *   bits                           from marks to a mask with a bit for each byte
+ *   is_ascii, is_zero, count_bits
+ *   squeeze(out, a, kept)          stores the bytes of the mask; may spoil 8 more
+ *   widen(out, a, marked)          stores all, with a backslash before those of the mask
+ *
+ * Source code has an escape every 13 to 27 bytes, so no loop here branches on a common one. */
+#ifndef PLUGWIRE_RUNTIME_KERNEL_BLOCKS_H
+#define PLUGWIRE_RUNTIME_KERNEL_BLOCKS_H
+
+#define BLOCK 64
+#define SHORTEST_LOAD 4
+
+VECTOR_INLINE uint64_t bits_of(block text, char character) {
+    return bits(equal(text, splat(character)));
+}
+
+/* Only a hint, so it may lie past the text. */
+VECTOR_INLINE void fetch_ahead(const char *at) {
+    __builtin_prefetch(
+        (const void *)((uintptr_t)at + 1024)); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+VECTOR_INLINE block low_half(block text) {
+    return both(text, splat(0x0F));
+}
+
+VECTOR_INLINE uint64_t below_first(uint64_t mask) {
+    return (mask - 1) & ~mask;
+}
+
+/* What can be wrong with two bytes in a row. The method is Keiser and Lemire's: three tables, each
+ * asked with four of the bits, must agree on a fault. */
+enum {
+    CUT_SHORT = 1,   /* A lead, and no continuation. */
+    STRAY = 2,       /* ASCII, and a continuation. */
+    PADDED_2 = 4,    /* C0 or C1. */
+    PADDED_3 = 8,    /* E0, and 80 to 9F. */
+    SURROGATE = 16,  /* ED, and A0 to BF. */
+    BAD_F_8X = 32,   /* F0, or F5 and up, and 80 to 8F. */
+    TOO_HIGH = 64,   /* F4 and up, and 90 to BF. */
+    CONTINUED = 128, /* Two continuations, which is right just where a long lead precedes. */
+    ANY_LOW = CUT_SHORT | STRAY | CONTINUED,
+    NO_LEAD = ANY_LOW | BAD_F_8X | TOO_HIGH,
+    CONTINUATION = STRAY | CONTINUED | PADDED_2
+};
+
+VECTOR_INLINE block utf8_faults(block before, block text) {
+    /* clang-format off */
+    static const unsigned char by_first_high[16] = {
+        STRAY, STRAY, STRAY, STRAY, STRAY, STRAY, STRAY, STRAY,
+        CONTINUED, CONTINUED, CONTINUED, CONTINUED,
+        CUT_SHORT | PADDED_2, CUT_SHORT, CUT_SHORT | PADDED_3 | SURROGATE,
+        CUT_SHORT | BAD_F_8X | TOO_HIGH};
+    static const unsigned char by_first_low[16] = {
+        ANY_LOW | PADDED_2 | PADDED_3 | BAD_F_8X, ANY_LOW | PADDED_2, ANY_LOW, ANY_LOW,
+        ANY_LOW | TOO_HIGH, NO_LEAD, NO_LEAD, NO_LEAD,
+        NO_LEAD, NO_LEAD, NO_LEAD, NO_LEAD,
+        NO_LEAD, NO_LEAD | SURROGATE, NO_LEAD, NO_LEAD};
+    static const unsigned char by_second_high[16] = {
+        CUT_SHORT, CUT_SHORT, CUT_SHORT, CUT_SHORT, CUT_SHORT, CUT_SHORT, CUT_SHORT, CUT_SHORT,
+        CONTINUATION | PADDED_3 | BAD_F_8X, CONTINUATION | PADDED_3 | TOO_HIGH,
+        CONTINUATION | SURROGATE | TOO_HIGH, CONTINUATION | SURROGATE | TOO_HIGH,
+        CUT_SHORT, CUT_SHORT, CUT_SHORT, CUT_SHORT};
+    /* clang-format on */
+    block first = PRECEDING(before, text, 1);
+    block faults = both(both(look_up(by_first_high, low_half(SHIFT_RIGHT(first, 4))),
+                             look_up(by_first_low, low_half(first))),
+                        look_up(by_second_high, low_half(SHIFT_RIGHT(text, 4))));
+    block after_long_lead = either(minus(PRECEDING(before, text, 2), splat(0xE0 - CONTINUED)),
+                                   minus(PRECEDING(before, text, 3), splat(0xF0 - CONTINUED)));
+    return differ(faults, both(after_long_lead, splat((char)CONTINUED)));
+}
+
+/* The text has SHORTEST_LOAD bytes at least. `out`, if given, gets its whole blocks. */
+VECTOR_INLINE bool check_blocks(plw_str text, char *out) {
+    block before = splat(0);
+    block faults = splat(0);
+    size_t done = 0;
+    for (; text.size - done >= BLOCK; done += BLOCK) {
+        block next = load(text.data + done);
+        if (out) {
+            fetch_ahead(text.data + done);
+            store(out + done, next);
+        }
+        if (PLW_RARELY(!is_ascii(either(before, next))))
+            faults = either(faults, utf8_faults(before, next));
+        before = next;
+    }
+    /* The zeros behind the rest show a sequence that is cut short. */
+    return is_zero(
+        either(faults, utf8_faults(before, load_short(text.data + done, text.size - done))));
+}
+
+VECTOR PLW_NOINLINE static bool is_utf8(plw_str text) {
+    return text.size < SHORTEST_LOAD ? plw_kernels_portable.is_utf8(text)
+                                     : check_blocks(text, NULL);
+}
+
+VECTOR PLW_NOINLINE static bool copy_blocks(char *out, plw_str text) {
+    return check_blocks(text, out);
+}
+
+VECTOR static bool copy(char *out, plw_str text) {
+    if (text.size < SHORTEST_LOAD)
+        return plw_kernels_portable.copy(out, text);
+    size_t whole = text.size - text.size % BLOCK;
+    block all = load_short(text.data + whole, text.size % BLOCK);
+    store(out + text.size + 1, splat(0));
+    store(out + whole, all);
+    if (whole > 8 * BLOCK)
+        return copy_blocks(out, text);
+    for (size_t done = 0; done < whole; done += BLOCK) {
+        block next = load(text.data + done);
+        store(out + done, next);
+        all = either(all, next);
+    }
+    return is_ascii(all) || is_utf8(text);
+}
+
+/* The backslashes that start an escape: every second one of a run. `carried` is 1 if the block
+ * before ended with such a one. */
+VECTOR_INLINE uint64_t find_openers(block text, uint64_t carried) {
+    const uint64_t even = PLW_EACH_BYTE(0x55);
+    uint64_t backslashes = bits_of(text, '\\') & ~carried;
+    uint64_t run_starts = backslashes & ~(backslashes << 1);
+    /* The addition clears the runs that start at an even place. */
+    uint64_t odd_runs = backslashes & (backslashes + (run_starts & even));
+    return backslashes & (odd_runs ^ even);
+}
+
+/* The letters of escapes each have a slot of their own, but for \u and the rare \f. */
+static const unsigned char slot_letters[16] = {
+    [0] = 'r', [2] = 't', [4] = '/', [6] = '"', [7] = '\\', [11] = 'n', [14] = 'b'};
+static const unsigned char slot_meanings[16] = {
+    [0] = '\r', [2] = '\t', [4] = '/', [6] = '"', [7] = '\\', [11] = '\n', [14] = '\b'};
+
+VECTOR_INLINE bool has_slot(char letter) {
+    unsigned char byte = (unsigned char)letter;
+    return slot_letters[(byte + (byte >> 3)) & 0x0F] == byte;
+}
+
+VECTOR_INLINE block slots(block text) {
+    return low_half(add(text, SHIFT_RIGHT(text, 3)));
+}
+
+/* Where a string ends or is malformed, and the escapes that have no slot, unless these places are
+ * escaped themselves. `next` has each byte's successor. */
+VECTOR_INLINE uint64_t find_stops(block text, block next) {
+    block known = equal(look_up(slot_letters, slots(next)), next);
+    block ends = either(equal(text, splat('"')), is_control(text));
+    return bits(either(ends, but_not(equal(text, splat('\\')), known)));
+}
+
+VECTOR_INLINE block specials(block text) {
+    return either(is_quote_or_backslash(text), is_control(text));
+}
+
+/* How many bytes of padded text precede the first quote, backslash or control character. */
+VECTOR_INLINE size_t plain_size(const char *at) {
+    for (size_t size = 0;; size += BLOCK) {
+        uint64_t found = bits(specials(load(at + size)));
+        if (found)
+            return size + (size_t)__builtin_ctzll(found);
+    }
+}
+
+VECTOR_INLINE const char *skip_from(const char *at) {
+    for (uint64_t carried = 0;;) {
+        block text = load(at);
+        uint64_t openers = find_openers(text, carried);
+        uint64_t stops = find_stops(text, load(at + 1)) & ~(openers << 1 | carried);
+        if (!stops) {
+            carried = openers >> (BLOCK - 1);
+            at += BLOCK;
+            continue;
+        }
+        at += __builtin_ctzll(stops);
+        if (*at != '\\')
+            return *at == '"' ? at : NULL;
+        do {
+            uint32_t ignored;
+            size_t size = plw_escape_decode(at, at + PLW_LONGEST_SPELLING, &ignored);
+            if (!size)
+                return NULL;
+            at += size;
+        } while (at[0] == '\\' && at[1] == 'u');
+        carried = 0;
+    }
+}
+
+/* Most strings are short, and in ASCII without an escape. Then this is their size. */
+VECTOR_INLINE size_t usual_size(block text) {
+    uint64_t found = bits(is_unusual(text));
+    return found ? (size_t)__builtin_ctzll(found) : BLOCK;
+}
+
+VECTOR PLW_NOINLINE static const char *skip_any(const char *body, bool *escaped) {
+    const char *at = body + plain_size(body);
+    if (*at == '"')
+        return at;
+    *escaped = true;
+    return skip_from(at);
+}
+
+VECTOR static const char *skip(const char *body, bool *escaped) {
+    const char *at = body + usual_size(load(body));
+    return *at == '"' ? at : skip_any(at, escaped);
+}
+
+/* Goes on to the next stop. Each backslash is replaced by its escape's meaning, and the letter
+ * behind it is dropped. */
+VECTOR PLW_NOINLINE static plw_string_ends unescape_blocks(char *at, char *out) {
+    for (uint64_t carried = 0;; at += BLOCK) {
+        block text = load(at);
+        block next = load(at + 1);
+        uint64_t openers = find_openers(text, carried);
+        uint64_t kept = ~(openers << 1 | carried);
+        uint64_t stops = find_stops(text, next) & kept;
+        block meant = choose(equal(text, splat('\\')), look_up(slot_meanings, slots(next)), text);
+        if (PLW_RARELY(stops)) {
+            char unread[16];
+            at += __builtin_ctzll(stops);
+            memcpy(unread, at, sizeof unread);
+            out = squeeze(out, meant, kept & below_first(stops));
+            memcpy(at, unread, sizeof unread);
+            return (plw_string_ends){at, out};
+        }
+        out = squeeze(out, meant, kept);
+        carried = openers >> (BLOCK - 1);
+    }
+}
+
+VECTOR PLW_NOINLINE static plw_string_ends unescape_from(char *at) {
+    if (*at != '\\')
+        at += plain_size(at);
+    for (char *out = at;;) {
+        while (at[0] == '\\' && !has_slot(at[1])) {
+            uint32_t character;
+            size_t size = plw_escape_decode(at, at + PLW_LONGEST_SPELLING, &character);
+            if (!size)
+                return (plw_string_ends){0};
+            out += plw_utf8_encode(out, character);
+            at += size;
+        }
+        if (*at == '"' || (unsigned char)*at < ' ')
+            return (plw_string_ends){*at == '"' ? at : NULL, out};
+        plw_string_ends reached = unescape_blocks(at, out);
+        at = reached.quote;
+        out = reached.characters;
+    }
+}
+
+VECTOR static plw_string_ends unescape(char *body, const plw_copy *text) {
+    char *at = body + usual_size(load(body));
+    (void)text;
+    return *at == '"' ? (plw_string_ends){at, at} : unescape_from(at);
+}
+
+/* Each bit becomes the parity of itself and those below it. */
+VECTOR_INLINE uint64_t running_parity(uint64_t mask) {
+    mask ^= mask << 1;
+    mask ^= mask << 2;
+    mask ^= mask << 4;
+    mask ^= mask << 8;
+    mask ^= mask << 16;
+    return mask ^ mask << 32;
+}
+
+VECTOR static const char *find_member(const char *object, const char *end, plw_str quoted) {
+    uint64_t carried = 0;
+    uint64_t in_string = 0;
+    size_t depth = 0;
+    for (const char *at = object; at < end; at += BLOCK) {
+        block text = load(at);
+        uint64_t openers = find_openers(text, carried);
+        uint64_t quotes = bits_of(text, '"') & ~(openers << 1 | carried);
+        carried = openers >> (BLOCK - 1);
+        in_string = running_parity(quotes) ^ (0 - (in_string >> (BLOCK - 1)));
+        /* Square brackets differ from curly ones in one bit. */
+        block curly = either(text, splat('{' - '['));
+        uint64_t opening = bits_of(curly, '{') & ~in_string;
+        uint64_t closing = bits_of(curly, '}') & ~in_string;
+        uint64_t names = quotes & in_string & bits_of(load(at + 1), quoted.data[1]);
+        for (uint64_t left = closing | names; left; left &= left - 1) {
+            uint64_t passed = below_first(left);
+            size_t level = depth + count_bits(opening & passed) - count_bits(closing & passed);
+            if (level != 1)
+                continue;
+            if (closing & (passed + 1))
+                return NULL;
+            const char *value = plw_value_of_member(at + __builtin_ctzll(left), end, quoted);
+            if (value)
+                return value;
+        }
+        depth += count_bits(opening) - count_bits(closing);
+    }
+    return NULL;
+}
+
+/* `text` is the `size` bytes at `at`, and zeros behind them. `wanted` has a bit for each. */
+VECTOR_INLINE char *escape_block(char *out, block text, const char *at, size_t size,
+                                 uint64_t wanted) {
+    static const unsigned char to_letter[16] = {['\b'] = '\b' ^ 'b',
+                                                ['\t'] = '\t' ^ 't',
+                                                ['\n'] = '\n' ^ 'n',
+                                                ['\f'] = '\f' ^ 'f',
+                                                ['\r'] = '\r' ^ 'r'};
+    block spelt = differ(text, look_up_small(to_letter, text));
+    block without_letter = is_control(spelt);
+    if (PLW_RARELY(size == BLOCK ? !is_ascii(without_letter) : bits(without_letter) & wanted))
+        return plw_escape_bytes(out, (plw_str){at, size});
+    return widen(out, spelt, bits(specials(text)) & wanted) - (BLOCK - size);
+}
+
+VECTOR PLW_NOINLINE static char *escape_blocks(char *out, plw_str text) {
+    const char *at = text.data;
+    const char *end = at + text.size;
+    size_t left = text.size % BLOCK;
+    block rest = load_short(end - left, left);
+    block all = rest;
+    for (; end - at >= BLOCK && is_ascii(specials(load(at))); at += BLOCK, out += BLOCK) {
+        all = either(all, load(at));
+        store(out, load(at));
+    }
+    for (; end - at >= BLOCK; at += BLOCK) {
+        fetch_ahead(at);
+        all = either(all, load(at));
+        out = escape_block(out, load(at), at, BLOCK, UINT64_MAX);
+    }
+    out = escape_block(out, rest, at, left, (UINT64_C(1) << left) - 1);
+    return is_ascii(all) || is_utf8(text) ? out : NULL;
+}
+
+VECTOR static char *escape(char *out, plw_str text) {
+    if (text.size < SHORTEST_LOAD)
+        return plw_kernels_portable.escape(out, text);
+    if (text.size < BLOCK) {
+        block whole = load_short(text.data, text.size);
+        store(out, whole);
+        /* The first of the zeros behind it counts as unusual. */
+        if (usual_size(whole) == text.size)
+            return out + text.size;
+    }
+    return escape_blocks(out, text);
+}
+
+#endif

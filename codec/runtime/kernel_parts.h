@@ -1,0 +1,31 @@
+/* What the versions of the kernels share. */
+#ifndef PLUGWIRE_RUNTIME_KERNEL_PARTS_H
+#define PLUGWIRE_RUNTIME_KERNEL_PARTS_H
+
+#include "bits.h"
+
+#include "plugwire/internal/kernels.h"
+#include "plugwire/internal/text.h"
+
+#if defined(__GNUC__) && !defined(PLW_PORTABLE)
+#if defined(__x86_64__)
+#define PLW_HAS_AVX2
+#elif defined(__AARCH64EL__) && defined(__ARM_NEON)
+#define PLW_HAS_NEON
+#endif
+#endif
+
+extern const plw_kernels plw_kernels_portable;
+extern const plw_kernels plw_kernels_avx2;
+extern const plw_kernels plw_kernels_neon;
+
+/* A surrogate pair. Padded text always has that many bytes behind a backslash. */
+#define PLW_LONGEST_SPELLING 12
+
+/* Escapes byte by byte, and does not look at UTF-8. */
+char *plw_escape_bytes(char *out, plw_str text);
+
+/* If the member whose name starts at `at` is spelt `quoted`, its value; otherwise NULL. */
+const char *plw_value_of_member(const char *at, const char *end, plw_str quoted);
+
+#endif
