@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from plugwire.bindings.socketio.link import Dialect
+from plugwire.engine.scene import Scene
 
 AWKWARD_STRINGS = ["", "a\0b", 'é€🔌"\\/\n\t\u2028', "\x1e"]
 PLAIN_VALUES = [1, -2.5, "text", True, False, 0, [], {}, [1, [2]], {"a": {"b": "c"}}]
@@ -20,6 +21,18 @@ def workspace_path(name: str) -> str:
 
 def auth(path: Any) -> dict[str, Any]:
     return {"workspacePath": path}
+
+
+def wrong_arguments(scene: Scene, name: str) -> list[str]:
+    """The invalid vectors of an event in which only its argument is wrong.
+
+    Other faults make it another event, or none.
+    """
+    return [
+        each.text
+        for each in scene.vectors(name, valid=False)
+        if each.rule != "syntax" and each.pointer.split("/")[1:2] == ["1"]
+    ]
 
 
 DIALECT = Dialect(

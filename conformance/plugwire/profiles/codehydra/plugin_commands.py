@@ -10,7 +10,12 @@ from plugwire.bindings.socketio.packets import Kind, compose
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
-from plugwire.profiles.codehydra.dialect import AWKWARD_STRINGS, PLAIN_VALUES, command
+from plugwire.profiles.codehydra.dialect import (
+    AWKWARD_STRINGS,
+    PLAIN_VALUES,
+    command,
+    wrong_arguments,
+)
 from plugwire.strict_json import dumps, same
 
 _EDITOR = ["define_command", "command"]
@@ -192,31 +197,24 @@ async def ack_does_not_outlive_its_connection(plugin: Plugin) -> None:
     await asyncio.sleep(SETTLE)
 
 
-def _invalid_requests(plugin: Plugin) -> list[str]:
-    """Those in which only the request is wrong. Other faults make it another event, or none."""
-    vectors = plugin.scene.vectors("command", valid=False)
-    return [
-        each.text
-        for each in vectors
-        if each.rule != "syntax" and each.pointer.split("/")[1:2] == ["1"]
-    ]
+async def expect_failure_acks(link: PluginLink, texts: list[str], rule: str) -> None:
+    """Each of those invalid events gets one, and the plugin goes on."""
+    for text in texts:
+        expected = f"a failure ack for {text}"
+        ack = await link.expect(rule, expected, partial(is_ack, id=link.emit(text)))
+        is_invalid = link.scene.protocol.schemas["command.reply"].fault(ack.payload)
+        if is_invalid or ack.payload[0]["success"]:
+            raise Broken(rule, expected, str(ack))
+    await link.still_answers(rule)
 
 
 @case(covers=["CH-CHECK"])
 async def invalid_request_gets_a_failure(plugin: Plugin) -> None:
     """Each invalid vector of the request is acked with a failure, and the plugin goes on."""
-    requests = _invalid_requests(plugin)
+    requests = wrong_arguments(plugin.scene, "command")
     link = await plugin.start()
     await link.telling_ack()
-    for text in requests:
-        expected = f"a failure ack for {text}"
-        ack = await link.expect("CH-CHECK", expected, partial(is_ack, id=link.emit(text)))
-        if (
-            plugin.scene.protocol.schemas["command.reply"].fault(ack.payload)
-            or ack.payload[0]["success"]
-        ):
-            raise Broken("CH-CHECK", expected, str(ack))
-    await link.still_answers("CH-CHECK")
+    await expect_failure_acks(link, requests, "CH-CHECK")
 
 
 @case(covers=["CH-CHECK"], needs=_EDITOR)

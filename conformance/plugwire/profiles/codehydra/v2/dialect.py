@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from plugwire.engine.scene import Scene
 from plugwire.profiles.codehydra.dialect import DIALECT as FIRST
 from plugwire.profiles.codehydra.dialect import workspace_path
 
@@ -118,12 +117,3 @@ DIALECT = replace(
         **{each.name: "CH-CALL" for each in CALLS},
     },
 )
-
-
-def wrong_arguments(scene: Scene, name: str) -> list[str]:
-    """The invalid vectors of an event in which only its argument is wrong."""
-    return [
-        each.text
-        for each in scene.vectors(name, valid=False)
-        if each.rule != "syntax" and each.pointer.split("/")[1:2] == ["1"]
-    ]

@@ -8,6 +8,7 @@ from plugwire.bindings.socketio.packets import Kind, compose
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
+from plugwire.profiles.codehydra.dialect import wrong_arguments
 from plugwire.profiles.codehydra.host import WORKSPACE, failure, success
 from plugwire.profiles.codehydra.v2.dialect import (
     CALLS,
@@ -21,7 +22,6 @@ from plugwire.profiles.codehydra.v2.dialect import (
     OPEN_PATH,
     RELAYED_CALLS,
     SET_METADATA,
-    wrong_arguments,
 )
 from plugwire.profiles.codehydra.v2.host import Line, ServingHost
 from plugwire.strict_json import dumps, same

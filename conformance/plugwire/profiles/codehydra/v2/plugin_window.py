@@ -8,6 +8,8 @@ from plugwire.bindings.socketio.as_host import PluginLink, is_ack
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
+from plugwire.profiles.codehydra.dialect import wrong_arguments
+from plugwire.profiles.codehydra.plugin_commands import expect_failure_acks
 from plugwire.profiles.codehydra.v2.dialect import (
     INPUT_BOX,
     NOTIFICATION,
@@ -16,7 +18,6 @@ from plugwire.profiles.codehydra.v2.dialect import (
     STATUS_UPDATE,
     UI_REQUESTS,
     Sample,
-    wrong_arguments,
 )
 from plugwire.profiles.codehydra.v2.plugin import CallingPlugin, Line
 from plugwire.strict_json import dumps, same
@@ -25,8 +26,13 @@ _PROMPTS = ["prompt", "answer_prompt"]
 _PLAIN_MESSAGE = replace(NOTIFICATION, request={"severity": "info", "message": "plugwire says"})
 
 
-def _has(line: Line, members: Line) -> bool:
-    return all(same(line.get(name), value) for name, value in members.items())
+def _has(given: Any, wanted: Any) -> bool:
+    """Whether they are the same, but for further members in the objects of `given`."""
+    if isinstance(wanted, dict) and isinstance(given, dict):
+        return all(name in given and _has(given[name], value) for name, value in wanted.items())
+    if isinstance(wanted, list) and isinstance(given, list):
+        return len(given) == len(wanted) and all(map(_has, given, wanted))
+    return same(given, wanted)
 
 
 async def _start_holding(plugin: CallingPlugin) -> PluginLink:
@@ -159,10 +165,6 @@ class _StatusBar:
         )
         return sorted((each for each in ours if each.get("shown")), key=lambda each: each["text"])
 
-    def _shows(self, wanted: list[Line]) -> bool:
-        shown = self._shown()
-        return len(shown) == len(wanted) and all(map(_has, shown, wanted))
-
     async def change(self, link: PluginLink, event: list[Any], *requests: Line) -> None:
         """Afterwards it must show the items of `requests`, given in the order of their texts."""
         ack = await link.ack(link.emit(event), "CH-REPLY")
@@ -172,10 +174,10 @@ class _StatusBar:
             {name: value for name, value in each.items() if name != "id"} for each in requests
         ]
         while line := await self._plugin.editor_event(
-            "status_bar", 0 if self._shows(wanted) else PATIENCE
+            "status_bar", 0 if _has(self._shown(), wanted) else PATIENCE
         ):
             self._items[str(line.get("item"))] = line
-        if not self._shows(wanted):
+        if not _has(self._shown(), wanted):
             raise Broken(self._rule, f"the items {dumps(wanted)}", dumps(self._shown()))
 
 
@@ -214,15 +216,7 @@ async def _refuses(plugin: CallingPlugin, texts: list[str]) -> None:
     ordinary = await link.ack(link.emit(STATUS_UPDATE.event), "CH-REPLY")
     if not ordinary.payload[0]["success"]:
         raise Broken("CH-STATUS", f"a success for {dumps(STATUS_UPDATE.event)}", str(ordinary))
-    for text in texts:
-        expected = f"a failure ack for {text}"
-        ack = await link.expect("CH-REQUEST-CHECK", expected, partial(is_ack, id=link.emit(text)))
-        if (
-            plugin.scene.protocol.schemas["command.reply"].fault(ack.payload)
-            or ack.payload[0]["success"]
-        ):
-            raise Broken("CH-REQUEST-CHECK", expected, str(ack))
-    await link.still_answers("CH-REQUEST-CHECK")
+    await expect_failure_acks(link, texts, "CH-REQUEST-CHECK")
 
 
 @case(covers=["CH-REQUEST-CHECK"])
