@@ -41,7 +41,9 @@ class Peer:
     async def request(self, message: Any) -> Any:
         """Sends a valid request, with an id of its own, and returns its answer."""
         talk = self._talk
-        name = self._declared(talk.protocol.name_of(message) or "")
+        if (name := talk.protocol.name_of(message)) is None:
+            raise NoVerdict(f"request() needs a message with a name at {talk.protocol.tag}")
+        self._declared(name)
         request = talk.send(message)
         if fault := talk.protocol.schemas[name].fault(request.value):
             raise NoVerdict(f"the case made an invalid request, {request}: {fault}")

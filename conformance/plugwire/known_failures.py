@@ -54,8 +54,11 @@ class KnownFailures:
         if not text.strip():
             return
         name, *requirements = text.split()
-        id = name if "/" in name else replace(self._model, name=name).id
-        if odd := next((each for each in requirements if not _REQUIREMENT.fullmatch(each)), None):
+        own = replace(self._model, name=name).id
+        id = name if "/" in name and own not in self._cases else own
+        # A hand-written case may be a requirement of its own name, whatever that looks like.
+        others = (each for each in requirements if each != id.rpartition("/")[2].upper())
+        if odd := next((each for each in others if not _REQUIREMENT.fullmatch(each)), None):
             raise UsageError(f"{place}: {odd} is no requirement's id; a comment starts with #")
         if id in self._entries:
             raise UsageError(f"{place}: {id} is also on line {self._entries[id].line}")

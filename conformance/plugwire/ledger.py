@@ -1,6 +1,7 @@
 """Holds one connection's messages to protocol.json, and matches answers with requests."""
 
 import re
+from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,8 @@ from plugwire.strict_json import dumps, same
 
 _FAILURE = re.compile("error|fail", re.IGNORECASE)
 _USUAL_REPLY_MS = 10_000
+_MOST_IDLE = 100
+"""Of the messages that only a failure would answer, the last so many are kept open."""
 
 
 @dataclass(eq=False)
@@ -54,10 +57,20 @@ def is_rpc_failure(value: Any) -> bool:
     return isinstance(value, dict) and "jsonrpc" in value and "error" in value
 
 
+def is_undeclared(protocol: Protocol, name: str | None) -> bool:
+    """JSON-RPC's own methods, such as `$/cancelRequest`, need no declaration."""
+    if name is None or (protocol.binding == "stdio" and name.startswith("$/")):
+        return False
+    return name not in protocol.messages
+
+
 class Ledger:
     def __init__(self, protocol: Protocol) -> None:
         self.protocol = protocol
         self.open: list[Message] = []
+        self._idle: deque[Message] = deque()
+        self._broken = 0
+        """How many broken messages may yet get an answer whose id cannot be foreseen."""
 
     def correlation_id(self, message: Message) -> Any:
         return pointer.get(message.value, self.protocol.id) if self.protocol.id else None
@@ -77,9 +90,26 @@ class Ledger:
         is_waiting = request.is_judged and request.answer is None
         return is_waiting and message.name in answers and (None in ids or same(*ids))
 
+    def _request_of(self, message: Message) -> Message | None:
+        """Without ids to tell, a failure is for a request that waits, before one that does not."""
+        found = None
+        for each in (each for each in self.open if self._is_answer(message, each)):
+            has_ids = None not in (self.correlation_id(each), self.correlation_id(message))
+            if has_ids or message.name is None or needs_answer(self.protocol, each.name):
+                return each
+            found = found or each
+        return found
+
+    def _keep_open(self, message: Message) -> None:
+        self.open.append(message)
+        if not (self._takes_untagged(message) or needs_answer(self.protocol, message.name)):
+            self._idle.append(message)
+        if len(self._idle) > _MOST_IDLE and (oldest := self._idle.popleft()) in self.open:
+            self.open.remove(oldest)
+
     def lodge(self, message: Message) -> Message | None:
         """Notes a message without judging it. Returns the request that it answers."""
-        request = next((each for each in self.open if self._is_answer(message, each)), None)
+        request = self._request_of(message)
         if request:
             request.answer = message
             # An event that a message answers may still get the ack that it asked for.
@@ -89,7 +119,8 @@ class Ledger:
         is_call = message.name is not None or not message.is_judged
         is_echo = request is not None and request.name == message.name
         if is_call and not is_echo and (self._takes_untagged(message) or "answered_by" in declared):
-            self.open.append(message)
+            self._keep_open(message)
+        self._broken += not message.is_judged
         return request
 
     def take(self, message: Message) -> Message | None:
@@ -115,9 +146,24 @@ class Ledger:
         if is_by_id and message.id is None and "reply" in protocol.messages[name]:
             raise Broken("MSG-VALID", f"an id on `{name}`, for its reply", str(message))
 
+    def _answers_broken(self, message: Message) -> bool:
+        """A lenient receiver finds an id in a text that we cannot parse, or converts a bad one."""
+        protocol = self.protocol
+        if not self._broken or protocol.binding == "socketio":
+            return False
+        replies = [protocol.schemas.get(f"{name}.reply") for name in protocol.messages]
+        fits = any(
+            each and (message.id is not None or each.fault(message.value) is None)
+            for each in replies
+        )
+        self._broken -= fits
+        return fits
+
     def _check_untagged(self, message: Message, request: Message | None) -> None:
         protocol = self.protocol
         if request is None and message.id is None and is_rpc_failure(message.value):
+            return
+        if request is None and self._answers_broken(message):
             return
         if request is None:
             has_replies = any("reply" in each for each in protocol.messages.values())

@@ -3,7 +3,7 @@
 import posixpath
 from pathlib import Path
 from typing import Any
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import quote, urljoin, urlsplit
 from urllib.request import url2pathname
 
 import jsonschema_rs
@@ -59,8 +59,10 @@ class Schema:
     @classmethod
     def at(cls, beside: Path, reference: str) -> "Schema":
         """The schema that `reference` names, read as a `$ref` in the file `beside`."""
+        # A file's name may have a space or a letter that a URI may not.
+        quoted = quote(reference, safe="%/:?#@!$&'()*+,;=")
         try:
-            return cls({"$ref": urljoin(beside.absolute().as_uri(), reference)})
+            return cls({"$ref": urljoin(beside.absolute().as_uri(), quoted)})
         except (ValueError, jsonschema_rs.ReferencingError) as error:
             reason = str(error).partition("\n")[0]
             raise UsageError(f"{beside}: the schema {reference} is unusable: {reason}") from None

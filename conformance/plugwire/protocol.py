@@ -31,7 +31,8 @@ class Protocol:
         if fault := Schema(rules).fault(self._manifest):
             raise UsageError(f"{self._path}: {fault}")
         self.name: str = self._manifest["name"]
-        self.major, self.minor = map(int, self._manifest["version"].split(".")[:2])
+        self.version: str = self._manifest["version"]
+        self.major, self.minor = map(int, self.version.split(".")[:2])
         self.binding: str = self._manifest.get("binding", "websocket")
         self.handshake: dict[str, str] | None = self._manifest.get("handshake")
         tag, id = _POINTERS.get(self.binding, ("/method", "/id"))

@@ -72,11 +72,15 @@ def advice(folder: Path) -> str:
     return f"needs vectors: plugwirec samples {folder} > {folder / 'vectors.jsonl'}"
 
 
-@cache
 def load(folder: Path) -> list[Vector] | None:
     """The stored vectors, else new ones from plugwirec; None if that is not to be had."""
+    return _load(folder.absolute())
+
+
+@cache
+def _load(folder: Path) -> list[Vector] | None:
     vectors = stored(folder)
     if vectors is not None or (program := compiler()) is None:
         return vectors
-    made = subprocess.run([program, "samples", folder.absolute()], capture_output=True, check=False)
+    made = subprocess.run([program, "samples", folder], capture_output=True, check=False)
     return _parse(made.stdout.decode())[0] if made.returncode == 0 and made.stdout else None

@@ -90,12 +90,9 @@ class _Door(Plugin):
         self.sockets: Inbox[WebSocket] = Inbox()
 
     async def take_request(self, wire: http.Wire, request: http.Head) -> bool:
-        if fault := self.channel.request_fault(request):
-            wire.respond(400, "Bad Request", {})
-            raise Broken(self.path_rule, "a WebSocket handshake", fault)
-        offered = request.headers.get("sec-websocket-protocol", "").partition(",")[0].strip()
-        self.sockets.put(WebSocket.accept(wire, request, offered))
-        return False
+        if socket := self.channel.meet(wire, request):
+            self.sockets.put(socket)
+        return socket is None
 
 
 class Awaiting(SocketChannel):
@@ -107,6 +104,14 @@ class Awaiting(SocketChannel):
 
     def request_fault(self, request: http.Head) -> str | None:
         return websocket.handshake_fault(request)
+
+    def meet(self, wire: http.Wire, request: http.Head) -> WebSocket | None:
+        """None for a request that the binding serves without one."""
+        if fault := self.request_fault(request):
+            wire.respond(400, "Bad Request", {})
+            raise Broken(self.upgrade_rule, "a WebSocket handshake", fault)
+        offered = request.headers.get("sec-websocket-protocol", "").partition(",")[0].strip()
+        return WebSocket.accept(wire, request, offered)
 
     async def launch(self) -> None:
         await self.scene.retire_testee()

@@ -23,7 +23,8 @@ from plugwire.reports.summary import NOT_PICKED, OTHER_SHARD, Run
 def _matching(cases: Sequence[Case], pattern: str) -> list[Case]:
     """A whole id or name picks that case alone, even if it is part of a longer one."""
     exact = [case for case in cases if pattern in (case.id, case.name, *case.covers)]
-    found = exact or [case for case in cases if fnmatch.fnmatch(case.id, f"*{pattern.lower()}*")]
+    glob = f"*{pattern.lower()}*"
+    found = exact or [case for case in cases if fnmatch.fnmatch(case.id.lower(), glob)]
     if not found:
         raise UsageError(
             f"-k {pattern} matches no case{suggestion(pattern, (case.name for case in cases))}"

@@ -1,6 +1,7 @@
 """The cases of spec/messages.md, for each message that a role receives."""
 
 import asyncio
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
@@ -24,6 +25,8 @@ _RETURNS_TO_SEE = 2
 """After these a plugin is started anew, since its pauses would add up."""
 _TRIALS = (False, True, True, False, True, False)
 """Whether each round has an unknown message. No steady traffic keeps this rhythm."""
+_BURST = 40
+"""More unknown messages than steady traffic is likely to match while the runner waits."""
 
 
 def _state(talk: Conversation) -> str:
@@ -75,11 +78,17 @@ def _check_id(talk: Conversation, request: Message) -> None:
             talk.scene.report("MSG-ANSWER-ID", f"the id {dumps(id_of(request))}", str(answer))
 
 
+async def _lead_up_to(talk: Conversation, name: str) -> None:
+    if prelude := talk.stock.prelude(name):
+        await talk.is_answered(talk.send(prelude))
+
+
 async def _offer(talk: Conversation, name: str, value: Any, pause: float) -> bool:
     """False if the connection has ended."""
     if name == talk.stock.greeting or (talk.stock.ends(name) and talk.history):
         await _anew(talk, value if name == talk.stock.greeting else None)
     if name != talk.stock.greeting:
+        await _lead_up_to(talk, name)
         talk.refusals.clear()
         request = talk.send(value, keeps_id=True)
         if ledger.needs_answer(talk.protocol, name):
@@ -179,6 +188,7 @@ async def _survives(name: str, talk: Conversation) -> None:
     # A broken handshake may pass for another version, and a broken goodbye for a goodbye.
     recovery = _Recovery(talk, "MSG-SURVIVES", name == talk.stock.greeting or talk.stock.ends(name))
     for text in texts:
+        await _lead_up_to(talk, name)
         talk.send_text(text)
         await recovery.after(text)
     await asyncio.sleep(SETTLE)
@@ -209,6 +219,23 @@ async def _unknown_request(talk: Conversation) -> None:
         raise Broken("MSG-UNKNOWN", f"the error {code_of('method_not_found')}", str(answer))
 
 
+async def _expect_rejections(talk: Conversation, unknown: Any) -> None:
+    """For a testee that is slow to reject, or whose rejections look like its other traffic."""
+    if not talk.channel.can_refuse:
+        raise Skip("needs a protocol in which the plugin sends something")
+    start, talk.refusals = len(talk.history), []
+    for _ in range(_BURST):
+        talk.send(unknown, asks=talk.protocol.binding == "socketio")
+
+    def count() -> int:
+        return len(talk.refusals) + sum(each.value != [] for each in talk.history[start:])
+
+    await talk.until(PATIENCE, lambda: count() >= _BURST)
+    if count() < _BURST and not talk.channel.ending.ended:
+        received = f"{count()} messages after {_BURST} of them" if count() else "no reaction"
+        raise Broken("MSG-UNKNOWN", f"it rejects {dumps(unknown)}", received)
+
+
 async def _unknown_message(talk: Conversation) -> None:
     """A message has a name that is not declared. The testee does as `unknown_messages` says."""
     protocol, channel = talk.protocol, talk.channel
@@ -231,12 +258,8 @@ async def _unknown_message(talk: Conversation) -> None:
     caused = set.intersection(*rounds[True]) - set().union(*rounds[False])
     if caused and not rejects:
         raise Broken("MSG-UNKNOWN", f"it ignores {dumps(unknown)}", f"{min(caused)}, each time")
-    if rejects and not any(rounds[True]) and protocol.binding != "stdio":
-        if not channel.can_refuse:
-            raise Skip("needs a protocol in which the plugin sends something")
-        count = len(talk.history)
-        if not await talk.until(PATIENCE, lambda: talk.history[count:] or channel.ending.ended):
-            raise Broken("MSG-UNKNOWN", f"it rejects {dumps(unknown)}", "no reaction")
+    if rejects and not caused and protocol.binding != "stdio":
+        await _expect_rejections(talk, unknown)
     if not await talk.serves() and not (rejects and channel.ending.ended):
         raise Broken("MSG-UNKNOWN", f"it goes on after {dumps(unknown)}", _state(talk))
 
@@ -249,17 +272,25 @@ def _made(name: str, summary: str, play: Callable[[Any], Any], covers: Sequence[
     return Case(name, body, tuple(covers), (), 0)
 
 
+def _label(protocol: Protocol, name: str) -> str:
+    """A case's name is one word in a file of known failures."""
+    label = re.sub(r"[\s#]", "_", name)
+    is_taken = label != name and label in protocol.messages
+    return f"{label}-{list(protocol.messages).index(name)}" if is_taken else label
+
+
 def of_messages(protocol: Protocol, role: str, names: Iterable[str]) -> list[Case]:
     found = []
     can_return = role == "plugin" and protocol.binding in ("websocket", "socketio")
     for name in (each for each in names if protocol.sends(OTHER_ROLE[role], each)):
+        label = _label(protocol, name)
         covers = ["MSG-TAKES", *["MSG-ANSWERS"] * ledger.needs_answer(protocol, name)]
         covers += ["MSG-ANSWER-ID"] * bool(protocol.id and ledger.successes(protocol, name))
         summary = f"Each valid vector of `{name}` is sent."
-        found.append(_made(f"takes-valid-{name}", summary, partial(_takes, name), covers))
+        found.append(_made(f"takes-valid-{label}", summary, partial(_takes, name), covers))
         covers = ["MSG-SURVIVES", *["MSG-RETURNS"] * can_return]
         summary = f"Each invalid vector of `{name}` is sent. The testee goes on."
-        found.append(_made(f"survives-invalid-{name}", summary, partial(_survives, name), covers))
+        found.append(_made(f"survives-invalid-{label}", summary, partial(_survives, name), covers))
     return found
 
 

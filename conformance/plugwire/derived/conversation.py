@@ -16,6 +16,16 @@ from plugwire.strict_json import dumps
 from plugwire.versions import samples
 from plugwire.versions.meeting import own_version
 
+_TRIES_FOR_AN_ID = 8
+
+
+def _ids_like(model: Any, number: int) -> list[Any]:
+    """The usual shapes, and then the model's own, for a schema that is particular."""
+    ids = [f"00000000-0000-4000-8000-{number:012}", f"plugwire-{number}", number, str(number)]
+    if isinstance(model, str):
+        ids.append(f"{model[: -len(str(number))]}{number}")
+    return [*ids, model + number] if isinstance(model, int) else ids
+
 
 class Conversation:
     """It greets the testee, answers its requests with samples, and checks all that it sends."""
@@ -107,16 +117,16 @@ class Conversation:
     # Sending
 
     def _with_fresh_id(self, name: str, value: Any, keeps_id: bool) -> Any:
-        """A receiver may drop a request whose id it has seen."""
-        if not self.protocol.id or not self.stock.has_id(name):
+        """A receiver may drop a request whose id it has seen, and we must tell answers apart."""
+        needs_id = "reply" in self.protocol.messages[name]
+        if not self.protocol.id or not (needs_id or self.stock.has_id(name)):
             return value
         id = pointer.get(value, self.protocol.id)
-        if not keeps_id or (id is not None and dumps(id) in self._ids):
-            number = next(self._numbers)
-            uuid = f"00000000-0000-4000-8000-{number:012}"
-            shaped = (uuid, f"plugwire-{number}", number, str(number))
-            value = self.stock.with_id(name, value, *shaped)
-        self._ids.add(dumps(pointer.get(value, self.protocol.id)))
+        if not keeps_id or (needs_id if id is None else dumps(id) in self._ids):
+            for number in itertools.islice(self._numbers, _TRIES_FOR_AN_ID):
+                unused = (each for each in _ids_like(id, number) if dumps(each) not in self._ids)
+                if (changed := self.stock.with_id(name, value, *unused)) is not value:
+                    return changed
         return value
 
     def send(self, value: Any, *, asks: bool | None = None, keeps_id: bool = False) -> Message:
@@ -138,6 +148,7 @@ class Conversation:
     def _write(self, message: Message, text: str) -> Message:
         if self.stock.ends(message.name):
             self.scene.allow_exit()
+        self._ids.add(dumps(self.ledger.correlation_id(message)))
         self.ledger.lodge(message)
         self.channel.write(text, message.id)
         return message
@@ -164,7 +175,7 @@ class Conversation:
         if message.name is None or (request and message.name != self.stock.greeting):
             return
         self.inbox.put(message)
-        if message.name not in self.protocol.messages and self.protocol.rejects_unknown:
+        if self.protocol.rejects_unknown and ledger.is_undeclared(self.protocol, message.name):
             self.scene.report("MSG-DECLARED", "only declared messages", str(message))
         if message.name not in self.held and not request:
             self._serve(message, message.name)

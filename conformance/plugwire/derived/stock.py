@@ -1,6 +1,7 @@
 """The messages that the runner sends. They come from the folder's vectors, or from its author."""
 
 import copy
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +11,12 @@ from plugwire.protocol import Protocol
 from plugwire.versions.meeting import Version, read_version
 
 UNKNOWN_NAME = "plugwire-unknown"
+
+_LSP_ENDING = ("shutdown", "exit")
+_DRASTIC = re.compile(
+    "shut|exit|quit|stop|close|kill|restart|reset|delete|remove|log.?out|disconnect|bye",
+    re.IGNORECASE,
+)
 
 
 def parsed(text: str) -> Any:
@@ -24,13 +31,17 @@ class Stock:
     def __init__(self, protocol: Protocol, samples: Mapping[str, Any]) -> None:
         self.protocol = protocol
         self._samples = samples
+        # Under pytest, the current folder changes back while the case still runs.
+        self._folder = protocol.folder.absolute()
+        self._valid: dict[str, list[Any]] = {}
+        self._is_lsp = protocol.binding == "stdio" and protocol.messages.keys() >= {*_LSP_ENDING}
         is_rpc = protocol.binding == "stdio" and "initialize" in protocol.messages
         default = "initialize" if is_rpc else None
         self.greeting = protocol.handshake["message"] if protocol.handshake else default
         """The name of the message that opens a connection."""
 
     def _vectors(self, name: str, valid: bool) -> list[vectors.Vector]:
-        found = vectors.load(self.protocol.folder)
+        found = vectors.load(self._folder)
         if found is None:
             raise Skip(vectors.advice(self.protocol.folder))
         return [each for each in found if each.type == name and each.valid == valid]
@@ -50,15 +61,36 @@ class Stock:
             return is_structured if is_message else "result" in value
         return self.protocol.binding != "stdio"
 
+    def _named(self, name: str, value: Any) -> Any:
+        """A schema need not fix its message's name, and then its vectors have another, or none."""
+        is_container = isinstance(value, list if self.protocol.binding == "socketio" else dict)
+        if name not in self.protocol.messages or not is_container:
+            return value
+        return pointer.put([""] if value == [] else value, self.protocol.tag, name)
+
+    def _find_valid(self, name: str) -> list[Any]:
+        given = [parsed(each.text) for each in self._vectors(name, True) if not each.exact]
+        bare: Any = [] if self.protocol.binding == "socketio" else {}
+        named = (self._named(name, each) for each in (*given, bare))
+        found = (each for each in named if self.travels(name, each) and self.is_valid(name, each))
+        return [self._with_version(name, each) for each in found]
+
     def valid(self, name: str) -> list[Any]:
         """Without those that a receiver on doubles could misread."""
-        found = (parsed(each.text) for each in self._vectors(name, True) if not each.exact)
-        return [self._with_version(name, each) for each in found if self.travels(name, each)]
+        if name not in self._valid:
+            self._valid[name] = self._find_valid(name)
+        return self._valid[name]
 
     def invalid(self, name: str) -> list[str]:
-        """Without those that have become another message, or an unknown one."""
-        texts = (each.text for each in self._vectors(name, False))
-        return [each for each in texts if self.protocol.name_of(parsed(each)) in (name, None)]
+        """Without those whose only fault is that they have another message's name."""
+        found = []
+        for vector in self._vectors(name, False):
+            value = parsed(vector.text)
+            if self.protocol.name_of(value) in (name, None):
+                found.append(vector.text)
+            elif not (vector.exact or self.is_valid(name, named := self._named(name, value))):
+                found.append(strict_json.dumps(named))
+        return found
 
     def _with_version(self, name: str, value: Any) -> Any:
         """The handshake and its answer must state the protocol's own version."""
@@ -75,7 +107,8 @@ class Stock:
         if name != self.greeting and pointer.get(value, place) is None:
             return value
         own = f"{protocol.major}.{protocol.minor}"
-        spellings = (pointer.put(value, place, each) for each in (own, f"{own}.0"))
+        versions = (protocol.version, own, f"{own}.0", protocol.major)
+        spellings = (pointer.put(value, place, each) for each in versions)
         return next((each for each in spellings if self.is_valid(name, each)), value)
 
     def sample(self, name: str) -> Any:
@@ -83,7 +116,7 @@ class Stock:
         if name in self._samples:
             return copy.deepcopy(self._samples[name])
         if found := self.valid(name):
-            return min(found, key=lambda each: len(strict_json.dumps(each)))
+            return copy.deepcopy(min(found, key=lambda each: len(strict_json.dumps(each))))
         raise NoVerdict(f"there is no valid `{name}` among the vectors; give one in SAMPLES")
 
     def has_id(self, name: str) -> bool:
@@ -101,11 +134,16 @@ class Stock:
         return read_version(self.protocol.messages[name].get("since")) or Version(0, 0)
 
     def ends(self, name: str | None) -> bool:
-        return bool(self.protocol.messages.get(name or "", {}).get("ends"))
+        usual = self._is_lsp and name in _LSP_ENDING
+        return bool(self.protocol.messages.get(name or "", {}).get("ends", usual))
+
+    def prelude(self, name: str) -> Any:
+        """The request that must come first, or None. Without it, LSP's `exit` is a failure."""
+        return self.sample("shutdown") if self._is_lsp and name == "exit" else None
 
     def probe(self, sender: str, version: Version) -> Any:
-        """The request that shows whether the other side serves: the named one, else the smallest.
-        None if there is none."""
+        """The request that shows whether the other side serves: the named one, else the smallest
+        that does not sound drastic. None if there is none."""
         names = [
             name
             for name in self.protocol.messages
@@ -116,7 +154,9 @@ class Stock:
             and (name in self._samples or self.valid(name))
         ]
         named = self.protocol.constants.get(f"{sender}_probe")
-        preferred = [name for name in names if name == named] or names
+        preferred = [name for name in names if name == named] or [
+            name for name in names if not _DRASTIC.search(name)
+        ]
         samples = map(self.sample, preferred)
         return min(samples, key=lambda each: len(strict_json.dumps(each)), default=None)
 

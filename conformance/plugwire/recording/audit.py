@@ -129,8 +129,12 @@ class Audit:
 
     def _is_ours(self, request: Entry) -> bool:
         """A host may serve other things on its port."""
-        path = self.protocol.discovery.get("path", "/").rstrip("/")
-        return request.target.startswith(path) and request.method in ("GET", "POST")
+        usual = "/socket.io" if self.protocol.binding == "socketio" else "/"
+        path = self.protocol.discovery.get("path", usual).rstrip("/")
+        target = request.target.partition("?")[0].rstrip("/")
+        # On long-poll the rest of the path may name a mailbox.
+        is_below = self.protocol.binding == "longpoll" and target.startswith(f"{path}/")
+        return (target == path or is_below) and request.method in ("GET", "POST")
 
     def _take_body(self, talk: _Talk, request: Entry, entry: Entry) -> None:
         protocol, body = self.protocol, _as_bytes(entry.body)
@@ -180,9 +184,7 @@ class Audit:
             request = talk.ledger.take(message)
             name = message.name or f"{request.name if request else 'unknown'}.reply"
             self.seen[message.sender, name] += 1
-            is_own = name.startswith("$/") and self.protocol.binding == "stdio"
-            is_unknown = message.name and name not in self.protocol.messages and not is_own
-            if is_unknown and self.protocol.rejects_unknown:
+            if self.protocol.rejects_unknown and ledger.is_undeclared(self.protocol, message.name):
                 raise Broken("MSG-DECLARED", "only declared messages", str(message))
 
         self._judged(entry, take)

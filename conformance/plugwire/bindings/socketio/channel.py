@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qs
 
@@ -9,7 +10,7 @@ from plugwire import protocol
 from plugwire.bindings import http, websocket
 from plugwire.bindings.socket_channel import Awaiting, Dialling, SocketChannel
 from plugwire.bindings.socketio.as_plugin import check_host_packet
-from plugwire.bindings.socketio.packets import Decoder, Kind, Packet, compose
+from plugwire.bindings.socketio.packets import SEPARATOR, Decoder, Kind, Packet, compose
 from plugwire.derived.stock import Stock, parsed
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.scene import PATIENCE, SETTLE, Scene
@@ -114,11 +115,92 @@ class ToHost(_Packets, Dialling):
         await asyncio.sleep(SETTLE / 8)
 
 
+def _query(request: http.Head) -> dict[str, list[str]]:
+    return parse_qs(request.target.partition("?")[2])
+
+
+def _respond(wire: http.Wire, text: str) -> None:
+    wire.respond(200, "OK", {"Content-Type": "text/plain; charset=UTF-8"}, text, keep_alive=True)
+
+
+def _open_packet(sid: str, upgrades: list[str]) -> str:
+    constants = protocol.built_in("socketio").constants
+    opening = {
+        "sid": sid,
+        "upgrades": upgrades,
+        "pingInterval": constants["ping_interval_ms"],
+        "pingTimeout": constants["ping_timeout_ms"],
+        "maxPayload": constants["max_payload_bytes"],
+    }
+    return compose(Kind.OPEN, opening)
+
+
+@dataclass
+class _Polled:
+    """A session that began on polling, as stock clients do. It gets nothing until it upgrades."""
+
+    posted: list[str] = field(default_factory=list)
+    polls: list[http.Wire] = field(default_factory=list)
+    is_probed: bool = False
+
+    def serve(self, wire: http.Wire, request: http.Head) -> None:
+        if request.method == "POST":
+            self.posted += request.body.decode(errors="replace").split(SEPARATOR)
+            _respond(wire, "ok")
+        else:
+            self.polls.append(wire)
+            self.end_polls()
+
+    def end_polls(self) -> None:
+        while self.is_probed and self.polls:
+            _respond(self.polls.pop(), Kind.NOOP.value)
+
+
 class ToPlugin(_Packets, Awaiting):
     upgrade_rule = "SIO-REQUEST"
 
+    def __init__(self, scene: Scene, stock: Stock) -> None:
+        super().__init__(scene, stock)
+        self._polled: dict[str, _Polled] = {}
+        """By sid."""
+        self._upgrading: dict[websocket.WebSocket, _Polled] = {}
+
+    def meet(self, wire: http.Wire, request: http.Head) -> websocket.WebSocket | None:
+        query = _query(request)
+        session = self._polled.get(query.get("sid", [""])[0])
+        if (query.get("EIO"), query.get("transport")) != (["4"], ["polling"]):
+            socket = super().meet(wire, request)
+            if socket and session:
+                self._upgrading[socket] = session
+            return socket
+        if session:
+            session.serve(wire, request)
+        else:
+            self._polled[sid := f"polled-{len(self._polled)}"] = _Polled()
+            _respond(wire, _open_packet(sid, ["websocket"]))
+        return None
+
+    async def connect(self, seconds: float) -> bool:
+        if await super().connect(seconds):
+            return True
+        if any(not each.is_probed for each in self._polled.values()):
+            raise NoVerdict("the plugin stays on polling, and the runner needs it to upgrade")
+        return False
+
+    def take(self, data: websocket.Message) -> None:
+        session = self._upgrading.get(self.socket)
+        if session and data == "2probe":
+            self.socket.send("3probe")
+            session.is_probed = True
+            session.end_polls()
+        elif session and data == Kind.UPGRADE.value:
+            for each in self._upgrading.pop(self.socket).posted:
+                super().take(each)
+        else:
+            super().take(data)
+
     def request_fault(self, request: http.Head) -> str | None:
-        query = parse_qs(request.target.partition("?")[2])
+        query = _query(request)
         if (query.get("EIO"), query.get("transport")) != (["4"], ["websocket"]):
             return f"{request.target}, which lacks EIO=4 or transport=websocket"
         return super().request_fault(request)
@@ -134,14 +216,8 @@ class ToPlugin(_Packets, Awaiting):
     async def begin(self) -> None:
         await super().begin()
         constants, number = protocol.built_in("socketio").constants, self.socket.wire.number
-        opening = {
-            "sid": f"session-{number}",
-            "upgrades": [],
-            "pingInterval": constants["ping_interval_ms"],
-            "pingTimeout": constants["ping_timeout_ms"],
-            "maxPayload": constants["max_payload_bytes"],
-        }
-        self.socket.send(compose(Kind.OPEN, opening))
+        if self.socket not in self._upgrading:
+            self.socket.send(_open_packet(f"session-{number}", []))
         self.scene.spawn(self._keep_pinging(self.socket, constants["ping_interval_ms"] / 1000))
         check_auth(self.protocol, await self.opening("SIO-CONNECT", "CONNECT"))
         self.socket.send(compose(Kind.CONNECT, {"sid": f"socket-{number}"}))

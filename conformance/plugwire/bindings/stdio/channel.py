@@ -68,10 +68,12 @@ class _Frames(Channel):
         self.on_message(message)
 
     def wrap(self, value: Any, *, asks: bool) -> Message:
+        if self.protocol.name_of(value) is None:
+            return super().wrap(value, asks=asks)
         rest = {name: each for name, each in value.items() if name not in ("jsonrpc", "id")}
         ids = (next(self.ids), f"plugwire-{next(self.ids)}")
         value = {"jsonrpc": "2.0", **({"id": ids[0]} if asks else {}), **rest}
-        if asks and (name := value["method"]) in self.protocol.messages:
+        if asks and (name := self.protocol.name_of(value) or "") in self.protocol.messages:
             value = self.stock.with_id(name, value, *ids)
         return super().wrap(value, asks=asks)
 
