@@ -7,6 +7,7 @@ references, and their plain runs are left to --full.
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -26,7 +27,6 @@ SUITES = {
     ("agent", "host"): 4,
 }
 """Each binding in both roles, with its time scale."""
-each_suite = pytest.mark.parametrize(("profile", "role"), SUITES)
 
 
 def run_odd(folder, profile, role, program, seed):
@@ -37,17 +37,17 @@ def run_odd(folder, profile, role, program, seed):
     return judge(folder, *options, "--", *testee, profile=profile, timeout=600)
 
 
-@each_suite
+@pytest.mark.parametrize(("profile", "role"), SUITES)
 def test_an_odd_peer_passes(tmp_path, profile, role):
     assert_passes(run_odd(tmp_path, profile, role, PROGRAMS[role], 0))
 
 
 @pytest.fixture
 def busy_cores():
-    """Each spinner ends with its parent, however that ends."""
-    spin = f"import os\nwhile os.getppid() == {os.getpid()}: sum(range(10**6))"
-    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    spinners = [subprocess.Popen([sys.executable, "-S", "-c", spin]) for _ in range(count)]
+    """The runs themselves want more than all the cores, and these take any time that they leave.
+    Each ends with its parent, however that ends."""
+    spin = f"import os\nos.nice(19)\nwhile os.getppid() == {os.getpid()}: sum(range(10**6))"
+    spinners = [subprocess.Popen([sys.executable, "-S", "-c", spin]) for _ in range(os.cpu_count())]
     yield
     for each in spinners:
         each.kill()
@@ -55,9 +55,17 @@ def busy_cores():
 
 
 @pytest.mark.full
-@each_suite
-def test_twenty_runs_on_busy_cores_agree(tmp_path, busy_cores, profile, role):
-    # The runner is under test here, so this is the cheaper build without sanitizers.
-    program = ROOT / "build" / "bin" / Path(PROGRAMS[role]).name
-    for seed in range(1, 21):
-        assert_passes(run_odd(tmp_path, profile, role, program, seed))
+def test_twenty_runs_on_busy_cores_agree(tmp_path, busy_cores):
+    def run_twenty(profile, role):
+        # The runner is under test here, so this is the cheaper build without sanitizers.
+        program = ROOT / "build" / "bin" / Path(PROGRAMS[role]).name
+        for seed in range(1, 21):
+            (folder := tmp_path / f"{profile}-{role}-{seed}").mkdir()
+            yield run_odd(folder, profile, role, program, seed)
+
+    def disagreements(suite):
+        return [each.output for each in run_twenty(*suite) if each.code != 0]
+
+    with ThreadPoolExecutor(len(SUITES)) as pool:
+        found = [output for outputs in pool.map(disagreements, SUITES) for output in outputs]
+    assert not found, "\n".join(found)
