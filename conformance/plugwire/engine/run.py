@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from plugwire.engine import system
 from plugwire.engine.attached import AttachedScene
 from plugwire.engine.case import Case, Profile
-from plugwire.engine.scene import UNSCALED, Scene
+from plugwire.engine.scene import Scene
 from plugwire.engine.settings import Settings
 from plugwire.engine.stage import Stage
 from plugwire.engine.stalls import Stalls
@@ -125,7 +125,10 @@ async def run_cases(
 
     def take(result: Result) -> None:
         broken = {finding.requirement for finding in result.findings}
-        is_doubtful = (broken and not broken & _BEYOND_DOUBT) or result.reason == UNSCALED
+        # A late runner can also cause a skip, as by driving a plugin to its fallback.
+        lacks_driver = stage.offers is not None and not stage.offers >= set(result.case.needs)
+        is_skip = result.outcome is Outcome.SKIPPED and not lacks_driver
+        is_doubtful = is_skip or (broken and not broken & _BEYOND_DOUBT)
         earlier = doubted.setdefault(result.case.id, [])
         if rounds_left and is_doubtful and stalls.any_since(time.monotonic() - result.seconds):
             earlier.append(result.message)

@@ -44,6 +44,10 @@ def own_version(scene: Scene, stated: object) -> Version:
     return own
 
 
+def driver_has(scene: Scene, name: str) -> bool:
+    return any(name in each for each in (scene.stage.offers or (), *scene.driver.hellos.items))
+
+
 Offer = Callable[[Version], str | None]
 """From the testee's version to the one that the runner states; None for no handshake."""
 

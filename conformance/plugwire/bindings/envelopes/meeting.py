@@ -15,6 +15,7 @@ from plugwire.versions.meeting import (
     Meeting,
     Offer,
     Version,
+    driver_has,
     own_version,
     read_version,
 )
@@ -82,6 +83,19 @@ async def _reaction(line: Line, message: Any) -> list[str]:
     return [name for name in _names(line, start) if name in declared]
 
 
+async def _await_agreed(scene: Scene) -> None:
+    """The event has a socket of its own, and may come well after what the wire shows."""
+    events = scene.driver.events
+    seconds = PATIENCE if driver_has(scene, "version_agreed") else 0
+    if found := await events.take(seconds, lambda each: each["event"] == "version_agreed"):
+        events.items.insert(0, found)
+
+
+def _fits(meeting: Meeting) -> bool:
+    offered = read_version(meeting.offered)
+    return offered is not None and offered.major == meeting.own.major
+
+
 def _take_agreed(scene: Scene) -> str | None:
     events, scene.driver.events.items = scene.driver.events.items, []
     found = [str(each.get("version")) for each in events if each["event"] == "version_agreed"]
@@ -105,6 +119,7 @@ async def _learn(line: Line, own: Version, sender: str) -> _Usual:
     answer = await _answer(line, probe)
     if await line.messages.ends_within(SETTLE):
         raise Broken("VER-SAME-MAJOR", f"with version {own} it goes on", str(line.messages.ended))
+    await _await_agreed(line.scene)
     return _Usual(own, probe if answer else None, answer, _take_agreed(line.scene) is not None)
 
 
@@ -143,6 +158,8 @@ async def _meet_host(host: Host, offer: Offer) -> Meeting:
         ", ".join(steps),
         any(each not in greeting or each == _handshake_name(line) for each in _names(line)),
     )
+    if _fits(meeting) and not line.messages.ended:
+        await _await_agreed(scene)
     meeting.agreed, meeting.sent = _take_agreed(scene), _names(line)
     return meeting
 
@@ -209,6 +226,8 @@ async def _make_offer(
     ]
     answered = usual.probe is not None and await _answer(line, usual.probe) == usual.answer
     closed = line.messages.ended is not None
+    if _fits(meeting) and not line.messages.ended:
+        await _await_agreed(scene)
     meeting.agreed, meeting.sent = _take_agreed(scene), _names(line, start)
 
     # A plugin that closed by itself may have been back already.

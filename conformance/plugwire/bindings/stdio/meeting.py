@@ -21,7 +21,7 @@ from plugwire.engine.scene import PATIENCE, SETTLE, Scene
 from plugwire.engine.verdict import Broken, Skip
 from plugwire.protocol import Protocol
 from plugwire.versions import rows, samples
-from plugwire.versions.meeting import Meeting, Offer, own_version, read_version
+from plugwire.versions.meeting import Meeting, Offer, driver_has, own_version, read_version
 
 PAGES = ("stdio.md", "json.md")
 
@@ -82,12 +82,8 @@ def _offer(scene: Scene, stated: object, offer: Offer) -> tuple[Meeting, str]:
     return Meeting(own, offered), _spelt(scene, offered)
 
 
-def _offers(scene: Scene, name: str) -> bool:
-    return any(name in each for each in (scene.stage.offers or (), *scene.driver.hellos.items))
-
-
 async def _agreed(scene: Scene, seconds: float) -> str | None:
-    wait = seconds if _offers(scene, "version_agreed") else 0
+    wait = seconds if driver_has(scene, "version_agreed") else 0
     event = await scene.driver.events.take(wait, lambda each: each["event"] == "version_agreed")
     return None if event is None else str(event.get("version"))
 
@@ -156,7 +152,7 @@ async def _meet_host(host: Host, offer: Offer) -> Meeting:
     link.may_initialize_again = is_malformed
     host.welcome(link, initialize, offered)
     meeting.agreed = await _agreed(scene, _REACTION)
-    if _offers(scene, "call") and not await link.responses.ends_within(SETTLE):
+    if driver_has(scene, "call") and not await link.responses.ends_within(SETTLE):
         host.begin_call()
         await link.until(PATIENCE, lambda: _calls(link))
     elif meeting.agreed is None:
@@ -164,7 +160,7 @@ async def _meet_host(host: Host, offer: Offer) -> Meeting:
     closed = await link.responses.ends_within(SETTLE)
     meeting.agreed = meeting.agreed or await _agreed(scene, 0)
     meeting.sent = _calls(link)
-    is_shown = closed or _offers(scene, "call")
+    is_shown = closed or driver_has(scene, "call")
     went_on = bool(meeting.sent or (meeting.agreed and not closed))
     if is_malformed:
         meeting.took_for_invalid = not went_on
