@@ -1,11 +1,14 @@
 """Loads what an author has put beside protocol.json: cases.py and spec.md."""
 
+import ast
+import asyncio
 import inspect
 import sys
 import traceback
 import types
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,11 +31,19 @@ def _place(error: BaseException, path: Path) -> traceback.FrameSummary | None:
     return next((each for each in reversed(frames) if each.filename == str(path)), None)
 
 
-def _fault(error: Exception, path: Path) -> str:
+def _fault(error: BaseException, path: Path) -> str:
     place = _place(error, path)
     line = place.lineno if place else getattr(error, "lineno", None)
     text = error.msg if isinstance(error, SyntaxError) else error
     return f"{path}{f':{line}' if line else ''}: {type(error).__name__}: {text}"
+
+
+def _check_names(tree: ast.Module, path: Path) -> None:
+    """Python would let a second function of a name replace the first, and its case with it."""
+    lines: dict[str, int] = {}
+    for each in (each for each in tree.body if isinstance(each, ast.AsyncFunctionDef)):
+        if (first := lines.setdefault(each.name, each.lineno)) != each.lineno:
+            raise UsageError(f"{path}:{each.lineno}: {each.name} is also defined on line {first}")
 
 
 def _execute(path: Path) -> dict[str, Any]:
@@ -42,26 +53,45 @@ def _execute(path: Path) -> dict[str, Any]:
     source = files.read_text(path)
     sys.path.insert(0, str(path.parent))
     try:
-        exec(compile(source, path, "exec", optimize=0), vars(module))
-    except Exception as error:
+        tree = ast.parse(source, path)
+        exec(compile(tree, path, "exec", optimize=0), vars(module))
+    except (Exception, SystemExit) as error:
         raise UsageError(_fault(error, path)) from None
     finally:
         sys.path.remove(str(path.parent))
+    _check_names(tree, path)
     return vars(module)
 
 
+def _watch_calls(peer: Peer) -> list[Any]:
+    """Gathers the peer's coroutines. One that is never awaited would let its case pass."""
+    calls: list[Any] = []
+
+    def call(method: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
+        calls.append(method(peer, *arguments, **named))
+        return calls[-1]
+
+    for name, method in inspect.getmembers(Peer, inspect.iscoroutinefunction):
+        setattr(peer, name, partial(call, method))
+    return calls
+
+
 async def _call(body: Body, talk: Conversation, rule: str, path: Path) -> None:
+    calls = _watch_calls(peer := Peer(talk, rule))
     try:
-        await body(Peer(talk, rule))
+        await body(peer)
     except AssertionError as error:
         place = _place(error, path)
         expected = f"{place.line} ({path.name}:{place.lineno})" if place else "its assertion holds"
         last = str(talk.history[-1]) if talk.history else "nothing"
         raise Broken(rule, expected, str(error) or last) from None
-    except (Broken, NoVerdict, Skip):
+    except (Broken, NoVerdict, Skip, asyncio.CancelledError, GeneratorExit, KeyboardInterrupt):
         raise
-    except Exception as error:
+    except BaseException as error:
         raise NoVerdict(f"a fault in the case: {_fault(error, path)}") from None
+    for each in calls:
+        if inspect.getcoroutinestate(each) == inspect.CORO_CREATED:
+            raise NoVerdict(f"a fault in the case: {path}: {each.__name__}() lacks its `await`")
 
 
 @dataclass
@@ -92,6 +122,8 @@ def _add_case(folder: Folder, written: Written, known: Mapping[str, Any], path: 
     summary = " ".join((inspect.getdoc(written.body) or name).split())
     if written.role not in spec.ROLES or not inspect.iscoroutinefunction(written.body):
         raise UsageError(f"{path}: {name} must be an `async def`, with the role plugin or host")
+    if not isinstance(written.waits, int | float):
+        raise UsageError(f"{path}: {name} must give `waits` as a number of seconds")
     covers = written.covers or (name.upper(),)
     if not written.covers:
         own = Requirement(covers[0], "MUST", (written.role,), "ours", summary, str(path))
@@ -122,6 +154,8 @@ def load(protocol: Protocol, known: Mapping[str, Requirement]) -> Folder:
     members = _execute(path) if path.exists() else {}
     folder.samples = _check_samples(protocol, members.get("SAMPLES", {}), path)
     if prepare := members.get("prepare"):
+        if not inspect.iscoroutinefunction(prepare):
+            raise UsageError(f"{path}: prepare must be an `async def`")
         folder.prepare = lambda talk: _call(prepare, talk, "MSG-TAKES", path)
     for each in members.values():
         if isinstance(each, Written):
