@@ -45,7 +45,9 @@ PLW_INLINE char *plw_arena_take(plw_arena *arena, size_t size) {
 /* Gives back the rest of an allocation from `kept_end` on, if it was the last one. */
 PLW_INLINE void plw_arena_shorten(plw_arena *arena, const char *end, char *kept_end) {
     if (end == arena->cursor) {
-        PLW_POISON(kept_end, (size_t)(end - kept_end));
+        /* Never in a caller's buffer, which may go out of scope without plw_arena_free. */
+        if (arena->blocks)
+            PLW_POISON(kept_end, (size_t)(end - kept_end));
         arena->cursor = kept_end;
     }
 }

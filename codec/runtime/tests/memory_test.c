@@ -2,6 +2,7 @@
 
 #include "plugwire/internal/map.h"
 #include "plugwire/internal/memory.h"
+#include "plugwire/value.h"
 
 #include <string.h>
 
@@ -17,6 +18,17 @@ static void a_buffer_arena_is_aligned_and_bounded(void) {
         CU_ASSERT_PTR_NULL(plw_arena_alloc(&small, 40));
         plw_arena_reset(&small);
     }
+}
+
+static void a_buffer_is_its_owners_again_after_an_encode(void) {
+    char buffer[4096];
+    plw_str json;
+    plw_arena own;
+    plw_arena_init_buffer(&own, buffer, sizeof buffer);
+    CU_ASSERT_EQUAL(plw_value_encode(&json, &(plw_value){.kind = PLW_NULL}, &own, NULL), PLW_OK);
+    CHECK_TEXT(json, "null");
+    /* AddressSanitizer would object to poison that was left in it. */
+    CU_ASSERT_PTR_NULL(memchr(memset(buffer, 0, sizeof buffer), 1, sizeof buffer));
 }
 
 static void the_heap_limit_holds(void) {
@@ -64,7 +76,10 @@ static void the_map_agrees_with_an_array(void) {
     plw_map_free(&map);
 }
 
-CU_TestInfo tests[] = {
-    TEST(a_buffer_arena_is_aligned_and_bounded), TEST(the_heap_limit_holds),
-    TEST(reset_keeps_a_small_block_only),        TEST(interleaved_arrays_keep_their_items),
-    TEST(the_map_agrees_with_an_array),          CU_TEST_INFO_NULL};
+CU_TestInfo tests[] = {TEST(a_buffer_arena_is_aligned_and_bounded),
+                       TEST(the_heap_limit_holds),
+                       TEST(reset_keeps_a_small_block_only),
+                       TEST(interleaved_arrays_keep_their_items),
+                       TEST(the_map_agrees_with_an_array),
+                       TEST(a_buffer_is_its_owners_again_after_an_encode),
+                       CU_TEST_INFO_NULL};
