@@ -1,8 +1,9 @@
-"""Writes all that is derived: each folder's vectors, the tables in spec/, and docs/mutants.md.
+"""Writes all that is derived: each folder's vectors, the tables in spec/, and two pages of docs/.
 
 usage: .venv/bin/python scripts/regenerate.py [--check]
 """
 
+import os
 import re
 import subprocess
 import sys
@@ -32,13 +33,36 @@ def table_of_mutants() -> str:
     return subprocess.check_output(command, cwd=ROOT / "conformance" / "tests", encoding="utf-8")
 
 
+def help_of(*command: str | Path) -> str:
+    env = os.environ | {"COLUMNS": "100", "NO_COLOR": "1"}
+    return subprocess.check_output([*command, "--help"], env=env, encoding="utf-8")
+
+
+def command_reference() -> str:
+    runner = (sys.executable, "-m", "plugwire")
+    names = re.findall(r"^    (\w+) ", help_of(*runner), re.MULTILINE)
+    helps = {f"plugwire {name}": help_of(*runner, name) for name in names}
+    helps["plugwirec"] = help_of(COMPILER)
+    for program in map(COMPILER.with_name, ("plugwire-server", "plugwire-client")):
+        helps[program.name] = text = help_of(program)
+        for profile in re.findall(r"[\w-]+@\d+", text):
+            own = re.search(r"\nfor \S+:\n.*?\n(?=\nlimits)", help_of(program, profile), re.DOTALL)
+            helps[program.name] += own[0] if own else ""
+    sections = (f"\n## `{name}`\n\n```text\n{text}```\n" for name, text in helps.items())
+    return "# Commands\n\nWhat each prints for `--help`. Each also takes `--version`.\n" + "".join(
+        sections
+    )
+
+
 def wanted() -> dict[Path, str]:
     vectors = {
         manifest.with_name("vectors.jsonl"): plugwirec("samples", manifest.parent)
         for manifest in ROOT.glob("schemas/*/*/protocol.json")
     }
     pages = {page: TABLES.sub(tables, page.read_text("utf-8")) for page in ROOT.glob("spec/*.md")}
-    return vectors | pages | {ROOT / "docs" / "mutants.md": table_of_mutants()}
+    pages[ROOT / "docs" / "mutants.md"] = table_of_mutants()
+    pages[ROOT / "docs" / "commands.md"] = command_reference()
+    return vectors | pages
 
 
 def main() -> int:

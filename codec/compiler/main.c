@@ -2,6 +2,8 @@
 
 #include "load/uri.h"
 
+#include "plugwire/internal/nearest.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -33,7 +35,12 @@ static const char help[] =
     "\n"
     "Exit codes: 0 fine, 1 invalid or breaking, 2 wrong usage or unreadable input, 3 no verdict.\n"
     "\n"
-    "example: echo '[\"command\",{}]' | plugwirec validate schemas/codehydra/v1 --from host -\n";
+    "examples:\n"
+    "  plugwirec generate my-protocol -o codec --standalone\n"
+    "  plugwirec validate my-protocol --from host messages.jsonl\n"
+    "  plugwirec diff --against origin/main my-protocol\n"
+    "  plugwirec samples my-protocol > my-protocol/vectors.jsonl\n"
+    "  plugwirec docs my-protocol --type save\n";
 
 static const char common_flags[] = "--draft --ref-root --assert-formats";
 static const char switches[] = "--assert-formats --strict --standalone --tool --fuzzer";
@@ -120,6 +127,18 @@ static exit_code set_option(options *given, plw_str flag, const char *value) {
     return is_word(flag, "--ref-root") ? add_ref_root(&given->loading, value) : EXIT_FINE;
 }
 
+static exit_code refuse_flag(const command *chosen, plw_str flag) {
+    const char *known = format("%s %s", chosen->flags, common_flags);
+    plw_nearest nearest = {.typed = flag};
+    for (const char *word = known; *word; word += strspn(word, " ")) {
+        plw_str name = {word, strcspn(word, " ")};
+        plw_nearest_offer(&nearest, name);
+        word += name.size;
+    }
+    return usage_error("%s has no option %.*s; it has: %s%s", chosen->name, SPAN(flag), known,
+                       nearest.hint);
+}
+
 static exit_code run_command(const command *chosen, char **arguments) {
     options given = {.command = chosen->name};
     exit_code result = EXIT_FINE;
@@ -132,8 +151,7 @@ static exit_code run_command(const command *chosen, char **arguments) {
         else if (strcmp(argument, "--") == 0)
             flags_ended = true;
         else if (!is_among(flag, chosen->flags) && !is_among(flag, common_flags))
-            result = usage_error("%s has no option %.*s; it has: %s %s", chosen->name, SPAN(flag),
-                                 chosen->flags, common_flags);
+            result = refuse_flag(chosen, flag);
         else if (is_among(flag, switches))
             result = attached ? usage_error("%.*s takes no value", SPAN(flag))
                               : set_option(&given, flag, "");
@@ -157,10 +175,14 @@ static exit_code run(char **arguments) {
             return EXIT_FINE;
         }
     }
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
+    plw_nearest nearest = {.typed = plw_str_from(*arguments)};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
         if (strcmp(*arguments, commands[i].name) == 0)
             return run_command(&commands[i], arguments + 1);
-    return usage_error("there is no command \"%s\"; see plugwirec --help", *arguments);
+        plw_nearest_offer(&nearest, plw_str_from(commands[i].name));
+    }
+    return usage_error("there is no command \"%s\"%s", *arguments,
+                       nearest.hint[0] ? nearest.hint : "; see plugwirec --help");
 }
 
 int main(int count, char **arguments) {

@@ -7,10 +7,10 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from plugwire import options
 from plugwire.errors import Exit, UsageError
+from plugwire.parser import Parser
 from plugwire.reports.text import harmless
 
 _EXIT_CODES = "exit codes: 0 fine, 1 findings, 2 wrong usage or unreadable input, 3 no verdict"
@@ -51,12 +51,6 @@ examples:
   plugwire fuzz ./my-protocol --role codec --corpus corpus -- ./my-codec
 
 {_EXIT_CODES}"""
-
-
-class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
-        print("plugwire", importlib.import_module("importlib.metadata").version("plugwire"))
-        parser.exit()
 
 
 def _add_versions_arguments(versions: argparse.ArgumentParser) -> None:
@@ -131,64 +125,59 @@ def _add_init_arguments(init: argparse.ArgumentParser) -> None:
     add("--binding", choices=bindings, default=bindings[0], help="(default: websocket)")
 
 
-def _parser() -> argparse.ArgumentParser:
-    style: dict[str, Any] = {
-        "formatter_class": argparse.RawDescriptionHelpFormatter,
-        "allow_abbrev": False,
-    }
-    parser = argparse.ArgumentParser(
-        prog="plugwire",
-        description="Tests a plugin or host, in any language, against its protocol's spec.",
-        epilog=f"example: plugwire test codehydra --vscode ./my-extension\n\n{_EXIT_CODES}",
-        **style,
-    )
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
-    add = parser.add_subparsers(dest="subcommand", required=True).add_parser
-    options.add_test_arguments(
-        add("test", help="run a profile's cases", epilog=_TEST_EPILOG, **style)
-    )
-    _add_versions_arguments(
-        add("versions", help="check version handshakes", epilog=_VERSIONS_EPILOG, **style)
-    )
-    _add_fuzz_arguments(
-        add(
-            "fuzz", help="look for crashes, hangs and invalid replies", epilog=_FUZZ_EPILOG, **style
-        )
-    )
-    _add_record_arguments(
-        add("record", help="record a real plugin and host", epilog=_RECORD_EPILOG, **style)
-    )
-    example = f"example: plugwire check hivesync session.jsonl\n\n{_EXIT_CODES}"
-    _add_check_arguments(add("check", help="judge a recording", epilog=example, **style))
-    example = "example: plugwire init my-protocol --binding stdio"
-    _add_init_arguments(add("init", help="start a protocol folder", epilog=example, **style))
-
-    merge = add(
-        "merge",
-        help="join the JSON reports of shards",
-        epilog=f"example: plugwire merge shard-*.json --html report.html\n\n{_EXIT_CODES}",
-        **style,
-    )
-    merge.add_argument("reports", metavar="REPORT", type=Path, nargs="+")
+def _add_merge_arguments(merge: argparse.ArgumentParser) -> None:
+    merge.add_argument("reports", metavar="REPORT", type=Path, nargs="+", help="a file of --json")
     options.add_report_arguments(merge, list(options.REPORTS))
 
-    listing = add(
-        "list",
-        help="list the profiles, or one's cases",
-        epilog="example: plugwire list codehydra",
-        **style,
-    )
-    listing.add_argument("profile", metavar="PROFILE", nargs="?")
-    listing.add_argument("--role", choices=["plugin", "host"])
 
-    explain = add(
-        "explain",
-        help="describe a case or a requirement",
-        epilog="example: plugwire explain CH-ACK",
-        **style,
-    )
+def _add_list_arguments(listing: argparse.ArgumentParser) -> None:
+    listing.add_argument("profile", metavar="PROFILE", nargs="?", help=options.PROFILE_HELP)
+    listing.add_argument("--role", choices=["plugin", "host"], help="only that one's cases")
+
+
+def _add_explain_arguments(explain: argparse.ArgumentParser) -> None:
     explain.add_argument("subject", metavar="CASE_OR_REQUIREMENT")
     explain.add_argument("--profile", help="look only there, as is needed for a protocol folder")
+
+
+def _example(words: str) -> str:
+    return f"example: plugwire {words}\n\n{_EXIT_CODES}"
+
+
+_COMMANDS = {
+    "test": ("run a profile's cases", options.add_test_arguments, _TEST_EPILOG),
+    "versions": ("check version handshakes", _add_versions_arguments, _VERSIONS_EPILOG),
+    "fuzz": ("look for crashes, hangs and invalid replies", _add_fuzz_arguments, _FUZZ_EPILOG),
+    "record": ("record a real plugin and host", _add_record_arguments, _RECORD_EPILOG),
+    "check": ("judge a recording", _add_check_arguments, _example("check hivesync session.jsonl")),
+    "init": (
+        "start a protocol folder",
+        _add_init_arguments,
+        _example("init notes --binding stdio"),
+    ),
+    "merge": (
+        "join the JSON reports of shards",
+        _add_merge_arguments,
+        _example("merge shard-*.json --html report.html"),
+    ),
+    "list": ("list the profiles, or one's cases", _add_list_arguments, _example("list codehydra")),
+    "explain": (
+        "describe a case or a requirement",
+        _add_explain_arguments,
+        _example("explain CH-ACK"),
+    ),
+}
+
+
+def _parser() -> Parser:
+    parser = Parser(
+        prog="plugwire",
+        description="Tests a plugin or host, in any language, against its protocol's spec.",
+        epilog=_example("test codehydra --vscode ./my-extension"),
+    )
+    commands = parser.add_subparsers(dest="subcommand", required=True)
+    for name, (summary, add_arguments, epilog) in _COMMANDS.items():
+        add_arguments(commands.add_parser(name, help=summary, epilog=epilog))
     return parser
 
 

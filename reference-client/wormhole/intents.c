@@ -1,7 +1,7 @@
 #include "intents.h"
 
 #include "intent_table.h"
-#include "settings_file.h"
+#include "program/saved_text.h"
 
 #include "plugwire/cjson.h"
 #include "plugwire/internal/memory.h"
@@ -22,10 +22,10 @@ int intents_load(intents **table, const char *path, const plw_arguments *argumen
     plw_arena arena;
     plw_error err;
     plw_arena_init(&arena);
-    int result = path ? settings_file_read(&text, path, &arena, arguments) : PLW_GO_ON;
+    int result = path ? plw_settings_read(&text, path, &arena, arguments) : PLW_GO_ON;
     if (result == PLW_GO_ON && (intent_table_file_decode(&checked, text, &arena, &err) != PLW_OK ||
                                 plw_raw_to_cjson(table, text, &arena, &err) != PLW_OK))
-        result = settings_file_blame(path ? path : "the built-in table", text, &err, arguments);
+        result = plw_settings_blame(path ? path : "the built-in table", text, &err, arguments);
     plw_arena_free(&arena);
     return result;
 }

@@ -1,5 +1,6 @@
 /* The adapters' processes. */
-#include "agent/config_file.h"
+#include "agent_config.h"
+#include "program/saved_text.h"
 #include "server.h"
 
 #include "agent_driver.h"
@@ -107,10 +108,14 @@ static int add(plw_program *program, plw_str name, const plw_str *words, size_t 
 
 static int add_configured(adapter_processes *all) {
     char path[PATH_MAX];
-    agent_config_root config;
+    agent_config_root config = {0};
+    plw_str text;
+    plw_error err;
     plw_arena arena;
     plw_arena_init(&arena);
-    int result = agent_read_config(&config, config_path, &arena, all->program->arguments);
+    int result = plw_settings_read(&text, config_path, &arena, all->program->arguments);
+    if (result == PLW_GO_ON && agent_config_root_decode(&config, text, &arena, &err) != PLW_OK)
+        result = plw_settings_blame(config_path, text, &err, all->program->arguments);
     for (size_t i = 0; result == PLW_GO_ON && i < config.agents.extra.count; i++) {
         const agent_config_root_agents_member *each = &config.agents.extra.items[i];
         result = add(all->program, each->name, each->value.command.items, each->value.command.count,

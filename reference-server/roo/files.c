@@ -1,6 +1,7 @@
 #include "roo/files.h"
 
 #include "net/bytes.h"
+#include "program/saved_text.h"
 #include "roo/json_syntax.h"
 
 #include "plugwire/internal/text.h"
@@ -10,7 +11,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <iconv.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -92,17 +92,9 @@ bool errand_blame(errand *work, const char *path, plw_str text, const plw_error 
     if (err->code == PLW_ERR_SYNTAX && plw_roo_find_syntax_fault(&fault, text, &work->arena) &&
         fault.reason)
         reason = fault.reason;
-    size_t line = 1;
-    size_t start = 0;
-    offset = offset < text.size ? offset : text.size;
-    for (size_t i = 0; i < offset; i++)
-        if (text.data[i] == '\n' || (text.data[i] == '\r' && text.data[i + 1] != '\n')) {
-            line++;
-            start = i + 1;
-        }
-    return errand_fail(work, "%s:%zu:%zu: %s%s%s", path, line,
-                       plw_utf8_length((plw_str){text.data + start, offset - start}) + 1,
-                       err->pointer, err->pointer[0] ? ": " : "", reason);
+    plw_saved_place at = plw_saved_text_place(text, offset);
+    return errand_fail(work, "%s:%zu:%zu: %s%s%s", path, at.line, at.column, err->pointer,
+                       err->pointer[0] ? ": " : "", reason);
 }
 
 const char *roo_harmless(errand *work, plw_str text) {
@@ -156,25 +148,6 @@ const char **roo_names_in(errand *work, const char *folder) {
     return names;
 }
 
-/* The result is followed by NUL. */
-static bool transcode(errand *work, plw_str *text, plw_str raw) {
-    const unsigned char *first = (const unsigned char *)raw.data;
-    bool is_big = raw.size > 1 && (first[0] == 0xFE || (!first[0] && first[1]));
-    bool is_little = raw.size > 1 && (first[0] == 0xFF || (first[0] && !first[1]));
-    iconv_t converter = iconv_open("UTF-8", is_big ? "UTF-16BE" : is_little ? "UTF-16LE" : "UTF-8");
-    if ((intptr_t)converter == -1)
-        return false;
-    size_t room = 2 * raw.size;
-    char *in = (char *)raw.data;
-    char *out = errand_alloc(work, room + 1);
-    text->data = out;
-    bool is_whole = !raw.size || iconv(converter, &in, &raw.size, &out, &room) != (size_t)-1;
-    iconv_close(converter);
-    text->data += strncmp(text->data, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-    text->size = (size_t)(out - text->data);
-    return is_whole && plw_utf8_valid(*text);
-}
-
 bool roo_read_text(errand *work, plw_str *text, const char *path, size_t most) {
     char block[16384];
     plw_bytes raw = {0};
@@ -186,11 +159,12 @@ bool roo_read_text(errand *work, plw_str *text, const char *path, size_t most) {
         size_t size = fread(block, 1, sizeof block, file);
         is_read = !ferror(file) && plw_bytes_add(&raw, (plw_str){block, size});
     }
+    *text = plw_bytes_str(&raw);
     if (!is_read)
         errand_cannot(work, "read", path);
     else if (raw.size > most)
         is_read = errand_fail(work, "%s is larger than %zu MiB", path, most >> 20);
-    else if (!transcode(work, text, plw_bytes_str(&raw)))
+    else if (!plw_saved_text_convert(text, &work->arena) || !plw_utf8_valid(*text))
         is_read = errand_fail(work, "%s is neither UTF-8 nor UTF-16", path);
     fclose(file);
     plw_bytes_clear(&raw);

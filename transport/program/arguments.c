@@ -1,5 +1,6 @@
 #include "program/arguments.h"
 
+#include "plugwire/internal/nearest.h"
 #include "plugwire/internal/number.h"
 
 #include <inttypes.h>
@@ -57,12 +58,15 @@ static const char *list_profiles(const plw_arguments *arguments) {
 static int choose_profile(plw_arguments *arguments, const char *word) {
     char name[64];
     snprintf(name, sizeof name, "%s%s", word, strchr(word, '@') ? "" : "@1");
-    for (const plw_profile *const *each = arguments->profiles; *each; each++)
+    plw_nearest nearest = {.typed = plw_str_from(name)};
+    for (const plw_profile *const *each = arguments->profiles; *each; each++) {
         if (strcmp((*each)->name, name) == 0)
             arguments->profile = *each;
+        plw_nearest_offer(&nearest, plw_str_from((*each)->name));
+    }
     return arguments->profile ? PLW_GO_ON
-                              : plw_usage_error(arguments, "there is no profile %s; there are:%s",
-                                                name, list_profiles(arguments));
+                              : plw_usage_error(arguments, "there is no profile %s among%s%s", name,
+                                                list_profiles(arguments), nearest.hint);
 }
 
 static void print_help(const plw_arguments *arguments) {
@@ -103,6 +107,20 @@ static const plw_flag *find_flag(const plw_arguments *arguments, plw_str name) {
     return own ? own : find_in(arguments->flags, name);
 }
 
+static int refuse_flag(const plw_arguments *arguments, plw_str name) {
+    plw_nearest nearest = {.typed = name};
+    const plw_flag *lists[] = {arguments->flags,
+                               arguments->profile ? arguments->profile->flags : NULL};
+    for (size_t i = 0; i < 2; i++)
+        for (const plw_flag *flag = lists[i]; flag && flag->name; flag++)
+            plw_nearest_offer(&nearest, plw_str_from(flag->name));
+    for (size_t i = 0; i < LIMIT_COUNT; i++)
+        plw_nearest_offer(&nearest, plw_str_from(limits[i].flag));
+    return plw_usage_error(arguments, "there is no option %.*s%s%s", (int)name.size, name.data,
+                           arguments->profile ? "" : " before PROFILE",
+                           nearest.hint[0] ? nearest.hint : "; see --help");
+}
+
 static int store(const plw_arguments *arguments, plw_str name, const char *value,
                  uint64_t *counts) {
     for (size_t i = 0; i < LIMIT_COUNT; i++)
@@ -113,8 +131,7 @@ static int store(const plw_arguments *arguments, plw_str name, const char *value
                                          limits[i].flag, limits[i].most);
     const plw_flag *flag = find_flag(arguments, name);
     if (!flag)
-        return plw_usage_error(arguments, "there is no option %.*s%s; see --help", (int)name.size,
-                               name.data, arguments->profile ? "" : " before PROFILE");
+        return refuse_flag(arguments, name);
     if (flag->most == 0)
         return plw_usage_error(arguments, "%s takes no value", flag->name);
     if (!value)

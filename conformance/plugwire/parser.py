@@ -1,0 +1,37 @@
+"""argparse, with the nearest name for a mistyped one, and --version on every command."""
+
+import argparse
+import importlib
+import re
+from collections.abc import Iterable
+from typing import Any, NoReturn
+
+from plugwire.errors import suggestion
+from plugwire.reports.text import harmless
+
+_BAD_CHOICE = re.compile(r"argument (\S+): invalid choice: '(.*)' \(choose from (.*)\)")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        print("plugwire", importlib.import_module("importlib.metadata").version("plugwire"))
+        parser.exit()
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        style = argparse.RawDescriptionHelpFormatter
+        super().__init__(formatter_class=style, allow_abbrev=False, **options)
+        self.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+
+    def parse_known_args(self, args: Iterable[str] | None = None, namespace: Any = None) -> Any:
+        """A subcommand refuses an unknown flag itself, since only it knows what was meant."""
+        found, rest = super().parse_known_args(None if args is None else list(args), namespace)
+        if flag := next((each.partition("=")[0] for each in rest if each.startswith("-")), None):
+            self.error(f"there is no option {flag}{suggestion(flag, self._option_string_actions)}")
+        return found, rest
+
+    def error(self, message: str) -> NoReturn:
+        if match := _BAD_CHOICE.fullmatch(message):
+            message += suggestion(match[2], re.findall(r"[\w-]+", match[3]))
+        super().error(harmless(message))
