@@ -30,15 +30,15 @@ function(plugwire_generate target source name)
 
   add_custom_command(
     OUTPUT ${outputs}
-    COMMAND plugwirec generate "${source}" -o "${folder}" --prefix "${name}_"
+    COMMAND Plugwire::plugwirec generate "${source}" -o "${folder}" --prefix "${name}_"
             --depfile "${folder}/${name}.d" ${options}
-    DEPENDS plugwirec
+    DEPENDS Plugwire::plugwirec
     DEPFILE "${folder}/${name}.d"
     COMMENT "Generating ${name}.c and ${name}.h"
     VERBATIM)
   add_library(${target} STATIC "${folder}/${name}.c" "${folder}/${name}.h")
   target_include_directories(${target} PUBLIC "${folder}")
-  target_link_libraries(${target} PUBLIC plugwire_runtime)
+  target_link_libraries(${target} PUBLIC Plugwire::runtime)
   if(given_TOOL)
     add_executable(${target}_tool "${folder}/${name}_tool.c")
     target_link_libraries(${target}_tool PRIVATE ${target})

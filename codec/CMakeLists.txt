@@ -12,7 +12,10 @@ list(TRANSFORM runtime_sources PREPEND runtime/)
 list(TRANSFORM runtime_headers PREPEND include/plugwire/)
 
 add_library(plugwire_runtime STATIC ${runtime_sources})
-target_include_directories(plugwire_runtime PUBLIC include)
+target_include_directories(plugwire_runtime
+  PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
+target_compile_features(plugwire_runtime PUBLIC c_std_11)
+plugwire_publish(runtime)
 
 # The mutator and the judge of `generate --fuzzer`. plugwirec carries these too.
 set(fuzzing_files change.c check.c draft.c invent.c judge.c mutate.c round_trip.c testee.c)
@@ -21,14 +24,16 @@ list(APPEND fuzzing_files include/plugwire/fuzz.h include/plugwire/internal/fuzz
 add_library(plugwire_fuzz STATIC ${fuzzing_files})
 target_compile_options(plugwire_fuzz PRIVATE ${plugwire_unfuzzed})
 target_link_libraries(plugwire_fuzz PUBLIC plugwire_runtime)
+plugwire_publish(fuzz)
 
-find_package(PkgConfig QUIET)
 if(PkgConfig_FOUND)
   pkg_check_modules(cJSON QUIET IMPORTED_TARGET GLOBAL libcjson)
 endif()
 if(cJSON_FOUND)
   add_library(plugwire_cjson STATIC cjson/bridge.c)
-  target_link_libraries(plugwire_cjson PUBLIC plugwire_runtime PkgConfig::cJSON)
+  target_link_libraries(plugwire_cjson PUBLIC plugwire_runtime
+    $<BUILD_INTERFACE:PkgConfig::cJSON> $<INSTALL_INTERFACE:cjson>)
+  plugwire_publish(cjson)
   plugwire_test(cjson/tests/bridge_test.c plugwire_cjson)
 endif()
 

@@ -5,14 +5,20 @@ find_path(UTLIST_INCLUDE_DIR utlist.h REQUIRED)
 add_library(plugwire_protocol STATIC
   common/actions.c common/backoff.c common/base64.c common/calls.c common/core.c common/path.c
   common/target.c common/timers.c common/version.c)
-target_include_directories(plugwire_protocol PUBLIC include "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>")
+target_include_directories(plugwire_protocol
+  PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include;${CMAKE_CURRENT_SOURCE_DIR}>")
 target_include_directories(plugwire_protocol SYSTEM PUBLIC "$<BUILD_INTERFACE:${UTLIST_INCLUDE_DIR}>")
-target_link_libraries(plugwire_protocol PRIVATE PkgConfig::Utf8proc)
+target_link_libraries(plugwire_protocol PUBLIC plugwire_runtime
+  PRIVATE $<BUILD_INTERFACE:PkgConfig::Utf8proc> INTERFACE $<INSTALL_INTERFACE:utf8proc>)
+plugwire_publish(protocol)
 
-# Adds the codec NAME.h, generated from SOURCE in schemas/.
+# Adds the codec NAME.h, generated from SOURCE in schemas/. The one archive holds them all.
 function(plugwire_protocol_codec source name)
   plugwire_generate(plugwire_${name} "${PROJECT_SOURCE_DIR}/schemas/${source}" ${name})
-  target_link_libraries(plugwire_protocol PUBLIC plugwire_${name})
+  target_link_libraries(plugwire_protocol PUBLIC $<BUILD_INTERFACE:plugwire_${name}>)
+  target_sources(plugwire_protocol PRIVATE $<TARGET_OBJECTS:plugwire_${name}>)
+  set_property(TARGET plugwire_protocol APPEND PROPERTY PLUGWIRE_CODEC_HEADERS
+               "${CMAKE_CURRENT_BINARY_DIR}/generated/plugwire_${name}/${name}.h")
 endfunction()
 
 plugwire_protocol_codec(driver/v1 driver_v1)

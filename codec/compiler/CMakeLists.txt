@@ -16,6 +16,11 @@ foreach(path IN LISTS runtime_sources runtime_headers fuzzing_files)
 endforeach()
 file(CONFIGURE OUTPUT runtime_files.inc CONTENT "${rows}")
 
+if(PLUGWIRE_STATIC_COMPILER)
+  list(PREPEND CMAKE_FIND_LIBRARY_SUFFIXES .a)
+  # ICU is written in C++.
+  set(beneath_icu $<IF:$<PLATFORM_ID:Darwin>,c++,stdc++> ${CMAKE_DL_LIBS})
+endif()
 find_package(ICU REQUIRED COMPONENTS uc data)
 
 add_library(plugwire_compiler STATIC
@@ -35,12 +40,13 @@ add_library(plugwire_compiler STATIC
 target_include_directories(plugwire_compiler PUBLIC . PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(plugwire_compiler PRIVATE _XOPEN_SOURCE=700
                                                      PLUGWIRE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(plugwire_compiler PUBLIC plugwire_runtime PRIVATE ICU::uc ICU::data m)
+target_link_libraries(plugwire_compiler PUBLIC plugwire_runtime PRIVATE ICU::uc ICU::data ${beneath_icu} m)
 # The end of an empty LIST is NULL + 0, which C++ and C2y define, and which only clang reports.
 target_compile_options(plugwire_compiler PRIVATE $<$<C_COMPILER_ID:Clang>:-fno-sanitize=pointer-overflow>)
 add_subdirectory(diff)
 
 add_executable(plugwirec main.c)
+add_executable(Plugwire::plugwirec ALIAS plugwirec)
 target_compile_definitions(plugwirec PRIVATE PLUGWIRE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(plugwirec PRIVATE plugwire_compiler)
 

@@ -6,4 +6,4 @@ target_link_libraries(plugwire-client PRIVATE PkgConfig::Cjson)
 # The adapter looks for it beside its own program.
 configure_file(plugwire-opencode-attach
   "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/plugwire-opencode-attach" COPYONLY)
-install(PROGRAMS plugwire-opencode-attach TYPE BIN)
+install(PROGRAMS plugwire-opencode-attach TYPE BIN COMPONENT programs)

@@ -12,7 +12,7 @@ target_link_libraries(plugwire-server PRIVATE
 foreach(name api.cjs hooks.mjs index.d.ts main.cjs params.cjs wire.cjs)
   set(file "${PROJECT_SOURCE_DIR}/conformance/plugwire/adapters/roo/${name}")
   configure_file("${file}" "${PROJECT_BINARY_DIR}/share/plugwire/roo/${name}" COPYONLY)
-  install(FILES "${file}" DESTINATION share/plugwire/roo)
+  install(FILES "${file}" DESTINATION share/plugwire/roo COMPONENT programs)
 endforeach()
 # For mkostemp and renameat2.
 set_source_files_properties(files.c manage.c TARGET_DIRECTORY plugwire-server
