@@ -7,13 +7,17 @@
 
 #define MOST_SHOWN 2000
 
-_Noreturn void plw_fuzz_fail(const char *invariant, plw_str detail) {
-    fprintf(stderr, "plugwire: broken invariant: %s\n  ", invariant);
-    for (size_t i = 0; i < detail.size && i < MOST_SHOWN; i++) {
-        unsigned char byte = (unsigned char)detail.data[i];
+void plw_fuzz_show(plw_str text) {
+    for (size_t i = 0; i < text.size && i < MOST_SHOWN; i++) {
+        unsigned char byte = (unsigned char)text.data[i];
         fprintf(stderr, byte >= ' ' && byte <= '~' ? "%c" : "\\x%02x", byte);
     }
     fputc('\n', stderr);
+}
+
+_Noreturn void plw_fuzz_fail(const char *invariant, plw_str detail) {
+    fprintf(stderr, "plugwire: broken invariant: %s\n  ", invariant);
+    plw_fuzz_show(detail);
     abort();
 }
 

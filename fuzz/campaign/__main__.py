@@ -77,10 +77,11 @@ def replay(engine: Engine, words: list[str], file: Path) -> int:
     if engine.interrupted or not run.has_started:
         print(run.output, end="")
         return NO_VERDICT
+    if run.exit_code or "PLUGWIRE_FUZZ_TRACE" in os.environ:
+        print(run.output, end="")
     if not run.exit_code:
         print(f"{file}: no finding")
         return FINE
-    print(run.output, end="")
     print(report.printable(f"FINDING {kind_of(run.output, run.exit_code).cause}"))
     return FINDINGS
 

@@ -4,7 +4,15 @@
 #include "driver_v1.h"
 #include "plugwire/internal/text.h"
 
+#include <stdio.h>
 #include <string.h>
+
+void owner_trace(const owner *self, const char *what, uint64_t number, plw_str text) {
+    if (!self->traces)
+        return;
+    fprintf(stderr, "%7llu ms  %-9s %-3u ", (unsigned long long)self->now, what, (unsigned)number);
+    plw_fuzz_show(text);
+}
 
 open_link *owner_link(owner *self, unsigned states, size_t which) {
     for (size_t i = self->link_count; i-- > 0;)
@@ -84,18 +92,21 @@ static void open_own_link(owner *self, const plw_output *output) {
 
 static void take_output(owner *self, const plw_output *output) {
     static const struct {
+        const char *name;
         unsigned from;
         link_state to; /* 0 if it stays. */
-    } moves[] = {[PLW_OUTPUT_RESPOND] = {LINK_ASKING | LINK_UPGRADING, LINK_SENDING},
-                 [PLW_OUTPUT_ACCEPT] = {LINK_UPGRADING, LINK_SOCKET},
-                 [PLW_OUTPUT_CONNECT] = {0, 0},
-                 [PLW_OUTPUT_TEXT] = {LINK_SOCKET, 0},
-                 [PLW_OUTPUT_BINARY] = {LINK_SOCKET, 0},
-                 [PLW_OUTPUT_CLOSE] = {LINK_ANY, LINK_CLOSING},
-                 [PLW_OUTPUT_REQUEST] = {LINK_ANSWERED, LINK_REQUESTING},
-                 [PLW_OUTPUT_BYTES] = {LINK_PIPE, 0}};
+    } moves[] = {[PLW_OUTPUT_RESPOND] = {"> respond", LINK_ASKING | LINK_UPGRADING, LINK_SENDING},
+                 [PLW_OUTPUT_ACCEPT] = {"> accept", LINK_UPGRADING, LINK_SOCKET},
+                 [PLW_OUTPUT_CONNECT] = {"> connect", 0, 0},
+                 [PLW_OUTPUT_TEXT] = {"> text", LINK_SOCKET, 0},
+                 [PLW_OUTPUT_BINARY] = {"> binary", LINK_SOCKET, 0},
+                 [PLW_OUTPUT_CLOSE] = {"> close", LINK_ANY, LINK_CLOSING},
+                 [PLW_OUTPUT_REQUEST] = {"> request", LINK_ANSWERED, LINK_REQUESTING},
+                 [PLW_OUTPUT_BYTES] = {"> bytes", LINK_PIPE, 0}};
     bool opens = output->kind == PLW_OUTPUT_CONNECT || output->kind == PLW_OUTPUT_REQUEST;
     open_link *on = link_numbered(self, output->link);
+    owner_trace(self, moves[output->kind].name, output->link,
+                output->kind == PLW_OUTPUT_REQUEST ? output->target : output->data);
     PLW_REQUIRE(output->link, "an output names a link", output->data);
     if (opens || output->kind == PLW_OUTPUT_RESPOND)
         check_http(output, output->kind == PLW_OUTPUT_CONNECT ? output->data : output->target);
@@ -123,6 +134,7 @@ static void take_event(owner *self, const plw_event *event) {
     plw_str text = event->text;
     driver_v1_answer answer;
     driver_v1_event report;
+    owner_trace(self, "> event", event->task, text);
     PLW_REQUIRE(plw_utf8_valid(text) && !memchr(text.data, '\n', text.size),
                 "an event is one line of UTF-8", text);
     if (event->kind == PLW_EVENT_LOG) {

@@ -81,12 +81,15 @@ struct owner {
     given_task tasks[MOST_TASKS]; /* The latest ones, oldest first. */
     size_t task_count;
     size_t open_actions;
+    bool traces;
     bool stalls;    /* Responses leave only by the step `sent`. */
     plw_str prefer; /* The Prefer header of requests, if it has `data`. */
 };
 
 /* owner.c */
 
+/* Prints a line, if PLUGWIRE_FUZZ_TRACE is set. */
+void owner_trace(const owner *self, const char *what, uint64_t number, plw_str text);
 /* Follows every call of the machine with its status. PLW_ERR_MEMORY is a finding. */
 void owner_settle(owner *self, plw_status status);
 void owner_deliver(owner *self, plw_input input);

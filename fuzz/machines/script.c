@@ -4,6 +4,7 @@
 #include "plugwire/internal/memory.h"
 #include "plugwire/internal/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define MOST_REPEATS 256
@@ -36,6 +37,7 @@ static const char *as_reason(owner *self, plw_str text) {
 }
 
 static void run_step(owner *self, plw_str line) {
+    owner_trace(self, "step", 0, line);
     plw_str word = plw_fuzz_take(&line, ' ');
     step given = {0};
     if (word.size && word.data[word.size - 1] >= '0' && word.data[word.size - 1] <= '9')
@@ -96,7 +98,7 @@ static void check_names(const plw_machine *machine,
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     plw_str script = PLW_FUZZ_INPUT(data, size);
-    owner self = {.plays = role_of(script), .now = 1000};
+    owner self = {.plays = role_of(script), .now = 1000, .traces = getenv("PLUGWIRE_FUZZ_TRACE")};
     plw_str options = plw_fuzz_take(&script, '\n');
     plw_config config = {.random = count_up};
     if (mentions(options, "tight"))

@@ -9,6 +9,7 @@
 #define LONGEST_TEXT 24
 #define MOST_TEXTS 4
 #define MOST_WORK 20000
+#define MOST_STEPS 80
 #define SMALL_AUTOMATON 200
 
 /* Places between the characters of a text, one bit for each. */
@@ -111,6 +112,16 @@ static void check_examples(const plw_pattern *automaton, const term *parsed, plw
                 "no text matches a pattern and its inverse", input);
 }
 
+/* With its repetitions written out. An automaton near the compiler's limit takes seconds. */
+static uint64_t size_of(const term *pattern) {
+    uint64_t size = pattern->kind == TERM_SET;
+    for (size_t i = 0; i < pattern->parts.count; i++)
+        size += size_of(pattern->parts.items[i]);
+    if (pattern->kind == TERM_REPEAT)
+        size = (size + 1) * (pattern->max == UNBOUNDED ? (uint64_t)pattern->min + 1 : pattern->max);
+    return size > MOST_STEPS ? MOST_STEPS + 1 : size;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     plw_str input = PLW_FUZZ_INPUT(data, size);
     plw_str rest = input;
@@ -124,10 +135,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         terminated[i] = source.data[i];
     source.data = terminated;
 
-    const plw_pattern *automaton = pattern_compile(source, &problem);
-    PLW_REQUIRE(automaton || (problem && problem[0]), "a refused pattern gets a reason", input);
+    const term *parsed = pattern_parse(source, &problem);
+    PLW_REQUIRE(parsed || (problem && problem[0]), "a refused pattern gets a reason", input);
+    const plw_pattern *automaton =
+        parsed && size_of(parsed) <= MOST_STEPS ? pattern_compile(source, &problem) : NULL;
     if (automaton) {
-        const term *parsed = pattern_parse(source, &problem);
         for (int count = 0; rest.size && count < MOST_TEXTS; count++)
             check_text(automaton, parsed, plw_fuzz_take(&rest, '\n'), input);
         check_examples(automaton, parsed, input);

@@ -48,6 +48,8 @@ typedef struct plw_fuzz_codec {
 
 /* check.c */
 
+/* Prints any bytes as one line of standard error. */
+void plw_fuzz_show(plw_str text);
 /* Prints both and aborts. A campaign tells findings apart by `invariant`, and not by `detail`. */
 _Noreturn void plw_fuzz_fail(const char *invariant, plw_str detail);
 #define PLW_REQUIRE(holds, invariant, detail) ((holds) ? (void)0 : plw_fuzz_fail(invariant, detail))
