@@ -1,5 +1,6 @@
 /* The invariants of a generated codec. */
 #include "plugwire/internal/fuzzing.h"
+#include "plugwire/internal/kernels.h"
 #include "plugwire/internal/map.h"
 #include "plugwire/internal/text.h"
 
@@ -53,6 +54,20 @@ static void check_small_arena(plw_fuzz_conversion *convert, plw_str json, const 
     free(buffer);
 }
 
+static void check_other_kernels(plw_fuzz_conversion *convert, plw_str json, plw_arena *arena,
+                                const outcome *expected) {
+    const plw_kernels *fastest = plw_kernels_in_use;
+    for (size_t i = 0; plw_kernels_available(i); i++) {
+        plw_kernels_in_use = plw_kernels_available(i);
+        if (plw_kernels_in_use == fastest)
+            continue;
+        outcome other = run(convert, json, arena);
+        PLW_REQUIRE(is_same(&other, expected), "every processor's path gives the same outcome",
+                    json);
+    }
+    plw_kernels_in_use = fastest;
+}
+
 plw_status plw_fuzz_convert(plw_fuzz_conversion *convert, plw_str *json, plw_arena *arena,
                             plw_error *err) {
     plw_str given = plw_fuzz_copy(*json);
@@ -60,6 +75,7 @@ plw_status plw_fuzz_convert(plw_fuzz_conversion *convert, plw_str *json, plw_are
     PLW_REQUIRE(result.status != PLW_ERR_MEMORY, "memory runs out only if it does", given);
     if (result.status != PLW_OK)
         check_error(&result, given);
+    check_other_kernels(convert, given, arena, &result);
     check_small_arena(convert, given, &result);
     plw_fuzz_release(given);
     if (result.status == PLW_OK)

@@ -1,6 +1,7 @@
 /* Faults that the linker's --wrap plants under a target, to show that its invariants can break.
  * FAULTS_OF_TARGET chooses a target's, and the variable FAULT one of several. */
 #include "diff/rules/findings.h"
+#include "plugwire/internal/kernels.h"
 #include "plugwire/machine.h"
 
 #include <stdlib.h>
@@ -62,10 +63,23 @@ WRAP(void, compare_sources, comparison *both) {
 }
 
 #elif defined(FAULTS_OF_json)
+static char *escape_nothing(char *out, plw_str text) {
+    return (char *)memcpy(out, text.data, text.size) + text.size;
+}
+
+WRAP(const plw_kernels *, plw_kernels_available, size_t index) {
+    static plw_kernels faulty;
+    if (index > 0 || !IS_PLANTED("paths-differ"))
+        return __real_plw_kernels_available(index);
+    faulty = *__real_plw_kernels_available(0);
+    faulty.escape = escape_nothing;
+    return &faulty;
+}
+
 WRAP(plw_status, plw_value_encode, plw_str *json, const plw_value *in, void *arena,
      plw_error *err) {
     plw_value shorter = *in;
-    shorter.count -= in->count > 2;
+    shorter.count -= IS_PLANTED("writes-wrongly") && in->count > 1;
     return __real_plw_value_encode(json, &shorter, arena, err);
 }
 #endif

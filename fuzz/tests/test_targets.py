@@ -50,7 +50,10 @@ PLANTED = {
     "patch": {"drops-a-change": "every file is as the model says"},
     "pattern": {"forgets-a-state": "the automaton agrees with its pattern"},
     "gate": {"misses-breaks": "no value breaks a compatible change"},
-    "json": {"writes-wrongly": "a decode and an encode keep the value"},
+    "json": {
+        "writes-wrongly": "a decode and an encode keep the value",
+        "paths-differ": "every processor's path gives the same outcome",
+    },
 }
 
 
