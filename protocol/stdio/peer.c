@@ -58,6 +58,14 @@ bool plw_rpc_send(rpc_peer *peer, const plw_str *parts, size_t count) {
     return true;
 }
 
+/* A pointer is made of the other side's names, which must not command a terminal. */
+static const char *describe_for_log(plw_machine *core, const char *what, plw_error err) {
+    for (char *at = err.pointer; *at; at++)
+        if (*at < ' ' || *at > '~')
+            *at = '?';
+    return plw_core_describe(core, what, &err).data;
+}
+
 void plw_rpc_reject(rpc_peer *peer, plw_raw id, int code, const char *what, const plw_error *err) {
     plw_machine *core = peer->core;
     plw_raw data;
@@ -65,7 +73,7 @@ void plw_rpc_reject(rpc_peer *peer, plw_raw id, int code, const char *what, cons
     if (id.size && stdio_v1_error_data_encode(&data, &place, &core->scratch, NULL) == PLW_OK)
         plw_rpc_send_error(peer, id, code, plw_core_describe(core, what, err), data);
     if (peer->handlers->on_fault)
-        peer->handlers->on_fault(peer, plw_core_describe(core, what, err).data);
+        peer->handlers->on_fault(peer, describe_for_log(core, what, *err));
     else
         plw_core_log(core, "%s: %s", what, err->reason);
 }

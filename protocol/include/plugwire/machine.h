@@ -95,7 +95,7 @@ typedef struct plw_output {
 typedef enum plw_event_kind {
     PLW_EVENT_ANSWER, /* A line of spec/driver.md. */
     PLW_EVENT_REPORT, /* A line of spec/driver.md. */
-    PLW_EVENT_LOG,    /* Words for people. They never hold a peer's text. */
+    PLW_EVENT_LOG,    /* For people. Of a peer's text it has at most a pointer, in ASCII. */
     PLW_EVENT_TASK    /* Work for the owner, as the profile's header describes it. */
 } plw_event_kind;
 
