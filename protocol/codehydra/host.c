@@ -36,8 +36,10 @@ static bool enrol(host *self, workspace *joining, plw_str path) {
     if (!copy)
         return false;
     joining->path = (plw_str){memcpy(copy, path.data, path.size), path.size};
-    if (plw_map_put(&self->workspaces, joining->path, joining))
+    if (plw_map_put(&self->workspaces, joining->path, joining)) {
+        self->core.held += path.size;
         return true;
+    }
     free(copy);
     return false;
 }
@@ -51,6 +53,10 @@ void plw_codehydra_admit(sio_peer *peer, plw_raw auth) {
         plw_core_log(&self->core, "session %" PRIu64 " refused: %s", peer->session.serial,
                      err.reason);
         plw_sio_refuse(peer, plw_core_describe(&self->core, "Invalid auth", &err));
+        return;
+    }
+    if (!plw_core_has_room(&self->core, path.size, path.size)) {
+        plw_sio_refuse(peer, PLW_STR("The host has no room for so long a path"));
         return;
     }
     workspace *older = plw_map_get(&self->workspaces, path);
@@ -79,6 +85,7 @@ void plw_codehydra_take_leave(sio_peer *peer) {
     plw_map_remove(&self->workspaces, gone->path);
     plw_codehydra_fail_all(&gone->requests, PLW_STR(CODEHYDRA_V1_ERROR_DISCONNECTED));
     plw_codehydra_report_presence(&self->core, false, gone->path);
+    self->core.held -= gone->path.size;
     free((void *)gone->path.data);
 }
 

@@ -192,6 +192,20 @@ def test_packets_that_wait_for_attachments_count_together(tmp_path):
         assert rig.ask(peers[0]) == "answered"
 
 
+def test_the_paths_of_workspaces_count_together(tmp_path):
+    def answer(letter, size):
+        peer = rig.connect()
+        rig.tell(peer, b'40{"workspacePath":"/%s"}' % (letter * (size - 1)))
+        return peer.receive()[:2]
+
+    with Codehydra(tmp_path, "--max-total", 250_000) as rig:
+        assert answer(b"a", 150_000) == b"40"
+        assert [answer(b"b", size) for size in (100_001, 100_000)] == [b"44", b"40"]
+        rig.peers[0].close()
+        rig.host.expect(event="disconnected")
+        assert answer(b"c", 150_000) == b"40"
+
+
 @pytest.mark.parametrize("kind", WEBSOCKET_RIGS)
 @pytest.mark.parametrize("eager", [False, True])
 def test_a_client_that_does_not_mask_gets_1002(kind, eager, tmp_path):

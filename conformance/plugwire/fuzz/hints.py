@@ -16,7 +16,7 @@ class Hints:
     samples: Callable[[Scene], Mapping[str, Any]] = lambda _: {}
     """Those that a testee accepts: its greeting, and a harmless request as the probe."""
     ends: Collection[str] = ()
-    """Messages after which a testee may leave or fall silent."""
+    """Names, or other strings in a message, after which a testee may leave or fall silent."""
     known: Mapping[str, str] = field(default_factory=dict)
     """Values that mean something to a testee, by the name of their member."""
     posts: Collection[str] = ()

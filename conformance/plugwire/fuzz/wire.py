@@ -9,6 +9,8 @@ from collections.abc import Awaitable, Sequence
 from dataclasses import replace
 from typing import Any
 
+import psutil
+
 from plugwire import strict_json
 from plugwire.bindings import http
 from plugwire.bindings.stdio.channel import ToHost as ToStdioHost
@@ -16,7 +18,7 @@ from plugwire.derived import written
 from plugwire.derived.profile import general_rules
 from plugwire.engine.case import Case, Profile
 from plugwire.engine.ports import Ports
-from plugwire.engine.scene import SETTLE, Scene
+from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, Scene
 from plugwire.engine.settings import Settings
 from plugwire.engine.stage import Stage
 from plugwire.engine.verdict import Broken, NoVerdict, SetUpFault, Skip
@@ -38,12 +40,25 @@ from plugwire.fuzz.talk import Talk
 
 _SILENCES = {"LP-WAIT", "LP-MANY", "MSG-SURVIVES"}
 _CONNECTING = (CONNECT, UNGREETED)
+_RETURN = 10
+"""Seconds, as in MSG-RETURNS."""
 _HASTE = 5
 """What patience is divided by while a hang is shrunk."""
 
 
 class _Unanswered(Broken):
     pass
+
+
+async def _await_crash(scene: Scene, seconds: float) -> None:
+    """A crash shows on the wire first. On a busy machine its exit code can take long to follow."""
+    testee, deadline = scene.testee, time.monotonic() + PATIENCE
+    processes = testee.family()[:1] if testee else []
+    while testee and not await testee.exit.ends_within(seconds) and time.monotonic() < deadline:
+        with contextlib.suppress(psutil.Error):
+            if all(each.status() == psutil.STATUS_SLEEPING for each in processes):
+                return
+        seconds = SETTLE / 8
 
 
 class _Life:
@@ -169,6 +184,14 @@ class _Life:
             await self.scene.let_testee_settle()
             raise NoVerdict("the testee leaves before it has been sent anything odd")
 
+    async def _expect_return(self) -> None:
+        talk, channel = self.talk, self.channel
+        if talk.may_disagree or talk.may_leave or not (channel.reconnects and channel.ending.ended):
+            return
+        seconds = max(_RETURN / self.scene.stage.settings.time_scale + SLACK, PATIENCE)
+        if not await channel.connect(seconds / (_HASTE if self._is_hasty else 1)):
+            raise _Unanswered("MSG-RETURNS", "a new connection", f"none for {seconds:g} s")
+
     async def play(self, steps: Sequence[Step], deadline: float) -> None:
         await self._begin(steps)
         goes_on = True
@@ -187,8 +210,9 @@ class _Life:
                     break
         if self._can_return and not goes_on:
             await self._connect(Step(CONNECT), is_first=False)
-        assert self.scene.testee
-        await self.scene.testee.exit.ends_within(SETTLE / 4 if goes_on else SETTLE)
+        elif not goes_on and self.scene.stage.settings.strict:
+            await self._expect_return()
+        await _await_crash(self.scene, SETTLE / 4 if goes_on else SETTLE)
 
 
 async def _no_body(_: object) -> None:
@@ -256,9 +280,8 @@ class WirePlayer:
             while cause is None and (scene.halts.items or not scene.halts.ended):
                 cause = await scene.halts.take(3600)
             playing.cancel()
-            if cause and scene.testee:
-                # A crash shows on the wire first.
-                await scene.testee.exit.ends_within(2 * SETTLE)
+            if cause:
+                await _await_crash(scene, 2 * SETTLE)
             return self._judge(scene, cause, life.played)
         finally:
             await scene.close()

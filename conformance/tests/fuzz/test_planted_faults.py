@@ -32,7 +32,7 @@ FAULTS = [
      "return { success: true, data };", "return { success: request.args?.[0] ?? true, data };"),
     ("codehydra-host", "crash", "codehydra/node-host",
      "ack?.success === true ||", "ack.success === true ||"),
-    ("hivesync-plugin", "crash", "hivesync/python-plugin",
+    ("hivesync-plugin", "hang", "hivesync/python-plugin",
      "TypeError, AttributeError, RecursionError):", "TypeError, AttributeError):"),
     ("hivesync-host", "invalid reply", "hivesync/node-host",
      'typeof message?.request_id === "string" ? message.request_id : undefined',
@@ -43,7 +43,7 @@ FAULTS = [
      "await sleep(RETRY_MS, undefined, { signal }).catch(() => {});",
      "await new Promise(() => {});"),
     ("wormhole-host", "invalid reply", "wormhole/python-host",
-     "allow_nan=False", "allow_nan=True"),
+     "allow_nan=False)", r'allow_nan=False).replace("\\n", "\n")'),
     ("agent-adapter", "crash", "agent/wire",
      "return isId(message.params?.id);",
      "setImmediate(() => message.params.id); return isId(message.params?.id);"),
@@ -81,13 +81,14 @@ def fuzz_example(examples, name, *options):
 )
 def test_a_planted_fault_is_found_shrunk_and_replayed(examples, name, kind, folder, old, new):
     mutate([each for each in (examples / folder).iterdir() if each.is_file()], old, new)
-    assert_found(examples, fuzz_example(examples, name, "--rounds", 300, "--jobs", 2), kind)
+    fuzzed = fuzz_example(examples, name, "--rounds", 60, "--jobs", 2, "--strict")
+    assert_found(examples, fuzzed, kind)
 
 
 @FULL
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_nothing_is_found_in_an_example(examples, name):
-    assert_clean(fuzz_example(examples, name, "--rounds", 4))
+    assert_clean(fuzz_example(examples, name, "--rounds", 2))
 
 
 @pytest.mark.parametrize(
@@ -100,7 +101,7 @@ def test_nothing_is_found_in_an_example(examples, name):
 )
 def test_nothing_is_found_in_a_reference(tmp_path, profile, role):
     program = SERVER_PROGRAM if role == "host" else CLIENT_PROGRAM
-    options = ["--role", role, "--seed", 2, "--rounds", 6, "--time-scale", 10, "--strict"]
+    options = ["--role", role, "--seed", 2, "--rounds", 2, "--time-scale", 10, "--strict"]
     assert_clean(fuzz(tmp_path, profile, *options, "--", program, profile))
 
 

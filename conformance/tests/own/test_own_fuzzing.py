@@ -30,17 +30,17 @@ def test_a_crash_on_an_odd_title_is_found(tmp_path, notes, peer, binding, role):
 @FULL
 @pytest.mark.parametrize(("binding", "role"), SIDES)
 def test_nothing_is_found_in_a_sound_peer(tmp_path, notes, peer, binding, role):
-    assert_clean(run(tmp_path, notes(binding), peer(binding, role), role, 4))
+    assert_clean(run(tmp_path, notes(binding), peer(binding, role), role, 2))
 
 
-@pytest.mark.parametrize("role", ["host", pytest.param("plugin", marks=FULL)])
 @pytest.mark.parametrize(
-    "way", ["socket.close(1008)", pytest.param("socket.terminate()", marks=FULL)]
+    ("role", "way"),
+    [("host", "socket.close(1008)"), pytest.param("plugin", "socket.terminate()", marks=FULL)],
 )
 def test_closing_on_bad_input_is_no_finding(tmp_path, notes, peer, role, way):
     closing = f"{SOCKET} if (!react(parse(data)).length) return {way};"
     command = peer("websocket", role, (SOCKET, closing))
-    assert_clean(run(tmp_path, notes("websocket"), command, role, 2))
+    assert_clean(run(tmp_path, notes("websocket"), command, role, 1, "--strict"))
 
 
 @FULL

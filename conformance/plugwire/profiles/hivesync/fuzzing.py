@@ -3,4 +3,8 @@
 from plugwire.fuzz.hints import Hints
 from plugwire.profiles.hivesync.wire import PROJECT
 
-HINTS = Hints(samples=lambda _: {"ping": {"type": "ping"}}, known={"project_id": PROJECT})
+HINTS = Hints(
+    samples=lambda _: {"ping": {"type": "ping"}},
+    ends={"version_mismatch"},
+    known={"project_id": PROJECT},
+)
