@@ -38,7 +38,8 @@ def test_nothing_is_found_in_a_sound_peer(tmp_path, notes, peer, binding, role):
     [("host", "socket.close(1008)"), pytest.param("plugin", "socket.terminate()", marks=FULL)],
 )
 def test_closing_on_bad_input_is_no_finding(tmp_path, notes, peer, role, way):
-    closing = f"{SOCKET} if (!react(parse(data)).length) return {way};"
+    is_unwanted = 'parse(data)?.type !== "saved" && !react(parse(data)).length'
+    closing = f"{SOCKET} if ({is_unwanted}) return {way};"
     command = peer("websocket", role, (SOCKET, closing))
     assert_clean(run(tmp_path, notes("websocket"), command, role, 1, "--strict"))
 
