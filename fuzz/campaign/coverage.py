@@ -7,7 +7,13 @@ from pathlib import Path
 
 from campaign.targets import ROOT
 
-OWN_AREAS = ("codec/runtime", "protocol", "codec/compiler", "reference-server/hivesync/patch")
+OWN_AREAS = (
+    "codec/runtime",
+    "codec/include",
+    "protocol",
+    "codec/compiler",
+    "reference-server/hivesync/patch",
+)
 
 
 @dataclass

@@ -16,7 +16,7 @@ def succeed(*command, **options):
 
 def install(prefix):
     """Returns the environment in which its compiler and libraries are found."""
-    for component in ("codec", "fuzz"):
+    for component in ("compiler", "codec"):
         succeed("cmake", "--install", ROOT / "build", "--prefix", prefix, "--component", component)
     return {"PKG_CONFIG_PATH": str(next(prefix.rglob("plugwire-fuzz.pc")).parent)}
 

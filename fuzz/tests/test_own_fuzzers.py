@@ -183,7 +183,7 @@ def test_every_target_runs_under_libfuzzer(tmp_path):
 
 @pytest.mark.full
 def test_the_oss_fuzz_contract(tmp_path):
-    flags = "-O1 -fno-omit-frame-pointer -gline-tables-only -fsanitize=address"
+    flags = "-O0 -fno-omit-frame-pointer -gline-tables-only -fsanitize=address"
     flags += " -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION -fsanitize=fuzzer-no-link"
     contract = {
         "CC": "clang",
