@@ -42,7 +42,7 @@
 #define WIDEN_15 UINT64_C(0x0308020801080008)
 
 #define BITS_IN(half) (((half)&1) + ((half) >> 1 & 1) + ((half) >> 2 & 1) + ((half) >> 3))
-#define KEEP(low, high) KEEP_##low | (KEEP_##high + PLW_EACH_BYTE(4)) << 8 * BITS_IN(low)
+#define KEEP(low, high) (KEEP_##low | (KEEP_##high + PLW_EACH_BYTE(4)) << 8 * BITS_IN(low))
 #define WIDEN(low, high)                                                                           \
     {                                                                                              \
         WIDEN_##low | (WIDEN_##high + PLW_EACH_BYTE(4)) << 32 << 8 * BITS_IN(low),                 \

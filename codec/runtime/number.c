@@ -74,7 +74,17 @@ static int sign(const decimal *number) {
     return number->count == 0 ? 0 : number->negative ? -1 : 1;
 }
 
+/* Of two such ones, the longer is the larger. */
+static bool is_plain_natural(plw_str number) {
+    for (size_t i = 0; i < number.size; i++)
+        if (number.data[i] < '0' || number.data[i] > '9')
+            return false;
+    return number.data[0] != '0' || number.size == 1;
+}
+
 int plw_number_compare(plw_str a, plw_str b) {
+    if (a.size != b.size && is_plain_natural(a) && is_plain_natural(b))
+        return a.size < b.size ? -1 : 1;
     decimal x = split(a);
     decimal y = split(b);
     int direction = sign(&x);

@@ -5,10 +5,18 @@
 
 #include <string.h>
 
+/* The caller's limits are for messages, and a schema's constant may be past them. */
 static bool decode_tree(plw_reader *reader, plw_raw text, plw_value *tree) {
+    plw_arena *arena = reader->arena;
+    size_t max_size = arena->max_size;
+    unsigned max_depth = arena->max_depth;
     plw_error err;
-    return plw_value_decode(tree, text, reader->arena, &err) == PLW_OK ||
-           plw_read_fail(reader, reader->at, err.code, err.reason);
+    arena->max_size = text.size;
+    arena->max_depth = max_depth > PLW_DEFAULT_MAX_DEPTH ? max_depth : PLW_DEFAULT_MAX_DEPTH;
+    plw_status status = plw_value_decode(tree, text, arena, &err);
+    arena->max_size = max_size;
+    arena->max_depth = max_depth;
+    return status == PLW_OK || plw_read_fail(reader, reader->at, err.code, err.reason);
 }
 
 static bool is_plain_string(plw_raw text) {
@@ -20,7 +28,7 @@ bool plw_same_value(plw_reader *reader, plw_raw a, plw_raw b) {
     plw_value y;
     if (plw_str_equal(a, b))
         return true;
-    if (is_plain_string(a) && is_plain_string(b))
+    if ((a.data[0] == '"') != (b.data[0] == '"') || (is_plain_string(a) && is_plain_string(b)))
         return false;
     return decode_tree(reader, a, &x) && decode_tree(reader, b, &y) && plw_value_equal(&x, &y);
 }

@@ -75,11 +75,11 @@ bool plw_visit_also(const plw_visit *visit, const plw_schema *schema) {
 }
 
 /* Only references let two ways lead to one schema, so only their verdicts are kept. */
-static bool visit_reference(const plw_visit *visit, const plw_schema *target) {
+PLW_NOINLINE static bool visit_reference(const plw_visit *visit, const plw_schema *target) {
     plw_pass *pass = visit->pass;
     plw_validation *run = pass->run;
     const plw_value *value = visit->place->value;
-    if (!target || value->count == 0)
+    if (value->count == 0)
         return plw_visit_also(visit, target);
 
     const plw_verdict *known = plw_memo_find(&run->memo, target, value);
@@ -109,7 +109,7 @@ static bool visit_reference(const plw_visit *visit, const plw_schema *target) {
 static bool visit_in_place(const plw_visit *visit) {
     const plw_schema *schema = visit->schema;
     const plw_value *value = visit->place->value;
-    PLW_TRY(visit_reference(visit, schema->ref));
+    PLW_TRY(!schema->ref || visit_reference(visit, schema->ref));
     for (size_t i = 0; i < schema->all_of_count; i++)
         PLW_TRY(plw_visit_also(visit, schema->all_of[i]));
     PLW_TRY(!schema->any_of.count || plw_visit_choice(visit, &schema->any_of));
@@ -125,7 +125,7 @@ static bool visit_in_place(const plw_visit *visit) {
 /* A value that breaks several rules gets a report for each. */
 static bool visit_string(const plw_visit *visit, plw_str text) {
     const plw_string_rule *all = &visit->schema->string;
-    if (!plw_check_string(all, text))
+    if (plw_size_settles(all, text.size) || !plw_check_string(all, text))
         return true;
     const plw_string_rule each[] = {
         {.length = all->length}, {.pattern = all->pattern}, {.format = all->format}};
@@ -135,6 +135,8 @@ static bool visit_string(const plw_visit *visit, plw_str text) {
 }
 
 static bool visit_number(const plw_visit *visit, plw_str number) {
+    if (!plw_check_number(&visit->schema->number, number))
+        return true;
     plw_number_rule bounds = visit->schema->number;
     plw_number_rule step = {.multiple_of = bounds.multiple_of};
     bounds.multiple_of.size = 0;
@@ -164,10 +166,7 @@ static const plw_fault *basic_fault(const plw_schema *schema, const plw_value *v
         return schema->refused_types == PLW_TYPE_ANY ? &nothing_allowed : &wrong_type;
     if (schema->constant && !plw_value_equal(value, schema->constant))
         return &plw_fault_const;
-    for (size_t i = 0; schema->allowed && i < schema->allowed->count; i++)
-        if (plw_value_equal(value, &schema->allowed->items[i]))
-            return NULL;
-    return schema->allowed ? &plw_fault_enum : NULL;
+    return schema->allowed && !plw_is_listed(value, schema->allowed) ? &plw_fault_enum : NULL;
 }
 
 bool plw_visit_value(plw_visit visit) {

@@ -13,16 +13,12 @@ typedef struct clues {
     const plw_value *tag;
 } clues;
 
-static bool may_match(const plw_choice *choice, size_t branch, clues known) {
+PLW_INLINE bool may_match(const plw_choice *choice, size_t branch, clues known) {
+    if (known.tag && choice->tag_values[branch].kind == PLW_ARRAY)
+        PLW_TRY(plw_is_listed(known.tag, &choice->tag_values[branch]));
     for (const plw_schema *schema = choice->branches[branch]; schema; schema = schema->ref)
         PLW_TRY(!(schema->refused_types & known.type));
-    if (!known.tag || choice->tag_values[branch].kind != PLW_ARRAY)
-        return true;
-    const plw_value *tags = &choice->tag_values[branch];
-    for (size_t i = 0; i < tags->count; i++)
-        if (plw_value_equal(known.tag, &tags->items[i]))
-            return true;
-    return false;
+    return true;
 }
 
 /* With no branch to go by, calling members unevaluated as well would only be noise. */

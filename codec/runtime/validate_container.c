@@ -27,8 +27,8 @@ static bool refuse_child(const plw_visit *visit, const plw_value *child, const p
 }
 
 /* `refusal`, if given, is the fault where `schema` is false. */
-static bool visit_child(const plw_visit *visit, size_t index, const plw_schema *schema,
-                        const plw_fault *refusal) {
+PLW_INLINE bool visit_child(const plw_visit *visit, size_t index, const plw_schema *schema,
+                            const plw_fault *refusal) {
     const plw_value *child = &visit->place->value->items[index];
     if (!schema)
         return true;
@@ -81,7 +81,7 @@ static const plw_schema *declared_schema(const plw_schema *object, plw_str name,
     for (size_t tried = 0; tried < object->property_count; tried++) {
         const plw_property *property = &object->properties[*next];
         *next = *next + 1 < object->property_count ? *next + 1 : 0;
-        if (plw_str_equal(property->name, name))
+        if (plw_same_name(property->name, name))
             return property->schema;
     }
     return NULL;
@@ -91,7 +91,7 @@ static bool has_member(const plw_value *object, plw_str name, size_t *next) {
     for (size_t tried = 0; tried < object->count; tried++) {
         const plw_value *member = &object->items[*next];
         *next = *next + 1 < object->count ? *next + 1 : 0;
-        if (plw_str_equal(member->name, name))
+        if (plw_same_name(member->name, name))
             return true;
     }
     return false;
@@ -131,7 +131,8 @@ static bool visit_dependency(const plw_visit *visit, const plw_dependency *depen
 bool plw_visit_object(const plw_visit *visit) {
     const plw_schema *schema = visit->schema;
     const plw_value *object = visit->place->value;
-    PLW_TRY(plw_visit_check(visit, plw_check_members(&schema->member_count, object->count)));
+    if (schema->member_count.min || schema->member_count.has_max)
+        PLW_TRY(plw_visit_check(visit, plw_check_members(&schema->member_count, object->count)));
     for (size_t i = 0, next = 0; i < schema->required_count; i++)
         PLW_TRY(has_member(object, schema->required[i], &next) ||
                 plw_visit_require(visit, schema->required[i]));

@@ -49,6 +49,17 @@ typedef struct plw_visit {
     bool *evaluated; /* One for each item or member; NULL if no `unevaluated` keyword asks. */
 } plw_visit;
 
+PLW_INLINE bool plw_is_listed(const plw_value *value, const plw_value *array) {
+    for (size_t i = 0; i < array->count; i++) {
+        const plw_value *item = &array->items[i];
+        if (item->kind == value->kind &&
+            (value->kind == PLW_STRING ? plw_same_name(value->text, item->text)
+                                       : plw_value_equal(value, item)))
+            return true;
+    }
+    return false;
+}
+
 /* Each of these returns whether to go on. */
 bool plw_visit_value(plw_visit visit);
 bool plw_visit_array(const plw_visit *visit);

@@ -286,19 +286,33 @@ bool plw_write_check_names(plw_writer *writer, const plw_layout *layout, const v
     return !repeated || refuse_name(writer, repeated->text);
 }
 
-static bool spelling_holds(plw_writer *writer, const plw_member *member) {
-    plw_value spelt;
+/* Whether the spelling is a JSON string with an escape that means the member's name. */
+static bool spelling_holds(const plw_member *member) {
     plw_raw spelling = member->spelling;
-    return spelling.size && memchr(spelling.data, '\\', spelling.size) &&
-           plw_value_decode(&spelt, spelling, writer->arena, NULL) == PLW_OK &&
-           spelt.kind == PLW_STRING && plw_str_equal(spelt.text, member->name);
+    PLW_TRY(spelling.data && spelling.size > 2 && memchr(spelling.data, '\\', spelling.size));
+    const char *end = spelling.data + spelling.size - 1;
+    size_t matched = 0;
+    PLW_TRY(spelling.data[0] == '"' && *end == '"');
+    for (const char *at = spelling.data + 1; at < end;) {
+        char meant[4];
+        uint32_t character;
+        size_t taken = *at == '\\' ? plw_escape_decode(at, end, &character)
+                                   : plw_utf8_decode(at, end, &character);
+        PLW_TRY(taken && *at != '"' && (unsigned char)*at >= ' ');
+        size_t size = plw_utf8_encode(meant, character);
+        PLW_TRY(size <= member->name.size - matched &&
+                memcmp(member->name.data + matched, meant, size) == 0);
+        matched += size;
+        at += taken;
+    }
+    return matched == member->name.size;
 }
 
 bool plw_write_extra(plw_writer *writer, const plw_layout *layout, plw_members extra) {
     PLW_TRY(plw_write_check_names(writer, layout, extra.items, extra.count, sizeof *extra.items));
     for (size_t i = 0; i < extra.count; i++) {
         const plw_member *member = &extra.items[i];
-        if (spelling_holds(writer, member))
+        if (spelling_holds(member))
             PLW_TRY(plw_write_item(writer) && plw_write_text(writer, member->spelling) &&
                     plw_write_text(writer, PLW_STR(":")));
         else

@@ -87,9 +87,10 @@ static plw_str random_text(const char *const *pieces, size_t count, size_t rare)
     count -= random_below(3) ? rare : 0;
     while (size < wanted) {
         const char *piece = random_below(100) < plain_share ? "x" : pieces[random_below(count)];
-        size_t taken = *piece ? strlen(piece) : 1;
-        memcpy(bytes + size, piece, taken);
-        size += taken;
+        /* The empty piece stands for a NUL. */
+        do
+            bytes[size++] = *piece;
+        while (*piece && *++piece);
     }
     return exposed(bytes, size);
 }

@@ -1,5 +1,6 @@
 #include "check.h"
 
+#include "plugwire/internal/writer.h"
 #include "plugwire/value.h"
 
 #include <stdio.h>
@@ -108,6 +109,22 @@ static void encoding_is_compact_and_exact(void) {
     CHECK_TEXT(json, "{\"id\":9007199254740993,\"\\n\\u0001/\":[1.50,false,null]}");
 }
 
+static void a_spelling_is_kept_only_if_it_spells_the_name(void) {
+    static const char *const wrong[] = {"\"\\u0062\"", "\"\\u0061b\"",       "\"\\u0061",
+                                        "\"\\u006\"",  "\"\\u0061\":1,\"\"", "\"\\\""};
+    for (size_t i = 0; i <= COUNT(wrong); i++) {
+        plw_str json = {0};
+        plw_writer writer;
+        plw_member member = {PLW_STR("a"), PLW_STR("1"),
+                             i < COUNT(wrong) ? plw_str_from(wrong[i]) : PLW_STR("\"\\u0061\"")};
+        plw_write_begin(&writer, arena);
+        CU_ASSERT(plw_write_object(&writer, 1, NULL) &&
+                  plw_write_extra(&writer, NULL, (plw_members){&member, 1}) &&
+                  plw_write_object_end(&writer) && !plw_write_finish(&writer, &json, NULL));
+        CHECK_TEXT(json, i < COUNT(wrong) ? "{\"a\":1}" : "{\"\\u0061\":1}");
+    }
+}
+
 static void equality_is_that_of_json_schema(void) {
     plw_value values[] = {parse("{\"a\":[1.0],\"b\":\"x\"}"),
                           parse("{\"b\":\"\\u0078\",\"a\":[1]}"),
@@ -125,4 +142,5 @@ CU_TestInfo tests[] = {TEST(syntax_errors_are_located),
                        TEST(limits_hold_exactly),
                        TEST(encoding_is_compact_and_exact),
                        TEST(equality_is_that_of_json_schema),
+                       TEST(a_spelling_is_kept_only_if_it_spells_the_name),
                        CU_TEST_INFO_NULL};
