@@ -209,14 +209,19 @@ void plw_core_output(plw_machine *core, plw_output output) {
         added->as.output = (plw_output){.kind = PLW_OUTPUT_CLOSE};
 }
 
+static void blank_out(plw_str text, char character) {
+    const char *end = text.data + text.size;
+    for (char *at = (char *)text.data; (at = memchr(at, character, (size_t)(end - at)));)
+        *at = ' ';
+}
+
 static void add_event(plw_machine *core, plw_event_kind kind, plw_str text, uint64_t task) {
     queued *added = enqueue(core, &core->events, &text);
     if (!added)
         return;
     /* Free-form values keep their white space, and a line cannot hold all of that. */
-    for (char *at = (char *)text.data; at < text.data + text.size; at++)
-        if (*at == '\n' || *at == '\r')
-            *at = ' ';
+    blank_out(text, '\n');
+    blank_out(text, '\r');
     added->as.event = (plw_event){kind, text, task};
 }
 

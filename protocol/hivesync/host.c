@@ -90,23 +90,43 @@ static void refuse_invalid(address from, plw_str text, const plw_error *err) {
     plw_hivesync_send(from, refusal);
 }
 
+#define TAKE_ID(KIND, member)                                                                      \
+    case HIVESYNC_V1_PLUGIN_MESSAGE_##KIND:                                                        \
+        return message->as.member.request_id
+
+/* An absent one is zeroed, so its `data` is NULL. */
+static plw_str id_in(const hivesync_v1_plugin_message *message) {
+    switch (message->kind) {
+        TAKE_ID(HANDSHAKE, handshake);
+        TAKE_ID(PING, ping);
+        TAKE_ID(REQUEST_PREVIEW, request_preview);
+        TAKE_ID(APPLY_REFACTOR, apply_refactor);
+        TAKE_ID(OPEN_EXTERNAL_DIFF, open_external_diff);
+    default:
+        return (plw_str){0};
+    }
+}
+
 uint64_t plw_hivesync_take(peer *from, plw_link post, plw_str text) {
     plw_machine *core = &from->host->core;
-    address back = {from, post, plw_hivesync_id_of(core, text)};
     hivesync_v1_plugin_message message;
     hivesync_v1_unknown unknown;
     plw_error err;
     if (hivesync_v1_plugin_message_decode(&message, text, &core->scratch, &err) != PLW_OK ||
         (message.kind == HIVESYNC_V1_PLUGIN_MESSAGE_UNKNOWN &&
-         hivesync_v1_unknown_decode(&unknown, text, &core->scratch, &err) != PLW_OK))
-        refuse_invalid(back, text, &err);
-    else if (message.kind == HIVESYNC_V1_PLUGIN_MESSAGE_HANDSHAKE)
+         hivesync_v1_unknown_decode(&unknown, text, &core->scratch, &err) != PLW_OK)) {
+        refuse_invalid((address){from, post, plw_hivesync_id_of(core, text)}, text, &err);
+        return 0;
+    }
+    bool is_known = message.kind != HIVESYNC_V1_PLUGIN_MESSAGE_UNKNOWN;
+    address back = {from, post, is_known ? id_in(&message) : plw_hivesync_id_of(core, text)};
+    if (message.kind == HIVESYNC_V1_PLUGIN_MESSAGE_HANDSHAKE)
         take_handshake(back, &message.as.handshake);
     else if (from->mismatch != PLW_VERSION_AGREED)
         plw_hivesync_send(back, plw_hivesync_mismatch(core, from->mismatch));
     else if (message.kind == HIVESYNC_V1_PLUGIN_MESSAGE_PING)
         plw_hivesync_send(back, (hivesync_v1_host_message){.kind = HIVESYNC_V1_HOST_MESSAGE_PONG});
-    else if (message.kind != HIVESYNC_V1_PLUGIN_MESSAGE_UNKNOWN)
+    else if (is_known)
         return begin_task(back, text);
     return 0;
 }

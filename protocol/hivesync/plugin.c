@@ -39,8 +39,7 @@ static plw_str id_of_call(plw_machine *core, uint64_t number) {
     return plw_core_format(core, "%" PRIu64, number);
 }
 
-static plw_call *call_of(plugin *self, plw_str message) {
-    plw_str id = plw_hivesync_id_of(&self->core, message);
+static plw_call *call_of(plugin *self, plw_str id) {
     uint64_t number;
     bool is_ours = id.size && strspn(id.data, "0123456789") == id.size &&
                    plw_number_to_uint(id, &number) &&
@@ -126,24 +125,31 @@ static void give_up_on_version(plugin *self, bool side_known, bool update_host) 
 }
 
 /* False for a message that answers no request. */
-static bool ending_of(const hivesync_v1_host_message *reply, hivesync_driver_ending *ending) {
+static bool ending_of(const hivesync_v1_host_message *reply, hivesync_driver_ending *ending,
+                      plw_str *id) {
     switch (reply->kind) {
     case HIVESYNC_V1_HOST_MESSAGE_PREVIEW_READY:
+        *id = reply->as.preview_ready.request_id;
         ending->outcome = HIVESYNC_DRIVER_ENDING_OUTCOME_PREVIEW_READY;
         ending->has_preview_token = true;
         ending->preview_token = reply->as.preview_ready.payload.preview_token;
         return true;
     case HIVESYNC_V1_HOST_MESSAGE_REFACTOR_APPLIED:
+        *id = reply->as.refactor_applied.request_id;
         ending->outcome = reply->as.refactor_applied.payload.success
                               ? HIVESYNC_DRIVER_ENDING_OUTCOME_REFACTOR_APPLIED
                               : HIVESYNC_DRIVER_ENDING_OUTCOME_REFACTOR_FAILED;
         return true;
     case HIVESYNC_V1_HOST_MESSAGE_REFACTOR_FAILED:
+        *id = reply->as.refactor_failed.request_id;
         ending->outcome = HIVESYNC_DRIVER_ENDING_OUTCOME_REFACTOR_FAILED;
         return true;
-    default:
+    case HIVESYNC_V1_HOST_MESSAGE_ERROR:
+        *id = reply->as.error.request_id;
         ending->outcome = HIVESYNC_DRIVER_ENDING_OUTCOME_ERROR;
-        return reply->kind == HIVESYNC_V1_HOST_MESSAGE_ERROR;
+        return true;
+    default:
+        return false;
     }
 }
 
@@ -171,15 +177,16 @@ static void on_message(plw_machine *core, plw_str text) {
         give_up_on_version(self, error->has_update,
                            error->update == HIVESYNC_V1_ERROR_PAYLOAD_UPDATE_HOST);
     } else {
+        plw_str id;
         plw_hivesync_react(core, &message);
-        if (ending_of(&message, &ending))
-            settle(self, call_of(self, text), ending);
+        if (ending_of(&message, &ending, &id))
+            settle(self, call_of(self, id), ending);
     }
 }
 
 static void on_refused(plw_machine *core, plw_str text) {
     plugin *self = (plugin *)core;
-    plw_call *call = call_of(self, text);
+    plw_call *call = call_of(self, plw_hivesync_id_of(core, text));
     if (call)
         plw_hivesync_show_error(core,
                                 &(hivesync_v1_error_payload){.code = PLW_STR("invalid_payload")});

@@ -3,6 +3,8 @@
 #include "net/connection.h"
 #include "net/glance.h"
 
+#include "plugwire/internal/text.h"
+
 #include <libwebsockets.h>
 
 #include <fcntl.h>
@@ -53,6 +55,7 @@ typedef struct websocket {
     unsigned close_code; /* 0 until it is to be closed. */
     plw_ms close_deadline;
     bool established;
+    bool receiving; /* What is queued meanwhile is written as soon as that ends. */
     bool close_sent;
     bool finished;
 } websocket;
@@ -214,7 +217,7 @@ static void enqueue(websocket *self, const plw_output *output) {
     memcpy(added->bytes + LWS_PRE, output->data.data, added->size);
     DL_APPEND(self->queue, added);
     self->queued_bytes += size;
-    if (self->established)
+    if (self->established && !self->receiving)
         lws_callback_on_writable(self->wsi);
     recount(self);
 }
@@ -278,11 +281,29 @@ static void on_receive(websocket *self, plw_str part) {
     recount(self);
     if (!last)
         return;
-    plw_connection_deliver(
-        &self->base,
-        (plw_input){.kind = lws_frame_is_binary(self->wsi) ? PLW_INPUT_BINARY : PLW_INPUT_TEXT,
-                    .data = whole.size || !part.size ? plw_bytes_str(&whole) : part});
+    plw_input input = {.kind = lws_frame_is_binary(self->wsi) ? PLW_INPUT_BINARY : PLW_INPUT_TEXT,
+                       .data = whole.size || !part.size ? plw_bytes_str(&whole) : part};
+    /* libwebsockets could check this, but byte by byte, which costs more than decoding. */
+    if (input.kind == PLW_INPUT_TEXT && !plw_utf8_valid(input.data))
+        give_up(self, LWS_CLOSE_STATUS_INVALID_PAYLOAD, "a text message is not UTF-8");
+    else
+        plw_connection_deliver(&self->base, input);
     plw_bytes_clear(&whole);
+}
+
+/* Waiting to be called as writable would cost a reply two system calls and a turn of the loop. */
+static int receive_and_reply(websocket *self, plw_str part) {
+    bool was_idle = self->established && !has_backlog(self);
+    self->receiving = was_idle;
+    on_receive(self, part);
+    self->receiving = false;
+    return was_idle && self->queue && !self->finished ? on_writable(self) : 0;
+}
+
+/* libwebsockets would echo the reason, whatever it holds. */
+static int on_close_frame(const char *payload, size_t size) {
+    size_t code = sizeof(uint16_t);
+    return size <= code || plw_utf8_valid((plw_str){payload + code, size - code}) ? 0 : -1;
 }
 
 static websocket *owner_of(struct lws *wsi, enum lws_callback_reasons reason) {
@@ -319,8 +340,9 @@ static int on_lws(struct lws *wsi, enum lws_callback_reasons reason, void *user,
         return 0;
     case LWS_CALLBACK_RECEIVE:
     case LWS_CALLBACK_CLIENT_RECEIVE:
-        on_receive(self, (plw_str){in, size});
-        return 0;
+        return receive_and_reply(self, (plw_str){in, size});
+    case LWS_CALLBACK_WS_PEER_INITIATED_CLOSE:
+        return on_close_frame(in, size);
     case LWS_CALLBACK_SERVER_WRITEABLE:
     case LWS_CALLBACK_CLIENT_WRITEABLE:
         return on_writable(self);
@@ -415,7 +437,7 @@ bool plw_websockets_start(plw_loop *loop) {
         .port = CONTEXT_PORT_NO_LISTEN_SERVER,
         .protocols = protocols,
         .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
-                   LWS_SERVER_OPTION_VALIDATE_UTF8 | LWS_SERVER_OPTION_UV_NO_SIGSEGV_SIGFPE_SPIN,
+                   LWS_SERVER_OPTION_UV_NO_SIGSEGV_SIGFPE_SPIN,
         .pt_serv_buf_size = READ_CHUNK,
         .max_http_header_data = READ_CHUNK,
         .foreign_loops = &all->uv_loop,

@@ -135,10 +135,11 @@ def test_a_long_head_a_subprotocol_and_an_eager_frame_do_not_stop_an_upgrade(hos
         ([(b"4" * 1_000_001, 1, 1)], 1009),
         ([(b"4" * 600_000, 1, 0), (b"4" * 600_000, 0, 1)], 1009),
         ([(b'42["\xff"]', 1, 1)], 1007),
+        ([(b'42["\xc3', 1, 0), (b'"]', 0, 1)], 1007),
         ([(b"nonsense", 1, 1)], 1002),
         ([(b"", 1, 1)], 1002),
     ],
-    ids=["oversize", "oversize in fragments", "not UTF-8", "no packet", "empty"],
+    ids=["oversize", "oversize in fragments", "not UTF-8", "cut character", "no packet", "empty"],
 )
 def test_a_bad_message_gets_its_close_code_and_disturbs_nobody(host, frames, code):
     bystander, link = join(host, "/b"), join(host)
@@ -150,6 +151,22 @@ def test_a_bad_message_gets_its_close_code_and_disturbs_nobody(host, frames, cod
     assert bystander.recv().startswith("420")
     bystander.send('430[{"success":true}]')
     assert host.expect(id=action)["result"] == {"success": True}
+
+
+def test_a_character_may_span_fragments(host):
+    link = join(host)
+    action = host.begin("send_command", workspace="/a", command="x")
+    assert link.recv().startswith("420")
+    link.send_frame(ABNF.create_frame(b'430[{"success":true,"data":"\xc3', 1, 0))
+    link.send_frame(ABNF.create_frame(b'\xa9"}]', 0, 1))
+    assert host.expect(id=action)["result"] == {"success": True, "data": "é"}
+
+
+def test_a_close_reason_that_is_not_utf8_is_not_echoed(host):
+    link = join(host, skip_utf8_validation=True)
+    link.send_frame(ABNF.create_frame(b"\x03\xe8\xff\xff", ABNF.OPCODE_CLOSE))
+    host.expect(event="disconnected", workspace="/a")
+    assert b"\xff" not in link.sock.recv(100)
 
 
 def test_what_was_sent_arrives_before_the_close(host):
