@@ -1,0 +1,1 @@
+"""The benchmarks. `scripts/bench` runs them, and docs/performance.md explains them."""
