@@ -28,7 +28,8 @@ def test_a_useless_testee_passes_nothing(tmp_path, profile, role, manner):
     protocol = profiles.find(profile).protocol
     about = [role, protocol.binding, protocol.discovery.get("port_env", ""), manner]
     testee = ["--role", role, "--", sys.executable, "-S", PEERS / "useless.py", *about]
-    verdict = judge(tmp_path, "--start-timeout", 8, "--time-scale", 10, *testee, profile=profile)
+    options = ["--start-timeout", 8, "--time-scale", 10]
+    verdict = judge(tmp_path, *options, *testee, profile=profile, timeout=900)
     passed = {name for name, outcome in verdict.outcomes.items() if outcome == "passed"}
     assert verdict.code == 1 and passed <= KEPT_BY_REFUSING, verdict.output
 

@@ -35,7 +35,7 @@ def test_the_verdicts_are_those_of_the_adapter(tmp_path_factory, profile, exampl
     session = [sys.executable, HERE / "session.py", CODE_SERVER, extension, folder]
     real = judge(
         folder,
-        *(*options, "--jobs", 1, "--start-timeout", 300),
+        *(*options, "--jobs", 1, "--start-timeout", 600),
         *("--", sys.executable, "-S", HERE / "launcher.py"),
         profile=profile,
         under=[*OWN_NETWORK, *OWN_PROCESSES, *session],

@@ -12,11 +12,13 @@ const { callExported } = require(`${ADAPTER}/exports.cjs`);
 const { window } = vscode;
 
 /** The editor has no event for this, so the call is watched on its way. */
-function watchCommands({ commands }, send) {
+function watchCommands({ commands }, send, running) {
   const { executeCommand } = commands;
   commands.executeCommand = (command, ...args) => {
     send({ event: "command", command, args });
-    return executeCommand(command, ...args);
+    const result = executeCommand(command, ...args);
+    running.push(result);
+    return result;
   };
   return new vscode.Disposable(() => (commands.executeCommand = executeCommand));
 }
@@ -56,8 +58,9 @@ function drive(port, testee) {
   const send = (line) => driver.send(line);
   const defined = new Commands(() => {});
   const terminals = [];
+  const running = [];
   const held = [
-    ...testee.apis.map((api) => watchCommands(api, send)),
+    ...testee.apis.map((api) => watchCommands(api, send, running)),
     watchEditors(send),
     watchTerminals(terminals, send),
   ];
@@ -76,6 +79,12 @@ function drive(port, testee) {
     deactivate: () => testee.deactivate(),
   });
   return async () => {
+    // What the extension has begun in this case must not show in the next.
+    [...defined.waiting.keys()].forEach((command) => defined.release(command));
+    while (running.length > 0) {
+      await Promise.allSettled(running.splice(0));
+      await new Promise(setImmediate);
+    }
     [...held, ...window.terminals].forEach((each) => each.dispose());
     socket.destroy();
     await vscode.commands.executeCommand("workbench.action.closeAllEditors");

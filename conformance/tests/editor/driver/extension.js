@@ -50,9 +50,20 @@ class Testee {
   }
 }
 
+/** The first terminal keeps a window busy for seconds, which is not to be charged to a case. */
+async function warmUp() {
+  const terminal = vscode.window.createTerminal();
+  terminal.show();
+  await terminal.processId;
+  terminal.dispose();
+}
+
 async function serveCases(testee) {
   const usual = { ...process.env };
   await testee.hasContext;
+  if (vscode.workspace.workspaceFolders[0].uri.fsPath === `${usual.EDITOR_SCRATCH}/workspace`) {
+    await warmUp();
+  }
   for (;;) {
     const { launcher, folder, env } = await nextCase();
     if (path.resolve(vscode.workspace.workspaceFolders[0].uri.fsPath) !== path.resolve(folder)) {
