@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Callable, Mapping, Sequence
 
 from plugwire.codec.conversation import Conversation
-from plugwire.engine import system
+from plugwire.engine import system, tasks
 from plugwire.engine.case import Case, Profile
 from plugwire.engine.run import INTERRUPTED
 from plugwire.engine.settings import Settings
@@ -52,11 +52,11 @@ async def run_cases(
             results[case.id] = await _run_case(profile, case, settings, env)
         on_result(results[case.id])
 
-    everything = asyncio.gather(*map(work, cases), return_exceptions=True)
-    with system.on_interrupt(everything.cancel):
-        await asyncio.wait([everything])
-    system.kill_marked(mark)
-    if not isinstance(everything.exception(), asyncio.CancelledError):
-        for fault in filter(None, everything.result()):
-            raise fault
+    async def work_on_all() -> None:
+        await tasks.join([asyncio.create_task(work(case)) for case in cases])
+
+    try:
+        await tasks.until_interrupted(work_on_all())
+    finally:
+        system.kill_marked(mark)
     return [results.get(case.id) or Result(case, Outcome.ERROR, INTERRUPTED) for case in cases]

@@ -14,7 +14,7 @@ from plugwire.commands import outputs, testees
 from plugwire.engine import system
 from plugwire.engine.case import Profile
 from plugwire.errors import Exit, UsageError
-from plugwire.fuzz import corpus, hints, report, steps
+from plugwire.fuzz import corpus, report, steps
 from plugwire.fuzz.campaign import Bounds, Campaign, Player
 from plugwire.fuzz.codec import CodecPlayer
 from plugwire.fuzz.rounds import CodecRounds, Rounds, WireRounds
@@ -31,7 +31,7 @@ def _rounds(profile: Profile, arguments: Namespace, seed: int) -> Rounds:
     rounds: Rounds = (
         CodecRounds(protocol, seed, found)
         if role == codec_cases.ROLE
-        else WireRounds(protocol, role, hints.of(profile), seed, found, arguments.strict)
+        else WireRounds(protocol, role, profiles.fuzz_hints(profile), seed, found, arguments.strict)
     )
     if found and not rounds.from_corpus:
         raise UsageError(f"--corpus {arguments.corpus} holds no type of {protocol.name}")
@@ -83,7 +83,7 @@ def run(arguments: Namespace) -> Exit:
             player: Player = (
                 CodecPlayer(profile, settings)
                 if is_codec
-                else WirePlayer(profile, settings, hints.of(profile))
+                else WirePlayer(profile, settings, profiles.fuzz_hints(profile))
             )
             outputs.clear(arguments)
             campaign = Campaign(player, lambda text: print(text, flush=True))

@@ -13,8 +13,6 @@ from plugwire.engine.scene import PATIENCE, Scene
 from plugwire.ledger import Message, envelope
 from plugwire.spec import OTHER_ROLE
 
-_PACKAGES = {"websocket": "envelopes"}
-
 
 class Channel(ABC):
     reconnects = True
@@ -89,7 +87,6 @@ class Channel(ABC):
 
 
 def channel_for(scene: Scene, stock: Stock) -> Channel:
-    binding = scene.protocol.binding
-    module = importlib.import_module(f"plugwire.bindings.{_PACKAGES.get(binding, binding)}.channel")
+    module = importlib.import_module(f"plugwire.derived.channels.{scene.protocol.binding}")
     made: Channel = (module.ToHost if scene.case.role == "host" else module.ToPlugin)(scene, stock)
     return made

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from plugwire import files, spec
-from plugwire.cases import Body, Peer, Written
 from plugwire.derived.conversation import Conversation
+from plugwire.derived.peer import Body, Peer, Written
 from plugwire.engine.case import Case
 from plugwire.engine.scene import Scene
 from plugwire.engine.verdict import Broken, NoVerdict, Skip

@@ -6,7 +6,7 @@ import time
 import traceback
 from collections.abc import Callable, Sequence
 
-from plugwire.engine import system
+from plugwire.engine import system, tasks
 from plugwire.engine.attached import AttachedScene
 from plugwire.engine.case import Case, Profile
 from plugwire.engine.scene import Scene
@@ -100,16 +100,7 @@ async def _run_round(
         for case in queue:
             take(await run_case(stage, case))
 
-    workers = [asyncio.create_task(work()) for _ in range(min(jobs, len(cases)))]
-    try:
-        await asyncio.wait(workers, return_when=asyncio.FIRST_EXCEPTION)
-    finally:
-        for worker in workers:
-            worker.cancel()
-        await asyncio.wait(workers)
-    for worker in workers:
-        if not worker.cancelled():
-            worker.result()
+    await tasks.join([asyncio.create_task(work()) for _ in range(min(jobs, len(cases)))])
 
 
 async def run_cases(
@@ -145,18 +136,10 @@ async def run_cases(
             await _run_round(stage, waiting, jobs, take)
             jobs = min(jobs, max(4, jobs // 4))
 
-    tidy = contextlib.ExitStack()
-    if settings.attachment:
-        await stage.attach(settings.attachment, tidy)
-    watching, running = asyncio.create_task(stalls.watch()), asyncio.create_task(run_rounds())
-    to_cancel = [running]
-    # Only once, so that a second Ctrl-C does not cut the tidying short.
-    with tidy, system.on_interrupt(lambda: to_cancel and to_cancel.pop().cancel()):
-        try:
-            await asyncio.wait([running])
-        finally:
-            watching.cancel()
-            system.kill_marked(stage.mark)
-    if not running.cancelled():
-        running.result()
+    with contextlib.ExitStack() as tidy:
+        tidy.callback(system.kill_marked, stage.mark)
+        if settings.attachment:
+            await stage.attach(settings.attachment, tidy)
+        tidy.callback(asyncio.create_task(stalls.watch()).cancel)
+        await tasks.until_interrupted(run_rounds())
     return [results.get(case.id) or Result(case, Outcome.ERROR, INTERRUPTED) for case in cases]

@@ -11,8 +11,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from plugwire.bindings import http
-from plugwire.engine import system
+from plugwire.engine import system, tasks
 from plugwire.engine.case import Profile
+from plugwire.engine.run import INTERRUPTED
 from plugwire.engine.verdict import NoVerdict
 from plugwire.fuzz.rounds import Rounds
 from plugwire.fuzz.shrinking import shrink
@@ -128,15 +129,7 @@ class Campaign:
                         other.cancel()
 
         workers = [asyncio.create_task(work()) for _ in range(bounds.jobs)]
-        try:
-            await asyncio.wait(workers, return_when=asyncio.FIRST_EXCEPTION)
-        finally:
-            for worker in workers:
-                worker.cancel()
-            await asyncio.wait(workers)
-        for worker in workers:
-            if not worker.cancelled():
-                worker.result()
+        await tasks.join(workers)
 
     async def _shrink(self, fault: Fault, seconds: float) -> None:
         """A hang is looked for with less patience, so the result is confirmed with all of it."""
@@ -180,17 +173,10 @@ class Campaign:
 
     async def run(self, work: typing.Coroutine[None, None, None]) -> None:
         system.allow_more_descriptors()
-        running = asyncio.create_task(work)
-        # Only once, so that a second Ctrl-C does not cut the tidying short.
-        to_cancel = [running]
-        with system.on_interrupt(lambda: to_cancel and to_cancel.pop().cancel()):
-            try:
-                await asyncio.wait([running])
-            finally:
-                system.kill_marked(self.player.mark)
-        if running.cancelled():
-            self.tally.problem = "the run was interrupted"
-        elif isinstance(running.exception(), NoVerdict):
-            self.tally.problem = str(running.exception())
-        else:
-            running.result()
+        try:
+            if not await tasks.until_interrupted(work):
+                self.tally.problem = INTERRUPTED
+        except NoVerdict as problem:
+            self.tally.problem = str(problem)
+        finally:
+            system.kill_marked(self.player.mark)

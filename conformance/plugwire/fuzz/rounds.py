@@ -9,8 +9,8 @@ from random import Random
 from plugwire import protocol as protocols
 from plugwire import strict_json, vectors
 from plugwire.derived.stock import Stock, parsed
+from plugwire.engine.fuzz_hints import Hints
 from plugwire.errors import UsageError
-from plugwire.fuzz.hints import Hints
 from plugwire.fuzz.mutations import LONGEST, Mutator
 from plugwire.fuzz.steps import ANSWER, CONNECT, LINE, PACKET, SEND, UNGREETED, Step
 from plugwire.protocol import Protocol

@@ -5,14 +5,14 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 from plugwire import ledger
-from plugwire.bindings.socket_channel import SocketChannel
 from plugwire.bindings.socketio.packets import Kind, compose
+from plugwire.derived.channels.sockets import SocketChannel
 from plugwire.derived.conversation import Conversation
 from plugwire.derived.stock import parsed
+from plugwire.engine.fuzz_hints import Hints
 from plugwire.engine.scene import Scene
 from plugwire.engine.verdict import Broken
 from plugwire.fuzz import texts
-from plugwire.fuzz.hints import Hints
 from plugwire.ledger import Message
 from plugwire.strict_json import dumps
 

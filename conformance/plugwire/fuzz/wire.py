@@ -13,16 +13,16 @@ import psutil
 
 from plugwire import strict_json
 from plugwire.bindings import http
-from plugwire.bindings.stdio.channel import ToHost as ToStdioHost
 from plugwire.derived import written
+from plugwire.derived.channels.stdio import ToHost as ToStdioHost
 from plugwire.derived.profile import general_rules
 from plugwire.engine.case import Case, Profile
+from plugwire.engine.fuzz_hints import Hints
 from plugwire.engine.ports import Ports
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, Scene
 from plugwire.engine.settings import Settings
 from plugwire.engine.stage import Stage
 from plugwire.engine.verdict import Broken, NoVerdict, SetUpFault, Skip
-from plugwire.fuzz.hints import Hints
 from plugwire.fuzz.steps import (
     ANSWER,
     CONNECT,

@@ -1,10 +1,12 @@
 """The registry of profiles."""
 
 import importlib
+import importlib.util
 from collections.abc import Callable
 from pathlib import Path
 
 from plugwire.engine.case import Profile
+from plugwire.engine.fuzz_hints import Hints
 from plugwire.errors import UsageError, suggestion
 from plugwire.protocol import Protocol
 
@@ -73,6 +75,14 @@ def protocol_of(wanted: str) -> Protocol:
     """The same, for a command that runs no case."""
     is_folder = not exists(wanted) and Path(wanted).is_dir()
     return Protocol(Path(wanted)) if is_folder else find(wanted).protocol
+
+
+def fuzz_hints(profile: Profile) -> Hints:
+    name = f"{__name__}.{profile.protocol.name}.fuzzing"
+    if not profile.pages or importlib.util.find_spec(name) is None:
+        return Hints()
+    hints: Hints = importlib.import_module(name).HINTS
+    return hints
 
 
 def exists(name: str) -> bool:

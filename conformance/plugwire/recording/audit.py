@@ -12,10 +12,10 @@ from plugwire import ledger
 from plugwire.bindings import http
 from plugwire.bindings.envelopes.line import read_json
 from plugwire.bindings.longpoll.as_plugin import read_batch
-from plugwire.bindings.longpoll.channel import posted_messages
-from plugwire.bindings.socketio.channel import check_auth, message_of
 from plugwire.bindings.socketio.packets import SEPARATOR, Decoder, Kind
 from plugwire.bindings.stdio.link import check_envelope
+from plugwire.derived.channels.longpoll import posted_messages
+from plugwire.derived.channels.socketio import check_auth, message_of
 from plugwire.engine.verdict import Broken, Finding, NoVerdict
 from plugwire.ledger import Ledger, Message, envelope
 from plugwire.protocol import Protocol

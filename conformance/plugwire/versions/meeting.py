@@ -17,8 +17,8 @@ _PART = "(0|[1-9][0-9]{0,8})"
 _VERSION = re.compile(rf"{_PART}\.{_PART}(\.{_PART})?")
 
 _MEETERS = {
-    "stdio": "plugwire.bindings.stdio.meeting",
-    "websocket": "plugwire.bindings.envelopes.meeting",
+    "stdio": "plugwire.versions.meetings.stdio",
+    "websocket": "plugwire.versions.meetings.websocket",
 }
 
 

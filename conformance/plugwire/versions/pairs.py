@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 
-from plugwire.engine import system
+from plugwire.engine import system, tasks
 from plugwire.engine.case import Case, Profile
 from plugwire.engine.run import INTERRUPTED
 from plugwire.engine.scene import PATIENCE, SETTLE, Scene
@@ -17,17 +17,11 @@ from plugwire.engine.stage import Stage
 from plugwire.engine.stalls import Stalls
 from plugwire.engine.transcript import Transcript
 from plugwire.engine.verdict import Broken, NoVerdict
-from plugwire.errors import Exit, UsageError
-from plugwire.relay.conversation import Conversation
+from plugwire.errors import Exit
 from plugwire.versions import samples
 from plugwire.versions.meeting import RETRY_WATCH, Version, read_version
+from plugwire.versions.relays.conversation import Conversation
 
-_RELAYS = {
-    "stdio": "plugwire.bindings.stdio.pairing",
-    "websocket": "plugwire.bindings.envelopes.pairing",
-    "socketio": "plugwire.bindings.socketio.pairing",
-    "longpoll": "plugwire.bindings.longpoll.pairing",
-}
 _OWN_REQUEST_WATCH = 17.0
 """Seconds, scaled, for a side to make a request by itself, such as a heartbeat."""
 _RERUNS = 3
@@ -35,7 +29,7 @@ _RERUNS = 3
 
 class Relay(typing.Protocol):
     """The class `Relay` of a binding's module, made from the host's scene, the plugin's, and the
-    conversation to fill in. relay/port.py describes the methods."""
+    conversation to fill in. relays/port.py describes the methods."""
 
     async def start(self) -> None: ...
 
@@ -93,7 +87,7 @@ class _Trial:
             for role, build in (("host", pair.host), ("plugin", pair.plugin))
         }
         self.scale = pair.host.settings.time_scale
-        module = importlib.import_module(_RELAYS[profile.protocol.binding])
+        module = importlib.import_module(f"plugwire.versions.relays.{profile.protocol.binding}")
         self.relay: Relay = module.Relay(*self.scenes.values(), self.talk)
 
     async def _idle(self, _: object) -> None:
@@ -206,7 +200,7 @@ class _Trial:
         if verdict := await self._see_a_request() or await self._see_a_heartbeat():
             return verdict
         await asyncio.sleep(2 * SETTLE)
-        host_left = talk.refusal and talk.refusal.startswith("the host")
+        host_left = talk.refuser == "host"
         if not talk.exchanged or host_left or talk.returned or self._majors_differ():
             return await self._judge_refusal()
         common = min(filter(None, map(self._version, self.scenes)), default=None)
@@ -218,13 +212,13 @@ class _Trial:
         halts = {
             asyncio.create_task(scene.halts.take(3600)): role for role, scene in self.scenes.items()
         }
-        tasks: list[asyncio.Task[typing.Any]] = [playing, *halts]
+        racing: list[asyncio.Task[typing.Any]] = [playing, *halts]
         try:
-            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(racing, return_when=asyncio.FIRST_COMPLETED)
         finally:
-            for task in tasks:
+            for task in racing:
                 task.cancel()
-        await asyncio.wait(tasks)
+        await asyncio.wait(racing)
         for role, scene in self.scenes.items():
             if death := scene.death():
                 self.is_beyond_doubt = True
@@ -263,8 +257,6 @@ async def try_pairs(
 ) -> list[Pair]:
     """An interrupt keeps those that are finished. As a case is, a pair that did not fit while the
     relay itself was stalled is tried again."""
-    if profile.protocol.binding not in _RELAYS:
-        raise UsageError(f"there is no relay for the {profile.protocol.binding} binding")
     system.allow_more_descriptors()
     pairs = [Pair(host, plugin) for plugin in plugins for host in hosts]
     room = asyncio.Semaphore(max(1, (jobs or system.most_starting_at_once() * 2) // 2))
@@ -282,18 +274,10 @@ async def try_pairs(
                 return
             pairs[index] = Pair(pair.host, pair.plugin, doubted=[*pair.doubted, pair.message])
 
+    async def work_on_all() -> None:
+        await tasks.join([asyncio.create_task(work(index)) for index in range(len(pairs))])
+
     watching = asyncio.create_task(stalls.watch())
-    tasks = [asyncio.create_task(work(index)) for index in range(len(pairs))]
-    to_cancel = list(tasks)
-
-    def interrupt() -> None:
-        while to_cancel:
-            to_cancel.pop().cancel()
-
-    with system.on_interrupt(interrupt):
-        await asyncio.wait(tasks)
+    await tasks.until_interrupted(work_on_all())
     watching.cancel()
-    for task in tasks:
-        if not task.cancelled():
-            task.result()
     return pairs

@@ -8,7 +8,7 @@ import pytest
 from fuzz_support import fuzz
 from plugwire import cli, profiles, strict_json
 from plugwire.derived.stock import parsed
-from plugwire.fuzz import corpus, hints, steps, texts
+from plugwire.fuzz import corpus, steps, texts
 from plugwire.fuzz.rounds import WireRounds
 from plugwire.fuzz.shrinking import shrink
 from plugwire.fuzz.steps import SEND, Step
@@ -16,7 +16,9 @@ from plugwire.fuzz.steps import SEND, Step
 
 def rounds_of(seed):
     profile = profiles.find("hivesync")
-    return WireRounds(profile.protocol, "host", hints.of(profile), seed, [], strict=False)
+    return WireRounds(
+        profile.protocol, "host", profiles.fuzz_hints(profile), seed, [], strict=False
+    )
 
 
 def test_a_seed_decides_each_round_and_most_inputs_are_json():

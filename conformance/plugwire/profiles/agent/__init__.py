@@ -4,7 +4,6 @@ from plugwire import protocol
 from plugwire.bindings.stdio import (
     calling_cases,
     host_cases,
-    meeting,
     plugin_cases,
     serving_cases,
     shared_cases,
@@ -21,6 +20,7 @@ from plugwire.profiles.agent import (
 )
 from plugwire.profiles.agent.adapter import Adapter
 from plugwire.profiles.agent.dialect import DIALECT
+from plugwire.versions.meetings import stdio as stdio_versions
 
 _PROTOCOL = protocol.built_in("agent")
 _ANY_AGENT = (plugin_setup, plugin_servers, plugin_providers)
@@ -34,12 +34,12 @@ PROFILE = Profile(
         "plugin": Suite(
             lambda scene: Adapter(scene, DIALECT),
             (*_ANY_AGENT, *_OPENCODE, plugin_cases, serving_cases, shared_cases),
-            meeting.cases(_PROTOCOL, "plugin"),
+            stdio_versions.cases(_PROTOCOL, "plugin"),
         ),
         "host": Suite(
             lambda scene: Host(scene, DIALECT),
             (host_workspaces, host_cases, calling_cases, shared_cases),
-            meeting.cases(_PROTOCOL, "host"),
+            stdio_versions.cases(_PROTOCOL, "host"),
         ),
     },
     first_request={"action": "call", "method": DIALECT.probe[0]},

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from plugwire.bindings.stdio.link import notification, own_version_text
+from plugwire.engine.fuzz_hints import Hints
 from plugwire.engine.scene import Scene
-from plugwire.fuzz.hints import Hints
 from plugwire.profiles.agent.dialect import DIALECT
 
 

@@ -1,6 +1,6 @@
 """What the fuzzer needs to know of the profile, in both its versions."""
 
-from plugwire.fuzz.hints import Hints
+from plugwire.engine.fuzz_hints import Hints
 from plugwire.profiles.codehydra.dialect import DIALECT
 
 HINTS = Hints(

@@ -14,7 +14,8 @@ from plugwire.bindings.envelopes.line import Line, SocketLine
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
-from plugwire.profiles.hivesync.wire import JSON_TYPE, Message, handshake, holds, screen, shown
+from plugwire.profiles.hivesync.wire import JSON_TYPE, Message, handshake, holds, screen
+from plugwire.strict_json import dumps
 
 _REPLIES = ("preview_ready", "refactor_applied", "refactor_failed", "error")
 _FRAME_FAULTS = (1002, 1007, 1009)
@@ -133,7 +134,7 @@ class Session:
             rule, f"a reply to request {id}", self.line.named(*_REPLIES), seconds
         )
         if not strict_json.same(found.get("request_id"), id):
-            raise Broken("HS-REQUEST-ID", f"request_id {shown(id)}", shown(found))
+            raise Broken("HS-REQUEST-ID", f"request_id {dumps(id)}", dumps(found))
         return found
 
     def begin(self, type: str, **payload: Any) -> str:
@@ -148,12 +149,12 @@ class Session:
     async def gets_no_reply(self, rule: str) -> None:
         await self.still_answers(rule)
         if stray := await self.line.messages.take(SETTLE, self.line.named(*_REPLIES)):
-            raise Broken(rule, "no further reply", shown(stray))
+            raise Broken(rule, "no further reply", dumps(stray))
 
 
 def expect_error(rule: str, reply: Message, code: str) -> None:
     if reply["type"] != "error" or reply["payload"]["code"] != code:
-        raise Broken(rule, f"`error` with the code {code}", shown(reply))
+        raise Broken(rule, f"`error` with the code {code}", dumps(reply))
 
 
 class Desktop(Host):

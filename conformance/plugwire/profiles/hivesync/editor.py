@@ -23,8 +23,8 @@ from plugwire.profiles.hivesync.wire import (
     handshake,
     message,
     screen,
-    shown,
 )
+from plugwire.strict_json import dumps
 
 _SHORTEST_POST_WAIT = 1.0
 
@@ -285,7 +285,7 @@ class Editor(Plugin):
         events = self.scene.driver.events
         found = await events.take(PATIENCE, lambda each: each["event"] == event and wanted(each))
         if found is None:
-            others = [shown(each) for each in events.items if each["event"] == event]
+            others = [dumps(each) for each in events.items if each["event"] == event]
             raise Broken(rule, f"the event {event}", others[-1] if others else "none")
         return found
 
@@ -296,7 +296,7 @@ class Editor(Plugin):
         line.send(text or preview(token))
         seen = await self.shows(rule, "show_preview")
         if seen.get("preview_token") != token:
-            raise Broken(rule, f"the token {shown(token)}", shown(seen))
+            raise Broken(rule, f"the token {dumps(token)}", dumps(seen))
 
     async def start_showing(self) -> Line:
         """Starts the plugin, and shows that it reacts, so that a later silence has a cause."""

@@ -1,6 +1,6 @@
 """What the fuzzer needs to know of the profile."""
 
-from plugwire.fuzz.hints import Hints
+from plugwire.engine.fuzz_hints import Hints
 from plugwire.profiles.hivesync.wire import PROJECT
 
 HINTS = Hints(

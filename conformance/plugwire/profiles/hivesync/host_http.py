@@ -16,8 +16,8 @@ from plugwire.profiles.hivesync.wire import (
     handshake,
     holds,
     message,
-    shown,
 )
+from plugwire.strict_json import dumps
 
 _ANSWERS = ("handshake", "pong", "preview_ready", "refactor_applied", "refactor_failed", "error")
 """Any other message is a push, which may come at any time."""
@@ -32,10 +32,10 @@ async def _done(rule: str, exchange: Awaitable[Message | None]) -> Message | Non
 
 async def _join(desktop: Desktop) -> HttpLine:
     client = desktop.open_http()
-    await _done("HS-HTTP", client.post(shown(handshake())))
+    await _done("HS-HTTP", client.post(dumps(handshake())))
     reply = await _done("HS-HTTP", client.post('{"type":"ping"}'))
     if reply is None or reply["type"] != "pong":
-        raise Broken("HS-HTTP", "200 with a `pong`", shown(reply) if reply else "204")
+        raise Broken("HS-HTTP", "200 with a `pong`", dumps(reply) if reply else "204")
     return client
 
 
@@ -73,7 +73,7 @@ async def further_replies_wait_for_polls(desktop: Desktop) -> None:
         (desktop.root / name).write_text("old")
     span = {"start": 0, "end": 3}
     changes = [{"file": name, "range": span, "replacement": "new"} for name in names]
-    await _done("HS-HTTP", client.post(shown(message("apply_refactor", "r", changes=changes))))
+    await _done("HS-HTTP", client.post(dumps(message("apply_refactor", "r", changes=changes))))
     await asyncio.sleep(SETTLE)
     await _drain(other)
     applied = client.named("refactor_applied")
@@ -83,12 +83,12 @@ async def further_replies_wait_for_polls(desktop: Desktop) -> None:
         await asyncio.sleep(0.02)
     await _drain(client)
     if failure := next(filter(client.named("refactor_failed", "error"), client.history), None):
-        raise Broken("HS-APPLY", "`refactor_applied`", shown(failure))
+        raise Broken("HS-APPLY", "`refactor_applied`", dumps(failure))
     if stray := next(filter(applied, other.history), None):
-        raise Broken("HS-POLL", "nothing for the other client", shown(stray))
+        raise Broken("HS-POLL", "nothing for the other client", dumps(stray))
     seen = [each["payload"]["file_path"] for each in filter(applied, client.history)]
     if len(seen) != len(names) or len(set(seen)) != len(names):
-        raise Broken("HS-POLL", "each of three replies once", shown(seen))
+        raise Broken("HS-POLL", "each of three replies once", dumps(seen))
 
 
 @case(covers=["HS-WAITS"], waits=3, over=HTTP)
@@ -106,6 +106,6 @@ async def nothing_to_send_gives_204(desktop: Desktop) -> None:
         found = await _done("HS-WAITS", exchange)
         took = time.monotonic() - began
         if found and (what == "the POST" or found["type"] in _ANSWERS):
-            raise Broken("HS-WAITS", f"204 for {what}", shown(found))
+            raise Broken("HS-WAITS", f"204 for {what}", dumps(found))
         if took > most + SLACK or (took < least and not found):
             raise Broken("HS-WAITS", f"204 for {what} after {most} s", f"after {took:.1f} s")

@@ -14,7 +14,8 @@ from plugwire.profiles.hivesync.desktop import (
     expect_error,
     is_last_word,
 )
-from plugwire.profiles.hivesync.wire import BOTH, WEBSOCKET, Message, after_timer, shown
+from plugwire.profiles.hivesync.wire import BOTH, WEBSOCKET, Message, after_timer
+from plugwire.strict_json import dumps
 
 
 @case(covers=["HS-LOCAL-ONLY"])
@@ -50,7 +51,7 @@ async def status_comes_and_the_connection_lasts(desktop: Desktop) -> None:
     for _ in range(2):
         if not (status := await next_status(session))["payload"]["connected"]:
             await session.line.stays_open("HS-STAYS", SETTLE)
-            raise Broken("HS-STATUS-PERIOD", "`connected` true", shown(status))
+            raise Broken("HS-STATUS-PERIOD", "`connected` true", dumps(status))
     await session.line.stays_open("HS-STAYS", began + limit + 1.5 - time.monotonic())
     await session.still_answers("HS-STAYS")
     count = sum(map(session.line.named("desktop_status"), session.line.history))

@@ -14,8 +14,8 @@ from plugwire.profiles.hivesync.wire import (
     Message,
     handshake,
     message,
-    shown,
 )
+from plugwire.strict_json import dumps
 
 _NOWHERE = {"project_id": "plugwire-nowhere", "file_path": "a"}
 
@@ -49,7 +49,7 @@ async def cut_messages_are_whole(desktop: Desktop) -> None:
     session = await desktop.start_working()
     assert isinstance(session.line, SocketLine)
     await session.line.expect_pong_frame()
-    socket, ping = session.line.socket, shown(message("ping", "é🔌"))
+    socket, ping = session.line.socket, dumps(message("ping", "é🔌"))
     for _ in range(4):
         session.count_ping()
     session.pinging = False
@@ -64,9 +64,9 @@ async def _repeats(session: Session, rule: str, id: str, text: str | None = None
     session.send(text or message("request_preview", id, **_NOWHERE))
     reply = await session.line.expect(rule, "a reply", session.line.named("error", "preview_ready"))
     if reply.get("request_id") != id:
-        raise Broken(rule, f"request_id {shown(id)}", shown(reply))
+        raise Broken(rule, f"request_id {dumps(id)}", dumps(reply))
     if text and reply["payload"].get("code") == "invalid_payload":
-        raise Broken(rule, "the request is understood", shown(reply))
+        raise Broken(rule, "the request is understood", dumps(reply))
 
 
 @case(covers=["HS-REQUEST-ID", "JSON-WHOLE-STRINGS"], over=BOTH)
@@ -76,11 +76,11 @@ async def request_id_is_repeated(desktop: Desktop) -> None:
     for id in ("1234", "", "0", "007", "null", "x" * 300):
         await _repeats(session, "HS-REQUEST-ID", id)
     await _repeats(session, "JSON-WHOLE-STRINGS", ODD_TEXT)
-    session.ping(shown({"type": "ping", "request_id": "beat"}))
+    session.ping(dumps({"type": "ping", "request_id": "beat"}))
     await session.all_answered("HS-PING-REPLY")
     pongs = [each for each in session.line.history if each["type"] == "pong"]
     if not any(each.get("request_id") == "beat" for each in pongs):
-        raise Broken("HS-REQUEST-ID", 'a `pong` with request_id "beat"', shown(pongs[-1]))
+        raise Broken("HS-REQUEST-ID", 'a `pong` with request_id "beat"', dumps(pongs[-1]))
 
 
 @case(covers=["HS-MANY"], over=BOTH)
@@ -115,7 +115,7 @@ async def _is_refused(session: Session, text: str, rule: str = "HS-INVALID-PAYLO
         session.line.named("error", "preview_ready", "refactor_applied", "refactor_failed"),
     )
     if reply["type"] != "error" or reply["payload"]["code"] != "invalid_payload":
-        raise Broken(rule, f"`invalid_payload` for {text}", shown(reply))
+        raise Broken(rule, f"`invalid_payload` for {text}", dumps(reply))
     return reply
 
 
@@ -142,13 +142,13 @@ async def each_broken_rule_is_refused(desktop: Desktop) -> None:
             if scene.protocol.name_of(value) != name:
                 continue
             value.setdefault("request_id", "v")
-            reply = await _is_refused(session, shown(value))
+            reply = await _is_refused(session, dumps(value))
             if (
                 isinstance(value["request_id"], str)
                 and reply.get("request_id") != value["request_id"]
             ):
                 raise Broken(
-                    "HS-REQUEST-ID", f"request_id {shown(value['request_id'])}", shown(reply)
+                    "HS-REQUEST-ID", f"request_id {dumps(value['request_id'])}", dumps(reply)
                 )
             pointer = reply["payload"].get("pointer")
             places = (
@@ -156,7 +156,7 @@ async def each_broken_rule_is_refused(desktop: Desktop) -> None:
                 str(pointer).rpartition("/")[0] if vector.rule == "required" else None,
             )
             if vector.pointer not in places:
-                scene.report("HS-POINTER", f"the pointer {shown(vector.pointer)}", shown(reply))
+                scene.report("HS-POINTER", f"the pointer {dumps(vector.pointer)}", dumps(reply))
     await session.still_answers("HS-INVALID-PAYLOAD")
 
 
@@ -165,21 +165,21 @@ async def any_spelling_is_read(desktop: Desktop) -> None:
     """A request is respelt, has unknown members, and has some whose names resemble known ones."""
     session = await desktop.start_working()
     request = message("request_preview", "é🔌", **_NOWHERE)
-    await _repeats(session, "HS-REQUEST-ID", "é🔌", shown(request))
+    await _repeats(session, "HS-REQUEST-ID", "é🔌", dumps(request))
     await _repeats(session, "JSON-ANY-SPELLING", "é🔌", strict_json.respelt(request))
     wider = message("request_preview", "w", plugwire=[{}], **_NOWHERE) | {"plugwire": None}
-    await _repeats(session, "JSON-UNKNOWN-MEMBERS", "w", shown(wider))
+    await _repeats(session, "JSON-UNKNOWN-MEMBERS", "w", dumps(wider))
     alike = (
         dict.fromkeys(("REQUEST_ID", "request_id\x00x"), "wrong") | request | {"Request_Id": "no"}
     )
-    await _repeats(session, "JSON-EXACT-NAMES", "é🔌", shown(alike))
+    await _repeats(session, "JSON-EXACT-NAMES", "é🔌", dumps(alike))
 
 
 @case(covers=["JSON-LONE-SURROGATE", "JSON-DEPTH"], over=BOTH)
 async def odd_json_is_survived(desktop: Desktop) -> None:
     """Requests hold half a surrogate pair and 128 levels. After 100,000 the host still works."""
     session = await desktop.start_working()
-    text = shown(message("request_preview", "odd", context="HOLE", **_NOWHERE))
+    text = dumps(message("request_preview", "odd", context="HOLE", **_NOWHERE))
     await _repeats(session, "HS-REQUEST-ID", "odd", text)
     await _repeats(session, "JSON-LONE-SURROGATE", "odd", text.replace("HOLE", "\\ud83d"))
     await _repeats(session, "JSON-DEPTH", "odd", text.replace('"HOLE"', strict_json.nested(126)))
@@ -192,9 +192,9 @@ async def odd_json_is_survived(desktop: Desktop) -> None:
 async def huge_message_is_refused(desktop: Desktop) -> None:
     """A message of 1 MiB is served, and one of 17 MiB is not. Another plugin notices nothing."""
     bystander, session = await desktop.start_working(), await desktop.join()
-    session.ping(shown(message("ping", padding="x" * (1 << 20))))
+    session.ping(dumps(message("ping", padding="x" * (1 << 20))))
     await session.all_answered("HS-TOO-LARGE")
-    huge = shown(message("ping", padding="x" * (17 << 20)))
+    huge = dumps(message("ping", padding="x" * (17 << 20)))
     line = session.line
     if isinstance(line, HttpLine):
         try:
@@ -244,7 +244,7 @@ async def _is_turned_away(
         if "update" in payload
         else not any(each in text for each in words)
     ):
-        desktop.scene.report("HS-UPDATE-SIDE", f"that the {side} is to be updated", shown(refusal))
+        desktop.scene.report("HS-UPDATE-SIDE", f"that the {side} is to be updated", dumps(refusal))
 
 
 @case(covers=["HS-MISMATCH", "HS-UPDATE-SIDE", "VER-OTHER-MAJOR"], over=BOTH)

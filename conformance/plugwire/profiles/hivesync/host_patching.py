@@ -15,7 +15,8 @@ from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE
 from plugwire.engine.verdict import Broken, Skip
 from plugwire.profiles.hivesync.desktop import Desktop, Session, expect_error
-from plugwire.profiles.hivesync.wire import BOTH, ODD_TEXT, PROJECT, WEBSOCKET, Message, shown
+from plugwire.profiles.hivesync.wire import BOTH, ODD_TEXT, PROJECT, WEBSOCKET, Message
+from plugwire.strict_json import dumps
 
 _BOM = "\ufeff"
 _KILLED_FILES = 200
@@ -50,7 +51,7 @@ async def _applies(
     for _ in {each["file"] for each in changes}:
         reply = await session.reply(rule, id, _LONG_PATIENCE if not paths else PATIENCE)
         if reply["type"] != "refactor_applied" or not reply["payload"]["success"]:
-            raise Broken(rule, "`refactor_applied` with success", shown(reply))
+            raise Broken(rule, "`refactor_applied` with success", dumps(reply))
         paths.append(reply["payload"]["file_path"])
     return paths
 
@@ -72,10 +73,10 @@ async def _fails(
     for path, content in zip(watched, before, strict=True):
         if _content(path) != content:
             raise Broken(
-                rule, f"{path.name} is untouched by {shown(changes)}", f"{_content(path)!r}"
+                rule, f"{path.name} is untouched by {dumps(changes)}", f"{_content(path)!r}"
             )
     if reply["type"] != "refactor_failed":
-        raise Broken(rule, f"`refactor_failed` for {shown(changes)}", shown(reply))
+        raise Broken(rule, f"`refactor_failed` for {dumps(changes)}", dumps(reply))
 
 
 @case(covers=["HS-APPLY"], over=BOTH)
@@ -89,7 +90,7 @@ async def each_file_is_changed_and_reported(desktop: Desktop) -> None:
     ]
     paths = await _applies(session, "HS-APPLY", changes, project_id=PROJECT)
     if sorted(paths) != ["a.js", "src/é b.js"]:
-        raise Broken("HS-APPLY", "one reply for each file", shown(paths))
+        raise Broken("HS-APPLY", "one reply for each file", dumps(paths))
     await session.gets_no_reply("HS-APPLY")
     _check("HS-APPLY", desktop.root, {"a.js": "let n = 1;", "src/é b.js": "n + n"})
 

@@ -10,7 +10,8 @@ from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken, NoVerdict, Skip
 from plugwire.profiles.hivesync.desktop import Desktop, Session, expect_error
 from plugwire.profiles.hivesync.host_lifetime import next_status
-from plugwire.profiles.hivesync.wire import BOTH, PROJECT, Logs, Message, message, shown
+from plugwire.profiles.hivesync.wire import BOTH, PROJECT, Logs, Message, message
+from plugwire.strict_json import dumps
 
 _BUILD_SECONDS = 30
 _CENTURY = 100 * 365 * 86400
@@ -36,7 +37,7 @@ async def _preview(session: Session) -> Message:
     if reply["type"] == "error" and reply["payload"]["code"] == "build_failure":
         raise Skip("needs a host that can build a preview of a project with one index.js")
     if reply["type"] != "preview_ready":
-        raise Broken("HS-PREVIEW", "`preview_ready`", shown(reply))
+        raise Broken("HS-PREVIEW", "`preview_ready`", dumps(reply))
     return reply
 
 
@@ -48,9 +49,9 @@ async def preview_is_built(desktop: Desktop) -> None:
     first, second = (await _preview(session))["payload"], (await _preview(session))["payload"]
     await session.gets_no_reply("HS-PREVIEW")
     if first["preview_token"] == second["preview_token"] or not first["preview_token"]:
-        raise Broken("HS-TOKEN", "two different tokens", shown(first["preview_token"]))
+        raise Broken("HS-TOKEN", "two different tokens", dumps(first["preview_token"]))
     if not began <= first["expires_at"] < began + _CENTURY:
-        raise Broken("HS-TOKEN", f"Unix seconds after {began:.0f}", shown(first["expires_at"]))
+        raise Broken("HS-TOKEN", f"Unix seconds after {began:.0f}", dumps(first["expires_at"]))
 
 
 @case(covers=["HS-PREVIEW-TIME"], waits=32, over=BOTH, fresh=True)
@@ -58,7 +59,7 @@ async def status_has_the_last_preview(desktop: Desktop) -> None:
     """One status comes before the first preview, and one after it."""
     session = await _start_with_project(desktop)
     if "last_preview_time" in (before := await next_status(session))["payload"]:
-        raise Broken("HS-PREVIEW-TIME", "no last_preview_time yet", shown(before))
+        raise Broken("HS-PREVIEW-TIME", "no last_preview_time yet", dumps(before))
     began = time.time()
     await _preview(session)
     # Over HTTP a status of before the preview may still be on its way.
@@ -66,7 +67,7 @@ async def status_has_the_last_preview(desktop: Desktop) -> None:
     session.line.messages.items.clear()
     after = await next_status(session)
     if not began - 2 <= after["payload"].get("last_preview_time", 0) <= time.time() + 2:
-        raise Broken("HS-PREVIEW-TIME", f"a last_preview_time near {began:.0f}", shown(after))
+        raise Broken("HS-PREVIEW-TIME", f"a last_preview_time near {began:.0f}", dumps(after))
 
 
 @case(covers=["HS-NO-PROJECT"], over=BOTH)
@@ -108,7 +109,7 @@ async def slow_build_delays_no_pong(desktop: Desktop) -> None:
     await Session(await desktop.open()).still_answers("HS-BUSY-PONG")
     go.touch()
     if (reply := await session.reply("HS-PREVIEW", id))["type"] != "preview_ready":
-        raise Broken("HS-PREVIEW", "`preview_ready`", shown(reply))
+        raise Broken("HS-PREVIEW", "`preview_ready`", dumps(reply))
 
 
 @case(
@@ -126,7 +127,7 @@ async def failed_build_is_an_error(desktop: Desktop) -> None:
     expect_error("HS-BUILD-TIMEOUT", late, "build_failure")
     for reply, timed_out in ((failed, False), (late, True)):
         if reply["payload"].get("timed_out", False) != timed_out:
-            raise Broken("HS-BUILD-TIMEOUT", f"timed_out {shown(timed_out)}", shown(reply))
+            raise Broken("HS-BUILD-TIMEOUT", f"timed_out {dumps(timed_out)}", dumps(reply))
 
 
 @case(covers=["HS-DIFF"], needs=["open_diff"], over=BOTH)
@@ -138,7 +139,7 @@ async def diff_is_opened(desktop: Desktop) -> None:
     seen = await events.take(PATIENCE, lambda each: each["event"] == "open_diff")
     if seen is None or (seen.get("file_path"), seen.get("diff_id")) != ("index.js", "diff-1"):
         raise Broken(
-            "HS-DIFF", "the viewer opens diff-1 of index.js", shown(seen) if seen else "nothing"
+            "HS-DIFF", "the viewer opens diff-1 of index.js", dumps(seen) if seen else "nothing"
         )
     await session.gets_no_reply("HS-DIFF")
 
@@ -156,7 +157,7 @@ async def suggestions_are_pushed(desktop: Desktop) -> None:
         )
         if push["payload"]["job_id"] != job:
             rule = "HS-POLL" if desktop.scene.case.transport == "http" else "HS-SUGGESTION"
-            raise Broken(rule, f"a push for {job}", shown(push))
+            raise Broken(rule, f"a push for {job}", dumps(push))
 
 
 @case(covers=["HS-LOG-NO-PAYLOAD"], waits=2, over=BOTH)
@@ -169,10 +170,10 @@ async def payloads_stay_out_of_logs(desktop: Desktop) -> None:
     testee = desktop.scene.testee
     assert testee
     for text in (
-        shown(message("apply_refactor", changes=[change])),
-        shown(message("request_preview", project_id="none", file_path="a", context=logs.marker)),
-        shown(message("plugwire_future", text=logs.marker)),
-        shown(message("apply_refactor", changes=logs.marker)),
+        dumps(message("apply_refactor", changes=[change])),
+        dumps(message("request_preview", project_id="none", file_path="a", context=logs.marker)),
+        dumps(message("plugwire_future", text=logs.marker)),
+        dumps(message("apply_refactor", changes=logs.marker)),
         f'{{"{logs.marker}',
     ):
         session.send(text)

@@ -17,8 +17,8 @@ from plugwire.profiles.hivesync.wire import (
     Message,
     handshake,
     message,
-    shown,
 )
+from plugwire.strict_json import dumps
 
 _SHOWS = ["show_preview"]
 
@@ -79,11 +79,11 @@ async def unknown_types_are_ignored(editor: Editor) -> None:
         line.send({"type": name})
     await editor.still_there(line, "HS-UNKNOWN")
     if answer := await line.messages.take(0, lambda each: each.get("request_id") == "u1"):
-        raise Broken("HS-UNKNOWN", "no answer", shown(answer))
+        raise Broken("HS-UNKNOWN", "no answer", dumps(answer))
     if error := await editor.scene.driver.events.take(
         0, lambda each: each["event"] == "show_error"
     ):
-        raise Broken("HS-UNKNOWN", "nothing shown", shown(error))
+        raise Broken("HS-UNKNOWN", "nothing shown", dumps(error))
 
 
 @case(covers=["HS-SURVIVES"], over=BOTH)
@@ -117,7 +117,7 @@ async def _sends(editor: Editor, rule: str, line: Line, action: str, payload: Me
     _, sent = await _asks(editor, line, action, payload)
     for name, value in payload.items():
         if name not in sent["payload"] or not strict_json.same(sent["payload"][name], value):
-            raise Broken(rule, f"{name} {shown(value)}", shown(sent))
+            raise Broken(rule, f"{name} {dumps(value)}", dumps(sent))
 
 
 def _changes(replacement: str) -> Message:
@@ -156,7 +156,7 @@ async def replies_are_matched_by_id(editor: Editor) -> None:
     asked = [await _asks(editor, line, "request_preview", _PREVIEW) for _ in range(3)]
     ids = [sent.get("request_id") for _, sent in asked]
     if None in ids or len(set(ids)) < len(ids):
-        raise Broken("HS-SENDS-ID", "three different ids", shown(ids))
+        raise Broken("HS-SENDS-ID", "three different ids", dumps(ids))
     line.send(preview("PUSHED"))
     line.send(preview("STRANGE", "plugwire-nobody"))
     for index in (2, 0, 1):
@@ -164,7 +164,7 @@ async def replies_are_matched_by_id(editor: Editor) -> None:
     for index, (action_id, _) in enumerate(asked):
         answer = await editor.scene.driver.answer(action_id, PATIENCE)
         if answer is None or answer.get("preview_token") != f"TOKEN{index}":
-            received = shown(answer) if answer else "it never ends"
+            received = dumps(answer) if answer else "it never ends"
             raise Broken("HS-MATCH", f"request {ids[index]} ends with TOKEN{index}", received)
 
 
@@ -180,14 +180,14 @@ async def cut_messages_are_whole(editor: Editor) -> None:
     line = await editor.start_showing()
     assert isinstance(line, SocketLine)
     tokens = ("CUT", "SLOW 🔌", "ONE", "TWO")
-    line.socket.send_fragmented(shown(preview(tokens[0])))
-    await line.socket.send_slowly(shown(preview(tokens[1])))
-    line.socket.send(*(shown(preview(token)) for token in tokens[2:]))
+    line.socket.send_fragmented(dumps(preview(tokens[0])))
+    await line.socket.send_slowly(dumps(preview(tokens[1])))
+    line.socket.send(*(dumps(preview(token)) for token in tokens[2:]))
     for token in tokens:
         if (seen := await editor.shows("WS-FRAGMENTS", "show_preview")).get(
             "preview_token"
         ) != token:
-            raise Broken("WS-FRAGMENTS", f"the token {token}", shown(seen))
+            raise Broken("WS-FRAGMENTS", f"the token {token}", dumps(seen))
 
 
 @case(covers=["JSON-ANY-SPELLING", "JSON-UNKNOWN-MEMBERS"], needs=_SHOWS, over=BOTH)
@@ -199,7 +199,7 @@ async def any_spelling_is_read(editor: Editor) -> None:
     )
     wider = {"plugwire": {"a": [None]}, **preview("WIDER")}
     wider["payload"]["plugwire"] = 1
-    await editor.shows_preview(line, "JSON-UNKNOWN-MEMBERS", "WIDER", shown(wider))
+    await editor.shows_preview(line, "JSON-UNKNOWN-MEMBERS", "WIDER", dumps(wider))
 
 
 @case(covers=["JSON-EXACT-NAMES"], needs=_SHOWS, over=BOTH)
@@ -209,14 +209,14 @@ async def names_are_exact(editor: Editor) -> None:
     push = preview("RIGHT")
     alike = dict.fromkeys(("PREVIEW_TOKEN", "preview_token\x00x"), "WRONG")
     push["payload"] = alike | push["payload"] | {"Preview_Token": "WRONG"}
-    await editor.shows_preview(line, "JSON-EXACT-NAMES", "RIGHT", shown(push))
+    await editor.shows_preview(line, "JSON-EXACT-NAMES", "RIGHT", dumps(push))
 
 
 @case(covers=["JSON-LONE-SURROGATE", "JSON-DEPTH"], needs=_SHOWS, waits=2, over=BOTH)
 async def odd_json_is_survived(editor: Editor) -> None:
     """Pushes hold half a surrogate pair and 128 levels. After 100,000 the plugin still works."""
     line = await editor.start_showing()
-    text = shown(preview("ODD") | {"plugwire": "HOLE"})
+    text = dumps(preview("ODD") | {"plugwire": "HOLE"})
     await editor.shows_preview(line, "JSON-LONE-SURROGATE", "ODD", text.replace("HOLE", "\\ud83d"))
     deep = text.replace('"HOLE"', strict_json.nested(127))
     await editor.shows_preview(line, "JSON-DEPTH", "ODD", deep)

@@ -3,7 +3,8 @@
 from plugwire.engine.case import case
 from plugwire.engine.verdict import Broken
 from plugwire.profiles.hivesync.editor import Editor
-from plugwire.profiles.hivesync.wire import BOTH, PROJECT, Message, handshake, message, shown
+from plugwire.profiles.hivesync.wire import BOTH, PROJECT, Message, handshake, message
+from plugwire.strict_json import dumps
 
 _CATEGORIES: list[tuple[Message, str]] = [
     ({"code": "build_failure"}, "backend_error"),
@@ -26,7 +27,7 @@ async def preview_token_is_shown(editor: Editor) -> None:
     full = message(
         "preview_ready", "x", preview_token="NEXT", expires_at=4102444800, project_id=PROJECT
     )
-    await editor.shows_preview(line, "HS-SHOW-PREVIEW", "NEXT", shown(full))
+    await editor.shows_preview(line, "HS-SHOW-PREVIEW", "NEXT", dumps(full))
 
 
 @case(covers=["HS-RELOAD"], needs=["reload_file"], over=BOTH)
@@ -36,7 +37,7 @@ async def each_changed_file_is_reloaded(editor: Editor) -> None:
     for path in ("src/a.js", "src/é b.js"):
         line.send(message("refactor_applied", "same", success=True, file_path=path))
         if (seen := await editor.shows("HS-RELOAD", "reload_file")).get("file_path") != path:
-            raise Broken("HS-RELOAD", f"a reload of {path}", shown(seen))
+            raise Broken("HS-RELOAD", f"a reload of {path}", dumps(seen))
 
 
 @case(covers=["HS-SHOW-FAILURE"], needs=["show_refactor_failure"], over=BOTH)
@@ -76,10 +77,10 @@ async def errors_are_mapped(editor: Editor) -> None:
         line.send(message("error", message=_RAW, details=_RAW, **payload))
         seen = await editor.shows("HS-ERROR-CATEGORY", "show_error")
         if seen.get("category") != category:
-            raise Broken("HS-ERROR-CATEGORY", f"{category} for {shown(payload)}", shown(seen))
+            raise Broken("HS-ERROR-CATEGORY", f"{category} for {dumps(payload)}", dumps(seen))
         for event in (seen, *editor.scene.driver.events.items):
-            if _RAW in shown(event.get("text")):
-                raise Broken("HS-NO-RAW-ERROR", "a text of the plugin's own", shown(event))
+            if _RAW in dumps(event.get("text")):
+                raise Broken("HS-NO-RAW-ERROR", "a text of the plugin's own", dumps(event))
 
 
 @case(covers=["HS-UPGRADE-NOTICE"], needs=["show_upgrade_notice"], over=BOTH)

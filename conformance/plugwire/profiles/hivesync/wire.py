@@ -12,6 +12,7 @@ from plugwire import strict_json
 from plugwire.bindings.envelopes.line import Line
 from plugwire.engine.scene import SLACK, UNSCALED, Scene
 from plugwire.engine.verdict import Broken, Skip
+from plugwire.strict_json import dumps
 
 WEBSOCKET = ("websocket",)
 HTTP = ("http",)
@@ -36,10 +37,6 @@ def handshake(version: str = "1.0") -> Message:
     return message("handshake", protocol_version=version)
 
 
-def shown(value: Any) -> str:
-    return strict_json.dumps(value)
-
-
 def holds(body: bytes, type: str) -> bool:
     """Whether that is a message of this type, however it is spelt."""
     try:
@@ -61,7 +58,7 @@ def check_no_jwt(text: str, own: Iterable[str] = ()) -> None:
 
 
 def screen(line: Line, received: Message) -> None:
-    check_no_jwt(shown(received), line.sent)
+    check_no_jwt(dumps(received), line.sent)
 
 
 async def after_timer(

@@ -4,7 +4,6 @@ from plugwire import protocol
 from plugwire.bindings.stdio import (
     calling_cases,
     host_cases,
-    meeting,
     plugin_cases,
     serving_cases,
     shared_cases,
@@ -20,6 +19,7 @@ from plugwire.profiles.roo import (
 )
 from plugwire.profiles.roo.assistant import Assistant
 from plugwire.profiles.roo.extension import Extension
+from plugwire.versions.meetings import stdio as stdio_versions
 
 _PROTOCOL = protocol.built_in("roo")
 _HOST = (host_lifecycle, host_detecting, host_services, host_containment)
@@ -32,12 +32,12 @@ PROFILE = Profile(
         "plugin": Suite(
             Extension,
             (plugin_lifecycle, plugin_detecting, plugin_cases, serving_cases, shared_cases),
-            meeting.cases(_PROTOCOL, "plugin"),
+            stdio_versions.cases(_PROTOCOL, "plugin"),
         ),
         "host": Suite(
             Assistant,
             (*_HOST, host_cases, calling_cases, serving_cases, shared_cases),
-            meeting.cases(_PROTOCOL, "host"),
+            stdio_versions.cases(_PROTOCOL, "host"),
         ),
     },
     first_request={"action": "call", "method": "status"},

@@ -6,8 +6,8 @@ from typing import Any
 
 from plugwire.bindings.stdio.link import notification
 from plugwire.engine import system
+from plugwire.engine.fuzz_hints import Hints
 from plugwire.engine.scene import Scene
-from plugwire.fuzz.hints import Hints
 from plugwire.profiles.roo.assistant import Assistant
 from plugwire.profiles.roo.extension import Extension
 from plugwire.strict_json import dumps

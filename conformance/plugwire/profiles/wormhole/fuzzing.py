@@ -1,5 +1,5 @@
 """What the fuzzer needs to know of the profile."""
 
-from plugwire.fuzz.hints import Hints
+from plugwire.engine.fuzz_hints import Hints
 
 HINTS = Hints(ends={"editor/close"}, known={"target": "editor"}, posts=["publish"])

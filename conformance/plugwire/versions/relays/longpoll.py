@@ -7,7 +7,7 @@ from plugwire.bindings.envelopes.line import check_message
 from plugwire.bindings.longpoll.as_plugin import read_batch
 from plugwire.engine.scene import PATIENCE
 from plugwire.engine.verdict import Broken
-from plugwire.relay.port import PortRelay
+from plugwire.versions.relays.port import PortRelay
 
 
 class Relay(PortRelay):

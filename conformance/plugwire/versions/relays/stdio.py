@@ -12,8 +12,9 @@ from plugwire.engine.inbox import Inbox
 from plugwire.engine.scene import PATIENCE, Scene
 from plugwire.engine.testee import Testee
 from plugwire.engine.verdict import Broken
-from plugwire.relay.conversation import OTHER, Conversation
+from plugwire.spec import OTHER_ROLE
 from plugwire.versions import samples
+from plugwire.versions.relays.conversation import Conversation
 
 
 class Relay:
@@ -61,7 +62,7 @@ class Relay:
                     frames.feed(data)
                     while (body := frames.next()) is not None and scene.count("messages"):
                         if self._tap(sender, body):
-                            self._send(OTHER[sender], body)
+                            self._send(OTHER_ROLE[sender], body)
                     await asyncio.sleep(0)
         except BadFrame as fault:
             raise Broken("RPC-FRAMES", f"only frames from the {sender}", str(fault)) from None
@@ -71,8 +72,8 @@ class Relay:
             raise Broken(found.requirement, expected, found.received) from None
         self.talk.record(sender, "<the stream ended>")
         # A host has stated its version by now, which is all that it can say.
-        self.talk.note_refusal(f"the {sender} closed", explained=sender == "host")
-        self._sinks[OTHER[sender]].close()
+        self.talk.note_refusal(sender, "closed", explained=sender == "host")
+        self._sinks[OTHER_ROLE[sender]].close()
 
     def _tap(self, sender: str, body: bytes) -> bool:
         """False keeps it from the other side."""
@@ -100,7 +101,7 @@ class Relay:
             if isinstance(stated := pointer.get(response, f"{place}/protocolVersion"), str):
                 talk.stated["plugin"] = stated
             if "error" in response:
-                talk.note_refusal("the plugin refused the handshake", explained=True)
+                talk.note_refusal("plugin", "refused the handshake", explained=True)
         for request in list(talk.open_requests):
             if request[0] != sender and strict_json.same(request[2], response["id"]):
                 if "result" in response:

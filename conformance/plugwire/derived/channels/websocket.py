@@ -2,7 +2,7 @@
 
 from plugwire.bindings import websocket
 from plugwire.bindings.envelopes.line import read_json
-from plugwire.bindings.socket_channel import Awaiting, Dialling, SocketChannel
+from plugwire.derived.channels.sockets import Awaiting, Dialling, SocketChannel
 from plugwire.ledger import envelope
 
 

@@ -7,9 +7,8 @@ from typing import Any
 
 from plugwire.engine.transcript import Transcript
 from plugwire.protocol import Protocol
+from plugwire.spec import OTHER_ROLE
 from plugwire.versions import samples
-
-OTHER = {"host": "plugin", "plugin": "host"}
 
 
 class Conversation:
@@ -23,6 +22,7 @@ class Conversation:
         """The first request that got its answer."""
         self.refusal: str | None = None
         """How one side first ended it."""
+        self.refuser: str | None = None
         self.explained = False
         """That was the plugin's own choice, or the host said something first."""
         self.host_has_reacted = False
@@ -33,7 +33,7 @@ class Conversation:
         """The sender, name and id of each."""
 
     def record(self, sender: str, text: str) -> None:
-        self.transcript.add(f"{sender} -> {OTHER[sender]}", text)
+        self.transcript.add(f"{sender} -> {OTHER_ROLE[sender]}", text)
 
     def note_message(self, sender: str, message: Any, id: Any) -> None:
         """A valid message with a name. It may be a request, or the answer to one."""
@@ -60,9 +60,9 @@ class Conversation:
         self.open_requests.remove(request)
         self.exchanged = self.exchanged or request[1]
 
-    def note_refusal(self, how: str, *, explained: bool) -> None:
+    def note_refusal(self, role: str, how: str, *, explained: bool) -> None:
         if self.refusal is None:
-            self.refusal, self.explained = how, explained
+            self.refuser, self.refusal, self.explained = role, f"the {role} {how}", explained
 
     def note_arrival(self) -> None:
         self.returned |= self.refusal is not None

@@ -8,9 +8,9 @@ from urllib.parse import parse_qs
 
 from plugwire import protocol
 from plugwire.bindings import http, websocket
-from plugwire.bindings.socket_channel import Awaiting, Dialling, SocketChannel
 from plugwire.bindings.socketio.as_plugin import check_host_packet
 from plugwire.bindings.socketio.packets import SEPARATOR, Decoder, Kind, Packet, compose
+from plugwire.derived.channels.sockets import Awaiting, Dialling, SocketChannel
 from plugwire.derived.stock import Stock, parsed
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.scene import PATIENCE, SETTLE, Scene

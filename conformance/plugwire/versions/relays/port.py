@@ -9,7 +9,8 @@ from plugwire.bindings import http, launch, websocket
 from plugwire.bindings.websocket import BadFrame, WebSocket
 from plugwire.engine.scene import PATIENCE, SETTLE, Scene
 from plugwire.engine.verdict import Broken
-from plugwire.relay.conversation import OTHER, Conversation
+from plugwire.spec import OTHER_ROLE
+from plugwire.versions.relays.conversation import Conversation
 
 _OWN_HEADERS = {
     *("host", "connection", "keep-alive", "upgrade", "expect", "accept-encoding"),
@@ -79,7 +80,7 @@ class PortRelay(ABC):
             spoke &= self.conversation.host_has_reacted or not self.conversation.protocol.handshake
             spoke |= "host" in self.conversation.stated
             explained = spoke if sender == "host" else source.close_code is not None
-            self.conversation.note_refusal(f"the {sender} closed", explained=explained)
+            self.conversation.note_refusal(sender, "closed", explained=explained)
         if source.close_code in _UNSENDABLE_CODES:
             sink.wire.close()
         else:
@@ -99,7 +100,7 @@ class PortRelay(ABC):
         self.conversation.note_arrival()
         to_plugin = WebSocket.accept(front, request, to_host.subprotocol)
         sockets = self.sockets = {"host": to_host, "plugin": to_plugin}
-        pumps = (self._pump(role, sockets[role], sockets[OTHER[role]]) for role in sockets)
+        pumps = (self._pump(role, sockets[role], sockets[OTHER_ROLE[role]]) for role in sockets)
         await asyncio.gather(*pumps)
 
     async def _pass_on(self, front: http.Wire, back: http.Wire, request: http.Head) -> bool:

@@ -1,13 +1,10 @@
 """What a shipped profile tells the fuzzer beyond its protocol.json, in its module `fuzzing`."""
 
-import importlib
-import importlib.util
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from plugwire.engine.case import Profile
 from plugwire.engine.scene import Scene
 
 
@@ -24,11 +21,3 @@ class Hints:
     host_env: Mapping[str, str] = field(default_factory=dict)
     place_plugin: Callable[[Scene], Path] | None = None
     """Where a host on stdio is to find its plugin, with all else that it needs there."""
-
-
-def of(profile: Profile) -> Hints:
-    name = f"plugwire.profiles.{profile.protocol.name}.fuzzing"
-    if not profile.pages or importlib.util.find_spec(name) is None:
-        return Hints()
-    hints: Hints = importlib.import_module(name).HINTS
-    return hints

@@ -7,9 +7,10 @@ from plugwire.bindings import http, websocket
 from plugwire.bindings.socketio.packets import SEPARATOR, Decoder, Kind, Packet, compose
 from plugwire.engine.scene import Scene
 from plugwire.engine.verdict import Broken
-from plugwire.relay.conversation import OTHER, Conversation
-from plugwire.relay.port import PortRelay
+from plugwire.spec import OTHER_ROLE
 from plugwire.versions import samples
+from plugwire.versions.relays.conversation import Conversation
+from plugwire.versions.relays.port import PortRelay
 
 _OWN_ID = 999_999_999
 
@@ -19,7 +20,7 @@ class Relay(PortRelay):
 
     def __init__(self, host: Scene, plugin: Scene, conversation: Conversation) -> None:
         super().__init__(host, plugin, conversation)
-        self._decoders = {role: Decoder() for role in OTHER}
+        self._decoders = {role: Decoder() for role in OTHER_ROLE}
 
     def _check(self, sender: str, schema: str, packet: Packet) -> None:
         found = self.conversation.protocol.schemas.get(schema)
@@ -34,14 +35,14 @@ class Relay(PortRelay):
         elif packet.kind is Kind.CONNECT:
             conversation.connected = True
         elif packet.kind in (Kind.CONNECT_ERROR, Kind.DISCONNECT):
-            conversation.note_refusal(f"the {sender} sent {packet.kind.name}", explained=True)
+            conversation.note_refusal(sender, f"sent {packet.kind.name}", explained=True)
         elif packet.kind is Kind.EVENT and conversation.protocol.sends(sender, packet.payload[0]):
             self._check(sender, packet.payload[0], packet)
             if packet.id is not None:
                 conversation.note_message(sender, packet.payload, packet.id)
         elif packet.kind is Kind.ACK:
             for request in list(conversation.open_requests):
-                if (request[0], request[2]) == (OTHER[sender], packet.id):
+                if (request[0], request[2]) == (OTHER_ROLE[sender], packet.id):
                     self._check(sender, f"{request[1]}.reply", packet)
                     conversation.note_answer(request)
 
@@ -66,11 +67,11 @@ class Relay(PortRelay):
             self._tap_body("host", request, response.body)
 
     async def make_request(self) -> bool:
-        for sender in OTHER:
+        for sender in OTHER_ROLE:
             if self.sockets and (probe := samples.probe(self.conversation.protocol, sender)):
                 text = compose(Kind.EVENT, probe.message, id=_OWN_ID)
                 self.conversation.record(sender, f"{text}  (by the relay)")
                 self.conversation.note_message(sender, probe.message, _OWN_ID)
-                self.sockets[OTHER[sender]].send(text)
+                self.sockets[OTHER_ROLE[sender]].send(text)
                 return True
         return False

@@ -9,10 +9,10 @@ from plugwire.bindings.envelopes.as_plugin import Host
 from plugwire.bindings.envelopes.line import check_message, read_json
 from plugwire.engine.scene import PATIENCE
 from plugwire.engine.verdict import Broken
-from plugwire.relay.conversation import OTHER
-from plugwire.relay.port import PortRelay
+from plugwire.spec import OTHER_ROLE
 from plugwire.versions import samples
 from plugwire.versions.meeting import read_version
+from plugwire.versions.relays.port import PortRelay
 
 _MAJORS_TO_TRY = 12
 _MINORS_TO_TRY = 30
@@ -53,7 +53,7 @@ class Relay(PortRelay):
         if response.status != 200 and not response.body.lstrip().startswith(b"{"):
             return
         if self._is_handshake(request.body) and not self._is_handshake(response.body):
-            self.conversation.note_refusal("the host refused the handshake", explained=True)
+            self.conversation.note_refusal("host", "refused the handshake", explained=True)
         if self.conversation.refusal:
             # What answers a refused plugin's requests is the refusal again.
             self.conversation.open_requests.clear()
@@ -68,7 +68,7 @@ class Relay(PortRelay):
             self.conversation.record(sender, f"{text}  (by the relay)")
             self._read(sender, text)
             if self.sockets:
-                self.sockets[OTHER[sender]].send(text)
+                self.sockets[OTHER_ROLE[sender]].send(text)
                 return True
             with contextlib.suppress(http.NoMessage):
                 wire = await http.Wire.connect(self.host, self.address)

@@ -1,0 +1,1 @@
+"""A module for each binding, which carries the messages of any protocol."""

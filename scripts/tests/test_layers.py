@@ -1,0 +1,108 @@
+"""Imports run one way, and only a profile's own folders know its name."""
+
+import ast
+import re
+from pathlib import Path
+
+import pytest
+from plugwire import profiles
+from support import ROOT
+
+PACKAGE = ROOT / "conformance" / "plugwire"
+PROFILES = sorted({each.protocol.name for each in profiles.every()})
+BINDINGS = ["longpoll", "socketio", "stdio"]
+
+# Each may use those of the rows above it.
+C_LAYERS = [
+    ["codec/runtime", "codec/include"],
+    ["codec/compiler", "codec/cjson", "codec/fuzzing"],
+    ["protocol/common", "protocol/include"],
+    [f"protocol/{each}" for each in BINDINGS],
+    [f"protocol/{each}" for each in PROFILES],
+    ["transport"],
+    ["reference-server", "reference-client"],
+]
+PYTHON_LAYERS = [
+    ["errors", "pointer", "resources", "strict_json"],
+    ["files"],
+    ["oracle", "spec", "vectors"],
+    ["protocol"],
+    ["engine"],
+    ["adapters", "bindings", "ledger"],
+    ["versions"],
+    ["derived", "reports"],
+    ["cases", "profiles", "recording"],
+    ["codec", "known_failures"],
+    ["fuzz", "options", "parser"],
+    ["commands", "config"],
+    ["cli", "pytest_plugin"],
+    ["__init__", "__main__"],
+]
+
+
+def ranks(layers):
+    return {part: rank for rank, row in enumerate(layers) for part in row}
+
+
+def c_sources():
+    folders = ("codec", "protocol", "transport", "reference-server", "reference-client")
+    found = (path.relative_to(ROOT) for each in folders for path in (ROOT / each).rglob("*.[ch]"))
+    return [path for path in found if "tests" not in path.parts]
+
+
+def c_part(path):
+    (part,) = [each for each in ranks(C_LAYERS) if Path(each) in path.parents]
+    return part
+
+
+def c_uses():
+    sources = c_sources()
+    for path in sources:
+        for name in re.findall(r'^#include "(.*)"', (ROOT / path).read_text(), re.MULTILINE):
+            meant = {c_part(each) for each in sources if f"/{each}".endswith(f"/{name}")}
+            if c_part(path) not in meant:
+                yield from ((path, c_part(path), each) for each in meant)
+
+
+def python_imports(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            names = ((prefix + each.name).split(".") for each in node.names)
+            yield from (each[1:] for each in names if each[0] == "plugwire")
+
+
+def python_uses():
+    for path in PACKAGE.rglob("*.py"):
+        own = path.relative_to(PACKAGE).with_suffix("").parts[0]
+        yield from ((path, own, each[0]) for each in python_imports(path) if each[0] != own)
+
+
+@pytest.mark.parametrize(
+    ("layers", "uses"), [(C_LAYERS, c_uses), (PYTHON_LAYERS, python_uses)], ids=["c", "python"]
+)
+def test_imports_run_one_way(layers, uses):
+    rank, found = ranks(layers), list(uses())
+    assert len(found) > 100
+    # The folder `include` has the headers of its own row.
+    assert [
+        (str(path), used)
+        for path, own, used in found
+        if rank[used] >= rank[own] + used.endswith("/include")
+    ] == []
+
+
+def test_the_references_do_not_use_the_compiler_and_no_profile_uses_another():
+    assert [each for each in c_uses() if each[2] == "codec/compiler"] == []
+    for name in PROFILES:
+        for path in (PACKAGE / "profiles" / name).rglob("*.py"):
+            assert {each[1] for each in python_imports(path) if each[0] == "profiles"} <= {name}
+
+
+def test_the_general_parts_know_no_profile():
+    python = ("engine", "bindings", "derived", "fuzz", "recording", "reports", "versions")
+    general = {*C_LAYERS[0], *C_LAYERS[1], "protocol/common", *C_LAYERS[3], "transport"}
+    paths = [ROOT / each for each in c_sources() if c_part(each) in general]
+    paths += [path for each in python for path in (PACKAGE / each).rglob("*.py")]
+    named = re.compile(rf"(?<![a-z-])({'|'.join(PROFILES)})(?![a-z])", re.IGNORECASE)
+    assert [(path, found[0]) for path in paths if (found := named.search(path.read_text()))] == []
