@@ -5,13 +5,14 @@
  *   load_short(at, size)           fewer than 64 bytes and zeros; the 4 before their end exist
  *   either, both, differ, add      or, and, exclusive or and sum, byte by byte
  *   but_not(a, b)                  the bits of a that b lacks
+ *   least                          the smaller of each pair
  *   minus                          a difference that stops at 0
  *   equal, is_control              0xFF in each byte for which it holds
  *   is_quote_or_backslash          the same; it may also mark control characters
  *   is_unusual                     the same for quotes, backslashes, controls and non-ASCII
  *   SHIFT_RIGHT(a, bits)           only the low four bits of each byte count afterwards
  *   look_up(table, a)              by the low four bits, which must be all there is
- *   look_up_small(table, a)        0 for a byte from 16 on
+ *   look_up_ascii(table, a)        the same for any ASCII; other bytes may give 0 instead
  *   choose(marks, a, b)            a where marked, else b
  *   PRECEDING(before, a, count)    each byte's predecessor at that distance
  *   bits                           from marks to a mask with a bit for each byte
@@ -313,38 +314,47 @@ VECTOR static const char *find_member(const char *object, const char *end, plw_s
     return NULL;
 }
 
-/* `text` is the `size` bytes at `at`, and zeros behind them. `wanted` has a bit for each. */
-VECTOR_INLINE char *escape_block(char *out, block text, const char *at, size_t size,
-                                 uint64_t wanted) {
-    static const unsigned char to_letter[16] = {['\b'] = '\b' ^ 'b',
-                                                ['\t'] = '\t' ^ 't',
-                                                ['\n'] = '\n' ^ 'n',
-                                                ['\f'] = '\f' ^ 'f',
-                                                ['\r'] = '\r' ^ 'r'};
-    block spelt = differ(text, look_up_small(to_letter, text));
-    block without_letter = is_control(spelt);
-    if (PLW_RARELY(size == BLOCK ? !is_ascii(without_letter) : bits(without_letter) & wanted))
-        return plw_escape_bytes(out, (plw_str){at, size});
-    return widen(out, spelt, bits(specials(text)) & wanted) - (BLOCK - size);
+/* Writes the short escapes but for the rare \f, and leaves other control characters as they are.
+ * Returns the block with letters in place of the escaped characters. */
+VECTOR_INLINE block escape_block(char **out, block text) {
+    /* By their low four bits. The 1 keeps NUL from matching. */
+    static const unsigned char escaped[16] = {1,
+                                              ['"' & 15] = '"',
+                                              ['\b'] = '\b',
+                                              ['\t'] = '\t',
+                                              ['\n'] = '\n',
+                                              ['\\' & 15] = '\\',
+                                              ['\r'] = '\r'};
+    static const unsigned char to_letter[16] = {
+        ['\b'] = '\b' ^ 'b', ['\t'] = '\t' ^ 't', ['\n'] = '\n' ^ 'n', ['\r'] = '\r' ^ 'r'};
+    block marks = equal(look_up_ascii(escaped, text), text);
+    block spelt = differ(text, both(marks, look_up_ascii(to_letter, text)));
+    *out = widen(*out, spelt, bits(marks));
+    return spelt;
 }
 
-VECTOR PLW_NOINLINE static char *escape_blocks(char *out, plw_str text) {
-    const char *at = text.data;
-    const char *end = at + text.size;
+VECTOR PLW_NOINLINE static char *escape_blocks(char *start, plw_str text) {
     size_t left = text.size % BLOCK;
-    block rest = load_short(end - left, left);
+    const char *at = text.data;
+    const char *last = at + (text.size - left);
+    char *out = start;
+    block rest = load_short(last, left);
     block all = rest;
-    for (; end - at >= BLOCK && is_ascii(specials(load(at))); at += BLOCK, out += BLOCK) {
+    block lowest = splat(' ');
+    for (; at < last && is_ascii(specials(load(at))); at += BLOCK, out += BLOCK) {
         all = either(all, load(at));
         store(out, load(at));
     }
-    for (; end - at >= BLOCK; at += BLOCK) {
+    for (; at < last; at += BLOCK) {
+        block next = load(at);
         fetch_ahead(at);
-        all = either(all, load(at));
-        out = escape_block(out, load(at), at, BLOCK, UINT64_MAX);
+        all = either(all, next);
+        lowest = least(lowest, escape_block(&out, next));
     }
-    out = escape_block(out, rest, at, left, (UINT64_C(1) << left) - 1);
-    return is_ascii(all) || is_utf8(text) ? out : NULL;
+    uint64_t controls = bits(is_control(escape_block(&out, rest))) & ((UINT64_C(1) << left) - 1);
+    if (PLW_RARELY(controls || !is_ascii(is_control(lowest))))
+        return plw_kernels_portable.escape(start, text);
+    return is_ascii(all) || is_utf8(text) ? out - (BLOCK - left) : NULL;
 }
 
 VECTOR static char *escape(char *out, plw_str text) {

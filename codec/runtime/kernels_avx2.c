@@ -26,7 +26,6 @@ BYTEWISE(minus, _mm256_subs_epu8)
 BYTEWISE(equal, _mm256_cmpeq_epi8)
 BYTEWISE(signed_greater, _mm256_cmpgt_epi8)
 BYTEWISE(least, _mm256_min_epu8)
-BYTEWISE(capped_sum, _mm256_adds_epu8)
 BYTEWISE(not_but, _mm256_andnot_si256)
 BYTEWISE(shuffle, _mm256_shuffle_epi8)
 
@@ -84,8 +83,8 @@ VECTOR_INLINE block look_up(const unsigned char table[16], block a) {
 }
 
 /* A shuffle gives 0 for an index with the high bit. */
-VECTOR_INLINE block look_up_small(const unsigned char table[16], block a) {
-    return look_up(table, capped_sum(a, splat(0x70)));
+VECTOR_INLINE block look_up_ascii(const unsigned char table[16], block a) {
+    return look_up(table, a);
 }
 
 VECTOR_INLINE block but_not(block a, block b) {
@@ -151,17 +150,22 @@ VECTOR_INLINE char *widen_8(char *out, __m128i a, uint64_t place) {
     return out + 8 + count_bits(place);
 }
 
-VECTOR_INLINE char *widen_16(char *out, __m128i a, uint64_t marked) {
+/* Unlike a shift, this is one instruction that leaves its operand. */
+VECTOR_INLINE uint64_t rotated(uint64_t word, unsigned count) {
+    return word >> count % 64 | word << (64 - count) % 64;
+}
+
+VECTOR_INLINE char *widen_16(char *out, __m128i a, uint64_t marked, unsigned first) {
     __m128i backslashes = _mm_set1_epi8('\\');
-    out = widen_8(out, _mm_unpacklo_epi64(a, backslashes), marked << 4 & 0xFF0);
-    return widen_8(out, _mm_unpackhi_epi64(a, backslashes), marked >> 4 & 0xFF0);
+    out = widen_8(out, _mm_unpacklo_epi64(a, backslashes), rotated(marked, first + 60) & 0xFF0);
+    return widen_8(out, _mm_unpackhi_epi64(a, backslashes), rotated(marked, first + 4) & 0xFF0);
 }
 
 VECTOR_INLINE char *widen(char *out, block a, uint64_t marked) {
-    out = widen_16(out, _mm256_castsi256_si128(a.low), marked);
-    out = widen_16(out, _mm256_extracti128_si256(a.low, 1), marked >> 16);
-    out = widen_16(out, _mm256_castsi256_si128(a.high), marked >> 32);
-    return widen_16(out, _mm256_extracti128_si256(a.high, 1), marked >> 48);
+    out = widen_16(out, _mm256_castsi256_si128(a.low), marked, 0);
+    out = widen_16(out, _mm256_extracti128_si256(a.low, 1), marked, 16);
+    out = widen_16(out, _mm256_castsi256_si128(a.high), marked, 32);
+    return widen_16(out, _mm256_extracti128_si256(a.high, 1), marked, 48);
 }
 
 #include "kernel_blocks.h"

@@ -24,6 +24,7 @@ BYTEWISE(differ, veorq_u8)
 BYTEWISE(add, vaddq_u8)
 BYTEWISE(minus, vqsubq_u8)
 BYTEWISE(equal, vceqq_u8)
+BYTEWISE(least, vminq_u8)
 BYTEWISE(less, vcltq_u8)
 BYTEWISE(but_not, vbicq_u8)
 BYTEWISE(shuffle, vqtbl1q_u8)
@@ -80,8 +81,8 @@ VECTOR_INLINE block look_up(const unsigned char table[16], block x) {
     return shuffle(four_times(vld1q_u8(table)), x);
 }
 
-VECTOR_INLINE block look_up_small(const unsigned char table[16], block x) {
-    return look_up(table, x);
+VECTOR_INLINE block look_up_ascii(const unsigned char table[16], block x) {
+    return look_up(table, both(x, splat(0x0F)));
 }
 
 VECTOR_INLINE block choose(block marks, block x, block y) {

@@ -1,5 +1,7 @@
 #include "plugwire/internal/map.h"
 
+#include "bits.h"
+
 #include <stdlib.h>
 
 typedef struct plw_map_slot {
@@ -15,13 +17,15 @@ uint64_t plw_hash(plw_str bytes) {
 }
 
 static size_t home(const plw_map *map, plw_str key) {
-    uint64_t hash = plw_hash(key);
+    /* Most keys are a link or a pointer, which one multiplication spreads. */
+    uint64_t hash = key.size == sizeof hash ? plw_load_word(key.data) * UINT64_C(0x9E3779B97F4A7C15)
+                                            : plw_hash(key);
     return (size_t)(hash ^ hash >> 32) & (map->capacity - 1);
 }
 
 static slot *find(const plw_map *map, plw_str key) {
     size_t index = home(map, key);
-    while (map->slots[index].value && !plw_str_equal(map->slots[index].key, key))
+    while (map->slots[index].value && !plw_same_name(map->slots[index].key, key))
         index = (index + 1) & (map->capacity - 1);
     return &map->slots[index];
 }

@@ -8,6 +8,8 @@
 #include <string.h>
 
 #define BYTE_VALUES 256
+/* Code for more would take long to compile, so the runtime searches their table. */
+#define MOST_VALUES 256
 
 static bool is_string(const char *spelling) {
     return spelling[0] == '"';
@@ -62,7 +64,7 @@ void emit_finder(code *out, const char *name, text_list spellings) {
     text_list conditions = {0};
     text_list actions = {0};
     bool any_string = false;
-    for (size_t i = 0; i < spellings.count; i++) {
+    for (size_t i = 0; i < spellings.count && spellings.count <= MOST_VALUES; i++) {
         any_string |= is_string(spellings.items[i]);
         PUSH(conditions,
              format("plw_stands_at(reader, at, PLW_STR(%s))", c_text(spellings.items[i])));
