@@ -312,9 +312,11 @@ class Agent(StdioRig):
 
 
 class Roo(StdioRig):
-    """It starts all its extensions at once, so `peers` is how many can join."""
+    """Its extensions are all there from the start, so `peers` is how many can join."""
 
     profile = "roo"
+    _GROUP = 25
+    """Started together. No time scale lengthens the 30 s that a start may take."""
 
     def prepare(self, folder, peers):
         manifest = {
@@ -322,18 +324,24 @@ class Roo(StdioRig):
             "publisher": "tests",
             "engines": {"rooCode": "^1.0.0"},
             "command": self.listen(),
-            "activationEvents": ["onStartup"],
-            "contributes": {"errorDetectors": [{"id": "d"}]},
+            "contributes": {"errorDetectors": [{"id": "d", "targetTypes": ["generic_text"]}]},
         }
         for number in range(peers):
             home = folder / "extensions" / f"e{number}"
             home.mkdir(parents=True, exist_ok=True)
-            (home / "package.json").write_text(json.dumps({"name": home.name, **manifest}))
+            group = number // self._GROUP
+            events = [f"onLanguage:g{group}" if group else "onStartup"]
+            own = {"name": home.name, "activationEvents": events}
+            (home / "package.json").write_text(json.dumps(own | manifest))
         self.count = peers
         return ["--extensions", folder / "extensions", "--home", folder / "home", "--no-sandbox"]
 
     def start(self):
-        for _ in range(self.count):
+        for number in range(self.count):
+            if number and number % self._GROUP == 0:
+                language = f"g{number // self._GROUP}"
+                target = {"targetType": "llm_output", "content": "", "languageId": language}
+                self.host.begin("analyze", target=target)
             peer, params = self.accept()
             peer.name = params["extensionId"]
             activate = peer.receive()

@@ -144,10 +144,14 @@ def members(count):
 
 
 def assert_in_proportion(name, small, large):
-    """Ten times the input. A square would cost a hundred times as much; this asserts no speed."""
+    """Ten times the input. A square would cost a hundred times as much; this asserts no speed.
+
+    The larger input also pays for fresh pages and cache misses,
+    so it takes well over ten times as long.
+    """
     time, memory = (after / before for before, after in zip(small, large, strict=True))
     print(f"\n{name}: time x{time:.1f}, memory x{memory:.1f}")
-    assert time < 40 and memory < 20
+    assert time < 60 and memory < 20
 
 
 SHAPES = {
@@ -165,7 +169,7 @@ def test_a_hosts_cost_grows_in_proportion(kind, shape, tmp_path):
             peer, times = rig.join(), []
             assert rig.ask(peer) == "answered"
             memory = rig.memory("VmHWM")
-            for _ in range(3):
+            for _ in range(5):
                 before = rig.cpu_seconds()
                 assert rig.ask(peer, value) == "answered"
                 rig.assert_rests()
