@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -72,9 +73,11 @@ def node(schema: Path) -> Iterator[Ask]:
 
 
 def load_into_node(ask: Ask, lines: list[bytes], types: list[str]) -> Any:
-    file = WORK / "node.jsonl"
+    file = WORK / f"node.{os.getpid()}.jsonl"
     file.write_bytes(b"\n".join(lines))
-    return ask({"load": str(file), "types": types})
+    values = ask({"load": str(file), "types": types})
+    file.unlink()
+    return values
 
 
 def timer(library: Library, repeat: int, function: str, *arguments: object) -> Timer:
@@ -188,13 +191,26 @@ def any_schema(peers: Peers, schema: Path, name: str, typed: list[tuple[str, byt
     for each, library in libraries.items():
         if library.has("parse_all"):
             results = library.results("parse_all", given.array, given.count)
-            expect(each, rounded(results), rounded(values))
-            timers[each] = timer(library, repeat, "parse_all", given.array, given.count)
+            if agrees(each, results, values):
+                timers[each] = timer(library, repeat, "parse_all", given.array, given.count)
     with node(schema) as ask:
-        expect(NODE, rounded(load_into_node(ask, lines, types)), rounded(values))
-        times = race(timers | {NODE: lambda: ask({"repeat": repeat}) / repeat}, len(lines))
+        if agrees(NODE, load_into_node(ask, lines, types), values):
+            timers[NODE] = lambda: ask({"repeat": repeat}) / repeat
+        times = race(timers, len(lines))
     untargeted = {pair: dict[str, float]() for pair in DECODE_TARGETS if pair[0] == OWN}
     return ratios(name, {name: times}, untargeted, libraries)
+
+
+def agrees(name: str, results: list[Any], values: list[Any]) -> bool:
+    """A peer may be wrong about a user's values, as Ajv is about multiples of 0.01."""
+    try:
+        expect(name, rounded(results), rounded(values))
+    except Failure as why:
+        if name in (OWN, PORTABLE):
+            raise
+        note(f"{why}, so it is left out")
+        return False
+    return True
 
 
 def rounded(value: Any) -> Any:
