@@ -7,11 +7,8 @@ import sys
 from pathlib import Path
 
 import pytest
+from manual import GIT
 from support import ROOT, execute
-
-GIT = {
-    f"GIT_{role}_{part}": "tester" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")
-} | {"GIT_CONFIG_GLOBAL": os.devnull}
 
 
 def _hiding():

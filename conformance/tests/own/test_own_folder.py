@@ -1,49 +1,21 @@
 """`plugwire init`, its tutorial, and what an author writes beside protocol.json."""
 
-import os
-import re
-import sys
-from pathlib import Path
-
+import manual
 import pytest
-from support import COMPILER, PLUGWIRE, ROOT, execute, judge
+import yaml
+from support import PLUGWIRE, execute, judge
 
-PAGE = (ROOT / "docs" / "own-protocol.md").read_text()
+PAGE = manual.page("own-protocol.md")
 
 
 def test_the_tutorial_leads_to_a_job_that_passes_and_then_stops_a_break(tmp_path):
-    path = os.pathsep.join(
-        (str(COMPILER.parent), str(Path(sys.executable).parent), os.environ["PATH"])
-    )
-    who = {
-        f"GIT_{role}_{part}": "tester"
-        for role in ("AUTHOR", "COMMITTER")
-        for part in ("NAME", "EMAIL")
-    }
-    env = {"PATH": path, "GITHUB_BASE_REF": "main", "GIT_CONFIG_GLOBAL": os.devnull, **who}
-
-    def shell(command):
-        return execute("sh", "-c", f"exec 2>&1; {command}", cwd=tmp_path, env=env)
-
-    for name, text in re.findall(r"`([\w.]+)`:\n\n```\w+\n(.*?)```", PAGE, re.DOTALL):
-        (tmp_path / name).write_text(text)
-    sessions = re.findall(r"```console\n(.*?)```", PAGE, re.DOTALL)
-    steps = [step for each in sessions for step in re.findall(r"\$ (.*)\n((?:[^$].*\n)*)", each)]
-    assert len(steps) >= 8
-    for command, output in steps:
-        printed = shell(command).stdout
-        assert re.fullmatch(".*".join(map(re.escape, output.split("..."))), printed, re.DOTALL), (
-            printed
-        )
-
-    (tmp_path / "notes/cases.py").write_text(
-        re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)[-1]
-    )
-    suite, gate = re.findall(r"run: (plugwire.*)", PAGE)
-    shell("git update-ref refs/remotes/origin/main main")
-    done = shell(f"{suite} -k note-outlives && {gate}")
+    manual.follow(PAGE, tmp_path)
+    (tmp_path / "notes/cases.py").write_text(manual.blocks(PAGE, "python")[-1])
+    job = yaml.safe_load(*manual.blocks(PAGE, "yaml"))["jobs"]["protocol"]["steps"][-1]["with"]
+    gate = f"plugwirec diff --against main {job['gate']}"
+    done = manual.shell(f"plugwire test {job['test']} -k note-outlives && {gate}", tmp_path)
     assert done.returncode == 0 and "1 passed" in done.stdout, done.stdout
-    assert shell(f"{steps[-3][0]} && {gate}").returncode == 1
+    assert manual.shell(f"{manual.steps(PAGE)[-3][0]} && {gate}", tmp_path).returncode == 1
 
 
 def test_init_overwrites_nothing(tmp_path):

@@ -1,0 +1,69 @@
+"""The manual's sessions run, its other commands parse, and its links lead somewhere."""
+
+import re
+import shlex
+
+import manual
+import pytest
+from plugwire import cli
+from support import CLIENT_PROGRAM, COMPILER, ROOT, SERVER_PROGRAM, execute
+
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("spec/*.md")])
+# That page's test goes on from where the page ends.
+SESSIONS = [
+    each for each in PAGES if "```console" in each.read_text() and each.name != "own-protocol.md"
+]
+
+
+@pytest.mark.parametrize("page", SESSIONS, ids=lambda each: each.name)
+def test_a_session_prints_what_its_page_says(tmp_path, page):
+    for name in ("build", "examples", "schemas"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    manual.follow(page.read_text(), tmp_path)
+
+
+def command_lines(program):
+    """Those of every block of code, but for the synopses."""
+    for page in PAGES:
+        code = "".join(manual.blocks(page.read_text(), r"\w+")).replace("\\\n", " ")
+        for line in re.findall(rf"^(?:\$ | *run: )?(?:\S*/)?{program} ([^\[(\n]*)$", code, re.M):
+            words = shlex.split(re.split(r" [>|] ", line)[0], comments=True)
+            yield page.name, words[: words.index("--")] if "--" in words else words
+
+
+def test_every_line_for_the_runner_is_one_that_it_takes():
+    lines = [each for each in command_lines("plugwire") if each[1][0] in cli._COMMANDS]
+    assert len(lines) > 40
+    for name, words in lines:
+        try:
+            cli._parser().parse_args(words)
+        except SystemExit:
+            pytest.fail(f"{name}: {words}")
+
+
+@pytest.mark.parametrize("program", [str(COMPILER), SERVER_PROGRAM, CLIENT_PROGRAM], ids=str.lower)
+def test_every_flag_for_a_c_program_is_in_its_help(program):
+    for name, words in command_lines(program.rpartition("/")[2]):
+        known = set(re.findall(r"-[\w-]+", execute(program, words[0], "--help").stdout))
+        assert {each for each in words if re.fullmatch(r"--?[a-z][\w-]*", each)} <= known, name
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", re.sub(r"```.*?```", "", page.read_text(), flags=re.S), re.M)
+    return {re.sub(r"[^\w\- ]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    broken = []
+    for page in PAGES:
+        prose = re.sub(r"```.*?```|`[^`\n]*`", "x", page.read_text(), flags=re.S)
+        for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)(?:#([^)]*))?\)", prose):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append((page.name, path, anchor))
+    assert broken == []
+
+
+def test_the_readme_leads_to_every_page():
+    linked = "".join((ROOT / each).read_text() for each in ("README.md", "docs/verdicts.md"))
+    assert [each.name for each in ROOT.glob("docs/*.md") if f"{each.name})" not in linked] == []
