@@ -40,9 +40,8 @@ static void check_error(const outcome *result, plw_str json) {
                 "an error's pointer is a JSON Pointer in UTF-8", json);
 }
 
-/* The size follows from the text, so a campaign tries every point at which memory can run out. */
-static void check_small_arena(plw_fuzz_conversion *convert, plw_str json, const outcome *expected) {
-    size_t size = 1 + plw_hash(json) % (8 * json.size + 1024);
+static bool fits_in(size_t size, plw_fuzz_conversion *convert, plw_str json,
+                    const outcome *expected) {
     char *buffer = malloc(size);
     plw_arena small;
     PLW_REQUIRE(buffer, "the harness has memory", json);
@@ -52,6 +51,30 @@ static void check_small_arena(plw_fuzz_conversion *convert, plw_str json, const 
                 "a small arena gives the same outcome, or PLW_ERR_MEMORY", json);
     plw_arena_free(&small);
     free(buffer);
+    return cramped.status != PLW_ERR_MEMORY;
+}
+
+/* The size follows from the text, so a campaign tries every point at which memory can run out. One
+ * text in eight also gets the smallest arena that suffices, where an ignored failure would show. */
+static void check_small_arena(plw_fuzz_conversion *convert, plw_str json, const outcome *expected) {
+    uint64_t hash = plw_hash(json);
+    size_t enough = 8 * json.size + 2048;
+    fits_in(1 + (hash >> 3) % enough, convert, json, expected);
+    for (size_t too_little = 0; hash % 8 == 0 && enough - too_little > 8;) {
+        size_t middle = (too_little + enough) / 2;
+        *(fits_in(middle, convert, json, expected) ? &enough : &too_little) = middle;
+    }
+}
+
+static void check_size_limit(plw_fuzz_conversion *convert, plw_str json, plw_arena *arena,
+                             const outcome *expected) {
+    size_t usual = arena->max_size;
+    bool fits = plw_hash(json) >> 32 & 1;
+    arena->max_size = (json.size > expected->json.size ? json.size : expected->json.size) - !fits;
+    outcome limited = run(convert, json, arena);
+    arena->max_size = usual;
+    PLW_REQUIRE(fits ? is_same(&limited, expected) : limited.status == PLW_ERR_LIMIT,
+                "the size limit holds to the byte", json);
 }
 
 static void check_other_kernels(plw_fuzz_conversion *convert, plw_str json, plw_arena *arena,
@@ -75,6 +98,8 @@ plw_status plw_fuzz_convert(plw_fuzz_conversion *convert, plw_str *json, plw_are
     PLW_REQUIRE(result.status != PLW_ERR_MEMORY, "memory runs out only if it does", given);
     if (result.status != PLW_OK)
         check_error(&result, given);
+    else
+        check_size_limit(convert, given, arena, &result);
     check_other_kernels(convert, given, arena, &result);
     check_small_arena(convert, given, &result);
     plw_fuzz_release(given);
