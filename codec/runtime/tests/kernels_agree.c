@@ -168,6 +168,18 @@ static const char *writing_agrees(const plw_kernels *kernels, plw_str text) {
     return same ? NULL : differs("escape", text);
 }
 
+static const char *each_byte_agrees(const plw_kernels *kernels) {
+    const char *fault = NULL;
+    for (int byte = 0; byte < 256 && !fault; byte++) {
+        const char escaped[] = {'\\', 'n', '\\', (char)byte, 'a', '"'};
+        const char plain[] = {'\\', 'n', (char)byte, 'a', '"'};
+        fault = reading_agrees(kernels, exposed(escaped, sizeof escaped));
+        fault = fault ? fault : reading_agrees(kernels, exposed(plain, sizeof plain));
+        fault = fault ? fault : writing_agrees(kernels, exposed(plain, sizeof plain));
+    }
+    return fault;
+}
+
 const char *strings_agree(const plw_kernels *kernels, int rounds) {
     static const char *const spelt[] = {"\\n",      "\\t",
                                         "\\\\",     "\\\\",
@@ -188,7 +200,7 @@ const char *strings_agree(const plw_kernels *kernels, int rounds) {
                                         " ",    "\x7F", "\xE4\xB8\xAD", "\xF0\x9F\x94\x8C",
                                         "",     "\x0B", "\x0F",         "\x10",
                                         "\x1A", "\x1F", "\xE4\xB8"};
-    const char *fault = NULL;
+    const char *fault = each_byte_agrees(kernels);
     for (int i = 0; i < rounds && !fault; i++) {
         plw_str text = random_text(spelt, COUNT(spelt), 8);
         if (text.size && random_below(8))
