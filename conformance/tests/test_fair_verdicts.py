@@ -146,3 +146,13 @@ def test_a_finding_from_a_stall_of_the_runner_is_tried_again(tmp_path):
         workspace ="""
     verdict = judge(tmp_path, "-k", "ack-id-zero", *raw_plugin(tmp_path, "workspace =", stall))
     assert verdict.code == 0 and verdict.report["cases"][0]["doubted"], verdict.output
+
+
+@pytest.mark.full
+def test_a_runner_that_is_always_starved_gives_no_verdict(tmp_path):
+    stall = """runner = os.getppid()
+        os.system(f"kill -STOP {runner}; sleep 3.5; kill -CONT {runner}")
+        raise ConnectionError
+        workspace ="""
+    verdict = judge(tmp_path, "-k", "ack-id-zero", *raw_plugin(tmp_path, "workspace =", stall))
+    assert verdict.code == 3 and "the runner itself was stalled" in verdict.output, verdict.output

@@ -12,11 +12,12 @@ from plugwire.engine.case import Case, Profile
 from plugwire.engine.scene import Scene
 from plugwire.engine.settings import Settings
 from plugwire.engine.stage import Stage
-from plugwire.engine.stalls import Stalls
+from plugwire.engine.stalls import LONG_STALL, Stalls
 from plugwire.engine.verdict import Broken, NoVerdict, Outcome, Result, SetUpFault, Skip
 
 INTERRUPTED = "the run was interrupted"
 
+_STARVED = f"the runner itself was stalled for over {LONG_STALL:g} s; try fewer --jobs"
 _LONGEST_CASE = 600
 _ROUNDS = 4
 _BEYOND_DOUBT = {"RUN-ALIVE", "RUN-NO-FLOOD", "JSON-WELL-FORMED", "MSG-VALID"}
@@ -121,9 +122,14 @@ async def run_cases(
         is_skip = result.outcome is Outcome.SKIPPED and not lacks_driver
         is_doubtful = is_skip or (broken and not broken & _BEYOND_DOUBT)
         earlier = doubted.setdefault(result.case.id, [])
-        if rounds_left and is_doubtful and stalls.any_since(time.monotonic() - result.seconds):
+        began = time.monotonic() - result.seconds
+        if rounds_left and is_doubtful and stalls.any_since(began):
             earlier.append(result.message)
         else:
+            if is_doubtful and broken and stalls.any_long_since(began):
+                earlier.append(result.message)
+                result.outcome, result.reason, result.findings = Outcome.ERROR, _STARVED, []
+                result.completed = False
             result.doubted = earlier
             results[result.case.id] = result
             on_result(result)
