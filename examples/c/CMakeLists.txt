@@ -3,3 +3,4 @@
 plugwire_generate(note_codec notes-codec/note.json note)
 add_library(c_examples OBJECT notes-codec/shout.c own-loop/detector.c)
 target_link_libraries(c_examples PRIVATE note_codec Plugwire::protocol)
+target_compile_definitions(c_examples PRIVATE _DEFAULT_SOURCE)

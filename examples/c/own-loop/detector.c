@@ -1,8 +1,6 @@
 /* The state machine of roo's plugin, in a loop of poll() on the standard streams.
  *
  *   plugwire test roo -- ./detector */
-#define _POSIX_C_SOURCE 200809L
-
 #include <plugwire/roo.h>
 
 #include <limits.h>
