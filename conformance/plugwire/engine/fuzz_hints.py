@@ -12,6 +12,10 @@ from plugwire.engine.scene import Scene
 class Hints:
     samples: Callable[[Scene], Mapping[str, Any]] = lambda _: {}
     """Those that a testee accepts: its greeting, and a harmless request as the probe."""
+    opener: str = ""
+    """A message that is due on each connection, though it is no handshake. It needs a sample."""
+    lax: Mapping[str, str] = field(default_factory=dict)
+    """The messages that only SHOULD be valid, each with that requirement."""
     ends: Collection[str] = ()
     """Names, or other strings in a message, after which a testee may leave or fall silent."""
     known: Mapping[str, str] = field(default_factory=dict)

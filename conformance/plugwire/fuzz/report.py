@@ -53,7 +53,8 @@ def lines(
         said.append(f"no verdict on {_count(times, 'sequence')}: {one_line(reason)}")
     if tally.given_left and not tally.fault:
         left = _count(tally.given_left, "round")
-        said.append(f"not reached: {left} of the vectors or the corpus; give more --seconds")
+        advice = "give more --seconds or --rounds"
+        said.append(f"not reached: {left} of the vectors or the corpus; {advice}")
     verdict = {Exit.FINE: "nothing found", Exit.FINDINGS: "a fault was found"}.get(
         exit_code(tally), f"no verdict: {one_line(tally.problem or 'too little was judged')}"
     )

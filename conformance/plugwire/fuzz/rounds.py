@@ -132,6 +132,7 @@ class WireRounds(Rounds):
         self._sendable = [each for each in sendable if each in self.vectors]
         self._answers = [each for each in answers if each in self.vectors]
         self._has_greeting = stock.greeting is not None
+        self._opener = hints.opener if hints.opener in self._sendable else None
         # After one of these little more can be judged, so most rounds do without.
         self._final = {
             name
@@ -192,6 +193,10 @@ class WireRounds(Rounds):
             mix = chance.sample(mix, chance.randint(2, len(mix)))
         greetings = [each for each in mix if each[1].removesuffix(".reply") in self._final]
         steps = [Step(UNGREETED)] * is_ungreeted
+        if self._opener:
+            steps += [
+                Step(SEND, self.text(self._opener, chance, 0), hurries=True) for _ in range(3)
+            ]
         while len(steps) < (self._STEPS // 5 if is_ungreeted else self._STEPS):
             if not mix or chance.random() < oddness:
                 step = self._oddity(chance, damage)

@@ -41,6 +41,7 @@ class Talk(Conversation):
         self.owed: list[Message] = []
         """Valid requests whose answers are due."""
         self._has_sent_junk = False
+        self._owes_opener = False
         self._dead_port = scene.reserve_port()
         self._probe = self.stock.probe(self.channel.own_role, self.version)
 
@@ -48,6 +49,7 @@ class Talk(Conversation):
         super()._forget(greeting)
         self.may_disagree, self.may_leave = not self.greets, False
         self.owed, self._has_sent_junk = [], False
+        self._owes_opener = self.protocol.sends(self.channel.own_role, self.hints.opener)
 
     def _greet(self) -> None:
         if self.greets:
@@ -58,6 +60,12 @@ class Talk(Conversation):
             await super()._open()
         self._probe = super().probe()
 
+    def send_opener(self) -> None:
+        """Once, and as late as can be, since a testee may heed only the first that it gets."""
+        if self._owes_opener:
+            self._owes_opener = False
+            self.send(self.stock.sample(self.hints.opener))
+
     def probe(self) -> Any:
         return self._probe
 
@@ -67,8 +75,12 @@ class Talk(Conversation):
         try:
             super()._take(message)
         except Broken as broken:
+            finding = broken.finding
+            rule = self.hints.lax.get(message.name or "")
+            if rule and self.protocol.sends(message.sender, message.name):
+                self.scene.report(rule, finding.expected, finding.received)
             # A lenient parser may have found a request in what we took for junk.
-            if not (self._has_sent_junk and broken.finding.requirement == "MSG-ANSWERS"):
+            elif not (self._has_sent_junk and finding.requirement == "MSG-ANSWERS"):
                 raise
         texts.listen(message.value, self.heard)
 
@@ -112,6 +124,8 @@ class Talk(Conversation):
         text = self._prepared(text, echoes)
         value = parsed(text)
         name = self.protocol.name_of(value) or ""
+        if name != self.hints.opener:
+            self.send_opener()
         is_sound = (
             self.protocol.sends(self.channel.own_role, name)
             and texts.is_plain(text, value)

@@ -101,6 +101,7 @@ class _Life:
             return False
         owed, talk.owed = [] if talk.may_disagree else talk.owed, []
         if not talk.may_disagree and not self._is_over and talk.probe() is not None:
+            talk.send_opener()
             owed.append(talk.send(talk.probe()))
         for request in owed:
             if not await self._comes(talk.is_answered(request)) and not self._is_over:

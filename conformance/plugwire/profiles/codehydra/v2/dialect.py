@@ -5,6 +5,7 @@ from typing import Any
 
 from plugwire.profiles.codehydra.dialect import DIALECT as FIRST
 from plugwire.profiles.codehydra.dialect import workspace_path
+from plugwire.strict_json import same
 
 LIFECYCLE = "api:workspace:agentLifecycle"
 LOG = "api:log"
@@ -16,6 +17,15 @@ NEW_WORKSPACE = {
     "agentType": "opencode",
     "resetWorkspace": True,
 }
+
+
+def holds(given: Any, wanted: Any) -> bool:
+    """Whether they are the same, but for further members in the objects of `given`."""
+    if isinstance(wanted, dict) and isinstance(given, dict):
+        return all(name in given and holds(given[name], value) for name, value in wanted.items())
+    if isinstance(wanted, list) and isinstance(given, list):
+        return len(given) == len(wanted) and all(map(holds, given, wanted))
+    return same(given, wanted)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A host under test. If it has a driver, the runner also plays the application behind it."""
 
+import itertools
 from typing import Any
 
 from plugwire.bindings.socketio.as_host import is_ack
@@ -9,8 +10,17 @@ from plugwire.bindings.socketio.packets import Kind, Packet, compose
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.scene import PATIENCE, SLACK, Scene
 from plugwire.engine.verdict import Broken, Skip
+from plugwire.profiles.codehydra.dialect import workspace_path
 from plugwire.profiles.codehydra.host import UNREACHED_MS, WORKSPACE, Call, CommandHost
-from plugwire.profiles.codehydra.v2.dialect import CALLS, GET_METADATA, REQUESTS, Sample
+from plugwire.profiles.codehydra.v2.dialect import (
+    CALLS,
+    DELETE,
+    GET_METADATA,
+    REQUESTS,
+    SHUTDOWN,
+    Sample,
+    holds,
+)
 from plugwire.strict_json import dumps
 
 Line = dict[str, Any]
@@ -29,6 +39,8 @@ class ServingHost(CommandHost):
         """The `api_call` events."""
         self._acks = {each.name: each.result for each in REQUESTS}
         """For the requests that the host sends by itself."""
+        self._asked: list[Sample] = []
+        self._doomed = (workspace_path(f"doomed-{number}") for number in itertools.count(1))
         self._next_id = 0
 
     async def launch(self) -> None:
@@ -51,8 +63,17 @@ class ServingHost(CommandHost):
         name = event.payload[0]
         if not any(name == each.name for each in REQUESTS):
             super().on_event(link, event)
-        elif event.id is not None and name in self._acks:
+        elif event.id is not None and not any(
+            holds(event.payload, each.event) for each in self._asked
+        ):
             link.send(compose(Kind.ACK, [self._acks[name]], id=event.id, namespace=event.namespace))
+
+    async def join_doomed(self) -> tuple[HostLink, str]:
+        """A workspace for one `delete` or `shutdown`, after which a host may dismiss its plugin."""
+        path = next(self._doomed)
+        link = await self.join_as(path)
+        await link.settled()
+        return link, path
 
     # The host's requests
 
@@ -60,7 +81,7 @@ class ServingHost(CommandHost):
         self, sample: Sample, path: str = WORKSPACE, timeout_ms: int | None = UNREACHED_MS
     ) -> int:
         """`timeout_ms=None` leaves the time-out to the host."""
-        self._acks.pop(sample.name, None)
+        self._asked.append(sample)
         members = {"request": sample.request, "timeout_ms": timeout_ms}
         given = {name: value for name, value in members.items() if value is not None}
         return self.scene.driver.begin("send_request", workspace=path, name=sample.name, **given)
@@ -68,14 +89,24 @@ class ServingHost(CommandHost):
     async def request_of(
         self, link: HostLink, sample: Sample, timeout_ms: int | None = UNREACHED_MS
     ) -> Call:
+        """Others of that name may come before it, since a host may send some of its own accord."""
+        link, path = await self.join_doomed() if sample is SHUTDOWN else (link, WORKSPACE)
         await link.settled()
-        action = self.send_request(sample, timeout_ms=timeout_ms)
-        event = await link.expect(
-            "CH-REQUEST", dumps(sample.event), lambda each: is_event(each, sample.name)
+        action = self.send_request(sample, path, timeout_ms)
+        event = await link.packets.take(
+            PATIENCE, lambda each: is_event(each, sample.name) and holds(each.payload, sample.event)
         )
+        if event is None:
+            others = [str(each) for each in link.packets.items if is_event(each, sample.name)]
+            received = others[-1] if others else link.packets.silence(PATIENCE)
+            raise Broken("CH-REQUEST", dumps(sample.event), received)
         return Call(action, link, event)
 
     # The plugin's calls
+
+    async def link_for(self, name: str, usual: HostLink) -> HostLink:
+        """Where to make a call that the host may carry out."""
+        return (await self.join_doomed())[0] if name == DELETE.name else usual
 
     def emit(self, link: HostLink, event: Any) -> int:
         id, self._next_id = self._next_id, self._next_id + 1

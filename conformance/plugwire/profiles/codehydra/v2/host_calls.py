@@ -1,5 +1,7 @@
 """How a host serves its plugins' calls."""
 
+import asyncio
+import json
 import os
 from typing import Any
 
@@ -34,12 +36,18 @@ _WITH_ARGUMENT = [each for each in CALLS if each.request is not None]
 async def every_valid_call_is_acked(host: ServingHost) -> None:
     """Each valid vector of each call gets one valid ack, be it a success or a failure."""
     by_call = [host.scene.vectors(each.name, valid=True) for each in CALLS]
-    link = await host.start_acking()
+    usual = await host.start_acking()
+    used: set[HostLink] = set()
     for vectors in by_call:
-        for id, vector in [(host.emit(link, each.text), each) for each in vectors]:
+        links = [await host.link_for(each.type, usual) for each in vectors]
+        ids = [host.emit(link, each.text) for link, each in zip(links, vectors, strict=True)]
+        for link, id, vector in zip(links, ids, vectors, strict=True):
             await host.ack(link, id, vector.type, "CH-SERVE", vector.text)
-    if extra := await link.packets.take(SETTLE, lambda each: each.kind is Kind.ACK):
-        raise Broken("CH-SERVE", "one ack for each call", f"also {extra}")
+        used.update(links)
+    await asyncio.sleep(SETTLE)
+    for link in used:
+        if extra := await link.packets.take(0, lambda each: each.kind is Kind.ACK):
+            raise Broken("CH-SERVE", "one ack for each call", f"also {extra}")
 
 
 async def _expect_report(host: ServingHost, event: list[Any]) -> Line:
@@ -66,9 +74,10 @@ async def calls_reach_the_application(host: ServingHost) -> None:
     for sample in RELAYED_CALLS:
         for result in (sample.result, failure("the disk is on fire")):
             host.results[sample.name] = result
-            id = host.emit(link, sample.event)
+            caller = await host.link_for(sample.name, link)
+            id = host.emit(caller, sample.event)
             await _expect_report(host, sample.event)
-            await _expect_ack(host, link, id, sample.name, result)
+            await _expect_ack(host, caller, id, sample.name, result)
     line = {"level": "warn", "message": "é", "context": {"count": 1}}
     for note in ([LIFECYCLE, {"event": "open"}], [LOG, line]):
         link.send(compose(Kind.EVENT, note))
@@ -101,19 +110,30 @@ async def _refused(host: ServingHost, link: HostLink, name: str, text: str) -> s
     return str(result["error"])
 
 
+async def _entries_named(host: ServingHost, link: HostLink, calls: list[str], rule: str) -> Line:
+    """The metadata under the keys of those calls. The host's own entries may change at any time."""
+    requests = [json.loads(text)[1] for text in calls]
+    keys = [each["key"] for each in requests if isinstance(each, dict) and "key" in each]
+    names = {key if isinstance(key, str) else json.dumps(key) for key in keys}
+    result = await host.ask(link, GET_METADATA.event, rule)
+    if not result["success"]:
+        raise Broken(rule, "the metadata can still be read", dumps(result))
+    return {key: value for key, value in result["data"].items() if key in names}
+
+
 @case(covers=["CH-REFUSE"])
 async def invalid_call_gets_a_failure(host: ServingHost) -> None:
     """Each invalid vector of each call's argument is acked with a failure, and has no effect."""
     texts = {each.name: wrong_arguments(host.scene, each.name) for each in _WITH_ARGUMENT}
     await host.launch()
     link = await host.join_served(WORKSPACE)
-    before = await host.ask(link, GET_METADATA.event)
+    before = await _entries_named(host, link, texts[SET_METADATA.name], "CH-METADATA")
     for name, each in texts.items():
         for text in each:
             await _refused(host, link, name, text)
-    after = await host.ask(link, GET_METADATA.event, "CH-REFUSE")
+    after = await _entries_named(host, link, texts[SET_METADATA.name], "CH-REFUSE")
     if not same(before, after):
-        raise Broken("CH-REFUSE", f"the metadata stays {dumps(before)}", dumps(after))
+        raise Broken("CH-REFUSE", f"the entries that they name stay {dumps(before)}", dumps(after))
     if call := await host.reported.take(SETTLE, lambda each: each.get("name") in texts):
         raise Broken("CH-REFUSE", "no invalid call reaches the application", dumps(call))
 
@@ -142,7 +162,7 @@ async def missing_argument_is_acked(host: ServingHost) -> None:
     """Each call lacks its argument, so that a library passes the ack in its place."""
     link = await host.start_acking()
     for sample in _WITH_ARGUMENT:
-        result = await host.ask(link, [sample.name], "CH-ARITY")
+        result = await host.ask(await host.link_for(sample.name, link), [sample.name], "CH-ARITY")
         if result["success"] and sample not in (GET_STATUS, DELETE):
             raise Broken("CH-ARITY", f"a failure ack for {dumps([sample.name])}", dumps(result))
 
@@ -152,7 +172,7 @@ async def extra_argument_is_acked(host: ServingHost) -> None:
     """Each call has one argument too many, which stands where a library would pass the ack."""
     link = await host.start_acking()
     for sample in CALLS:
-        await host.ask(link, [*sample.event, {}], "CH-ARITY")
+        await host.ask(await host.link_for(sample.name, link), [*sample.event, {}], "CH-ARITY")
 
 
 @case(covers=["CH-STRAY-CALL"])
@@ -162,6 +182,8 @@ async def call_without_an_ack_id_is_harmless(host: ServingHost) -> None:
     link = await host.start_acking()
     events: list[Any] = [GET_METADATA.event, GET_STATUS.event, [LOG], [LIFECYCLE], *notes]
     events += [[each.name, *wrong] for each in _WITH_ARGUMENT for wrong in ([], [7])]
+    events.remove([DELETE.name])
+    (await host.link_for(DELETE.name, link)).send(compose(Kind.EVENT, [DELETE.name]))
     link.send(*(compose(Kind.EVENT, each) for each in events))
     await link.stays("CH-STRAY-CALL")
     await host.ask(link, GET_METADATA.event, "CH-STRAY-CALL")

@@ -89,10 +89,12 @@ async def requests_are_matched_by_id(host: ServingHost) -> None:
 
 @case(covers=["CH-STRAY-ACK"], needs=_SENDING)
 async def empty_ack_of_a_request_is_harmless(host: ServingHost) -> None:
-    """Each `ui:` request is acked without any argument. The host and the connection go on."""
+    """Each request is acked without any argument, and with null. The host goes on."""
     link = await _start(host)
-    calls = [await host.request_of(link, sample) for sample in UI_REQUESTS]
-    link.send(*(compose(Kind.ACK, [], id=call.event.id) for call in calls))
+    for sample in REQUESTS:
+        for payload in ([], [None]):
+            call = await host.request_of(link, sample)
+            call.link.send(compose(Kind.ACK, payload, id=call.event.id))
     await link.stays("CH-STRAY-ACK")
     call = await host.request_of(link, INPUT_BOX)
     call.ack(INPUT_BOX.result)
@@ -101,14 +103,17 @@ async def empty_ack_of_a_request_is_harmless(host: ServingHost) -> None:
 
 @case(covers=["CH-REQUEST-BAD-ACK"], needs=_SENDING)
 async def invalid_ack_of_a_request_is_a_failure(host: ServingHost) -> None:
-    """Each prompt is acked with nothing, without `data`, and with an answer that is a number."""
+    """Each `ui:` request gets an empty ack, and each prompt one without `data` or with a number."""
     link = await _start(host)
     ordinary = await host.request_of(link, INPUT_BOX)
     ordinary.ack(INPUT_BOX.result)
     await host.expect_result(ordinary.action, "CH-REQUEST-OUTCOME", INPUT_BOX.result)
     actions = {}
-    for sample in (NOTIFICATION, QUICK_PICK, INPUT_BOX):
-        for payload in ([], [{"success": True}], [success(dict.fromkeys(sample.data, 7))]):
+    for sample in UI_REQUESTS:
+        payloads: list[list[Any]] = [[]]
+        if sample.data:
+            payloads += [[{"success": True}], [success(dict.fromkeys(sample.data, 7))]]
+        for payload in payloads:
             call = await host.request_of(link, sample, timeout_ms=1000)
             link.send(compose(Kind.ACK, payload, id=call.event.id))
             actions[call.action] = f"a failure for the ack {dumps(payload)} of `{sample.name}`"

@@ -26,9 +26,12 @@ class CallingPlugin(Plugin):
 
     async def admit(self, rule: str = "SIO-REQUEST", seconds: float = PATIENCE) -> PluginLink:
         link = await super().admit(rule, seconds)
-        link.send(compose(Kind.EVENT, ["config", self.config]))
+        self.configure(link)
         self.scene.spawn(self._serve_calls(link))
         return link
+
+    def configure(self, link: PluginLink) -> None:
+        link.send(compose(Kind.EVENT, ["config", self.config]))
 
     def _is_call(self, packet: Packet) -> bool:
         is_event = packet.kind is Kind.EVENT and packet.namespace == "/"

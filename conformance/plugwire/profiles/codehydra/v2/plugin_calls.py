@@ -1,5 +1,6 @@
 """How a plugin calls its host for the extensions that use its exported functions."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,12 +18,18 @@ from plugwire.profiles.codehydra.v2.dialect import (
     EXECUTE,
     GET_STATUS,
     LOG,
+    SET_METADATA,
     Sample,
 )
 from plugwire.profiles.codehydra.v2.plugin import CallingPlugin, Line
 from plugwire.strict_json import dumps, same
 
 _API = ["call_api"]
+_SPARSE_CALLS = (
+    replace(SET_METADATA, request=SET_METADATA.request | {"value": None}),
+    replace(SET_METADATA, request=SET_METADATA.request | {"value": ""}),
+    replace(CREATE, request={"name": "plugwire-bare", "base": "main"}),
+)
 
 
 def _function(sample: Sample) -> str:
@@ -32,8 +39,8 @@ def _function(sample: Sample) -> str:
 def _arguments(sample: Sample) -> list[Any]:
     """Those that make the sample's request."""
     request = dict(sample.request or {})
-    if sample is CREATE:
-        return [request.pop("name"), request.pop("base"), request]
+    if sample.name == CREATE.name:
+        return [request.pop("name"), request.pop("base"), *([request] if request else [])]
     return [request] if sample in (GET_STATUS, DELETE) else list(request.values())
 
 
@@ -57,8 +64,13 @@ def _lacks(*functions: str) -> Skip:
     return Skip(f"needs a plugin that exports {' or '.join(functions)}")
 
 
-async def _expect_event(plugin: CallingPlugin, event: list[Any]) -> Packet:
-    return await plugin.expect_call("CH-API", event, partial(same, event))
+async def _expect_command(plugin: CallingPlugin, command: str) -> Packet:
+    """One without arguments, for which `args` is absent or empty."""
+    spellings: list[Line] = [{}, {"args": []}]
+    events = [[EXECUTE.name, {"command": command, **args}] for args in spellings]
+    return await plugin.expect_call(
+        "CH-API", events[0], lambda sent: any(same(each, sent) for each in events)
+    )
 
 
 def _expect_data(result: Line, data: Any, function: str) -> None:
@@ -70,20 +82,20 @@ async def _execute(plugin: CallingPlugin, command: str = "other.sample") -> Any:
     result = await _invoke(plugin, _function(EXECUTE), command)
     if result is None:
         raise _lacks(_function(EXECUTE))
-    await _expect_event(plugin, [EXECUTE.name, {"command": command}])
+    await _expect_command(plugin, command)
     return result
 
 
 @case(covers=["CH-API", "CH-CALL", "CH-API-RESULT"], needs=_API)
 async def exported_functions_make_their_calls(plugin: CallingPlugin) -> None:
-    """Each function that the plugin exports is called with all its arguments."""
+    """Each function that the plugin exports gets all its arguments, and then the least it takes."""
     await plugin.start_working()
     exports_any = False
-    for sample in CALLS:
+    for sample in (*CALLS, *_SPARSE_CALLS):
         result = await _invoke(plugin, _function(sample), *_arguments(sample))
         if result is not None:
             exports_any = True
-            await _expect_event(plugin, sample.event)
+            await plugin.expect_call("CH-API", sample.event, partial(same, sample.event))
             _expect_data(result, sample.data, _function(sample))
     if not exports_any:
         raise _lacks("a function in codehydra.workspace")
@@ -91,14 +103,17 @@ async def exported_functions_make_their_calls(plugin: CallingPlugin) -> None:
 
 @case(covers=["CH-CALL"], needs=_API)
 async def absent_options_keep_their_place(plugin: CallingPlugin) -> None:
-    """`getStatus` and `delete` are called without options. Their events still have an argument."""
+    """`getStatus` and `delete` get no options, and then `{}`. Each event still has an argument."""
     await plugin.start_working()
     exports_any = False
+    spellings: list[list[Line]] = [[], [{}]]
     for sample in (GET_STATUS, DELETE):
-        result = await _invoke(plugin, _function(sample))
-        if result is not None:
-            exports_any = True
-            await plugin.expect_call("CH-API", [sample.name, None], lambda _: True)
+        for args in spellings:
+            result = await _invoke(plugin, _function(sample), *args)
+            if result is not None:
+                exports_any = True
+                await plugin.expect_call("CH-API", [sample.name, None], lambda _: True)
+                _expect_data(result, sample.data, _function(sample))
     if not exports_any:
         raise _lacks(_function(GET_STATUS), _function(DELETE))
 
@@ -120,7 +135,7 @@ async def results_reach_the_calling_extension(plugin: CallingPlugin) -> None:
 async def _leave_open(plugin: CallingPlugin, command: str) -> tuple[int, Packet]:
     plugin.acks[EXECUTE.name] = None
     action = _begin(plugin, _function(EXECUTE), command)
-    return action, await _expect_event(plugin, [EXECUTE.name, {"command": command}])
+    return action, await _expect_command(plugin, command)
 
 
 @case(covers=["CH-API-RESULT"], needs=_API)

@@ -18,21 +18,13 @@ from plugwire.profiles.codehydra.v2.dialect import (
     STATUS_UPDATE,
     UI_REQUESTS,
     Sample,
+    holds,
 )
 from plugwire.profiles.codehydra.v2.plugin import CallingPlugin, Line
-from plugwire.strict_json import dumps, same
+from plugwire.strict_json import dumps
 
 _PROMPTS = ["prompt", "answer_prompt"]
 _PLAIN_MESSAGE = replace(NOTIFICATION, request={"severity": "info", "message": "plugwire says"})
-
-
-def _has(given: Any, wanted: Any) -> bool:
-    """Whether they are the same, but for further members in the objects of `given`."""
-    if isinstance(wanted, dict) and isinstance(given, dict):
-        return all(name in given and _has(given[name], value) for name, value in wanted.items())
-    if isinstance(wanted, list) and isinstance(given, list):
-        return len(given) == len(wanted) and all(map(_has, given, wanted))
-    return same(given, wanted)
 
 
 async def _start_holding(plugin: CallingPlugin) -> PluginLink:
@@ -44,7 +36,7 @@ async def _start_holding(plugin: CallingPlugin) -> PluginLink:
 
 async def _expect_prompt(plugin: CallingPlugin, rule: str, shown: Line) -> Any:
     """Returns its number. The plugin may show others of its own accord."""
-    prompt = await plugin.editor_event("prompt", PATIENCE, lambda each: _has(each, shown))
+    prompt = await plugin.editor_event("prompt", PATIENCE, lambda each: holds(each, shown))
     if prompt is None:
         others = [each for each in plugin.scene.driver.events.items if each["event"] == "prompt"]
         raise Broken(rule, f"a prompt with {dumps(shown)}", dumps(others[-1]) if others else "none")
@@ -53,7 +45,7 @@ async def _expect_prompt(plugin: CallingPlugin, rule: str, shown: Line) -> Any:
 
 async def _expect_data(link: PluginLink, id: int, rule: str, data: Line) -> None:
     ack = await link.ack(id, rule, PATIENCE)
-    if not (ack.payload[0]["success"] and _has(ack.payload[0]["data"], data)):
+    if not (ack.payload[0]["success"] and holds(ack.payload[0]["data"], data)):
         raise Broken(rule, f"a success with /0/data = {dumps(data)}", str(ack))
 
 
@@ -174,10 +166,10 @@ class _StatusBar:
             {name: value for name, value in each.items() if name != "id"} for each in requests
         ]
         while line := await self._plugin.editor_event(
-            "status_bar", 0 if _has(self._shown(), wanted) else PATIENCE
+            "status_bar", 0 if holds(self._shown(), wanted) else PATIENCE
         ):
             self._items[str(line.get("item"))] = line
-        if not _has(self._shown(), wanted):
+        if not holds(self._shown(), wanted):
             raise Broken(self._rule, f"the items {dumps(wanted)}", dumps(self._shown()))
 
 

@@ -7,7 +7,7 @@ from plugwire.bindings.socketio.as_host import PluginLink
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken, Skip
-from plugwire.profiles.codehydra.v2.dialect import LIFECYCLE, NEW_WORKSPACE, SHUTDOWN
+from plugwire.profiles.codehydra.v2.dialect import LIFECYCLE, NEW_WORKSPACE, NO_AGENT, SHUTDOWN
 from plugwire.profiles.codehydra.v2.plugin import CallingPlugin, Line
 from plugwire.strict_json import dumps
 
@@ -41,7 +41,7 @@ async def _next_reset(plugin: CallingPlugin, seconds: float) -> str | None:
 
 def _is_agents(terminal: Line) -> bool:
     env = terminal.get("env")
-    return isinstance(env, dict) and "PLUGWIRE_AGENT" in env
+    return bool(terminal.get("open")) and isinstance(env, dict) and "PLUGWIRE_AGENT" in env
 
 
 async def _agent_terminal(plugin: CallingPlugin) -> Line:
@@ -69,16 +69,28 @@ async def reopened_workspace_keeps_its_layout(plugin: CallingPlugin) -> None:
 
 @case(covers=["CH-REQUEST-CHECK"], needs=["command"], fresh=True)
 async def invalid_config_resets_nothing(plugin: CallingPlugin) -> None:
-    """The first `config` has the string "false" for `resetWorkspace`."""
-    await _start_with(plugin, resetWorkspace="false")
+    """The first `config` has the string "false" for `resetWorkspace`. A valid one follows."""
+    invalid = plugin.config = NEW_WORKSPACE | {"resetWorkspace": "false"}
+    link = await plugin.start()
+    # A plugin may hold its commands until it has a config that it can use.
+    plugin.config = NO_AGENT
+    plugin.configure(link)
+    await link.still_answers()
     if run := await _next_reset(plugin, 2 * SETTLE):
-        expected = f"the invalid config {dumps(plugin.config)} is ignored"
+        expected = f"the invalid config {dumps(invalid)} is ignored"
         raise Broken("CH-REQUEST-CHECK", expected, f"{run} is run")
 
 
 async def _reconnect(plugin: CallingPlugin, link: PluginLink) -> None:
     link.socket.wire.cut()
     await plugin.comes_back("CH-RECONNECT")
+
+
+async def _configure_twice_more(plugin: CallingPlugin, link: PluginLink) -> None:
+    """On this connection, and on the next."""
+    plugin.configure(link)
+    await link.still_answers()
+    await _reconnect(plugin, link)
 
 
 @case(covers=["CH-CONFIG-ONCE"], needs=["command"], waits=2, fresh=True)
@@ -97,14 +109,39 @@ async def reconnection_repeats_no_reset(plugin: CallingPlugin) -> None:
             raise Broken("CH-CONFIG-ONCE", "no second reset", f"{run} is run again")
 
 
-@case(covers=["CH-CONFIG-ONCE"], needs=["terminal"], waits=2, fresh=True)
-async def reconnection_starts_no_second_agent(plugin: CallingPlugin) -> None:
-    """The plugin reconnects, and again gets a `config` that has an agent."""
-    link = await _start_with(plugin)
-    await _agent_terminal(plugin)
-    await _reconnect(plugin, link)
+@case(covers=["CH-CONFIG-ONCE"], needs=["command"], waits=2, fresh=True)
+async def later_config_resets_nothing(plugin: CallingPlugin) -> None:
+    """The first `config` asks for nothing. Two more, around a reconnection, ask for a reset."""
+    link = await _start_with(plugin, **NO_AGENT)
+    if run := await _next_reset(plugin, SETTLE):
+        raise Broken("CH-RESET-ASKED", "the layout is left alone", f"{run} is run")
+    plugin.config = NEW_WORKSPACE
+    await _configure_twice_more(plugin, link)
+    if run := await _next_reset(plugin, 2 * SETTLE):
+        raise Broken("CH-CONFIG-ONCE", "no reset but on the first config", f"{run} is run")
+
+
+async def _expect_no_second_agent(plugin: CallingPlugin, link: PluginLink) -> None:
+    await _configure_twice_more(plugin, link)
     if await plugin.editor_event("terminal", 2 * SETTLE, _is_agents):
         raise Broken("CH-CONFIG-ONCE", "one terminal for the agent", "a second")
+
+
+@case(covers=["CH-CONFIG-ONCE"], needs=["terminal"], waits=2, fresh=True)
+async def reconnection_starts_no_second_agent(plugin: CallingPlugin) -> None:
+    """A `config` that has an agent comes again, before and after a reconnection."""
+    link = await _start_with(plugin)
+    await _agent_terminal(plugin)
+    await _expect_no_second_agent(plugin, link)
+
+
+@case(covers=["CH-CONFIG-ONCE"], needs=["terminal", "close_terminal"], waits=2, fresh=True)
+async def closed_agent_stays_closed(plugin: CallingPlugin) -> None:
+    """The user closes the agent's terminal, and then the same `config` comes again."""
+    link = await _start_with(plugin)
+    terminal = await _agent_terminal(plugin)
+    await plugin.scene.act("close_terminal", terminal=terminal.get("terminal"))
+    await _expect_no_second_agent(plugin, link)
 
 
 @case(covers=["CH-AGENT"], needs=["terminal"], fresh=True)
