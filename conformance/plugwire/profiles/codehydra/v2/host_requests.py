@@ -91,10 +91,12 @@ async def requests_are_matched_by_id(host: ServingHost) -> None:
 async def empty_ack_of_a_request_is_harmless(host: ServingHost) -> None:
     """Each request is acked without any argument, and with null. The host goes on."""
     link = await _start(host)
-    for sample in REQUESTS:
-        for payload in ([], [None]):
-            call = await host.request_of(link, sample)
-            call.link.send(compose(Kind.ACK, payload, id=call.event.id))
+    # All are open before the first ack, so that a crash is not blamed on the next request.
+    calls = [
+        (await host.request_of(link, each), ack) for each in REQUESTS for ack in ("[]", "[null]")
+    ]
+    for call, ack in calls:
+        call.link.send(compose(Kind.ACK, ack, id=call.event.id))
     await link.stays("CH-STRAY-ACK")
     call = await host.request_of(link, INPUT_BOX)
     call.ack(INPUT_BOX.result)
