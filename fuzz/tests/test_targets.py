@@ -79,5 +79,7 @@ def test_planted_faults_are_found(target, tmp_path):
     link_with_faults(target, tmp_path / target)
     for fault, invariant in PLANTED[target].items():
         last = tmp_path / "input"
-        done, _ = run(tmp_path / target, target, mutants=3000, artifact=last, env={"FAULT": fault})
+        # A target that aborts leaves its scratch folder behind.
+        env = {"FAULT": fault, "PLUGWIRE_FUZZ_SCRATCH": str(tmp_path)}
+        done, _ = run(tmp_path / target, target, mutants=3000, artifact=last, env=env)
         assert "broken invariant" in done.stderr and invariant in done.stderr, (fault, done.stderr)
