@@ -19,9 +19,13 @@
  */
 #define EACH_FUNCTION(X)                                                                           \
     X(secret_service_get_sync)                                                                     \
-    X(secret_collection_for_alias_sync) X(secret_password_lookup_sync)                             \
-        X(secret_password_store_sync) X(secret_password_clear_sync) X(secret_password_free)        \
-            X(g_object_unref) X(g_error_free)
+    X(secret_collection_for_alias_sync)                                                            \
+    X(secret_password_lookup_sync)                                                                 \
+    X(secret_password_store_sync)                                                                  \
+    X(secret_password_clear_sync)                                                                  \
+    X(secret_password_free)                                                                        \
+    X(g_object_unref)                                                                              \
+    X(g_error_free)
 #define DECLARE(name) __typeof__(name) *(name);
 #define LOOK_UP(name) library.is_loaded &= look_up(handle, #name, &library.name);
 

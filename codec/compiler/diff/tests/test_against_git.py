@@ -126,10 +126,10 @@ def test_our_own_schemas_are_gated_once_there_is_a_baseline(repository):
     command.write_text(command.read_text().replace('"args"', '"arguments"'))
     done = execute(script)
     assert done.returncode == 1 and "/1/args [member-removed]" in done.stdout
-    exception = json.loads(re.search(r"^  (\{.*)", done.stdout, re.MULTILINE)[1]) | {
-        "reason": "Unused."
-    }
-    baseline.with_name("exceptions.json").write_text(json.dumps({"exceptions": [exception]}))
+    # Both major versions of that profile have the file.
+    offered = re.findall(r"^  (\{.*)", done.stdout, re.MULTILINE)
+    exceptions = [json.loads(each) | {"reason": "Unused."} for each in offered]
+    baseline.with_name("exceptions.json").write_text(json.dumps({"exceptions": exceptions}))
     assert execute(script).returncode == 0
 
 
