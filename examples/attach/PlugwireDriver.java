@@ -59,7 +59,9 @@ public final class PlugwireDriver {
   private synchronized void connect(int port) {
     try {
       socket = new Socket("127.0.0.1", port);
-      say(Map.of("hello", Map.of("format", 1, "actions", actions.keySet(), "events", events)));
+      // Gson writes null for an anonymous class, which a map's key set may be.
+      var names = List.copyOf(actions.keySet());
+      say(Map.of("hello", Map.of("format", 1, "actions", names, "events", events)));
     } catch (IOException noRunner) {
       socket = null;
     }

@@ -98,6 +98,9 @@ class AttachedScene(Scene):
             raise NoVerdict(stage.start_failure)
         self.start_seconds, stage.has_spoken = time.monotonic() - began, True
         await self.need(*self.case.needs)
+        # Before the case sets anything up that only its deactivation would undo.
+        if "deactivate" in self.case.needs:
+            self.allow_exit()
 
     async def need(self, *names: str) -> None:
         # A driver says hello before its testee speaks, but a running one may be between retries.

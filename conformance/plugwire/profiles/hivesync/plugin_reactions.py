@@ -87,6 +87,7 @@ async def errors_are_mapped(editor: Editor) -> None:
 async def newer_host_brings_a_notice(editor: Editor) -> None:
     """The host states version 2.0."""
     line = await editor.start_ungreeted()
+    editor.scene.allow_exit()
     line.send(handshake("2.0"))
     await editor.shows("HS-UPGRADE-NOTICE", "show_upgrade_notice")
 
@@ -95,5 +96,6 @@ async def newer_host_brings_a_notice(editor: Editor) -> None:
 async def refusal_brings_a_notice(editor: Editor) -> None:
     """The host answers the handshake with `version_mismatch`."""
     line = await editor.start_ungreeted()
+    editor.scene.allow_exit()
     line.send(message("error", code="version_mismatch", message="Update the plugin."))
     await editor.shows("HS-UPGRADE-NOTICE", "show_upgrade_notice")
