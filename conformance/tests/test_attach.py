@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from mutants import mutant_of
+from plugwire.engine import system
 from support import CLIENT_PROGRAM, PLUGWIRE, ROOT, SERVER_PROGRAM, Host, Verdict, execute, judge
 
 EMACS_PLUGIN = ROOT / "examples" / "hivesync" / "emacs-plugin"
@@ -37,10 +38,14 @@ def attached(folder, arguments, testee, **env):
             assert line, "the runner printed no variables"
             env |= re.findall(r"^  (\w+)=(.*)", line)
         one = subprocess.Popen(
-            list(map(str, testee)), env=os.environ | env, stdin=subprocess.DEVNULL
+            list(map(str, testee)),
+            env=os.environ | env,
+            stdin=subprocess.DEVNULL,
+            start_new_session=True,
         )
         tidy.enter_context(one)
-        tidy.callback(one.kill)
+        # A plugin that outlived its editor would go on knocking at a port that others get.
+        tidy.callback(system.kill_tree, one.pid, system.find_process(one.pid))
         output = runner.communicate(timeout=600)[0]
         return Verdict(runner.returncode, output, json.loads(report.read_text()))
 
