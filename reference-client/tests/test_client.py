@@ -1,3 +1,5 @@
+import contextlib
+
 import pytest
 from plugwire.engine.ports import Ports
 from support import CLIENT, SERVER, Host, Program, execute
@@ -23,7 +25,8 @@ def test_a_relative_workspace_is_made_absolute(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("ending", ["terminate", "kill"])
 def test_it_comes_back_to_a_restarted_host(ending):
-    port, claim = Ports().reserve()
+    claim = contextlib.ExitStack()
+    port = Ports().reserve(claim)
     env = {"CODEHYDRA_PLUGIN_PORT": str(port), "PLUGWIRE_WORKSPACE": "/a", **FAST}
     with claim, Program(*CLIENT, env=env) as plugin:
         for _ in range(2):

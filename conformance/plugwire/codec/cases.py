@@ -84,7 +84,7 @@ async def _play(sent: Sequence[Vector], codec: Conversation) -> None:
 
 
 async def _skip(folder: Path, _: Conversation) -> None:
-    raise Skip(f"needs vectors: plugwirec samples {folder} > {folder / 'vectors.jsonl'}")
+    raise Skip(vectors.advice(folder))
 
 
 @dataclass(frozen=True)

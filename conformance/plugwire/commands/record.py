@@ -48,10 +48,7 @@ async def _stand_between(
     proxy = PortProxy(writer, host, _say)
     variable = arguments.port_env or protocol.discovery.get("port_env", "PLUGWIRE_PORT")
     with contextlib.ExitStack() as tidy:
-        port = arguments.port
-        if not port:
-            port, claim = Ports().reserve()
-            tidy.enter_context(claim)
+        port = arguments.port or Ports().reserve(tidy)
         tidy.callback((await proxy.listen(port)).close)
         waiting = asyncio.ensure_future(
             _run_plugin(arguments.command, variable, port)

@@ -1,6 +1,7 @@
 """Loopback ports that no other case, and no other run, will get."""
 
 import asyncio
+import contextlib
 import random
 import socket
 from collections.abc import Callable
@@ -28,8 +29,8 @@ class Ports:
     def __init__(self) -> None:
         self._untried = random.sample(_RANGE, len(_RANGE))
 
-    def reserve(self) -> tuple[int, socket.socket]:
-        """A port, and the claim to close when it is no longer needed."""
+    def reserve(self, tidy: contextlib.ExitStack) -> int:
+        """A port that is ours until `tidy` closes."""
         problem = "all were tried"
         while self._untried:
             port = self._untried.pop()
@@ -42,7 +43,8 @@ class Ports:
                 problem = str(error)
                 claim.close()
             else:
-                return port, claim
+                tidy.enter_context(claim)
+                return port
         raise NoVerdict(f"there is no free loopback port: {problem}")
 
 

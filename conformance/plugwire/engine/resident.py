@@ -36,19 +36,13 @@ class Resident:
 
     def __init__(self, wanted: Attachment, ports: Ports, tidy: contextlib.ExitStack) -> None:
         self.workspace = wanted.workspace
-        self.port = wanted.port or self._free_port(ports, tidy)
-        self.driver_port = wanted.driver_port or self._free_port(ports, tidy)
+        self.port = wanted.port or ports.reserve(tidy)
+        self.driver_port = wanted.driver_port or ports.reserve(tidy)
         self.driver = driver.Driver(Transcript(), lambda _: None)
         self.offers: frozenset[str] = frozenset()
         self.is_active = True
         self.last_case = ""
         self._tidy = tidy
-
-    @staticmethod
-    def _free_port(ports: Ports, tidy: contextlib.ExitStack) -> int:
-        port, claim = ports.reserve()
-        tidy.enter_context(claim)
-        return port
 
     @property
     def restarts(self) -> bool:

@@ -144,9 +144,7 @@ class Scene:
         self._tidy.callback(writer.transport.abort)
 
     def reserve_port(self) -> int:
-        port, claim = self.stage.ports.reserve()
-        self._tidy.enter_context(claim)
-        return port
+        return self.stage.ports.reserve(self._tidy)
 
     def on_close(self, tidy: Callable[[], object]) -> None:
         self._tidy.callback(tidy)
