@@ -154,9 +154,11 @@ def reference_rows(floor: Server, small: list[bytes]) -> list[list[str]]:
         pings = [line for line in small if line.startswith(PING[:-1])]
         taken = microseconds({"floor": floor, "alone": alone, "crowded": crowded}, pings)
     return [
-        comparison("`plugwire-server hivesync`, pings", taken["alone"], "floor", taken["floor"]),
         comparison(
-            f"the same beside {IDLE:,} idle peers", taken["crowded"], "none", taken["alone"]
+            "`plugwire-server hivesync`, pings", taken["alone"], "floor", taken["floor"], 1.25
+        ),
+        comparison(
+            f"the same beside {IDLE:,} idle peers", taken["crowded"], "none", taken["alone"], 1.3
         ),
         ["its resident memory at the start", against(base / 1024, 6, " MB", most=True), "", ""],
         ["and for each idle peer", against(each_idle, 6.5, " KB", most=True), "", ""],
@@ -166,9 +168,9 @@ def reference_rows(floor: Server, small: list[bytes]) -> list[list[str]]:
 def comparison(
     what: str, own: float, peer: str, other: float, target: float | None = None
 ) -> list[str]:
-    ceiling = {"floor": 1.25, "none": 1.3}.get(peer)
-    ratio = against(own / other, ceiling, most=True) if ceiling else against(other / own, target)
-    way = "as much" if ceiling else "less"
+    is_bound = peer in ("floor", "none")
+    ratio = against(own / other, target, most=True) if is_bound else against(other / own, target)
+    way = "as much" if is_bound else "less"
     return [what, f"{figure(own)} µs", f"{peer}: {figure(other)} µs", f"{ratio} {way}"]
 
 
@@ -182,18 +184,19 @@ def measure(given: dict[str, list[bytes]]) -> Table:
     with ExitStack() as stack:
         floor = serve(stack, [compiled("floor")], "raw")
         servers = {
+            "floor": floor,
             "own": serve(stack, [own_host()]),
             "ws": serve(stack, ["node", SOURCES / "servers.js", "ws", SCHEMA]),
             "socket.io": serve(
                 stack, ["node", SOURCES / "servers.js", "socket.io", SCHEMA], "socketio"
             ),
         }
-        small = microseconds(servers | {"floor": floor}, given["small"])
-        edits = microseconds(servers, given["edits"])
+        small, edits = (microseconds(servers, given[each]) for each in ("small", "edits"))
         for name, taken, peer, target in [
-            ("small", small, "floor", None),
+            ("small", small, "floor", 1.25),
             ("small", small, "ws", None),
             ("small", small, "socket.io", 2.5),
+            ("edits", edits, "floor", None),
             ("edits", edits, "ws", 4),
             ("edits", edits, "socket.io", 9),
         ]:
