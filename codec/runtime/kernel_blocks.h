@@ -3,12 +3,13 @@
  *
  *   load, store, splat             whole blocks
  *   load_short(at, size)           fewer than 64 bytes and zeros; the 4 before their end exist
- *   either, both, differ, add      or, and, exclusive or and sum, byte by byte
+ *   either, both, differ           or, and, and exclusive or, byte by byte
+ *   average                        of each pair, rounded up
  *   but_not(a, b)                  the bits of a that b lacks
  *   least                          the smaller of each pair
  *   minus                          a difference that stops at 0
- *   equal, is_control              0xFF in each byte for which it holds
- *   is_quote_or_backslash          the same; it may also mark control characters
+ *   equal, signed_greater          0xFF in each byte for which it holds
+ *   is_control                     the same
  *   is_unusual                     the same for quotes, backslashes, controls and non-ASCII
  *   SHIFT_RIGHT(a, bits)           only the low four bits of each byte count afterwards
  *   look_up(table, a)              by the low four bits, which must be all there is
@@ -88,33 +89,47 @@ VECTOR_INLINE block utf8_faults(block before, block text) {
     return differ(faults, both(after_long_lead, splat((char)CONTINUED)));
 }
 
-/* The text has SHORTEST_LOAD bytes at least. `out`, if given, gets its whole blocks. */
-VECTOR_INLINE bool check_blocks(plw_str text, char *out) {
-    block before = splat(0);
-    block faults = splat(0);
-    size_t done = 0;
-    for (; text.size - done >= BLOCK; done += BLOCK) {
-        block next = load(text.data + done);
-        if (out) {
-            fetch_ahead(text.data + done);
-            store(out + done, next);
-        }
-        if (PLW_RARELY(!is_ascii(either(before, next))))
-            faults = either(faults, utf8_faults(before, next));
-        before = next;
-    }
+VECTOR_INLINE block faults_at(plw_str text, size_t place, block next) {
+    return utf8_faults(place ? load(text.data + place - BLOCK) : splat(0), next);
+}
+
+/* The text has SHORTEST_LOAD bytes at least. With `copies`, `out` gets its whole blocks. Those that
+ * need a check are noted in a mask and checked afterwards, since a branch could not be predicted.
+ */
+VECTOR_INLINE bool check_blocks(plw_str text, bool copies, char *out) {
+    size_t whole = text.size - text.size % BLOCK;
     /* The zeros behind the rest show a sequence that is cut short. */
-    return is_zero(
-        either(faults, utf8_faults(before, load_short(text.data + done, text.size - done))));
+    block faults = faults_at(text, whole, load_short(text.data + whole, text.size % BLOCK));
+    uint64_t carried = 0;
+    for (size_t done = 0; done < whole;) {
+        size_t first = done;
+        uint64_t foreign = 0;
+        uint64_t bit = 1;
+        for (; bit && done < whole; bit <<= 1, done += BLOCK) {
+            block next = load(text.data + done);
+            if (copies) {
+                fetch_ahead(text.data + done);
+                store(out + done, next);
+            }
+            foreign |= bit & (0 - (uint64_t)!is_ascii(next));
+        }
+        uint64_t doubted = (foreign | foreign << 1 | carried) & (bit - 1);
+        for (; doubted; doubted &= doubted - 1) {
+            size_t place = first + BLOCK * (size_t)__builtin_ctzll(doubted);
+            faults = either(faults, faults_at(text, place, load(text.data + place)));
+        }
+        carried = foreign >> 63;
+    }
+    return is_zero(faults);
 }
 
 VECTOR PLW_NOINLINE static bool is_utf8(plw_str text) {
     return text.size < SHORTEST_LOAD ? plw_kernels_portable.is_utf8(text)
-                                     : check_blocks(text, NULL);
+                                     : check_blocks(text, false, NULL);
 }
 
 VECTOR PLW_NOINLINE static bool copy_blocks(char *out, plw_str text) {
-    return check_blocks(text, out);
+    return check_blocks(text, true, out);
 }
 
 VECTOR static bool copy(char *out, plw_str text) {
@@ -145,31 +160,40 @@ VECTOR_INLINE uint64_t find_openers(block text, uint64_t carried) {
     return backslashes & (odd_runs ^ even);
 }
 
-/* The letters of escapes each have a slot of their own, but for \u and the rare \f. */
-static const unsigned char slot_letters[16] = {
-    [0] = 'r', [2] = 't', [4] = '/', [6] = '"', [7] = '\\', [11] = 'n', [14] = 'b'};
-static const unsigned char slot_meanings[16] = {
-    [0] = '\r', [2] = '\t', [4] = '/', [6] = '"', [7] = '\\', [11] = '\n', [14] = '\b'};
+/* The letters of escapes each have a slot of their own, but for \u and the rare \b. The 1 keeps NUL
+ * from matching. */
+#define SLOT(letter) (((letter) + 1) / 2 % 16)
+#define BY_SLOT(r, t, n, f)                                                                        \
+    {                                                                                              \
+        1, [SLOT('"')] = '"', [SLOT('/')] = '/', [SLOT('\\')] = '\\', [SLOT('r')] = (r),           \
+           [SLOT('t')] = (t), [SLOT('n')] = (n), [SLOT('f')] = (f)                                 \
+    }
+static const unsigned char slot_letters[16] = BY_SLOT('r', 't', 'n', 'f');
+static const unsigned char slot_meanings[16] = BY_SLOT('\r', '\t', '\n', '\f');
 
 VECTOR_INLINE bool has_slot(char letter) {
     unsigned char byte = (unsigned char)letter;
-    return slot_letters[(byte + (byte >> 3)) & 0x0F] == byte;
+    return slot_letters[SLOT(byte)] == byte;
 }
 
-VECTOR_INLINE block slots(block text) {
-    return low_half(add(text, SHIFT_RIGHT(text, 3)));
+VECTOR_INLINE block by_slot(const unsigned char table[16], block text) {
+    return look_up_ascii(table, average(text, splat(0)));
+}
+
+/* Flipping one bit puts the quote behind the control characters, and another makes them lowest. */
+VECTOR_INLINE block is_quote_or_control(block text) {
+    return signed_greater(splat((char)(0x80 + ' ' + 1)), differ(text, splat((char)(0x80 | 2))));
 }
 
 /* Where a string ends or is malformed, and the escapes that have no slot, unless these places are
  * escaped themselves. `next` has each byte's successor. */
 VECTOR_INLINE uint64_t find_stops(block text, block next) {
-    block known = equal(look_up(slot_letters, slots(next)), next);
-    block ends = either(equal(text, splat('"')), is_control(text));
-    return bits(either(ends, but_not(equal(text, splat('\\')), known)));
+    block known = equal(by_slot(slot_letters, next), next);
+    return bits(either(is_quote_or_control(text), but_not(equal(text, splat('\\')), known)));
 }
 
 VECTOR_INLINE block specials(block text) {
-    return either(is_quote_or_backslash(text), is_control(text));
+    return either(is_quote_or_control(text), equal(text, splat('\\')));
 }
 
 /* How many bytes of padded text precede the first quote, backslash or control character. */
@@ -227,13 +251,13 @@ VECTOR static const char *skip(const char *body, bool *escaped) {
 /* Goes on to the next stop. Each backslash is replaced by its escape's meaning, and the letter
  * behind it is dropped. */
 VECTOR PLW_NOINLINE static plw_string_ends unescape_blocks(char *at, char *out) {
-    for (uint64_t carried = 0;; at += BLOCK) {
-        block text = load(at);
-        block next = load(at + 1);
+    block text = load(at);
+    block next = load(at + 1);
+    for (uint64_t carried = 0;;) {
         uint64_t openers = find_openers(text, carried);
         uint64_t kept = ~(openers << 1 | carried);
         uint64_t stops = find_stops(text, next) & kept;
-        block meant = choose(equal(text, splat('\\')), look_up(slot_meanings, slots(next)), text);
+        block meant = choose(equal(text, splat('\\')), by_slot(slot_meanings, next), text);
         if (PLW_RARELY(stops)) {
             char unread[16];
             at += __builtin_ctzll(stops);
@@ -242,6 +266,10 @@ VECTOR PLW_NOINLINE static plw_string_ends unescape_blocks(char *at, char *out) 
             memcpy(at, unread, sizeof unread);
             return (plw_string_ends){at, out};
         }
+        /* Before the stores, so that the next round need not wait for their addresses. */
+        at += BLOCK;
+        text = load(at);
+        next = load(at + 1);
         out = squeeze(out, meant, kept);
         carried = openers >> (BLOCK - 1);
     }
@@ -333,28 +361,41 @@ VECTOR_INLINE block escape_block(char **out, block text) {
     return spelt;
 }
 
+typedef struct utf8_check {
+    block before;
+    block faults;
+} utf8_check;
+
+/* A text's last block must end in a zero. */
+VECTOR_INLINE void check_next(utf8_check *check, block next) {
+    if (PLW_RARELY(!is_ascii(either(check->before, next))))
+        check->faults = either(check->faults, utf8_faults(check->before, next));
+    check->before = next;
+}
+
 VECTOR PLW_NOINLINE static char *escape_blocks(char *start, plw_str text) {
     size_t left = text.size % BLOCK;
     const char *at = text.data;
     const char *last = at + (text.size - left);
     char *out = start;
     block rest = load_short(last, left);
-    block all = rest;
     block lowest = splat(' ');
+    utf8_check check = {splat(0), splat(0)};
     for (; at < last && is_ascii(specials(load(at))); at += BLOCK, out += BLOCK) {
-        all = either(all, load(at));
         store(out, load(at));
+        check_next(&check, load(at));
     }
     for (; at < last; at += BLOCK) {
         block next = load(at);
         fetch_ahead(at);
-        all = either(all, next);
+        check_next(&check, next);
         lowest = least(lowest, escape_block(&out, next));
     }
+    check_next(&check, rest);
     uint64_t controls = bits(is_control(escape_block(&out, rest))) & ((UINT64_C(1) << left) - 1);
     if (PLW_RARELY(controls || !is_ascii(is_control(lowest))))
         return plw_kernels_portable.escape(start, text);
-    return is_ascii(all) || is_utf8(text) ? out - (BLOCK - left) : NULL;
+    return is_zero(check.faults) ? out - (BLOCK - left) : NULL;
 }
 
 VECTOR static char *escape(char *out, plw_str text) {

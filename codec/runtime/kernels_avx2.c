@@ -21,7 +21,7 @@ typedef struct block {
 BYTEWISE(either, _mm256_or_si256)
 BYTEWISE(both, _mm256_and_si256)
 BYTEWISE(differ, _mm256_xor_si256)
-BYTEWISE(add, _mm256_add_epi8)
+BYTEWISE(average, _mm256_avg_epu8)
 BYTEWISE(minus, _mm256_subs_epu8)
 BYTEWISE(equal, _mm256_cmpeq_epi8)
 BYTEWISE(signed_greater, _mm256_cmpgt_epi8)
@@ -125,15 +125,19 @@ VECTOR_INLINE size_t count_bits(uint64_t mask) {
     return (size_t)__builtin_popcountll(mask);
 }
 
-VECTOR_INLINE char *squeeze_8(char *out, __m128i a, uint8_t kept) {
+/* The same as `keeping`, for the second eight of sixteen bytes. */
+#define KEEP_LATER(low, high) (KEEP(low, high) + PLW_EACH_BYTE(8))
+static const uint64_t keeping_later[256 + 1] = {EACH_MASK(KEEP_LATER)};
+
+VECTOR_INLINE char *squeeze_8(char *out, __m128i a, const uint64_t *orders, uint8_t kept) {
     _mm_storel_epi64((void *)out,
-                     _mm_shuffle_epi8(a, _mm_loadu_si128((const void *)&keeping[kept])));
+                     _mm_shuffle_epi8(a, _mm_loadu_si128((const void *)&orders[kept])));
     return out + count_bits(kept);
 }
 
 VECTOR_INLINE char *squeeze_16(char *out, __m128i a, uint64_t kept) {
-    out = squeeze_8(out, a, (uint8_t)kept);
-    return squeeze_8(out, _mm_unpackhi_epi64(a, a), (uint8_t)(kept >> 8));
+    out = squeeze_8(out, a, keeping, (uint8_t)kept);
+    return squeeze_8(out, a, keeping_later, (uint8_t)(kept >> 8));
 }
 
 VECTOR_INLINE char *squeeze(char *out, block a, uint64_t kept) {
@@ -143,29 +147,32 @@ VECTOR_INLINE char *squeeze(char *out, block a, uint64_t kept) {
     return squeeze_16(out, _mm256_extracti128_si256(a.high, 1), kept >> 48);
 }
 
-/* `place` is the mask times 16: the offset of its shuffle, with as many bits. */
-VECTOR_INLINE char *widen_8(char *out, __m128i a, uint64_t place) {
-    __m128i order = _mm_load_si128((const void *)((const char *)widening + place));
-    _mm_storeu_si128((void *)out, _mm_shuffle_epi8(a, order));
-    return out + 8 + count_bits(place);
-}
-
 /* Unlike a shift, this is one instruction that leaves its operand. */
 VECTOR_INLINE uint64_t rotated(uint64_t word, unsigned count) {
     return word >> count % 64 | word << (64 - count) % 64;
 }
 
-VECTOR_INLINE char *widen_16(char *out, __m128i a, uint64_t marked, unsigned first) {
-    __m128i backslashes = _mm_set1_epi8('\\');
-    out = widen_8(out, _mm_unpacklo_epi64(a, backslashes), rotated(marked, first + 60) & 0xFF0);
-    return widen_8(out, _mm_unpackhi_epi64(a, backslashes), rotated(marked, first + 4) & 0xFF0);
+/* Widens eight bytes from `first` on. `out` and the result count only the backslashes so far. */
+VECTOR_INLINE char *widen_8(char *out, __m128i a, uint64_t marked, unsigned first) {
+    /* Their mask times 16: the offset of its shuffle, with as many bits. */
+    uint64_t place = rotated(marked, first + 60) & 0xFF0;
+    __m128i order = _mm_load_si128((const void *)((const char *)widening + place));
+    _mm_storeu_si128((void *)(out + first), _mm_shuffle_epi8(a, order));
+    return out + count_bits(place);
+}
+
+VECTOR_INLINE char *widen_32(char *out, __m256i a, uint64_t marked, unsigned first) {
+    __m256i backslashes = _mm256_set1_epi8('\\');
+    __m256i even = _mm256_unpacklo_epi64(a, backslashes);
+    __m256i odd = _mm256_unpackhi_epi64(a, backslashes);
+    out = widen_8(out, _mm256_castsi256_si128(even), marked, first);
+    out = widen_8(out, _mm256_castsi256_si128(odd), marked, first + 8);
+    out = widen_8(out, _mm256_extracti128_si256(even, 1), marked, first + 16);
+    return widen_8(out, _mm256_extracti128_si256(odd, 1), marked, first + 24);
 }
 
 VECTOR_INLINE char *widen(char *out, block a, uint64_t marked) {
-    out = widen_16(out, _mm256_castsi256_si128(a.low), marked, 0);
-    out = widen_16(out, _mm256_extracti128_si256(a.low, 1), marked, 16);
-    out = widen_16(out, _mm256_castsi256_si128(a.high), marked, 32);
-    return widen_16(out, _mm256_extracti128_si256(a.high, 1), marked, 48);
+    return widen_32(widen_32(out, a.low, marked, 0), a.high, marked, 32) + sizeof a;
 }
 
 #include "kernel_blocks.h"

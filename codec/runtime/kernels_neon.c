@@ -21,7 +21,7 @@ typedef struct block {
 BYTEWISE(either, vorrq_u8)
 BYTEWISE(both, vandq_u8)
 BYTEWISE(differ, veorq_u8)
-BYTEWISE(add, vaddq_u8)
+BYTEWISE(average, vrhaddq_u8)
 BYTEWISE(minus, vqsubq_u8)
 BYTEWISE(equal, vceqq_u8)
 BYTEWISE(least, vminq_u8)
@@ -68,13 +68,14 @@ VECTOR_INLINE block is_control(block x) {
     return less(x, splat(' '));
 }
 
-VECTOR_INLINE block is_quote_or_backslash(block x) {
-    return either(equal(x, splat('"')), equal(x, splat('\\')));
+VECTOR_INLINE uint8x16_t signed_greater_16(uint8x16_t x, uint8x16_t y) {
+    return vcgtq_s8(vreinterpretq_s8_u8(x), vreinterpretq_s8_u8(y));
 }
+BYTEWISE(signed_greater, signed_greater_16)
 
 VECTOR_INLINE block is_unusual(block x) {
-    block unprintable = less(add(x, splat((char)0x80)), splat((char)(0x80 + ' ')));
-    return either(is_quote_or_backslash(x), unprintable);
+    block quote_or_backslash = either(equal(x, splat('"')), equal(x, splat('\\')));
+    return either(quote_or_backslash, signed_greater(splat(' '), x));
 }
 
 VECTOR_INLINE block look_up(const unsigned char table[16], block x) {

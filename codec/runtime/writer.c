@@ -12,6 +12,8 @@
 #include <string.h>
 
 #define FIRST_CAPACITY 2048
+/* What is taken beyond the need, while the text can grow in place. */
+#define AHEAD 16384
 /* Behind the limit: the NUL, and what wide stores and loads reach. */
 #define SLACK (2 * PLW_PADDING)
 /* A long string is escaped in parts, since each needs room for the worst case. */
@@ -87,13 +89,12 @@ plw_status plw_write_finish(plw_writer *writer, plw_str *json, plw_error *err) {
 static bool try_enlarging(plw_writer *writer, size_t more) {
     size_t size = written(writer);
     PLW_TRY(more <= writer->arena->max_size - size && more < SIZE_MAX / 4 - size);
-    /* Little more, while that is in place, as the arena keeps only so much. And a nearly full arena
-     * may still hold the exact size. */
+    /* No doubling in place, as the arena keeps only so much. And a nearly full arena may still hold
+     * the exact size. */
     size_t needed = size + more + SLACK;
-    size_t ahead = needed < 8 * FIRST_CAPACITY ? needed : 8 * FIRST_CAPACITY;
     bool in_place = writer->text + writer->capacity == writer->arena->cursor &&
-                    needed + ahead <= (size_t)(writer->arena->end - writer->text);
-    size_t capacities[] = {in_place ? needed + ahead : needed * 2 + FIRST_CAPACITY, needed};
+                    needed + AHEAD <= (size_t)(writer->arena->end - writer->text);
+    size_t capacities[] = {in_place ? needed + AHEAD : needed * 2 + FIRST_CAPACITY, needed};
     for (size_t i = 0; i < 2; i++) {
         char *text = plw_arena_grow(writer->arena, writer->capacity ? writer->text : NULL,
                                     writer->capacity, capacities[i]);

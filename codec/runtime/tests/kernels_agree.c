@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #define LONGEST 400
+/* The vector kernels check so many bytes in one round. */
+#define STRETCH 4096
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 static size_t random_below(size_t limit) {
@@ -22,15 +24,16 @@ static size_t random_below(size_t limit) {
 static char *guarded(size_t slot, size_t size, bool at_start) {
     static char *pages[2];
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t room = 3 * page;
     if (!pages[slot]) {
         int zeros = open("/dev/zero", O_RDONLY);
-        char *all = mmap(NULL, 3 * page, PROT_NONE, MAP_PRIVATE, zeros, 0);
-        if (all == MAP_FAILED || mprotect(all + page, page, PROT_READ | PROT_WRITE) != 0)
+        char *all = mmap(NULL, room + 2 * page, PROT_NONE, MAP_PRIVATE, zeros, 0);
+        if (all == MAP_FAILED || mprotect(all + page, room, PROT_READ | PROT_WRITE) != 0)
             abort();
         close(zeros);
         pages[slot] = all + page;
     }
-    return pages[slot] + (at_start ? 0 : page - size);
+    return pages[slot] + (at_start ? 0 : room - size);
 }
 
 static plw_str exposed(const char *bytes, size_t size) {
@@ -53,6 +56,25 @@ static bool is_utf8(plw_str text) {
     return size > 0;
 }
 
+/* Whole and cut characters at each place around the end of a stretch. */
+static const char *long_utf8_agrees(const plw_kernels *kernels) {
+    static const char plug[] = "\xF0\x9F\x94\x8C";
+    static char bytes[2 * STRETCH + 200];
+    for (size_t i = 0; i < 2000; i++) {
+        size_t at = STRETCH * (1 + random_below(2)) - 5 + random_below(8);
+        size_t skipped = random_below(4) == 0;
+        memset(bytes, 'a', sizeof bytes);
+        memcpy(bytes + at, plug + skipped, 1 + random_below(4 - skipped));
+        plw_str text = exposed(bytes, at + random_below(200 - 3));
+        char *copy = guarded(1, text.size + 1 + PLW_PADDING, false);
+        bool expected = is_utf8(text);
+        if (kernels->is_utf8(text) != expected || kernels->copy(copy, text) != expected ||
+            memcmp(copy, bytes, text.size) != 0)
+            return differs("a long text", (plw_str){bytes + at, text.size - at});
+    }
+    return NULL;
+}
+
 const char *utf8_agrees(const plw_kernels *kernels) {
     static const unsigned char edges[] = {0x7F, 0x80, 0x8F, 0x90, 0x9F,
                                           0xA0, 0xBF, 0xC2, 0xE1, 0xF1};
@@ -73,9 +95,15 @@ const char *utf8_agrees(const plw_kernels *kernels) {
             plw_str text = exposed(bytes, sizes[k]);
             if (kernels->is_utf8(text) != is_utf8(text))
                 return differs("is_utf8", text);
+            /* An escape in front moves the text to the loop that escapes. */
+            if (at && random_below(2))
+                *(char *)text.data = '\n';
+            char *out = guarded(1, text.size * PLW_LONGEST_ESCAPE + 2 * PLW_PADDING, false);
+            if ((kernels->escape(out, text) != NULL) != is_utf8(text))
+                return differs("escape", text);
         }
     }
-    return NULL;
+    return long_utf8_agrees(kernels);
 }
 
 /* Of the pieces, the last `rare` are left out of most texts. */
