@@ -12,14 +12,13 @@ from plugwire.errors import UsageError, suggestion
 
 FORMAT = 1
 
-_DEFAULT = Path("plugwire.toml")
 _ROLES = ("plugin", "host", "codec")
 _TESTEE = ("command", "vscode", "extension", "attach", "connect")
 _NOT_IN_A_FILE = ("help", "config", "no-config", "update-known-failures")
 
 
 class _Parser(argparse.ArgumentParser):
-    path = _DEFAULT
+    path = options.SETTINGS_FILE
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{self.path}: {message.removeprefix('argument --')}")
@@ -86,9 +85,9 @@ def _parser(path: Path) -> _Parser:
 
 def apply(given: argparse.Namespace, own: Sequence[str]) -> argparse.Namespace:
     """`given` is what the command line's `own` words say alone."""
-    if given.no_config or not (given.config or _DEFAULT.exists()):
+    if given.no_config or not (given.config or options.SETTINGS_FILE.exists()):
         return given
-    parser = _parser(given.config or _DEFAULT)
+    parser = _parser(given.config or options.SETTINGS_FILE)
     shared = _read(parser.path)
     tables = {role: shared.pop(role, {}) for role in _ROLES}
     for role, table in tables.items():

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 PROFILE_HELP = "a name such as codehydra, or a protocol folder"
+SETTINGS_FILE = Path("plugwire.toml")
 REPORTS = {"json": "JSON", "junit": "JUnit XML", "html": "a web page"}
 
 

@@ -64,7 +64,8 @@ class Schema:
         try:
             return cls({"$ref": urljoin(beside.absolute().as_uri(), quoted)})
         except (ValueError, jsonschema_rs.ReferencingError) as error:
-            reason = str(error).partition("\n")[0]
+            # The library wraps the error of our own retriever, which names the place and the cause.
+            reason = str(error).partition("\n")[0].split(f"{UsageError.__name__}: ", 1)[-1]
             raise UsageError(f"{beside}: the schema {reference} is unusable: {reason}") from None
 
     def fault(self, value: Any) -> str | None:

@@ -25,8 +25,10 @@ class Parser(argparse.ArgumentParser):
         self.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
 
     def parse_known_args(self, args: Iterable[str] | None = None, namespace: Any = None) -> Any:
-        """A subcommand refuses an unknown flag itself, since only it knows what was meant."""
+        """A subcommand refuses an unknown word itself, since only it knows what was meant."""
         found, rest = super().parse_known_args(None if args is None else list(args), namespace)
+        if rest and not rest[0].startswith("-") and "-- COMMAND" in (self.usage or ""):
+            self.error(f"{rest[0]} is one word too many; a program's command goes after `--`")
         if flag := next((each.partition("=")[0] for each in rest if each.startswith("-")), None):
             self.error(f"there is no option {flag}{suggestion(flag, self._option_string_actions)}")
         return found, rest

@@ -1,11 +1,13 @@
 """A protocol folder: its protocol.json and its schemas."""
 
+import logging
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from plugwire import files, pointer, resources
-from plugwire.errors import UsageError
+from plugwire.errors import UsageError, suggestion
 from plugwire.oracle import Schema
 
 _POINTERS = {"websocket": ("/type", "/request_id"), "socketio": ("/0", "")}
@@ -22,6 +24,24 @@ def _without_closures(schema: Any) -> Any:
     }
 
 
+def _unknown_members(manifest: Any, rules: Any) -> Iterator[str]:
+    """A misspelt `answered_by` would otherwise leave every answer unchecked, without a word."""
+    inner = {name: rules["properties"][name] for name in ("discovery", "handshake")}
+    objects = [
+        ("", manifest, rules),
+        *((f" in {name}", manifest.get(name, {}), schema) for name, schema in inner.items()),
+        *(
+            (f" in the message {name!r}", message, rules["$defs"]["message"])
+            for name, message in manifest["messages"].items()
+        ),
+    ]
+    for place, members, schema in objects:
+        known = schema["properties"]
+        for name in members:
+            if name not in known:
+                yield f"{name!r} means nothing{place}{suggestion(name, known)}"
+
+
 class Protocol:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -30,6 +50,8 @@ class Protocol:
         rules = _without_closures(files.read_json(resources.SCHEMAS / "protocol.schema.json"))
         if fault := Schema(rules).fault(self._manifest):
             raise UsageError(f"{self._path}: {fault}")
+        for warning in _unknown_members(self._manifest, rules):
+            logging.getLogger("plugwire").warning("%s: warning: %s", self._path, warning)
         self.name: str = self._manifest["name"]
         self.version: str = self._manifest["version"]
         self.major, self.minor = map(int, self.version.split(".")[:2])

@@ -49,6 +49,7 @@ def run(arguments: Namespace) -> Exit:
         hint = suggestion(subject.upper(), rules) or suggestion(
             subject.rpartition("/")[2], (case.name for _, case in cases)
         )
-        raise UsageError(f"there is no case or requirement {subject}{hint}")
+        own = "" if arguments.profile else " (for a protocol of your own, give --profile DIR)"
+        raise UsageError(f"there is no case or requirement {subject}{own}{hint}")
     print("\n\n".join("\n".join(_case(*each)) for each in found))
     return Exit.FINE

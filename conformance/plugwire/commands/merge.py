@@ -36,7 +36,10 @@ def _check(shards: Mapping[Path, Summary]) -> None:
 
 
 def run(arguments: Namespace) -> Exit:
-    shards = {path: stored.read(path) for path in arguments.reports}
+    paths: list[Path] = arguments.reports
+    if twice := next((each for each in paths if paths.count(each) > 1), None):
+        raise UsageError(f"{twice} is given twice")
+    shards = {path: stored.read(path) for path in paths}
     _check(shards)
     summaries = list(shards.values())
     first = summaries[0]

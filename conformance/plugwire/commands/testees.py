@@ -4,6 +4,7 @@ import contextlib
 from argparse import Namespace
 from collections.abc import Callable
 
+from plugwire import options
 from plugwire.adapters import roo, vscode
 from plugwire.commands import attaching
 from plugwire.engine import system
@@ -64,10 +65,13 @@ def command_line(arguments: Namespace, *more: str) -> str:
         ("--start-timeout", arguments.start_timeout and f"{arguments.start_timeout:g}"),
         ("--time-scale", f"{arguments.time_scale:g}" if arguments.time_scale != 1 else None),
     ]
+    # The file would fill in what the line leaves at its default, such as the role.
+    meets_settings = arguments.subcommand == "test" and options.SETTINGS_FILE.exists()
     words = [
         "plugwire",
         arguments.subcommand,
         arguments.profile,
+        *(["--no-config"] if meets_settings else []),
         *(["--strict"] if arguments.strict else []),
         *(["--attach"] if arguments.attach else []),
     ]

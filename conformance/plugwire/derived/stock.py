@@ -9,6 +9,7 @@ from plugwire import ledger, pointer, strict_json, vectors
 from plugwire.engine.verdict import NoVerdict, Skip
 from plugwire.protocol import Protocol
 from plugwire.versions.meeting import Version, read_version
+from plugwire.versions.samples import check_version_place
 
 UNKNOWN_NAME = "plugwire-unknown"
 
@@ -72,7 +73,9 @@ class Stock:
         given = [parsed(each.text) for each in self._vectors(name, True) if not each.exact]
         bare: Any = [] if self.protocol.binding == "socketio" else {}
         named = (self._named(name, each) for each in (*given, bare))
-        found = (each for each in named if self.travels(name, each) and self.is_valid(name, each))
+        found = [each for each in named if self.travels(name, each) and self.is_valid(name, each)]
+        if found and self.protocol.handshake and name == self.greeting:
+            check_version_place(self.protocol, found[0])
         return [self._with_version(name, each) for each in found]
 
     def valid(self, name: str) -> list[Any]:
@@ -117,7 +120,9 @@ class Stock:
             return copy.deepcopy(self._samples[name])
         if found := self.valid(name):
             return copy.deepcopy(min(found, key=lambda each: len(strict_json.dumps(each))))
-        raise NoVerdict(f"there is no valid `{name}` among the vectors; give one in SAMPLES")
+        is_message = name in self.protocol.messages
+        named = f"its schema must allow that name at {self.protocol.tag}, or else " * is_message
+        raise NoVerdict(f"there is no valid `{name}` among the vectors; {named}give one in SAMPLES")
 
     def has_id(self, name: str) -> bool:
         place = self.protocol.id

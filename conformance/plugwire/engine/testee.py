@@ -1,6 +1,8 @@
 """The testee's process."""
 
 import asyncio
+import errno
+import re
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 
@@ -9,9 +11,24 @@ from plugwire.engine.inbox import Inbox
 from plugwire.engine.verdict import NoVerdict
 
 MOST_OUTPUT = 64 << 20
-_KEPT_BYTES = 8192
+_KEPT_BYTES = 32 << 10
 _KEPT_LINES = 15
 _STDOUT, _STDERR = 1, 2
+_CRASH_REPORT = re.compile(
+    r"==\d+==ERROR: \w+Sanitizer|WARNING: \w+Sanitizer|thread '.*' .*panicked at |panic: "
+    r"|Exception in thread \""
+)
+"""How the sanitizers, Rust, Go and Java begin a report. They put the cause first."""
+
+
+def excerpt(output: str) -> str:
+    """The last lines; but of a crash report that is longer than those, the first."""
+    lines = output.rstrip().splitlines()
+    last = max(0, len(lines) - _KEPT_LINES)
+    reports = [at for at, line in enumerate(lines) if _CRASH_REPORT.match(line)]
+    if not reports or reports[-1] >= last:
+        return "\n".join(lines[last:])
+    return "\n".join([*lines[reports[-1] :][: _KEPT_LINES - 2], "...", lines[-1]])
 
 
 class Testee(asyncio.SubprocessProtocol):
@@ -48,7 +65,9 @@ class Testee(asyncio.SubprocessProtocol):
                 **system.own_group(),
             )
         except OSError as error:
-            raise NoVerdict(f"cannot start {command[0]}: {error.strerror}") from None
+            is_line = len(command) == 1 and " " in command[0] and error.errno == errno.ENOENT
+            hint = "; no shell splits a command, so give each word by itself" if is_line else ""
+            raise NoVerdict(f"cannot start {command[0]}: {error.strerror}{hint}") from None
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         assert isinstance(transport, asyncio.SubprocessTransport)
@@ -92,8 +111,11 @@ class Testee(asyncio.SubprocessProtocol):
             self.exit.end(f"the testee {system.describe_exit(self.code)}")
 
     def _tail(self, fd: int) -> str:
-        lines = self._tails[fd].decode(errors="replace").rstrip().splitlines()
-        return "\n".join(lines[-_KEPT_LINES:])
+        return excerpt(self._tails[fd].decode(errors="replace"))
+
+    def has_printed(self, text: str) -> bool:
+        """On either stream, as far as that is kept."""
+        return any(text.encode() in tail for tail in self._tails.values())
 
     @property
     def stdout(self) -> str:

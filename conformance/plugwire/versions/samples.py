@@ -20,10 +20,24 @@ def _smallest(protocol: Protocol, name: str) -> Any:
     return strict_json.loads(min(texts, key=len)) if texts else pointer.put({}, protocol.tag, name)
 
 
+def check_version_place(protocol: Protocol, sample: Any) -> None:
+    """If the schema has renamed the member, the testee would find a made-up value in it, and be
+    blamed for what it does with that. `sample` is a handshake."""
+    assert protocol.handshake
+    name, place = protocol.handshake["message"], protocol.handshake["version"]
+    is_open = not protocol.schemas[name].fault(pointer.put(sample, place, []))
+    if is_open and pointer.get(sample, place) is None and not is_heartbeat(protocol, sample):
+        raise NoVerdict(
+            f"protocol.json has the handshake's version at {place}, "
+            f"but the schema of `{name}` declares none there"
+        )
+
+
 def handshake(protocol: Protocol, version: str) -> Any:
     assert protocol.handshake
     name, place = protocol.handshake["message"], protocol.handshake["version"]
     sample = _smallest(protocol, name)
+    check_version_place(protocol, sample)
     own = f"{protocol.major}.{protocol.minor}"
     schema = protocol.schemas[name]
     # A schema may insist on the patch.

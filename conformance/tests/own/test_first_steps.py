@@ -1,0 +1,100 @@
+"""The mistakes of a first day get a message that names them, and no verdict on the testee."""
+
+import shlex
+
+import pytest
+from plugwire import cli, profiles
+from plugwire.derived.stock import Stock
+from plugwire.engine.testee import excerpt
+from plugwire.engine.verdict import NoVerdict
+from plugwire.errors import UsageError
+from plugwire.versions import samples
+from support import COMPILER, execute, judge
+
+
+@pytest.fixture
+def changed(tmp_path):
+    """The protocol of `plugwire init`, with a text of one file replaced."""
+
+    def make(file, old, new):
+        folder = tmp_path / "notes"
+        assert cli.main(["init", str(folder)]) == 0
+        (folder / file).write_text((folder / file).read_text().replace(old, new))
+        (folder / "vectors.jsonl").write_text(execute(COMPILER, "samples", folder).stdout)
+        return profiles.protocol_of(str(folder))
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("answered_by", "answeredBy", "in the message 'save'; did you mean answered_by?"),
+        ("port_env", "portenv", "in discovery; did you mean port_env?"),
+        ("unknown_messages", "unknown", "nothing; did you mean unknown_messages?"),
+    ],
+)
+def test_a_misspelt_member_of_the_manifest_gets_a_warning(changed, caplog, old, new, words):
+    changed("protocol.json", old, new)
+    assert words in caplog.text
+
+
+def test_a_schema_that_is_no_json_is_told_with_its_place(changed):
+    with pytest.raises(UsageError, match=r"is unusable: \S+save\.json:\d+:\d+: JSON has no trail"):
+        changed("save.json", '"text"]', '"text",]')
+
+
+def test_a_version_that_has_moved_is_not_blamed_on_the_testee(changed):
+    protocol = changed("hello.json", '"version"', '"protocol"')
+    with pytest.raises(NoVerdict, match="version at /payload/version"):
+        samples.handshake(protocol, "1.0")
+    with pytest.raises(NoVerdict, match="version at /payload/version"):
+        Stock(protocol, {}).sample("hello")
+
+
+def test_a_message_that_its_schema_has_renamed_is_told(changed):
+    with pytest.raises(NoVerdict, match="must allow that name at /type"):
+        Stock(changed("save.json", '"save"', '"store"'), {}).sample("save")
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("", "run a profile's cases"),
+        ("test wormhole python3 -u plugin.py", "a program's command goes after `--`"),
+        ("explain NOTE-IS-KEPT", "give --profile DIR"),
+        ("merge a.json b.json a.json", "a.json is given twice"),
+    ],
+)
+def test_wrong_usage_is_explained(capsys, line, words):
+    with pytest.raises(SystemExit, match="2"):
+        raise SystemExit(int(cli.main(line.split())))
+    assert words in capsys.readouterr().err
+
+
+def test_a_rerun_is_not_changed_by_the_settings_that_the_run_overrode(tmp_path):
+    (tmp_path / "plugwire.toml").write_text('role = "host"')
+    words = ["--role", "plugin", "-k", "keeps-trying", "--", "python3 plugin.py"]
+    (case,) = judge(tmp_path, *words, profile="wormhole", cwd=tmp_path).report["cases"]
+    assert "give each word by itself" in case["message"]
+    assert "--no-config" in shlex.split(case["rerun"])
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "==12==ERROR: AddressSanitizer: heap-use-after-free on address 0x60",
+        "thread 'main' panicked at src/main.rs:2:5:",
+        "panic: runtime error: index out of range",
+        'Exception in thread "main" java.lang.NullPointerException',
+    ],
+)
+def test_of_a_long_crash_report_the_cause_is_kept(heading):
+    log, frames = [f"log {at}" for at in range(40)], [f"    #{at}" for at in range(60)]
+    assert excerpt("\n".join([*log, heading, *frames])).split("\n") == [
+        heading,
+        *frames[:12],
+        "...",
+        frames[-1],
+    ]
+    assert excerpt("\n".join([*log, heading])).split("\n") == [*log[-14:], heading]
