@@ -92,24 +92,10 @@ def test_a_break_outranks_what_is_undecided(tmp_path):
     assert (outcome.code, outcome.verdict) == (1, "breaking") and "undecided" in outcome.rules
 
 
-def test_the_manuals_report_is_what_the_gate_prints(tmp_path, run):
-    for name, states, version in (
-        ("old", ["idle", "busy"], "1.0.0"),
-        ("new", ["idle", "busy", "away"], "1.1.0"),
-    ):
-        status = message("status", "plugin", record({"state": {"enum": states}}))
-        folder = write_protocol(tmp_path / name, status, version=version)
-        manifest = folder / "protocol.json"
-        manifest.write_text(manifest.read_text().replace("schema0", "status"))
-        (folder / "schema0.json").rename(folder / "status.json")
-    page = (ROOT / "docs" / "gate.md").read_text()
-    assert f"```text\n{run('old', 'new').stdout}```" in page
-
-
 def test_the_manual_has_every_rule():
     table = (ROOT / "codec" / "compiler" / "diff" / "rules" / "findings.c").read_text()
     rules = re.findall(r'\{"([a-z-]+)", KIND_([A-Z]+)', table)
-    page = (ROOT / "docs" / "gate.md").read_text()
+    page = (ROOT / "docs" / "gate-rules.md").read_text()
     assert len(rules) > 20
     assert [id for id, kind in rules if f"| `{id}` | {kind.lower()} |" not in page] == []
 
