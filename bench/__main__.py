@@ -67,13 +67,13 @@ def tables(given: argparse.Namespace) -> Iterator[Table]:
             yield from found
         elif name == "mcp":
             yield from codec.mcp(peers)
-        elif name == "suites":
-            yield suites.measure()
+        elif name in SLOW:
+            yield (suites if name == "suites" else compiler).measure()
         elif name in ("commands", "host"):
             yield (commands if name == "commands" else host).measure(messages)
         else:
             print(f"\n== {name}", flush=True)
-            (compiler if name == "compiler" else roo).main()
+            roo.main()
 
 
 def main() -> int:

@@ -14,6 +14,7 @@ SOURCES = ROOT / "bench" / "contestants"
 PROGRAMS = ROOT / "build" / "bin"
 WORK = ROOT / "build" / "bench"
 DATA = Path(os.environ.get("PLUGWIRE_TEST_DATA", ROOT.parent / "shared" / "data"))
+MCP = DATA / "mcp" / "schema" / "2026-07-28"
 CC = os.environ.get("CC", "cc")
 LIBRARY = ["-shared", "-fPIC", "-fvisibility=hidden"]
 

@@ -13,8 +13,8 @@ from typing import Any
 
 from bench import corpora
 from bench.building import (
-    DATA,
     LIBRARY,
+    MCP,
     PROGRAMS,
     SOURCES,
     WORK,
@@ -29,7 +29,6 @@ from bench.report import Table, against, figure
 
 OWN, PORTABLE, NODE = "Plugwire", "Plugwire, portable", "Node + Ajv"
 SCHEMA = SOURCES / "messages.json"
-MCP = DATA / "mcp" / "schema" / "2026-07-28"
 ROUNDS = 40
 SLOW_NS = 20e6  # A contestant whose pass takes longer runs in every fourth round only.
 SHORTEST_PASS = 1 << 20  # Bytes; a smaller corpus is repeated.

@@ -1,18 +1,15 @@
 """What it costs to generate and compile a large real schema, and one ten times its size."""
 
 import json
-import os
 import resource
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parents[1]
-COMPILER = ROOT / "build" / "bin" / "plugwirec"
-DATA = Path(os.environ.get("PLUGWIRE_TEST_DATA", ROOT.parent / "shared" / "data"))
-SCHEMA = DATA / "mcp" / "schema" / "2026-07-28" / "schema.json"
+from bench.building import CC, MCP, PROGRAMS, ROOT, Failure, run
+from bench.report import Table, against
+
+SCHEMA = MCP / "schema.json"
 TIMES = 10
 
 
@@ -26,7 +23,7 @@ def seconds(*command: str | Path, runs: int) -> float:
     taken = []
     for _ in range(runs):
         before = children_seconds()
-        subprocess.run(command, check=True, capture_output=True)
+        run(command)
         taken.append(children_seconds() - before)
     return min(taken)
 
@@ -56,27 +53,24 @@ def enlarged(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def costs(schema: Path, folder: Path) -> tuple[float, float]:
-    generating = seconds(COMPILER, "generate", schema, "-o", folder, "--prefix", "mcp", runs=10)
-    cc = [os.environ.get("CC", "cc"), "-O2", f"-I{ROOT}/codec/include", "-c"]
+    compiler = PROGRAMS / "plugwirec"
+    generating = seconds(compiler, "generate", schema, "-o", folder, "--prefix", "mcp", runs=10)
+    cc = [CC, "-O2", f"-I{ROOT}/codec/include", "-c"]
     return generating, seconds(*cc, folder / "mcp.c", "-o", folder / "mcp.o", runs=1)
 
 
-def main() -> int:
+def measure() -> Table:
     if not SCHEMA.exists():
-        origin = "modelcontextprotocol/modelcontextprotocol"
-        print(f"set PLUGWIRE_TEST_DATA to a folder that has mcp, from {origin}", file=sys.stderr)
-        return 3
+        raise Failure("set PLUGWIRE_TEST_DATA to a folder that has mcp")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "large.json").write_text(
             json.dumps(enlarged(json.loads(SCHEMA.read_text("utf-8"))), indent=4)
         )
         small, large = costs(SCHEMA, folder), costs(folder / "large.json", folder)
-    print(f"{'processor time':<16}{'MCP':>10}{f'{TIMES} times':>12}{'ratio':>8}")
-    for step, one, many in zip(("generate", "cc -O2"), small, large, strict=True):
-        print(f"{step:<16}{one:>8.3f} s{many:>10.3f} s{many / one:>8.1f}")
-    return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    table = Table("compiler", ["", "MCP", f"{TIMES} copies", "Ratio"])
+    steps = (("`plugwirec generate`", 0.3), ("`cc -O2` of the result", 30))
+    for (step, most), one, many in zip(steps, small, large, strict=True):
+        alone, ratio = against(one, most, " s", most=True), against(many / one, 12, most=True)
+        table.rows.append([step, alone, against(many, None, " s"), ratio])
+    return table

@@ -7,7 +7,9 @@ import tempfile
 import time
 from pathlib import Path
 
-SERVER = Path(__file__).resolve().parents[1] / "build" / "bin" / "plugwire-server"
+from bench.building import PROGRAMS
+
+SERVER = PROGRAMS / "plugwire-server"
 WARM_UP, CALLS = 100, 500
 
 MANIFEST = {
@@ -81,7 +83,3 @@ def main() -> None:
         f"({statistics.median(added) / own:.1f} times that), least {min(added):.2f} ms, "
         f"90th percentile {statistics.quantiles(added, n=10)[-1]:.2f} ms"
     )
-
-
-if __name__ == "__main__":
-    main()
