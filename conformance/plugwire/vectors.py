@@ -72,6 +72,14 @@ def advice(folder: Path) -> str:
     return f"needs vectors: plugwirec samples {folder} > {folder / 'vectors.jsonl'}"
 
 
+def make(program: str, folder: Path) -> str:
+    """The text of a vectors.jsonl, from the compiler. Raises UsageError."""
+    made = subprocess.run([program, "samples", folder.absolute()], capture_output=True, check=False)
+    if made.returncode:
+        raise UsageError(f"{program} failed: {made.stderr.decode(errors='replace')}")
+    return made.stdout.decode()
+
+
 def load(folder: Path) -> list[Vector] | None:
     """The stored vectors, else new ones from plugwirec; None if that is not to be had."""
     return _load(folder.absolute())
@@ -82,5 +90,8 @@ def _load(folder: Path) -> list[Vector] | None:
     vectors = stored(folder)
     if vectors is not None or (program := compiler()) is None:
         return vectors
-    made = subprocess.run([program, "samples", folder], capture_output=True, check=False)
-    return _parse(made.stdout.decode())[0] if made.returncode == 0 and made.stdout else None
+    try:
+        text = make(program, folder)
+    except UsageError:
+        return None
+    return _parse(text)[0] if text else None

@@ -1,6 +1,7 @@
 """HTTP/1.1 over a connection whose every byte the runner controls."""
 
 import asyncio
+import contextlib
 from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
@@ -10,6 +11,7 @@ import h11
 from plugwire.engine import transcript
 from plugwire.engine.ports import take_reset_for_close
 from plugwire.engine.scene import Scene
+from plugwire.engine.verdict import Broken
 
 _LONGEST_HEAD = 1 << 16
 
@@ -178,6 +180,16 @@ class Wire:
         )
         return head
 
+    async def expect_request(self, rule: str, expected: str) -> Head | None:
+        """None if the peer closes first, as does a client that races both address families."""
+        try:
+            return await self.read_request()
+        except Closed:
+            self.close()
+            return None
+        except NoMessage as fault:
+            raise Broken(rule, expected, str(fault)) from None
+
     def respond(
         self,
         status: int,
@@ -234,3 +246,17 @@ class Wire:
             transcript.RECEIVED, f"{head.status} {head.body.decode(errors='replace')}".rstrip()
         )
         return head
+
+
+async def request_once(
+    scene: Scene,
+    address: str,
+    method: str,
+    target: str,
+    headers: Mapping[str, str],
+    body: str | None = None,
+    label: str = "",
+) -> Head:
+    """On a connection of its own. Raises NoMessage."""
+    with contextlib.closing(await Wire.connect(scene, address)) as wire:
+        return await wire.request(method, target, headers, body, label)

@@ -14,8 +14,10 @@ from wsproto.utilities import generate_accept_token
 from plugwire.bindings.http import Head, NoMessage, Wire, label_of
 from plugwire.engine import transcript
 from plugwire.engine.inbox import Inbox
+from plugwire.engine.scene import PATIENCE, Scene
 
 Message = str | bytes
+_PING = b"plugwire"
 
 
 class BadFrame(Exception):
@@ -80,6 +82,13 @@ class WebSocket:
         opened.subprotocol = response.headers.get("sec-websocket-protocol", "")
         return opened
 
+    @classmethod
+    async def dial(
+        cls, scene: Scene, address: str, target: str, extra: Mapping[str, str]
+    ) -> "WebSocket":
+        """On a new connection. Raises NoMessage."""
+        return await cls.open(await Wire.connect(scene, address), target, extra)
+
     def _write(self, data: bytes) -> None:
         if self._held is None:
             self.wire.write(data)
@@ -131,9 +140,10 @@ class WebSocket:
         held, self._held = self._held, None
         self.wire.write(b"".join(held))
 
-    def ping(self, payload: bytes) -> None:
+    async def answers_ping(self) -> bool:
         self.wire.record(transcript.SENT, "<ping frame>")
-        self._write(self._encode(events.Ping(payload)))
+        self._write(self._encode(events.Ping(_PING)))
+        return await self.pongs.take(PATIENCE, lambda payload: payload == _PING) is not None
 
     def close(self, code: int = 1000) -> None:
         self.wire.record(transcript.SENT, f"<close frame {code}>")

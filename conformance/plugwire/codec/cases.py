@@ -13,7 +13,6 @@ from plugwire.engine.case import Case, Profile
 from plugwire.engine.transcript import RECEIVED, SENT, shorten
 from plugwire.engine.verdict import Broken, Skip
 from plugwire.errors import UsageError
-from plugwire.protocol import Protocol
 from plugwire.vectors import Vector
 
 ROLE = "codec"
@@ -114,8 +113,7 @@ class CodecProfile(Profile):
 
 def find(wanted: str) -> Profile:
     """By a profile's name, or by any protocol folder."""
-    is_folder = (Path(wanted) / "protocol.json").exists()
-    protocol = Protocol(Path(wanted)) if is_folder else profiles.find(wanted).protocol
+    protocol = profiles.protocol_of(wanted)
     if not protocol.schemas:
         raise UsageError(f"{wanted} has no messages and no types")
     return CodecProfile(protocol.name, protocol, [PAGE], {})

@@ -2,7 +2,6 @@
 
 import json
 import re
-import textwrap
 from argparse import Namespace
 from collections.abc import Mapping
 
@@ -11,7 +10,7 @@ from plugwire.derived.profile import general_rules
 from plugwire.errors import Exit
 from plugwire.recording import file
 from plugwire.recording.audit import Audit, Fault
-from plugwire.reports.details import field
+from plugwire.reports.details import field, finding_lines
 from plugwire.reports.text import one_line
 from plugwire.spec import Requirement
 
@@ -27,9 +26,7 @@ def _print_faults(path: str, audit: Audit, rules: Mapping[str, Requirement]) -> 
     for first, *others in groups.values():
         rule = rules[first.finding.requirement]
         lines = [f"{path}:{first.line}: the {first.role} breaks {rule.id}"]
-        lines += field("rule", textwrap.fill(f"{rule.id} ({rule.page}): {rule.text}", 88))
-        lines += field("expected", one_line(first.finding.expected))
-        lines += field("received", one_line(first.finding.received))
+        lines += finding_lines(rule, first.finding)
         if others:
             listed = ", ".join(str(each.line) for each in others[:_MOST_LINES_LISTED])
             lines += field("likewise", f"{len(others)} more, from line {listed}")

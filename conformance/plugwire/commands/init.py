@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 from argparse import Namespace
 from pathlib import Path
 
@@ -49,12 +48,7 @@ def run(arguments: Namespace) -> Exit:
     shown = system.shell_words([str(folder) if folder.is_absolute() else f"./{folder}"])
     print(f"{folder} has a protocol of two requests, to change into yours.")
     if compiler := vectors.compiler():
-        made = subprocess.run(
-            [compiler, "samples", folder.absolute()], capture_output=True, check=False
-        )
-        if made.returncode:
-            raise UsageError(f"{compiler} failed: {made.stderr.decode(errors='replace')}")
-        files.write_text(folder / "vectors.jsonl", made.stdout.decode())
+        files.write_text(folder / "vectors.jsonl", vectors.make(compiler, folder))
     else:
         print("It has no vectors yet, since plugwirec is not on the PATH.")
     print("After a change to its schemas, and then to test a host:\n")

@@ -7,10 +7,10 @@ from functools import partial
 from typing import Any
 
 from plugwire import ledger
-from plugwire.bindings.stdio.link import code_of, error_code
+from plugwire.bindings.stdio.rpc import code_of, error_code
 from plugwire.derived.conversation import Conversation
 from plugwire.engine.case import Body, Case
-from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
+from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.transcript import shorten
 from plugwire.engine.verdict import Broken, Skip
 from plugwire.ledger import Message
@@ -20,7 +20,6 @@ from plugwire.strict_json import dumps
 
 _WATCH = 2.0
 """Seconds in which the runner listens to a testee that is left to itself."""
-_RETURN = 10.0
 _RETURNS_TO_SEE = 2
 """After these a plugin is started anew, since its pauses would add up."""
 _TRIALS = (False, True, True, False, True, False)
@@ -155,7 +154,7 @@ class _Recovery:
         talk = self.talk
         if self.may_leave or self.returns >= _RETURNS_TO_SEE:
             return False
-        seconds = max(_RETURN / talk.scene.stage.settings.time_scale + SLACK, PATIENCE)
+        seconds = talk.return_seconds
         if await talk.rejoin(seconds):
             self.returns += 1
             return True

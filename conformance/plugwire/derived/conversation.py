@@ -1,6 +1,5 @@
 """The runner's side of a conversation in any protocol."""
 
-import asyncio
 import itertools
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
@@ -10,6 +9,7 @@ from plugwire.derived.channel import channel_for
 from plugwire.derived.stock import Stock
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, Scene
+from plugwire.engine.tasks import comes_true
 from plugwire.engine.verdict import Broken, NoVerdict
 from plugwire.ledger import Ledger, Message
 from plugwire.strict_json import dumps
@@ -17,6 +17,8 @@ from plugwire.versions import samples
 from plugwire.versions.meeting import own_version
 
 _TRIES_FOR_AN_ID = 8
+_RETURN = 10
+"""Seconds, as in MSG-RETURNS."""
 
 
 def _ids_like(model: Any, number: int) -> list[Any]:
@@ -193,16 +195,17 @@ class Conversation:
 
     async def until(self, seconds: float, holds: Callable[[], object]) -> bool:
         """Waits for a condition, but not beyond the end of the connection."""
-        clock = asyncio.get_running_loop().time
-        deadline = clock() + seconds
-        while not holds() and clock() < deadline and not self.channel.ending.ended:
-            await asyncio.sleep(0.004)
+        await comes_true(lambda: holds() or self.channel.ending.ended, seconds, every=0.004)
         return bool(holds())
 
     @property
     def reply_seconds(self) -> float:
         scaled = ledger.reply_seconds(self.protocol) / self.scene.stage.settings.time_scale
         return max(scaled + SLACK, self.channel.patience)
+
+    @property
+    def return_seconds(self) -> float:
+        return max(_RETURN / self.scene.stage.settings.time_scale + SLACK, PATIENCE)
 
     async def is_answered(self, request: Message) -> bool:
         return await self.until(self.reply_seconds, lambda: request.answer)

@@ -84,10 +84,9 @@ class Peer:
     async def event(self, name: str, seconds: float = PATIENCE) -> dict[str, Any]:
         """The driver's next event of that name."""
         await self._talk.scene.need(name)
-        events = self._talk.scene.driver.events
-        if found := await events.take(seconds, lambda each: each["event"] == name):
-            return found
-        raise Broken(self._rule, f"the event {name}", events.silence(seconds))
+        return await self._talk.scene.driver.events.expect(
+            self._rule, f"the event {name}", seconds, lambda each: each["event"] == name
+        )
 
 
 Body = Callable[[Peer], Awaitable[None]]

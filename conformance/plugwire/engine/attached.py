@@ -100,7 +100,7 @@ class AttachedScene(Scene):
         await self.need(*self.case.needs)
         # Before the case sets anything up that only its deactivation would undo.
         if "deactivate" in self.case.needs:
-            self.allow_exit()
+            self._skip_unless_it_returns()
 
     async def need(self, *names: str) -> None:
         # A driver says hello before its testee speaks, but a running one may be between retries.
@@ -110,12 +110,19 @@ class AttachedScene(Scene):
             self.stage.offers = self._resident.offers
         self._skip_unless_offered(names)
 
-    def allow_exit(self, blame: str = "RUN-ALIVE") -> None:
-        """What follows may send the testee away for good."""
+    def _skip_unless_it_returns(self) -> None:
         if self.case.role == "host":
             raise Skip(_FRESH)
         if not self._resident.restarts:
             raise Skip(f"{_FRESH}, or a driver with activate and deactivate")
+
+    def allow_exit(self, blame: str = "RUN-ALIVE") -> None:
+        """A case calls this before it may send the testee away, which a resident must be spared.
+
+        No mark on the case could say so: a derived or hand-written case learns only as it runs that
+        a message ends the conversation.
+        """
+        self._skip_unless_it_returns()
 
     def allow_any_end(self) -> None:
         raise Skip(_FRESH)

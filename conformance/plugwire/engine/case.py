@@ -43,6 +43,11 @@ class Case:
         return " ".join((inspect.getdoc(self.body) or "").split())
 
 
+async def no_body(_: object) -> None:
+    """For a case that only gives a scene its role, or a stored result its name."""
+    raise AssertionError("this case is not for playing")
+
+
 def case(
     *,
     covers: Sequence[str],
@@ -100,6 +105,10 @@ class Profile:
     @cached_property
     def requirements(self) -> dict[str, spec.Requirement]:
         return spec.read_pages(self.pages) | dict(self.further_rules)
+
+    def first_request_in(self, workspace: str) -> dict[str, Any]:
+        members = (self.first_request or {}).items()
+        return {name: workspace if value == "{workspace}" else value for name, value in members}
 
     def cases(self, roles: Iterable[str] = spec.ROLES) -> list[Case]:
         plain = ("", *self.transports[:1])

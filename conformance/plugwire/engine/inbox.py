@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
+from plugwire.engine.verdict import Broken
+
 Item = TypeVar("Item")
 
 
@@ -46,6 +48,15 @@ class Inbox(Generic[Item]):
             finally:
                 alarm.cancel()
                 self._waiting.remove(changed)
+
+    async def expect(
+        self, rule: str, what: str, seconds: float, wanted: Callable[[Item], bool] = lambda _: True
+    ) -> Item:
+        """The same, but without one the testee has broken `rule`."""
+        item = await self.take(seconds, wanted)
+        if item is None:
+            raise Broken(rule, what, self.silence(seconds))
+        return item
 
     async def ends_within(self, seconds: float) -> bool:
         await self.take(seconds, lambda _: False)

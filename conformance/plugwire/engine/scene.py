@@ -98,9 +98,13 @@ class Scene:
 
     # Time and data
 
+    def real_seconds(self, constant: str) -> float:
+        """One of the protocol's timers, as a testee has it that ignores the time scale."""
+        return float(self.protocol.constants[constant]) / 1000
+
     def seconds(self, constant: str) -> float:
-        """One of the protocol's timers, scaled."""
-        return float(self.protocol.constants[constant]) / 1000 / self.stage.settings.time_scale
+        """The same, scaled."""
+        return self.real_seconds(constant) / self.stage.settings.time_scale
 
     def vectors(self, type_name: str, *, valid: bool) -> list[vectors.Vector]:
         found = vectors.load(self.protocol.folder)
@@ -206,6 +210,17 @@ class Scene:
             await asyncio.sleep(0.1)
             if testee is self.testee and (death := self.death()):
                 self.halt(death)
+
+    def end_with_testee(self, *inboxes: Inbox[Any]) -> None:
+        """So that the report says what the testee left undone, besides that it died."""
+
+        async def end(testee: Testee) -> None:
+            ending = await testee.exit.ending()
+            for inbox in inboxes:
+                inbox.end(ending)
+
+        assert self.testee
+        self.spawn(end(self.testee))
 
     async def spawn_testee(
         self,

@@ -118,6 +118,18 @@ def is_running(process: psutil.Process) -> bool:
     return False
 
 
+def is_asleep(process: psutil.Process) -> bool:
+    with contextlib.suppress(psutil.Error):
+        return process.status() == psutil.STATUS_SLEEPING
+    return False
+
+
+def command_of(process: psutil.Process) -> list[str]:
+    with contextlib.suppress(psutil.Error):
+        return process.cmdline()
+    return []
+
+
 async def ends_within(process: psutil.Process, seconds: float) -> bool:
     deadline = time.monotonic() + seconds
     while is_running(process):

@@ -1,7 +1,8 @@
-"""Waiting for tasks, so that none is left behind."""
+"""Waiting for a condition, and for tasks so that none is left behind."""
 
 import asyncio
-from collections.abc import Coroutine, Sequence
+import time
+from collections.abc import Callable, Coroutine, Sequence
 from typing import Any
 
 from plugwire.engine import system
@@ -29,3 +30,13 @@ async def until_interrupted(work: Coroutine[Any, Any, None]) -> bool:
     if not running.cancelled():
         running.result()
     return not running.cancelled()
+
+
+async def comes_true(holds: Callable[[], object], seconds: float, every: float = 0.02) -> bool:
+    """For a condition that nothing announces."""
+    deadline = time.monotonic() + seconds
+    while not holds():
+        if time.monotonic() >= deadline:
+            return False
+        await asyncio.sleep(every)
+    return True

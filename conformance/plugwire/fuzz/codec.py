@@ -17,12 +17,11 @@ from plugwire.engine.settings import Settings
 from plugwire.engine.transcript import RECEIVED, SENT
 from plugwire.engine.verdict import Broken, Finding, NoVerdict
 from plugwire.fuzz import texts
-from plugwire.fuzz.steps import CRASH, HANG, INVALID, Fault, Step, Trial
+from plugwire.fuzz.steps import CRASH, HANG, HASTE, INVALID, Fault, Step, Trial
 from plugwire.vectors import Vector
 
 _LINE_ENDS = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 """Those of some language's reader of lines."""
-_HASTE = 5
 
 
 def _as_line(text: str) -> str:
@@ -113,7 +112,7 @@ class CodecPlayer:
         type = steps[0].type if steps else self._first.type
         sent = [_as_line(each.text) for each in takewhile(lambda each: each.type == type, steps)]
         env = {**os.environ, **settings.env, system.MARK: self.mark}
-        patience = settings.start_timeout / (_HASTE if is_hasty else 1)
+        patience = settings.start_timeout / (HASTE if is_hasty else 1)
         codec = Conversation([*settings.command(str), type], env, patience)
         try:
             return await self._exchange(codec, type, sent or [self._first.text])

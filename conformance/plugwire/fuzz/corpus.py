@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from plugwire.errors import UsageError
+from plugwire.spec import ROLES
 
 _LARGEST_FILE = 1 << 20
 _MOST_BYTES = 64 << 20
-_ROLES = ("host", "plugin")
 _CARRIERS = re.compile(r"(text|frame|request|again|response)\d?")
 _START = re.compile(r"[\[{]")
 
@@ -30,7 +30,7 @@ def _contents(folder: Path) -> Iterator[str]:
 def _messages(content: str, role: str) -> Iterator[tuple[str, str]]:
     lines = [each.removesuffix("\r") for each in content.split("\n") if each.strip()]
     first = lines[0].partition(" ")[0] if lines else ""
-    if first in _ROLES:
+    if first in ROLES:
         # A session with a state machine of that role. Its other lines are time and sockets.
         for word, _, rest in (each.partition(" ") for each in lines[1:]):
             start = _START.search(rest)

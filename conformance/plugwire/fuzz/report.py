@@ -1,7 +1,6 @@
 """What a campaign says at its end."""
 
 import json
-import textwrap
 from collections.abc import Mapping
 from typing import Any
 
@@ -39,9 +38,7 @@ def lines(
     if fault := tally.fault:
         rule, steps = rules[fault.finding.requirement], tally.sequence
         said.append(f"FAIL {title}: {fault.kind} after {_count(len(steps), 'step')}")
-        said += details.field("rule", textwrap.fill(f"{rule.id} ({rule.page}): {rule.text}", 88))
-        said += details.field("expected", one_line(fault.finding.expected))
-        said += details.field("received", one_line(fault.finding.received))
+        said += details.finding_lines(rule, fault.finding)
         shown = ["..."] * (len(steps) > _MOST_STEPS) + [*map(_step, steps[-_MOST_STEPS:])]
         said += details.field("steps", "\n".join(shown))
         said += details.transcript_lines(fault.transcript)

@@ -26,6 +26,8 @@ LINE = "line"
 """For a codec."""
 
 CRASH, HANG, INVALID = "crash", "hang", "invalid reply"
+HASTE = 5
+"""What patience is divided by while a hang is shrunk."""
 
 
 @dataclass(frozen=True)

@@ -1,37 +1,25 @@
-"""Plays a sequence to one life of a plugin or host, and says whether that broke."""
+"""Starts a plugin or host for each sequence, and says whether that broke it."""
 
-import asyncio
-import contextlib
-import json
 import math
-import time
-from collections.abc import Awaitable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
-
-import psutil
 
 from plugwire import strict_json
-from plugwire.bindings import http
 from plugwire.derived import written
 from plugwire.derived.channels.stdio import ToHost as ToStdioHost
 from plugwire.derived.profile import general_rules
-from plugwire.engine.case import Case, Profile
+from plugwire.engine.case import Case, Profile, no_body
 from plugwire.engine.fuzz_hints import Hints
 from plugwire.engine.ports import Ports
-from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, Scene
+from plugwire.engine.scene import SETTLE, Scene
 from plugwire.engine.settings import Settings
 from plugwire.engine.stage import Stage
 from plugwire.engine.verdict import Broken, NoVerdict, SetUpFault, Skip
+from plugwire.fuzz.life import Life, Unanswered, await_crash
 from plugwire.fuzz.steps import (
-    ANSWER,
-    CONNECT,
     CRASH,
     HANG,
     INVALID,
-    PACKET,
-    SEND,
-    UNGREETED,
     Fault,
     Step,
     Trial,
@@ -39,185 +27,6 @@ from plugwire.fuzz.steps import (
 from plugwire.fuzz.talk import Talk
 
 _SILENCES = {"LP-WAIT", "LP-MANY", "MSG-SURVIVES"}
-_CONNECTING = (CONNECT, UNGREETED)
-_RETURN = 10
-"""Seconds, as in MSG-RETURNS."""
-_HASTE = 5
-"""What patience is divided by while a hang is shrunk."""
-
-
-class _Unanswered(Broken):
-    pass
-
-
-async def _await_crash(scene: Scene, seconds: float) -> None:
-    """A crash shows on the wire first. On a busy machine its exit code can take long to follow."""
-    testee, deadline = scene.testee, time.monotonic() + PATIENCE
-    processes = testee.family()[:1] if testee else []
-    while testee and not await testee.exit.ends_within(seconds) and time.monotonic() < deadline:
-        with contextlib.suppress(psutil.Error):
-            if all(each.status() == psutil.STATUS_SLEEPING for each in processes):
-                return
-        seconds = SETTLE / 8
-
-
-class _Life:
-    def __init__(self, scene: Scene, talk: Talk, is_hasty: bool) -> None:
-        self.scene = scene
-        self.talk = talk
-        self.channel = talk.channel
-        self.played = 0
-        self._is_hasty = is_hasty
-
-    @property
-    def _is_over(self) -> bool:
-        assert self.scene.testee
-        return bool(self.channel.ending.ended or self.scene.testee.exit.ended)
-
-    @property
-    def _can_return(self) -> bool:
-        channel = self.channel
-        return channel.role == "host" and channel.reconnects and not self.talk.was_told_to_end
-
-    async def _comes(self, sign: Awaitable[Any]) -> bool:
-        """False if the time runs out, or the testee leaves, first."""
-        clock = asyncio.get_running_loop().time
-        deadline = clock() + self.talk.reply_seconds / (_HASTE if self._is_hasty else 1)
-        task = asyncio.ensure_future(sign)
-        try:
-            while not (task.done() or self._is_over) and clock() < deadline:
-                await asyncio.wait([task], timeout=0.02)
-            return task.done() and bool(task.result())
-        finally:
-            task.cancel()
-
-    async def _look(self) -> bool:
-        """Whether the testee goes on with this connection. Raises if it only seems to."""
-        talk, channel = self.talk, self.channel
-        talk.release_requests()
-        only_polls = (talk.protocol.binding, channel.role) == ("longpoll", "plugin")
-        if talk.may_leave or (talk.may_disagree and only_polls):
-            await asyncio.sleep(0.05)
-            return False
-        owed, talk.owed = [] if talk.may_disagree else talk.owed, []
-        if not talk.may_disagree and not self._is_over and talk.probe() is not None:
-            talk.send_opener()
-            owed.append(talk.send(talk.probe()))
-        for request in owed:
-            if not await self._comes(talk.is_answered(request)) and not self._is_over:
-                is_deaf = owed[-1].answer is None
-                rule = "MSG-SURVIVES" if is_deaf else "MSG-ANSWERS"
-                raise _Unanswered(rule, f"an answer to {request}", "none, on an open connection")
-        if not owed and not await self._comes(channel.catches_up()) and not self._is_over:
-            raise Broken("MSG-SURVIVES", "it reads on, or closes the connection", "it does neither")
-        if channel.is_stuck:
-            raise Broken("MSG-SURVIVES", "a response, or a close", str(channel.ending.ended))
-        return not self._is_over
-
-    async def _connect(self, step: Step, is_first: bool) -> None:
-        talk = self.talk
-        talk.greets = step.action != UNGREETED
-        if is_first:
-            await talk.start()
-            # A host with a port has no reason to end. The others may, once they are disconnected.
-            if self.channel.role == "plugin":
-                self.scene.allow_exit()
-            if not step.text:
-                return
-        if step.text and talk.protocol.binding == "socketio" and self.channel.role == "host":
-            self.channel.auth = talk.auth_of(step.text)
-            # Any refusal will do, and so will silence.
-            with contextlib.suppress(Broken, NoVerdict, http.Silence):
-                await http.in_time(talk.rejoin(0), SETTLE)
-            self.channel.auth = None
-        try:
-            await talk.rejoin(0)
-        except Broken as broken:
-            finding = broken.finding
-            raise _Unanswered("MSG-SURVIVES", finding.expected, finding.received) from None
-
-    async def _provoke(self) -> None:
-        """Has the testee send a request, if its driver can."""
-        scene, talk = self.scene, self.talk
-        action = dict(scene.stage.profile.first_request or {})
-        name = action.pop("action", None)
-        if name and not (talk.waiting_requests() or talk.may_disagree):
-            with contextlib.suppress(Skip):
-                await scene.need(name)
-                members = json.dumps(action).replace(
-                    "{workspace}", json.dumps(scene.workspace)[1:-1]
-                )
-                scene.driver.begin(name, **json.loads(members))
-                await talk.until(SETTLE, talk.waiting_requests)
-        await talk.until(SETTLE if self.played <= 2 else 0, talk.waiting_requests)
-
-    def _hold_for(self, rest: Sequence[Step]) -> bool:
-        """The testee's requests wait if the next step is to answer one."""
-        holds = bool(rest) and rest[0].action == ANSWER
-        self.talk.held = set(self.talk.protocol.messages) if holds else set()
-        return holds
-
-    async def _perform(self, step: Step) -> None:
-        talk = self.talk
-        if step.action in _CONNECTING:
-            await self._connect(step, is_first=False)
-        elif step.action == ANSWER:
-            talk.held = set(talk.protocol.messages)
-            await self._provoke()
-            talk.answer_fuzzed(step.text, step.echoes)
-        elif step.action == PACKET and talk.protocol.binding == "socketio":
-            talk.send_packet(step.text)
-        elif step.action == SEND:
-            talk.send_fuzzed(step.text, step.echoes)
-
-    def _skips_look(self, step: Step, rest: Sequence[Step]) -> bool:
-        if not rest or rest[0].action in _CONNECTING or self.talk.may_leave or self._is_over:
-            return False
-        return (step.action != ANSWER and self._hold_for(rest)) or step.hurries
-
-    async def _begin(self, steps: Sequence[Step]) -> None:
-        first = steps[0] if steps and steps[0].action in _CONNECTING else None
-        self.played = int(first is not None)
-        if first and first.action == UNGREETED:
-            self._hold_for(steps[1:])
-        await self._connect(first or Step(CONNECT), is_first=True)
-        if not steps[self.played :] and not await self._look() and not steps:
-            await self.scene.let_testee_settle()
-            raise NoVerdict("the testee leaves before it has been sent anything odd")
-
-    async def _expect_return(self) -> None:
-        talk, channel = self.talk, self.channel
-        if talk.may_disagree or talk.may_leave or not (channel.reconnects and channel.ending.ended):
-            return
-        seconds = max(_RETURN / self.scene.stage.settings.time_scale + SLACK, PATIENCE)
-        if not await channel.connect(seconds / (_HASTE if self._is_hasty else 1)):
-            raise _Unanswered("MSG-RETURNS", "a new connection", f"none for {seconds:g} s")
-
-    async def play(self, steps: Sequence[Step], deadline: float) -> None:
-        await self._begin(steps)
-        goes_on = True
-        for step in steps[self.played :]:
-            is_new = step.action in _CONNECTING
-            if (is_new or not goes_on) and not self._can_return:
-                break
-            if not (goes_on or is_new):
-                await self._connect(Step(CONNECT), is_first=False)
-            self.played += 1
-            await self._perform(step)
-            goes_on = self._skips_look(step, steps[self.played :])
-            if not goes_on:
-                goes_on = await self._look()
-                if time.monotonic() > deadline:
-                    break
-        if self._can_return and not goes_on:
-            await self._connect(Step(CONNECT), is_first=False)
-        elif not goes_on and self.scene.stage.settings.strict:
-            await self._expect_return()
-        await _await_crash(self.scene, SETTLE / 4 if goes_on else SETTLE)
-
-
-async def _no_body(_: object) -> None:
-    """A scene wants a case."""
 
 
 class WirePlayer:
@@ -230,15 +39,15 @@ class WirePlayer:
         self._hints = hints
         env = {**(hints.host_env if settings.role == "host" else {}), **settings.env}
         self._stage = Stage(self.profile, replace(settings, env=env))
-        self._case = Case("fuzz", _no_body, (), (), 0, settings.role, profile.name)
+        self._case = Case("fuzz", no_body, (), (), 0, settings.role, profile.name)
         self.mark = self._stage.mark
 
-    def _life(self, scene: Scene, is_hasty: bool) -> _Life:
+    def _life(self, scene: Scene, is_hasty: bool) -> Life:
         samples = {**self._hints.samples(scene), **self._folder.samples}
         talk = Talk(scene, self._hints, samples, self._folder.prepare)
         if isinstance(talk.channel, ToStdioHost) and self._hints.place_plugin:
             talk.channel.relay_path = self._hints.place_plugin(scene)
-        return _Life(scene, talk, is_hasty)
+        return Life(scene, talk, is_hasty)
 
     def _judge(self, scene: Scene, cause: BaseException | None, played: int) -> Trial:
         setup = next((each for each in scene.halts.items if isinstance(each, SetUpFault)), cause)
@@ -251,7 +60,7 @@ class WirePlayer:
             finding = cause.finding
             kind = (
                 HANG
-                if isinstance(cause, _Unanswered) or finding.requirement in _SILENCES
+                if isinstance(cause, Unanswered) or finding.requirement in _SILENCES
                 else INVALID
             )
         elif cause is None and warning:
@@ -282,7 +91,7 @@ class WirePlayer:
                 cause = await scene.halts.take(3600)
             playing.cancel()
             if cause:
-                await _await_crash(scene, 2 * SETTLE)
+                await await_crash(scene, 2 * SETTLE)
             return self._judge(scene, cause, life.played)
         finally:
             await scene.close()

@@ -1,7 +1,5 @@
 """Holds a transcript to protocol.json, as spec/messages.md says."""
 
-import base64
-import binascii
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
@@ -11,9 +9,9 @@ from urllib.parse import parse_qs
 from plugwire import ledger
 from plugwire.bindings import http
 from plugwire.bindings.envelopes.line import read_json
-from plugwire.bindings.longpoll.as_plugin import read_batch
-from plugwire.bindings.socketio.packets import SEPARATOR, Decoder, Kind
-from plugwire.bindings.stdio.link import check_envelope
+from plugwire.bindings.longpoll.responses import read_batch
+from plugwire.bindings.socketio.packets import SEPARATOR, Decoder, Kind, polled_message
+from plugwire.bindings.stdio.rpc import check_envelope
 from plugwire.derived.channels.longpoll import posted_messages
 from plugwire.derived.channels.socketio import check_auth, message_of
 from plugwire.engine.verdict import Broken, Finding, NoVerdict
@@ -159,11 +157,7 @@ class Audit:
             self._note(talk, entry, envelope(protocol, entry.sender, value))
 
     def _take_polled(self, talk: _Talk, part: str, entry: Entry) -> None:
-        try:
-            data = base64.b64decode(f"{part[1:]}==") if part.startswith("b") else part
-        except (binascii.Error, ValueError):
-            raise Broken("SIO-PACKETS", "base64 behind a `b`", part) from None
-        self._take_text(talk, entry, data)
+        self._take_text(talk, entry, polled_message(part))
 
     def _take_text(self, talk: _Talk, entry: Entry, data: str | bytes) -> None:
         protocol = self.protocol

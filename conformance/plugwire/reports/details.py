@@ -3,9 +3,10 @@
 import textwrap
 
 from plugwire.engine.transcript import Transcript, shorten
-from plugwire.engine.verdict import Result
+from plugwire.engine.verdict import Finding, Result
 from plugwire.reports.summary import Run
 from plugwire.reports.text import harmless, one_line
+from plugwire.spec import Requirement
 
 _INDENT = " " * 12
 _TRANSCRIPT_LINES = 30
@@ -14,6 +15,14 @@ _TRANSCRIPT_LINES = 30
 def field(label: str, text: str) -> list[str]:
     first, *rest = text.split("\n")
     return [f"  {label:<10}{first}", *(_INDENT + line for line in rest)]
+
+
+def finding_lines(rule: Requirement, finding: Finding) -> list[str]:
+    return [
+        *field("rule", textwrap.fill(f"{rule.id} ({rule.page}): {rule.text}", 88)),
+        *field("expected", one_line(finding.expected)),
+        *field("received", one_line(finding.received)),
+    ]
 
 
 def transcript_lines(record: Transcript) -> list[str]:
@@ -34,10 +43,7 @@ def output(label: str, text: str) -> list[str]:
 def details(run: Run, result: Result) -> list[str]:
     lines = field("reason", harmless(result.reason)) if result.reason else []
     for finding in result.findings:
-        rule = run.requirements[finding.requirement]
-        lines += field("rule", textwrap.fill(f"{rule.id} ({rule.page}): {rule.text}", 88))
-        lines += field("expected", one_line(finding.expected))
-        lines += field("received", one_line(finding.received))
+        lines += finding_lines(run.requirements[finding.requirement], finding)
     if result.findings and result.case.waits and run.time_scale != 1:
         lines += field("note", "with --time-scale, the testee must honour PLUGWIRE_TIME_SCALE")
     lines += transcript_lines(result.transcript)

@@ -4,17 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from plugwire import files
-from plugwire.engine.case import Case
+from plugwire.engine.case import Case, no_body
 from plugwire.engine.transcript import Line, Transcript
 from plugwire.engine.verdict import Finding, Outcome, Result
 from plugwire.errors import UsageError
 from plugwire.reports.machine import FORMAT
 from plugwire.reports.summary import Run, Summary
 from plugwire.spec import Requirement
-
-
-async def _already_run(_: object) -> None:
-    raise AssertionError("a stored case has no body")
 
 
 def _string(value: Any) -> str:
@@ -25,7 +21,7 @@ def _string(value: Any) -> str:
 
 def _case(stored: Any) -> Case:
     profile, role, name = _string(stored["id"]).split("/", 2)
-    return Case(name, _already_run, tuple(map(_string, stored["covers"])), (), 0, role, profile)
+    return Case(name, no_body, tuple(map(_string, stored["covers"])), (), 0, role, profile)
 
 
 def _line(stored: Any) -> Line:

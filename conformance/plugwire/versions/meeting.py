@@ -10,6 +10,8 @@ from plugwire.engine.scene import Scene
 from plugwire.engine.verdict import NoVerdict
 from plugwire.errors import UsageError
 
+REACTION = 1.5
+"""Seconds for a reaction that the testee is free not to have."""
 RETRY_WATCH = 6.0
 """Seconds, scaled, in which a plugin that retries at all is taken to do so."""
 

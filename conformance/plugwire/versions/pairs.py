@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 from plugwire.engine import system, tasks
-from plugwire.engine.case import Case, Profile
+from plugwire.engine.case import Case, Profile, no_body
 from plugwire.engine.run import INTERRUPTED
 from plugwire.engine.scene import PATIENCE, SETTLE, Scene
 from plugwire.engine.settings import Settings
@@ -81,17 +81,12 @@ class _Trial:
         """It ended in a crash or an invalid message, which no lateness of the relay excuses."""
         self.talk = Conversation(profile.protocol)
         self.scenes = {
-            role: Scene(
-                Stage(profile, build.settings), Case("pair", self._idle, (), (), 0, role=role)
-            )
+            role: Scene(Stage(profile, build.settings), Case("pair", no_body, (), (), 0, role=role))
             for role, build in (("host", pair.host), ("plugin", pair.plugin))
         }
         self.scale = pair.host.settings.time_scale
         module = importlib.import_module(f"plugwire.versions.relays.{profile.protocol.binding}")
         self.relay: Relay = module.Relay(*self.scenes.values(), self.talk)
-
-    async def _idle(self, _: object) -> None:
-        """A scene wants a case, but here the relay plays both."""
 
     def _version(self, role: str) -> Version | None:
         return read_version(self.talk.stated.get(role))
@@ -104,14 +99,10 @@ class _Trial:
         return bool(self.talk.exchanged or self.talk.refusal or self._majors_differ())
 
     def _provoke(self) -> None:
-        wanted = dict(self.profile.first_request or {})
         for scene in self.scenes.values():
+            wanted = self.profile.first_request_in(scene.workspace)
             if any(wanted.get("action") in offers for offers in scene.driver.hellos.items):
-                filled = {
-                    name: scene.workspace if value == "{workspace}" else value
-                    for name, value in wanted.items()
-                }
-                scene.driver.begin(**filled)
+                scene.driver.begin(**wanted)
 
     async def _see_a_request(self) -> tuple[Fit, str] | None:
         """None unless it is clear that there will be none."""

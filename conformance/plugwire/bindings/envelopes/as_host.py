@@ -34,10 +34,7 @@ class Plugin:
         await launch.launch_plugin(self.scene, env)
 
     async def next_line(self, rule: str, seconds: float = PATIENCE) -> Line:
-        line = await self.lines.take(seconds)
-        if line is None:
-            raise Broken(rule, "a new connection", self.lines.silence(seconds))
-        return line
+        return await self.lines.expect(rule, "a new connection", seconds)
 
     async def first_line(self) -> Line:
         return await self.next_line(self.path_rule, self.scene.stage.settings.start_timeout)
@@ -58,15 +55,7 @@ class Plugin:
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self.scene.hear()
         wire = http.Wire(self.scene, reader, writer)
-        going_on = True
-        while going_on:
-            try:
-                request = await wire.read_request()
-            except http.Closed:
-                wire.close()
-                return
-            except http.NoMessage as fault:
-                raise Broken(self.path_rule, "an HTTP/1.1 request", str(fault)) from None
+        while request := await wire.expect_request(self.path_rule, "an HTTP/1.1 request"):
             if request.target.partition("?")[0] != self.path:
                 wire.respond(404, "Not Found", {})
                 raise Broken(self.path_rule, f"a request for {self.path}", request.target)
@@ -76,4 +65,5 @@ class Plugin:
             if self.turning_away:
                 wire.cut()
                 return
-            going_on = await self.take_request(wire, request)
+            if not await self.take_request(wire, request):
+                return

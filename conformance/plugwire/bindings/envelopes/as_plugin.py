@@ -24,8 +24,8 @@ class Host:
         self, headers: Mapping[str, str] | None = None, address: str = ""
     ) -> WebSocket:
         """Raises NoMessage."""
-        wire = await http.Wire.connect(self.scene, address or self.address)
-        return await http.in_time(WebSocket.open(wire, self.path, headers or {}), PATIENCE)
+        dialling = WebSocket.dial(self.scene, address or self.address, self.path, headers or {})
+        return await http.in_time(dialling, PATIENCE)
 
     async def open_socket(
         self, rule: str = "WS-UPGRADE", headers: Mapping[str, str] | None = None, address: str = ""

@@ -75,10 +75,7 @@ class Line(ABC):
         return lambda message: self.scene.protocol.name_of(message) in names
 
     async def expect(self, rule: str, what: str, wanted: Wanted, seconds: float = PATIENCE) -> Any:
-        message = await self.messages.take(seconds, wanted)
-        if message is None:
-            raise Broken(rule, what, self.messages.silence(seconds))
-        return message
+        return await self.messages.expect(rule, what, seconds, wanted)
 
     async def stays_open(self, rule: str, seconds: float) -> None:
         if await self.messages.ends_within(seconds):
@@ -112,7 +109,6 @@ class SocketLine(Line):
         self.socket.pongs.end(self.socket.ending)
 
     async def expect_pong_frame(self) -> None:
-        self.socket.ping(b"plugwire")
-        if await self.socket.pongs.take(PATIENCE, lambda payload: payload == b"plugwire") is None:
+        if not await self.socket.answers_ping():
             expected = "a pong frame with the ping frame's payload"
             raise Broken("WS-FRAMES", expected, self.messages.silence(PATIENCE))

@@ -94,11 +94,7 @@ class Plugin(ABC):
     async def launch(self, env: Mapping[str, str] | None = None) -> None:
         self.listener = await self.scene.listen(self.scene.port, self._serve)
         await launch.launch_plugin(self.scene, env)
-        self.scene.spawn(self._stop_waiting_at_exit())
-
-    async def _stop_waiting_at_exit(self) -> None:
-        assert self.scene.testee
-        self.arrivals.end(await self.scene.testee.exit.ending())
+        self.scene.end_with_testee(self.arrivals)
 
     async def start(self) -> Poll:
         await self.launch()
@@ -157,13 +153,11 @@ class Plugin(ABC):
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self.scene.hear()
         wire = http.Wire(self.scene, reader, writer)
-        try:
-            while self.scene.count("messages"):
-                await self._take(wire, await wire.read_request())
-                if not wire.reusable:
-                    break
-        except http.Closed:
-            pass
-        except http.NoMessage as fault:
-            raise Broken("LP-POLL", "an HTTP request", str(fault)) from None
+        while self.scene.count("messages"):
+            request = await wire.expect_request("LP-POLL", "an HTTP request")
+            if request is None:
+                return
+            await self._take(wire, request)
+            if not wire.reusable:
+                break
         wire.close()

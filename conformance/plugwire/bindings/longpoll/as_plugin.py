@@ -1,23 +1,17 @@
-"""The runner as long-poll clients, facing a host.
-
-Nothing on this wire says that a poll has reached the host, and a stalled runner can let a mailbox
-expire. So a message that does not come is at first only a Doubt, and the case is played again.
-That forgives a host which loses only some, so the case of a steady stream is not played again.
-"""
+"""The runner as long-poll clients, facing a host. rounds.py says why some findings are doubted."""
 
 import asyncio
-import functools
-import itertools
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Any
 from urllib.parse import urlencode
 
 from plugwire import strict_json
 from plugwire.bindings import http, launch
 from plugwire.bindings.longpoll import timers
-from plugwire.bindings.longpoll.client import Client, describe
+from plugwire.bindings.longpoll.client import Client
+from plugwire.bindings.longpoll.responses import describe, expect_ok, read_batch
 from plugwire.engine import transcript
 from plugwire.engine.scene import PATIENCE, SLACK, Scene
 from plugwire.engine.verdict import Broken, NoVerdict
@@ -25,11 +19,8 @@ from plugwire.strict_json import dumps
 
 JSON_BODY = {"Content-Type": "application/json"}
 
-_ROUNDS = ((0.1, 1.0), (0.4, 2.0), (1.0, PATIENCE / 2), (2.0, PATIENCE))
-"""Seconds for a poll to reach the host, and for a message to come back."""
-_MOST_ROUNDS = 12
-"""For a runner that keeps being late, which says nothing about the host."""
-_CONTROL_MESSAGES = 8
+PACES = ((0.1, 1.0), (0.4, 2.0), (1.0, PATIENCE / 2), (2.0, PATIENCE))
+"""For each round: seconds for a poll to reach the host, and for a message to come back."""
 
 
 class Doubt(Exception):
@@ -91,7 +82,7 @@ class Host(ABC):
 
     @property
     def _pauses(self) -> tuple[float, float]:
-        return _ROUNDS[min(self.round, len(_ROUNDS) - 1)]
+        return PACES[min(self.round, len(PACES) - 1)]
 
     @property
     def patience(self) -> float:
@@ -159,27 +150,6 @@ class Host(ABC):
             if response.status < 400:
                 raise Broken(rule, expected, describe(response))
         await self.admits(rule)
-
-
-def expect_ok(response: http.Head, rule: str) -> None:
-    if response.status != 200:
-        raise Broken(rule, "status 200", describe(response))
-
-
-def read_json(response: http.Head, rule: str, expected: str) -> Any:
-    try:
-        return strict_json.loads(response.body.decode())
-    except ValueError as error:
-        raise Broken(rule, expected, f"{describe(response)}: {error}") from None
-
-
-def read_batch(response: http.Head, status_rule: str = "LP-BATCH") -> list[Any]:
-    if response.status != 200:
-        raise Broken(status_rule, "status 200 and a batch", describe(response))
-    if not response.body.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"["):
-        raise Broken("LP-BATCH", "a JSON array", describe(response))
-    batch: list[Any] = read_json(response, "JSON-WELL-FORMED", "well-formed JSON")
-    return batch
 
 
 class Poller:
@@ -288,54 +258,3 @@ class Poller:
         if batch or taken < 0.9 * soonest:
             raise Broken(rule, expected, f"{dumps(batch)} after {taken:.2f} s")
         self._idle_since = self.opened_at + (wait if taken >= wait > soonest else soonest)
-
-
-async def _plain_loss(host: Host) -> Exception | None:
-    """The finding against a host that misses even the plainest messages, at any pace."""
-    host.scene.transcript.add(transcript.NOTE, "the runner tries plain messages, one at a time")
-    loss = None
-    for pace in (0, len(_ROUNDS) - 1):
-        host.begin_round(pace)
-        try:
-            for number in range(_CONTROL_MESSAGES):
-                await host.still_delivers("LP-WAKE", f"{host.path}-control-{number}")
-        except Doubt as doubt:
-            loss = doubt.outcome
-        except Broken:
-            # The case's own polls may have used the host up.
-            return None
-        else:
-            return None
-    return loss
-
-
-async def _cause(host: Host, outcome: Exception) -> Exception:
-    """A lost message is no fault of names or routing if the host loses plain ones too."""
-    if isinstance(outcome, Broken) and outcome.finding.requirement != "LP-WAKE":
-        return await _plain_loss(host) or outcome
-    return outcome
-
-
-SomeHost = TypeVar("SomeHost", bound=Host)
-
-
-def in_rounds(body: Callable[[SomeHost], Awaitable[None]]) -> Callable[[SomeHost], Awaitable[None]]:
-    """Starts the host, and plays `body` until it ends without a Doubt."""
-
-    @functools.wraps(body)
-    async def play(host: SomeHost) -> None:
-        await host.start()
-        for number in itertools.count():
-            host.begin_round(number)
-            try:
-                await body(host)
-                return
-            except Doubt as doubt:
-                was_late = isinstance(doubt.outcome, NoVerdict)
-                if number + 1 >= (_MOST_ROUNDS if was_late else len(_ROUNDS)):
-                    raise await _cause(host, doubt.outcome) from None
-            host.scene.transcript.add(transcript.NOTE, "the runner starts again, more slowly")
-            # Whatever kept the machine busy gets time to end.
-            await asyncio.sleep(min(number + 1, PATIENCE) if was_late else 0)
-
-    return play

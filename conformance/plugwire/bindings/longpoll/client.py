@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import h11
 
 from plugwire.bindings import http
+from plugwire.bindings.longpoll.responses import describe
 from plugwire.engine import transcript
 from plugwire.engine.scene import PATIENCE, Scene
 from plugwire.engine.verdict import Broken
@@ -29,10 +30,6 @@ class Connection(http.Wire):
         self.reusable = start.http_version == b"1.1" and not head.lists("connection", "close")
         self.record(transcript.RECEIVED, describe(head))
         return head
-
-
-def describe(response: http.Head) -> str:
-    return f"{response.status} {response.body[:500].decode(errors='replace')}".rstrip()
 
 
 class Client:

@@ -6,16 +6,9 @@ from collections.abc import Mapping
 
 from plugwire.bindings import http
 from plugwire.bindings.longpoll import timers
-from plugwire.bindings.longpoll.as_plugin import (
-    JSON_BODY,
-    Doubt,
-    Host,
-    Poller,
-    expect_ok,
-    in_rounds,
-    read_batch,
-)
-from plugwire.bindings.longpoll.client import describe
+from plugwire.bindings.longpoll.as_plugin import JSON_BODY, Doubt, Host, Poller
+from plugwire.bindings.longpoll.responses import describe, expect_ok, read_batch
+from plugwire.bindings.longpoll.rounds import in_rounds
 from plugwire.engine import transcript
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 
+from plugwire.bindings import launch
 from plugwire.bindings.longpoll import timers
 from plugwire.bindings.longpoll.as_host import JSON_HEAD, Plugin, Poll
 from plugwire.engine import transcript
@@ -201,15 +202,5 @@ async def deactivation_cancels_a_retry(plugin: Plugin) -> None:
 @case(covers=["NET-NO-PROXY"])
 async def proxy_variables_are_ignored(plugin: Plugin) -> None:
     """The usual proxy variables name a second port of the runner. Nothing may come there."""
-    scene = plugin.scene
-
-    async def trap(_reader: asyncio.StreamReader, _writer: asyncio.StreamWriter) -> None:
-        scene.hear()
-        raise Broken("NET-NO-PROXY", "a poll sent to the host", "a connection to the proxy")
-
-    port = scene.reserve_port()
-    await scene.listen(port, trap)
-    proxies = dict.fromkeys(("http_proxy", "all_proxy"), f"http://127.0.0.1:{port}")
-    variables = proxies | {"no_proxy": ""}
-    await plugin.launch(variables | {name.upper(): value for name, value in variables.items()})
+    await plugin.launch(await launch.proxy_trap(plugin.scene))
     await plugin.polls("LP-POLL")

@@ -9,7 +9,7 @@ from urllib.parse import parse_qs
 from plugwire import protocol
 from plugwire.bindings import http, launch, websocket
 from plugwire.bindings.socketio.link import Dialect, Link
-from plugwire.bindings.socketio.packets import Kind, Packet, compose
+from plugwire.bindings.socketio.packets import Kind, Packet, compose, is_ack, open_packet
 from plugwire.engine import transcript
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.ports import Listener
@@ -119,10 +119,6 @@ class PluginLink(Link):
         raise Skip("needs a plugin whose failures say what they are about, such as a command's id")
 
 
-def is_ack(packet: Packet, id: int) -> bool:
-    return (packet.kind, packet.namespace, packet.id) == (Kind.ACK, "/", id)
-
-
 class Plugin:
     """The plugin under test. Set the attributes before it connects."""
 
@@ -137,21 +133,13 @@ class Plugin:
         """Cuts each connection at its request, so that attempts can be counted."""
         self.attempts: Inbox[float] = Inbox()
         """When each request came."""
-        self._max_payload: int = constants["max_payload_bytes"]
         self._links: Inbox[PluginLink] = Inbox()
         self.listener: Listener
 
     async def launch(self, env: Mapping[str, str] | None = None) -> None:
         self.listener = await self.scene.listen(self.scene.port, self._serve)
         await launch.launch_plugin(self.scene, env)
-        self.scene.spawn(self._stop_waiting_at_exit())
-
-    async def _stop_waiting_at_exit(self) -> None:
-        """So that the report says what the plugin left undone, besides that it died."""
-        assert self.scene.testee
-        ending = await self.scene.testee.exit.ending()
-        self._links.end(ending)
-        self.attempts.end(ending)
+        self.scene.end_with_testee(self._links, self.attempts)
 
     async def start(self) -> PluginLink:
         """Starts the plugin and admits it."""
@@ -166,9 +154,7 @@ class Plugin:
 
     async def knocks(self, rule: str = "SIO-REQUEST", seconds: float = PATIENCE) -> PluginLink:
         """The plugin's next connection, once it has sent CONNECT."""
-        link = await self._links.take(seconds)
-        if link is None:
-            raise Broken(rule, "a new WebSocket connection", self._links.silence(seconds))
+        link = await self._links.expect(rule, "a new WebSocket connection", seconds)
         await link.expect("SIO-CONNECT", "CONNECT", lambda each: each.kind is Kind.CONNECT)
         return link
 
@@ -216,14 +202,9 @@ class Plugin:
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self.scene.hear()
         wire = http.Wire(self.scene, reader, writer)
-        try:
-            request = await wire.read_request()
-        except http.Closed:
-            # A client that races both address families drops the loser unused.
-            wire.close()
+        request = await wire.expect_request("SIO-REQUEST", "a WebSocket handshake")
+        if request is None:
             return
-        except http.NoMessage as fault:
-            raise Broken("SIO-REQUEST", "a WebSocket handshake", str(fault)) from None
         self.attempts.put(time.monotonic())
         if broken := self._request_fault(request):
             wire.respond(400, "Bad Request", {})
@@ -232,14 +213,8 @@ class Plugin:
             wire.cut()
             return
         link = PluginLink(websocket.WebSocket.accept(wire, request), self.dialect)
-        opening = {
-            "sid": f"session-{wire.number}",
-            "upgrades": [],
-            "pingInterval": self.ping_interval_ms,
-            "pingTimeout": self.ping_timeout_ms,
-            "maxPayload": self._max_payload,
-        }
-        link.send(compose(Kind.OPEN, opening))
+        timers = {"pingInterval": self.ping_interval_ms, "pingTimeout": self.ping_timeout_ms}
+        link.send(open_packet(f"session-{wire.number}", (), **timers))
         self._links.put(link)
         if self.pinging:
             await link.keep_pinging(self.ping_interval_ms / 1000, self.ping_timeout_ms / 1000)

@@ -123,11 +123,8 @@ class Host:
     ) -> HostLink:
         """Raises NoMessage if the host does not take the WebSocket."""
 
-        async def handshake() -> WebSocket:
-            wire = await http.Wire.connect(self.scene, address or self.address)
-            return await WebSocket.open(wire, target, headers or {})
-
-        return HostLink(await http.in_time(handshake(), PATIENCE), self.dialect, self.on_event)
+        dialling = WebSocket.dial(self.scene, address or self.address, target, headers or {})
+        return HostLink(await http.in_time(dialling, PATIENCE), self.dialect, self.on_event)
 
     async def open(
         self, rule: str = "SIO-OPEN", headers: Mapping[str, str] | None = None, address: str = ""
@@ -153,19 +150,15 @@ class Host:
         headers: Mapping[str, str] | None = None,
     ) -> http.Head:
         """One plain request on a connection of its own. Raises NoMessage."""
-        wire = await http.Wire.connect(self.scene, self.address)
         fields = {} if body is None else {"Content-Type": "text/plain;charset=UTF-8"}
+        fields |= headers or {}
         label = http.label_of(headers or {})
-        try:
-            return await wire.request(
-                method, self.target(query), {**fields, **(headers or {})}, body, label
-            )
-        finally:
-            wire.close()
+        return await http.request_once(
+            self.scene, self.address, method, self.target(query), fields, body, label
+        )
 
     async def _first_message(self, query: str, headers: Mapping[str, str]) -> Message | None:
-        wire = await http.Wire.connect(self.scene, self.address)
-        socket = await WebSocket.open(wire, self.target(query), headers)
+        socket = await WebSocket.dial(self.scene, self.address, self.target(query), headers)
         # Stock servers refuse some upgrades by writing HTTP behind their 101.
         with contextlib.suppress(BadFrame):
             async with contextlib.aclosing(socket.messages()) as messages:

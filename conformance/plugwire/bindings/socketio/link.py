@@ -87,10 +87,7 @@ class Link(ABC):
     async def expect(
         self, rule: str, what: str, wanted: Callable[[Packet], bool], seconds: float = PATIENCE
     ) -> Packet:
-        packet = await self.packets.take(seconds, wanted)
-        if packet is None:
-            raise Broken(rule, what, self.packets.silence(seconds))
-        return packet
+        return await self.packets.expect(rule, what, seconds, wanted)
 
     async def leaves_within(self, seconds: float) -> str | None:
         """How the testee left the main namespace or the connection; None if it stayed."""
@@ -101,7 +98,6 @@ class Link(ABC):
         return str(leaving) if leaving else self.packets.ended
 
     async def expect_pong_frame(self) -> None:
-        self.socket.ping(b"plugwire")
-        if await self.socket.pongs.take(PATIENCE, lambda payload: payload == b"plugwire") is None:
+        if not await self.socket.answers_ping():
             expected = "a pong frame with the ping frame's payload"
             raise Broken("SIO-FRAMES", expected, self.packets.silence(PATIENCE))

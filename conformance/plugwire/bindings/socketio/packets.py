@@ -1,7 +1,8 @@
 """Socket.IO packets, read strictly."""
 
+import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
@@ -75,6 +76,35 @@ def compose(
         + ("" if id is None else str(id))
         + text
     )
+
+
+def open_packet(sid: str, upgrades: Sequence[str] = (), **timers: int) -> str:
+    """`timers` are members that take the place of the usual ones."""
+    constants = protocol.built_in("socketio").constants
+    opening = {
+        "sid": sid,
+        "upgrades": upgrades,
+        "pingInterval": constants["ping_interval_ms"],
+        "pingTimeout": constants["ping_timeout_ms"],
+        "maxPayload": constants["max_payload_bytes"],
+    }
+    return compose(Kind.OPEN, opening | timers)
+
+
+def is_ack(packet: Packet, id: int) -> bool:
+    return (packet.kind, packet.namespace, packet.id) == (Kind.ACK, "/", id)
+
+
+def is_event(packet: Packet, name: str) -> bool:
+    return packet.kind is Kind.EVENT and packet.namespace == "/" and packet.payload[0] == name
+
+
+def polled_message(part: str) -> Message:
+    """What one part of a polling body stands for."""
+    try:
+        return base64.b64decode(f"{part[1:]}==") if part.startswith("b") else part
+    except ValueError:
+        raise Broken("SIO-PACKETS", "base64 behind a `b`", part) from None
 
 
 def placeholder(number: int) -> dict[str, Any]:

@@ -4,8 +4,8 @@ import asyncio
 
 from plugwire import strict_json
 from plugwire.bindings import launch
-from plugwire.bindings.socketio.as_host import Plugin, PluginLink, is_ack
-from plugwire.bindings.socketio.packets import Kind, Packet, compose, placeholder
+from plugwire.bindings.socketio.as_host import Plugin, PluginLink
+from plugwire.bindings.socketio.packets import Kind, Packet, compose, is_ack, placeholder
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
@@ -180,8 +180,7 @@ async def heartbeat_is_answered(plugin: Plugin) -> None:
     plugin.ping_interval_ms, plugin.ping_timeout_ms = 300, 2200
     link = await plugin.start()
     for _ in range(10):
-        if await link.pongs.take(PATIENCE) is None:
-            raise Broken("SIO-PONG", "a pong for each ping", link.pongs.silence(PATIENCE))
+        await link.pongs.expect("SIO-PONG", "a pong for each ping", PATIENCE)
     await link.still_answers("SIO-PONG")
 
 

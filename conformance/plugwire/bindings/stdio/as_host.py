@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import Callable, Mapping
 
-from plugwire.bindings.stdio.link import Dialect, Id, Link, Message, own_version_text
+from plugwire.bindings.stdio.link import Dialect, Link
+from plugwire.bindings.stdio.rpc import Id, Message, own_version_text
 from plugwire.engine.scene import Scene
 from plugwire.engine.testee import Testee
 

@@ -5,7 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from plugwire.bindings.stdio.link import Dialect, Link, Message, own_version_text
+from plugwire.bindings.stdio.link import Dialect, Link
+from plugwire.bindings.stdio.rpc import Message, own_version_text
 from plugwire.engine import system
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.scene import PATIENCE, Scene, Serve
@@ -82,10 +83,7 @@ class Relay:
         await link.run()
 
     async def next_link(self, rule: str, seconds: float = PATIENCE) -> HostLink:
-        link = await self.links.take(seconds)
-        if link is None:
-            raise Broken(rule, "the host starts its plugin", self.links.silence(seconds))
-        return link
+        return await self.links.expect(rule, "the host starts its plugin", seconds)
 
 
 class Host:

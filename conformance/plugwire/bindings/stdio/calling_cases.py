@@ -5,7 +5,8 @@ import time
 from typing import Any
 
 from plugwire.bindings.stdio.as_plugin import Host
-from plugwire.bindings.stdio.link import CANCEL, Link, Message
+from plugwire.bindings.stdio.link import Link
+from plugwire.bindings.stdio.rpc import CANCEL, Message
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, UNSCALED
 from plugwire.engine.verdict import Broken, Skip

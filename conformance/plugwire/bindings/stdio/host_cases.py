@@ -3,8 +3,8 @@
 import asyncio
 
 from plugwire.bindings.stdio.as_plugin import Host
-from plugwire.bindings.stdio.link import code_of
 from plugwire.bindings.stdio.plugin_cases import EXIT_SECONDS
+from plugwire.bindings.stdio.rpc import code_of
 from plugwire.engine import system
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE

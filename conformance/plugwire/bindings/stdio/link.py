@@ -1,56 +1,31 @@
 """The runner's end of one JSON-RPC connection. It checks all that the testee sends."""
 
 import asyncio
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from plugwire import protocol, strict_json
+from plugwire import strict_json
 from plugwire.bindings.stdio.frames import BadFrame, FrameReader, frame
+from plugwire.bindings.stdio.rpc import (
+    CANCEL,
+    UNKNOWN_METHOD,
+    Id,
+    Message,
+    check_envelope,
+    check_schema,
+    code_of,
+    error_code,
+    notification,
+    read_json,
+)
 from plugwire.engine import transcript
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.scene import PATIENCE, Scene
-from plugwire.engine.verdict import Broken, NoVerdict
+from plugwire.engine.tasks import comes_true
+from plugwire.engine.verdict import Broken
 from plugwire.strict_json import dumps
-
-Message = dict[str, Any]
-Id = int | str
-
-BINDING = protocol.built_in("stdio")
-CANCEL = "$/cancelRequest"
-UNKNOWN_METHOD = "plugwire/unknown"
-
-
-async def comes_true(condition: Callable[[], object], seconds: float = PATIENCE) -> bool:
-    deadline = time.monotonic() + seconds
-    while not condition():
-        if time.monotonic() > deadline:
-            return False
-        await asyncio.sleep(0.02)
-    return True
-
-
-def code_of(name: str) -> int:
-    return int(BINDING.constants[name])
-
-
-def error_code(response: Message) -> Any:
-    return response.get("error", {}).get("code")
-
-
-def error_data(response: Message) -> Message:
-    data = response.get("error", {}).get("data")
-    return data if isinstance(data, dict) else {}
-
-
-def own_version_text(scene: Scene) -> str:
-    return f"{scene.protocol.major}.{scene.protocol.minor}"
-
-
-def notification(method: str, params: Any) -> Message:
-    return {"jsonrpc": "2.0", "method": method, "params": params}
 
 
 @dataclass(frozen=True)
@@ -335,35 +310,3 @@ class Link:
             check_schema(self.scene.protocol, f"{method}.reply", message)
             self.is_initialized |= method == "initialize"
         self.responses.put(message)
-
-
-def read_json(body: bytes) -> Any:
-    try:
-        return strict_json.loads(body.decode())
-    except strict_json.PastLimit as error:
-        raise NoVerdict(f"the runner cannot read a message: {error}") from None
-    except ValueError as error:
-        # A length that counts characters cuts the text short, so either may be the cause.
-        expected = "a body that is JSON in UTF-8, and as long as Content-Length says"
-        raise Broken("JSON-WELL-FORMED", expected, str(error)) from None
-
-
-def check_envelope(message: Any) -> None:
-    if not isinstance(message, dict):
-        raise Broken("RPC-ENVELOPE", "an object", dumps(message))
-    if "method" in message:
-        kind = "request" if "id" in message else "notification"
-    elif "error" in message and "result" in message:
-        raise Broken("RPC-ENVELOPE", "a result or an error", "both")
-    else:
-        kind = "failure" if "error" in message else "success"
-    if message.get("method") == CANCEL:
-        kind = "cancellation"
-    if fault := BINDING.schemas[kind].fault(message):
-        raise Broken("RPC-ENVELOPE", f"a valid {kind}", fault)
-
-
-def check_schema(declared: protocol.Protocol, name: str, message: Message) -> None:
-    schema = declared.schemas.get(name)
-    if fault := schema and schema.fault(message):
-        raise Broken("RPC-SCHEMA", f"a valid {name}", fault)

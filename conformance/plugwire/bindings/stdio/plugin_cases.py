@@ -3,9 +3,10 @@
 import asyncio
 
 from plugwire.bindings.stdio.as_host import Plugin
-from plugwire.bindings.stdio.link import BINDING, code_of, comes_true, error_code, error_data
+from plugwire.bindings.stdio.rpc import BINDING, code_of, error_code, error_data
 from plugwire.engine.case import case
 from plugwire.engine.scene import SETTLE, SLACK
+from plugwire.engine.tasks import comes_true
 from plugwire.engine.verdict import Broken
 from plugwire.strict_json import dumps
 

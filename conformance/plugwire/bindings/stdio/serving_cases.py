@@ -1,6 +1,6 @@
 """For a role to which the profile's other side sends requests."""
 
-from plugwire.bindings.stdio.link import error_data
+from plugwire.bindings.stdio.rpc import error_data
 from plugwire.bindings.stdio.shared_cases import Peer, invalid_messages
 from plugwire.engine.case import case
 from plugwire.engine.verdict import Skip

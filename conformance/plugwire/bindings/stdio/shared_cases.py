@@ -7,10 +7,10 @@ from plugwire import strict_json
 from plugwire.bindings.stdio.as_host import Plugin
 from plugwire.bindings.stdio.as_plugin import Host
 from plugwire.bindings.stdio.frames import frame
-from plugwire.bindings.stdio.link import (
+from plugwire.bindings.stdio.link import Link
+from plugwire.bindings.stdio.rpc import (
     CANCEL,
     UNKNOWN_METHOD,
-    Link,
     Message,
     code_of,
     error_code,

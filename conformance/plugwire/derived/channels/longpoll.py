@@ -8,8 +8,9 @@ from plugwire.bindings import http, launch
 from plugwire.bindings.envelopes.line import read_json
 from plugwire.bindings.longpoll import timers
 from plugwire.bindings.longpoll.as_host import JSON, Plugin, Poll
-from plugwire.bindings.longpoll.as_plugin import JSON_BODY, read_batch
-from plugwire.bindings.longpoll.client import Client, describe
+from plugwire.bindings.longpoll.as_plugin import JSON_BODY
+from plugwire.bindings.longpoll.client import Client
+from plugwire.bindings.longpoll.responses import describe, read_batch
 from plugwire.derived.channel import Channel
 from plugwire.derived.stock import Stock
 from plugwire.engine.inbox import Inbox

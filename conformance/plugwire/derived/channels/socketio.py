@@ -9,7 +9,14 @@ from urllib.parse import parse_qs
 from plugwire import protocol
 from plugwire.bindings import http, websocket
 from plugwire.bindings.socketio.as_plugin import check_host_packet
-from plugwire.bindings.socketio.packets import SEPARATOR, Decoder, Kind, Packet, compose
+from plugwire.bindings.socketio.packets import (
+    SEPARATOR,
+    Decoder,
+    Kind,
+    Packet,
+    compose,
+    open_packet,
+)
 from plugwire.derived.channels.sockets import Awaiting, Dialling, SocketChannel
 from plugwire.derived.stock import Stock, parsed
 from plugwire.engine.inbox import Inbox
@@ -123,18 +130,6 @@ def _respond(wire: http.Wire, text: str) -> None:
     wire.respond(200, "OK", {"Content-Type": "text/plain; charset=UTF-8"}, text, keep_alive=True)
 
 
-def _open_packet(sid: str, upgrades: list[str]) -> str:
-    constants = protocol.built_in("socketio").constants
-    opening = {
-        "sid": sid,
-        "upgrades": upgrades,
-        "pingInterval": constants["ping_interval_ms"],
-        "pingTimeout": constants["ping_timeout_ms"],
-        "maxPayload": constants["max_payload_bytes"],
-    }
-    return compose(Kind.OPEN, opening)
-
-
 @dataclass
 class _Polled:
     """A session that began on polling, as stock clients do. It gets nothing until it upgrades."""
@@ -177,7 +172,7 @@ class ToPlugin(_Packets, Awaiting):
             session.serve(wire, request)
         else:
             self._polled[sid := f"polled-{len(self._polled)}"] = _Polled()
-            _respond(wire, _open_packet(sid, ["websocket"]))
+            _respond(wire, open_packet(sid, ["websocket"]))
         return None
 
     async def connect(self, seconds: float) -> bool:
@@ -217,7 +212,7 @@ class ToPlugin(_Packets, Awaiting):
         await super().begin()
         constants, number = protocol.built_in("socketio").constants, self.socket.wire.number
         if self.socket not in self._upgrading:
-            self.socket.send(_open_packet(f"session-{number}", []))
+            self.socket.send(open_packet(f"session-{number}"))
         self.scene.spawn(self._keep_pinging(self.socket, constants["ping_interval_ms"] / 1000))
         check_auth(self.protocol, await self.opening("SIO-CONNECT", "CONNECT"))
         self.socket.send(compose(Kind.CONNECT, {"sid": f"socket-{number}"}))

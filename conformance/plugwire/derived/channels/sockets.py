@@ -52,9 +52,7 @@ class SocketChannel(Channel):
         self.socket.send(text)
 
     async def catches_up(self) -> bool:
-        self.socket.ping(b"plugwire")
-        pong = await self.socket.pongs.take(PATIENCE, lambda each: each == b"plugwire")
-        return pong is not None
+        return await self.socket.answers_ping()
 
     def close(self) -> None:
         self.socket.close()
@@ -73,8 +71,8 @@ class Dialling(SocketChannel):
 
     async def connect(self, seconds: float) -> bool:
         try:
-            wire = await http.Wire.connect(self.scene, self._address)
-            socket = await http.in_time(WebSocket.open(wire, self.path + self.query, {}), PATIENCE)
+            dialling = WebSocket.dial(self.scene, self._address, self.path + self.query, {})
+            socket = await http.in_time(dialling, PATIENCE)
         except http.NoMessage as refusal:
             expected = "the WebSocket handshake succeeds"
             raise Broken(self.upgrade_rule, expected, str(refusal)) from None

@@ -7,7 +7,7 @@ from typing import Any
 from plugwire import strict_json
 from plugwire.bindings.stdio.as_plugin import install_relay, launch_host
 from plugwire.bindings.stdio.frames import BadFrame, FrameReader, frame
-from plugwire.bindings.stdio.link import UNKNOWN_METHOD, check_envelope, code_of, read_json
+from plugwire.bindings.stdio.rpc import UNKNOWN_METHOD, check_envelope, code_of, read_json
 from plugwire.derived.channel import Channel
 from plugwire.derived.stock import Stock
 from plugwire.engine import transcript

@@ -7,9 +7,11 @@ from typing import Any
 
 from plugwire.bindings.launch import takes_connections
 from plugwire.bindings.stdio.as_host import Plugin
-from plugwire.bindings.stdio.link import Dialect, Id, Message, comes_true, error_code, error_data
+from plugwire.bindings.stdio.link import Dialect
+from plugwire.bindings.stdio.rpc import Id, Message, error_code, error_data
 from plugwire.engine import system
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, Scene
+from plugwire.engine.tasks import comes_true
 from plugwire.engine.verdict import Broken, Skip
 from plugwire.profiles.agent.opencode import Server, Storage
 from plugwire.profiles.agent.scripted import Run, ScriptedAgent
@@ -37,12 +39,12 @@ class Adapter(Plugin):
 
     @property
     def stop_seconds(self) -> float:
-        return float(self.scene.protocol.constants["stop_within_ms"]) / 1000 + SLACK
+        return self.scene.real_seconds("stop_within_ms") + SLACK
 
     @property
     def start_seconds(self) -> float:
         """Not scaled, since the testee need not be."""
-        return float(self.scene.protocol.constants["health_timeout_ms"]) / 1000 + self.stop_seconds
+        return self.scene.real_seconds("health_timeout_ms") + self.stop_seconds
 
     # Starting the adapter
 
@@ -191,7 +193,7 @@ class Adapter(Plugin):
         self, method: str, count: int, rule: str, workspace: str | None = None
     ) -> Message:
         """Waits until there have been exactly so many, and returns the last."""
-        await comes_true(lambda: len(self.told(method, workspace)) >= count)
+        await comes_true(lambda: len(self.told(method, workspace)) >= count, PATIENCE)
         told = self.told(method, workspace)
         if len(told) != count:
             raise Broken(rule, f"{method} {count} times so far", f"{len(told)} times")
@@ -220,7 +222,7 @@ class Adapter(Plugin):
             raise
 
     async def expect_status(self, status: str, rule: str, workspace: str | None = None) -> None:
-        was_told = await comes_true(lambda: self.statuses(workspace)[-1] == status)
+        was_told = await comes_true(lambda: self.statuses(workspace)[-1] == status, PATIENCE)
         given = (await self.ask("getStatus", "AG-METHODS", workspace))["status"]
         told = self.statuses(workspace)[-1]
         if (given == status) != was_told and given != told:

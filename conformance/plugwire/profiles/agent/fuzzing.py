@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from plugwire.bindings.stdio.link import notification, own_version_text
+from plugwire.bindings.stdio.rpc import notification, own_version_text
 from plugwire.engine.fuzz_hints import Hints
 from plugwire.engine.scene import Scene
 from plugwire.profiles.agent.dialect import DIALECT

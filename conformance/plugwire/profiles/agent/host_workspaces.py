@@ -6,12 +6,14 @@ import time
 from typing import Any
 
 from plugwire.bindings.stdio.as_plugin import Host, HostLink, Relay
-from plugwire.bindings.stdio.link import Link, Message
+from plugwire.bindings.stdio.link import Link
+from plugwire.bindings.stdio.rpc import Message
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken, Skip
 from plugwire.profiles.agent.adapter import TOO_SCALED
-from plugwire.profiles.agent.dialect import new_workspace, played
+from plugwire.profiles.agent.dialect import new_workspace
+from plugwire.profiles.agent.played import played
 from plugwire.strict_json import dumps, same
 
 _BASICS = ["open_workspace", "get_status"]

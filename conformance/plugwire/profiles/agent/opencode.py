@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from plugwire.bindings.http import Head, NoMessage, Wire
-from plugwire.bindings.stdio.link import Message
+from plugwire.bindings.stdio.rpc import Message
 from plugwire.engine import transcript
 from plugwire.engine.inbox import Inbox
 from plugwire.profiles.agent.scripted import Run

@@ -7,10 +7,11 @@ import subprocess
 from pathlib import Path
 
 from plugwire import strict_json
-from plugwire.bindings.stdio.link import Id, comes_true
+from plugwire.bindings.stdio.rpc import Id
 from plugwire.engine import system
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
+from plugwire.engine.tasks import comes_true
 from plugwire.engine.verdict import Broken
 from plugwire.profiles.agent.adapter import Adapter
 from plugwire.profiles.agent.opencode import Server
@@ -135,7 +136,7 @@ async def _becomes_healthy_late(adapter: Adapter, *, deaf: bool) -> None:
     await adapter.start_opencode()
     id = adapter.begin("startServer")
     await adapter.run_for(id)
-    await comes_true(lambda: adapter.servers)
+    await comes_true(lambda: adapter.servers, PATIENCE)
     server = adapter.last_server()
     was_checked = await server.requests.take(PATIENCE) is not None
     await asyncio.sleep(SETTLE)

@@ -3,9 +3,9 @@
 import asyncio
 import time
 
-from plugwire.bindings.stdio.link import comes_true
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
+from plugwire.engine.tasks import comes_true
 from plugwire.engine.verdict import Broken
 from plugwire.profiles.agent.adapter import Adapter
 from plugwire.profiles.agent.dialect import new_workspace
@@ -31,7 +31,7 @@ async def _start_unconnected(adapter: Adapter) -> tuple[Server, str, int]:
 
 async def _expect_subscription(adapter: Adapter, server: Server) -> None:
     scene = adapter.scene
-    constant = float(scene.protocol.constants["resubscribe_within_ms"]) / 1000
+    constant = scene.real_seconds("resubscribe_within_ms")
     seconds = max(constant, scene.seconds("resubscribe_within_ms")) + SLACK
     before = len(server.subscriptions)
     if not await comes_true(lambda: len(server.subscriptions) > before, seconds):
@@ -268,7 +268,7 @@ async def opencode_refused_stream_is_retried(adapter: Adapter) -> None:
     await asyncio.sleep(SETTLE / 2)
     attempts, seconds = len(server.subscriptions) - earlier, time.monotonic() - began
     scene = adapter.scene
-    constant = float(scene.protocol.constants["resubscribe_within_ms"]) / 1000
+    constant = scene.real_seconds("resubscribe_within_ms")
     if (attempts - 1) * min(constant, scene.seconds("resubscribe_within_ms")) / 30 > seconds:
         raise Broken("OC-NO-SPIN", "pauses", f"{attempts} attempts in {seconds:.2f} s")
     server.remember(session, "busy")

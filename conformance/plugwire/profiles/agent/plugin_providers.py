@@ -22,7 +22,7 @@ async def _expect_no_session(adapter: Adapter, rule: str) -> None:
 
 
 async def fails_to_connect(adapter: Adapter) -> None:
-    constant = float(adapter.scene.protocol.constants["connect_timeout_ms"]) / 1000
+    constant = adapter.scene.real_seconds("connect_timeout_ms")
     seconds = max(constant, adapter.scene.seconds("connect_timeout_ms")) + SLACK
     id = adapter.begin("connect", port=adapter.scene.port)
     await adapter.expect_error(id, "CONNECTION_FAILED", "AG-CONNECT-FAILED", seconds)

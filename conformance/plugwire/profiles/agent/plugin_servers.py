@@ -4,10 +4,11 @@ import asyncio
 import contextlib
 import time
 
-from plugwire.bindings.stdio.link import CANCEL, code_of, comes_true, error_code
+from plugwire.bindings.stdio.rpc import CANCEL, code_of, error_code
 from plugwire.engine import system
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, UNSCALED
+from plugwire.engine.tasks import comes_true
 from plugwire.engine.verdict import Broken, NoVerdict, Skip
 from plugwire.profiles.agent.adapter import TOO_SCALED, Adapter
 from plugwire.profiles.agent.dialect import new_workspace

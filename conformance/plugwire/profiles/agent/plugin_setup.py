@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from plugwire import strict_json
-from plugwire.bindings.stdio.link import code_of, error_code
+from plugwire.bindings.stdio.rpc import code_of, error_code
 from plugwire.engine.case import case
 from plugwire.engine.verdict import Broken, Skip
 from plugwire.profiles.agent.adapter import Adapter

@@ -72,10 +72,7 @@ class ScriptedAgent:
         self.path = str(system.install_script(script, folder / "opencode", str(port)))
 
     async def next_run(self, rule: str) -> Run:
-        run = await self._new.take(2 * PATIENCE)
-        if run is None:
-            raise Broken(rule, "the agent's program is run", self._new.silence(2 * PATIENCE))
-        return run
+        return await self._new.expect(rule, "the agent's program is run", 2 * PATIENCE)
 
     def forget_runs(self) -> None:
         """`next_run` gives only those that come from now on."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from plugwire.bindings.socketio.as_plugin import Host, HostLink
-from plugwire.bindings.socketio.packets import Kind, Packet, compose
+from plugwire.bindings.socketio.packets import Kind, Packet, compose, is_event
 from plugwire.engine.scene import PATIENCE
 from plugwire.engine.verdict import Broken
 from plugwire.profiles.codehydra.dialect import auth, workspace_path
@@ -18,10 +18,7 @@ UNREACHED_MS = 60_000
 
 def is_ours(packet: Packet) -> bool:
     """A command that a case asked for, as opposed to one that the host sends by itself."""
-    is_command = (
-        packet.kind is Kind.EVENT and packet.namespace == "/" and packet.payload[0] == "command"
-    )
-    return is_command and packet.payload[1]["command"].startswith("plugwire.")
+    return is_event(packet, "command") and packet.payload[1]["command"].startswith("plugwire.")
 
 
 def success(data: Any) -> dict[str, Any]:

@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 from plugwire import strict_json
-from plugwire.bindings.socketio.as_host import Plugin, PluginLink, is_ack
-from plugwire.bindings.socketio.packets import Kind, compose
+from plugwire.bindings.socketio.as_host import Plugin, PluginLink
+from plugwire.bindings.socketio.packets import Kind, compose, is_ack
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken

@@ -63,10 +63,7 @@ async def first_attempt_may_fail(plugin: Plugin) -> None:
 
 async def _next_attempt(plugin: Plugin, rule: str) -> float:
     seconds = plugin.scene.seconds("longest_retry_ms") + SLACK
-    attempt = await plugin.attempts.take(seconds)
-    if attempt is None:
-        raise Broken(rule, "an attempt to connect", plugin.attempts.silence(seconds))
-    return attempt
+    return await plugin.attempts.expect(rule, "an attempt to connect", seconds)
 
 
 async def _lose_the_host(plugin: Plugin) -> list[float]:

@@ -2,7 +2,7 @@
 
 import time
 
-from plugwire.engine.scene import SETTLE, SLACK, UNSCALED
+from plugwire.engine.scene import SETTLE, SLACK, UNSCALED, Scene
 from plugwire.engine.verdict import Broken, Skip
 
 
@@ -13,6 +13,10 @@ class Stopwatch:
         self._seconds = seconds
         self._real = real
         self._began = time.monotonic()
+
+    @classmethod
+    def of(cls, scene: Scene, constant: str) -> "Stopwatch":
+        return cls(scene.seconds(constant), scene.real_seconds(constant))
 
     def expect_time_up(self, rule: str) -> None:
         taken = time.monotonic() - self._began

@@ -34,7 +34,6 @@ class HttpLine(Line):
     def __init__(self, desktop: "Desktop") -> None:
         super().__init__(desktop.scene)
         self.query = f"client={secrets.token_hex(8)}"
-        self.by_post: list[Message] = []
         self._desktop = desktop
         self._outbox: Inbox[str] = Inbox()
         self._tasks = [self.scene.spawn(self._post_all())]
@@ -59,9 +58,7 @@ class HttpLine(Line):
 
     async def post(self, text: str) -> Message | None:
         """Raises NoMessage, as `poll` does."""
-        reply = self._take(await self._desktop.request("POST", self.query, text))
-        self.by_post += [reply] if reply else []
-        return reply
+        return self._take(await self._desktop.request("POST", self.query, text))
 
     async def poll(self, wait: int) -> Message | None:
         query = f"{self.query}&wait={wait}"
@@ -174,14 +171,12 @@ class Desktop(Host):
         seconds: float = PATIENCE,
     ) -> http.Head:
         """On a connection of its own. Raises NoMessage."""
-        wire = await http.Wire.connect(self.scene, address or self.address)
         fields = {**({} if body is None else JSON_TYPE), **(headers or {})}
-        label = http.label_of(headers or {})
-        try:
-            exchange = wire.request(method, f"{self.path}?{query}", fields, body, label)
-            return await http.in_time(exchange, seconds)
-        finally:
-            wire.close()
+        target, label = f"{self.path}?{query}", http.label_of(headers or {})
+        exchange = http.request_once(
+            self.scene, address or self.address, method, target, fields, body, label
+        )
+        return await http.in_time(exchange, seconds)
 
     async def _watch_close(self, line: SocketLine) -> None:
         ending = await line.messages.ending()

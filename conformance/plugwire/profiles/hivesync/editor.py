@@ -1,22 +1,16 @@
 """The runner as a host, facing a plugin over either transport."""
 
 import asyncio
-import contextlib
-from collections import deque
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
 from urllib.parse import parse_qs
 
-from plugwire import strict_json
 from plugwire.bindings import http
 from plugwire.bindings.envelopes.as_host import Plugin
 from plugwire.bindings.envelopes.line import Line, SocketLine, read_json
-from plugwire.engine.inbox import Inbox
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, Scene
 from plugwire.engine.verdict import Broken, Skip
+from plugwire.profiles.hivesync.editor_http import HttpLine
 from plugwire.profiles.hivesync.wire import (
-    JSON_TYPE,
     Message,
     after_timer,
     check_no_jwt,
@@ -25,97 +19,6 @@ from plugwire.profiles.hivesync.wire import (
     screen,
 )
 from plugwire.strict_json import dumps
-
-_SHORTEST_POST_WAIT = 1.0
-
-
-@dataclass
-class _Held:
-    """A request that waits for its response, which is a text or else nothing."""
-
-    posted: Any = None
-    response: Inbox[str] = field(default_factory=Inbox)
-
-
-class HttpLine(Line):
-    """One `client`."""
-
-    def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
-        self.polls: Inbox[None] = Inbox()
-        """Ends with the first."""
-        self.mute = False
-        """Requests are held for ever."""
-        self.failing_polls = False
-        self._queue: deque[str] = deque()
-        self._held: list[_Held] = []
-
-    def _is_reply(self, text: str, posted: Any) -> bool:
-        try:
-            reply = strict_json.loads(text)
-        except strict_json.NotJson:
-            return False
-        answers = self.scene.protocol.messages.get(posted["type"], {}).get("answered_by", ())
-        answers = ("handshake", "error") if posted["type"] == "handshake" else answers
-        return self.scene.protocol.name_of(reply) in answers and reply.get(
-            "request_id"
-        ) == posted.get("request_id")
-
-    def _write(self, text: str) -> None:
-        posts = (each for each in self._held if each.posted and self._is_reply(text, each.posted))
-        polls = (each for each in self._held if not each.posted)
-        if held := next(posts, None) or next(polls, None):
-            self._held.remove(held)
-            held.response.put(text)
-        else:
-            self._queue.append(text)
-
-    def _close(self, abruptly: bool) -> None:
-        self.messages.end("the runner ended the session")
-        for held in self._held:
-            held.response.end("cut")
-
-    async def _await_response(self, wire: http.Wire, held: _Held, seconds: float) -> bool:
-        async def note_leaving() -> None:
-            await wire.peer_leaves()
-            held.response.end("left")
-
-        leaving = self.scene.spawn(note_leaving())
-        text = await held.response.take(seconds)
-        if text is None and self.mute:
-            await held.response.ending()
-        leaving.cancel()
-        with contextlib.suppress(ValueError):
-            self._held.remove(held)
-        await asyncio.wait([leaving])
-        if text is None and held.response.ended:
-            wire.cut()
-            return False
-        if text is None:
-            wire.respond(204, "No Content", {}, keep_alive=wire.reusable)
-        else:
-            wire.respond(200, "OK", JSON_TYPE, text, keep_alive=wire.reusable)
-        return True
-
-    async def take_post(self, wire: http.Wire, body: bytes) -> bool:
-        held = _Held(read_json(body))
-        if self.scene.protocol.name_of(held.posted):
-            self._held.append(held)
-        self.receive(body)
-        seconds = max(self.scene.seconds("post_wait_ms"), _SHORTEST_POST_WAIT)
-        return await self._await_response(wire, held, seconds)
-
-    async def take_poll(self, wire: http.Wire, wait: float) -> bool:
-        self.polls.end("polled")
-        if self.failing_polls:
-            wire.respond(500, "Internal Server Error", {}, keep_alive=wire.reusable)
-            return True
-        held = _Held()
-        if self._queue:
-            held.response.put(self._queue.popleft())
-        else:
-            self._held.append(held)
-        return await self._await_response(wire, held, wait)
 
 
 def _has_greeted(line: Line) -> bool:
@@ -183,7 +86,7 @@ class Editor(Plugin):
         if known and known.messages.ended and not known.closed_by_runner:
             wire.respond(204, "No Content", {}, keep_alive=wire.reusable)
             return True
-        longest = self.scene.protocol.constants["longest_poll_ms"] / 1000
+        longest = self.scene.real_seconds("longest_poll_ms")
         return await self._client(name, False).take_poll(wire, _wait_of(parameters, longest))
 
     async def take_request(self, wire: http.Wire, request: http.Head) -> bool:

@@ -1,16 +1,13 @@
 """Safe patching, judged by the files themselves."""
 
 import asyncio
-import contextlib
 import os
 import stat
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import psutil
-
-from plugwire.engine import transcript
+from plugwire.engine import system, transcript
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE
 from plugwire.engine.verdict import Broken, Skip
@@ -220,7 +217,7 @@ async def one_bad_change_stops_all(desktop: Desktop) -> None:
     _check("HS-INVALID-PAYLOAD", desktop.root, files)
 
 
-def _kill_at_first_change(paths: Sequence[Path], processes: Sequence[psutil.Process]) -> bool:
+def _kill_at_first_change(paths: Sequence[Path], processes: Sequence[system.Process]) -> bool:
     """On a thread, since the moment is short."""
 
     def look() -> list[tuple[int, int]]:
@@ -234,9 +231,7 @@ def _kill_at_first_change(paths: Sequence[Path], processes: Sequence[psutil.Proc
             changed = look() != before
         except OSError:
             changed = True
-    for process in processes:
-        with contextlib.suppress(psutil.Error):
-            process.kill()
+    system.kill(processes)
     return changed
 
 

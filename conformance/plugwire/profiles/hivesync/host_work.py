@@ -7,6 +7,7 @@ from pathlib import Path
 
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
+from plugwire.engine.tasks import comes_true
 from plugwire.engine.verdict import Broken, NoVerdict, Skip
 from plugwire.profiles.hivesync.desktop import Desktop, Session, expect_error
 from plugwire.profiles.hivesync.host_lifetime import next_status
@@ -100,11 +101,8 @@ async def slow_build_delays_no_pong(desktop: Desktop) -> None:
     session = await _start_with_project(desktop)
     begun, go = await _hold_builds(desktop)
     id = _begin_preview(session)
-    deadline = time.monotonic() + _BUILD_SECONDS
-    while not begun.exists():
-        if time.monotonic() > deadline:
-            raise NoVerdict("the host never ran the command of set_preview_command")
-        await asyncio.sleep(0.05)
+    if not await comes_true(begun.exists, _BUILD_SECONDS):
+        raise NoVerdict("the host never ran the command of set_preview_command")
     await session.still_answers("HS-BUSY-PONG")
     await Session(await desktop.open()).still_answers("HS-BUSY-PONG")
     go.touch()

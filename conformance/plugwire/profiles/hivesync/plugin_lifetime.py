@@ -9,7 +9,8 @@ from plugwire.engine import transcript
 from plugwire.engine.case import case
 from plugwire.engine.scene import SETTLE, SLACK, UNSCALED
 from plugwire.engine.verdict import Broken, Skip
-from plugwire.profiles.hivesync.editor import Editor, HttpLine
+from plugwire.profiles.hivesync.editor import Editor
+from plugwire.profiles.hivesync.editor_http import HttpLine
 from plugwire.profiles.hivesync.wire import BOTH, HTTP, WEBSOCKET, after_timer, message
 
 _MOST_PER_SECOND = 10
@@ -218,7 +219,7 @@ async def refused_plugin_stays_away(editor: Editor) -> None:
     editor.attempts.items.clear()
     watch = max(
         editor.scene.seconds("slow_retry_ms"),
-        editor.scene.protocol.constants["quick_retry_ms"] / 1000,
+        editor.scene.real_seconds("quick_retry_ms"),
     )
     if await editor.attempts.take(watch + 2 * SETTLE) is not None or editor.lines.items:
         raise Broken("VER-NO-RETRY", "no new connection", "one")

@@ -67,7 +67,7 @@ async def after_timer(
     """Waits out one of the protocol's timers. Skips if the testee plainly keeps real time."""
     began = time.monotonic()
     scaled = scene.seconds(constant)
-    real = scaled * scene.stage.settings.time_scale
+    real = scene.real_seconds(constant)
     found = await wait(scaled + SLACK)
     late = not found and real > scaled and await wait(real - scaled)
     if late and time.monotonic() - began > real - SLACK:

@@ -1,15 +1,14 @@
 """A host under test, and the extensions that the runner plays for it."""
 
-import contextlib
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 from plugwire.bindings.stdio.as_plugin import Host, HostLink, Relay, launch_host
-from plugwire.bindings.stdio.link import Link, Message, error_code
+from plugwire.bindings.stdio.link import Link
+from plugwire.bindings.stdio.rpc import Message, error_code
+from plugwire.engine import system
 from plugwire.engine.scene import PATIENCE, Scene
 from plugwire.engine.verdict import Broken
 from plugwire.profiles.roo.dialect import PERMISSIONS, constant, dialect
@@ -43,10 +42,9 @@ class Played:
 
     async def arrive(self, rule: str = "ROO-START") -> Message:
         """Answers `initialize`, and returns `activate`."""
-        link = await self.relay.links.take(2 * PATIENCE)
-        if link is None:
-            raise Broken(rule, f"{self.name} is started", self.relay.links.silence(2 * PATIENCE))
-        self.link = link
+        self.link = link = await self.relay.links.expect(
+            rule, f"{self.name} is started", 2 * PATIENCE
+        )
         link.held.add("activate")
         request = await link.request("initialize", "RPC-INITIALIZE")
         self.initialize = request["params"]
@@ -122,9 +120,8 @@ class Assistant(Host):
         link = await super().start()
         # In a sandbox the relay knows itself by another number.
         for each in self.scene.testee.family()[1:] if self.scene.testee else ():
-            with contextlib.suppress(psutil.Error):
-                if any(word.endswith("plugin.py") for word in each.cmdline()):
-                    link.pid = each.pid
+            if any(word.endswith("plugin.py") for word in system.command_of(each)):
+                link.pid = each.pid
         return link
 
     async def open(self, *awake: Played) -> None:
@@ -141,11 +138,12 @@ class Assistant(Host):
         return await self.outcome(action, rule, "the analysis ends", seconds)
 
     async def event(self, rule: str, seconds: float = PATIENCE, **members: Any) -> Message:
-        events = self.scene.driver.events
-        found = await events.take(seconds, lambda each: members.items() <= each.items())
-        if found is None:
-            raise Broken(rule, f"the driver's event {dumps(members)}", events.silence(seconds))
-        return found
+        return await self.scene.driver.events.expect(
+            rule,
+            f"the driver's event {dumps(members)}",
+            seconds,
+            lambda each: members.items() <= each.items(),
+        )
 
 
 def codes_in(answer: Message) -> list[str]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from plugwire.bindings.stdio.link import Dialect, Link, Message
+from plugwire.bindings.stdio.link import Dialect, Link
+from plugwire.bindings.stdio.rpc import Message
 from plugwire.engine.scene import Scene
 
 PERMISSIONS = ("workspace:read", "workspace:write", "network", "secrets")

@@ -7,7 +7,8 @@ from typing import Any
 from plugwire import files
 from plugwire.adapters.roo import FOLDER_VARIABLE
 from plugwire.bindings.stdio.as_host import Plugin
-from plugwire.bindings.stdio.link import Id, Link, Message
+from plugwire.bindings.stdio.link import Link
+from plugwire.bindings.stdio.rpc import Id, Message
 from plugwire.engine.scene import SLACK, Scene
 from plugwire.engine.verdict import Broken, Skip
 from plugwire.profiles.roo.dialect import PERMISSIONS, constant, dialect
@@ -73,7 +74,7 @@ class Extension(Plugin):
 
     def seconds(self, name: str) -> float:
         """A time scale does not make a plugin's own work any faster."""
-        return constant(self.scene, name) / 1000 + SLACK
+        return self.scene.real_seconds(name) + SLACK
 
     def _introduce(self, _: Scene) -> Message:
         manifest = self.manifest if self.folder else None

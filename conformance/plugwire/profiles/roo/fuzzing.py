@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from plugwire.bindings.stdio.link import notification
+from plugwire.bindings.stdio.rpc import notification
 from plugwire.engine import system
 from plugwire.engine.fuzz_hints import Hints
 from plugwire.engine.scene import Scene

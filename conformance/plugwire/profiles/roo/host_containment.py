@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from plugwire.bindings.stdio.frames import frame
-from plugwire.bindings.stdio.link import Message, notification
+from plugwire.bindings.stdio.rpc import Message, notification
 from plugwire.engine import system
 from plugwire.engine.case import case
 from plugwire.engine.inbox import Inbox

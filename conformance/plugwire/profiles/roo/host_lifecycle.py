@@ -2,12 +2,11 @@
 
 import asyncio
 
-from plugwire.bindings.stdio.link import Message
+from plugwire.bindings.stdio.rpc import Message
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
 from plugwire.profiles.roo.assistant import TEXT, Assistant, Played
-from plugwire.profiles.roo.dialect import constant
 from plugwire.strict_json import dumps
 
 
@@ -133,4 +132,4 @@ async def shutdown_deactivates(host: Assistant) -> None:
     host.scene.allow_exit()
     host.scene.driver.begin("shutdown")
     await first.link.request("deactivate", "ROO-DISABLE")
-    await _expect_end(first, constant(host.scene, "deactivate_timeout_ms") / 1000 + PATIENCE)
+    await _expect_end(first, host.scene.real_seconds("deactivate_timeout_ms") + PATIENCE)

@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from plugwire.bindings.stdio.link import Message, error_code
+from plugwire.bindings.stdio.rpc import Message, error_code
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE
 from plugwire.engine.verdict import Broken

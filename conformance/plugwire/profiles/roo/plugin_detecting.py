@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from plugwire.bindings.stdio.link import Id, Message, error_code
+from plugwire.bindings.stdio.rpc import Id, Message, error_code
 from plugwire.engine.case import case
 from plugwire.engine.verdict import Broken, Skip
 from plugwire.profiles.roo import targets

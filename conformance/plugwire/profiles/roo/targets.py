@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from plugwire.bindings.stdio.link import Message
+from plugwire.bindings.stdio.rpc import Message
 
 _TYPES = ("file_content", "llm_output", "code_diff", "generic_text")
 _USUAL_LANGUAGES = ("json", "javascript", "python")

@@ -6,8 +6,9 @@ import time
 
 from plugwire.bindings import http
 from plugwire.bindings.longpoll import timers
-from plugwire.bindings.longpoll.as_plugin import Doubt, Poller, in_rounds, read_batch
-from plugwire.bindings.longpoll.client import describe
+from plugwire.bindings.longpoll.as_plugin import Doubt, Poller
+from plugwire.bindings.longpoll.responses import describe, read_batch
+from plugwire.bindings.longpoll.rounds import in_rounds
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
 from plugwire.engine.verdict import Broken, Skip

@@ -6,8 +6,9 @@ from typing import Any
 
 from plugwire import protocol, strict_json
 from plugwire.bindings import http
-from plugwire.bindings.longpoll.as_plugin import JSON_BODY, in_rounds, read_json
-from plugwire.bindings.longpoll.client import describe
+from plugwire.bindings.longpoll.as_plugin import JSON_BODY
+from plugwire.bindings.longpoll.responses import describe, read_json
+from plugwire.bindings.longpoll.rounds import in_rounds
 from plugwire.engine.case import case
 from plugwire.engine.verdict import Broken
 from plugwire.profiles.wormhole.messages import CLOSE, ZEN, intent

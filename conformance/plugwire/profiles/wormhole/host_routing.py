@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from plugwire.bindings.longpoll.as_plugin import Poller, in_rounds
+from plugwire.bindings.longpoll.as_plugin import Poller
+from plugwire.bindings.longpoll.rounds import in_rounds
 from plugwire.engine.case import case
 from plugwire.profiles.wormhole.router import Router
 

@@ -14,7 +14,7 @@ async def port_comes_from_the_variable(plugin: Editor) -> None:
     await plugin.start()
 
 
-@case(covers=["WH-PORT"])
+@case(covers=["WH-PORT"], fresh=True)
 async def port_is_read_at_each_start(plugin: Editor) -> None:
     """The plugin is started twice on one workspace, and the port has changed in between."""
     await launch.run_once_elsewhere(plugin.scene, "WH-PORT")

@@ -19,7 +19,7 @@ class Router(Host):
         self.everyone: str = scene.protocol.constants["every_role"]
         self.parameters = {"role": self.role}
         self.idle_seconds = scene.seconds("consumer_ttl_ms")
-        self.real_ttl: float = scene.protocol.constants["consumer_ttl_ms"] / 1000
+        self.real_ttl = scene.real_seconds("consumer_ttl_ms")
         self._projects_left = 0
 
     @property

@@ -6,11 +6,10 @@ from typing import Any
 from plugwire import strict_json, vectors
 from plugwire.bindings.stdio.as_host import Plugin
 from plugwire.bindings.stdio.as_plugin import Host
-from plugwire.bindings.stdio.link import (
+from plugwire.bindings.stdio.link import Dialect, Link
+from plugwire.bindings.stdio.rpc import (
     CANCEL,
     UNKNOWN_METHOD,
-    Dialect,
-    Link,
     Message,
     code_of,
     error_code,
@@ -21,12 +20,17 @@ from plugwire.engine.scene import PATIENCE, SETTLE, Scene
 from plugwire.engine.verdict import Broken, Skip
 from plugwire.protocol import Protocol
 from plugwire.versions import rows, samples
-from plugwire.versions.meeting import Meeting, Offer, driver_has, own_version, read_version
+from plugwire.versions.meeting import (
+    REACTION,
+    Meeting,
+    Offer,
+    driver_has,
+    own_version,
+    read_version,
+)
 
 PAGES = ("stdio.md", "json.md")
 
-_REACTION = 1.5
-"""Seconds for a reaction that the testee is free not to have."""
 _WAIVED = ("VER-NO-RETRY", "VER-SAYS-WHY", "VER-UNSTATED")
 
 
@@ -118,7 +122,7 @@ async def _meet_plugin(plugin: Plugin, offer: Offer) -> Meeting:
     if about is None or usual is None:
         received = "no answer to a request" if about else strict_json.dumps(control or "silence")
         raise Broken("VER-SAME-MAJOR", f"with version {declared} it goes on", received)
-    await _agreed(scene, _REACTION)
+    await _agreed(scene, REACTION)
 
     response = await _greet(plugin, offered)
     link = plugin.link
@@ -151,12 +155,12 @@ async def _meet_host(host: Host, offer: Offer) -> Meeting:
     link.stray_rule = None
     link.may_initialize_again = is_malformed
     host.welcome(link, initialize, offered)
-    meeting.agreed = await _agreed(scene, _REACTION)
+    meeting.agreed = await _agreed(scene, REACTION)
     if driver_has(scene, "call") and not await link.responses.ends_within(SETTLE):
         host.begin_call()
         await link.until(PATIENCE, lambda: _calls(link))
     elif meeting.agreed is None:
-        await link.until(_REACTION, lambda: _calls(link))
+        await link.until(REACTION, lambda: _calls(link))
     closed = await link.responses.ends_within(SETTLE)
     meeting.agreed = meeting.agreed or await _agreed(scene, 0)
     meeting.sent = _calls(link)

@@ -11,6 +11,7 @@ from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, Scene
 from plugwire.engine.verdict import Broken
 from plugwire.versions import samples
 from plugwire.versions.meeting import (
+    REACTION,
     RETRY_WATCH,
     Meeting,
     Offer,
@@ -22,8 +23,6 @@ from plugwire.versions.meeting import (
 
 PAGES = ("websocket.md", "json.md")
 
-_REACTION = 1.5
-"""Seconds for a reaction that the testee is free not to have."""
 _INVALID_MESSAGE = "{"
 
 
@@ -78,7 +77,7 @@ async def _reaction(line: Line, message: Any) -> list[str]:
     line.messages.items.clear()
     start = len(line.history)
     line.send(message)
-    await line.messages.take(_REACTION, line.named(*declared))
+    await line.messages.take(REACTION, line.named(*declared))
     await line.messages.ends_within(SETTLE)
     return [name for name in _names(line, start) if name in declared]
 
@@ -147,7 +146,7 @@ async def _meet_host(host: Host, offer: Offer) -> Meeting:
     if usual.probe:
         meeting.went_on = answer == usual.answer
     else:
-        closed = await line.messages.ends_within(_REACTION)
+        closed = await line.messages.ends_within(REACTION)
         meeting.went_on = not closed and (is_malformed or set(reaction) <= greeting)
     steps = [f"sent {_listed(reaction)}" if reaction else "sent nothing"]
     steps += [f"answered `{usual.probe.name}`"] if usual.probe and meeting.went_on else []
@@ -173,7 +172,7 @@ async def _returns(plugin: Plugin, line: Line, seconds: float) -> bool:
 
 async def _hear_out(line: Line) -> Any:
     """What a plugin sends before it can know the host's version says nothing about that."""
-    stated = await _stated(line, _REACTION)
+    stated = await _stated(line, REACTION)
     await asyncio.sleep(SETTLE)
     line.messages.items.clear()
     return stated
@@ -188,7 +187,7 @@ async def _meet_plugin(plugin: Plugin, offer: Offer) -> Meeting:
     stated = await _hear_out(control)
     start = len(control.history)
     control.send(samples.handshake(protocol, str(own_version(scene, stated))))
-    own = own_version(scene, stated or await _stated(control, _REACTION))
+    own = own_version(scene, stated or await _stated(control, REACTION))
     usual = await _learn(control, own, "host")
     usual.work = frozenset(_work(control, start)) - {usual.answer}
     meeting = Meeting(own, offer(own))
@@ -217,7 +216,7 @@ async def _make_offer(
     start = len(line.history)
     if meeting.offered is not None:
         line.send(samples.handshake(protocol, meeting.offered))
-    await line.messages.ends_within(_REACTION)
+    await line.messages.ends_within(REACTION)
     # A message that it never sends otherwise may be its way of refusing.
     requests = [
         name

@@ -1,10 +1,9 @@
 """What a relay has seen, in terms that every binding shares."""
 
-import asyncio
-import time
 from collections.abc import Callable
 from typing import Any
 
+from plugwire.engine.tasks import comes_true
 from plugwire.engine.transcript import Transcript
 from plugwire.protocol import Protocol
 from plugwire.spec import OTHER_ROLE
@@ -68,7 +67,4 @@ class Conversation:
         self.returned |= self.refusal is not None
 
     async def until(self, seconds: float, holds: Callable[[], object]) -> bool:
-        deadline = time.monotonic() + seconds
-        while not holds() and time.monotonic() < deadline:
-            await asyncio.sleep(0.02)
-        return bool(holds())
+        return await comes_true(holds, seconds)

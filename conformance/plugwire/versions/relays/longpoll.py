@@ -4,7 +4,7 @@ from urllib.parse import parse_qsl, urlencode
 
 from plugwire.bindings import http
 from plugwire.bindings.envelopes.line import check_message
-from plugwire.bindings.longpoll.as_plugin import read_batch
+from plugwire.bindings.longpoll.responses import read_batch
 from plugwire.engine.scene import PATIENCE
 from plugwire.engine.verdict import Broken
 from plugwire.versions.relays.port import PortRelay
@@ -30,8 +30,8 @@ class Relay(PortRelay):
         target = f"{path}?{urlencode(dict(parse_qsl(query)) | {'wait': '0'})}"
         self.conversation.record("plugin", f"GET {target}  (by the relay)")
         try:
-            wire = await http.Wire.connect(self.host, self.address)
-            response = await http.in_time(wire.request("GET", target, {}), PATIENCE)
+            asking = http.request_once(self.host, self.address, "GET", target, {})
+            response = await http.in_time(asking, PATIENCE)
         except http.NoMessage as fault:
             raise Broken("LP-BATCH", "an answer to the plugin's poll", str(fault)) from None
         self.tap_response(http.Head({}, "GET"), response)

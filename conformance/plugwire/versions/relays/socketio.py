@@ -1,10 +1,16 @@
 """What a relay reads in this binding."""
 
-import base64
 from urllib.parse import parse_qs
 
 from plugwire.bindings import http, websocket
-from plugwire.bindings.socketio.packets import SEPARATOR, Decoder, Kind, Packet, compose
+from plugwire.bindings.socketio.packets import (
+    SEPARATOR,
+    Decoder,
+    Kind,
+    Packet,
+    compose,
+    polled_message,
+)
 from plugwire.engine.scene import Scene
 from plugwire.engine.verdict import Broken
 from plugwire.spec import OTHER_ROLE
@@ -55,8 +61,7 @@ class Relay(PortRelay):
     def _tap_body(self, sender: str, request: http.Head, body: bytes) -> None:
         if parse_qs(request.target.partition("?")[2]).get("transport") == ["polling"]:
             for part in body.decode(errors="replace").split(SEPARATOR):
-                is_binary = part.startswith("b")
-                self.tap_socket(sender, base64.b64decode(f"{part[1:]}==") if is_binary else part)
+                self.tap_socket(sender, polled_message(part))
 
     def tap_request(self, request: http.Head) -> None:
         if request.method == "POST":

@@ -7,7 +7,7 @@ from typing import Any
 from plugwire import pointer, strict_json
 from plugwire.bindings.stdio.as_plugin import install_relay, launch_host
 from plugwire.bindings.stdio.frames import BadFrame, FrameReader, frame
-from plugwire.bindings.stdio.link import Message, check_envelope, check_schema, read_json
+from plugwire.bindings.stdio.rpc import Message, check_envelope, check_schema, read_json
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.scene import PATIENCE, Scene
 from plugwire.engine.testee import Testee

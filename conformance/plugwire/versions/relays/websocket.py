@@ -71,9 +71,10 @@ class Relay(PortRelay):
                 self.sockets[OTHER_ROLE[sender]].send(text)
                 return True
             with contextlib.suppress(http.NoMessage):
-                wire = await http.Wire.connect(self.host, self.address)
                 headers = {"Content-Type": "application/json"}
-                asking = wire.request("POST", self._post_target, headers, text)
+                asking = http.request_once(
+                    self.host, self.address, "POST", self._post_target, headers, text
+                )
                 self.tap_response(http.Head({}), await http.in_time(asking, PATIENCE))
             return True
         return False

@@ -3,10 +3,9 @@
 import itertools
 from typing import Any
 
-from plugwire.bindings.socketio.as_host import is_ack
 from plugwire.bindings.socketio.as_plugin import HostLink
 from plugwire.bindings.socketio.link import Dialect
-from plugwire.bindings.socketio.packets import Kind, Packet, compose
+from plugwire.bindings.socketio.packets import Kind, Packet, compose, is_ack, is_event
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.scene import PATIENCE, SLACK, Scene
 from plugwire.engine.verdict import Broken, Skip
@@ -24,10 +23,6 @@ from plugwire.profiles.codehydra.v2.dialect import (
 from plugwire.strict_json import dumps
 
 Line = dict[str, Any]
-
-
-def is_event(packet: Packet, name: str) -> bool:
-    return packet.kind is Kind.EVENT and packet.namespace == "/" and packet.payload[0] == name
 
 
 class ServingHost(CommandHost):
@@ -115,7 +110,7 @@ class ServingHost(CommandHost):
 
     async def ack(self, link: HostLink, id: int, name: str, rule: str, what: str = "") -> Line:
         """The result in the one valid ack of that call. An application's time is never scaled."""
-        seconds = max(self.scene.protocol.constants["call_timeout_ms"] / 1000 + SLACK, PATIENCE)
+        seconds = max(self.scene.real_seconds("call_timeout_ms") + SLACK, PATIENCE)
         ack = await link.expect(
             rule, f"an ack for {what or name}", lambda each: is_ack(each, id), seconds
         )

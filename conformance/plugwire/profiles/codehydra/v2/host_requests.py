@@ -3,7 +3,7 @@
 from typing import Any
 
 from plugwire.bindings.socketio.as_plugin import HostLink
-from plugwire.bindings.socketio.packets import Kind, compose
+from plugwire.bindings.socketio.packets import Kind, compose, is_event
 from plugwire.engine.case import case
 from plugwire.engine.scene import SETTLE
 from plugwire.engine.verdict import Broken
@@ -20,7 +20,7 @@ from plugwire.profiles.codehydra.v2.dialect import (
     STATUS_UPDATE,
     UI_REQUESTS,
 )
-from plugwire.profiles.codehydra.v2.host import ServingHost, is_event
+from plugwire.profiles.codehydra.v2.host import ServingHost
 from plugwire.strict_json import dumps, same
 
 _SENDING = ["send_request"]
@@ -129,18 +129,16 @@ def _timed_out(host: ServingHost) -> dict[str, Any]:
     return failure(host.scene.protocol.constants["error_request_timed_out"])
 
 
-def _stopwatch(host: ServingHost) -> Stopwatch:
-    seconds = host.scene.seconds("command_timeout_ms")
-    return Stopwatch(seconds, seconds * host.scene.stage.settings.time_scale)
-
-
 @case(covers=["CH-REQUEST-TIMEOUT"], needs=_SENDING, waits=10)
 async def silent_requests_time_out(host: ServingHost) -> None:
     """A notification and both status bar requests are never acked."""
     link = await _start(host)
     await link.settled()
     calls = [
-        (_stopwatch(host), await host.request_of(link, sample, timeout_ms=None))
+        (
+            Stopwatch.of(host.scene, "command_timeout_ms"),
+            await host.request_of(link, sample, timeout_ms=None),
+        )
         for sample in (NOTIFICATION, STATUS_UPDATE, STATUS_DISPOSE)
     ]
     for stopwatch, call in calls:
@@ -173,7 +171,9 @@ async def prompts_wait_for_the_user(host: ServingHost) -> None:
     ]
     # The host's own time-out is the clock, so this holds whether or not it scales its timers.
     clock = await host.request_of(link, STATUS_UPDATE, timeout_ms=None)
-    await host.scene.driver.answer(clock.action, _stopwatch(host).longest)
+    await host.scene.driver.answer(
+        clock.action, Stopwatch.of(host.scene, "command_timeout_ms").longest
+    )
     await link.stays("CH-PROMPT-WAITS", 2 * SETTLE)
     for sample, call in calls:
         call.ack(sample.result)

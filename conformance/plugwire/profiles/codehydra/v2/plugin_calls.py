@@ -153,11 +153,6 @@ async def calls_are_matched_by_id(plugin: CallingPlugin) -> None:
     await link.still_answers("CH-API-RESULT")
 
 
-def _call_stopwatch(plugin: CallingPlugin) -> Stopwatch:
-    seconds = plugin.scene.seconds("call_timeout_ms")
-    return Stopwatch(seconds, seconds * plugin.scene.stage.settings.time_scale)
-
-
 async def _expect_error(plugin: CallingPlugin, action: int, rule: str, seconds: float) -> None:
     result = await _result(plugin, action, rule, seconds) or {}
     if result.get("success") is not False:
@@ -169,7 +164,7 @@ async def silent_call_times_out(plugin: CallingPlugin) -> None:
     """A call is never acked. Its function fails after 10 s, and the plugin stays."""
     link = await plugin.start_working()
     await _execute(plugin)
-    stopwatch = _call_stopwatch(plugin)
+    stopwatch = Stopwatch.of(plugin.scene, "call_timeout_ms")
     action, _ = await _leave_open(plugin, "other.silent")
     await _expect_error(plugin, action, "CH-API-TIMEOUT", stopwatch.longest)
     stopwatch.expect_time_up("CH-API-TIMEOUT")
@@ -189,7 +184,10 @@ async def empty_ack_fails_its_call(plugin: CallingPlugin) -> None:
         actions.append(action)
     for action in actions:
         await _expect_error(
-            plugin, action, "CH-API-BAD-ACK", _call_stopwatch(plugin).longest + SETTLE
+            plugin,
+            action,
+            "CH-API-BAD-ACK",
+            Stopwatch.of(plugin.scene, "call_timeout_ms").longest + SETTLE,
         )
     await link.still_answers("CH-API-BAD-ACK")
 

@@ -4,7 +4,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from plugwire.bindings.socketio.as_host import PluginLink, is_ack
+from plugwire.bindings.socketio.as_host import PluginLink
+from plugwire.bindings.socketio.packets import is_ack
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
