@@ -54,6 +54,12 @@ def execute(*command, input=None, env=None, cwd=None, timeout=200):
     )
 
 
+def succeed(*command, **options):
+    done = execute(*command, **options)
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    return done.stdout
+
+
 def json_lines(text):
     return [json.loads(line) for line in text.split("\n") if line]
 

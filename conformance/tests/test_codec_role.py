@@ -4,8 +4,8 @@ import json
 import sys
 
 import pytest
-from codec_harness import INCLUDE, RUNTIME, SANITIZED, succeed
-from support import CODEHYDRA, COMPILER, ROOT, assert_passes, judge
+from codec_harness import INCLUDE, RUNTIME, SANITIZED
+from support import CODEHYDRA, COMPILER, ROOT, assert_passes, judge, succeed
 
 AJV = ["node", ROOT / "examples" / "codec" / "ajv-codec.js"]
 FOLDERS = [
@@ -112,3 +112,11 @@ def test_a_codec_that_never_answers_gets_no_verdict(tmp_path):
     mute = [sys.executable, "-S", "-c", "import time; time.sleep(60)"]
     verdict = judge_codec(tmp_path, "codehydra", mute, "-k", "auth", "--start-timeout", "0.2")
     assert (verdict.code, verdict.outcomes) == (3, {"auth": "error"})
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(("given", "key"), [("roo", "roo@1"), ("./roo", "shop@2")])
+def test_a_profiles_name_outranks_a_folders_as_in_other_roles(tmp_path, shop, given, key):
+    shop.rename(tmp_path / "roo")
+    verdict = judge(tmp_path, "--role", "codec", "--", "true", profile=given, cwd=tmp_path)
+    assert verdict.report["profile"] == key

@@ -126,6 +126,7 @@ def test_templates_variables_and_awkward_paths_reach_the_testee(tmp_path):
     script.write_text(
         '[ "$1" = "$MY_PORT" ] && [ "$PLACE" = "<$PLUGWIRE_WORKSPACE>" ] || exit 5\n'
         '[ -z "$CODEHYDRA_PLUGIN_PORT" ] || exit 6\n'
+        "mktemp > /dev/null || exit 7\n"
         f"CODEHYDRA_PLUGIN_PORT=$1 exec {shlex.join(CLIENT)}\n"
     )
     verdict = judge(

@@ -5,19 +5,13 @@ import re
 import shutil
 
 import pytest
-from support import ROOT, execute, judge
+from support import ROOT, execute, judge, succeed
 
 BUILD = ROOT / "build"
 EXAMPLES = ROOT / "examples" / "c"
 SHOUT = """/shout '{"title":"milk"}'"""
 SHOUTED = '{"title":"milk","urgent":true}\n'
 MANUAL = (ROOT / "docs" / "install.md").read_text()
-
-
-def succeed(*command, **options):
-    done = execute(*command, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 @pytest.fixture

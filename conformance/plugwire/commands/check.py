@@ -10,6 +10,7 @@ from plugwire.derived.profile import general_rules
 from plugwire.errors import Exit
 from plugwire.recording import file
 from plugwire.recording.audit import Audit, Fault
+from plugwire.reports import github
 from plugwire.reports.details import field, finding_lines
 from plugwire.reports.text import one_line
 from plugwire.spec import Requirement
@@ -75,7 +76,8 @@ def run(arguments: Namespace) -> Exit:
     if arguments.json:
         files.write_text(arguments.json, _as_json(audit, rules, code))
     path = one_line(str(arguments.transcript))
-    _print_faults(path, audit, rules)
-    _print_summary(path, audit)
+    with github.no_commands():
+        _print_faults(path, audit, rules)
+        _print_summary(path, audit)
     print(f"{path}: {verdict} ({judged} valid messages, {len(audit.faults)} findings)")
     return code

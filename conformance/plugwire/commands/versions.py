@@ -16,7 +16,7 @@ from plugwire.engine.case import Profile, Suite
 from plugwire.engine.run import run_cases
 from plugwire.errors import Exit, UsageError
 from plugwire.protocol import Protocol
-from plugwire.reports import machine, versions
+from plugwire.reports import github, machine, versions
 from plugwire.reports.summary import Run, Summary
 from plugwire.reports.terminal import Terminal
 from plugwire.versions import pairs, rows
@@ -119,4 +119,5 @@ def _check_pairs(profile: Profile, arguments: Namespace) -> Exit:
 def run(arguments: Namespace) -> Exit:
     profile = profiles.find(arguments.profile, otherwise=_bare_profile)
     is_pairing = arguments.hosts or arguments.plugins
-    return _check_pairs(profile, arguments) if is_pairing else _check_rows(profile, arguments)
+    with github.no_commands():
+        return (_check_pairs if is_pairing else _check_rows)(profile, arguments)

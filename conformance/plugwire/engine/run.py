@@ -12,16 +12,13 @@ from plugwire.engine.case import Case, Profile
 from plugwire.engine.scene import Scene
 from plugwire.engine.settings import Settings
 from plugwire.engine.stage import Stage
-from plugwire.engine.stalls import LONG_STALL, Stalls
+from plugwire.engine.stalls import BEYOND_DOUBT, STARVED, Stalls
 from plugwire.engine.verdict import Broken, NoVerdict, Outcome, Result, SetUpFault, Skip
 
 INTERRUPTED = "the run was interrupted"
 
-_STARVED = f"the runner itself was stalled for over {LONG_STALL:g} s; try fewer --jobs"
 _LONGEST_CASE = 600
 _ROUNDS = 4
-_BEYOND_DOUBT = {"RUN-ALIVE", "RUN-NO-FLOOD", "JSON-WELL-FORMED", "MSG-VALID"}
-"""No lateness of the runner's excuses these."""
 _AFTERMATH = 0.3
 """A crash shows on the wire first. This is how long its exit code gets to follow."""
 
@@ -120,7 +117,7 @@ async def run_cases(
         # A late runner can also cause a skip, as by driving a plugin to its fallback.
         lacks_driver = stage.offers is not None and not stage.offers >= set(result.case.needs)
         is_skip = result.outcome is Outcome.SKIPPED and not lacks_driver
-        is_doubtful = is_skip or (broken and not broken & _BEYOND_DOUBT)
+        is_doubtful = is_skip or (broken and not broken & BEYOND_DOUBT)
         earlier = doubted.setdefault(result.case.id, [])
         began = time.monotonic() - result.seconds
         if rounds_left and is_doubtful and stalls.any_since(began):
@@ -128,7 +125,7 @@ async def run_cases(
         else:
             if is_doubtful and broken and stalls.any_long_since(began):
                 earlier.append(result.message)
-                result.outcome, result.reason, result.findings = Outcome.ERROR, _STARVED, []
+                result.outcome, result.reason, result.findings = Outcome.ERROR, STARVED, []
                 result.completed = False
             result.doubted = earlier
             results[result.case.id] = result

@@ -79,6 +79,7 @@ class Scene:
     async def open(self) -> None:
         self._skip_unless_offered()
         self._make_folder()
+        (self.folder / "tmp").mkdir()
         (self.folder / "workspace").mkdir()
         self.workspace = str(self.folder / "workspace")
         self.port = self.reserve_port()
@@ -253,6 +254,8 @@ class Scene:
             "PLUGWIRE_WORKSPACE": self.workspace,
             "PLUGWIRE_DRIVER_PORT": str(self._driver_port),
             "PLUGWIRE_TIME_SCALE": f"{settings.time_scale:g}",
+            # A testee is killed, so it has no chance to remove them itself.
+            **system.temporary_variables(self.folder / "tmp"),
             **{name: fill(value) for name, value in settings.env.items()},
             **(env or {}),
             system.MARK: self.stage.mark,

@@ -11,6 +11,9 @@ _STALL = 0.35
 """Seconds. Below every margin that a case allows itself."""
 LONG_STALL = 3.0
 """Seconds. It uses up all the slack that a timer is given."""
+STARVED = f"the runner itself was stalled for over {LONG_STALL:g} s; try fewer --jobs"
+BEYOND_DOUBT = {"RUN-ALIVE", "RUN-NO-FLOOD", "JSON-WELL-FORMED", "MSG-VALID"}
+"""No lateness of the runner's excuses these."""
 
 
 class Stalls:

@@ -47,6 +47,11 @@ def locate(program: str, env: Mapping[str, str]) -> str:
     return (shutil.which(program, path=env.get("PATH")) or program) if WINDOWS else program
 
 
+def temporary_variables(folder: Path) -> dict[str, str]:
+    """They make a program keep its temporary files there."""
+    return dict.fromkeys(("TMPDIR", "TEMP", "TMP") if WINDOWS else ("TMPDIR",), str(folder))
+
+
 def own_group() -> dict[str, Any]:
     """Arguments that keep the terminal's Ctrl-C from a child, and make its tree killable."""
     if sys.platform == "win32":

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from plugwire import strict_json
+from plugwire.bindings.json_text import Unreadable
 from plugwire.derived import written
 from plugwire.derived.channels.stdio import ToHost as ToStdioHost
 from plugwire.derived.profile import general_rules
@@ -56,7 +56,7 @@ class WirePlayer:
         warning = scene.warnings[0] if scene.warnings and self._stage.settings.strict else None
         if death := scene.death():
             kind, finding = CRASH, death.finding
-        elif isinstance(cause, Broken) and not isinstance(cause.__context__, strict_json.PastLimit):
+        elif isinstance(cause, Broken):
             finding = cause.finding
             kind = (
                 HANG
@@ -65,7 +65,8 @@ class WirePlayer:
             )
         elif cause is None and warning:
             kind, finding = INVALID, warning
-        elif cause is None or isinstance(cause, Broken):
+        elif cause is None or isinstance(cause, Unreadable):
+            # A testee may repeat what it was sent, however deep that was.
             return Trial(played)
         elif isinstance(cause, NoVerdict | Skip):
             return Trial(played, doubt=str(cause))

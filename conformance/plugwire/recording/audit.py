@@ -8,7 +8,7 @@ from urllib.parse import parse_qs
 
 from plugwire import ledger
 from plugwire.bindings import http
-from plugwire.bindings.envelopes.line import read_json
+from plugwire.bindings.json_text import read_json
 from plugwire.bindings.longpoll.responses import read_batch
 from plugwire.bindings.socketio.packets import SEPARATOR, Decoder, Kind, polled_message
 from plugwire.bindings.stdio.rpc import check_envelope

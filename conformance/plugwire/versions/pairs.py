@@ -14,7 +14,7 @@ from plugwire.engine.run import INTERRUPTED
 from plugwire.engine.scene import PATIENCE, SETTLE, Scene
 from plugwire.engine.settings import Settings
 from plugwire.engine.stage import Stage
-from plugwire.engine.stalls import Stalls
+from plugwire.engine.stalls import BEYOND_DOUBT, STARVED, Stalls
 from plugwire.engine.transcript import Transcript
 from plugwire.engine.verdict import Broken, NoVerdict
 from plugwire.errors import Exit
@@ -217,7 +217,7 @@ class _Trial:
         cause = next((task.result() for task in halts if not task.cancelled()), None)
         cause = cause or playing.exception()
         if isinstance(cause, Broken):
-            self.is_beyond_doubt = True
+            self.is_beyond_doubt = cause.finding.requirement in BEYOND_DOUBT
             return (
                 Fit.BROKEN,
                 f"expected {cause.finding.expected}; received {cause.finding.received}",
@@ -261,7 +261,12 @@ async def try_pairs(
                 began = time.monotonic()
                 await trial.run()
             is_settled = pair.exit_code is Exit.FINE or trial.is_beyond_doubt
-            if is_settled or len(pair.doubted) == _RERUNS or not stalls.any_since(began):
+            if is_settled or not stalls.any_since(began):
+                return
+            if len(pair.doubted) == _RERUNS:
+                if pair.exit_code is Exit.FINDINGS and stalls.any_long_since(began):
+                    pair.doubted.append(pair.message)
+                    pair.fit, pair.message = Fit.UNKNOWN, STARVED
                 return
             pairs[index] = Pair(pair.host, pair.plugin, doubted=[*pair.doubted, pair.message])
 

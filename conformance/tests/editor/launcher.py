@@ -34,5 +34,6 @@ def hand_over(case):
                     return driver
 
 
+del os.environ["TMPDIR"]  # It goes with the case, and the editor stays.
 with hand_over({"folder": folder_to_open(), "env": dict(os.environ)}):
     signal.pause()

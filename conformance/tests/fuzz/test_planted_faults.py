@@ -4,11 +4,11 @@ import shutil
 import sys
 
 import pytest
-from codec_harness import INCLUDE, RUNTIME, SANITIZED, succeed
+from codec_harness import INCLUDE, RUNTIME, SANITIZED
 from fuzz_support import assert_clean, assert_found, fuzz
 from mutants import mutate
 from plugwire import profiles
-from support import CLIENT_PROGRAM, COMPILER, ROOT, SERVER_PROGRAM
+from support import CLIENT_PROGRAM, COMPILER, ROOT, SERVER_PROGRAM, succeed
 
 FULL = pytest.mark.full
 HOST = ["--role", "host", "--"]

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shlex
 import signal
 import socket
@@ -61,9 +62,9 @@ def record(folder, binding, host, plugin, *awaited, then=0, **env):
     return path
 
 
-def check(profile, path, *options):
+def check(profile, path, *options, env=None):
     report = path.with_suffix(".json")
-    done = execute(*PLUGWIRE, "check", profile, path, "--json", report, *options)
+    done = execute(*PLUGWIRE, "check", profile, path, "--json", report, *options, env=env)
     assert "Traceback" not in done.stderr
     return done, json.loads(report.read_text()) if done.returncode != 2 else None
 
@@ -169,3 +170,26 @@ def test_each_answer_is_held_to_its_request(tmp_path, answers, expected):
 def test_a_bad_transcript_is_refused_with_its_place(tmp_path, head, said, words):
     done, _ = check("codehydra", written(tmp_path, said, head=head))
     assert (done.returncode, words in done.stderr) == (2, True), done.stderr
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("profile", "binding", "text"),
+    [
+        ("hivesync", "websocket", '{"type":"ping","more":DEEP}'),
+        ("codehydra", "socketio", '42["more",DEEP]'),
+        ("agent", "stdio", '{"jsonrpc":"2.0","method":"more","params":DEEP}'),
+    ],
+)
+def test_json_too_deep_for_the_runner_is_not_called_malformed(tmp_path, profile, binding, text):
+    said = ("plugin", text.replace("DEEP", "[" * 300 + "]" * 300))
+    done, report = check(profile, written(tmp_path, said, head=HEAD | {"binding": binding}))
+    assert (done.returncode, blamed(report)) == (3, []), done.stdout
+    assert "nested more than 200 deep" in done.stdout
+
+
+@pytest.mark.full
+def test_github_obeys_nothing_in_a_transcript(tmp_path):
+    path = written(tmp_path, ("plugin", "##[error]x"))
+    done, _ = check("codehydra", path, env={"GITHUB_ACTIONS": "true"})
+    assert re.match(r"::stop-commands::(\w+)\n.*##\[error].*::\1::\n[^#]*$", done.stdout, re.S)

@@ -1,6 +1,7 @@
 """`plugwire versions`, mostly on a user's own protocol, of which it knows only protocol.json."""
 
 import json
+import re
 import shlex
 import shutil
 import sys
@@ -25,6 +26,9 @@ STALL = """link.send(HELLO)
             os.mkdir(mark)
             os.system(f"kill -STOP {os.getppid()}; sleep 1; kill -CONT {os.getppid()}")
             return False"""
+STARVE = """link.send(HELLO)
+        os.system(f"kill -STOP {os.getppid()}; sleep 3.5; kill -CONT {os.getppid()}")
+        return False"""
 VARIANTS = {
     "exact": MUTANTS["versions/host/VER-SAME-MAJOR"],
     "any-major": MUTANTS["versions/host/VER-OTHER-MAJOR"],
@@ -36,6 +40,7 @@ VARIANTS = {
     "mute": [('== "save"', '== "never"')],
     "invalid-reply": [('"op": "saved",', '"op": "saved", "size": 1,')],
     "stalling": [("link.send(HELLO)", STALL)],
+    "starving": [("link.send(HELLO)", STARVE)],
 }
 
 
@@ -129,6 +134,21 @@ def test_a_pair_is_tried_again_if_the_relay_was_stalled(tmp_path):
     done, report = versions(tmp_path, NOTES, *both)
     assert cells(report) == [("works", 0)] and report["pairs"][0]["doubted"], done.stdout
     assert "tried again after the relay had stalled" in done.stdout
+
+
+@slow
+def test_a_relay_that_is_always_starved_gives_no_verdict(tmp_path):
+    both = [*builds(tmp_path, "host", "2.3"), *builds(tmp_path, "plugin", "2.3 starving")]
+    done, report = versions(tmp_path, NOTES, *both)
+    assert cells(report) == [("no verdict", 3)], done.stdout
+    assert "the runner itself was stalled" in done.stdout
+
+
+@slow
+def test_github_obeys_nothing_that_a_testee_prints():
+    testee = ["sh", "-c", "echo ::error::x >&2"]
+    done = execute(*PLUGWIRE, "versions", "hivesync", "--", *testee, env={"GITHUB_ACTIONS": "true"})
+    assert re.fullmatch(r"::stop-commands::(\w+)\n.*::error::x.*::\1::\n", done.stdout, re.S)
 
 
 @pytest.mark.parametrize(

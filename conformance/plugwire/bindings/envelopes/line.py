@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from plugwire import strict_json
+from plugwire.bindings.json_text import read_json
 from plugwire.bindings.websocket import BadFrame, WebSocket
 from plugwire.engine import transcript
 from plugwire.engine.inbox import Inbox
@@ -14,13 +15,6 @@ from plugwire.engine.verdict import Broken
 from plugwire.protocol import Protocol
 
 Wanted = Callable[[Any], bool]
-
-
-def read_json(data: str | bytes) -> Any:
-    try:
-        return strict_json.loads(data if isinstance(data, str) else data.decode())
-    except (strict_json.NotJson, UnicodeDecodeError) as fault:
-        raise Broken("JSON-WELL-FORMED", "well-formed JSON", f"{fault}: {data[:300]!r}") from None
 
 
 def check_message(protocol: Protocol, sender: str, message: Any) -> None:

@@ -8,9 +8,10 @@ from enum import Enum
 from typing import Any
 
 from plugwire import protocol, strict_json
+from plugwire.bindings.json_text import read_json
 from plugwire.bindings.websocket import Message, describe
 from plugwire.engine.transcript import shorten
-from plugwire.engine.verdict import Broken, NoVerdict
+from plugwire.engine.verdict import Broken
 
 SEPARATOR = "\x1e"
 """Between the packets of one polling body."""
@@ -115,17 +116,6 @@ def _malformed(expected: str, message: Message) -> Broken:
     return Broken("SIO-PACKETS", expected, shorten(describe(message), 200) or "an empty message")
 
 
-def _json(text: str, whole: str) -> Any:
-    try:
-        return strict_json.loads(text)
-    except strict_json.PastLimit as error:
-        raise NoVerdict(f"the runner cannot read {shorten(whole, 80)}: {error}") from None
-    except strict_json.NotJson as error:
-        raise Broken(
-            "JSON-WELL-FORMED", "strict JSON", f"{shorten(whole, 200)} ({error})"
-        ) from None
-
-
 def _placeholders(value: Any) -> Iterator[Any]:
     if isinstance(value, dict) and value.get("_placeholder") is True:
         yield value.get("num")
@@ -146,7 +136,7 @@ def _parse_message(text: str) -> tuple[Packet, int]:
         raise _malformed("an ack with its event's id", text)
     if kind is Kind.DISCONNECT and match["payload"]:
         raise _malformed("a DISCONNECT without a payload", text)
-    packet.payload = _json(match["payload"], text) if match["payload"] else None
+    packet.payload = read_json(match["payload"]) if match["payload"] else None
     if kind in (Kind.EVENT, Kind.ACK):
         name = kind.name.lower()
         if protocol.built_in("socketio").schemas[name].fault(packet.payload):
@@ -191,4 +181,4 @@ class Decoder:
             raise _malformed(
                 "an Engine.IO packet, which starts with a digit from 0 to 6", text
             ) from None
-        return Packet(kind, text, payload=_json(text[1:], text) if kind is Kind.OPEN else None)
+        return Packet(kind, text, payload=read_json(text[1:]) if kind is Kind.OPEN else None)

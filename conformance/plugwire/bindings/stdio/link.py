@@ -18,7 +18,7 @@ from plugwire.bindings.stdio.rpc import (
     code_of,
     error_code,
     notification,
-    read_json,
+    read_body,
 )
 from plugwire.engine import transcript
 from plugwire.engine.inbox import Inbox
@@ -254,7 +254,7 @@ class Link:
     def _take(self, body: bytes) -> None:
         self.scene.transcript.add(transcript.RECEIVED, body.decode(errors="replace"), self.number)
         try:
-            message = read_json(body)
+            message = read_body(body)
             check_envelope(message)
             self.received.append(message)
             if "method" in message:

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from plugwire import protocol, strict_json
+from plugwire import protocol
+from plugwire.bindings.json_text import read_json
 from plugwire.engine.scene import Scene
-from plugwire.engine.verdict import Broken, NoVerdict
+from plugwire.engine.verdict import Broken
 from plugwire.strict_json import dumps
 
 Message = dict[str, Any]
@@ -35,15 +36,10 @@ def notification(method: str, params: Any) -> Message:
     return {"jsonrpc": "2.0", "method": method, "params": params}
 
 
-def read_json(body: bytes) -> Any:
-    try:
-        return strict_json.loads(body.decode())
-    except strict_json.PastLimit as error:
-        raise NoVerdict(f"the runner cannot read a message: {error}") from None
-    except ValueError as error:
-        # A length that counts characters cuts the text short, so either may be the cause.
-        expected = "a body that is JSON in UTF-8, and as long as Content-Length says"
-        raise Broken("JSON-WELL-FORMED", expected, str(error)) from None
+def read_body(body: bytes) -> Any:
+    # A length that counts characters cuts the text short, so either may be the cause.
+    expected = "a body that is JSON in UTF-8, and as long as Content-Length says"
+    return read_json(body, expected=expected)
 
 
 def check_envelope(message: Any) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from plugwire.bindings import http, launch
-from plugwire.bindings.envelopes.line import read_json
+from plugwire.bindings.json_text import read_json
 from plugwire.bindings.longpoll import timers
 from plugwire.bindings.longpoll.as_host import JSON, Plugin, Poll
 from plugwire.bindings.longpoll.as_plugin import JSON_BODY

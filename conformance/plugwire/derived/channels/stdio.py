@@ -7,7 +7,7 @@ from typing import Any
 from plugwire import strict_json
 from plugwire.bindings.stdio.as_plugin import install_relay, launch_host
 from plugwire.bindings.stdio.frames import BadFrame, FrameReader, frame
-from plugwire.bindings.stdio.rpc import UNKNOWN_METHOD, check_envelope, code_of, read_json
+from plugwire.bindings.stdio.rpc import UNKNOWN_METHOD, check_envelope, code_of, read_body
 from plugwire.derived.channel import Channel
 from plugwire.derived.stock import Stock
 from plugwire.engine import transcript
@@ -55,7 +55,7 @@ class _Frames(Channel):
 
     def _take(self, body: bytes) -> None:
         self.scene.transcript.add(transcript.RECEIVED, body.decode(errors="replace"))
-        value = read_json(body)
+        value = read_body(body)
         message = envelope(self.protocol, self.role, value)
         if message.name is None and any(strict_json.same(message.id, id) for id in self._odd_ids):
             return

@@ -1,7 +1,7 @@
 """Carries the messages of any protocol on this binding."""
 
 from plugwire.bindings import websocket
-from plugwire.bindings.envelopes.line import read_json
+from plugwire.bindings.json_text import read_json
 from plugwire.derived.channels.sockets import Awaiting, Dialling, SocketChannel
 from plugwire.ledger import envelope
 

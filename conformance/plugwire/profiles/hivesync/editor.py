@@ -6,7 +6,8 @@ from urllib.parse import parse_qs
 
 from plugwire.bindings import http
 from plugwire.bindings.envelopes.as_host import Plugin
-from plugwire.bindings.envelopes.line import Line, SocketLine, read_json
+from plugwire.bindings.envelopes.line import Line, SocketLine
+from plugwire.bindings.json_text import read_json
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, Scene
 from plugwire.engine.verdict import Broken, Skip
 from plugwire.profiles.hivesync.editor_http import HttpLine

@@ -8,7 +8,8 @@ from typing import Any
 
 from plugwire import strict_json
 from plugwire.bindings import http
-from plugwire.bindings.envelopes.line import Line, read_json
+from plugwire.bindings.envelopes.line import Line
+from plugwire.bindings.json_text import read_json
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.scene import Scene
 from plugwire.profiles.hivesync.wire import (

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from plugwire import strict_json
 from plugwire.bindings.envelopes.line import Line
+from plugwire.engine import system
 from plugwire.engine.scene import SLACK, UNSCALED, Scene
 from plugwire.engine.verdict import Broken, Skip
 from plugwire.strict_json import dumps
@@ -83,7 +84,8 @@ class Logs:
         self._scene = scene
         self._began = time.time()
         (scene.folder / "state").mkdir()
-        self.env = dict.fromkeys(("TMPDIR", "XDG_STATE_HOME"), str(scene.folder / "state"))
+        self.env = system.temporary_variables(scene.folder / "state")
+        self.env["XDG_STATE_HOME"] = str(scene.folder / "state")
 
     def _holds_marker(self, path: Path) -> bool:
         try:

@@ -6,8 +6,9 @@ from typing import Any
 
 from plugwire import protocol, strict_json
 from plugwire.bindings import http
+from plugwire.bindings.json_text import read_json
 from plugwire.bindings.longpoll.as_plugin import JSON_BODY
-from plugwire.bindings.longpoll.responses import describe, read_json
+from plugwire.bindings.longpoll.responses import describe
 from plugwire.bindings.longpoll.rounds import in_rounds
 from plugwire.engine.case import case
 from plugwire.engine.verdict import Broken
@@ -124,7 +125,7 @@ async def refusal_points_at_the_fault(host: Router) -> None:
     for body, (rule, pointer) in faults.items():
         (response,) = await _refuses(host, rule, [body])
         expected = f"a `refusal` with /pointer = {dumps(pointer)}"
-        refusal = read_json(response, "WH-REFUSAL", expected)
+        refusal = read_json(response.body, "WH-REFUSAL", expected)
         fault = protocol.built_in("longpoll").schemas["refusal"].fault(refusal)
         if fault or refusal["pointer"] != pointer:
             raise Broken("WH-REFUSAL", expected, describe(response))

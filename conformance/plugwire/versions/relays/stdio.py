@@ -7,7 +7,7 @@ from typing import Any
 from plugwire import pointer, strict_json
 from plugwire.bindings.stdio.as_plugin import install_relay, launch_host
 from plugwire.bindings.stdio.frames import BadFrame, FrameReader, frame
-from plugwire.bindings.stdio.rpc import Message, check_envelope, check_schema, read_json
+from plugwire.bindings.stdio.rpc import Message, check_envelope, check_schema, read_body
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.scene import PATIENCE, Scene
 from plugwire.engine.testee import Testee
@@ -79,7 +79,7 @@ class Relay:
         """False keeps it from the other side."""
         talk = self.talk
         talk.record(sender, body.decode(errors="replace"))
-        message = read_json(body)
+        message = read_body(body)
         check_envelope(message)
         talk.connected = True
         if "method" not in message:

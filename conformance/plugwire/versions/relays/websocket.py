@@ -6,7 +6,8 @@ from typing import Any
 from plugwire import pointer, strict_json
 from plugwire.bindings import http, websocket
 from plugwire.bindings.envelopes.as_plugin import Host
-from plugwire.bindings.envelopes.line import check_message, read_json
+from plugwire.bindings.envelopes.line import check_message
+from plugwire.bindings.json_text import read_json
 from plugwire.engine.scene import PATIENCE
 from plugwire.engine.verdict import Broken
 from plugwire.spec import OTHER_ROLE
