@@ -1,18 +1,11 @@
 """What the tests of `plugwire fuzz` share."""
 
-import json
 import shlex
-from dataclasses import dataclass
 
-from support import PLUGWIRE, execute
+from support import PLUGWIRE, Verdict, execute, judge
 
 
-@dataclass
-class Fuzzed:
-    code: int
-    output: str
-    report: dict
-
+class Fuzzed(Verdict):
     @property
     def finding(self):
         assert self.code == 1, self.output
@@ -21,13 +14,8 @@ class Fuzzed:
 
 def fuzz(folder, profile, *arguments):
     """Runs it as a user would. Tests bound it by --rounds, which a busy machine does not cut."""
-    report = folder / "fuzzed.json"
-    done = execute(
-        *PLUGWIRE, "fuzz", profile, "--json", report, *arguments, cwd=folder, timeout=900
-    )
-    assert "Traceback" not in done.stderr, done.stderr
-    written = report.read_text() if report.exists() else ""
-    return Fuzzed(done.returncode, done.stdout + done.stderr, json.loads(written or "{}"))
+    verdict = judge(folder, *arguments, command="fuzz", profile=profile, cwd=folder, timeout=900)
+    return Fuzzed(**vars(verdict))
 
 
 def assert_clean(fuzzed):

@@ -13,7 +13,17 @@ from pathlib import Path
 import pytest
 from mutants import mutant_of
 from plugwire.engine import system
-from support import CLIENT_PROGRAM, PLUGWIRE, ROOT, SERVER_PROGRAM, Host, Verdict, execute, judge
+from support import (
+    CLIENT_PROGRAM,
+    PLUGWIRE,
+    ROOT,
+    SERVER_PROGRAM,
+    Host,
+    Verdict,
+    execute,
+    free_port,
+    judge,
+)
 
 EMACS_PLUGIN = ROOT / "examples" / "hivesync" / "emacs-plugin"
 DRIVERS = ROOT / "examples" / "attach"
@@ -84,11 +94,6 @@ def test_an_attached_editor_fails_for_its_fault(tmp_path):
     arguments = ["hivesync", "--attach", "--transport=websocket", "-k", "HS-SHOW-PREVIEW"]
     verdict = attached(tmp_path, arguments, emacs(mutant))
     assert (verdict.code, verdict.broken) == (1, {"HS-SHOW-PREVIEW"}), verdict.output
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as trial:
-        return trial.getsockname()[1]
 
 
 @pytest.mark.full

@@ -5,11 +5,10 @@ import shlex
 import signal
 import subprocess
 import sys
-import time
 
 import psutil
 import pytest
-from support import CLIENT, PLUGWIRE, RAW_PLUGIN, SERVER, TIMEOUT, judge
+from support import CLIENT, PLUGWIRE, RAW_PLUGIN, SERVER, judge, until
 
 ONE_CASE = ["-k", "connects-with-its-auth"]
 PLUGIN = shlex.join(RAW_PLUGIN)
@@ -25,10 +24,7 @@ def assert_gone(pid_file):
         except psutil.NoSuchProcess:
             return False
 
-    deadline = time.monotonic() + TIMEOUT
-    while any(map(is_alive, pids)):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    until(lambda: not any(map(is_alive, pids)))
 
 
 @pytest.mark.parametrize("role", ["plugin", "host"])

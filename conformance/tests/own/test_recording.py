@@ -12,14 +12,17 @@ import subprocess
 import time
 
 import pytest
-from support import CLIENT_PROGRAM, PLUGWIRE, SERVER_PROGRAM, TIMEOUT, Host, execute, json_lines
-
-
-def until(holds):
-    deadline = time.monotonic() + TIMEOUT
-    while not holds():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+from support import (
+    CLIENT_PROGRAM,
+    PLUGWIRE,
+    SERVER_PROGRAM,
+    TIMEOUT,
+    Host,
+    execute,
+    free_port,
+    json_lines,
+    until,
+)
 
 
 @contextlib.contextmanager
@@ -52,8 +55,7 @@ def record(folder, binding, host, plugin, *awaited, then=0, **env):
             script.chmod(0o755)
             tidy.enter_context(running(*host, PLUGWIRE_PLUGIN=str(script)))
         else:
-            with socket.create_server(("127.0.0.1", 0)) as trial:
-                port = trial.getsockname()[1]
+            port = free_port()
             tidy.enter_context(running(*host, PLUGWIRE_PORT=str(port)))
             until(lambda: listens(port))
             tidy.enter_context(running(*recorder, "--connect", port, "--", *plugin, **env))
