@@ -3,15 +3,9 @@
 import json
 import shlex
 
-from support import ROOT, execute
+from support import ROOT, succeed
 
 FUZZ = ROOT / "scripts" / "fuzz"
-
-
-def succeed(*command, **options):
-    done = execute(*command, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 def install(prefix):

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 from campaign.findings import kind_of
 from campaign.targets import own_names
-from fuzzers import FUZZ, build, install, succeed, summary_of
-from support import CODEHYDRA, COMPILER, ROOT, TIMEOUT, execute
+from fuzzers import FUZZ, build, install, summary_of
+from support import CODEHYDRA, COMPILER, ROOT, TIMEOUT, execute, succeed
 
 VALID = 'command ["command",{"command":"a","args":[%s]}]'
 
