@@ -13,6 +13,7 @@ typedef struct plugin_profile {
     plw_profile base;
     const char *port_variable; /* NULL if the standard streams are the wire. */
     unsigned default_port;
+    const char *usual_host; /* If they are: a command to suggest to a person who has started it. */
     /* Checks its own flags, and sets the program's `machine` and `state`. PLW_GO_ON, or the code
      * to exit with. */
     int (*create)(client *self);

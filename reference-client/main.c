@@ -1,10 +1,13 @@
 #include "client.h"
 
+#include "net/stream.h"
+
 #include "plugwire/path.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char help[] =
     "usage: plugwire-client PROFILE [OPTION...]\n"
@@ -51,6 +54,13 @@ static int find_port(client *self, const plugin_profile *profile) {
     return profile->default_port ? PLW_EXIT_USAGE : PLW_EXIT_FINE;
 }
 
+static void open_wire(plw_program *program, const plugin_profile *profile) {
+    if (isatty(STDIN_FILENO))
+        plw_program_log(program, "this plugin waits for a host's frames; try `%s`",
+                        profile->usual_host);
+    plw_stream_attach(program->loop, 0, STDIN_FILENO, STDOUT_FILENO);
+}
+
 int main(int count, char **words) {
     static const plw_action actions[] = {{"deactivate", deactivate}, {0}};
     const char *folder = plw_variable("PLUGWIRE_WORKSPACE");
@@ -77,6 +87,8 @@ int main(int count, char **words) {
         result = profile->create(&self);
     if (result == PLW_GO_ON)
         result = plw_program_open(&self.program);
+    if (result == PLW_GO_ON && self.program.streams_are_wire)
+        open_wire(&self.program, profile);
     result = plw_program_run(&self.program, result);
     plw_arena_free(&arena);
     return result;

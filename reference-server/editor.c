@@ -10,10 +10,8 @@
 
 static void on_editor_end(void *user, int status, int signal_number) {
     server *self = user;
-    plw_program_log(&self->program,
-                    signal_number ? "the editor was ended by signal %d"
-                                  : "the editor exited with %d",
-                    signal_number ? signal_number : status);
+    plw_program_log(&self->program, "the editor %s",
+                    plw_child_describe(status, signal_number).text);
     self->editor = NULL;
     /* Without a port, the editor was the only reason to stay. */
     self->failed |= !self->port && !self->stopping && (status || signal_number);

@@ -42,7 +42,7 @@ plw_status plw_codehydra_plugin_finish(plw_machine *machine, uint64_t call,
     plw_core_enter(machine, now);
     plw_call *run = plw_call_find(&self->running, call);
     if (!run)
-        return plw_core_leave(machine) == PLW_OK ? PLW_ERR_STATE : PLW_ERR_MEMORY;
+        return plw_core_leave_with(machine, PLW_ERR_STATE);
     memcpy(&id, run->caller.data, sizeof id);
     plw_call_end(run);
     ack_with(self, id, *result, attachments, attachment_count);

@@ -17,15 +17,8 @@ void plw_codehydra_report_presence(plw_machine *core, bool connected, plw_str wo
                            : CODEHYDRA_DRIVER_PRESENCE_EVENT_DISCONNECTED,
         .workspace = workspace};
     plw_str line;
-    plw_codehydra_report(
-        core, codehydra_driver_presence_encode(&line, &presence, &core->scratch, NULL), &line);
-}
-
-void plw_codehydra_report(plw_machine *core, plw_status encoded, const plw_str *line) {
-    if (encoded == PLW_OK)
-        plw_core_event(core, PLW_EVENT_REPORT, *line);
-    else
-        core->exhausted = true;
+    plw_core_report(core, codehydra_driver_presence_encode(&line, &presence, &core->scratch, NULL),
+                    &line);
 }
 
 plw_status plw_codehydra_attach(plw_machine *core, sio_packet *packet, const plw_str *attachments,

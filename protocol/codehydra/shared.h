@@ -8,8 +8,6 @@
 
 codehydra_v1_result plw_codehydra_failure(plw_str error);
 void plw_codehydra_report_presence(plw_machine *core, bool connected, plw_str workspace);
-/* Reports the line if it could be encoded, which only memory can prevent. */
-void plw_codehydra_report(plw_machine *core, plw_status encoded, const plw_str *line);
 
 /* Gives the packet those attachments, which are in base64, and checks its placeholders. */
 plw_status plw_codehydra_attach(plw_machine *core, sio_packet *packet, const plw_str *attachments,

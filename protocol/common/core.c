@@ -83,6 +83,10 @@ plw_status plw_core_leave(plw_machine *core) {
     return core->exhausted ? PLW_ERR_MEMORY : PLW_OK;
 }
 
+plw_status plw_core_leave_with(plw_machine *core, plw_status status) {
+    return plw_core_leave(core) == PLW_OK ? status : PLW_ERR_MEMORY;
+}
+
 /* A request may fall due just as its link closes. The machine takes it for failed, so if the owner
  * sent it on a new connection, nobody would hear the response. */
 static void withdraw_requests(plw_queue *outputs, plw_link closed) {
@@ -227,6 +231,13 @@ static void add_event(plw_machine *core, plw_event_kind kind, plw_str text, uint
 
 void plw_core_event(plw_machine *core, plw_event_kind kind, plw_str text) {
     add_event(core, kind, text, 0);
+}
+
+void plw_core_report(plw_machine *core, plw_status encoded, const plw_str *line) {
+    if (encoded == PLW_OK)
+        plw_core_event(core, PLW_EVENT_REPORT, *line);
+    else
+        core->exhausted = true;
 }
 
 void plw_core_task(plw_machine *core, uint64_t task, plw_str text) {

@@ -62,6 +62,8 @@ void *plw_core_new(size_t size, const plw_behaviour *behaviour, const plw_config
 /* A machine's own public functions do their work between these two. */
 void plw_core_enter(plw_machine *core, plw_ms now);
 plw_status plw_core_leave(plw_machine *core);
+/* The same, but it returns `status` unless the machine is exhausted. */
+plw_status plw_core_leave_with(plw_machine *core, plw_status status);
 
 /* Passes `memory` through, and notes that the machine is exhausted if it is NULL. */
 void *plw_core_check(plw_machine *core, void *memory);
@@ -83,6 +85,8 @@ plw_str plw_core_describe(plw_machine *core, const char *what, const plw_error *
 void plw_core_output(plw_machine *core, plw_output output);
 void plw_core_event(plw_machine *core, plw_event_kind kind, plw_str text);
 void plw_core_task(plw_machine *core, uint64_t task, plw_str text);
+/* Reports the line if it could be `encoded`, which only memory can prevent. */
+void plw_core_report(plw_machine *core, plw_status encoded, const plw_str *line);
 #define plw_core_log(core, ...)                                                                    \
     plw_core_event(core, PLW_EVENT_LOG, plw_core_format(core, __VA_ARGS__))
 

@@ -161,7 +161,7 @@ plw_status plw_hivesync_host_reply(plw_machine *machine, uint64_t task_number,
     plw_core_enter(machine, now);
     task *done = plw_map_get(&self->tasks_by_number, PLW_KEY_OF(task_number));
     if (!done)
-        return plw_core_leave(machine) == PLW_OK ? PLW_ERR_STATE : PLW_ERR_MEMORY;
+        return plw_core_leave_with(machine, PLW_ERR_STATE);
     peer *to = plw_map_get(&self->peers_by_number, PLW_KEY_OF(done->peer));
     if (to)
         send_replies(to, done, replies, count);

@@ -4,7 +4,7 @@
     do {                                                                                           \
         plw_str line;                                                                              \
         hivesync_driver_##type event = {__VA_ARGS__};                                              \
-        plw_hivesync_report(                                                                       \
+        plw_core_report(                                                                           \
             core, hivesync_driver_##type##_encode(&line, &event, &(core)->scratch, NULL), &line);  \
     } while (0)
 

@@ -26,8 +26,8 @@ plw_agreement plw_hivesync_agree(plw_machine *core, const hivesync_v1_handshake 
         plw_version_agree(&agreed, own_version(), theirs->payload.protocol_version);
     if (result == PLW_VERSION_AGREED) {
         driver_v1_version_agreed event = {.version = spell(core, agreed)};
-        plw_hivesync_report(
-            core, driver_v1_version_agreed_encode(&line, &event, &core->scratch, NULL), &line);
+        plw_core_report(core, driver_v1_version_agreed_encode(&line, &event, &core->scratch, NULL),
+                        &line);
     }
     return result;
 }
@@ -63,11 +63,4 @@ bool plw_hivesync_holds_jwt(plw_str text) {
         at = first;
     }
     return false;
-}
-
-void plw_hivesync_report(plw_machine *core, plw_status status, const plw_str *line) {
-    if (status == PLW_OK)
-        plw_core_event(core, PLW_EVENT_REPORT, *line);
-    else
-        core->exhausted = true;
 }

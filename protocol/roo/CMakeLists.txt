@@ -1,8 +1,8 @@
 plugwire_protocol_codec(roo/v1 roo_v1)
 plugwire_protocol_codec(driver/v1/roo.json roo_driver)
 target_sources(plugwire_protocol PRIVATE
-  analysis.c host.c json_syntax.c lifecycle.c limits.c manifest.c plugin.c semver.c services.c
-  settings.c sinks.c)
+  analysis.c context.c host.c json_syntax.c lifecycle.c limits.c manifest.c plugin.c semver.c
+  services.c settings.c sinks.c)
 plugwire_test(tests/host_test.c plugwire_script)
 plugwire_test(tests/json_syntax_test.c plugwire_protocol)
 plugwire_test(tests/semver_test.c plugwire_protocol)

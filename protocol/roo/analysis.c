@@ -60,6 +60,7 @@ static void note(roo_extension *extension, const detection *run,
     if (!all || !message.data)
         return;
     analysis->contributions = all;
+    analysis->bytes += message.size;
     all[analysis->contribution_count++] =
         (roo_driver_contribution){.extension = extension->name,
                                   .detector = run->detector,

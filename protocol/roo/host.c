@@ -1,4 +1,4 @@
-/* The host's public functions, and the actions that change the task's context. */
+/* The host's public functions, and its table of actions. */
 #include "roo/host.h"
 
 #include "stdio_driver.h"
@@ -6,8 +6,6 @@
 #include "plugwire/path.h"
 
 #include <string.h>
-
-#define MOST_ACTIVE_FILES 256
 
 static const char bare_manifest[] =
     "{\"name\":\"plugin\",\"version\":\"0.0.0\",\"publisher\":\"unknown\",\"command\":[\"\"],"
@@ -36,98 +34,6 @@ void plw_roo_task(roo_host *host, uint64_t number, const roo_driver_task *task) 
         plw_core_task(&host->core, number, text);
     else
         host->core.exhausted = true;
-}
-
-plw_status plw_roo_confine(const roo_host *host, plw_str *path, plw_arena *arena,
-                           const char *pointer, plw_error *err) {
-    plw_machine *core = (plw_machine *)&host->core;
-    plw_str root = host->context.workspaceRoot;
-    plw_str start = root.size > 1 ? plw_core_join(core, root, PLW_STR("/")) : root;
-    plw_str whole = path->size && path->data[0] == '/' ? *path : plw_core_join(core, start, *path);
-    if (memchr(whole.data, '\0', whole.size) ||
-        plw_path_normalize(path, whole, PLW_PATH_POSIX, arena) != PLW_OK ||
-        path->size <= start.size || memcmp(path->data, start.data, start.size) != 0)
-        return plw_roo_fault(err, pointer, "expected a path inside the workspace");
-    return PLW_OK;
-}
-
-/* Keeps a copy of `wanted`, which may borrow from the present context. */
-static plw_status set_context(roo_host *host, const roo_v1_task_context *wanted, plw_error *err) {
-    roo_v1_task_context kept;
-    plw_arena arena;
-    plw_str text;
-    plw_arena_init(&arena);
-    plw_status status = roo_v1_task_context_encode(&text, wanted, &host->core.scratch, err);
-    if (status == PLW_OK)
-        status = roo_v1_task_context_decode(&kept, text, &arena, err);
-    plw_arena_free(status == PLW_OK ? &host->context_arena : &arena);
-    if (status == PLW_OK) {
-        host->context_arena = arena;
-        host->context = kept;
-    }
-    return status;
-}
-
-static plw_status announce(roo_host *host, plw_raw id, const char *kind, plw_str value) {
-    plw_roo_fire(host, kind, value);
-    plw_core_answer(&host->core, id, ROO_NO_DATA);
-    return PLW_OK;
-}
-
-static plw_status run_command(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    roo_host *host = owner;
-    roo_driver_run_command asked;
-    if (roo_driver_run_command_decode(&asked, line, &host->core.scratch, err) != PLW_OK)
-        return err->code;
-    return announce(host, id, "onCommand:", asked.command);
-}
-
-static plw_status change_mode(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    roo_host *host = owner;
-    roo_v1_task_context context = host->context;
-    roo_driver_change_mode asked;
-    if (roo_driver_change_mode_decode(&asked, line, &host->core.scratch, err) != PLW_OK)
-        return err->code;
-    context.currentMode = asked.mode;
-    if (set_context(host, &context, err) != PLW_OK)
-        return err->code;
-    return announce(host, id, "onModeChange:", asked.mode);
-}
-
-static plw_status start_task(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    roo_host *host = owner;
-    roo_v1_task_context context = host->context;
-    roo_driver_start_task asked;
-    if (roo_driver_start_task_decode(&asked, line, &host->core.scratch, err) != PLW_OK ||
-        roo_v1_history_decode(&context.llmInteractionHistory,
-                              asked.has_history ? asked.history : PLW_STR("[]"),
-                              &host->core.scratch, err) != PLW_OK)
-        return err->code;
-    context.taskId = asked.taskId;
-    context.userPrompt = asked.userPrompt;
-    if (set_context(host, &context, err) != PLW_OK)
-        return err->code;
-    return announce(host, id, "onTaskStart", PLW_STR(""));
-}
-
-static plw_status open_file(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    roo_host *host = owner;
-    roo_v1_task_context context = host->context;
-    roo_v1_strings before = context.activeFiles;
-    roo_driver_open_file asked;
-    plw_str files[MOST_ACTIVE_FILES];
-    size_t count = 0;
-    if (roo_driver_open_file_decode(&asked, line, &host->core.scratch, err) != PLW_OK ||
-        plw_roo_confine(host, &asked.path, &host->core.scratch, "/path", err) != PLW_OK)
-        return err->code;
-    for (size_t i = before.count == MOST_ACTIVE_FILES; i < before.count; i++)
-        if (!plw_str_equal(before.items[i], asked.path))
-            files[count++] = before.items[i];
-    files[count++] = asked.path;
-    context.activeFiles = (roo_v1_strings){files, count};
-    if (set_context(host, &context, err) != PLW_OK)
-        return err->code;
-    return announce(host, id, "onLanguage:", asked.languageId);
 }
 
 static plw_status analyze(void *owner, plw_raw id, plw_str line, plw_error *err) {
@@ -232,10 +138,10 @@ static void destroy(void *self) {
 }
 
 plw_machine *plw_roo_host_new(const plw_config *config, const plw_roo_host_options *options) {
-    static const plw_action actions[] = {{"run_command", run_command},
-                                         {"change_mode", change_mode},
-                                         {"start_task", start_task},
-                                         {"open_file", open_file},
+    static const plw_action actions[] = {{"run_command", plw_roo_run_command},
+                                         {"change_mode", plw_roo_change_mode},
+                                         {"start_task", plw_roo_start_task},
+                                         {"open_file", plw_roo_open_file},
                                          {"analyze", analyze},
                                          {"configure", configure},
                                          {"set_enabled", set_enabled},
@@ -269,7 +175,7 @@ plw_machine *plw_roo_host_new(const plw_config *config, const plw_roo_host_optio
                                .operatingSystem = plw_str_from(options->system)}};
     if (plw_path_normalize(&context.workspaceRoot, plw_str_from(options->workspace), PLW_PATH_POSIX,
                            &host->core.scratch) == PLW_OK &&
-        set_context(host, &context, NULL) == PLW_OK)
+        plw_roo_set_context(host, &context, NULL) == PLW_OK)
         return &host->core;
     plw_machine_free(&host->core);
     return NULL;
@@ -308,6 +214,8 @@ static plw_status describe(roo_extension *added, const plw_roo_extension *given,
 
 plw_status plw_roo_host_add(plw_machine *host, const plw_roo_extension *extension, plw_error *err) {
     roo_host *self = (roo_host *)host;
+    plw_error unwanted;
+    err = err ? err : &unwanted;
     roo_extension *added = calloc(1, sizeof *added);
     if (!added)
         return plw_error_set(err, PLW_ERR_MEMORY, "out of memory");
@@ -324,18 +232,16 @@ plw_status plw_roo_host_add(plw_machine *host, const plw_roo_extension *extensio
     return PLW_OK;
 }
 
-static plw_status leave_with(plw_machine *core, plw_status status) {
-    return plw_core_leave(core) == PLW_OK ? status : PLW_ERR_MEMORY;
-}
-
 plw_status plw_roo_host_configure(plw_machine *host, plw_raw settings, plw_ms now, plw_error *err) {
     plw_core_enter(host, now);
-    return leave_with(host, plw_roo_configure((roo_host *)host, settings, err));
+    return plw_core_leave_with(host, plw_roo_configure((roo_host *)host, settings, err));
 }
 
 plw_status plw_roo_host_analyze(plw_machine *host, plw_raw target, plw_ms now, plw_error *err) {
+    plw_error unwanted;
     plw_core_enter(host, now);
-    return leave_with(host, plw_roo_analyze((roo_host *)host, ROO_NO_DATA, target, err));
+    return plw_core_leave_with(
+        host, plw_roo_analyze((roo_host *)host, ROO_NO_DATA, target, err ? err : &unwanted));
 }
 
 plw_status plw_roo_host_start(plw_machine *host, plw_ms now) {

@@ -61,7 +61,7 @@ typedef struct roo_analysis {
     size_t open; /* Calls, and extensions that are yet to start. */
     roo_finding *findings;
     size_t finding_count;
-    size_t bytes; /* Of the responses that it holds. */
+    size_t bytes; /* Of the responses and messages that it holds. */
     roo_driver_contribution *contributions;
     size_t contribution_count;
 } roo_analysis;
@@ -124,10 +124,18 @@ struct roo_host {
 roo_extension *plw_roo_named(const roo_host *host, plw_str name);
 bool plw_roo_is_own_id(const roo_extension *extension, plw_str id);
 void plw_roo_task(roo_host *host, uint64_t number, const roo_driver_task *task);
+plw_status plw_roo_take_manifest(roo_extension *extension, plw_raw text, plw_error *err);
+
+/* context.c */
 /* Makes *path absolute and normal, in `arena`. It fails if that is outside the workspace. */
 plw_status plw_roo_confine(const roo_host *host, plw_str *path, plw_arena *arena,
                            const char *pointer, plw_error *err);
-plw_status plw_roo_take_manifest(roo_extension *extension, plw_raw text, plw_error *err);
+/* Keeps a copy of `wanted`, which may borrow from the present context. */
+plw_status plw_roo_set_context(roo_host *host, const roo_v1_task_context *wanted, plw_error *err);
+plw_status plw_roo_run_command(void *owner, plw_raw id, plw_str line, plw_error *err);
+plw_status plw_roo_change_mode(void *owner, plw_raw id, plw_str line, plw_error *err);
+plw_status plw_roo_start_task(void *owner, plw_raw id, plw_str line, plw_error *err);
+plw_status plw_roo_open_file(void *owner, plw_raw id, plw_str line, plw_error *err);
 
 /* lifecycle.c. An event is its kind, such as "onLanguage:", and what follows that. */
 void plw_roo_fire(roo_host *host, const char *kind, plw_str value);

@@ -2,6 +2,7 @@
 #ifndef PLUGWIRE_SOCKETIO_PACKET_H
 #define PLUGWIRE_SOCKETIO_PACKET_H
 
+#include "common/close_codes.h"
 #include "common/core.h"
 
 /* The first byte of an Engine.IO 4 packet. */
@@ -13,14 +14,6 @@ enum {
     EIO_MESSAGE = '4',
     EIO_UPGRADE = '5',
     EIO_NOOP = '6'
-};
-
-enum {
-    WEBSOCKET_NORMAL = 1000,
-    WEBSOCKET_GOING_AWAY = 1001,
-    WEBSOCKET_PROTOCOL_ERROR = 1002,
-    WEBSOCKET_POLICY = 1008,
-    WEBSOCKET_TOO_BIG = 1009
 };
 
 #define SIO_MAX_ATTACHMENTS 1024

@@ -42,10 +42,8 @@ static void report(const consumer *who, wormhole_driver_presence_event event) {
                                          .has_undelivered = who->mailbox.count > 0,
                                          .undelivered = who->mailbox.count};
     plw_str line;
-    if (wormhole_driver_presence_encode(&line, &presence, &core->scratch, NULL) == PLW_OK)
-        plw_core_event(core, PLW_EVENT_REPORT, line);
-    else
-        core->exhausted = true;
+    plw_core_report(core, wormhole_driver_presence_encode(&line, &presence, &core->scratch, NULL),
+                    &line);
 }
 
 static void free_consumer(consumer *gone) {

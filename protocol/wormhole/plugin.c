@@ -73,7 +73,7 @@ plw_status plw_wormhole_plugin_finish(plw_machine *machine, uint64_t task, plw_m
     plugin *self = (plugin *)machine;
     plw_core_enter(machine, now);
     if (!self->queue || task != self->task)
-        return plw_core_leave(machine) == PLW_OK ? PLW_ERR_STATE : PLW_ERR_MEMORY;
+        return plw_core_leave_with(machine, PLW_ERR_STATE);
     drop_first(self);
     if (self->queue)
         start_first(self);

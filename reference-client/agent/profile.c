@@ -1,13 +1,10 @@
 #include "agent/effects.h"
 #include "client.h"
 
-#include "net/stream.h"
-
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define WRAPPER "plugwire-opencode-attach"
 
@@ -72,15 +69,6 @@ static int create(client *self) {
     return PLW_GO_ON;
 }
 
-static int open_wire(void *self) {
-    plw_program *program = self;
-    if (isatty(STDIN_FILENO))
-        plw_program_log(program, "this is an adapter, and waits for a host's frames; try "
-                                 "`plugwire-server agent --plugin plugwire-client`");
-    plw_stream_attach(program->loop, 0, STDIN_FILENO, STDOUT_FILENO);
-    return PLW_GO_ON;
-}
-
 static plw_status run_task(plw_program *program, uint64_t number, plw_str text, plw_arena *arena) {
     agent_tasks_task task;
     agent_v1_variables variables;
@@ -136,9 +124,6 @@ const plugin_profile agent_plugin = {
              .help = "  The adapter for OpenCode. Its standard streams are the wire.\n"
                      "  --ports FIRST-LAST    the ports for its servers (default: 20000-31999)\n",
              .flags = flags},
+    .usual_host = "plugwire-server agent --plugin plugwire-client",
     .create = create,
-    .part = {.open = open_wire,
-             .on_task = on_task,
-             .stop = stop,
-             .close = close_all,
-             .destroy = destroy}};
+    .part = {.on_task = on_task, .stop = stop, .close = close_all, .destroy = destroy}};

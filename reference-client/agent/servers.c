@@ -31,13 +31,10 @@ static void on_end(void *user, int status, int signal_number) {
     server_process *server = user;
     agent_effects *self = server->effects;
     uint64_t task = server->task;
-    char how[64];
-    snprintf(how, sizeof how, signal_number ? "was ended by signal %d" : "exited with code %d",
-             signal_number ? signal_number : status);
     LL_DELETE(self->servers, server);
     close(server->claim);
     free(server);
-    tell_end(self->program, task, how);
+    tell_end(self->program, task, plw_child_describe(status, signal_number).text);
     if (self->program->stopping && !self->servers)
         plw_loop_stop(self->program->loop);
 }

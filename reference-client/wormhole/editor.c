@@ -37,7 +37,7 @@ static void finish(client *self, const definition *ran) {
     plw_program *program = &self->program;
     editor_of(self)->holding = NULL;
     if (ran && ran->throws)
-        plw_program_log(program, "an intent's command failed; going on with the next");
+        plw_program_log_capped(program, "an intent's command failed; going on with the next");
     plw_loop_pump(program->loop, plw_wormhole_plugin_finish(program->machine, editor_of(self)->task,
                                                             plw_loop_now(program->loop)));
 }
@@ -85,7 +85,7 @@ static plw_status open_file(client *self, const driver_v1_arguments *args, plw_a
         (args->count > 1 && plw_value_decode(&line, args->items[1], arena, NULL) != PLW_OK))
         return PLW_ERR_MEMORY;
     if (path.kind != PLW_STRING) {
-        plw_program_log(&self->program, OPEN_COMMAND " needs a path as its first argument");
+        plw_program_log_capped(&self->program, OPEN_COMMAND " needs a path as its first argument");
         return PLW_OK;
     }
     wormhole_driver_opened opened = {.path = path.text};
@@ -124,7 +124,8 @@ static void take_intent(void *owner, uint64_t task, plw_str message) {
     }
     plw_arena_free(&arena);
     if (status == PLW_ERR_UNKNOWN)
-        plw_program_log(&self->program, "skipped an unknown intent of %zu bytes", message.size);
+        plw_program_log_capped(&self->program, "skipped an unknown intent of %zu bytes",
+                               message.size);
     else if (status != PLW_OK)
         plw_loop_pump(self->program.loop, PLW_ERR_MEMORY);
     if (defined && defined->held)

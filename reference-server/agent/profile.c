@@ -37,10 +37,8 @@ static void on_end(void *user, int status, int signal_number) {
     adapter_process *process = user;
     adapter_processes *all = process->all;
     if (status || signal_number)
-        plw_program_log(all->program,
-                        signal_number ? "an adapter was ended by signal %d"
-                                      : "an adapter exited with %d",
-                        signal_number ? signal_number : status);
+        plw_program_log(all->program, "an adapter %s",
+                        plw_child_describe(status, signal_number).text);
     LL_DELETE(all->first, process);
     free(process);
     if (all->program->stopping && !all->first)

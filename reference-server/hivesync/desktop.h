@@ -37,7 +37,7 @@ typedef struct job {
     uv_timer_t timer;
     bool timed_out;
     char token[TOKEN_SIZE + 1];
-    const char *archive;
+    char *archive;
     uint64_t expires_at;
 
     uv_work_t work;
@@ -69,6 +69,8 @@ struct desktop {
 void job_begin(void *self, uint64_t task, plw_str text);
 void job_reply(const job *done, const hivesync_v1_host_message *replies, size_t count);
 void job_fail(const job *done, hivesync_v1_error_payload error);
+/* For a job that outlives its reply, after which no limit counts its request. */
+void job_drop_request(job *answered);
 /* It must be on no list. */
 void job_free(job *done);
 /* Starts what waits, or ends the loop if the program is stopping and no work is left. */

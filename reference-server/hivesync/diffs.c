@@ -48,12 +48,16 @@ static bool start_viewer(job *added, const char *file, plw_str diff_id) {
                      .pointer = PLW_STR("/payload/diff_id")});
         return false;
     }
-    int status = open < MOST_VIEWERS
-                     ? command_start(added, self->diff_command, values, on_viewer_end)
-                     : UV_EAGAIN;
+    if (open >= MOST_VIEWERS) {
+        job_fail(added, (hivesync_v1_error_payload){
+                            .code = PLW_STR("busy"),
+                            .message = PLW_STR("There are too many diff viewers.")});
+        return false;
+    }
+    int status = command_start(added, self->diff_command, values, on_viewer_end);
     if (status != 0)
         job_fail(added, (hivesync_v1_error_payload){
-                            .code = open < MOST_VIEWERS ? PLW_STR("diff_failure") : PLW_STR("busy"),
+                            .code = PLW_STR("diff_failure"),
                             .message = PLW_STR("The diff viewer cannot be started."),
                             .has_details = true,
                             .details = plw_str_from(uv_strerror(status))});
@@ -69,6 +73,7 @@ void diffs_begin(job *added) {
         report(added, asked);
         job_reply(added, NULL, 0);
     }
+    job_drop_request(added);
     if (added->child)
         DL_APPEND(added->desktop->viewers, added);
     else

@@ -15,9 +15,16 @@ void job_fail(const job *done, hivesync_v1_error_payload error) {
               1);
 }
 
+void job_drop_request(job *answered) {
+    plw_arena_free(&answered->arena);
+    plw_arena_init(&answered->arena);
+    answered->request = (hivesync_v1_plugin_message){0};
+}
+
 static void on_timer_closed(uv_handle_t *timer) {
     job *done = timer->data;
     plw_arena_free(&done->arena);
+    free(done->archive);
     free(done->patched.firsts);
     free(done);
 }

@@ -34,8 +34,8 @@ static void on_lapse(uv_timer_t *timer) {
 
 /* The build's own output stays off the wire, since it may hold credentials. */
 static void fail(job *failed, const char *details) {
-    plw_program_log(&failed->desktop->server->program,
-                    "the build of request %" PRIu64 " failed: %s", failed->task, details);
+    plw_program_log_capped(&failed->desktop->server->program,
+                           "the build of request %" PRIu64 " failed: %s", failed->task, details);
     job_fail(failed, (hivesync_v1_error_payload){.code = PLW_STR("build_failure"),
                                                  .message = PLW_STR("The preview build failed."),
                                                  .has_details = true,
@@ -49,6 +49,7 @@ static void announce(job *built) {
     desktop *self = built->desktop;
     uint64_t now = (uint64_t)time(NULL);
     built->expires_at = now + self->preview_lifetime;
+    job_drop_request(built);
     DL_APPEND(self->previews, built);
     uv_timer_start(&built->timer, on_lapse, self->preview_lifetime * 1000, 0);
     plw_hivesync_host_note_preview(self->server->program.machine, now);
@@ -67,9 +68,7 @@ static void on_build_end(void *owner, int status, int signal_number) {
     desktop *self = done->desktop;
     char details[64];
     DL_DELETE(self->builds, done);
-    snprintf(details, sizeof details,
-             signal_number ? "it was ended by signal %d" : "it exited with %d",
-             signal_number ? signal_number : status);
+    snprintf(details, sizeof details, "it %s", plw_child_describe(status, signal_number).text);
     if (self->server->program.stopping)
         discard(done);
     else if (done->timed_out || status || signal_number)
@@ -107,7 +106,7 @@ static int name_archive(job *added) {
     }
     if (self->archives) {
         snprintf(path, sizeof path, "%s/%s.tar.gz", self->archives, added->token);
-        added->archive = plw_arena_copy(&added->arena, plw_str_from(path));
+        added->archive = strdup(path);
     }
     return added->archive ? 0 : UV_ENOMEM;
 }

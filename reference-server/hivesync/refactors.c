@@ -33,8 +33,8 @@ static void on_patched(uv_work_t *work, int status) {
     plw_str reason = plw_str_from(done->patched.reason);
     plw_str culprit = changes[done->patched.culprit].file;
     (void)status;
-    plw_program_log(&self->server->program, "request %" PRIu64 " changed %zu files. %s", done->task,
-                    done->patched.file_count, reason.data);
+    plw_program_log_capped(&self->server->program, "request %" PRIu64 " changed %zu files. %s",
+                           done->task, done->patched.file_count, reason.data);
     if (done->patched.outcome == PATCH_APPLIED)
         reply_applied(done, changes);
     else if (done->patched.outcome == PATCH_REFUSED)

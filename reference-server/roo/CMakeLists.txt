@@ -3,8 +3,8 @@ pkg_check_modules(Libsecret REQUIRED libsecret-1)
 pkg_check_modules(Libzip REQUIRED IMPORTED_TARGET GLOBAL libzip)
 plugwire_generate(plugwire_roo_stored stored.schema.json roo_stored)
 target_sources(plugwire-server PRIVATE
-  batch.c chores.c counts.c files.c keychain.c manage.c package.c processes.c profile.c sandbox.c
-  secrets.c session.c store.c usage.c)
+  batch.c chores.c counts.c errand.c files.c keychain.c manage.c package.c processes.c profile.c
+  sandbox.c secrets.c session.c store.c usage.c)
 target_link_libraries(plugwire-server PRIVATE
   plugwire_roo_stored PkgConfig::Libzip ${CMAKE_DL_LIBS})
 target_include_directories(plugwire-server SYSTEM PRIVATE ${Libsecret_INCLUDE_DIRS})

@@ -1,30 +1,8 @@
-/* Paths, files and messages for one piece of work. All its texts live in its arena. */
+/* Paths and files. Texts live in the errand, which also takes the reason for a failure. */
 #ifndef PLUGWIRE_ROO_FILES_H
 #define PLUGWIRE_ROO_FILES_H
 
-#include "common/core.h"
-
-#include <stdio.h>
-
-typedef struct errand {
-    plw_arena arena;
-    const char *error; /* The first failure, for people. */
-} errand;
-
-void errand_begin(errand *work);
-void errand_end(errand *work);
-/* Both end the program if memory runs out. */
-void *errand_alloc(errand *work, size_t size);
-PLW_PRINTF(2) char *errand_format(errand *work, const char *pattern, ...);
-/* Each returns false. The second adds errno's text, and the third names the place in `text`. */
-PLW_PRINTF(2) bool errand_fail(errand *work, const char *pattern, ...);
-bool errand_cannot(errand *work, const char *verb, const char *path);
-bool errand_blame(errand *work, const char *path, plw_str text, const plw_error *err);
-
-/* With every control character as a question mark, so that it cannot steer a terminal. */
-const char *roo_harmless(errand *work, plw_str text);
-/* The JSON string that holds `text`; `null` if that is not UTF-8. */
-plw_raw roo_quote(errand *work, const char *text);
+#include "roo/errand.h"
 
 bool roo_exists(const char *path);
 /* Absolute and without links. NULL on failure. */

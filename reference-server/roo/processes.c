@@ -69,9 +69,8 @@ static void on_end(void *user, int status, int signal_number) {
     plw_source_drain(&process->errors);
     plw_source_close(&process->errors);
     if ((status || signal_number) && process->last_lines)
-        plw_program_log(session->program,
-                        signal_number ? "%s was ended by signal %d" : "%s exited with %d",
-                        process->name, signal_number ? signal_number : status);
+        plw_program_log(session->program, "%s %s", process->name,
+                        plw_child_describe(status, signal_number).text);
     LL_DELETE(session->processes, process);
     release(process);
     if (!session->processes && !session->is_closed)
@@ -108,23 +107,29 @@ static int spawn(roo_session *session, uint64_t task, const roo_package *package
                              .link = task,
                              .tethered = !session->bwrap || !package->text.size,
                              .solitary = true};
-    status = process ? plw_child_start_with(&process->child, loop, &options, &setup) : UV_ENOMEM;
+    status = UV_ENOMEM;
+    if (process) {
+        process->session = session;
+        process->name = package->text.size ? package->manifest.name.data : "plugin";
+        process->task = task;
+        process->last_lines = MOST_LAST_LINES;
+        /* Listed first, because the machine hears of the start at once, and may ask for a stop. */
+        LL_PREPEND(session->processes, process);
+        status = plw_child_start_with(&process->child, loop, &options, &setup);
+        if (status != 0)
+            LL_DELETE(session->processes, process);
+    }
     close(errors[1]);
     if (status != 0) {
         close(errors[0]);
         free(process);
         return status;
     }
-    process->session = session;
-    process->name = package->text.size ? package->manifest.name.data : "plugin";
-    process->task = task;
-    process->last_lines = MOST_LAST_LINES;
     process->errors.on_bytes = on_errors;
     process->errors.on_closed = release;
     process->errors.user = process;
     plw_source_open(&process->errors, plw_loop_uv(loop), errors[0]);
     process->holders = process->errors.open ? 2 : 1;
-    LL_PREPEND(session->processes, process);
     if (!uv_is_active((uv_handle_t *)&session->sampler))
         uv_timer_start(&session->sampler, sample, SAMPLE_MS, SAMPLE_MS);
     return 0;

@@ -169,13 +169,49 @@ static void watch_store(uv_timer_t *timer) {
     errand_end(&work);
 }
 
+/* One for each turn of the loop. The time of those that have started is running, so their answers
+ * must be read meanwhile. */
+static void start_next(uv_idle_t *starter) {
+    roo_session *session = starter->data;
+    plw_program *program = session->program;
+    size_t index = 0;
+    while (index < session->loaded_count && !session->loaded[index].due_task)
+        index++;
+    if (index == session->loaded_count) {
+        uv_idle_stop(starter);
+        return;
+    }
+    roo_loaded *next = &session->loaded[index];
+    uint64_t task = next->due_task;
+    next->due_task = 0;
+    if (next->is_withdrawn)
+        plw_loop_pump(program->loop,
+                      plw_roo_host_failed(program->machine, task, "it has changed on disk",
+                                          plw_loop_now(program->loop)));
+    else
+        roo_start_process(session, task, &next->package);
+}
+
+static void start_soon(roo_session *session, uint64_t task, uint64_t index) {
+    session->loaded[index].due_task = task;
+    uv_idle_start(&session->starter, start_next);
+}
+
+static void stop(roo_session *session, uint64_t task, bool at_once) {
+    for (size_t i = 0; i < session->loaded_count; i++)
+        if (session->loaded[i].due_task == task)
+            session->loaded[i].due_task = 0;
+    roo_stop_process(session, task, at_once);
+}
+
 int roo_session_open(void *self) {
     plw_program *program = self;
     roo_session *session = program->state;
     uv_os_unsetenv(DRIVER_V1_PORT_ENV);
     uv_timer_init(plw_loop_uv(program->loop), &session->sampler);
     uv_timer_init(plw_loop_uv(program->loop), &session->watcher);
-    session->sampler.data = session->watcher.data = session;
+    uv_idle_init(plw_loop_uv(program->loop), &session->starter);
+    session->starter.data = session->sampler.data = session->watcher.data = session;
     session->is_open = true;
     uv_timer_start(&session->watcher, watch_store, WATCH_MS, WATCH_MS);
     if (!session->loaded_count)
@@ -195,15 +231,11 @@ void roo_session_task(void *self, uint64_t number, plw_str text) {
     if (status != PLW_OK)
         plw_loop_pump(program->loop, status);
     else if (task.kind == ROO_DRIVER_TASK_STOP)
-        roo_stop_process(session, number, task.as.stop.at_once);
+        stop(session, number, task.as.stop.at_once);
     else if (task.kind != ROO_DRIVER_TASK_START)
         roo_queue_chore(session, number, text);
-    else if (session->loaded[task.as.start.index].is_withdrawn)
-        plw_loop_pump(program->loop,
-                      plw_roo_host_failed(program->machine, number, "it has changed on disk",
-                                          plw_loop_now(program->loop)));
     else
-        roo_start_process(session, number, &session->loaded[task.as.start.index].package);
+        start_soon(session, number, task.as.start.index);
     errand_end(&work);
 }
 
@@ -224,6 +256,7 @@ void roo_session_close(void *self) {
     session->is_closed = true;
     roo_abandon_processes(session);
     if (session->is_open) {
+        uv_close((uv_handle_t *)&session->starter, NULL);
         uv_close((uv_handle_t *)&session->sampler, NULL);
         uv_close((uv_handle_t *)&session->watcher, NULL);
     }

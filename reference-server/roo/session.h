@@ -24,6 +24,7 @@ typedef struct roo_loaded {
     roo_package package; /* Without a manifest for --plugin. */
     ino_t installation;  /* An update replaces the folder. */
     bool is_withdrawn;   /* What was loaded is no longer what is installed and granted. */
+    uint64_t due_task;   /* Its `start` that waits for its turn, or 0. */
 } roo_loaded;
 
 typedef struct roo_session {
@@ -40,6 +41,7 @@ typedef struct roo_session {
 
     struct roo_process *processes;
     struct roo_chore *chores; /* The first is under way. */
+    uv_idle_t starter;
     uv_timer_t sampler;
     uv_timer_t watcher;
     bool is_open;

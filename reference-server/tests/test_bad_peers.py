@@ -174,6 +174,15 @@ def test_out_of_descriptors_newcomers_get_429(kind, tmp_path):
         assert rig.ask(rig.join()) == "answered"
 
 
+def test_websockets_leave_the_last_descriptors_to_the_host(tmp_path):
+    with Hivesync(tmp_path, program=with_few_descriptors(64)) as rig:
+        with pytest.raises(Closed, match="429"):
+            for _ in range(64):
+                assert rig.ask(rig.join()) == "answered"
+        await_descriptors(rig, 64 - 16)
+        assert rig.ask(rig.peers[0]) == "answered"
+
+
 def test_out_of_descriptors_an_adapter_is_not_started(tmp_path):
     with Agent(tmp_path, program=with_few_descriptors(40)) as rig:
         bystander = rig.join()

@@ -1,6 +1,8 @@
 """Each limit of docs/limits.md that the hosts share, from just below and from just above."""
 
 import json
+import subprocess
+import time
 
 import pytest
 from load_peers import Closed, HttpPeer, SocketPeer
@@ -18,6 +20,7 @@ from load_rigs import (
     Wormhole,
     text_of,
 )
+from support import CLIENT_PROGRAM, TIMEOUT, Program
 
 ONE_OF_EACH_LISTENER = [CodehydraOverHttp, HivesyncOverHttp, Wormhole]
 
@@ -240,3 +243,32 @@ def test_an_extension_that_floods_is_stopped(tmp_path):
         peer.write(peer.frame(b"[]") * 5000)
         assert rig.host.expect(event="extension_stopped")["extension"] == peer.name
         assert rig.ask(bystander) == "answered"
+
+
+def test_the_size_of_a_response_to_a_plugin(tmp_path):
+    with Wormhole(tmp_path) as rig:
+        options = ["--project", "p", "--max-message", 500]
+        env = {"WORMHOLE_PORT": str(rig.port)}
+        with Program(CLIENT_PROGRAM, "wormhole", *options, env=env) as plugin:
+            rig.host.expect(event="connected")
+            for size, words in [(500, "unknown intent of 498"), (501, "larger than the size")]:
+                assert publish(rig.join(), "p", size - len("[]"))[0] == 200
+                deadline = time.monotonic() + TIMEOUT
+                while not any(words in line for line in plugin.log):
+                    assert time.monotonic() < deadline, plugin.log
+                    time.sleep(0.01)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(("lines", "is_whole"), [(64, True), (70, False)])
+def test_output_that_nobody_reads(lines, is_whole):
+    """The refusal of an unknown action repeats its name, so each line has about 1 MiB."""
+    unknown = b'{"id":1,"action":%s}\n' % text_of(MIB - 100)
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([OPTIMISED, "wormhole", "--port", "0"], **pipes) as host:
+        # The blank lines are more than a pipe holds, so all before them has been read.
+        host.stdin.write(unknown * lines + b"\n" * MIB)
+        host.stdin.flush()
+        printed, log = host.communicate(b'{"id":2,"action":"shutdown"}\n')
+    assert (printed.count(b"no such action") == lines) == is_whole
+    assert (b"is not being read" not in log) == is_whole

@@ -60,6 +60,8 @@ void plw_connection_remove(connection *gone);
  * max_total, the one with the most is shed, which may be this one. */
 void plw_connection_hold(connection *self, size_t bytes);
 void plw_connection_deliver(connection *from, plw_input input);
+/* A duplicate of the descriptor; -1 if only reserved ones are left. */
+int plw_loop_duplicate(const plw_loop *loop, int descriptor);
 void plw_loop_log(plw_loop *loop, const char *text);
 /* For a stream whose `data` is its connection. */
 void plw_lend_buffer(uv_handle_t *stream, size_t suggested, uv_buf_t *buffer);

@@ -2,7 +2,6 @@
 
 #include "net/connection.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -24,8 +23,8 @@ static void on_readable(uv_poll_t *poll, int status, int events) {
 
 plw_glance *plw_glance_begin(plw_loop *loop, int socket,
                              void (*on_start)(void *user, plw_str start), void *user) {
-    int own = fcntl(socket, F_DUPFD_CLOEXEC, 0);
-    plw_glance *self = own >= 0 && own < loop->first_reserved ? malloc(sizeof *self) : NULL;
+    int own = plw_loop_duplicate(loop, socket);
+    plw_glance *self = own >= 0 ? malloc(sizeof *self) : NULL;
     if (self && uv_poll_init(&loop->uv, &self->poll, own) == 0) {
         self->poll.data = self;
         self->socket = own;

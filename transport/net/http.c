@@ -8,10 +8,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* For a request to arrive whole, counted from the last response, and for a response to leave. */
 #define PATIENCE_MS 120000
-/* Closing over unread input would reset the connection, and the peer might miss the response. */
+/* Closing over unread input would reset the connection, and the peer might miss the response.
+ * plw_linger would need a second descriptor, and the response may be that there is none. */
 #define LINGER_MS 1000
 /* A polling session needs a connection each way, and one more while it upgrades. */
 #define CONNECTIONS_PER_PEER 3
@@ -49,12 +51,16 @@ static void on_handle_closed(uv_handle_t *handle) {
     free(self);
 }
 
-static void hang_up(http *self) {
-    if (self->state == CLOSED)
-        return;
+static void close_handles(http *self) {
     self->state = CLOSED;
     uv_close((uv_handle_t *)&self->tcp, on_handle_closed);
     uv_close((uv_handle_t *)&self->timer, on_handle_closed);
+}
+
+static void hang_up(http *self) {
+    if (self->state == CLOSED)
+        return;
+    close_handles(self);
     plw_connection_remove(&self->base);
 }
 
@@ -238,18 +244,30 @@ static void take_bytes(http *self, plw_str input) {
     recount(self);
 }
 
-static void become_websocket(http *self) {
+/* libuv gives no descriptor back, so it takes a duplicate. If that is a reserved one, it moves to
+ * the place that has just come free. -1 on failure. */
+static int take_socket(http *self) {
+    plw_loop *loop = self->base.loop;
     uv_os_fd_t own;
-    uv_read_stop((uv_stream_t *)&self->tcp);
     int socket =
         uv_fileno((uv_handle_t *)&self->tcp, &own) == 0 ? fcntl(own, F_DUPFD_CLOEXEC, 0) : -1;
+    close_handles(self);
+    int moved = socket >= loop->first_reserved ? plw_loop_duplicate(loop, socket) : -1;
+    if (moved < 0)
+        return socket;
+    close(socket);
+    return moved;
+}
+
+static void become_websocket(http *self) {
+    int socket = take_socket(self);
     if (socket >= 0)
         plw_websocket_adopt(self->base.loop, self->base.link, socket,
                             plw_request_header(&self->request, "sec-websocket-key"),
                             plw_bytes_str(&self->unread));
     else
         plw_loop_log(self->base.loop, "dropped an upgrade, for want of a descriptor");
-    hang_up(self);
+    plw_connection_remove(&self->base);
 }
 
 /* The loop may not have come to this connection's end yet. The kernel would take a response all

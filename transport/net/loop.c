@@ -1,8 +1,10 @@
 #include "net/connection.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <unistd.h>
 #include <utlist.h>
 
 /* How long peers get to take their leave when the loop stops. */
@@ -153,6 +155,14 @@ static int first_reserved_descriptor(void) {
         return INT_MAX;
     int count = (int)limit.rlim_cur;
     return count - (count / 4 < RESERVED_DESCRIPTORS ? count / 4 : RESERVED_DESCRIPTORS);
+}
+
+int plw_loop_duplicate(const plw_loop *loop, int descriptor) {
+    int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    if (copy < loop->first_reserved)
+        return copy;
+    close(copy);
+    return -1;
 }
 
 plw_loop *plw_loop_new(plw_machine *machine, const plw_loop_options *options) {

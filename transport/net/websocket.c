@@ -7,7 +7,6 @@
 
 #include <libwebsockets.h>
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -104,7 +103,7 @@ static void cut_off(websocket *self) {
 static void on_unconfirmed(uv_timer_t *timer) {
     websocket *self = timer->data;
     plw_loop *loop = self->base.loop;
-    int socket = fcntl(lws_get_socket_fd(self->wsi), F_DUPFD_CLOEXEC, 0);
+    int socket = plw_loop_duplicate(loop, lws_get_socket_fd(self->wsi));
     if (socket >= 0)
         plw_linger(loop, socket);
     cut_off(self);

@@ -173,6 +173,14 @@ int plw_child_start_with(plw_child **out, plw_loop *loop, const plw_child_option
     return start(out, plw_loop_uv(loop), loop, options, setup);
 }
 
+plw_child_ending plw_child_describe(int status, int signal_number) {
+    plw_child_ending ending;
+    snprintf(ending.text, sizeof ending.text,
+             signal_number ? "was ended by signal %d" : "exited with code %d",
+             signal_number ? signal_number : status);
+    return ending;
+}
+
 int plw_child_pid(const plw_child *child) {
     return child->process.pid;
 }

@@ -37,6 +37,13 @@ int plw_child_start(plw_child **out, uv_loop_t *loop, const plw_child_options *o
 int plw_child_start_with(plw_child **out, plw_loop *loop, const plw_child_options *options,
                          const plw_child_setup *setup);
 
+/* The arguments of on_end in words, which go on from the child's name. */
+typedef struct plw_child_ending {
+    char text[40];
+} plw_child_ending;
+
+plw_child_ending plw_child_describe(int status, int signal_number);
+
 int plw_child_pid(const plw_child *child);
 
 /* SIGTERM, and SIGKILL if that is not enough. on_end follows. */

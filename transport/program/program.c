@@ -12,11 +12,12 @@
 #include <unistd.h>
 
 #define MOST_NAMES 64
+#define LONGEST_LOG_LINE 512
 #define MOST_WAITING_LOG ((size_t)1 << 20)
 #define MOST_WAITING_OUTPUT ((size_t)64 << 20)
 
 void plw_program_log(const plw_program *program, const char *pattern, ...) {
-    char text[512];
+    char text[LONGEST_LOG_LINE];
     va_list rest;
     va_start(rest, pattern);
     size_t size = (size_t)snprintf(text, sizeof text, "%s: ", program->arguments->program);
@@ -36,10 +37,16 @@ void plw_program_report(plw_program *program, plw_str line) {
     plw_lines_write(&program->driver, line);
 }
 
-static void log_capped(plw_program *program, plw_str text) {
-    plw_log_verdict verdict = plw_log_cap_admit(&program->log_cap, text, uv_hrtime() / 1000000);
+void plw_program_log_capped(plw_program *program, const char *pattern, ...) {
+    char text[LONGEST_LOG_LINE];
+    va_list rest;
+    va_start(rest, pattern);
+    vsnprintf(text, sizeof text, pattern, rest);
+    va_end(rest);
+    plw_log_verdict verdict =
+        plw_log_cap_admit(&program->log_cap, plw_str_from(text), uv_hrtime() / 1000000);
     if (verdict != PLW_LOG_DROP)
-        plw_program_log(program, "%.*s", (int)text.size, text.data);
+        plw_program_log(program, "%s", text);
     if (verdict == PLW_LOG_LAST)
         plw_program_log(program, "further lines like that are dropped, for up to %d s",
                         PLW_LOG_WINDOW_MS / 1000);
@@ -48,7 +55,7 @@ static void log_capped(plw_program *program, plw_str text) {
 static void on_event(void *user, const plw_event *event) {
     plw_program *program = user;
     if (event->kind == PLW_EVENT_LOG) {
-        log_capped(program, event->text);
+        plw_program_log_capped(program, "%.*s", (int)event->text.size, event->text.data);
         return;
     }
     if (event->kind != PLW_EVENT_TASK)

@@ -58,5 +58,7 @@ void plw_program_stop(void *self);
 
 void plw_program_report(plw_program *program, plw_str line);
 PLW_PRINTF(2) void plw_program_log(const plw_program *program, const char *pattern, ...);
+/* For a line that a peer can cause as often as it likes. */
+PLW_PRINTF(2) void plw_program_log_capped(plw_program *program, const char *pattern, ...);
 
 #endif

@@ -199,7 +199,9 @@ static void an_event_stream_may_be_cut_anywhere(void) {
                          data.data);
         }
         CHECK_TEXT(plw_str_from(seen), "[ a\nb\n][c\n]");
-        CU_ASSERT_EQUAL(plw_events_add(&stream, repeated("x", "", "", 100), 100), PLW_ERR_LIMIT);
+        plw_events_clear(&stream);
+        CU_ASSERT_EQUAL(plw_events_add(&stream, repeated("x", "", "", 100), 100), PLW_OK);
+        CU_ASSERT_EQUAL(plw_events_add(&stream, PLW_STR("x"), 100), PLW_ERR_LIMIT);
         plw_events_clear(&stream);
     }
 }

@@ -18,13 +18,16 @@ static void greet(int id) {
     answer(id, "'protocolVersion':'1.0','agent':'x'");
 }
 
-static void begin(void) {
-    plw_config config = script_config();
+static void begin_with(plw_config config) {
     script_begin(plw_agent_host_new(&config));
     adapter = PLW_FIRST_OWN_LINK;
     CU_ASSERT_EQUAL(plw_agent_host_add(machine, PLW_STR("t"), &PLW_STR("x"), 1, NULL, now, NULL),
                     PLW_OK);
     CHECK_TELLS("{'task':'start_adapter','command':['x']}");
+}
+
+static void begin(void) {
+    begin_with(script_config());
 }
 
 static void actions_wait_for_the_adapter_in_their_order(void) {
@@ -133,7 +136,26 @@ static void another_major_fails_what_waits(void) {
     script_begin(NULL);
 }
 
-CU_TestInfo tests[] = {TEST(actions_wait_for_the_adapter_in_their_order),
+static void the_open_workspaces_are_bounded(void) {
+    plw_config config = script_config();
+    config.max_peers = 2;
+    begin_with(config);
+    greet(1);
+    act(OPEN(1));
+    act("{'id':2,'action':'open_workspace','workspace':'/b'}");
+    CHECK_SAYS("'id':3,'method':'startServer','params':{'workspace':'/b'}");
+    act("{'id':3,'action':'open_workspace','workspace':'/c'}");
+    CHECK_TELLS("'id':3,'ok':false,'error':'open_workspace: too many workspaces are open'");
+    CHECK_OUTPUTS("");
+    answer(3, "'port':1");
+    CHECK_SAYS("'method':'connect','params':{'workspace':'/b'");
+    act("{'id':4,'action':'close_workspace','workspace':'/a'}");
+    act("{'id':5,'action':'open_workspace','workspace':'/c'}");
+    CHECK_SAYS("'method':'startServer','params':{'workspace':'/c'}");
+}
+
+CU_TestInfo tests[] = {TEST(the_open_workspaces_are_bounded),
+                       TEST(actions_wait_for_the_adapter_in_their_order),
                        TEST(an_action_waits_for_no_other_adapter),
                        TEST(a_close_outlasts_the_adapter_that_it_waits_for),
                        TEST(a_start_without_a_valid_response_is_stopped),

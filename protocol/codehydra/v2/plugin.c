@@ -28,8 +28,8 @@ static void change_terminal(plugin_v2 *self, window_driver_terminal terminal) {
     terminal.terminal = AGENT_TERMINAL;
     self->agent_open = terminal.open;
     plw_core_use_driver_limits(core);
-    plw_codehydra_report(
-        core, window_driver_terminal_encode(&line, &terminal, &core->scratch, NULL), &line);
+    plw_core_report(core, window_driver_terminal_encode(&line, &terminal, &core->scratch, NULL),
+                    &line);
     tell_agent_state(self);
 }
 

@@ -80,8 +80,8 @@ static void report(workspace_v2 *caller, const sio_packet *event, const request_
     }
     call.has_request = parts.count > 1;
     call.request = parts.items[parts.count - 1];
-    plw_codehydra_report(
-        core, codehydra2_driver_api_call_encode(&line, &call, &core->scratch, NULL), &line);
+    plw_core_report(core, codehydra2_driver_api_call_encode(&line, &call, &core->scratch, NULL),
+                    &line);
 }
 
 static void pass_on(workspace_v2 *caller, const sio_packet *event, const request_kind *kind) {

@@ -61,8 +61,7 @@ static void open_prompt(plugin_v2 *self, const sio_packet *event, const prompt_k
     open->about = kind;
     prompt->prompt = open->number;
     plw_core_use_driver_limits(core);
-    plw_codehydra_report(core, window_driver_prompt_encode(&line, prompt, &core->scratch, NULL),
-                         &line);
+    plw_core_report(core, window_driver_prompt_encode(&line, prompt, &core->scratch, NULL), &line);
     if (!event->has_id)
         plw_call_end(open);
     else if (kind == &notification && !prompt->choices.count)
@@ -137,8 +136,8 @@ static void change_status_bar(plugin_v2 *self, const window_driver_status_bar *i
                               const sio_packet *event) {
     plw_machine *core = &self->base.core;
     plw_str line;
-    plw_codehydra_report(core, window_driver_status_bar_encode(&line, item, &core->scratch, NULL),
-                         &line);
+    plw_core_report(core, window_driver_status_bar_encode(&line, item, &core->scratch, NULL),
+                    &line);
     plw_codehydra_ack_event(self, event,
                             (codehydra_v1_result){.kind = CODEHYDRA_V1_RESULT_SUCCESS});
 }

@@ -163,7 +163,16 @@ static void a_jwt_is_not_pushed(void) {
     script_begin(NULL);
 }
 
-CU_TestInfo tests[] = {TEST(status_comes_regularly_and_before_a_silent_peer_is_dropped),
+static void a_client_has_at_most_256_bytes(void) {
+    begin_with(script_config());
+    request(1, repeated("POST /bridge?client=", repeated("x", " " PING, "", 257).data, "", 1).data);
+    request(2, repeated("POST /bridge?client=", repeated("x", " " PING, "", 256).data, "", 1).data);
+    CHECK_OUTPUTS(
+        "1:respond 400 `client` is longer than 256 bytes.\n | 2:respond 200 {'type':'pong'}");
+}
+
+CU_TestInfo tests[] = {TEST(a_client_has_at_most_256_bytes),
+                       TEST(status_comes_regularly_and_before_a_silent_peer_is_dropped),
                        TEST(another_major_is_told_who_must_update),
                        TEST(over_http_a_refusal_holds_for_that_client_alone),
                        TEST(a_post_takes_the_first_reply_and_polls_take_the_rest),

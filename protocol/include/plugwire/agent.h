@@ -1,7 +1,7 @@
 /* Both roles of spec/agent.md. Each constructor returns NULL when memory runs out.
  *
  * The machines ask their owner for processes and files. The text of each PLW_EVENT_TASK is an
- * agent_tasks_task. */
+ * agent_tasks_task. The number of start_adapter is also the link of that adapter's stream. */
 #ifndef PLUGWIRE_AGENT_H
 #define PLUGWIRE_AGENT_H
 
@@ -40,7 +40,7 @@ plw_status plw_agent_config_written(plw_machine *machine, uint64_t task, const c
  * call. */
 plw_machine *plw_agent_host_new(const plw_config *config);
 
-/* As the action add_agent, but with no answer. `binary` may be NULL. */
+/* As the action add_agent, but with no answer. `binary` and `err` may be NULL. */
 plw_status plw_agent_host_add(plw_machine *machine, plw_str agent, const plw_str *command,
                               size_t word_count, const char *binary, plw_ms now, plw_error *err);
 /* For start_adapter, in place of attaching its stream. */

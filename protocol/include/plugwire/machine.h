@@ -22,7 +22,8 @@ typedef uint64_t plw_ms;
 typedef uint64_t plw_link;
 #define PLW_FIRST_OWN_LINK ((plw_link)1 << 63)
 
-/* Zero means the default, except for `random`. */
+/* Zero means the default, except for `random`. Set the members of this and the other structs by
+ * name, since a release may add more. */
 typedef struct plw_config {
     /* Fills `bytes` unpredictably, for session ids and jitter. Required. */
     void (*random)(void *bytes, size_t size);

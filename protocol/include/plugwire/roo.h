@@ -1,7 +1,8 @@
 /* Both roles of spec/roo.md.
  *
  * The host's actions, events and tasks are in schemas/driver/v1/roo.json. Its owner runs the
- * extensions' processes, watches what they use, and keeps their secrets and counts. */
+ * extensions' processes, watches what they use, and keeps their secrets and counts. The number
+ * of a `start` task is also the link of that process's stream. Each `err` may be NULL. */
 #ifndef PLUGWIRE_ROO_H
 #define PLUGWIRE_ROO_H
 

@@ -201,7 +201,16 @@ static void a_wire_fault_names_its_extension(void) {
     CU_ASSERT(logs(PLW_STR("a: ")));
 }
 
-CU_TestInfo tests[] = {TEST(printing_is_no_flood),
+static void the_owner_need_not_ask_for_the_place_of_an_error(void) {
+    begin();
+    plw_roo_extension bad = {.manifest = PLW_STR("{}"), .folder = "/b"};
+    CU_ASSERT_EQUAL(plw_roo_host_add(machine, &bad, NULL), PLW_ERR_MISSING);
+    CU_ASSERT_EQUAL(plw_roo_host_analyze(machine, PLW_STR("{}"), now, NULL), PLW_ERR_MISSING);
+    CU_ASSERT_EQUAL(plw_roo_host_configure(machine, PLW_STR("{"), now, NULL), PLW_ERR_SYNTAX);
+}
+
+CU_TestInfo tests[] = {TEST(the_owner_need_not_ask_for_the_place_of_an_error),
+                       TEST(printing_is_no_flood),
                        TEST(an_answer_gives_time_only_to_later_calls),
                        TEST(a_finding_outside_the_workspace_is_refused),
                        TEST(a_failure_keeps_problems_and_disabling_empties_the_queue),

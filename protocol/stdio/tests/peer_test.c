@@ -213,7 +213,21 @@ static void a_handler_may_close_the_peer(void) {
     script_begin(NULL);
 }
 
-CU_TestInfo tests[] = {TEST(a_frame_may_be_cut_anywhere),
+static void a_line_of_a_head_has_1024_bytes_with_its_end(void) {
+    begin_ready();
+    for (size_t size = 1024; size <= 1025; size++) {
+        receive(PLW_INPUT_BYTES, 1, repeated("X", ": a\r\n", "", size - strlen(": a\r\n")).data);
+        receive_frame(1, RPC("'id':5,'method':'now'"));
+        const char *said = outputs().data;
+        const char *refusal =
+            strstr(said, "-32700,'message':'Bad frame: a line outside a message is too long");
+        CU_ASSERT_EQUAL(refusal != NULL, size == 1025);
+        CU_ASSERT_PTR_NOT_NULL(strstr(said, "'id':5,'result':1"));
+    }
+}
+
+CU_TestInfo tests[] = {TEST(a_line_of_a_head_has_1024_bytes_with_its_end),
+                       TEST(a_frame_may_be_cut_anywhere),
                        TEST(noise_costs_one_error_and_no_frame),
                        TEST(a_length_past_the_limit_is_refused_at_once),
                        TEST(each_fault_gets_its_error),

@@ -198,6 +198,8 @@ static void the_wait_comes_from_the_query_else_the_header(void) {
                 {"/?wait=-1", "wait=3", 3, true},
                 {"/?wait=", "", 30, false},
                 {"/?wait=1.5", "wait", 30, false},
+                {"/?wait=3599", "", 3599, false},
+                {"/?wait=3601", "", 3600, false},
                 {"/?wait=99999999999999999999", "", LP_LONGEST_WAIT_SECONDS, false},
                 {"/?await=1", "a=\"\\\",wait=1\", WAIT = \"04\"; x=1, wait=5", 4, true},
                 {"/", "a;wait=1,b=\"\\", 30, false}};

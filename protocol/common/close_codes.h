@@ -1,0 +1,14 @@
+/* The close codes of RFC 6455 that machines use. */
+#ifndef PLUGWIRE_CLOSE_CODES_H
+#define PLUGWIRE_CLOSE_CODES_H
+
+enum {
+    WEBSOCKET_NORMAL = 1000,
+    WEBSOCKET_GOING_AWAY = 1001,
+    WEBSOCKET_PROTOCOL_ERROR = 1002,
+    WEBSOCKET_POLICY = 1008,
+    WEBSOCKET_TOO_BIG = 1009,
+    WEBSOCKET_FAULT = 1011
+};
+
+#endif

@@ -1,0 +1,113 @@
+#include "roo/errand.h"
+
+#include "program/saved_text.h"
+#include "roo/json_syntax.h"
+
+#include "plugwire/internal/text.h"
+#include "plugwire/value.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+void errand_begin(errand *work) {
+    work->error = NULL;
+    plw_arena_init(&work->arena);
+    work->arena.max_size = SIZE_MAX / 4;
+}
+
+void errand_end(errand *work) {
+    plw_arena_free(&work->arena);
+}
+
+void *errand_alloc(errand *work, size_t size) {
+    void *memory = plw_arena_alloc(&work->arena, size);
+    if (!memory) {
+        fputs("plugwire-server: out of memory\n", stderr);
+        _exit(3);
+    }
+    return memset(memory, 0, size);
+}
+
+static char *format_list(errand *work, const char *pattern, va_list values) {
+    va_list again;
+    va_copy(again, values);
+    size_t size = (size_t)vsnprintf(NULL, 0, pattern, again) + 1;
+    va_end(again);
+    char *text = errand_alloc(work, size);
+    vsnprintf(text, size, pattern, values);
+    return text;
+}
+
+char *errand_format(errand *work, const char *pattern, ...) {
+    va_list values;
+    va_start(values, pattern);
+    char *text = format_list(work, pattern, values);
+    va_end(values);
+    return text;
+}
+
+bool errand_fail(errand *work, const char *pattern, ...) {
+    va_list values;
+    va_start(values, pattern);
+    if (!work->error)
+        work->error = roo_harmless(work, plw_str_from(format_list(work, pattern, values)));
+    va_end(values);
+    return false;
+}
+
+bool errand_cannot(errand *work, const char *verb, const char *path) {
+    return errand_fail(work, "cannot %s %s: %s", verb, path, strerror(errno));
+}
+
+/* A refusal that the schema does not express has only a pointer, whose names need no escapes. */
+static size_t offset_of(errand *work, plw_str text, const char *pointer) {
+    plw_value root;
+    const plw_value *at =
+        plw_value_decode(&root, text, &work->arena, NULL) == PLW_OK ? &root : NULL;
+    while (at && *pointer++ == '/') {
+        plw_str step = {pointer, strcspn(pointer, "/")};
+        size_t index = strtoul(pointer, NULL, 10);
+        at = at->kind == PLW_ARRAY && index < at->count ? &at->items[index]
+                                                        : plw_value_member(at, step);
+        pointer += step.size;
+    }
+    return at ? at->offset : 0;
+}
+
+bool errand_blame(errand *work, const char *path, plw_str text, const plw_error *err) {
+    size_t offset =
+        err->offset == PLW_NO_OFFSET ? offset_of(work, text, err->pointer) : err->offset;
+    const char *reason = err->reason;
+    syntax_fault fault;
+    if (err->code == PLW_ERR_SYNTAX && plw_roo_find_syntax_fault(&fault, text, &work->arena) &&
+        fault.reason)
+        reason = fault.reason;
+    plw_saved_place at = plw_saved_text_place(text, offset);
+    return errand_fail(work, "%s:%zu:%zu: %s%s%s", path, at.line, at.column, err->pointer,
+                       err->pointer[0] ? ": " : "", reason);
+}
+
+const char *roo_harmless(errand *work, plw_str text) {
+    char *clean = errand_alloc(work, text.size + 1);
+    char *out = clean;
+    for (size_t i = 0; i < text.size;) {
+        uint32_t code = 0;
+        size_t size = plw_utf8_decode(text.data + i, text.data + text.size, &code);
+        if (size && code >= ' ' && (code < 0x7F || code > 0x9F))
+            out += plw_utf8_encode(out, code);
+        else
+            *out++ = code == '\n' || code == '\t' ? ' ' : '?';
+        i += size ? size : 1;
+    }
+    return clean;
+}
+
+plw_raw roo_quote(errand *work, const char *text) {
+    plw_value value = {.kind = PLW_STRING, .text = plw_str_from(text)};
+    plw_raw quoted;
+    return plw_value_encode(&quoted, &value, &work->arena, NULL) == PLW_OK ? quoted
+                                                                           : PLW_STR("null");
+}
