@@ -140,23 +140,43 @@ def test_no_message_is_lost_or_misrouted_and_memory_is_flat(kind, peers, per_rou
 
 
 def members(count):
-    return b"{%s}" % b",".join(b'"member-%d":0' % number for number in range(count))
+    return b"{%s}" % b",".join(b'"member-%06d":0' % number for number in range(count))
 
 
-def assert_in_proportion(name, small, large):
-    """Ten times the input. A square would cost a hundred times as much; this asserts no speed.
+def counting(folder):
+    """Counts a program's instructions. Unlike its time, they do not depend on other work."""
+    return [
+        "valgrind",
+        "-q",
+        "--tool=cachegrind",
+        "--cache-sim=no",
+        f"--cachegrind-out-file={folder}/count.%p",
+    ]
 
-    The larger input also pays for fresh pages and cache misses,
-    so it takes well over ten times as long.
+
+def instructions(folder, pid="*"):
+    (counts,) = folder.glob(f"count.{pid}")
+    total = int(counts.read_text().rpartition("summary:")[2])
+    counts.unlink()
+    return total
+
+
+def assert_in_proportion(name, cost):
+    """`cost` gives instructions and peak memory for a scale. At 0 they are those of starting.
+
+    Ten times the input may take up to 12.7 times the work, since names and items are sorted.
+    Memory comes in steps, since tables and buffers double.
     """
-    time, memory = (after / before for before, after in zip(small, large, strict=True))
-    print(f"\n{name}: time x{time:.1f}, memory x{memory:.1f}")
-    assert time < 60 and memory < 20
+    rows = zip(cost(0), cost(1), cost(10), strict=True)
+    work, memory = ((large - base) / (small - base) for base, small, large in rows)
+    print(f"\n{name}: instructions x{work:.1f}, memory x{memory:.1f}")
+    assert work < 13 and memory < 20
 
 
+# With the unit for counting, which is slow, and that for memory, which must stand out from noise.
 SHAPES = {
-    "size": lambda scale: b'"%s"' % (b"x" * scale * 1_000_000),
-    "members": lambda scale: members(scale * 50_000),
+    "size": (lambda size: b'"%s"' % (b"x" * size), 1_000_000, 1_000_000),
+    "members": (members, 5_000, 50_000),
 }
 
 
@@ -164,19 +184,18 @@ SHAPES = {
 @pytest.mark.parametrize("kind", RIGS)
 @pytest.mark.full
 def test_a_hosts_cost_grows_in_proportion(kind, shape, tmp_path):
-    def cost(value):
-        with kind(tmp_path, "--max-message", 16 * MIB, program=OPTIMISED, peers=1) as rig:
-            peer, times = rig.join(), []
-            assert rig.ask(peer) == "answered"
-            memory = rig.memory("VmHWM")
-            for _ in range(5):
-                before = rig.cpu_seconds()
-                assert rig.ask(peer, value) == "answered"
-                rig.assert_rests()
-                times.append(rig.cpu_seconds() - before)
-            return min(times), rig.memory("VmHWM") - memory
+    def serve(value, *under):
+        options = {"program": [*under, OPTIMISED], "peers": 1}
+        with kind(tmp_path, "--max-message", 16 * MIB, **options) as rig:
+            assert rig.ask(rig.join(), value) == "answered"
+            return rig.process.pid, rig.memory("VmHWM")
 
-    assert_in_proportion(f"{kind.__name__} {shape}", *(cost(SHAPES[shape](n)) for n in (1, 10)))
+    def cost(scale):
+        make, counted, weighed = SHAPES[shape]
+        pid, _ = serve(make(scale * counted), *counting(tmp_path))
+        return instructions(tmp_path, pid), serve(make(scale * weighed))[1]
+
+    assert_in_proportion(f"{kind.__name__} {shape}", cost)
 
 
 @pytest.mark.parametrize("item", ["%d", '"text %d"', '{"a":[%d],"b":1}'])
@@ -185,13 +204,17 @@ def test_unique_items_cost_in_proportion(item, tmp_path):
     """No profile has that keyword, so the validator is reached through plugwirec."""
     (tmp_path / "schema.json").write_text('{"uniqueItems":true}')
 
-    def cost(count):
-        (tmp_path / "a.json").write_text(f"[{','.join(item % each for each in range(count))}]")
-        # A child's peak starts from its parent's, and `time` is a smaller parent than we are.
+    def validate(*under):
         command = [OPTIMISED.with_name("plugwirec"), "validate", "schema.json", "a.json"]
-        done = execute("/usr/bin/time", "-f", "%U %S %M", *command, cwd=tmp_path)
+        done = execute(*under, *command, cwd=tmp_path)
         assert done.returncode == 0, done.stdout + done.stderr
-        user, system, kib = map(float, done.stderr.split()[-3:])
-        return user + system, kib
+        return done.stderr
 
-    assert_in_proportion(f"uniqueItems {item}", cost(50_000), cost(500_000))
+    def cost(scale):
+        numbers = range(100_000, 100_000 + scale * 50_000)
+        (tmp_path / "a.json").write_text(f"[{','.join(item % each for each in numbers)}]")
+        validate(*counting(tmp_path))
+        # A child's peak starts from its parent's, and `time` is a smaller parent than we are.
+        return instructions(tmp_path), int(validate("/usr/bin/time", "-f", "%M").split()[-1])
+
+    assert_in_proportion(f"uniqueItems {item}", cost)
