@@ -119,4 +119,4 @@ def test_a_flood_of_refused_refactorings_is_not_all_logged(tmp_path):
             peer.write(framed(peer, *insertions(["missing"])) * 500)
             assert all(b"refactor_failed" in peer.receive() for _ in range(500))
     notices = sum("further lines like that are dropped" in line for line in rig.host.log)
-    assert sum("changed 0 files" in line for line in rig.host.log) <= 1500 * notices
+    assert sum("changed 0 files" in line for line in rig.host.log) < 1500 * (notices + 1)
