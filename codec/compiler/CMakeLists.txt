@@ -24,18 +24,19 @@ endif()
 find_package(ICU REQUIRED COMPONENTS uc data)
 
 add_library(plugwire_compiler STATIC
-  commands/docs.c commands/generate.c commands/samples.c commands/validate.c
+  commands/common.c commands/docs.c commands/generate.c commands/samples.c commands/validate.c
   emit/bounds.c emit/code.c emit/constants.c emit/finders.c emit/fuzzer.c emit/header.c
-  emit/readers.c emit/schema_tables.c emit/source.c emit/standalone.c emit/tables.c emit/tool.c
-  emit/writers.c
+  emit/initialisers.c emit/readers.c emit/schema_tables.c emit/source.c emit/standalone.c
+  emit/tables.c emit/tool.c emit/writers.c
   load/cycles.c load/dialect.c load/document.c load/explain.c load/forms.c load/graph.c
   load/keywords.c load/meta_schemas.c load/protocol.c load/query.c load/references.c
-  load/resources.c load/source.c load/tags.c load/uri.c
+  load/resources.c load/source.c load/tags.c load/types.c load/uri.c
   model/arrange.c model/classify.c model/model.c model/names.c model/naming.c model/view.c
-  pattern/determinise.c pattern/example.c pattern/formats.c pattern/machine.c pattern/minimise.c
-  pattern/numbers.c pattern/pattern.c pattern/syntax.c pattern/unicode.c
-  samples/candidates.c samples/containers.c samples/coverage.c samples/exactness.c
-  samples/scalars.c samples/search.c samples/syntax.c
+  pattern/alphabet.c pattern/combine.c pattern/determinise.c pattern/example.c pattern/formats.c
+  pattern/machine.c pattern/minimise.c pattern/numbers.c pattern/pattern.c pattern/syntax.c
+  pattern/unicode.c
+  samples/candidates.c samples/containers.c samples/coverage.c samples/exactness.c samples/goals.c
+  samples/scalars.c samples/search.c samples/splice.c samples/syntax.c
   support/pool.c support/text.c support/text_file.c)
 target_include_directories(plugwire_compiler PUBLIC . PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(plugwire_compiler PRIVATE _XOPEN_SOURCE=700

@@ -47,5 +47,7 @@ const source *given_source(const options *given, bool takes_files);
 PRINTF_LIKE(1) exit_code usage_error(const char *pattern, ...);
 /* The entry that --type names; NULL after a message. */
 const entry *chosen_entry(const source *input, const char *name);
+/* Whether `text` is plain digits for a number from 1 to `most`. */
+bool read_count(const char *text, uint64_t most, uint64_t *count);
 
 #endif

@@ -10,15 +10,14 @@
 
 /* The prefix without its last '_', which also names the files. */
 static const char *codec_name(const source *input, const char *prefix) {
-    const plw_value *manifest = &input->main->root;
     if (prefix) {
         size_t size = strlen(prefix);
         return format("%.*s", (int)(size - (size > 0 && prefix[size - 1] == '_')), prefix);
     }
     if (input->is_protocol) {
-        const char *version = member(manifest, "version")->text.data;
-        return format("%s_v%.*s", snake_case(member(manifest, "name")->text),
-                      (int)strcspn(version, "."), version);
+        const char *version = input->protocol.version.text.data;
+        return format("%s_v%.*s", snake_case(input->protocol.name.text), (int)strcspn(version, "."),
+                      version);
     }
     const char *stem = snake_case(document_stem(input->main));
     return is_identifier(plw_str_from(stem)) ? stem : format("schema_%s", stem);

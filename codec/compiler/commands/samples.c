@@ -1,7 +1,6 @@
 #include "commands/commands.h"
 
 #include "load/explain.h"
-#include "model/view.h"
 #include "samples/samples.h"
 
 #include <inttypes.h>
@@ -112,10 +111,7 @@ exit_code run_samples(const options *given) {
     if (given->type && !only)
         return EXIT_USAGE;
     /* A definition leaves the others to their own vectors, or many would take quadratic room. */
-    plw_map *definitions = pool_map();
-    for (size_t i = 0; i < input->entries.count && !only; i++)
-        pool_map_add(definitions,
-                     view_key(view_of((schema_list){&input->entries.items[i].schema, 1})));
+    const plw_map *definitions = only ? NULL : views_of_entries(input);
     for (size_t i = 0; i < input->entries.count; i++) {
         const entry *named = &input->entries.items[i];
         /* A protocol's definitions are reached through its messages. */

@@ -3,8 +3,6 @@
 #include "load/explain.h"
 #include "support/text_file.h"
 
-#include "plugwire/internal/number.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -183,10 +181,7 @@ static bool judge_file(judge *state, const char *path, buffer *text) {
 }
 
 static bool read_limit(const char *flag, const char *text, uint64_t most, uint64_t *limit) {
-    if (!text)
-        return true;
-    if (text[0] && !text[strspn(text, "0123456789")] &&
-        plw_number_to_uint(plw_str_from(text), limit) && *limit >= 1 && *limit <= most)
+    if (!text || read_count(text, most, limit))
         return true;
     usage_error("%s takes a number from 1 to %llu, not \"%s\"", flag, (unsigned long long)most,
                 text);

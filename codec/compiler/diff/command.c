@@ -5,8 +5,6 @@
 #include "diff/report/report.h"
 #include "diff/rules/exceptions.h"
 
-#include "plugwire/internal/number.h"
-
 #include <string.h>
 
 #define LARGEST_BUDGET UINT64_C(1000000000000)
@@ -29,8 +27,7 @@ static printer *printer_named(const char *name) {
 
 static bool read_budget(const char *text) {
     uint64_t steps;
-    if (!text[0] || text[strspn(text, "0123456789")] ||
-        !plw_number_to_uint(plw_str_from(text), &steps) || steps < 1 || steps > LARGEST_BUDGET)
+    if (!read_count(text, LARGEST_BUDGET, &steps))
         return false;
     budget_set(steps);
     return true;

@@ -48,7 +48,7 @@ static const char *default_literal(const shape *target, const plw_value *value) 
     for (size_t i = 0; target->kind == SHAPE_ENUM && i < target->fields.count; i++)
         if (value->kind == PLW_STRING && plw_str_equal(target->fields.items[i].label, value->text))
             return target->fields.items[i].constant;
-    return target->kind == SHAPE_RAW ? c_string(plw_str_from(compact(value))) : c_literal(value);
+    return target->kind == SHAPE_RAW ? c_text(compact(value)) : c_literal(value);
 }
 
 static void define_defaults(code *out, const model *shapes, const shape *object) {
@@ -65,12 +65,12 @@ static void define_defaults(code *out, const model *shapes, const shape *object)
 }
 
 void emit_constants(code *out, const model *shapes) {
-    const plw_value *manifest = &shapes->input->main->root;
+    const protocol *settings = &shapes->input->protocol;
     if (shapes->input->is_protocol) {
         define(out, model_constant(shapes, shapes->prefix, PLW_STR("version"), NULL),
-               c_literal(member(manifest, "version")));
-        define_members(out, shapes, member(manifest, "discovery"));
-        define_members(out, shapes, member(manifest, "constants"));
+               c_string(settings->version.text));
+        define_members(out, shapes, settings->discovery);
+        define_members(out, shapes, settings->constants);
     }
     for (size_t i = 0; i < shapes->shapes.count; i++)
         if (shapes->shapes.items[i]->kind == SHAPE_OBJECT)

@@ -10,6 +10,9 @@ plw_str emit_header(const model *shapes, const char *name);
 plw_str emit_source(const model *shapes, const char *name);
 plw_str emit_tool(const model *shapes, const char *name);
 
+/* The TYPE by which the tool and the fuzzer know it. */
+plw_str type_argument(const product *made);
+
 typedef struct output {
     const char *path;
     plw_str text;
@@ -69,11 +72,15 @@ const char *string_rule(tables *state, const plw_string_rule *rule);
 const char *emit_pattern(tables *state, const plw_pattern *pattern);
 /* Emits a static array and returns its name; "NULL" for an empty one. */
 const char *emit_array(tables *state, const char *type, const char *const *items, size_t count);
+const char *emit_strings(tables *state, const plw_str *strings, size_t count);
+const char *kind_constant(plw_kind kind);
 /* These schemas, of which any may be NULL, and all that they lead to. */
 void emit_schemas(tables *state, schema_list roots);
 void emit_schema_tables(tables *state, const model *shapes);
 
-/* `"name":` with `lead` before it, as the writer spells it. */
+/* As the writer spells it, since that is what the reader predicts. */
+plw_str json_string(plw_str text);
+/* `"name":` with `lead` before it, in the same spelling. */
 const char *key_text(const char *lead, plw_str name);
 /* The mask of an object's early keys that are required. */
 const char *required_keys(const shape *object);

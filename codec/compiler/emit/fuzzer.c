@@ -68,11 +68,6 @@ static plw_str dictionary(const vocabulary *all) {
     return buffer_str(&out);
 }
 
-static plw_str type_name(const product *made) {
-    return made->entry ? made->entry->name
-                       : plw_str_from(format("%s-message", role_names[made->shape->sender]));
-}
-
 static const plw_schema *schema_of(const source *input, const product *made) {
     return made->entry ? made->entry->schema : input->replies[made->shape->sender];
 }
@@ -86,16 +81,13 @@ static const char *type_row(const source *input, const product *made) {
     bool host = named ? named->sent_by[ROLE_HOST] : made->shape->sender == ROLE_HOST;
     bool plugin = named ? named->sent_by[ROLE_PLUGIN] : !host;
     return format("{%s, PLW_FUZZ_%s, %s | %s, %s, PLW_FUZZ_ROUND_TRIP_OF(%s)}",
-                  c_str_init(type_name(made)), kind, host ? "PLW_FUZZ_HOST" : "0",
+                  c_str_init(type_argument(made)), kind, host ? "PLW_FUZZ_HOST" : "0",
                   plugin ? "PLW_FUZZ_PLUGIN" : "0", schema_address(schema_of(input, made)),
                   made->name);
 }
 
 static const char *counted_strings(tables *state, const plw_str *strings, size_t count) {
-    const char **items = NEW_ARRAY(const char *, count);
-    for (size_t i = 0; i < count; i++)
-        items[i] = c_str_init(strings[i]);
-    return format("%s, %zu", emit_array(state, "plw_str", items, count), count);
+    return format("%s, %zu", emit_strings(state, strings, count), count);
 }
 
 static plw_str target(const model *shapes, const char *name, const vocabulary *all) {
@@ -169,9 +161,7 @@ void add_fuzzer_files(output_list *files, const model *shapes, const char *folde
     PUSH(*files, ((output){format("%s.dict", stem), dictionary(&all)}));
 
     /* Each type has a seed of its own, so inside another one value of it is enough. */
-    plw_map *covered = pool_map();
-    for (size_t i = 0; i < input->entries.count; i++)
-        pool_map_add(covered, view_key(view_of((schema_list){&input->entries.items[i].schema, 1})));
+    const plw_map *covered = views_of_entries(input);
     /* Numbered, since a type's name may be too long for a file, or differ only in case. */
     for (size_t i = 0; i < shapes->products.count; i++)
         if (shapes->products.items[i].entry)

@@ -15,7 +15,7 @@ const char *bare_read_call(const shape *target, const char *place) {
     if (target->kind == SHAPE_CONST)
         return format("plw_read_%s(reader, PLW_STR(%s))",
                       strchr("\"tfn", target->constant[0]) ? "literal" : "const",
-                      c_string(plw_str_from(target->constant)));
+                      c_text(target->constant));
     if (target->kind == SHAPE_BOOL)
         return format("plw_read_bool(reader, %s)", address(place));
     return format("plw_read_%s(reader, %s, %s)", scalar_word(target), address(place),
@@ -173,19 +173,13 @@ static void read_branch(code *out, const field *branch) {
 }
 
 static void read_type_union(code *out, const shape *target) {
-    static const struct {
-        unsigned types;
-        const char *kind;
-    } kinds[] = {{PLW_TYPE_NULL, "PLW_NULL"},     {PLW_TYPE_BOOLEAN, "PLW_BOOLEAN"},
-                 {PLW_TYPE_NUMBER, "PLW_NUMBER"}, {PLW_TYPE_STRING, "PLW_STRING"},
-                 {PLW_TYPE_ARRAY, "PLW_ARRAY"},   {PLW_TYPE_OBJECT, "PLW_OBJECT"}};
     unsigned expected = 0;
     PUT(out, "switch (plw_read_peek(reader)) {\n");
     for (size_t i = 0; i < target->fields.count; i++) {
         const field *branch = &target->fields.items[i];
-        for (size_t k = 0; k < COUNT_OF(kinds); k++)
-            if (branch->types & kinds[k].types)
-                PUT(out, "case $kind$:\n", "kind", kinds[k].kind);
+        for (plw_kind kind = PLW_NULL; kind <= PLW_OBJECT; kind++)
+            if (branch->types & types_of_kind(kind))
+                PUT(out, "case $kind$:\n", "kind", kind_constant(kind));
         read_branch(out, branch);
         expected |= branch->types;
     }

@@ -16,15 +16,13 @@ static void need_all(tables *state, schema_list schemas) {
 }
 
 static const char *emit_values(tables *state, const plw_value *values, size_t count) {
-    static const char *const kinds[] = {"PLW_NULL",   "PLW_BOOLEAN", "PLW_NUMBER",
-                                        "PLW_STRING", "PLW_ARRAY",   "PLW_OBJECT"};
     const char **items = NEW_ARRAY(const char *, count);
     for (size_t i = 0; i < count; i++) {
         const plw_value *value = &values[i];
         const char *children = emit_values(state, value->items, value->count);
         items[i] = format("{.name = %s, .kind = %s, .boolean = %d, .text = %s, .items = %s, "
                           ".count = %zu}",
-                          c_str_init(value->name), kinds[value->kind], value->boolean,
+                          c_str_init(value->name), kind_constant(value->kind), value->boolean,
                           c_str_init(value->text), children, value->count);
     }
     return emit_array(state, "plw_value", items, count);
@@ -35,13 +33,6 @@ static const char *emit_addresses(tables *state, const plw_schema *const *schema
     for (size_t i = 0; i < count; i++)
         items[i] = schema_address(schemas[i]);
     return emit_array(state, "plw_schema *const", items, count);
-}
-
-static const char *emit_names(tables *state, const plw_str *names, size_t count) {
-    const char **items = NEW_ARRAY(const char *, count);
-    for (size_t i = 0; i < count; i++)
-        items[i] = c_str_init(names[i]);
-    return emit_array(state, "plw_str", items, count);
 }
 
 static void add(text_list *members, const char *name, const char *value) {
@@ -107,14 +98,14 @@ static void add_object_members(tables *state, text_list *members, const plw_sche
     for (size_t i = 0; i < schema->dependency_count; i++) {
         plw_dependency each = schema->dependencies[i];
         PUSH(dependencies, format("{%s, %s, %zu, %s}", c_str_init(each.name),
-                                  emit_names(state, each.required, each.required_count),
+                                  emit_strings(state, each.required, each.required_count),
                                   each.required_count, schema_address(each.schema)));
     }
     add_counts(members, "member_count", schema->member_count);
     add_table(state, members, "properties", "plw_property", named);
     add_table(state, members, "pattern_properties", "plw_pattern_property", matched);
     add_schema(members, "additional", schema->additional);
-    add_array(members, "required", emit_names(state, schema->required, schema->required_count),
+    add_array(members, "required", emit_strings(state, schema->required, schema->required_count),
               schema->required_count);
     add_table(state, members, "dependencies", "plw_dependency", dependencies);
     add_schema(members, "property_names", schema->property_names);

@@ -5,86 +5,13 @@
 
 #include <inttypes.h>
 
-const char *emit_array(tables *state, const char *type, const char *const *items, size_t count) {
-    if (count == 0)
-        return "NULL";
-    const char *name = format("plw_own_table_%zu", ++state->arrays);
-    PUT(state->out, "static const $type$ $name$[] = {\n", "type", type, "name", name);
-    code_list(state->out, items, count);
-    PUT(state->out, "};\n");
-    return name;
-}
-
-const char *count_rule(plw_count_rule rule) {
-    return format("{%" PRIu64 "u, %s, %" PRIu64 "u}", rule.min, rule.has_max ? "true" : "false",
-                  rule.max);
-}
-
-const char *number_rule(const plw_number_rule *rule) {
-    const char *names[] = {"minimum", "exclusive_minimum", "maximum", "exclusive_maximum",
-                           "multiple_of"};
-    plw_str bounds[] = {rule->minimum, rule->exclusive_minimum, rule->maximum,
-                        rule->exclusive_maximum, rule->multiple_of};
-    buffer members = {0};
-    for (size_t i = 0; i < COUNT_OF(bounds); i++)
-        if (bounds[i].size)
-            buffer_join(&members, ", ", format(".%s = %s", names[i], c_str_init(bounds[i])));
-    return members.size ? format("{%s}", members.data) : NULL;
-}
-
-static const char *emit_numbers(tables *state, const char *type, const void *numbers, size_t width,
-                                size_t count) {
-    const char **items = NEW_ARRAY(const char *, count);
-    for (size_t i = 0; i < count; i++)
-        items[i] = format("%" PRIu32, width == 1   ? ((const uint8_t *)numbers)[i]
-                                      : width == 2 ? ((const uint16_t *)numbers)[i]
-                                                   : ((const uint32_t *)numbers)[i]);
-    return emit_array(state, type, items, count);
-}
-
-const char *emit_pattern(tables *state, const plw_pattern *pattern) {
-    const char *name = pattern ? plw_map_get(state->emitted, PLW_KEY_OF(pattern)) : "NULL";
-    if (name)
-        return name;
-    size_t ranges = pattern->range_count;
-    size_t states = pattern->state_count;
-    const char *starts = emit_numbers(state, "uint32_t", pattern->range_starts, 4, ranges);
-    const char *classes = emit_numbers(state, "uint16_t", pattern->range_classes, 2, ranges);
-    const char *next =
-        emit_numbers(state, "uint16_t", pattern->next, 2, states * pattern->class_count);
-    const char *accepting = emit_numbers(state, "uint8_t", pattern->accepting, 1, states);
-    const char *ascii = emit_numbers(state, "uint16_t", pattern->ascii_classes, 2, PLW_ASCII_COUNT);
-    const char *whole = format("{%s, %s, %zu, %zu, %s, %s, %zu, %s}", starts, classes, ranges,
-                               pattern->class_count, next, accepting, states, ascii);
-    name = emit_array(state, "plw_pattern", &whole, 1);
-    pool_map_put(state->emitted, PLW_KEY_OF(pattern), name);
-    return name;
-}
-
-static const char *emit_format(tables *state, const plw_format *known) {
-    const char *name = known ? plw_map_get(state->emitted, PLW_KEY_OF(known)) : "NULL";
-    if (name)
-        return name;
-    const char *whole =
-        format("{\"%s\", %s, %u}", known->name, emit_pattern(state, known->pattern), known->checks);
-    name = emit_array(state, "plw_format", &whole, 1);
-    pool_map_put(state->emitted, PLW_KEY_OF(known), name);
-    return name;
-}
-
-const char *string_rule(tables *state, const plw_string_rule *rule) {
-    const char *pattern = emit_pattern(state, rule->pattern);
-    return format("{%s, %s, %s}", count_rule(rule->length), pattern,
-                  emit_format(state, rule->format));
-}
-
 static bool has_rule(const shape *target) {
     const plw_schema *schema = &target->rules;
     switch (target->kind) {
     case SHAPE_INT:
     case SHAPE_UINT:
     case SHAPE_DOUBLE:
-        return number_rule(&schema->number) != NULL;
+        return has_number_rule(&schema->number);
     case SHAPE_STRING:
         return has_string_rule(&schema->string);
     case SHAPE_ARRAY:
@@ -116,11 +43,10 @@ static void emit_rule(tables *state, const shape *target) {
 }
 
 static const char *missing_reason(plw_str name) {
-    return c_string(plw_str_from(format("the required member %s is missing", quoted(name))));
+    return c_text(format("the required member %s is missing", quoted(name)));
 }
 
-/* As the writer would spell it, since that is what the reader predicts. */
-static plw_str json_string(plw_str text) {
+plw_str json_string(plw_str text) {
     return plw_str_from(compact(&(plw_value){.kind = PLW_STRING, .text = text}));
 }
 
@@ -175,19 +101,16 @@ static void emit_values(code *out, const shape *target) {
 /* `spellings` are the values as JSON. */
 static void emit_tag(tables *state, const char *name, const plw_str *path, size_t path_count,
                      text_list spellings, const char *missing) {
-    text_list steps = {0};
     text_list values = {0};
     for (size_t i = 0; i < spellings.count; i++)
         PUSH(values, c_str_init(plw_str_from(spellings.items[i])));
     if (path_count == 1)
         emit_finder(state->out, format("plw_own_find_%s", name), spellings);
-    for (size_t i = 0; i < path_count; i++)
-        PUSH(steps, c_str_init(path[i]));
-    const char *steps_name = emit_array(state, "plw_str", steps.items, steps.count);
+    const char *steps_name = emit_strings(state, path, path_count);
     const char *values_name = emit_array(state, "plw_raw", values.items, values.count);
     PUT(state->out, "static const plw_tag plw_own_$name$ = {\n$arrays$, $missing$,\n};\n\n", "name",
         name, "arrays",
-        format("%s, %zu, %s, %zu", steps_name, steps.count, values_name, values.count), "missing",
+        format("%s, %zu, %s, %zu", steps_name, path_count, values_name, values.count), "missing",
         missing);
 }
 
@@ -209,7 +132,7 @@ static void emit_message_tag(tables *state, const source *input) {
             PUSH(values, json_string(input->entries.items[i].name).data);
     if (values.count)
         emit_tag(state, "message_tag", input->tag_path.items, input->tag_path.count, values,
-                 c_string(plw_str_from(input->tag_missing)));
+                 c_text(input->tag_missing));
 }
 
 size_t message_index(const source *input, plw_str name) {

@@ -1,6 +1,11 @@
 /* The `main` of --tool: a table of the types, for the runtime's line loop. */
 #include "emit/emit.h"
 
+plw_str type_argument(const product *made) {
+    return made->entry ? made->entry->name
+                       : plw_str_from(format("%s-message", role_names[made->shape->sender]));
+}
+
 plw_str emit_tool(const model *shapes, const char *name) {
     code out = {0};
     const product *all = shapes->products.items;
@@ -12,9 +17,8 @@ plw_str emit_tool(const model *shapes, const char *name) {
     for (size_t i = 0; i < count; i++) {
         const entry *named = all[i].entry;
         PUT(&out, "{$name$, plw_round_trip_$type$, $default$},\n", "type", all[i].name, "name",
-            c_string(named ? named->name
-                           : plw_str_from(format("%s-message", role_names[all[i].shape->sender]))),
-            "default", !named || named->kind == ENTRY_ROOT ? "true" : "false");
+            c_string(type_argument(&all[i])), "default",
+            !named || named->kind == ENTRY_ROOT ? "true" : "false");
     }
     PUT(&out, "{NULL, NULL, false},\n"
               "};\n\n"

@@ -172,8 +172,7 @@ static bool pins_tag(const source *input, const field *message) {
         plw_str step = own->kind == SHAPE_OBJECT ? inner->label : plw_str_from(format("%zu", i));
         if (plw_str_equal(step, input->tag_path.items[0]))
             return inner->required && inner->shape->kind == SHAPE_CONST &&
-                   strcmp(inner->shape->constant,
-                          compact(&(plw_value){.kind = PLW_STRING, .text = message->label})) == 0;
+                   strcmp(inner->shape->constant, json_string(message->label).data) == 0;
     }
     return false;
 }

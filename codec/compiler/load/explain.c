@@ -77,9 +77,7 @@ static void add_steps(buffer *pointer, const plw_place *place) {
         return;
     add_steps(pointer, place->parent);
     const plw_value *parent = place->parent->value;
-    buffer_pointer_step(pointer, parent->kind == PLW_OBJECT
-                                     ? place->value->name
-                                     : plw_str_from(format("%td", place->value - parent->items)));
+    buffer_pointer_step(pointer, step_name(parent, (size_t)(place->value - parent->items)));
 }
 
 plw_str violation_pointer(const plw_violation *violation) {

@@ -198,3 +198,12 @@ bool graph_complete(graph *schemas) {
         find_tags(schemas->nodes.items[i]);
     return true;
 }
+
+const node *graph_built_in(plw_str uri, plw_str text) {
+    static const load_options defaults;
+    graph *own = graph_new(&defaults);
+    const document *file = document_built_in(&own->files, uri, text);
+    const node *root = graph_node(own, file, &file->root);
+    graph_complete(own);
+    return root;
+}

@@ -38,6 +38,7 @@ static inline const node *node_of(const plw_schema *schema) {
 }
 
 typedef LIST(const plw_schema *) schema_list;
+typedef LIST(plw_str) name_list;
 
 graph *graph_new(const load_options *options);
 /* The node of the schema `value`. Its keywords are read by graph_complete. */
@@ -47,6 +48,9 @@ const node *graph_node(graph *schemas, const document *file, const plw_value *va
 const node *graph_resolve(graph *schemas, const document *file, const plw_value *reference);
 /* Reads all that the nodes so far lead to. False after an error. */
 bool graph_complete(graph *schemas);
+
+/* One of the compiler's own schemas, in a graph of its own. */
+const node *graph_built_in(plw_str uri, plw_str text);
 
 /* Nodes that are written nowhere, and stand at the place of their first part. One takes what any
  * branch takes; the other what all parts take, if it is of `types`. */
@@ -88,17 +92,18 @@ const plw_schema *item_schema(const plw_schema *array, size_t index);
 unsigned possible_types(const plw_schema *schema);
 /* An array with at least all valid values, if `const` and `enum` list them; else NULL. */
 const plw_value *listed_values(const plw_schema *schema);
+/* False if the branch lists other values for the choice's tag. The choice must have a tag. */
+bool may_have_tag(const plw_choice *choice, size_t branch, const plw_value *tag);
 const plw_schema *property_schema(const plw_schema *schema, plw_str name);
 bool is_required(const plw_schema *schema, plw_str name);
 
 /* A keyword, such as `description`, of the schema or of what it refers to. NULL if absent. */
 const plw_value *annotation(const plw_schema *schema, const char *name);
-/* The same for one whose value is a string. */
-const plw_value *text_annotation(const plw_schema *schema, const char *name);
 bool is_deprecated(const plw_schema *schema);
 
 /* The PLW_TYPE_ bits of a JSON Schema type name, or 0. */
 unsigned type_bits(plw_str name);
+unsigned types_of_kind(plw_kind kind);
 /* Such as "string or null". */
 const char *type_names(unsigned types);
 

@@ -20,12 +20,8 @@ static bool report_violation(void *user, const plw_violation *violation) {
 }
 
 static bool check_manifest(const document *manifest) {
-    static const load_options defaults;
-    graph *own = graph_new(&defaults);
     plw_str text = {(const char *)manifest_schema, sizeof manifest_schema};
-    const document *file = document_built_in(&own->files, PLW_STR("urn:plugwire:protocol"), text);
-    const node *root = graph_node(own, file, &file->root);
-    graph_complete(own);
+    const node *root = graph_built_in(PLW_STR("urn:plugwire:protocol"), text);
     plw_validate(&root->schema, &manifest->root, report_violation, (void *)manifest);
     return manifest->library->errors == 0;
 }

@@ -53,8 +53,6 @@ static pin pin_of(const plw_schema *schema, plw_str name, int nesting) {
     return known;
 }
 
-typedef LIST(plw_str) name_list;
-
 /* The members whose values the schema lists, the required ones first. */
 static void add_candidates(name_list *names, plw_map *seen, const plw_schema *schema, int nesting) {
     schema_list parts = conjuncts(&schema, 1);
@@ -125,4 +123,12 @@ static void find_tag(const plw_schema *owner, plw_choice *choice) {
 void find_tags(node *target) {
     find_tag(&target->schema, &target->schema.any_of);
     find_tag(&target->schema, &target->schema.one_of);
+}
+
+bool may_have_tag(const plw_choice *choice, size_t branch, const plw_value *tag) {
+    const plw_value *listed = &choice->tag_values[branch];
+    for (size_t i = 0; i < listed->count; i++)
+        if (plw_value_equal(tag, &listed->items[i]))
+            return true;
+    return listed->kind != PLW_ARRAY;
 }

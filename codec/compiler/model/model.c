@@ -179,12 +179,10 @@ static void expand_array(builder *build, shape *array) {
 
 /* A schema without `type` takes everything, so the types that it says nothing of share a branch. */
 static void split_by_type(builder *build, shape *target) {
-    static const unsigned each_type[] = {PLW_TYPE_NULL,   PLW_TYPE_BOOLEAN, PLW_TYPE_NUMBER,
-                                         PLW_TYPE_STRING, PLW_TYPE_ARRAY,   PLW_TYPE_OBJECT};
     view whole = target->view;
     unsigned others = whole.types == PLW_TYPE_ANY ? PLW_TYPE_ANY & ~described_types(whole) : 0;
-    for (size_t i = 0; i < COUNT_OF(each_type); i++) {
-        unsigned types = whole.types & each_type[i] & ~others;
+    for (plw_kind kind = PLW_NULL; kind <= PLW_OBJECT; kind++) {
+        unsigned types = whole.types & types_of_kind(kind) & ~others;
         if (types)
             add_field(build, target,
                       (field){.label = plw_str_from(type_names(types)), .types = types},

@@ -31,7 +31,6 @@ bool view_takes(view subject, const plw_value *value);
  * first, and sets *lossy if there are others. */
 plw_schema view_rules(view subject, bool *lossy);
 
-typedef LIST(plw_str) name_list;
 /* Those in `properties`, and then those that are only required. */
 name_list view_member_names(view object);
 bool view_requires(view object, plw_str name);

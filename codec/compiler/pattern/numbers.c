@@ -42,8 +42,7 @@ uint32_t catalogue_number(catalogue *all, const uint32_t *items, size_t count) {
         if (count)
             memcpy(stored + 1, items, key.size);
         PUSH(all->entries, ((numbers){stored + 1, count, count}));
-        if (!plw_map_put(all->known, (plw_str){(const char *)(stored + 1), key.size}, stored))
-            out_of_memory();
+        map_put(all->known, (plw_str){(const char *)(stored + 1), key.size}, stored);
     }
     return stored[0];
 }

@@ -297,3 +297,10 @@ sample_list sample_candidates(const plw_schema *schema, const plw_map *covered, 
     *cut_short = is_spent(&state);
     return state.found;
 }
+
+plw_map *views_of_entries(const source *input) {
+    plw_map *keys = pool_map();
+    for (size_t i = 0; i < input->entries.count; i++)
+        pool_map_add(keys, view_key(view_of((schema_list){&input->entries.items[i].schema, 1})));
+    return keys;
+}

@@ -16,8 +16,7 @@ static bool is_first_visit(walk *state, const plw_schema *schema, const plw_valu
     plw_str key = {(const char *)pair, 2 * sizeof *pair};
     if (plw_map_get(&state->visited, key))
         return false;
-    if (!plw_map_put(&state->visited, key, state))
-        out_of_memory();
+    map_put(&state->visited, key, state);
     return true;
 }
 
@@ -32,19 +31,12 @@ static void visit_if_valid(walk *state, const plw_schema *schema, const plw_valu
         visit(state, schema, value);
 }
 
-static bool has_other_tag(const plw_value *allowed, const plw_value *tag) {
-    for (size_t i = 0; i < allowed->count; i++)
-        if (plw_value_equal(&allowed->items[i], tag))
-            return false;
-    return allowed->kind == PLW_ARRAY;
-}
-
 static void visit_choice(walk *state, const plw_choice *choice, const plw_value *value) {
     const plw_value *tag = choice->tag_values && value->kind == PLW_OBJECT
                                ? plw_value_member(value, choice->tag)
                                : NULL;
     for (size_t i = 0; i < choice->count; i++)
-        if (!tag || !has_other_tag(&choice->tag_values[i], tag))
+        if (!tag || may_have_tag(choice, i, tag))
             visit_if_valid(state, choice->branches[i], value);
 }
 

@@ -3,7 +3,7 @@
 #ifndef PLUGWIREC_SAMPLES_H
 #define PLUGWIREC_SAMPLES_H
 
-#include "load/graph.h"
+#include "load/source.h"
 
 typedef LIST(const char *) sample_list;
 
@@ -12,7 +12,10 @@ typedef LIST(const char *) sample_list;
  * whether a limit left other places with one value too. */
 sample_list sample_candidates(const plw_schema *schema, const plw_map *covered, bool *cut_short);
 
-/* Those of them that are no containers. */
+/* The view_key of each entry, for `covered`. */
+plw_map *views_of_entries(const source *input);
+
+/* Those candidates that are no containers. */
 void add_scalar_candidates(sample_list *out, const plw_schema *schema);
 
 /* Near misses of the valid text `base` that are not strict JSON. */

@@ -8,8 +8,6 @@
 
 #define ATTEMPTS 400
 #define ALTERNATIVES 4
-/* Minimum sizes multiply from level to level. */
-#define LONGEST_TEXT 65536
 
 typedef struct memory {
     const char *text;
@@ -22,64 +20,11 @@ typedef struct memory {
 /* Nodes never change, so what is found for them holds for the whole run. */
 static struct {
     plw_map *found; /* By schemas. */
-    plw_map *negations;
     unsigned depth;
     size_t effort;
     size_t cuts; /* Searches that were given up because of those around them. */
     LIST(memory *) doubtful;
 } state;
-
-static void prepare_state(void) {
-    if (!state.found) {
-        state.found = pool_map();
-        state.negations = pool_map();
-        pool_own(&state, sizeof state);
-    }
-}
-
-goal goal_with(goal base, const plw_schema *more) {
-    goal wider = {.decided = base.decided};
-    for (size_t i = 0; i < base.schemas.count; i++)
-        PUSH(wider.schemas, base.schemas.items[i]);
-    if (more)
-        PUSH(wider.schemas, more);
-    return wider;
-}
-
-goal goal_choosing(goal base, const plw_choice *choice, const plw_schema *branch) {
-    base.decided = view_deciding((view){.decided = base.decided}, choice).decided;
-    return goal_with(base, branch);
-}
-
-view goal_view(goal wanted) {
-    return view_narrowed((view){wanted.schemas, PLW_TYPE_ANY, wanted.decided}, PLW_TYPE_ANY, NULL);
-}
-
-plw_str schemas_key(schema_list schemas) {
-    return (plw_str){(const char *)schemas.items, schemas.count * sizeof *schemas.items};
-}
-
-const plw_schema *wanting(plw_schema rules) {
-    static const plw_value unwritten = {.kind = PLW_OBJECT};
-    node *made = NEW(node);
-    *made =
-        (node){.schema = rules, .value = &unwritten, .types = PLW_TYPE_ANY & ~rules.refused_types};
-    return &made->schema;
-}
-
-const plw_schema *wanting_member(plw_str name) {
-    plw_str *names = NEW(plw_str);
-    *names = name;
-    return wanting((plw_schema){
-        .refused_types = PLW_TYPE_ANY & ~PLW_TYPE_OBJECT, .required = names, .required_count = 1});
-}
-
-const plw_schema *wanting_not(const plw_schema *schema) {
-    prepare_state();
-    if (!plw_map_get(state.negations, PLW_KEY_OF(schema)))
-        pool_map_put(state.negations, PLW_KEY_OF(schema), wanting((plw_schema){.negated = schema}));
-    return plw_map_get(state.negations, PLW_KEY_OF(schema));
-}
 
 static bool satisfies(const plw_schema *schema, const plw_value *value) {
     state.effort += 1 + value->count / 8;
@@ -328,11 +273,14 @@ const char *reach(goal *wanted) {
 }
 
 static memory *memory_of(schema_list schemas) {
-    prepare_state();
-    memory *own = plw_map_get(state.found, schemas_key(schemas));
+    if (!state.found) {
+        state.found = pool_map();
+        pool_own(&state, sizeof state);
+    }
+    memory *own = plw_map_get(state.found, KEY_OF_LIST(schemas));
     if (!own) {
         own = NEW(memory);
-        pool_map_put(state.found, schemas_key(schemas), own);
+        pool_map_put(state.found, KEY_OF_LIST(schemas), own);
     }
     return own;
 }

@@ -7,6 +7,8 @@
 
 #define MAX_DEPTH 48
 #define MOST_ELEMENTS 1000
+/* Minimum sizes multiply from level to level. */
+#define LONGEST_TEXT 65536
 
 /* A value must satisfy all the schemas. For each decided choice, a branch is among them. */
 typedef struct goal {
@@ -18,7 +20,6 @@ typedef struct goal {
 goal goal_with(goal base, const plw_schema *more);
 goal goal_choosing(goal base, const plw_choice *choice, const plw_schema *branch);
 view goal_view(goal wanted);
-plw_str schemas_key(schema_list schemas);
 
 /* Schemas that say one thing each. */
 const plw_schema *wanting(plw_schema rules);

@@ -50,10 +50,14 @@ plw_map *pool_map(void) {
     return map;
 }
 
-void pool_map_put(plw_map *map, plw_str key, const void *value) {
-    key.data = checked(plw_arena_copy(&arena, key));
+void map_put(plw_map *map, plw_str key, const void *value) {
     if (!plw_map_put(map, key, (void *)value))
         out_of_memory();
+}
+
+void pool_map_put(plw_map *map, plw_str key, const void *value) {
+    key.data = checked(plw_arena_copy(&arena, key));
+    map_put(map, key, value);
 }
 
 bool pool_map_add(plw_map *map, plw_str key) {

@@ -9,6 +9,10 @@
 #define NEW(type) ((type *)pool_alloc(sizeof(type)))
 #define NEW_ARRAY(type, count) ((type *)pool_alloc(sizeof(type) * (count)))
 
+/* A list's items as the key of a map. */
+#define KEY_OF_LIST(list)                                                                          \
+    ((plw_str){(const char *)(list).items, (list).count * sizeof *(list).items})
+
 #define LIST(type)                                                                                 \
     struct {                                                                                       \
         type *items;                                                                               \
@@ -29,7 +33,9 @@ void *pool_alloc(size_t size);
 void *pool_grow(void *memory, size_t size, size_t new_size);
 void *pool_append(void *items, size_t count, size_t item_size);
 plw_map *pool_map(void);
-/* Unlike plw_map_put, it copies the key. */
+/* For any map. The key must outlive it. */
+void map_put(plw_map *map, plw_str key, const void *value);
+/* The same with a copy of the key. */
 void pool_map_put(plw_map *map, plw_str key, const void *value);
 /* Uses the map as a set. False if `key` was there already. */
 bool pool_map_add(plw_map *map, plw_str key);

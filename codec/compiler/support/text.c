@@ -120,6 +120,11 @@ void buffer_pointer_step(buffer *out, plw_str step) {
     }
 }
 
+plw_str step_name(const plw_value *container, size_t index) {
+    return container->kind == PLW_OBJECT ? container->items[index].name
+                                         : plw_str_from(format("%zu", index));
+}
+
 plw_str take_pointer_step(plw_str *pointer) {
     buffer step = {0};
     size_t at = 1;

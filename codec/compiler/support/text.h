@@ -42,6 +42,8 @@ const char *compact(const plw_value *value);
 
 /* Appends one step to a JSON Pointer. */
 void buffer_pointer_step(buffer *out, plw_str step);
+/* The step to one of a container's items or members. */
+plw_str step_name(const plw_value *container, size_t index);
 /* Takes the first step off a pointer that starts with '/'. */
 plw_str take_pointer_step(plw_str *pointer);
 

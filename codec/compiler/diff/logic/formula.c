@@ -47,8 +47,7 @@ static const formula *intern(formula made, plw_str detail) {
 }
 
 static const formula *conjunction(formula_list parts) {
-    return intern((formula){.op = F_ALL, .parts = parts},
-                  (plw_str){(const char *)parts.items, parts.count * sizeof *parts.items});
+    return intern((formula){.op = F_ALL, .parts = parts}, KEY_OF_LIST(parts));
 }
 
 const formula *f_true(void) {

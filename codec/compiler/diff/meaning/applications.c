@@ -16,8 +16,7 @@ static void add_application(gathering *out, const application *added, const form
     }
     position = NEW(size_t);
     *position = out->found.count;
-    if (!plw_map_put(&out->positions, key, position))
-        out_of_memory();
+    map_put(&out->positions, key, position);
     PUSH(out->found, ((application){added->schema, when}));
 }
 

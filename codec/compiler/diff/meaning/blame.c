@@ -159,14 +159,6 @@ static blame blame_inside(spot here, const check *failed) {
     return found;
 }
 
-static bool has_tag(const plw_choice *choice, size_t branch, const plw_value *tag) {
-    const plw_value *listed = &choice->tag_values[branch];
-    for (size_t i = 0; i < listed->count; i++)
-        if (plw_value_equal(tag, &listed->items[i]))
-            return true;
-    return listed->kind != PLW_ARRAY;
-}
-
 static int closeness(const plw_schema *branch, const plw_value *object) {
     schema_list parts = conjuncts(&branch, 1);
     int score = 0;
@@ -205,7 +197,7 @@ static blame blame_choice(spot here, const check *failed) {
     for (size_t i = 0; i < choice->count; i++) {
         const plw_schema *branch = choice->branches[i];
         types |= possible_types(branch);
-        if (!(possible_types(branch) & type) || (tag && !has_tag(choice, i, tag)))
+        if (!(possible_types(branch) & type) || (tag && !may_have_tag(choice, i, tag)))
             continue;
         int score = closeness(branch, here.value);
         closest = score > best ? branch : closest;

@@ -35,12 +35,10 @@ static void add_for(listing *out, plw_kind kind, const char *word, const formula
 }
 
 const formula *type_formula(unsigned types) {
-    static const unsigned bits[KIND_COUNT] = {PLW_TYPE_NULL,   PLW_TYPE_BOOLEAN, PLW_TYPE_NUMBER,
-                                              PLW_TYPE_STRING, PLW_TYPE_ARRAY,   PLW_TYPE_OBJECT};
     const formula *whole = f_number(F_MULTIPLE, PLW_STR("1"));
     formula_list kinds = {0};
     for (plw_kind kind = 0; kind < KIND_COUNT; kind++) {
-        unsigned own = types & bits[kind];
+        unsigned own = types & types_of_kind(kind);
         if (own)
             PUSH(kinds, own == PLW_TYPE_INTEGER    ? whole
                         : own == PLW_TYPE_FRACTION ? f_unless(f_kind(kind), whole)

@@ -90,7 +90,7 @@ const place *place_of(side_schemas schemas) {
     for (side whose = 0; whose < SIDE_COUNT; whose++) {
         schema_list own = schemas.of[whose] = in_order(schemas.of[whose]);
         buffer_add(&key, PLW_KEY_OF(own.count));
-        buffer_add(&key, (plw_str){(const char *)own.items, own.count * sizeof *own.items});
+        buffer_add(&key, KEY_OF_LIST(own));
     }
     place *found = plw_map_get(known, buffer_str(&key));
     if (!found) {
@@ -123,9 +123,7 @@ const formula *when_listed(const place *at, side whose) {
 plw_str pointer_inside(plw_str outer, const plw_value *container, size_t index) {
     buffer pointer = {0};
     buffer_add(&pointer, outer);
-    buffer_pointer_step(&pointer, container->kind == PLW_OBJECT
-                                      ? container->items[index].name
-                                      : plw_str_from(format("%zu", index)));
+    buffer_pointer_step(&pointer, step_name(container, index));
     return buffer_str(&pointer);
 }
 

@@ -120,8 +120,8 @@ static size_t refine(candidate_list all) {
                        (own->subschemas.count + 1) * sizeof *own->signature};
         const candidate *leader = plw_map_get(&leaders, key);
         own->leader = leader ? leader : own;
-        if (!leader && !plw_map_put(&leaders, key, own))
-            out_of_memory();
+        if (!leader)
+            map_put(&leaders, key, own);
     }
     size_t classes = leaders.count;
     plw_map_free(&leaders);

@@ -39,19 +39,15 @@ static void check_exception(const document *file, const plw_value *exception) {
 }
 
 const document *exceptions_load(const char *path) {
-    static const load_options defaults;
-    graph *own = graph_new(&defaults);
-    const document *schema = document_built_in(&own->files, PLW_STR("urn:plugwire:exceptions"),
-                                               plw_str_from(file_schema));
-    const node *root = graph_node(own, schema, &schema->root);
-    graph_complete(own);
-    const document *file = document_open(&own->files, path, PLW_STR(""));
+    const node *root =
+        graph_built_in(PLW_STR("urn:plugwire:exceptions"), plw_str_from(file_schema));
+    const document *file = document_open(root->document->library, path, PLW_STR(""));
     if (!file || !plw_validate(&root->schema, &file->root, report_violation, (void *)file))
         return NULL;
     const plw_value *exceptions = member(&file->root, "exceptions");
     for (size_t i = 0; i < exceptions->count; i++)
         check_exception(file, &exceptions->items[i]);
-    return own->files.errors ? NULL : file;
+    return file->library->errors ? NULL : file;
 }
 
 /* A schema file has no version, so a digest of its content stands for one. */
