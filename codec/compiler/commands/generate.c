@@ -30,9 +30,9 @@ static const char system_headers[] =
     "string strings tgmath threads time uchar unistd wchar wctype";
 
 static bool make_folders_of(const char *file) {
-    for (const char *end = file + 1; *end; end++)
-        if (*end == '/' && mkdir(format("%.*s", (int)(end - file), file), 0777) != 0 &&
-            errno != EEXIST)
+    for (const char *end = file; *end; end++)
+        if (*end == '/' && end > file &&
+            mkdir(format("%.*s", (int)(end - file), file), 0777) != 0 && errno != EEXIST)
             return false;
     return true;
 }

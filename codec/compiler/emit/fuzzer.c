@@ -100,6 +100,9 @@ static plw_str target(const model *shapes, const char *name, const vocabulary *a
     emit_preamble(&out, shapes, name, "fuzzing");
     for (size_t i = 0; i < shapes->products.count; i++) {
         const product *made = &shapes->products.items[i];
+        /* A message or type that is called like a role keeps that name, as in the tool. */
+        if (!made->entry && source_entry(input, type_argument(made)))
+            continue;
         PUT(&out, "PLW_FUZZ_ROUND_TRIP($type$)\n", "type", made->name);
         PUSH(roots, schema_of(input, made));
         PUSH(rows, type_row(input, made));

@@ -80,6 +80,29 @@ static bool descends_from(const shape *target, const shape *ancestor) {
     return target != NULL;
 }
 
+static bool is_part(const shape *target, const plw_schema *schema) {
+    for (size_t i = 0; i < target->view.parts.count; i++)
+        if (target->view.parts.items[i] == schema)
+            return true;
+    return false;
+}
+
+static bool has_shape(const builder *build, const plw_schema *schema, const shape *target) {
+    return plw_map_get(build->shapes, view_key(view_of(only(schema)))) == target;
+}
+
+/* The innermost schema that `schema` refers to and adds nothing to, or else `schema` itself. */
+static const plw_schema *home_of(const builder *build, const plw_schema *schema,
+                                 const shape *target) {
+    if (is_part(target, dereference(schema)))
+        return dereference(schema);
+    schema_list all = conjuncts(&schema, 1);
+    for (size_t i = 0; i < all.count; i++)
+        if (all.items[i]->ref && has_shape(build, all.items[i]->ref, target))
+            return all.items[i]->ref;
+    return schema;
+}
+
 /* A type is named after where it is written, not after whoever happens to use it first: a base's
  * member after the base, and the target of a reference after its own key. */
 static void find_origin(builder *build, shape *owner, const field *use, const char *step) {
@@ -88,14 +111,15 @@ static void find_origin(builder *build, shape *owner, const field *use, const ch
     bool written_here = false;
     for (size_t i = 0; i < use->schemas.count && has_own_type(target); i++) {
         const plw_schema *schema = use->schemas.items[i];
-        if (plw_map_get(build->shapes, view_key(view_of(only(schema)))) != target)
+        if (!has_shape(build, schema, target))
             continue;
         const plw_schema *part = plw_map_get(build->declarers, PLW_KEY_OF(schema));
-        written_here = dereference(schema) == schema;
+        const plw_schema *home = home_of(build, schema, target);
+        written_here = home == schema;
         if (written_here && part)
             found.parent = plw_map_get(build->owners, PLW_KEY_OF(part));
-        else if (!written_here && place_name(dereference(schema)).size)
-            found = (origin){.step = snake_case(place_name(dereference(schema)))};
+        else if (!written_here && place_name(home).size)
+            found = (origin){.step = snake_case(place_name(home))};
         break;
     }
     bool improves = written_here && !target->origin.parent && !descends_from(found.parent, target);
@@ -202,7 +226,7 @@ static const char *branch_word(const shape *target, const field *branch, size_t 
     if (target->kind == SHAPE_TYPE_UNION)
         return type_names(branch->types);
     if (branch->tags && (branch->tags->count == 1 || !referred.size))
-        return branch->tags->items->kind == PLW_STRING ? printable(branch->tags->items->text)
+        return branch->tags->items->kind == PLW_STRING ? value_name(branch->tags->items->text)
                                                        : compact(branch->tags->items);
     return referred.size ? printable(referred) : format("option%zu", index);
 }
@@ -256,13 +280,6 @@ static void expand(builder *build, shape *target) {
         expand_choice(build, target);
     else if (target->kind == SHAPE_TYPE_UNION)
         split_by_type(build, target);
-}
-
-static bool is_part(const shape *target, const plw_schema *schema) {
-    for (size_t i = 0; i < target->view.parts.count; i++)
-        if (target->view.parts.items[i] == schema)
-            return true;
-    return false;
 }
 
 /* An entry that only refers to another is an alias, even if it comes first. */

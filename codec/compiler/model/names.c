@@ -2,8 +2,6 @@
 
 #include "plugwire/internal/text.h"
 
-#include <string.h>
-
 /* Keywords of C and C++, lower-case macros of common headers, and our own `extra`. */
 static const char reserved[] =
     "L_tmpnam P_tmpdir alignas alignof and and_eq asm assert auto bitand bitor bool break case "
@@ -80,6 +78,13 @@ const char *snake_case(plw_str text) {
     return name.size ? name.data : "value";
 }
 
+const char *value_name(plw_str value) {
+    char last = *(value.size ? &value.data[value.size - 1] : "");
+    bool ends_in_word =
+        is_lower(last) || is_upper(last) || is_digit(last) || (unsigned char)last >= 0x80;
+    return ends_in_word ? snake_case(value) : with_hash(snake_case(value), value);
+}
+
 const char *upper_case(const char *name) {
     buffer upper = {0};
     for (; *name; name++)
@@ -105,8 +110,10 @@ const char *member_name(plw_str json_name) {
     while (stem.size && stem.data[stem.size - 1] == '_')
         stem.size--;
     const char *name = format("%.*s%s", SPAN(json_name), is_among(stem, reserved) ? "_" : "");
-    /* `has_x` belongs to the optional member x. */
-    return strncmp(name, "has_", 4) == 0 ? format("the_%s", name) : name;
+    /* `has_x` belongs to the optional member x, and so `the_has_x` to `has_x`. */
+    while (take_prefix(&json_name, "the_"))
+        continue;
+    return take_prefix(&json_name, "has_") ? format("the_%s", name) : name;
 }
 
 static bool is_free(const plw_map *scope, const char *name, const char *const *suffixes) {

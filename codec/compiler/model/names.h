@@ -8,6 +8,9 @@
 const char *snake_case(plw_str text);
 /* `name` with four hexadecimal digits that follow from `spelling`. */
 const char *with_hash(const char *name, plw_str spelling);
+/* For a value of an enum or a tag. One that ends in a sign, as `<=` and `c++` do, has a hash: its
+ * words alone would not tell it from the others. */
+const char *value_name(plw_str value);
 const char *upper_case(const char *name);
 
 /* A struct member's name. It depends on `json_name` alone, so no other member can change it: an

@@ -14,7 +14,7 @@ static const char *const type_suffixes[] = {"", "_decode", "_encode", NULL};
 
 const char *model_constant(const model *shapes, const char *owner, plw_str label,
                            const node *place) {
-    const char *wanted = upper_case(format("%s%s", owner, snake_case(label)));
+    const char *wanted = upper_case(format("%s%s", owner, value_name(label)));
     const char *name = claim_name(shapes->public_names, wanted, label, itself);
     if (place && name != wanted)
         warning_at(place->document, place->value->offset,
@@ -152,7 +152,7 @@ static void name_scalars(model *shapes) {
 
 static void name_field(const model *shapes, const shape *owner, plw_map *scope, field *target) {
     plw_str label = target->label;
-    plw_str spelling = owner->kind == SHAPE_OBJECT ? label : plw_str_from(snake_case(label));
+    plw_str spelling = owner->kind == SHAPE_OBJECT ? label : plw_str_from(value_name(label));
     const node *place = target->schemas.count ? node_of(target->schemas.items[0]) : place_of(owner);
     const char *wanted = member_name(spelling);
     target->name = claim_name(scope, wanted, label, itself);

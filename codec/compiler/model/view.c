@@ -20,10 +20,22 @@ choice_list view_open_choices(view subject) {
     return open;
 }
 
+static bool is_base(const plw_schema *schema) {
+    return schema->ref && !asserts_nothing(dereference(schema), 0);
+}
+
+/* Such a schema stays a part, or two that join the same bases would be one type with one name. */
+static bool joins_bases(const plw_schema *schema) {
+    size_t bases = schema->ref != NULL;
+    for (size_t i = 0; i < schema->all_of_count; i++)
+        bases += is_base(schema->all_of[i]);
+    return bases > 1;
+}
+
 static bool matters(const plw_schema *part, const view *whole) {
     return part->constant || part->allowed || part->negated || part->condition ||
            (constrained_types(part) & whole->types) || is_open(whole->decided, &part->any_of) ||
-           is_open(whole->decided, &part->one_of);
+           is_open(whole->decided, &part->one_of) || joins_bases(part);
 }
 
 /* The only one of several branches that has values of `types`, or NULL. */

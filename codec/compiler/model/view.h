@@ -8,8 +8,8 @@
 typedef LIST(const plw_choice *) choice_list;
 
 typedef struct view {
-    /* Bases first, and only those whose own keywords matter. If none does, it has the one that
-     * states the type, so that two bare objects stay two types. */
+    /* Bases first, and only those whose own keywords matter or that join several bases. If there
+     * is none, it has the one that states the type, so that two bare objects stay two types. */
     schema_list parts;
     unsigned types;
     choice_list decided; /* Choices that someone else sees to. */

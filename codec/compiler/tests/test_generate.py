@@ -51,13 +51,15 @@ def test_any_name_and_any_text_compiles(tmp_path):
         ("a_b", "a-b"),
         ("class", "class_"),
         ("a", "has_a"),
+        ("has_a", "the_has_a"),
         ("aB", "a_b"),
         ("名", "値"),
     ],
 )
 def test_adding_a_member_renames_no_other(tmp_path, old, new):
     def members(*names):
-        schema = object_of(**{name: {"type": "array"} for name in names})
+        kinds = {old: "array", new: "string"}
+        schema = object_of(**{name: {"type": kinds[name]} for name in names})
         return struct(header_of(tmp_path, schema), "s_root")
 
     assert members(old) < members(new, old)
@@ -70,6 +72,48 @@ def test_of_two_inner_types_with_one_name_the_later_yields_and_is_told(tmp_path)
     assert before == after and "s_root_a_b b;" in after
     warning = execute(COMPILER, "generate", "s.json", "-o", ".", cwd=tmp_path).stderr
     assert "s_root_a_b is taken" in warning and "(at /properties/a_b)" in warning
+
+
+@pytest.mark.parametrize(
+    "member",
+    [
+        {"allOf": [{"$ref": "#/$defs/left"}, {"$ref": "#/$defs/right"}]},
+        {"allOf": [{"$ref": "place.json"}], "description": "A place."},
+        {"$ref": "place.json", "type": "object"},
+    ],
+)
+def test_a_second_member_of_the_same_schema_leaves_the_first_its_type(tmp_path, member):
+    def first(**others):
+        bases = {side: object_of(**{side: {"type": "integer"}}) for side in ("left", "right")}
+        schema = object_of(outer=object_of(first=member), **others) | {"$defs": bases}
+        return struct(header_of(tmp_path, schema), "s_root_outer")
+
+    (tmp_path / "place.json").write_text(json.dumps(object_of(line={"type": "integer"})))
+    assert len(first()) == 3 and first() == first(second=member)
+
+
+def test_values_that_differ_only_in_their_signs_keep_their_constants(tmp_path):
+    def constants(*values):
+        tagged = [object_of(k={"const": each}) | {"required": ["k"]} for each in values]
+        header = header_of(tmp_path, object_of(one={"enum": values}, two={"oneOf": tagged}))
+        return [re.findall(rf"S_ROOT_{each}_\w+", header) for each in ("ONE", "TWO")]
+
+    before = constants("<", "c", "")
+    assert [each[2:] for each in constants("<=", "c++", "<", "c", "")] == before
+    assert [each[1] for each in before] == ["S_ROOT_ONE_C", "S_ROOT_TWO_C"]
+
+
+def test_a_message_that_is_called_like_a_role_is_the_fuzzers_only_type_of_that_name(tmp_path):
+    """The judge finds a message's schema by its name, and a testee is told nothing else."""
+    messages = {"host-message": {"from": "plugin", "schema": "s.json"}}
+    manifest = {"name": "p", "version": "1.0", "messages": messages}
+    (tmp_path / "protocol.json").write_text(json.dumps(manifest))
+    (tmp_path / "s.json").write_text("{}")
+    succeed(COMPILER, "generate", ".", "-o", ".", "--fuzzer", cwd=tmp_path)
+    rows = re.findall(
+        r'"(\w+)-message"\), PLW_FUZZ_(\w+)', (tmp_path / "p_v1_fuzzer.c").read_text()
+    )
+    assert rows == [("plugin", "ROLE"), ("host", "MESSAGE")]
 
 
 def test_a_constant_that_loses_its_name_is_told(tmp_path):
