@@ -161,6 +161,7 @@ class WebSocket:
     async def messages(self) -> AsyncGenerator[Message, None]:
         """Whole messages, until the connection ends; `ending` then says how it did."""
         parts: list[bytes] = []
+        is_finding = False
         try:
             while data := await self.wire.read():
                 self._frames.receive_data(data)
@@ -184,5 +185,11 @@ class WebSocket:
                             message = whole.decode() if is_text else whole
                             self.wire.record(transcript.RECEIVED, describe(message))
                             yield message
+        except (BadFrame, GeneratorExit):
+            # The reader has found a fault. If we hung up now, a testee that dies of that would be
+            # blamed for a crash too, so the end of the case closes the connection.
+            is_finding = True
+            raise
         finally:
-            self.wire.close()
+            if not is_finding:
+                self.wire.close()

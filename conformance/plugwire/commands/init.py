@@ -45,7 +45,9 @@ def run(arguments: Namespace) -> Exit:
         )
         files.write_text(folder / target, text)
 
-    shown = system.shell_words([str(folder) if folder.is_absolute() else f"./{folder}"])
+    # A bare name could be taken for a shipped profile's.
+    is_bare = str(folder) == folder.name
+    shown = system.shell_words([f"./{folder}" if is_bare else str(folder)])
     print(f"{folder} has a protocol of two requests, to change into yours.")
     if compiler := vectors.compiler():
         files.write_text(folder / "vectors.jsonl", vectors.make(compiler, folder))

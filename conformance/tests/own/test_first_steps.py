@@ -1,6 +1,7 @@
 """The mistakes of a first day get a message that names them, and no verdict on the testee."""
 
 import shlex
+import sys
 
 import pytest
 from plugwire import cli, profiles
@@ -78,6 +79,43 @@ def test_a_rerun_is_not_changed_by_the_settings_that_the_run_overrode(tmp_path):
     (case,) = judge(tmp_path, *words, profile="wormhole", cwd=tmp_path).report["cases"]
     assert "give each word by itself" in case["message"]
     assert "--no-config" in shlex.split(case["rerun"])
+
+
+DIES_OF_A_CLOSE = """
+import os
+from websockets.sync.client import connect
+with connect(f"ws://127.0.0.1:{os.environ['NOTES_PORT']}/messages") as socket:
+    socket.send('{"type":"load"}')
+    try:
+        list(socket)
+    finally:
+        os._exit(1)
+"""
+
+
+def test_an_invalid_message_is_not_made_into_a_crash_by_hanging_up(tmp_path, changed):
+    folder = changed("spec.md", "", "").folder
+    words = ["-k", "sends-valid", "--", sys.executable, "-c", DIES_OF_A_CLOSE]
+    assert judge(tmp_path, *words, profile=folder).broken == {"MSG-VALID"}
+
+
+PAUSES = """
+import os, time, urllib.request
+url = f"http://127.0.0.1:{os.environ['WORMHOLE_PORT']}/project/messages/workspace?wait=30"
+while True:
+    try:
+        urllib.request.urlopen(url).read()
+    except OSError:
+        time.sleep(0.7)
+"""
+
+
+@pytest.mark.full
+def test_a_few_ordinary_pauses_show_a_plugins_pace(tmp_path):
+    words = ["-k", "pauses-after-an-error-in-words", "--", sys.executable, "-c", PAUSES]
+    (case,) = judge(tmp_path, *words, profile="wormhole").report["cases"]
+    polls = [each for each in case["transcript"] if each["text"].startswith("GET")]
+    assert case["outcome"] == "passed" and len(polls) <= 7
 
 
 @pytest.mark.parametrize(

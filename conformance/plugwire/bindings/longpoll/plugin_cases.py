@@ -79,7 +79,7 @@ async def _keeps_its_pace(
         react(poll)
         if not (later := await plugin.arrivals.take(max(window, _SURE_PAUSE))):
             return
-        pauses += later.at - poll.at > window
+        pauses += later.at - poll.at > min(window, _SURE_PAUSE)
         poll = later
         times.append(poll.at)
         if len(times) >= _BURST and (span := times[-1] - times[-_BURST]) < window:

@@ -160,7 +160,7 @@ class Host:
     async def _first_message(self, query: str, headers: Mapping[str, str]) -> Message | None:
         socket = await WebSocket.dial(self.scene, self.address, self.target(query), headers)
         # Stock servers refuse some upgrades by writing HTTP behind their 101.
-        with contextlib.suppress(BadFrame):
+        with contextlib.suppress(BadFrame), contextlib.closing(socket.wire):
             async with contextlib.aclosing(socket.messages()) as messages:
                 return await anext(messages, None)
         return None

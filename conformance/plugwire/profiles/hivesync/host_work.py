@@ -177,6 +177,6 @@ async def payloads_stay_out_of_logs(desktop: Desktop) -> None:
         session.send(text)
         await session.still_answers()
         await asyncio.sleep(SETTLE / 2)
-        if logs.marker in testee.stdout + testee.stderr:
+        if testee.has_printed(logs.marker):
             raise Broken("HS-LOG-NO-PAYLOAD", "no payload in its output", f"some of {text}")
     logs.check("HS-LOG-NO-PAYLOAD")
