@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 from plugwire import strict_json
 from plugwire.oracle import Schema
-from support import BUILD, COMPILER, ROOT, execute, json_lines
+from support import BUILD, COMPILER, ROOT, execute, json_lines, succeed
 
 CC = os.environ.get("CC", "cc")
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
@@ -47,12 +47,6 @@ int main(void) {
     return 0;
 }
 """
-
-
-def succeed(*command, **options):
-    done = execute(*command, **options)
-    assert done.returncode == 0, done.stderr[-3000:]
-    return done.stdout
 
 
 def exact(value):

@@ -6,8 +6,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from codec_harness import CC, INCLUDE, WARNINGS, succeed
-from support import COMPILER, ROOT, execute, json_lines
+from codec_harness import CC, INCLUDE, WARNINGS
+from support import COMPILER, ROOT, execute, json_lines, succeed
 
 NOTES = Path(__file__).with_name("notes")
 

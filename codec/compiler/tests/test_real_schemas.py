@@ -4,10 +4,10 @@ import json
 import re
 
 import pytest
-from codec_harness import INCLUDE, WARNINGS, Program, exact, succeed
+from codec_harness import INCLUDE, WARNINGS, Program, exact
 from plugwire import strict_json
 from plugwire.oracle import Schema
-from support import COMPILER, json_lines, public_data
+from support import COMPILER, json_lines, public_data, succeed
 
 MCP = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"]
 

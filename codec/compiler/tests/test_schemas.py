@@ -7,8 +7,8 @@ from decimal import Decimal
 from fractions import Fraction
 
 import pytest
-from codec_harness import Codec, exact, succeed
-from support import COMPILER, execute, json_lines
+from codec_harness import Codec, exact
+from support import COMPILER, execute, json_lines, succeed
 
 DRAFTS = {
     "4": "http://json-schema.org/draft-04/schema#",

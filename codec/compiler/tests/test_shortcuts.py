@@ -8,8 +8,8 @@ from fractions import Fraction
 from pathlib import Path
 
 import pytest
-from codec_harness import CC, INCLUDE, WARNINGS, Codec, succeed
-from support import COMPILER, ROOT, json_lines
+from codec_harness import CC, INCLUDE, WARNINGS, Codec
+from support import COMPILER, ROOT, json_lines, succeed
 
 NOTES = Path(__file__).with_name("notes")
 RUNTIME = ROOT / "codec" / "runtime"
