@@ -12,7 +12,8 @@ def test_real_vim_opens_the_file_at_its_line_toggles_and_closes(tmp_path):
     file.write_text("".join(f"line {number}\n" for number in range(1, 100)))
     last_words = "call writefile([expand('%:p'), getline('.'), &number], 'seen')"
     commands = [
-        f"set nocompatible number runtimepath+={VIM_PLUGIN}",
+        "set nocompatible number",
+        "let &runtimepath .= ',' . $PLUGIN",
         "runtime plugin/wormhole.vim",
         f"autocmd VimLeavePre * {last_words}",
         "doautocmd VimEnter",
@@ -23,7 +24,7 @@ def test_real_vim_opens_the_file_at_its_line_toggles_and_closes(tmp_path):
             [*VIM, *(f"+{command}" for command in commands)],
             cwd=tmp_path,
             stdin=subprocess.DEVNULL,
-            env={**os.environ, "WORMHOLE_PORT": str(host.port)},
+            env={**os.environ, "WORMHOLE_PORT": str(host.port), "PLUGIN": str(VIM_PLUGIN)},
         )
         try:
             host.expect(event="connected", project=tmp_path.name)
