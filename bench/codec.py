@@ -27,14 +27,15 @@ from bench.building import (
 from bench.native import Library, Lines, Messages, declared
 from bench.report import Table, against, figure
 
-OWN, PORTABLE, NODE = "Plugwire", "Plugwire, portable", "Node + Ajv"
+OWN, AVX2, PORTABLE, NODE = "Plugwire", "Plugwire, avx2", "Plugwire, portable", "Node + Ajv"
 SCHEMA = SOURCES / "messages.json"
 ROUNDS = 40
 SLOW_NS = 20e6  # A contestant whose pass takes longer runs in every fourth round only.
 SHORTEST_PASS = 1 << 20  # Bytes; a smaller corpus is repeated.
 ENCODED = ("small", "edits", "doc16", "cjk")
 # How many times faster the first is meant to be than the second, on each corpus.
-DECODE_TARGETS: dict[tuple[str, str], dict[str, float]] = {
+Targets = dict[tuple[str, str], dict[str, float]]
+DECODE_TARGETS: Targets = {
     (OWN, "simdjson"): {"small": 1.5, "edits": 1.7, "doc16": 2}
     | dict.fromkeys(["cjk", "small_shuf", "edits_shuf"], 1),
     (OWN, "yyjson"): {"small": 1.8, "edits": 3, "doc16": 3},
@@ -42,7 +43,7 @@ DECODE_TARGETS: dict[tuple[str, str], dict[str, float]] = {
     (OWN, NODE): dict.fromkeys(["small", "edits", "doc16"], 15),
     (PORTABLE, "yyjson"): {"small": 1.3, "edits": 1},
 }
-ENCODE_TARGETS: dict[tuple[str, str], dict[str, float]] = {
+ENCODE_TARGETS: Targets = {
     (OWN, "glaze"): {"small": 1.3, "edits": 2.3, "doc16": 2.3},
     (OWN, "yyjson"): {"small": 2.5, "edits": 4, "doc16": 4},
     (OWN, "cJSON"): {},
@@ -134,27 +135,31 @@ def time_encoders(libraries: dict[str, Library], lines: list[bytes]) -> dict[str
     return race(timers, len(lines))
 
 
-def ratios(
-    name: str,
-    times: Times,
-    targets: dict[tuple[str, str], dict[str, float]],
-    libraries: dict[str, Library],
-) -> Table:
+def with_avx2(targets: Targets) -> Targets:
+    """The targets are meant to hold without AVX-512 too."""
+    fastest = {pair: wanted for pair, wanted in targets.items() if pair[0] == OWN}
+    return fastest | {(AVX2, peer): each for (_, peer), each in fastest.items() if each} | targets
+
+
+def ratios(name: str, times: Times, targets: Targets, libraries: dict[str, Library]) -> Table:
     table = Table(name, ["", *times])
     label = f"{OWN} ({libraries[OWN].version()}), ns a message"
     table.rows.append([label, *(figure(each[OWN]) for each in times.values())])
-    for (own, peer), wanted in targets.items():
-        if all(peer in each for each in times.values()):
+    for (own, peer), wanted in with_avx2(targets).items():
+        if all(own in each and peer in each for each in times.values()):
             label = f"{peer} {libraries[peer].version()}" if peer in libraries else peer
             cells = [against(t[peer] / t[own], wanted.get(corpus)) for corpus, t in times.items()]
-            table.rows.append([f"{'portable, ' * (own == PORTABLE)}against {label}", *cells])
+            kernels = f"{libraries[own].version()}, " * (own != OWN)
+            table.rows.append([f"{kernels}against {label}", *cells])
     return table
 
 
 def contestants(peers: Peers, glue: str, schema: Path, name: str) -> dict[str, Library]:
     own = generated(name, schema, SOURCES / glue, SOURCES / "plugwire_kernels.c", *LIBRARY)
     found = {each: peers.library(each) for each in ("simdjson", "yyjson", "cJSON", "glaze")}
-    libraries = {OWN: Library(own), PORTABLE: Library(own, portable=True)}
+    kernels = [Library(own, index) for index in range(Library(own).kernel_count())]
+    slower = {f"{OWN}, {each.version()}": each for each in reversed(kernels[:-1])}
+    libraries = {OWN: kernels[-1]} | slower
     return libraries | {each: Library(path) for each, path in found.items() if path}
 
 
@@ -205,7 +210,7 @@ def agrees(name: str, results: list[Any], values: list[Any]) -> bool:
     try:
         expect(name, rounded(results), rounded(values))
     except Failure as why:
-        if name in (OWN, PORTABLE):
+        if name in (OWN, AVX2, PORTABLE):
             raise
         note(f"{why}, so it is left out")
         return False

@@ -50,7 +50,7 @@ def replace_in(page: Path, table: Table) -> None:
         page.write_text(f"{before}{opening}{table.markdown()}\n{after}", "utf-8")
 
 
-COLOURS = ["#2a78d6", "#e08a1e", "#2f9e6e", "#8a63d2", "#c8506a", "#7a7f87"]
+COLOURS = ["#2a78d6", "#9cc0ec", "#5b9be3", "#e08a1e", "#2f9e6e", "#8a63d2", "#c8506a"]
 
 
 def chart(speeds: dict[str, dict[str, float]]) -> str:

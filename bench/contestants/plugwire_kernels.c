@@ -3,8 +3,15 @@
 
 #include "plugwire/internal/kernels.h"
 
-EXPORT void use_kernels(bool portable) {
-    plw_kernels_in_use = plw_kernels_available(!portable && plw_kernels_available(1));
+EXPORT int kernel_count(void) {
+    size_t count = 0;
+    while (plw_kernels_available(count))
+        count++;
+    return (int)count;
+}
+
+EXPORT void use_kernels(int index) {
+    plw_kernels_in_use = plw_kernels_available((size_t)index);
 }
 
 const char *version(void) {

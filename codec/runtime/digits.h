@@ -19,14 +19,20 @@ PLW_INLINE unsigned plw_leading_digits(const char *at, uint64_t *value) {
     return count;
 }
 
-/* Appends the digits at `at`, in padded text, to *value, which may wrap. Returns their end. */
-PLW_INLINE char *plw_take_digits(char *at, uint64_t *value) {
+/* Appends those to *value, which may wrap. */
+PLW_INLINE unsigned plw_append_digits(const char *at, uint64_t *value) {
     static const uint32_t powers[] = {1,      10,      100,      1000,     10000,
                                       100000, 1000000, 10000000, 100000000};
+    uint64_t more;
+    unsigned count = plw_leading_digits(at, &more);
+    *value = *value * powers[count] + more;
+    return count;
+}
+
+/* Appends all digits at `at`, in padded text. Returns their end. */
+PLW_INLINE char *plw_take_digits(char *at, uint64_t *value) {
     for (;; at += 8) {
-        uint64_t more;
-        unsigned count = plw_leading_digits(at, &more);
-        *value = *value * powers[count] + more;
+        unsigned count = plw_append_digits(at, value);
         if (count < 8)
             return at + count;
     }

@@ -1,20 +1,21 @@
 /* The vector kernels, written once for blocks of 64 bytes. The file that includes this one defines
- * the type `block`, the attributes VECTOR and VECTOR_INLINE, and these operations:
+ * the types `block` and `marks`, the attributes VECTOR and VECTOR_INLINE, and these operations:
  *
  *   load, store, splat             whole blocks
  *   load_short(at, size)           fewer than 64 bytes and zeros; the 4 before their end exist
  *   either, both, differ           or, and, and exclusive or, byte by byte
  *   average                        of each pair, rounded up
- *   but_not(a, b)                  the bits of a that b lacks
  *   least                          the smaller of each pair
  *   minus                          a difference that stops at 0
- *   equal, signed_greater          0xFF in each byte for which it holds
+ *   equal, signed_greater          marks for the bytes for which it holds
  *   is_control                     the same
  *   is_unusual                     the same for quotes, backslashes, controls and non-ASCII
+ *   in_either, but_not, is_none    of marks
  *   SHIFT_RIGHT(a, bits)           only the low four bits of each byte count afterwards
  *   look_up(table, a)              by the low four bits, which must be all there is
  *   look_up_ascii(table, a)        the same for any ASCII; other bytes may give 0 instead
- *   choose(marks, a, b)            a where marked, else b
+ *   choose(where, a, b)            a where marked, else b
+ *   only(where, a)                 a where marked, else 0
  *   PRECEDING(before, a, count)    each byte's predecessor at that distance
  *   bits                           from marks to a mask with a bit for each byte
  *   is_ascii, is_zero, count_bits
@@ -44,6 +45,15 @@ VECTOR_INLINE block low_half(block text) {
 
 VECTOR_INLINE uint64_t below_first(uint64_t mask) {
     return (mask - 1) & ~mask;
+}
+
+/* Flipping one bit puts the quote behind the control characters, and another makes them lowest. */
+VECTOR_INLINE marks is_quote_or_control(block text) {
+    return signed_greater(splat((char)(0x80 + ' ' + 1)), differ(text, splat((char)(0x80 | 2))));
+}
+
+VECTOR_INLINE marks specials(block text) {
+    return in_either(is_quote_or_control(text), equal(text, splat('\\')));
 }
 
 /* What can be wrong with two bytes in a row. The method is Keiser and Lemire's: three tables, each
@@ -132,21 +142,49 @@ VECTOR PLW_NOINLINE static bool copy_blocks(char *out, plw_str text) {
     return check_blocks(text, true, out);
 }
 
-VECTOR static bool copy(char *out, plw_str text) {
-    if (text.size < SHORTEST_LOAD)
-        return plw_kernels_portable.copy(out, text);
-    size_t whole = text.size - text.size % BLOCK;
-    block all = load_short(text.data + whole, text.size % BLOCK);
+VECTOR PLW_NOINLINE static bool keep_map_if_utf8(plw_str text, plw_string_map *map) {
+    bool is_sound = is_utf8(text);
+    map->size = is_sound ? text.size : 0;
+    return is_sound;
+}
+
+/* Copies what follows the whole blocks, and the padding. Returns a block that holds it, and maps
+ * it and the NUL. */
+VECTOR_INLINE block copy_rest(char *out, plw_str text, uint64_t *stops) {
     store(out + text.size + 1, splat(0));
-    store(out + whole, all);
-    if (whole > 8 * BLOCK)
+    if (text.size < BLOCK) {
+        block whole = load_short(text.data, text.size);
+        store(out, whole);
+        *stops = bits(specials(whole));
+        return whole;
+    }
+    block last = load(text.data + text.size - BLOCK);
+    store(out + text.size - BLOCK, last);
+    out[text.size] = '\0';
+    *stops = (bits(specials(last)) >> 1 | UINT64_C(1) << 63) >> (63 - text.size % BLOCK);
+    return last;
+}
+
+VECTOR static bool copy(char *out, plw_str text, plw_string_map *map) {
+    if (text.size < SHORTEST_LOAD)
+        return plw_kernels_portable.copy(out, text, map);
+    size_t whole = text.size / BLOCK;
+    uint64_t stops;
+    block all = copy_rest(out, text, &stops);
+    if (whole >= PLW_MAPPED_WORDS) {
+        map->size = 0;
         return copy_blocks(out, text);
-    for (size_t done = 0; done < whole; done += BLOCK) {
-        block next = load(text.data + done);
-        store(out + done, next);
+    }
+    map->size = text.size;
+    map->stops[whole] = stops;
+    map->stops[whole + 1] = 0;
+    for (size_t i = 0; i < whole; i++) {
+        block next = load(text.data + i * BLOCK);
+        store(out + i * BLOCK, next);
+        map->stops[i] = bits(specials(next));
         all = either(all, next);
     }
-    return is_ascii(all) || is_utf8(text);
+    return is_ascii(all) || keep_map_if_utf8(text, map);
 }
 
 /* The backslashes that start an escape: every second one of a run. `carried` is 1 if the block
@@ -180,20 +218,11 @@ VECTOR_INLINE block by_slot(const unsigned char table[16], block text) {
     return look_up_ascii(table, average(text, splat(0)));
 }
 
-/* Flipping one bit puts the quote behind the control characters, and another makes them lowest. */
-VECTOR_INLINE block is_quote_or_control(block text) {
-    return signed_greater(splat((char)(0x80 + ' ' + 1)), differ(text, splat((char)(0x80 | 2))));
-}
-
 /* Where a string ends or is malformed, and the escapes that have no slot, unless these places are
  * escaped themselves. `next` has each byte's successor. */
 VECTOR_INLINE uint64_t find_stops(block text, block next) {
-    block known = equal(by_slot(slot_letters, next), next);
-    return bits(either(is_quote_or_control(text), but_not(equal(text, splat('\\')), known)));
-}
-
-VECTOR_INLINE block specials(block text) {
-    return either(is_quote_or_control(text), equal(text, splat('\\')));
+    marks known = equal(by_slot(slot_letters, next), next);
+    return bits(in_either(is_quote_or_control(text), but_not(equal(text, splat('\\')), known)));
 }
 
 /* How many bytes of padded text precede the first quote, backslash or control character. */
@@ -311,7 +340,15 @@ VECTOR_INLINE uint64_t running_parity(uint64_t mask) {
     return mask ^ mask << 32;
 }
 
-VECTOR static const char *find_member(const char *object, const char *end, plw_str quoted) {
+/* Where `quoted` may start. What lies past the block might match. */
+VECTOR_INLINE uint64_t find_candidates(block text, plw_str quoted) {
+    uint64_t others = ~bits_of(text, '"');
+    uint64_t unclosed = quoted.size <= BLOCK ? others >> (quoted.size - 1) : 0;
+    return ~(others | ~bits_of(text, quoted.data[1]) >> 1 | unclosed);
+}
+
+VECTOR_INLINE const char *find_in(const char *object, const char *end, plw_str quoted,
+                                  bool is_whole) {
     uint64_t carried = 0;
     uint64_t in_string = 0;
     size_t depth = 0;
@@ -325,11 +362,11 @@ VECTOR static const char *find_member(const char *object, const char *end, plw_s
         block curly = either(text, splat('{' - '['));
         uint64_t opening = bits_of(curly, '{') & ~in_string;
         uint64_t closing = bits_of(curly, '}') & ~in_string;
-        uint64_t names = quotes & in_string & bits_of(load(at + 1), quoted.data[1]);
-        for (uint64_t left = closing | names; left; left &= left - 1) {
+        uint64_t left = find_candidates(text, quoted) | (is_whole ? 0 : closing);
+        for (; left; left &= left - 1) {
             uint64_t passed = below_first(left);
             size_t level = depth + count_bits(opening & passed) - count_bits(closing & passed);
-            if (level != 1)
+            if (level != 1 || !((closing | (quotes & in_string)) & (passed + 1)))
                 continue;
             if (closing & (passed + 1))
                 return NULL;
@@ -340,6 +377,11 @@ VECTOR static const char *find_member(const char *object, const char *end, plw_s
         depth += count_bits(opening) - count_bits(closing);
     }
     return NULL;
+}
+
+VECTOR static const char *find_member(const char *object, const char *end, plw_str quoted,
+                                      bool is_whole) {
+    return is_whole ? find_in(object, end, quoted, true) : find_in(object, end, quoted, false);
 }
 
 /* Writes the short escapes but for the rare \f, and leaves other control characters as they are.
@@ -355,9 +397,9 @@ VECTOR_INLINE block escape_block(char **out, block text) {
                                               ['\r'] = '\r'};
     static const unsigned char to_letter[16] = {
         ['\b'] = '\b' ^ 'b', ['\t'] = '\t' ^ 't', ['\n'] = '\n' ^ 'n', ['\r'] = '\r' ^ 'r'};
-    block marks = equal(look_up_ascii(escaped, text), text);
-    block spelt = differ(text, both(marks, look_up_ascii(to_letter, text)));
-    *out = widen(*out, spelt, bits(marks));
+    marks found = equal(look_up_ascii(escaped, text), text);
+    block spelt = differ(text, only(found, look_up_ascii(to_letter, text)));
+    *out = widen(*out, spelt, bits(found));
     return spelt;
 }
 
@@ -381,7 +423,7 @@ VECTOR PLW_NOINLINE static char *escape_blocks(char *start, plw_str text) {
     block rest = load_short(last, left);
     block lowest = splat(' ');
     utf8_check check = {splat(0), splat(0)};
-    for (; at < last && is_ascii(specials(load(at))); at += BLOCK, out += BLOCK) {
+    for (; at < last && is_none(specials(load(at))); at += BLOCK, out += BLOCK) {
         store(out, load(at));
         check_next(&check, load(at));
     }
@@ -393,7 +435,7 @@ VECTOR PLW_NOINLINE static char *escape_blocks(char *start, plw_str text) {
     }
     check_next(&check, rest);
     uint64_t controls = bits(is_control(escape_block(&out, rest))) & ((UINT64_C(1) << left) - 1);
-    if (PLW_RARELY(controls || !is_ascii(is_control(lowest))))
+    if (PLW_RARELY(controls || !is_none(is_control(lowest))))
         return plw_kernels_portable.escape(start, text);
     return is_zero(check.faults) ? out - (BLOCK - left) : NULL;
 }

@@ -10,6 +10,9 @@
 #if defined(__GNUC__) && !defined(PLW_PORTABLE)
 #if defined(__x86_64__)
 #define PLW_HAS_AVX2
+#if defined(__clang__) ? __clang_major__ >= 8 : __GNUC__ >= 8
+#define PLW_HAS_AVX512
+#endif
 #elif defined(__AARCH64EL__) && defined(__ARM_NEON)
 #define PLW_HAS_NEON
 #endif
@@ -17,6 +20,7 @@
 
 extern const plw_kernels plw_kernels_portable;
 extern const plw_kernels plw_kernels_avx2;
+extern const plw_kernels plw_kernels_avx512;
 extern const plw_kernels plw_kernels_neon;
 
 /* A surrogate pair. Padded text always has that many bytes behind a backslash. */

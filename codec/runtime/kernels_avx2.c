@@ -103,9 +103,9 @@ VECTOR_INLINE block is_unusual(block a) {
     return either(is_quote_or_backslash(a), signed_greater(twice(spaces), a));
 }
 
-VECTOR_INLINE block choose(block marks, block a, block b) {
-    return (block){_mm256_blendv_epi8(b.low, a.low, marks.low),
-                   _mm256_blendv_epi8(b.high, a.high, marks.high)};
+VECTOR_INLINE block choose(block where, block a, block b) {
+    return (block){_mm256_blendv_epi8(b.low, a.low, where.low),
+                   _mm256_blendv_epi8(b.high, a.high, where.high)};
 }
 
 VECTOR_INLINE uint64_t bits(block a) {
@@ -174,6 +174,8 @@ VECTOR_INLINE char *widen_32(char *out, __m256i a, uint64_t marked, unsigned fir
 VECTOR_INLINE char *widen(char *out, block a, uint64_t marked) {
     return widen_32(widen_32(out, a.low, marked, 0), a.high, marked, 32) + sizeof a;
 }
+
+#include "kernel_byte_marks.h"
 
 #include "kernel_blocks.h"
 

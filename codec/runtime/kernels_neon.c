@@ -86,14 +86,14 @@ VECTOR_INLINE block look_up_ascii(const unsigned char table[16], block x) {
     return look_up(table, both(x, splat(0x0F)));
 }
 
-VECTOR_INLINE block choose(block marks, block x, block y) {
-    return (block){vbslq_u8(marks.a, x.a, y.a), vbslq_u8(marks.b, x.b, y.b),
-                   vbslq_u8(marks.c, x.c, y.c), vbslq_u8(marks.d, x.d, y.d)};
+VECTOR_INLINE block choose(block where, block x, block y) {
+    return (block){vbslq_u8(where.a, x.a, y.a), vbslq_u8(where.b, x.b, y.b),
+                   vbslq_u8(where.c, x.c, y.c), vbslq_u8(where.d, x.d, y.d)};
 }
 
-VECTOR_INLINE uint64_t bits(block marks) {
+VECTOR_INLINE uint64_t bits(block where) {
     uint8x16_t own_bits = vreinterpretq_u8_u64(vdupq_n_u64(UINT64_C(0x8040201008040201)));
-    block x = both(marks, four_times(own_bits));
+    block x = both(where, four_times(own_bits));
     uint8x16_t sums = vpaddq_u8(vpaddq_u8(x.a, x.b), vpaddq_u8(x.c, x.d));
     return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0);
 }
@@ -156,6 +156,8 @@ VECTOR_INLINE char *widen(char *out, block x, uint64_t marked) {
     out = widen_16(out, x.c, marked >> 32, counts >> 32);
     return widen_16(out, x.d, marked >> 48, counts >> 48);
 }
+
+#include "kernel_byte_marks.h"
 
 #include "kernel_blocks.h"
 

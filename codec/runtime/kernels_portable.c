@@ -53,9 +53,10 @@ static bool is_utf8(plw_str text) {
     return true;
 }
 
-static bool copy(char *out, plw_str text) {
+static bool copy(char *out, plw_str text, plw_string_map *map) {
     uint64_t all = 0;
     size_t done = 0;
+    map->size = 0;
     if (text.size < 4 * WORD) {
         for (; done < text.size; done++)
             all |= (unsigned char)(out[done] = text.data[done]);
@@ -154,7 +155,7 @@ const char *plw_value_of_member(const char *at, const char *end, plw_str quoted)
 }
 
 /* As in the vector versions, a backslash outside a string also hides a quote or a backslash. */
-static const char *find_member(const char *object, const char *end, plw_str quoted) {
+static const char *find_member(const char *object, const char *end, plw_str quoted, bool is_whole) {
     bool in_string = false;
     size_t depth = 0;
     for (const char *at = object; at < end; at++) {
@@ -170,7 +171,7 @@ static const char *find_member(const char *object, const char *end, plw_str quot
                 return value;
         } else if (*at == '{' || *at == '[') {
             depth++;
-        } else if ((*at == '}' || *at == ']') && --depth == 0) {
+        } else if ((*at == '}' || *at == ']') && --depth == 0 && !is_whole) {
             break;
         }
     }

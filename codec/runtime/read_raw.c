@@ -101,8 +101,8 @@ const char *plw_read_guess_tag(plw_reader *reader, plw_str lead) {
         return plw_skip_space(at + 1);
     if (plw_stands_at(reader, at, lead))
         return plw_skip_space(at + lead.size);
-    at =
-        reader->kernels->find_member(at, reader->text.end, (plw_str){lead.data + 1, lead.size - 2});
+    plw_str quoted = {lead.data + 1, lead.size - 2};
+    at = reader->kernels->find_member(at, reader->text.end, quoted, reader->depth == 0);
     if (!at)
         return reader->text.end;
     if (!reader->guessed || at > reader->guessed)

@@ -12,8 +12,11 @@
 #define SAFE_DIGITS 18
 
 bool plw_read_bool(plw_reader *reader, bool *out) {
-    *out = plw_scan_space(reader) == 't';
-    if (memcmp(reader->at, *out ? "true" : "fals", 4) != 0 || (!*out && reader->at[4] != 'e'))
+    plw_scan_space(reader);
+    uint64_t word = plw_load_word(reader->at);
+    *out = word << 32 == plw_load_word("\0\0\0\0true");
+    /* One branch, since the value cannot be predicted. */
+    if (!(*out + (word << 24 == plw_load_word("\0\0\0false"))))
         return plw_read_refuse(reader, PLW_ERR_TYPE, "expected true or false");
     reader->at += 5 - *out;
     return true;
@@ -29,12 +32,14 @@ PLW_INLINE bool ends_integer(char next) {
     return next != '.' && (next | 0x20) != 'e';
 }
 
-/* Takes the commonest kind: a natural number of up to seven digits that is surely in bounds. */
+/* Takes the commonest kind: a natural number of up to 15 digits that is surely in bounds. */
 PLW_INLINE bool take_small_integer(plw_reader *reader, uint64_t *out, const plw_bounds *bounds) {
     char *first = reader->at;
     uint64_t value;
     char *end = first + plw_leading_digits(first, &value);
-    PLW_TRY(is_whole_part(first, end, 7) && ends_integer(*end) &&
+    if (end - first == 8)
+        end += plw_append_digits(end, &value);
+    PLW_TRY(is_whole_part(first, end, 15) && ends_integer(*end) &&
             plw_is_within(bounds, (int64_t)value));
     *out = value;
     reader->at = end;

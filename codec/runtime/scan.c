@@ -21,8 +21,8 @@ static plw_string_ends never_unescape(char *body, const plw_copy *text) {
     return (plw_string_ends){0};
 }
 
-static const char *never_find(const char *object, const char *end, plw_str quoted) {
-    (void)object, (void)end, (void)quoted;
+static const char *never_find(const char *object, const char *end, plw_str quoted, bool is_whole) {
+    (void)object, (void)end, (void)quoted, (void)is_whole;
     return NULL;
 }
 
@@ -54,6 +54,7 @@ PLW_INLINE void start_reading(plw_reader *reader, char *copy, plw_str json, plw_
 void plw_read_in_place(plw_reader *reader, char *text, size_t size, plw_arena *arena) {
     memset(text + size, 0, 1 + PLW_PADDING);
     start_reading(reader, text, (plw_str){text, size}, arena);
+    reader->map.size = 0;
     if (!reader->kernels->is_utf8((plw_str){text, size}))
         reader->kernels = &no_kernels;
 }
@@ -63,18 +64,24 @@ PLW_NOINLINE static bool cannot_begin(plw_reader *reader, plw_status code, const
     return false;
 }
 
+PLW_INLINE bool begin_in(char *copy, plw_reader *reader, plw_str json, plw_arena *arena) {
+    start_reading(reader, copy, json, arena);
+    if (!reader->kernels->copy(copy, json, &reader->map))
+        reader->kernels = &no_kernels;
+    return true;
+}
+
+PLW_NOINLINE static bool begin_in_new_block(plw_reader *reader, plw_str json, plw_arena *arena) {
+    char *copy = plw_arena_alloc(arena, json.size + 1 + PLW_PADDING);
+    return copy ? begin_in(copy, reader, json, arena)
+                : cannot_begin(reader, PLW_ERR_MEMORY, plw_reason_memory);
+}
+
 bool plw_read_begin(plw_reader *reader, plw_str json, plw_arena *arena) {
     if (json.size > arena->max_size)
         return cannot_begin(reader, PLW_ERR_LIMIT, plw_reason_too_large);
     char *copy = plw_arena_take(arena, json.size + 1 + PLW_PADDING);
-    if (!copy)
-        copy = plw_arena_alloc(arena, json.size + 1 + PLW_PADDING);
-    if (!copy)
-        return cannot_begin(reader, PLW_ERR_MEMORY, plw_reason_memory);
-    start_reading(reader, copy, json, arena);
-    if (!reader->kernels->copy(copy, json))
-        reader->kernels = &no_kernels;
-    return true;
+    return copy ? begin_in(copy, reader, json, arena) : begin_in_new_block(reader, json, arena);
 }
 
 bool plw_read_end(plw_reader *reader) {
@@ -91,7 +98,8 @@ static void doubt_the_guess(plw_reader *reader) {
     again.depth = 0;
     again.name_count = 0;
     again.code = PLW_OK;
-    if (!plw_scan_value(&again, &whole) && again.text.start + again.offset < reader->guessed)
+    bool is_well_formed = plw_scan_value(&again, &whole) && plw_read_end(&again);
+    if (!is_well_formed && again.text.start + again.offset < reader->guessed)
         *reader = again;
 }
 
@@ -180,7 +188,9 @@ PLW_NOINLINE static bool scan_bytes(plw_reader *reader, plw_str *body, bool *esc
 
 bool plw_scan_string(plw_reader *reader, plw_str *body, bool *escaped) {
     *escaped = false;
-    const char *quote = reader->kernels->skip(reader->at + 1, escaped);
+    const char *quote = plw_skip_mapped(reader, reader->at + 1);
+    if (*quote != '"')
+        quote = reader->kernels->skip(quote, escaped);
     if (!quote)
         return scan_bytes(reader, body, escaped);
     *body = (plw_str){reader->at + 1, (size_t)(quote - reader->at - 1)};
@@ -257,14 +267,14 @@ static bool scan_object(plw_reader *reader) {
 }
 
 bool plw_scan_value(plw_reader *reader, plw_raw *value) {
-    int kind = plw_read_peek(reader);
+    char next = plw_scan_space(reader);
     const char *first = reader->at;
     bool escaped;
-    bool scanned = kind == PLW_STRING   ? plw_scan_string(reader, value, &escaped)
-                   : kind == PLW_NUMBER ? plw_scan_number(reader, value)
-                   : kind == PLW_ARRAY  ? scan_array(reader)
-                   : kind == PLW_OBJECT ? scan_object(reader)
-                                        : scan_word(reader);
+    bool scanned = next == '"'   ? plw_scan_string(reader, value, &escaped)
+                   : next == '{' ? scan_object(reader)
+                   : next == '[' ? scan_array(reader)
+                   : next == '-' || (next >= '0' && next <= '9') ? plw_scan_number(reader, value)
+                                                                 : scan_word(reader);
     *value = (plw_raw){first, (size_t)(reader->at - first)};
     return scanned;
 }

@@ -70,8 +70,7 @@ void emit_finder(code *out, const char *name, text_list spellings) {
              format("plw_stands_at(reader, at, PLW_STR(%s))", c_text(spellings.items[i])));
         PUSH(actions, format("return %zu", i));
     }
-    PUT(out, "static inline int $name$(const plw_reader *reader, const char *at) {\n", "name",
-        name);
+    PUT(out, "PLW_INLINE int $name$(const plw_reader *reader, const char *at) {\n", "name", name);
     if (any_string)
         emit_switch(out, spellings, conditions, actions);
     else

@@ -57,7 +57,22 @@ def test_members_in_any_order_and_spelling(tmp_path):
         labelled += [(0, text, unique and {"m1", "m69"} <= set(chosen))]
         labelled += [(1, text, unique and len(chosen) >= 3)]
     broken = ['{,"m1":1,"m69":1}', '{"m69":1{"m0":1,"m1":1}', '{"m1":1,"m69":1,}', '{"longlong']
+    broken += ['{"a":1,"m1":1,"m69":1,"a":1}']
     Codec(tmp_path, schemas).assert_verdicts(labelled + [(0, each, False) for each in broken])
+
+
+def test_unknown_members_and_a_tag_longer_than_a_block(tmp_path):
+    tag = "kind" * 20
+    branches = [{"type": "object", "properties": {tag: {"const": each}}} for each in "ab"]
+    union = {"oneOf": [each | {"required": [tag]} for each in branches]}
+    labelled = [
+        (0, f'{{"x":{{"x":1,"{tag}":"c"}},"{tag}":"b"}}', True),
+        (0, f'{{"x":1,"{tag}":"a","y":1}}', True),
+        (0, f'{{"x":1,"{tag}":"a","x":1}}', False),
+        (1, f'[{{"x":1,"{tag}":"a"}},{{"x":1,"{tag}":"b"}}]', True),
+        (1, f'[{{"x":1}},{{"{tag}":"a"}}]', False),
+    ]
+    Codec(tmp_path, [union, {"type": "array", "items": union}]).assert_verdicts(labelled)
 
 
 def tagged_lines():
@@ -77,6 +92,7 @@ def standalone(folder, *compiler):
 
 def answers_of(*tool):
     malformed = ['{"path":"a","x":[1}},"type":"saved"}', '{"id":-1,"x":tru,"type":"saved"}']
+    malformed += ['{"path":"a"} {"type":"saved"}']
     vectors = [each["text"] for each in json_lines(succeed(COMPILER, "samples", NOTES))]
     return json_lines(succeed(*tool, input="\n".join(tagged_lines() + malformed + vectors)))
 
@@ -90,8 +106,12 @@ def portable(tmp_path_factory):
 def test_a_tag_behind_other_members(portable):
     lines = tagged_lines()
     assert [each.get("value") for each in portable[: len(lines)]] == list(map(json.loads, lines))
-    errors = [tuple(each["error"].values()) for each in portable[len(lines) :][:2]]
-    assert errors == [("/x/0", 18, "expected ',' or ']'"), ("/x", 13, "expected a value")]
+    errors = [tuple(each["error"].values()) for each in portable[len(lines) :][:3]]
+    assert errors == [
+        ("/x/0", 18, "expected ',' or ']'"),
+        ("/x", 13, "expected a value"),
+        ("", 13, "text follows the value"),
+    ]
 
 
 def test_optimised_vector_code_answers_as_the_portable_does(tmp_path, portable):

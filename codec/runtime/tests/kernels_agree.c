@@ -9,7 +9,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define LONGEST 400
+/* Beyond the longest text that gets a map. */
+#define LONGEST 600
 /* The vector kernels check so many bytes in one round. */
 #define STRETCH 4096
 #define COUNT(array) (sizeof(array) / sizeof *(array))
@@ -57,6 +58,9 @@ static bool is_utf8(plw_str text) {
 }
 
 /* Whole and cut characters at each place around the end of a stretch. */
+/* Of the last copy. */
+static plw_string_map map;
+
 static const char *long_utf8_agrees(const plw_kernels *kernels) {
     static const char plug[] = "\xF0\x9F\x94\x8C";
     static char bytes[2 * STRETCH + 200];
@@ -68,7 +72,7 @@ static const char *long_utf8_agrees(const plw_kernels *kernels) {
         plw_str text = exposed(bytes, at + random_below(200 - 3));
         char *copy = guarded(1, text.size + 1 + PLW_PADDING, false);
         bool expected = is_utf8(text);
-        if (kernels->is_utf8(text) != expected || kernels->copy(copy, text) != expected ||
+        if (kernels->is_utf8(text) != expected || kernels->copy(copy, text, &map) != expected ||
             memcmp(copy, bytes, text.size) != 0)
             return differs("a long text", (plw_str){bytes + at, text.size - at});
     }
@@ -126,8 +130,22 @@ static plw_str random_text(const char *const *pieces, size_t count, size_t rare)
 static char *padded_copy(const plw_kernels *kernels, plw_str text, bool *said_utf8) {
     char *copy = guarded(1, text.size + 1 + PLW_PADDING, false);
     memset(copy, '"', text.size + 1 + PLW_PADDING);
-    *said_utf8 = kernels->copy(copy, text);
+    memset(&map, 0x55, sizeof map);
+    *said_utf8 = kernels->copy(copy, text, &map);
     return copy;
+}
+
+static bool is_mapped_rightly(const char *copy, plw_str text) {
+    if (map.size == 0)
+        return true;
+    if (map.size != text.size || !is_utf8(text))
+        return false;
+    for (size_t at = 0; at <= text.size; at++) {
+        bool stops = copy[at] == '"' || copy[at] == '\\' || (unsigned char)copy[at] < ' ';
+        if (stops != (map.stops[at / 64] >> at % 64 & 1))
+            return false;
+    }
+    return true;
 }
 
 /* The place of the closing quote, or SIZE_MAX. */
@@ -159,6 +177,8 @@ static const char *reading_agrees(const plw_kernels *kernels, plw_str text) {
     if (said_utf8 != is_utf8(text) || memcmp(copy, text.data, text.size) != 0 ||
         memcmp(copy + text.size, zeros, sizeof zeros) != 0)
         return differs("copy", text);
+    if (!is_mapped_rightly(copy, text))
+        return differs("the map", text);
 
     size_t quote = unescape(text, expected, &size);
     bool sound = quote != SIZE_MAX;
@@ -241,7 +261,7 @@ const char *strings_agree(const plw_kernels *kernels, int rounds) {
     return fault;
 }
 
-static size_t find_member(plw_str text) {
+static size_t find_member(plw_str text, bool is_whole) {
     bool in_string = false;
     bool escaped = false;
     int depth = 0;
@@ -255,7 +275,7 @@ static size_t find_member(plw_str text) {
         }
         escaped = byte == '\\' && !escaped;
         depth += in_string ? 0 : (byte == '{' || byte == '[') - (byte == '}' || byte == ']');
-        if (depth == 0)
+        if (depth == 0 && !is_whole)
             break;
     }
     return SIZE_MAX;
@@ -286,8 +306,9 @@ const char *members_agree(const plw_kernels *kernels, int rounds) {
             continue;
         *(char *)text.data = '{';
         const char *copy = padded_copy(kernels, text, &ignored);
-        size_t at = find_member((plw_str){copy, text.size});
-        if (kernels->find_member(copy, copy + text.size, PLW_STR("\"k\"")) !=
+        bool is_whole = i % 2;
+        size_t at = find_member((plw_str){copy, text.size}, is_whole);
+        if (kernels->find_member(copy, copy + text.size, PLW_STR("\"k\""), is_whole) !=
             (at == SIZE_MAX ? NULL : copy + at))
             return differs("find_member", text);
     }

@@ -3,6 +3,7 @@
 
 #include "plugwire/value.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #define ROUNDS 10000
@@ -44,6 +45,36 @@ static void a_fault_behind_many_escapes_keeps_its_offset(void) {
     }
 }
 
+static bool reads_two_strings(size_t before, size_t size, const char *ending, char meaning) {
+    char text[700];
+    plw_value value;
+    int length =
+        snprintf(text, sizeof text, "[\"%0*d\",\"%0*d%s\"]", (int)before, 0, (int)size, 0, ending);
+    plw_arena_reset(arena);
+    if (plw_value_decode(&value, (plw_str){text, (size_t)length}, arena, NULL) != PLW_OK)
+        return false;
+    plw_str second = value.items[1].text;
+    return value.items[0].text.size == before && second.size == size + (meaning != 0) &&
+           second.data[size] == meaning;
+}
+
+/* Across the map's words, its reach from one place, and its longest text. */
+static void a_string_ends_rightly_at_each_place(void) {
+    size_t wrong = 0;
+    for (size_t i = 0; plw_kernels_available(i); i++) {
+        plw_kernels_in_use = plw_kernels_available(i);
+        for (size_t before = 1; before < 66; before++) {
+            for (size_t size = 1; size < 520; size += size == 130 ? 300 : 1) {
+                wrong += !reads_two_strings(before, size, "", 0);
+                wrong += !reads_two_strings(before, size, "\\\"", '"');
+                wrong += reads_two_strings(before, size, "\t", '\t');
+                wrong += reads_two_strings(before, size, "\xFF", '\xFF');
+            }
+        }
+    }
+    CU_ASSERT_EQUAL(wrong, 0);
+}
+
 static void a_long_string_is_written_up_to_the_limit(void) {
     plw_str json;
     plw_value back;
@@ -63,5 +94,6 @@ CU_TestInfo tests[] = {TEST(each_tells_utf8),
                        TEST(each_finds_members),
                        TEST(the_last_is_in_use),
                        TEST(a_fault_behind_many_escapes_keeps_its_offset),
+                       TEST(a_string_ends_rightly_at_each_place),
                        TEST(a_long_string_is_written_up_to_the_limit),
                        CU_TEST_INFO_NULL};

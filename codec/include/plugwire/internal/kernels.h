@@ -18,6 +18,14 @@ typedef struct plw_copy {
     const char *original;
 } plw_copy;
 
+/* A bit for each quote, backslash and control character of a short text, and for its NUL. With it
+ * most strings end without a call, and without a second look at their bytes. */
+#define PLW_MAPPED_WORDS 8
+typedef struct plw_string_map {
+    size_t size; /* Of the text, or 0 if there is no map. */
+    uint64_t stops[PLW_MAPPED_WORDS + 1];
+} plw_string_map;
+
 typedef struct plw_string_ends {
     char *quote; /* The closing one; NULL if the string is malformed. */
     char *characters;
@@ -26,16 +34,17 @@ typedef struct plw_string_ends {
 typedef struct plw_kernels {
     const char *name;
     bool (*is_utf8)(plw_str text);
-    /* Makes a padded copy, and tells whether the text is UTF-8. */
-    bool (*copy)(char *out, plw_str text);
-    /* The closing quote of the string whose body starts here in padded text, or NULL if it is
-     * malformed. Sets *escaped if it has an escape. */
+    /* Makes a padded copy, and tells whether the text is UTF-8. If so, it may map it. */
+    bool (*copy)(char *out, plw_str text, plw_string_map *map);
+    /* The closing quote of the string whose body starts or goes on here in padded text, or NULL if
+     * it is malformed. Sets *escaped if it has an escape. */
     const char *(*skip)(const char *body, bool *escaped);
     /* Unescapes such a string where it lies. A malformed one spoils the copy from `body` on. */
     plw_string_ends (*unescape)(char *body, const plw_copy *text);
     /* The value of the member of `object` that is spelt `quoted`, or NULL. It checks nothing, so
-     * the answer is right only if the padded text is well-formed. */
-    const char *(*find_member)(const char *object, const char *end, plw_str quoted);
+     * the answer is right only if the padded text is well-formed. If the object is the
+     * whole text, its end is not looked for, which saves a branch that cannot be predicted. */
+    const char *(*find_member)(const char *object, const char *end, plw_str quoted, bool is_whole);
     /* Writes the body of a string, and returns its end, or NULL if the text is not UTF-8. `out`
      * has room for the longest result and for twice PLW_PADDING more. */
     char *(*escape)(char *out, plw_str text);
@@ -45,7 +54,7 @@ typedef struct plw_kernels {
  * other thread uses the runtime. */
 extern const plw_kernels *plw_kernels_in_use;
 
-/* Those that this processor runs, the portable ones first; NULL past the last. */
+/* Those that this processor runs, from the portable to the fastest; NULL past the last. */
 const plw_kernels *plw_kernels_available(size_t index);
 
 #endif

@@ -11,6 +11,13 @@ PLW_INLINE bool plw_stands_at(const plw_reader *reader, const char *at, plw_str 
            plw_same_bytes(at, text.data, text.size);
 }
 
+/* A loop, so that it is a branch: a sender keeps to its style, and the next load need not wait. */
+PLW_INLINE char *plw_skip_blanks(const char *at) {
+    while (PLW_RARELY(*at == ' '))
+        at++;
+    return (char *)at;
+}
+
 /* Takes `text` if it comes next. */
 PLW_INLINE bool plw_read_text(plw_reader *reader, plw_str text) {
     PLW_TRY(plw_stands_at(reader, reader->at, text));
@@ -23,10 +30,28 @@ PLW_INLINE bool plw_read_literal(plw_reader *reader, plw_raw constant) {
     return plw_read_text(reader, constant) || plw_read_const(reader, constant);
 }
 
+/* Passes bytes of a string's body that the map shows to be plain; none if there is no map. */
+PLW_INLINE char *plw_skip_mapped(const plw_reader *reader, char *body) {
+#if defined(__GNUC__)
+    size_t place = (size_t)(body - reader->text.start);
+    if (place < reader->map.size) {
+        uint64_t stops;
+        memcpy(&stops, (const char *)reader->map.stops + place / 8, sizeof stops);
+        return body + __builtin_ctzll((stops | UINT64_C(1) << 63) >> place % 8);
+    }
+#else
+    (void)reader; /* Only the vector kernels make maps. */
+#endif
+    return body;
+}
+
 /* Reads the string whose opening quote comes next. */
 PLW_INLINE bool plw_take_string(plw_reader *reader, plw_str *out, const plw_string_rule *rule) {
     char *body = reader->at + 1;
-    plw_string_ends ends = reader->kernels->unescape(body, &reader->text);
+    char *stop = plw_skip_mapped(reader, body);
+    plw_string_ends ends = {stop, stop};
+    if (PLW_RARELY(*stop != '"'))
+        ends = reader->kernels->unescape(stop, &reader->text);
     if (PLW_RARELY(!ends.quote))
         return plw_read_malformed_string(reader, out, rule);
     size_t size = (size_t)(ends.characters - body);
@@ -56,6 +81,8 @@ PLW_INLINE bool plw_read_key(plw_reader *reader, plw_object *object, unsigned in
     uint64_t bit = UINT64_C(1) << index;
     PLW_TRY(text.data[0] == '{' ? reader->at == object->at : !(object->seen & bit));
     PLW_TRY(plw_read_text(reader, text));
+    if (text.data[0] == '{')
+        reader->at = plw_skip_blanks(reader->at);
     object->seen |= bit;
     return true;
 }
@@ -63,7 +90,7 @@ PLW_INLINE bool plw_read_key(plw_reader *reader, plw_object *object, unsigned in
 /* Where the next member's name should be; the text's end if no member follows at once. */
 PLW_INLINE const char *plw_read_name_place(const plw_reader *reader, const plw_object *object) {
     const char *at = reader->at;
-    return *at == ',' || at == object->at ? at + 1 + (at[1] == ' ') : reader->text.end;
+    return *at == ',' || at == object->at ? plw_skip_blanks(at + 1) : reader->text.end;
 }
 
 /* Takes one of the layout's early keys, if it stands in that place as `"name":`. */
@@ -71,17 +98,18 @@ PLW_INLINE bool plw_read_key_at(plw_reader *reader, plw_object *object, const ch
                                 unsigned index, plw_str text) {
     uint64_t bit = UINT64_C(1) << index;
     PLW_TRY(plw_stands_at(reader, at, text) && !(object->seen & bit));
-    at += text.size;
-    reader->at = (char *)at + (*at == ' ');
+    reader->at = plw_skip_blanks(at + text.size);
     object->seen |= bit;
     return true;
 }
 
-/* Ends an object that has the `required` early keys and no others. It must have no further rule. */
+/* Ends an object that has the `required` early keys, and too few others for one to be repeated. It
+ * must have no further rule. */
 PLW_INLINE bool plw_read_struct_end(plw_reader *reader, const plw_object *object,
                                     uint64_t required) {
     PLW_TRY(*reader->at == '}' && (object->seen & required) == required &&
-            reader->name_count == object->first_name);
+            reader->name_count - object->first_name < 2);
+    reader->name_count = object->first_name;
     reader->at++;
     reader->depth--;
     return true;
@@ -89,9 +117,12 @@ PLW_INLINE bool plw_read_struct_end(plw_reader *reader, const plw_object *object
 
 /* Where the next value's tag probably is, if `lead` is what precedes it as a first member. */
 PLW_INLINE const char *plw_read_tag_place(plw_reader *reader, plw_str lead) {
-    return plw_stands_at(reader, reader->at, lead) && reader->at[lead.size] == '"'
-               ? reader->at + lead.size
-               : plw_read_guess_tag(reader, lead);
+    if (plw_stands_at(reader, reader->at, lead)) {
+        const char *at = plw_skip_blanks(reader->at + lead.size);
+        if (*at == '"')
+            return at;
+    }
+    return plw_read_guess_tag(reader, lead);
 }
 
 /* A zeroed struct. Given more than 64 bytes, gcc picks an instruction that starts slowly. */

@@ -30,6 +30,7 @@ typedef struct plw_reader {
     plw_status code;
     const char *reason;
     size_t offset;
+    plw_string_map map;
 } plw_reader;
 
 bool plw_read_begin(plw_reader *reader, plw_str json, plw_arena *arena);
