@@ -68,7 +68,7 @@ bool plw_read_guard_end(plw_reader *reader) {
 
 static bool declares(const plw_schema *schema, plw_str name) {
     for (size_t i = 0; i < schema->property_count; i++)
-        if (plw_str_equal(schema->properties[i].name, name))
+        if (plw_same_name(schema->properties[i].name, name))
             return true;
     for (size_t i = 0; i < schema->all_of_count; i++)
         if (declares(schema->all_of[i], name))
