@@ -2,33 +2,17 @@
 
 import asyncio
 import errno
-import re
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 
 from plugwire.engine import system
+from plugwire.engine.excerpt import excerpt
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.verdict import NoVerdict
 
 MOST_OUTPUT = 64 << 20
 _KEPT_BYTES = 32 << 10
-_KEPT_LINES = 15
 _STDOUT, _STDERR = 1, 2
-_CRASH_REPORT = re.compile(
-    r"==\d+==ERROR: \w+Sanitizer|WARNING: \w+Sanitizer|thread '.*' .*panicked at |panic: "
-    r"|Exception in thread \""
-)
-"""How the sanitizers, Rust, Go and Java begin a report. They put the cause first."""
-
-
-def excerpt(output: str) -> str:
-    """The last lines; but of a crash report that is longer than those, the first."""
-    lines = output.rstrip().splitlines()
-    last = max(0, len(lines) - _KEPT_LINES)
-    reports = [at for at, line in enumerate(lines) if _CRASH_REPORT.match(line)]
-    if not reports or reports[-1] >= last:
-        return "\n".join(lines[last:])
-    return "\n".join([*lines[reports[-1] :][: _KEPT_LINES - 2], "...", lines[-1]])
 
 
 class Testee(asyncio.SubprocessProtocol):

@@ -6,7 +6,7 @@ import sys
 import pytest
 from plugwire import cli, profiles
 from plugwire.derived.stock import Stock
-from plugwire.engine.testee import excerpt
+from plugwire.engine.excerpt import excerpt
 from plugwire.engine.verdict import NoVerdict
 from plugwire.errors import UsageError
 from plugwire.versions import samples
@@ -136,3 +136,21 @@ def test_of_a_long_crash_report_the_cause_is_kept(heading):
         frames[-1],
     ]
     assert excerpt("\n".join([*log, heading])).split("\n") == [*log[-14:], heading]
+
+
+def test_a_dependency_that_is_not_installed_is_named(tmp_path):
+    (tmp_path / "package.json").write_text('{"name": "mine", "main": "main.js"}')
+    (tmp_path / "main.js").write_text('require("not-installed");')
+    under_node = execute("node", tmp_path / "main.js")
+    assert "Cannot find module 'not-installed'" in excerpt(under_node.stderr).split("\n")[0]
+    only = ["-k", "connects-with-its-auth"]
+    ran = execute(
+        sys.executable, "-m", "plugwire", "test", "codehydra", *only, "--vscode", tmp_path
+    )
+    assert ran.returncode == 3
+    assert "Cannot find module 'not-installed'" in ran.stdout
+
+
+def test_an_error_that_a_testee_outlived_gives_way_to_its_last_lines():
+    later = [f"log {at}" for at in range(20)]
+    assert excerpt("\n".join(["Error: early", "    at main", *later])).split("\n") == later[-15:]
