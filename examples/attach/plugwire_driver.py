@@ -59,16 +59,15 @@ class Driver:
             answer = {"ok": False, "error": repr(error)}
         self._say({"id": action["id"], **answer})
 
+    def _take_actions(self, link: socket.socket) -> None:
+        with contextlib.suppress(OSError), link, link.makefile("rb") as lines:
+            for line in lines:
+                self._schedule(partial(self._carry_out, json.loads(line)))
+
     def _serve(self, port: int) -> None:
         while True:
             if self._socket:
-                with (
-                    contextlib.suppress(OSError),
-                    self._socket,
-                    self._socket.makefile("rb") as lines,
-                ):
-                    for line in lines:
-                        self._schedule(partial(self._carry_out, json.loads(line)))
+                self._take_actions(self._socket)
                 self._socket = None
             time.sleep(_RETRY_SECONDS)
             self._connect(port)
