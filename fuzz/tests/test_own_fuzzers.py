@@ -8,6 +8,7 @@ import signal
 import subprocess
 from pathlib import Path
 
+import manual
 import pytest
 from campaign.findings import kind_of
 from campaign.targets import own_names
@@ -123,10 +124,19 @@ def test_values_in_a_report_do_not_split_a_finding():
     assert kind_of(report(7, "55aa"), 1).stack == ("add", "main")
 
 
+def manuals_commands(word):
+    return next(each for each in manual.blocks(manual.page("fuzzing.md"), "sh") if word in each)
+
+
+@pytest.mark.full
+def test_the_manuals_commands_fuzz_a_new_protocol(tmp_path):
+    commands = manuals_commands("--standalone").replace("-max_total_time=30", "-runs=300 -seed=1")
+    done = manual.shell(f"set -e; plugwire init notes; {commands}", tmp_path)
+    assert (done.returncode, "Done 300 runs" in done.stdout) == (0, True), done.stdout
+
+
 def test_the_manuals_commands_find_that_cjson_disagrees(tmp_path):
-    page = (ROOT / "docs" / "fuzzing.md").read_text()
-    commands = next(each for each in re.findall(r"```sh\n(.*?)```", page, re.S) if "cjson" in each)
-    commands, _ = commands.split("scripts/fuzz ")
+    commands, _ = manuals_commands("cjson").split("scripts/fuzz ")
     for name in ("schemas", "examples"):
         (tmp_path / name).symlink_to(ROOT / name)
     env = install(tmp_path / "installed")
