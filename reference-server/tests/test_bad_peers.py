@@ -124,6 +124,27 @@ def test_a_byte_a_second_holds_no_place_for_ever(tmp_path):
             assert rig.cpu_seconds() < 1
 
 
+@pytest.mark.full
+def test_a_peer_has_30_s_to_read_what_precedes_a_close(tmp_path):
+    refused = b'{"type":"handshake","payload":{"protocol_version":"9.0"}}'
+    with Hivesync(tmp_path, program=OPTIMISED) as rig:
+        timely, late = rig.join(), rig.join()
+        for peer in (timely, late):
+            for _ in range(3):
+                rig.provoke(peer, 8 * MIB)
+            peer.write(peer.frame(refused))
+        time.sleep(22)
+        assert [len(timely.receive()) // MIB for _ in range(3)] == [8, 8, 8]
+        assert b"version_mismatch" in timely.receive()
+        with pytest.raises(Closed, match="1008"):
+            timely.receive()
+        time.sleep(16)
+        with pytest.raises((Closed, ConnectionError)):
+            for _ in range(3):
+                late.receive()
+        assert rig.ask(rig.join()) == "answered"
+
+
 def await_descriptors(rig, most):
     deadline = time.monotonic() + TIMEOUT
     while rig.process.num_fds() > most:
