@@ -165,16 +165,9 @@ def test_a_standalone_fuzzer_finds_a_fault_in_its_codec(tmp_path):
     def fuzz():
         flags = ("-fsanitize=fuzzer,address,undefined", "-Wall", "-Wextra", "-Werror")
         succeed("clang", *flags, *folder.glob("*.c"), "-o", folder / "odd_fuzzer")
-        return execute(
-            *(
-                "./odd_fuzzer",
-                "-runs=20000",
-                "-seed=1",
-                "-dict=odd_fuzzer.dict",
-                "odd_fuzzer_seeds",
-            ),
-            cwd=folder,
-        )
+        options = ("-runs=20000", "-seed=1", "-dict=odd_fuzzer.dict", "odd_fuzzer_seeds")
+        # Whole builds run beside it.
+        return execute("./odd_fuzzer", *options, cwd=folder, timeout=3000)
 
     done = fuzz()
     assert done.returncode == 0, done.stderr
