@@ -29,7 +29,8 @@ static void log_event(void *user, const plw_event *event) {
 }
 
 int main(void) {
-    static const plw_behaviour behaviour = {receive, do_nothing, do_nothing, NULL, NULL};
+    static const plw_behaviour behaviour = {receive, do_nothing, do_nothing,
+                                            NULL,    NULL,       PLW_SERVES_HTTP};
     plw_machine *machine =
         plw_core_new(sizeof *machine, &behaviour, &(plw_config){0}, PLW_DEFAULT_MAX_SIZE);
     plw_loop *loop =

@@ -81,9 +81,8 @@ static void wind_up(owner *self) {
         self->now = plw_machine_deadline(self->machine);
         owner_settle(self, plw_machine_advance(self->machine, self->now));
     }
-    PLW_REQUIRE(self->plays == &fuzzed_profile.plugin ||
-                    !owner_link(self, LINK_ASKING | LINK_UPGRADING, 0),
-                "a host that has stopped leaves no request unanswered", PLW_STR(""));
+    PLW_REQUIRE(!owner_link(self, LINK_ASKING | LINK_UPGRADING, 0),
+                "a machine that has stopped leaves no request unanswered", PLW_STR(""));
     for (open_link *gone; (gone = owner_link(self, LINK_ANY, 0));)
         owner_close(self, gone, 0);
     PLW_REQUIRE(self->open_actions == 0, "every action is answered in the end", PLW_STR(""));
@@ -134,7 +133,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsi
     static const plw_fuzz_phrase common[] = {
         {"wait 30", NULL},    {"wait 2500", NULL},   {"wait 16000", NULL}, {"wait 60000", NULL},
         {"sleep 5000", NULL}, {"sleep 50000", NULL}, {"close", NULL},      {"close1", NULL},
-        {"stop", NULL},       {"quit", NULL},        {"repeat 3", NULL}};
+        {"stop", NULL},       {"quit", NULL},        {"repeat 3", NULL},   {"request GET /", NULL}};
     plw_fuzz_phrase phrases[MOST_PHRASES];
     plw_fuzz_grammar grammar = {&fuzzed_profile.codec, 1, MOST_STEPS, phrases,
                                 sizeof common / sizeof *common};

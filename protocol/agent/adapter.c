@@ -220,7 +220,7 @@ plw_machine *plw_agent_adapter_new(const plw_config *config,
                                           .on_gone = on_gone};
     static const plw_action actions[] = {{0}};
     static const char *const events[] = {"version_agreed", NULL};
-    static const plw_behaviour behaviour = {receive, stop, destroy, actions, events};
+    static const plw_behaviour behaviour = {receive, stop, destroy, actions, events, PLW_NO_HTTP};
     adapter *self = plw_core_new(sizeof *self, &behaviour, config, PLW_DEFAULT_MAX_SIZE);
     if (!self)
         return NULL;

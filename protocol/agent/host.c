@@ -275,6 +275,6 @@ plw_machine *plw_agent_host_new(const plw_config *config) {
                                          {0}};
     static const char *const events[] = {"status",       "server_stopped", "adapter_ready",
                                          "adapter_gone", "version_agreed", NULL};
-    static const plw_behaviour behaviour = {receive, stop, destroy, actions, events};
+    static const plw_behaviour behaviour = {receive, stop, destroy, actions, events, PLW_NO_HTTP};
     return plw_core_new(sizeof(agent_host), &behaviour, config, PLW_DEFAULT_MAX_SIZE);
 }

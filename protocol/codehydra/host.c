@@ -147,8 +147,12 @@ plw_machine *plw_codehydra_host_new(const plw_config *config, plw_path_style sty
                                          {"set_path_style", plw_codehydra_set_path_style},
                                          {0}};
     static const char *const events[] = {"connected", "disconnected", NULL};
-    static const plw_behaviour behaviour = {plw_codehydra_host_receive, plw_codehydra_host_stop,
-                                            plw_codehydra_host_destroy, actions, events};
+    static const plw_behaviour behaviour = {plw_codehydra_host_receive,
+                                            plw_codehydra_host_stop,
+                                            plw_codehydra_host_destroy,
+                                            actions,
+                                            events,
+                                            PLW_SERVES_HTTP};
     static const sio_server_handlers handlers = {sizeof(workspace), plw_codehydra_admit, on_event,
                                                  plw_codehydra_take_ack, plw_codehydra_take_leave};
     return plw_codehydra_host_make(sizeof(host), &behaviour, &handlers, config, style);

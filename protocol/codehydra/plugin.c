@@ -149,7 +149,11 @@ void *plw_codehydra_plugin_make(size_t size, const plw_behaviour *behaviour,
 plw_machine *plw_codehydra_plugin_new(const plw_config *config, unsigned port, plw_str workspace) {
     static const plw_action actions[] = {{0}};
     static const char *const events[] = {"connected", "disconnected", "command", NULL};
-    static const plw_behaviour behaviour = {plw_codehydra_plugin_receive, plw_codehydra_plugin_stop,
-                                            plw_codehydra_plugin_destroy, actions, events};
+    static const plw_behaviour behaviour = {plw_codehydra_plugin_receive,
+                                            plw_codehydra_plugin_stop,
+                                            plw_codehydra_plugin_destroy,
+                                            actions,
+                                            events,
+                                            PLW_NO_HTTP};
     return plw_codehydra_plugin_make(sizeof(plugin), &behaviour, config, port, workspace);
 }

@@ -101,11 +101,23 @@ static void withdraw_requests(plw_queue *outputs, plw_link closed) {
     }
 }
 
+static void refuse_request(plw_machine *machine, plw_link link) {
+    plw_core_output(machine, (plw_output){.kind = PLW_OUTPUT_RESPOND,
+                                          .link = link,
+                                          .code = 404,
+                                          .content_type = "text/plain",
+                                          .data = PLW_STR("")});
+}
+
 plw_status plw_machine_receive(plw_machine *machine, const plw_input *input, plw_ms now) {
     plw_core_enter(machine, now);
     if (input->kind == PLW_INPUT_CLOSED && input->link >= PLW_FIRST_OWN_LINK)
         withdraw_requests(&machine->outputs, input->link);
-    machine->behaviour->receive(machine, input);
+    bool asks = input->kind == PLW_INPUT_REQUEST || input->kind == PLW_INPUT_UPGRADE;
+    if (asks && machine->behaviour->http == PLW_NO_HTTP)
+        refuse_request(machine, input->link);
+    else
+        machine->behaviour->receive(machine, input);
     return plw_core_leave(machine);
 }
 

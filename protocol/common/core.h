@@ -26,6 +26,11 @@ typedef struct plw_action {
     plw_status (*run)(void *owner, plw_raw id, plw_str line, plw_error *err);
 } plw_action;
 
+typedef enum plw_http_use {
+    PLW_NO_HTTP, /* The core then refuses each request. */
+    PLW_SERVES_HTTP
+} plw_http_use;
+
 /* A machine's struct starts with its plw_machine, and is the `self` of these. */
 typedef struct plw_behaviour {
     void (*receive)(void *self, const plw_input *input);
@@ -33,6 +38,7 @@ typedef struct plw_behaviour {
     void (*destroy)(void *self); /* Frees what the struct holds. */
     const plw_action *actions;   /* Ended by one without a name. */
     const char *const *events;   /* Ended by NULL. */
+    plw_http_use http;
 } plw_behaviour;
 
 typedef struct plw_queue {

@@ -252,7 +252,8 @@ static void destroy(void *owner) {
 plw_machine *plw_hivesync_host_new(const plw_config *config, const char *program_version) {
     static const plw_action actions[] = {{"push_suggestion", push_suggestion}, {0}};
     static const char *const events[] = {"version_agreed", NULL};
-    static const plw_behaviour behaviour = {receive, stop, destroy, actions, events};
+    static const plw_behaviour behaviour = {receive, stop,   destroy,
+                                            actions, events, PLW_SERVES_HTTP};
     host *self = plw_core_new(sizeof *self, &behaviour, config, PLW_DEFAULT_MAX_SIZE);
     if (!self)
         return NULL;

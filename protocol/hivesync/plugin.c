@@ -280,7 +280,7 @@ plw_machine *plw_hivesync_plugin_new(const plw_config *config, unsigned port,
         "status",      "version_agreed",      "show_preview",
         "reload_file", "open_suggestion",     "show_refactor_failure",
         "show_error",  "show_upgrade_notice", NULL};
-    static const plw_behaviour behaviour = {receive, stop, destroy, actions, events};
+    static const plw_behaviour behaviour = {receive, stop, destroy, actions, events, PLW_NO_HTTP};
     plugin *self = plw_core_new(sizeof *self, &behaviour, config, PLW_DEFAULT_MAX_SIZE);
     if (!self)
         return NULL;

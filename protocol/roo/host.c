@@ -157,7 +157,7 @@ plw_machine *plw_roo_host_new(const plw_config *config, const plw_roo_host_optio
                                          "approved",
                                          "version_agreed",
                                          NULL};
-    static const plw_behaviour behaviour = {receive, stop, destroy, actions, events};
+    static const plw_behaviour behaviour = {receive, stop, destroy, actions, events, PLW_NO_HTTP};
     roo_host *host = plw_core_new(sizeof *host, &behaviour, config, PLW_DEFAULT_MAX_SIZE);
     if (!host)
         return NULL;

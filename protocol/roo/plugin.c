@@ -149,7 +149,7 @@ plw_machine *plw_roo_plugin_new(const plw_config *config) {
         .version = ROO_V1_VERSION, .requests = requests, .on_gone = on_gone};
     static const plw_action actions[] = {{0}};
     static const char *const events[] = {"version_agreed", NULL};
-    static const plw_behaviour behaviour = {receive, stop, destroy, actions, events};
+    static const plw_behaviour behaviour = {receive, stop, destroy, actions, events, PLW_NO_HTTP};
     roo_plugin *self = plw_core_new(sizeof *self, &behaviour, config, PLW_DEFAULT_MAX_SIZE);
     if (!self)
         return NULL;

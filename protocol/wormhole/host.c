@@ -138,7 +138,8 @@ plw_machine *plw_wormhole_host_new(const plw_config *config) {
     static const plw_action actions[] = {
         {"publish", publish_action}, {"has_consumer", has_consumer}, {0}};
     static const char *const events[] = {"connected", "disconnected", NULL};
-    static const plw_behaviour behaviour = {receive, clear, clear, actions, events};
+    static const plw_behaviour behaviour = {receive, clear,  clear,
+                                            actions, events, PLW_SERVES_HTTP};
     host *self = plw_core_new(sizeof *self, &behaviour, config, PLW_DEFAULT_MAX_SIZE);
     if (!self)
         return NULL;

@@ -119,7 +119,7 @@ plw_machine *plw_wormhole_plugin_new(const plw_config *config, unsigned port, pl
                                      plw_str role) {
     static const plw_action actions[] = {{0}};
     static const char *const events[] = {NULL};
-    static const plw_behaviour behaviour = {receive, stop, destroy, actions, events};
+    static const plw_behaviour behaviour = {receive, stop, destroy, actions, events, PLW_NO_HTTP};
     plugin *self = plw_core_new(sizeof *self, &behaviour, config, PLW_DEFAULT_MAX_SIZE);
     if (!self)
         return NULL;

@@ -138,8 +138,12 @@ plw_machine *plw_codehydra_v2_host_new(const plw_config *config, plw_path_style 
                                          {"answer_call", plw_codehydra_answer_call},
                                          {0}};
     static const char *const events[] = {"connected", "disconnected", "api_call", NULL};
-    static const plw_behaviour behaviour = {plw_codehydra_host_receive, plw_codehydra_host_stop,
-                                            destroy, actions, events};
+    static const plw_behaviour behaviour = {plw_codehydra_host_receive,
+                                            plw_codehydra_host_stop,
+                                            destroy,
+                                            actions,
+                                            events,
+                                            PLW_SERVES_HTTP};
     static const sio_server_handlers handlers = {
         sizeof(workspace_v2), on_connect, plw_codehydra_serve, plw_codehydra_take_ack, on_leave};
     return plw_codehydra_host_make(sizeof(host_v2), &behaviour, &handlers, config, style);

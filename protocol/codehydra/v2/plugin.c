@@ -135,8 +135,12 @@ plw_machine *plw_codehydra_v2_plugin_new(const plw_config *config, unsigned port
                                          {0}};
     static const char *const events[] = {"connected",  "disconnected", "command", "prompt",
                                          "status_bar", "terminal",     NULL};
-    static const plw_behaviour behaviour = {plw_codehydra_plugin_receive, plw_codehydra_plugin_stop,
-                                            plw_codehydra_plugin_destroy, actions, events};
+    static const plw_behaviour behaviour = {plw_codehydra_plugin_receive,
+                                            plw_codehydra_plugin_stop,
+                                            plw_codehydra_plugin_destroy,
+                                            actions,
+                                            events,
+                                            PLW_NO_HTTP};
     plugin_v2 *self = plw_codehydra_plugin_make(sizeof *self, &behaviour, config, port, workspace);
     if (!self)
         return NULL;

@@ -42,7 +42,8 @@ typedef struct plw_header {
 } plw_header;
 
 typedef enum plw_input_kind {
-    PLW_INPUT_REQUEST, /* A whole HTTP request. The link waits for PLW_OUTPUT_RESPOND. */
+    /* A whole HTTP request. The link waits for PLW_OUTPUT_RESPOND; 404 if no HTTP is served. */
+    PLW_INPUT_REQUEST,
     PLW_INPUT_UPGRADE, /* A WebSocket handshake: PLW_OUTPUT_ACCEPT or PLW_OUTPUT_RESPOND. */
     PLW_INPUT_OPENED,  /* PLW_OUTPUT_CONNECT has succeeded, or the owner has attached a stream. */
     PLW_INPUT_TEXT,    /* A whole WebSocket message. */
