@@ -8,7 +8,8 @@
 #include "plugwire/internal/text.h"
 
 #if defined(__GNUC__) && !defined(PLW_PORTABLE)
-#if defined(__x86_64__)
+/* On Windows gcc puts wide vectors on a stack that is not aligned for them (its bug 54412). */
+#if defined(__x86_64__) && (defined(__clang__) || !(defined(_WIN32) || defined(__CYGWIN__)))
 #define PLW_HAS_AVX2
 #if defined(__clang__) ? __clang_major__ >= 8 : __GNUC__ >= 8
 #define PLW_HAS_AVX512

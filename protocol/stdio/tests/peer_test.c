@@ -62,7 +62,7 @@ static void begin(bool is_host) {
         {"initialize", answer}, {"now", answer}, {"later", hold}, {"leave", leave}, {0}};
     static const rpc_handlers handlers = {
         .version = "1.2", .requests = requests, .on_cancel = give_up, .on_gone = on_gone};
-    static const plw_behaviour behaviour = {.receive = take_input, .destroy = destroy, PLW_NO_HTTP};
+    static const plw_behaviour behaviour = {.receive = take_input, .destroy = destroy};
     plw_config config = script_config();
     script_begin(plw_core_new(sizeof(tiny), &behaviour, &config, 200));
     peer = &((tiny *)machine)->peer;
