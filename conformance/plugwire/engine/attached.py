@@ -105,7 +105,9 @@ class AttachedScene(Scene):
     async def need(self, *names: str) -> None:
         # A driver says hello before its testee speaks, but a running one may be between retries.
         is_unknown = names and self.stage.offers is None
-        await self._resident.learn_offers(2 * HELLO_GRACE if is_unknown else 0)
+        # Its hello is on another socket, so in the first case it may be sent but not yet read.
+        is_first = self.stage.offers is None and not self._resident.last_case
+        await self._resident.learn_offers(2 * HELLO_GRACE if is_unknown else SETTLE * is_first)
         if is_unknown or self._resident.offers:
             self.stage.offers = self._resident.offers
         self._skip_unless_offered(names)
