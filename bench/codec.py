@@ -159,13 +159,15 @@ def with_kernels(library: Path, index: int) -> Library:
     copy = library.with_suffix(f".{index}.so")
     copy.unlink(missing_ok=True)
     copy.write_bytes(library.read_bytes())
-    return Library(copy, index)
+    loaded = Library(copy)
+    loaded.call("use_kernels", index)
+    return loaded
 
 
 def contestants(peers: Peers, glue: str, schema: Path, name: str) -> dict[str, Library]:
     own = generated(name, schema, SOURCES / glue, SOURCES / "plugwire_kernels.c", *LIBRARY)
     found = {each: peers.library(each) for each in ("simdjson", "yyjson", "cJSON", "glaze")}
-    kernels = [with_kernels(own, index) for index in range(Library(own).kernel_count())]
+    kernels = [with_kernels(own, index) for index in range(Library(own).call("kernel_count"))]
     slower = {f"{OWN}, {each.version()}": each for each in reversed(kernels[:-1])}
     libraries = {OWN: kernels[-1]} | slower
     return libraries | {each: Library(path) for each, path in found.items() if path}

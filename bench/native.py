@@ -144,21 +144,15 @@ SHOW_TEXT = c.CFUNCTYPE(None, c.c_void_p, c.c_size_t)
 
 
 class Library:
-    def __init__(self, path: Path, kernels: int | None = None) -> None:
+    def __init__(self, path: Path) -> None:
         self.functions = c.CDLL(str(path))
         self.functions.version.restype = c.c_char_p
-        self.kernels = kernels
 
     def has(self, function: str) -> bool:
         return hasattr(self.functions, function)
 
     def call(self, function: str, *arguments: object) -> Any:
-        if self.kernels is not None:
-            self.functions.use_kernels(self.kernels)
         return getattr(self.functions, function)(*arguments)
-
-    def kernel_count(self) -> int:
-        return int(self.functions.kernel_count())
 
     def version(self) -> str:
         return str(self.call("version").decode())

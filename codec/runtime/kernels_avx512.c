@@ -39,8 +39,7 @@ VECTOR_INLINE void store(char *at, block a) {
     _mm512_storeu_si512(at, a);
 }
 
-/* A masked load touches no other bytes. Without the hint it is slow on a text that is not cached.
- */
+/* A masked load touches no other bytes. Without the hint it is slow on an uncached text. */
 VECTOR_INLINE block load_short(const char *at, size_t size) {
     __builtin_prefetch(at);
     return _mm512_maskz_loadu_epi8(_bzhi_u64(UINT64_MAX, (unsigned)size), at);

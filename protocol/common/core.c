@@ -113,8 +113,7 @@ plw_status plw_machine_receive(plw_machine *machine, const plw_input *input, plw
     plw_core_enter(machine, now);
     if (input->kind == PLW_INPUT_CLOSED && input->link >= PLW_FIRST_OWN_LINK)
         withdraw_requests(&machine->outputs, input->link);
-    bool asks = input->kind == PLW_INPUT_REQUEST || input->kind == PLW_INPUT_UPGRADE;
-    if (asks && machine->behaviour->http == PLW_NO_HTTP)
+    if (plw_core_is_request(input) && machine->behaviour->http == PLW_NO_HTTP)
         refuse_request(machine, input->link);
     else
         machine->behaviour->receive(machine, input);

@@ -71,6 +71,11 @@ plw_status plw_core_leave(plw_machine *core);
 /* The same, but it returns `status` unless the machine is exhausted. */
 plw_status plw_core_leave_with(plw_machine *core, plw_status status);
 
+/* A plain HTTP request, or a WebSocket handshake. */
+static inline bool plw_core_is_request(const plw_input *input) {
+    return input->kind == PLW_INPUT_REQUEST || input->kind == PLW_INPUT_UPGRADE;
+}
+
 /* Passes `memory` through, and notes that the machine is exhausted if it is NULL. */
 void *plw_core_check(plw_machine *core, void *memory);
 

@@ -205,7 +205,7 @@ static void take_request(host *self, const plw_input *request) {
 static void receive(void *owner, const plw_input *input) {
     host *self = owner;
     peer *from = plw_map_get(&self->peers_by_socket, PLW_KEY_OF(input->link));
-    if (input->kind == PLW_INPUT_REQUEST || input->kind == PLW_INPUT_UPGRADE) {
+    if (plw_core_is_request(input)) {
         take_request(self, input);
     } else if (!from && (input->kind == PLW_INPUT_SENT || input->kind == PLW_INPUT_CLOSED)) {
         plw_hivesync_http_ended(self, input->link, input->kind == PLW_INPUT_SENT);

@@ -186,7 +186,7 @@ static void land(lp_mailbox *mailbox, bool sent) {
 /* A link has one request at a time, so its next one also says that the last is over. */
 void plw_lp_observe(lp_server *server, const plw_input *input) {
     bool closed = input->kind == PLW_INPUT_CLOSED;
-    bool asks = input->kind == PLW_INPUT_REQUEST || input->kind == PLW_INPUT_UPGRADE;
+    bool asks = plw_core_is_request(input);
     lp_mailbox *polled = plw_map_get(&server->by_link, PLW_KEY_OF(input->link));
     lp_mailbox *carried = plw_map_get(&server->by_carrier, PLW_KEY_OF(input->link));
     if (polled && polled->polling && (closed || asks))

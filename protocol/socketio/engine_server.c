@@ -94,7 +94,7 @@ static void lose_link(eio_session *session, plw_link link) {
 
 void plw_eio_receive(eio_server *server, const plw_input *input) {
     eio_session *session = plw_map_get(&server->by_link, PLW_KEY_OF(input->link));
-    if (input->kind == PLW_INPUT_REQUEST || input->kind == PLW_INPUT_UPGRADE)
+    if (plw_core_is_request(input))
         take_request(server, input);
     else if (!session || input->kind == PLW_INPUT_OPENED || input->kind == PLW_INPUT_SENT)
         return;

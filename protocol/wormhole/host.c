@@ -81,7 +81,7 @@ static plw_str project_in(plw_str target) {
 static void receive(void *owner, const plw_input *input) {
     host *self = owner;
     plw_lp_observe(&self->consumers.server, input);
-    if (input->kind != PLW_INPUT_REQUEST && input->kind != PLW_INPUT_UPGRADE)
+    if (!plw_core_is_request(input))
         return;
     plw_str project = project_in(input->target);
     if (self->core.stopped)

@@ -57,10 +57,10 @@ static bool is_utf8(plw_str text) {
     return size > 0;
 }
 
-/* Whole and cut characters at each place around the end of a stretch. */
 /* Of the last copy. */
 static plw_string_map map;
 
+/* Whole and cut characters at each place around the end of a stretch. */
 static const char *long_utf8_agrees(const plw_kernels *kernels) {
     static const char plug[] = "\xF0\x9F\x94\x8C";
     static char bytes[2 * STRETCH + 200];
