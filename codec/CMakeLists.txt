@@ -38,6 +38,17 @@ if(cJSON_FOUND)
   plugwire_test(cjson/tests/bridge_test.c plugwire_cjson)
 endif()
 
+# How plugwirec and the references write a user's files.
+find_package(Threads REQUIRED)
+add_library(plugwire_files STATIC files/access.c files/user_file.c)
+target_include_directories(plugwire_files PUBLIC files)
+target_compile_definitions(plugwire_files PRIVATE _XOPEN_SOURCE=700 _DARWIN_C_SOURCE)
+target_link_libraries(plugwire_files PUBLIC plugwire_runtime PRIVATE Threads::Threads)
+plugwire_test(files/tests/user_file_test.c plugwire_files)
+if(PLUGWIRE_TESTS)
+  target_compile_definitions(codec_user_file_test PRIVATE _XOPEN_SOURCE=700 _DARWIN_C_SOURCE)
+endif()
+
 add_subdirectory(compiler)
 
 plugwire_test(runtime/tests/memory_test.c)
