@@ -8,7 +8,7 @@ add_library(plugwire_transport STATIC
   net/bytes.c net/glance.c net/http.c net/http_client.c net/linger.c net/listener.c net/local_only.c
   net/loop.c net/request.c net/source.c net/stream.c net/websocket.c
   program/arguments.c program/child.c program/lines.c program/log_cap.c program/printer.c
-  program/program.c program/saved_text.c program/tether.c)
+  program/program.c program/saved_text.c program/secret_files.c program/tether.c)
 target_include_directories(plugwire_transport PUBLIC .)
 target_compile_definitions(plugwire_transport
   PUBLIC _DEFAULT_SOURCE _XOPEN_SOURCE=700 _DARWIN_C_SOURCE
@@ -18,3 +18,4 @@ target_link_libraries(plugwire_transport
   PRIVATE Iconv::Iconv PkgConfig::Libwebsockets)
 
 plugwire_test(tests/request_test.c plugwire_transport)
+plugwire_test(tests/secret_files_test.c plugwire_transport)
