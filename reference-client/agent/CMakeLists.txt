@@ -1,7 +1,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Cjson REQUIRED IMPORTED_TARGET GLOBAL libcjson)
 target_sources(plugwire-client PRIVATE config.c ports.c profile.c servers.c)
-target_link_libraries(plugwire-client PRIVATE PkgConfig::Cjson)
+target_link_libraries(plugwire-client PRIVATE plugwire_files PkgConfig::Cjson)
 
 # The adapter looks for it beside its own program.
 configure_file(plugwire-opencode-attach

@@ -2,17 +2,12 @@
 #include "agent/effects.h"
 
 #include "net/bytes.h"
+#include "user_file.h"
 
 #include <cJSON.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <fnmatch.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static const char template[] =
     "{\"$schema\": \"https://opencode.ai/config.json\","
@@ -53,60 +48,38 @@ static bool fill(cJSON *node, const agent_v1_variables *variables) {
     return !cJSON_IsString(node) || fill_string(node, variables);
 }
 
-/* A failure shows when the file is opened. */
-static void make_folders(char *path) {
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, 0777);
-        *slash = '/';
-    }
+static cJSON *url_in(const cJSON *tree) {
+    const cJSON *servers = cJSON_GetObjectItemCaseSensitive(tree, "mcp");
+    return cJSON_GetObjectItemCaseSensitive(cJSON_GetObjectItemCaseSensitive(servers, "host"),
+                                            "url");
 }
 
-/* Closes the descriptor. Returns 0 or an errno. */
-static int write_all(int descriptor, const char *text) {
-    FILE *file = fdopen(descriptor, "w");
-    bool written =
-        file && fprintf(file, "%s\n", text) >= 0 && fflush(file) == 0 && fsync(descriptor) == 0;
-    int error = written ? 0 : errno;
-    return (file ? fclose(file) : close(descriptor)) != 0 && !error ? errno : error;
-}
-
-/* Through a new file beside it. An old file keeps its mode, and a link to one stays a link. */
-static const char *replace(const char *given, const char *text) {
-    char path[PATH_MAX];
-    char draft[PATH_MAX];
-    struct stat old;
-    uint64_t unique = 0;
-    if (given[0] != '/')
-        return "the path is not absolute on this system";
-    if (!realpath(given, path) && snprintf(path, sizeof path, "%s", given) >= (int)sizeof path)
-        return strerror(ENAMETOOLONG);
-    bool exists = stat(path, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode))
-        return "something that is no file has its name";
-    uv_random(NULL, NULL, &unique, sizeof unique, 0, NULL);
-    if (snprintf(draft, sizeof draft, "%.*s/.plugwire-%016" PRIx64,
-                 (int)(strrchr(path, '/') - path), path, unique) >= (int)sizeof draft)
-        return strerror(ENAMETOOLONG);
-    make_folders(path);
-    int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
-    if (descriptor < 0)
-        return strerror(errno);
-    if (exists)
-        fchmod(descriptor, old.st_mode & 07777);
-    int error = write_all(descriptor, text);
-    if (!error && rename(draft, path) != 0)
-        error = errno;
-    if (error)
-        unlink(draft);
-    return error ? strerror(error) : NULL;
+/* OpenCode refuses a member that it does not know, so the file can carry no mark. It is ours if it
+ * is the template with some port, or empty, as mktemp leaves it. */
+static bool is_ours(const plw_user_file *file, plw_str old) {
+    cJSON *found = cJSON_ParseWithLength(old.data, old.size);
+    cJSON *url = url_in(found);
+    bool is_template = cJSON_IsString(url) &&
+                       fnmatch("http://127.0.0.1:*/mcp", url->valuestring, 0) == 0 &&
+                       cJSON_SetValuestring(url, url_in(file->context)->valuestring) &&
+                       cJSON_Compare(file->context, found, true);
+    cJSON_Delete(found);
+    return is_template || !old.size;
 }
 
 const char *agent_write_config(const char *path, const agent_v1_variables *variables) {
+    if (path[0] != '/')
+        return "the path is not absolute on this system";
     cJSON *tree = cJSON_Parse(template);
     char *text = tree && fill(tree, variables) ? cJSON_Print(tree) : NULL;
-    const char *error = text ? replace(path, text) : strerror(ENOMEM);
+    plw_user_file file = {.path = path, .is_ours = is_ours, .context = tree, .folder_mode = 0777};
+    int error = ENOMEM;
+    if (text) {
+        file.content = (plw_str){text, strlen(text) + 1};
+        text[file.content.size - 1] = '\n';
+        error = plw_user_files_write(&file, 1, NULL);
+    }
     cJSON_free(text);
     cJSON_Delete(tree);
-    return error;
+    return error ? plw_user_file_reason(error) : NULL;
 }

@@ -19,26 +19,37 @@ typedef struct roo_chore {
     plw_str value;
 } roo_chore;
 
-/* NULL for --plugin. Manifests do not change, so any thread may read them. */
-static const roo_v1_manifest *manifest_of(const roo_session *session, plw_str name) {
+/* NULL for --plugin. Its manifest and source do not change, so any thread may read those. */
+static const roo_package *package_of(const roo_session *session, plw_str name) {
     for (size_t i = 0; !session->options->plugin && i < session->loaded_count; i++)
         if (plw_str_equal(session->loaded[i].package.manifest.name, name))
-            return &session->loaded[i].package.manifest;
+            return &session->loaded[i].package;
     return NULL;
 }
 
-/* An extension runs on for a moment after it is uninstalled or loses a permission. */
-static bool is_entitled(roo_chore *chore, const roo_v1_manifest *manifest) {
+/* An extension runs on for a moment after it is uninstalled or loses a permission. One that is run
+ * from its folder has only a name in common with one that is installed. */
+static bool is_entitled(roo_chore *chore, const roo_package *package, const char *data) {
     errand *work = &chore->work;
+    const char *home = chore->session->home;
+    bool is_trial = chore->session->options->extensions;
     roo_package now = {0};
-    if (!manifest || chore->session->options->extensions)
+    if (!package)
         return true;
-    if (!roo_read_installed(work, &now, chore->session->home, manifest->name.data))
+    const char *name = package->manifest.name.data;
+    if (is_trial && !roo_exists(roo_place_of(work, home, "extensions", name)))
+        return roo_check_heir(work, package, NULL, data, false);
+    if (!roo_read_installed(work, &now, home, name) ||
+        !roo_check_heir(work, package, &now, data, true))
         return false;
-    if (!plw_str_equal(now.manifest.publisher, manifest->publisher))
-        return errand_fail(work, "%s is now another publisher's", manifest->name.data);
-    return chore->task.kind != ROO_DRIVER_TASK_SECRET || now.granted & PLW_ROO_SECRETS ||
-           errand_fail(work, "%s no longer has the permission \"secrets\"", manifest->name.data);
+    if (package->source.size && !plw_str_equal(now.source, package->source))
+        return errand_fail(work,
+                           "the data of %s belongs to the one that is installed from elsewhere; "
+                           "give this one another --home",
+                           name);
+    return is_trial || chore->task.kind != ROO_DRIVER_TASK_SECRET ||
+           now.granted & PLW_ROO_SECRETS ||
+           errand_fail(work, "%s no longer has the permission \"secrets\"", name);
 }
 
 static void carry_out(uv_work_t *request) {
@@ -47,14 +58,14 @@ static void carry_out(uv_work_t *request) {
     bool is_secret = task->kind == ROO_DRIVER_TASK_SECRET;
     plw_str name = is_secret ? task->as.secret.extension : task->as.count.extension;
     const char *data = roo_place_of(&chore->work, chore->session->home, "data", name.data);
-    const roo_v1_manifest *manifest = manifest_of(chore->session, name);
-    int lock = is_entitled(chore, manifest) ? roo_lock(&chore->work, data) : -1;
+    const roo_package *package = package_of(chore->session, name);
+    int lock = is_entitled(chore, package, data) ? roo_lock(&chore->work, data) : -1;
     if (lock < 0)
         return;
     /* It may have been uninstalled while we waited. Taking the lock makes an empty folder. */
-    if (!is_entitled(chore, manifest)) {
+    if (!is_entitled(chore, package, data)) {
         rmdir(data);
-    } else if (!manifest || roo_claim_data(&chore->work, data, manifest)) {
+    } else if (!package || roo_claim_data(&chore->work, data, package)) {
         if (is_secret)
             roo_use_secret(&chore->work, data, &task->as.secret, &chore->value);
         else

@@ -34,6 +34,6 @@ bool roo_add_counts(errand *work, const char *data, const roo_driver_task_count 
     }
     counts.entries = (roo_stored_counts_entries){all, count};
     return roo_stored_counts_encode(&text, &counts, &work->arena, NULL) == PLW_OK
-               ? roo_write_atomically(work, path, text)
+               ? roo_write_stored(work, path, text)
                : errand_fail(work, "out of memory");
 }

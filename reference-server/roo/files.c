@@ -68,20 +68,16 @@ bool roo_read_text(errand *work, plw_str *text, const char *path, size_t most) {
     return is_read;
 }
 
-bool roo_write_atomically(errand *work, const char *path, plw_str content) {
-    char *draft = errand_format(work, "%s.XXXXXX", path);
-    int descriptor = mkostemp(draft, O_CLOEXEC);
-    if (descriptor < 0)
-        return errand_cannot(work, "write", path);
-    ssize_t size = 0;
-    while (content.size && (size = write(descriptor, content.data, content.size)) > 0)
-        content = (plw_str){content.data + size, content.size - (size_t)size};
-    bool is_written = (!content.size && fsync(descriptor) == 0 && rename(draft, path) == 0) ||
-                      errand_cannot(work, "write", path);
-    close(descriptor);
-    if (!is_written)
-        unlink(draft);
-    return is_written;
+bool roo_write(errand *work, const plw_user_file *file) {
+    int error = plw_user_files_write(file, 1, NULL);
+    return !error ||
+           errand_fail(work, "cannot write %s: %s", file->path, plw_user_file_reason(error));
+}
+
+bool roo_write_stored(errand *work, const char *path, plw_str content) {
+    return roo_write(
+        work,
+        &(plw_user_file){.path = path, .content = content, .replaces_any = true, .mode = 0600});
 }
 
 bool roo_make_folders(errand *work, const char *path) {

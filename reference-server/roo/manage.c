@@ -1,16 +1,18 @@
 /* The commands that pack extensions, and change or show what is installed. */
 #include "roo/session.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 static const char *const meanings[ROO_PERMISSION_COUNT] = {
-    "read every file of the workspace", "read and change every file of the workspace",
-    "use the network, this computer's own ports included", "keep secrets of its own"};
+    "read the workspace's files", "read and change the workspace's files, build scripts included",
+    "use the network, this computer's own ports and desktop included", "keep secrets of its own"};
 
 static const char *spell_permissions(errand *work, const roo_package *package) {
     const char *text = "";
@@ -59,7 +61,7 @@ static void pack(errand *work, const roo_options *options) {
                               ? options->output
                               : errand_format(work, "%s-%s.zip", package.manifest.name.data,
                                               package.manifest.version.data);
-    if (roo_pack(work, &package, archive, true))
+    if (roo_pack(work, &package, archive))
         puts(archive);
 }
 
@@ -95,23 +97,40 @@ static bool stage(errand *work, roo_package *out, const char *source, const char
     /* A folder goes the way of a package, so that the same rules hold for both. */
     if (S_ISDIR(status.st_mode)) {
         archive = errand_format(work, "%s/package.zip", draft);
-        if (!roo_read_package(work, out, source, source) || !roo_pack(work, out, archive, false))
+        if (!roo_read_package(work, out, source, source) || !roo_pack_draft(work, out, archive))
             return false;
     }
     return roo_unpack(work, archive, code) && (archive == source || unlink(archive) == 0) &&
            roo_read_package(work, out, code, source) && roo_check_package(work, out, source);
 }
 
-static bool inherit(errand *work, roo_package *package, const char *home) {
-    roo_package old;
-    if (!roo_read_installed(work, &old, home, package->manifest.name.data))
+static bool inherit(errand *work, roo_package *package, const roo_options *options,
+                    const char *home) {
+    const char *name = package->manifest.name.data;
+    bool is_update = roo_exists(roo_place_of(work, home, "extensions", name));
+    roo_package old = {.enabled = true};
+    if (options->replace && strcmp(options->replace, name) != 0)
+        return errand_fail(work, "%s holds %s, and not %s", options->install, name,
+                           options->replace);
+    package->source = roo_source_of(work, options->install, &package->manifest);
+    if ((is_update && !roo_read_installed(work, &old, home, name)) ||
+        !roo_check_heir(work, package, is_update ? &old : NULL,
+                        roo_place_of(work, home, "data", name), options->replace))
         return false;
-    if (!plw_str_equal(old.manifest.publisher, package->manifest.publisher))
-        return errand_fail(work, "%s is installed from the publisher %s; uninstall that first",
-                           old.manifest.name.data, old.manifest.publisher.data);
     package->enabled = old.enabled;
     package->granted = old.granted & plw_roo_requested(&package->manifest);
     return true;
+}
+
+static bool take_over_data(errand *work, const roo_package *package, const char *data) {
+    if (!roo_has_secrets(work, data))
+        return true;
+    int lock = roo_lock(work, data);
+    if (lock < 0)
+        return false;
+    bool is_claimed = roo_claim_data(work, data, package);
+    close(lock);
+    return is_claimed;
 }
 
 /* Code and permissions change in one step. The old ones end up in `draft`. */
@@ -139,30 +158,46 @@ static void install(errand *work, const roo_options *options, const char *home, 
     roo_package package = {0};
     unsigned allowed = options->yes ? ~0U : 0;
     if ((options->allow && !roo_read_permissions(work, &allowed, options->allow)) ||
-        !stage(work, &package, options->install, draft))
+        !stage(work, &package, options->install, draft) || !inherit(work, &package, options, home))
         return;
     const char *place = roo_place_of(work, home, "extensions", package.manifest.name.data);
     const char *data = roo_place_of(work, home, "data", package.manifest.name.data);
-    if ((roo_exists(place) && !inherit(work, &package, home)) ||
-        !roo_check_owner(work, data, &package.manifest))
-        return;
     unsigned requested = plw_roo_requested(&package.manifest);
     package.granted |= requested & allowed;
     package.granted |= ask(&package, requested & ~package.granted);
     package.place = draft;
     if (roo_write_state(work, &package) &&
         roo_make_folders(work, errand_format(work, "%s/extensions", home)) &&
-        put_in_place(work, draft, place))
+        put_in_place(work, draft, place) && take_over_data(work, &package, data))
         show(work, &package, options);
+}
+
+/* With the drafts that a killed host may have left. */
+static int is_stored_data(const struct dirent *entry) {
+    static const char *const patterns[] = {"secrets.json", "secrets.json.??????", "counts.json",
+                                           "owner.json", ".plugwire-*"};
+    for (size_t i = 0; i < PLW_COUNT_OF(patterns); i++)
+        if (fnmatch(patterns[i], entry->d_name, 0) == 0)
+            return true;
+    return false;
 }
 
 /* The lock waits for a running host's chore. Its later ones find the installation gone. */
 static void remove_data(errand *work, const char *data) {
+    struct dirent **entries = NULL;
     int lock = roo_lock(work, data);
     if (lock < 0)
         return;
-    if (roo_forget_secrets(work, data))
-        roo_remove_tree(work, data);
+    int count = roo_forget_secrets(work, data) ? scandir(data, &entries, is_stored_data, NULL) : 0;
+    if (count < 0)
+        errand_cannot(work, "read", data);
+    for (int i = 0; i < count; i++) {
+        if (unlinkat(lock, entries[i]->d_name, 0) != 0)
+            errand_cannot(work, "remove", errand_format(work, "%s/%s", data, entries[i]->d_name));
+        free(entries[i]);
+    }
+    free(entries);
+    rmdir(data);
     close(lock);
 }
 
@@ -170,11 +205,14 @@ static void uninstall(errand *work, const roo_options *options, const char *home
                       const char *draft) {
     const char *place = roo_place_of(work, home, "extensions", options->uninstall);
     const char *data = roo_place_of(work, home, "data", options->uninstall);
-    if (!place || (!roo_exists(place) && (options->keep_data || !roo_exists(data)))) {
+    /* The home may be a folder in which the user has an `extensions` of their own. */
+    bool is_installed = place && (roo_exists(errand_format(work, "%s/state.json", place)) ||
+                                  roo_exists(errand_format(work, "%s/code/package.json", place)));
+    if (!place || (!is_installed && (options->keep_data || !roo_exists(data)))) {
         errand_fail(work, "no extension named %s is installed", options->uninstall);
         return;
     }
-    if (roo_exists(place) && rename(place, draft) != 0)
+    if (is_installed && rename(place, draft) != 0)
         errand_cannot(work, "remove", place);
     else if (!options->keep_data && roo_exists(data))
         remove_data(work, data);

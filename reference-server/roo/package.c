@@ -1,6 +1,8 @@
 /* A package is a zip file of an extension's folder. It holds only plain files and folders. */
 #include "roo/store.h"
 
+#include "program/secret_files.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -66,13 +68,11 @@ static bool add_file(packing *pack, const char *path, const char *name) {
            errand_fail(pack->work, "cannot pack %s: %s", path, zip_strerror(pack->zip));
 }
 
-/* npm's .bin holds only links to development tools. .env and .npmrc hold credentials. */
+/* npm's .bin holds only links to development tools. */
 static int is_packed(const struct dirent *entry) {
-    static const plw_str left_out[] = {PLW_STR_INIT("."),    PLW_STR_INIT(".."),
-                                       PLW_STR_INIT(".git"), PLW_STR_INIT(".bin"),
-                                       PLW_STR_INIT(".env"), PLW_STR_INIT(".npmrc")};
-    return fnmatch(".env.*", entry->d_name, 0) != 0 &&
-           !plw_roo_lists(left_out, PLW_COUNT_OF(left_out), plw_str_from(entry->d_name));
+    static const plw_str left_out[] = {PLW_STR_INIT("."), PLW_STR_INIT(".."), PLW_STR_INIT(".git"),
+                                       PLW_STR_INIT(".bin")};
+    return !plw_roo_lists(left_out, PLW_COUNT_OF(left_out), plw_str_from(entry->d_name));
 }
 
 /* `prefix` is empty, or ends in a slash. */
@@ -85,7 +85,10 @@ static bool add_folder(packing *pack, const char *prefix) {
         const char *name = errand_format(pack->work, "%s%s", prefix, entries[i]->d_name);
         const char *path = errand_format(pack->work, "%s/%s", pack->root, name);
         struct stat status;
-        if (is_added && lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        if (is_added && plw_usually_holds_secrets(pack->root, name))
+            fprintf(stderr, "left out, since it usually holds secrets: %s\n",
+                    roo_harmless(pack->work, plw_str_from(name)));
+        else if (is_added && lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
             is_added = add_folder(pack, errand_format(pack->work, "%s/", name));
         else if (is_added)
             is_added = add_file(pack, path, name);
@@ -95,11 +98,10 @@ static bool add_folder(packing *pack, const char *prefix) {
     return is_added;
 }
 
-static bool is_ours(const char *archive) {
-    struct stat status;
-    if (stat(archive, &status) != 0 || !S_ISREG(status.st_mode))
-        return false;
-    zip_t *zip = zip_open(archive, ZIP_RDONLY, NULL);
+/* The mark is at the end, so the head of the file does not show it. */
+static bool is_ours(const plw_user_file *file, plw_str head) {
+    (void)head;
+    zip_t *zip = zip_open(file->path, ZIP_RDONLY, NULL);
     if (!zip)
         return false;
     const char *comment = zip_get_archive_comment(zip, NULL, 0);
@@ -108,25 +110,50 @@ static bool is_ours(const char *archive) {
     return is_marked;
 }
 
-bool roo_pack(errand *work, const roo_package *package, const char *archive, bool compress) {
-    if (roo_exists(archive) && !is_ours(archive))
-        return errand_fail(
-            work, "%s exists, and --pack did not write it; remove it or name another --output",
-            archive);
+/* Closes `zip`, whatever happens. */
+static bool fill(errand *work, zip_t *zip, const roo_package *package, const char *archive,
+                 bool compress) {
     packing pack = {.work = work,
                     .root = package->folder,
                     .earlier = errand_format(work, "%s-[0-9]*.zip", package->manifest.name.data),
                     .archive = roo_resolve(work, archive),
                     .compress = compress,
-                    .zip = open_zip(work, archive, ZIP_CREATE | ZIP_TRUNCATE)};
-    if (!pack.zip)
-        return false;
-    if (add_folder(&pack, "") && zip_set_archive_comment(pack.zip, MARK, sizeof MARK - 1) == 0 &&
-        zip_close(pack.zip) == 0)
+                    .zip = zip};
+    if (add_folder(&pack, "") && zip_set_archive_comment(zip, MARK, sizeof MARK - 1) == 0 &&
+        zip_close(zip) == 0)
         return true;
-    errand_fail(work, "cannot write %s: %s", archive, zip_strerror(pack.zip));
-    zip_discard(pack.zip);
+    errand_fail(work, "cannot write %s: %s", archive, zip_strerror(zip));
+    zip_discard(zip);
     return false;
+}
+
+bool roo_pack_draft(errand *work, const roo_package *package, const char *archive) {
+    zip_t *zip = open_zip(work, archive, ZIP_CREATE | ZIP_EXCL);
+    return zip && fill(work, zip, package, archive, false);
+}
+
+static bool write_package(errand *work, zip_source_t *memory, const char *archive) {
+    zip_stat_t status;
+    char *bytes = zip_source_stat(memory, &status) == 0 && zip_source_open(memory) == 0
+                      ? malloc(status.size)
+                      : NULL;
+    bool is_written =
+        bytes && zip_source_read(memory, bytes, status.size) == (zip_int64_t)status.size &&
+        roo_write(work, &(plw_user_file){
+                            .path = archive, .content = {bytes, status.size}, .is_ours = is_ours});
+    free(bytes);
+    return is_written;
+}
+
+bool roo_pack(errand *work, const roo_package *package, const char *archive) {
+    zip_source_t *memory = zip_source_buffer_create(NULL, 0, 0, NULL);
+    zip_t *zip = memory ? zip_open_from_source(memory, ZIP_TRUNCATE, NULL) : NULL;
+    if (zip)
+        zip_source_keep(memory);
+    bool is_done =
+        zip && fill(work, zip, package, archive, true) && write_package(work, memory, archive);
+    zip_source_free(memory);
+    return is_done || errand_fail(work, "out of memory");
 }
 
 static mode_t mode_of(zip_t *zip, zip_uint64_t index) {

@@ -102,8 +102,8 @@ static int spawn(roo_session *session, uint64_t task, const roo_package *package
     roo_process *process = calloc(1, sizeof *process);
     plw_child_options options = {launch->arguments, package->folder, on_end, process};
     plw_child_setup setup = {.environment = launch->environment,
-                             .descriptors = (const int[]){-1, -1, errors[1]},
-                             .descriptor_count = 3,
+                             .descriptors = (const int[]){-1, -1, errors[1], launch->filter},
+                             .descriptor_count = 4,
                              .link = task,
                              .tethered = !session->bwrap || !package->text.size,
                              .solitary = true};
@@ -135,24 +135,68 @@ static int spawn(roo_session *session, uint64_t task, const roo_package *package
     return 0;
 }
 
-void roo_start_process(roo_session *session, uint64_t task, const roo_package *package) {
+static void start(errand *work, roo_session *session, uint64_t task, const roo_package *package,
+                  const roo_covers *covers) {
     plw_program *program = session->program;
-    roo_launch launch;
-    errand work;
-    errand_begin(&work);
-    int status = roo_plan_launch(&work, &launch, session, package)
+    roo_launch launch = {.filter = -1};
+    int status = !work->error && roo_plan_launch(work, &launch, session, package, covers)
                      ? spawn(session, task, package, &launch)
                      : 0;
+    if (launch.filter >= 0)
+        close(launch.filter);
     if (status != 0)
-        errand_fail(&work, "%s: %s", launch.arguments[0], uv_strerror(status));
-    if (work.error)
-        plw_loop_pump(program->loop, plw_roo_host_failed(program->machine, task, work.error,
+        errand_fail(work, "%s: %s", launch.arguments[0], uv_strerror(status));
+    if (work->error)
+        plw_loop_pump(program->loop, plw_roo_host_failed(program->machine, task, work->error,
                                                          plw_loop_now(program->loop)));
-    errand_end(&work);
+}
+
+static void search(uv_work_t *request) {
+    roo_find_covers(request->data);
+}
+
+static void on_searched(uv_work_t *request, int status) {
+    roo_covers *covers = request->data;
+    roo_session *session = covers->session;
+    (void)status;
+    if (!covers->is_given_up)
+        start(&covers->work, session, covers->task, covers->package, covers);
+    LL_DELETE(session->searches, covers);
+    errand_end(&covers->work);
+    free(covers);
+    roo_session_settle(session);
+}
+
+void roo_start_process(roo_session *session, uint64_t task, const roo_package *package) {
+    plw_loop *loop = session->program->loop;
+    if (!session->bwrap ||
+        !(package->granted & (PLW_ROO_WORKSPACE_READ | PLW_ROO_WORKSPACE_WRITE))) {
+        errand work;
+        errand_begin(&work);
+        start(&work, session, task, package, NULL);
+        errand_end(&work);
+        return;
+    }
+    /* A large workspace takes seconds, in which the other extensions' time is running. */
+    roo_covers *covers = calloc(1, sizeof *covers);
+    if (!covers) {
+        plw_loop_pump(loop, PLW_ERR_MEMORY);
+        return;
+    }
+    errand_begin(&covers->work);
+    covers->request.data = covers;
+    covers->session = session;
+    covers->package = package;
+    covers->task = task;
+    LL_PREPEND(session->searches, covers);
+    uv_queue_work(plw_loop_uv(loop), &covers->request, search, on_searched);
 }
 
 void roo_stop_process(roo_session *session, uint64_t task, bool at_once) {
     roo_process *process;
+    for (roo_covers *each = session->searches; each; each = each->next)
+        if (each->task == task)
+            each->is_given_up = true;
     LL_SEARCH_SCALAR(session->processes, process, task, task);
     if (!process)
         return;
@@ -166,6 +210,8 @@ void roo_stop_process(roo_session *session, uint64_t task, bool at_once) {
 }
 
 void roo_abandon_processes(roo_session *session) {
+    for (roo_covers *each = session->searches; each; each = each->next)
+        each->is_given_up = true;
     for (const roo_process *each = session->processes; each; each = each->next)
         roo_stop_process(session, each->task, true);
 }

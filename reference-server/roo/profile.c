@@ -12,6 +12,7 @@ static const char help[] =
     "                        and --type TARGET_TYPE\n"
     "  --pack DIR            make a package; with --output FILE\n"
     "  --install PATH        from a folder or a package; --yes agrees to all its permissions\n"
+    "                        --replace NAME lets it take over from one that came from elsewhere\n"
     "  --list                what is installed; with --json\n"
     "  --grant NAME [PERMISSION...], --revoke NAME [PERMISSION...]\n"
     "  --enable NAME, --disable NAME\n"
@@ -45,6 +46,7 @@ static const plw_flag flags[] = {{"--analyze", &given.analyze, 0},
                                  {"--uninstall", &given.uninstall, 1},
                                  {"--output", &given.output, 1},
                                  {"--yes", &given.yes, 0},
+                                 {"--replace", &given.replace, 1},
                                  {"--keep-data", &given.keep_data, 0},
                                  {"--json", &given.json, 0},
                                  {"--timing", &given.timing, 0},
@@ -73,6 +75,8 @@ static bool check_words(errand *work, const plw_arguments *arguments, size_t com
                            arguments->operands[0]);
     if (!given.analyze && (given.timing || given.language || given.type || given.mode))
         return errand_fail(work, "--timing, --language, --type and --mode need --analyze");
+    if (given.replace && !given.install)
+        return errand_fail(work, "--replace needs --install");
     return !(given.plugin && given.extensions) ||
            errand_fail(work, "give --plugin or --extensions, not both");
 }

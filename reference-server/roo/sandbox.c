@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define MOST_MOUNTS 64
+#define MOST_MOUNTS (64 + ROO_MOST_COVERS)
 #define MOST_OWN_WORDS (8 * MOST_MOUNTS)
 #define SCRATCH_BYTES "67108864"
 #define SYSTEM_PATH "/usr/local/bin:/usr/bin:/bin"
@@ -26,6 +26,7 @@ typedef enum mount_kind {
     MOUNT_READ,
     MOUNT_WRITE,
     MOUNT_HIDE,
+    MOUNT_HIDE_FILE,
     MOUNT_PROC,
     MOUNT_DEV,
     MOUNT_SCRATCH
@@ -78,14 +79,30 @@ static void show_all(plan *self, const char *const *paths) {
         add_mount(self, MOUNT_READ, *paths);
 }
 
-/* It may lie in a folder that is shown, as /usr/src/project does. */
-static void hide(plan *self, const char *path) {
-    bool is_shown = false;
+/* The mount that the path lies in; NULL if the sandbox does not show it. */
+static const mount *showing(const plan *self, const char *path) {
+    const mount *top = NULL;
     for (size_t i = 0; i < self->mount_count; i++)
         if (roo_is_within(path, self->mounts[i].path))
-            is_shown = self->mounts[i].kind <= MOUNT_WRITE;
-    if (is_shown && roo_exists(path))
+            top = &self->mounts[i];
+    return top && top->kind <= MOUNT_WRITE ? top : NULL;
+}
+
+/* It may lie in a folder that is shown, as /usr/src/project does. */
+static void hide(plan *self, const char *path) {
+    if (showing(self, path) && roo_exists(path))
         add_mount(self, MOUNT_HIDE, path);
+}
+
+static void cover_workspace(plan *self, const roo_covers *covers) {
+    const char *own = covers->package->folder;
+    for (const roo_cover *each = covers->items; each < covers->items + covers->count; each++) {
+        const mount *under = showing(self, each->path);
+        mount_kind hidden = each->is_folder ? MOUNT_HIDE : MOUNT_HIDE_FILE;
+        /* An extension that is run from within the workspace keeps its own folder whole. */
+        if (under && (under->path != own || strcmp(own, covers->session->workspace) == 0))
+            add_mount(self, each->hides ? hidden : MOUNT_READ, each->path);
+    }
 }
 
 static const char *find_program(errand *work, const char *name) {
@@ -116,32 +133,39 @@ const char *roo_find_sandbox(errand *work) {
     return status == 0 ? bwrap : NULL;
 }
 
-static void choose_mounts(plan *self, const roo_session *session, const roo_package *package) {
+static void choose_mounts(plan *self, const roo_session *session, const roo_package *package,
+                          const roo_covers *covers) {
     add_mount(self, MOUNT_PROC, "/proc");
+    /* It names the user's keys. */
+    if (roo_exists("/proc/keys"))
+        add_mount(self, MOUNT_HIDE_FILE, "/proc/keys");
     add_mount(self, MOUNT_DEV, "/dev");
     add_mount(self, MOUNT_SCRATCH, "/tmp");
     show_all(self, system_paths);
     show_all(self, session->options->runtimes);
     if (package->granted & PLW_ROO_NETWORK)
         show_all(self, network_paths);
-    if (package->granted & (PLW_ROO_WORKSPACE_READ | PLW_ROO_WORKSPACE_WRITE))
+    if (covers)
         add_mount(self, package->granted & PLW_ROO_WORKSPACE_WRITE ? MOUNT_WRITE : MOUNT_READ,
                   session->workspace);
     add_mount(self, MOUNT_READ, package->folder);
-    if (!(package->granted & (PLW_ROO_WORKSPACE_READ | PLW_ROO_WORKSPACE_WRITE)) &&
-        strcmp(session->workspace, package->folder) != 0)
+    if (!covers && strcmp(session->workspace, package->folder) != 0)
         hide(self, session->workspace);
     hide(self, session->home);
+    if (covers)
+        cover_workspace(self, covers);
 }
 
 static void say_sandbox(plan *self, const roo_session *session, const roo_package *package) {
-    choose_mounts(self, session, package);
-    say(self, session->bwrap, ISOLATION, package->granted & PLW_ROO_NETWORK ? "--share-net" : NULL,
-        NULL);
+    say(self, session->bwrap, ISOLATION, "--seccomp", "3",
+        package->granted & PLW_ROO_NETWORK ? "--share-net" : NULL, NULL);
     for (const mount *each = self->mounts; each < self->mounts + self->mount_count; each++)
         if (each->kind <= MOUNT_WRITE)
             say(self, each->kind == MOUNT_READ ? "--ro-bind-try" : "--bind", each->path, each->path,
                 NULL);
+        /* Such a mount has no devices, so the file cannot even be opened. */
+        else if (each->kind == MOUNT_HIDE_FILE)
+            say(self, "--ro-bind", "/dev/null", each->path, NULL);
         else if (each->kind == MOUNT_SCRATCH)
             say(self, "--size", SCRATCH_BYTES, "--tmpfs", each->path, NULL);
         else
@@ -184,14 +208,14 @@ static char **environment_of(errand *work, const roo_session *session) {
 }
 
 bool roo_plan_launch(errand *work, roo_launch *out, const roo_session *session,
-                     const roo_package *package) {
+                     const roo_package *package, const roo_covers *covers) {
     const roo_v1_manifest *manifest = &package->manifest;
     plan self = {
         .work = work,
         .words = errand_alloc(work, (MOST_OWN_WORDS + manifest->command.count) * sizeof(char *))};
     char *node = NULL;
     char *script = NULL;
-    *out = (roo_launch){.arguments = self.words};
+    *out = (roo_launch){.arguments = self.words, .filter = -1};
     if (!package->text.size) {
         say(&self, session->options->plugin, "roo", NULL);
         return true;
@@ -204,8 +228,12 @@ bool roo_plan_launch(errand *work, roo_launch *out, const roo_session *session,
                             : "";
     say(&self, "/bin/sh", "-c", errand_format(work, "ulimit -c 0; %sexec \"$@\"", limit),
         manifest->name.data, NULL);
-    if (session->bwrap)
+    if (session->bwrap) {
+        if ((out->filter = roo_open_filter(work)) < 0)
+            return false;
+        choose_mounts(&self, session, package, covers);
         say_sandbox(&self, session, package);
+    }
     say(&self, node, script, NULL);
     for (size_t i = 0; i < manifest->command.count; i++)
         say(&self, manifest->command.items[i].data, NULL);

@@ -6,6 +6,10 @@ static const char *path_in(errand *work, const char *data) {
     return errand_format(work, "%s/secrets.json", data);
 }
 
+bool roo_has_secrets(errand *work, const char *data) {
+    return roo_exists(path_in(work, data));
+}
+
 static bool parse(errand *work, roo_stored_secrets *out, plw_str text, const char *origin) {
     plw_error err;
     return roo_stored_secrets_decode(out, text, &work->arena, &err) == PLW_OK ||
@@ -44,10 +48,10 @@ static bool save(errand *work, roo_stored_secrets *secrets, const char *data) {
     if (!spell(work, &text, secrets))
         return false;
     if (!secrets->in_keychain)
-        return roo_write_atomically(work, path, text);
+        return roo_write_stored(work, path, text);
     /* The note comes first, so that uninstalling never misses an item. */
     return (!is_first || (spell(work, &note, &(roo_stored_secrets){.in_keychain = true}) &&
-                          roo_write_atomically(work, path, note))) &&
+                          roo_write_stored(work, path, note))) &&
            roo_keychain_write(work, data, errand_format(work, "%.*s", (int)text.size, text.data));
 }
 

@@ -75,6 +75,7 @@ static bool load_one(roo_session *session, const char *name, unsigned allowed) {
         return true;
     if (!roo_read_package(work, &package, folder, folder))
         return false;
+    package.source = roo_source_of(work, folder, &package.manifest);
     package.granted = allowed & plw_roo_requested(&package.manifest);
     return add(session, &package);
 }
@@ -241,7 +242,7 @@ void roo_session_task(void *self, uint64_t number, plw_str text) {
 
 void roo_session_settle(roo_session *session) {
     if (session->program->stopping && !session->is_closed && !session->processes &&
-        !session->chores)
+        !session->searches && !session->chores)
         plw_loop_stop(session->program->loop);
 }
 

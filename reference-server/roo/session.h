@@ -7,6 +7,7 @@
 
 #include "plugwire/roo.h"
 
+#include <stdatomic.h>
 #include <sys/types.h>
 
 #define ROO_MOST_RUNTIMES 8
@@ -14,11 +15,34 @@
 /* The values of the flags; NULL for one that was not given. */
 typedef struct roo_options {
     const char *pack, *install, *list, *grant, *revoke, *enable, *disable, *uninstall, *analyze;
-    const char *output, *yes, *keep_data, *json, *timing, *language, *type, *mode;
+    const char *output, *yes, *replace, *keep_data, *json, *timing, *language, *type, *mode;
     const char *home, *extensions, *plugin, *settings, *allow, *no_sandbox;
     const char *memory_limit, *cpu_limit, *timeout;
     const char *runtimes[ROO_MOST_RUNTIMES + 1];
 } roo_options;
+
+/* Each is a mount, and bubblewrap takes 9,000 arguments at most. */
+#define ROO_MOST_COVERS 1000
+
+typedef struct roo_cover {
+    const char *path;
+    bool hides; /* Else it only keeps the extension from writing. */
+    bool is_folder;
+} roo_cover;
+
+/* A search of the workspace for what its permission does not give, for one start of an extension.
+ */
+typedef struct roo_covers {
+    uv_work_t request;
+    errand work;
+    struct roo_session *session;
+    const roo_package *package;
+    uint64_t task;
+    atomic_bool is_given_up;
+    struct roo_covers *next;
+    size_t count;
+    roo_cover items[ROO_MOST_COVERS];
+} roo_covers;
 
 typedef struct roo_loaded {
     roo_package package; /* Without a manifest for --plugin. */
@@ -39,6 +63,7 @@ typedef struct roo_session {
     size_t loaded_count;
     bool has_skipped; /* An extension could not be loaded. */
 
+    roo_covers *searches;
     struct roo_process *processes;
     struct roo_chore *chores; /* The first is under way. */
     uv_idle_t starter;
@@ -72,12 +97,20 @@ plw_roo_usage roo_measure(int pid);
 typedef struct roo_launch {
     char **arguments;
     char **environment;
+    int filter; /* The process gets it as descriptor 3. The caller closes it, unless it is -1. */
 } roo_launch;
 
 /* The path of a bubblewrap that works here, or NULL. */
 const char *roo_find_sandbox(errand *work);
+/* `covers` is NULL unless the sandbox shows the workspace. */
 bool roo_plan_launch(errand *work, roo_launch *out, const roo_session *session,
-                     const roo_package *package);
+                     const roo_package *package, const roo_covers *covers);
+
+/* filter.c: a descriptor from which bubblewrap reads it; -1 on failure. */
+int roo_open_filter(errand *work);
+
+/* covers.c. It blocks, and may run on any thread. */
+void roo_find_covers(roo_covers *covers);
 
 /* chores.c. It takes a `secret` or `count` task, and does it off the loop. */
 void roo_queue_chore(roo_session *session, uint64_t number, plw_str text);

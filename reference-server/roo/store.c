@@ -54,6 +54,7 @@ bool roo_read_state(errand *work, roo_package *package) {
     if (roo_stored_state_decode(&state, text, &work->arena, &err) != PLW_OK)
         return errand_blame(work, state_path(work, package), text, &err);
     package->enabled = state.enabled;
+    package->source = state.source;
     package->granted = 0;
     for (size_t i = 0; i < state.granted.count; i++)
         package->granted |= plw_roo_permission_named(state.granted.items[i]);
@@ -65,11 +66,13 @@ bool roo_write_state(errand *work, const roo_package *package) {
     plw_str names[ROO_PERMISSION_COUNT];
     roo_stored_state state = {
         .enabled = package->enabled,
+        .has_source = package->source.size,
+        .source = package->source,
         .granted = {names, plw_roo_name_permissions(names, package->granted)}};
     plw_str text;
     if (roo_stored_state_encode(&text, &state, &work->arena, NULL) != PLW_OK)
         return errand_fail(work, "out of memory");
-    return roo_write_atomically(work, state_path(work, package), text);
+    return roo_write_stored(work, state_path(work, package), text);
 }
 
 bool roo_read_installed(errand *work, roo_package *out, const char *home, const char *name) {
@@ -81,36 +84,6 @@ bool roo_read_installed(errand *work, roo_package *out, const char *home, const 
         return false;
     out->place = place;
     return roo_read_state(work, out);
-}
-
-static const char *owner_path(errand *work, const char *data) {
-    return errand_format(work, "%s/owner.json", data);
-}
-
-bool roo_check_owner(errand *work, const char *data, const roo_v1_manifest *manifest) {
-    const char *path = owner_path(work, data);
-    roo_stored_owner owner;
-    plw_str text;
-    plw_error err;
-    if (!roo_exists(path))
-        return true;
-    if (!roo_read_text(work, &text, path, ROO_LARGEST_JSON))
-        return false;
-    if (roo_stored_owner_decode(&owner, text, &work->arena, &err) != PLW_OK)
-        return errand_blame(work, path, text, &err);
-    return plw_str_equal(owner.publisher, manifest->publisher) ||
-           errand_fail(work, "the data of %s is kept for the publisher %s; uninstall that first",
-                       manifest->name.data, roo_harmless(work, owner.publisher));
-}
-
-bool roo_claim_data(errand *work, const char *data, const roo_v1_manifest *manifest) {
-    plw_str text;
-    if (roo_exists(owner_path(work, data)))
-        return roo_check_owner(work, data, manifest);
-    if (roo_stored_owner_encode(&text, &(roo_stored_owner){.publisher = manifest->publisher},
-                                &work->arena, NULL) != PLW_OK)
-        return errand_fail(work, "out of memory");
-    return roo_write_atomically(work, owner_path(work, data), text);
 }
 
 bool roo_read_permissions(errand *work, unsigned *permissions, const char *list) {

@@ -18,6 +18,8 @@
 typedef struct roo_package {
     const char *folder; /* Absolute. */
     const char *place;  /* The folder with its state.json; NULL unless it is installed. */
+    /* Where the user took it from. Empty if it was installed before that was recorded. */
+    plw_str source;
     plw_raw text;
     roo_v1_manifest manifest;
     unsigned granted;
@@ -35,18 +37,28 @@ bool roo_read_state(errand *work, roo_package *package);
 bool roo_write_state(errand *work, const roo_package *package);
 /* Adds to *permissions those of a list with commas. */
 bool roo_read_permissions(errand *work, unsigned *permissions, const char *list);
-/* Each fails if `data` is another publisher's. The second makes it this one's if it is nobody's. */
-bool roo_check_owner(errand *work, const char *data, const roo_v1_manifest *manifest);
-bool roo_claim_data(errand *work, const char *data, const roo_v1_manifest *manifest);
+
+/* owner.c */
+/* The `source` of what is at `path`. */
+plw_str roo_source_of(errand *work, const char *path, const roo_v1_manifest *manifest);
+/* Fails unless `package` may have the grants of `old`, which may be NULL, and what is in `data`.
+ * With `is_vouched_for` its source does not matter. */
+bool roo_check_heir(errand *work, const roo_package *package, const roo_package *old,
+                    const char *data, bool is_vouched_for);
+/* Records whose `data` is. The caller holds its lock. */
+bool roo_claim_data(errand *work, const char *data, const roo_package *package);
 
 /* package.c */
-bool roo_pack(errand *work, const roo_package *package, const char *archive, bool compress);
+bool roo_pack(errand *work, const roo_package *package, const char *archive);
+/* Uncompressed, into a folder that is ours alone. */
+bool roo_pack_draft(errand *work, const roo_package *package, const char *archive);
 bool roo_unpack(errand *work, const char *archive, const char *folder);
 
 /* secrets.c and counts.c. `data` is an extension's folder, whose lock the caller holds. They block,
  * and may run on any thread. value->data stays NULL unless a secret is read. */
 bool roo_use_secret(errand *work, const char *data, const roo_driver_task_secret *asked,
                     plw_str *value);
+bool roo_has_secrets(errand *work, const char *data);
 bool roo_forget_secrets(errand *work, const char *data);
 bool roo_add_counts(errand *work, const char *data, const roo_driver_task_count *added);
 

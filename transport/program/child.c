@@ -3,6 +3,9 @@
 #include "net/stream.h"
 #include "program/tether.h"
 
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
@@ -82,6 +85,30 @@ static const char *locate(const char *program, char *path, size_t capacity) {
                : program;
 }
 
+static void do_nothing(int number) {
+    (void)number;
+}
+
+/* libuv passes on what whoever started us has left open, and the ignoring of real-time signals. */
+static int hand_nothing_down(void) {
+#if defined(SIGRTMIN)
+    struct sigaction action;
+    for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+        if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+            sigaction(number, &(struct sigaction){.sa_handler = do_nothing}, NULL);
+#endif
+    DIR *open_ones = opendir("/dev/fd");
+    if (!open_ones)
+        return uv_translate_sys_error(errno);
+    for (const struct dirent *each; (each = readdir(open_ones));) {
+        long descriptor = strtol(each->d_name, NULL, 10);
+        if (descriptor > STDERR_FILENO)
+            fcntl((int)descriptor, F_SETFD, FD_CLOEXEC);
+    }
+    closedir(open_ones);
+    return 0;
+}
+
 static int spawn(plw_child *child, const plw_child_setup *setup, const int *descriptors) {
     char path[PATH_MAX];
     uv_loop_t *loop = child->timer.loop;
@@ -100,9 +127,12 @@ static int spawn(plw_child *child, const plw_child_setup *setup, const int *desc
                                      .flags = UV_PROCESS_DETACHED,
                                      .stdio_count = (int)count,
                                      .stdio = streams};
+    int status = hand_nothing_down();
+    if (status != 0)
+        return status;
     if (!setup->tethered)
         return uv_spawn(loop, &child->process, &spawning);
-    int status = plw_executable_check(spawning.file);
+    status = plw_executable_check(spawning.file);
     if (status == 0)
         status = plw_tether_new(&child->tether, loop);
     return status == 0 ? plw_tether_spawn(child->tether, &child->process, spawning) : status;

@@ -1,5 +1,6 @@
 /* A child process in a group of its own. It counts as running until the whole group has ended,
- * since many programs are only launchers for another. */
+ * since many programs are only launchers for another. It has no terminal, the default for each
+ * signal, and no descriptors but those that it is given. */
 #ifndef PLUGWIRE_CHILD_H
 #define PLUGWIRE_CHILD_H
 

@@ -143,6 +143,22 @@ def test_a_config_keeps_its_mode_and_its_link(tmp_path):
     assert json.loads(real.read_text())["mcp"]["host"]["url"] == "http://127.0.0.1:7/mcp"
 
 
+@pytest.mark.parametrize("change", ['"model": "mine", "mcp"', '// mine\n"mcp"'])
+def test_a_config_that_the_user_has_changed_is_kept(tmp_path, change):
+    path = tmp_path / "opencode.json"
+    with Program(SERVER_PROGRAM, "agent", "--plugin", CLIENT_PROGRAM) as host:
+
+        def generate(**variables):
+            params = {"path": str(path), "variables": variables}
+            return host.act("call", method="generateConfigFile", params=params)
+
+        assert generate()["result"] == generate(MCP_PORT="7")["result"] == {}
+        assert generate(MCP_PORT="8")["result"] == {}
+        path.write_text(changed := path.read_text().replace('"mcp"', change))
+        assert "did not write" in generate(MCP_PORT="9")["failure"]["message"]
+    assert path.read_text() == changed
+
+
 def test_the_adapter_works_between_files(tmp_path):
     first = {
         "jsonrpc": "2.0",

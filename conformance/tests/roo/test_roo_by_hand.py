@@ -152,12 +152,55 @@ def test_packing_replaces_only_a_package_and_leaves_credentials_out(desk):
     folder = desk.write("a")
     for name in (".env.local", ".npmrc", "a-0.9.0.zip"):
         (folder / name).write_text("mine")
-    assert "exists" in desk.run("--pack", folder, "--output", folder / ".npmrc", code=2).stderr
+    told = desk.run("--pack", folder, "--output", folder / ".npmrc", code=2).stderr
+    assert "did not write" in told
     assert (folder / ".npmrc").read_text() == "mine"
     for _ in range(2):
         desk.run("--pack", folder)
     with zipfile.ZipFile(desk.workspace / "a-1.0.0.zip") as archive:
         assert archive.namelist() == ["extension.js", "package.json"]
+
+
+@pytest.mark.parametrize("command", ["--pack", "--install"])
+def test_what_usually_holds_secrets_is_left_out_and_named(desk, command):
+    folder = desk.write("a")
+    (folder / "lib").mkdir()
+    secret = [".env", ".envrc", "id_rsa", "lib/.netrc"]
+    for name in secret:
+        (folder / name).write_text("mine")
+    (folder / "settings").symlink_to(".env")
+    (folder / "lib/.env").symlink_to(desk.workspace)
+    told = desk.run(command, folder).stderr
+    named = [line.rpartition("holds secrets: ")[2] for line in told.splitlines()]
+    assert sorted(named) == sorted([*secret, "settings", "lib/.env"])
+    if command == "--pack":
+        desk.run("--install", "a-1.0.0.zip")
+    code = desk.home / "extensions/a/code"
+    assert sorted(each.name for each in code.rglob("*")) == ["extension.js", "package.json"]
+
+
+def test_a_package_is_written_through_its_link_and_only_when_complete(desk):
+    folder = desk.write("a")
+    desk.run("--pack", folder, "--output", "real.zip")
+    (desk.workspace / "link.zip").symlink_to("real.zip")
+    (folder / "more.js").touch()
+    desk.run("--pack", folder, "--output", "link.zip")
+    os.mkfifo(folder / "pipe")
+    desk.run("--pack", folder, "--output", "link.zip", code=2)
+    with zipfile.ZipFile(desk.workspace / "real.zip") as archive:
+        assert "more.js" in archive.namelist()
+    assert sorted(each.name for each in desk.workspace.iterdir()) == ["link.zip", "real.zip"]
+
+
+def test_uninstalling_removes_nothing_of_the_users(desk):
+    mine = ["data/a/photo", "data/b/photo", "extensions/b/package.json"]
+    for name in mine:
+        (desk.home / name).parent.mkdir(parents=True)
+        (desk.home / name).touch()
+    desk.install("a")
+    desk.run("--uninstall", "a")
+    desk.run("--uninstall", "b", "--keep-data", code=2)
+    assert desk.stored() == mine
 
 
 def test_a_detector_that_is_not_registered_is_no_verdict(desk):

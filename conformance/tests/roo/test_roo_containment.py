@@ -211,3 +211,53 @@ def test_a_reply_leaves_before_the_next_call_is_served(desk):
     second = 'roo.extensions.registerErrorDetector("b", { detect }); context.subscriptions'
     script.write_text(script.read_text().replace("context.subscriptions", second))
     assert desk.findings("", "--extensions", folder) == {"a": "first"}
+
+
+def namesake_of(desk, folder):
+    return shutil.copytree(folder, desk.folder / "elsewhere")
+
+
+@pytest.mark.parametrize("is_removed", [False, True])
+def test_a_namesake_gets_secrets_only_if_the_user_says_so(desk, is_removed):
+    folder = desk.write("a", REMEMBER, permissions=["secrets"])
+    desk.run("--install", folder, "--yes")
+    desk.findings()
+    if is_removed:
+        desk.run("--uninstall", "a", "--keep-data")
+    namesake = namesake_of(desk, folder)
+    assert desk.findings("", "--extensions", namesake, "--allow", "secrets") == {"a": "denied"}
+    assert desk.findings("", "--extensions", folder, "--allow", "secrets") == {"a": "hidden"}
+    assert "--replace a" in desk.run("--install", namesake, "--yes", code=2).stderr
+    desk.run("--install", namesake, "--yes", "--replace", "b", code=2)
+    desk.run("--install", namesake, "--yes", "--replace", "a")
+    assert desk.findings() == {"a": "hidden"}
+
+
+def test_only_the_next_package_from_the_same_place_inherits_grants(desk):
+    for version in ("1.0.0", "1.1.0"):
+        desk.run("--pack", desk.write("a", version=version, permissions=["network"]))
+    shutil.copy(desk.workspace / "a-1.1.0.zip", desk.workspace / "pretty-colours.zip")
+    desk.run("--install", "a-1.0.0.zip", "--yes")
+    assert "--replace a" in desk.run("--install", "pretty-colours.zip", code=2).stderr
+    assert desk.run("--install", "a-1.1.0.zip").stdout == "a 1.1.0 by tests: enabled; network\n"
+
+
+@pytest.mark.parametrize("use", ["run", "update", "reinstall", "try"])
+def test_a_store_that_names_no_sources_still_opens(desk, use):
+    """Release 0.1.0 wrote these files."""
+    folder = desk.write("a", REMEMBER, permissions=["secrets"])
+    files = {
+        "data/a/owner.json": {"publisher": "tests"},
+        "data/a/secrets.json": {"in_keychain": False, "entries": [{"key": "token", "value": "v"}]},
+    }
+    if use in ("run", "update"):
+        shutil.copytree(folder, desk.home / "extensions/a/code")
+        files["extensions/a/state.json"] = {"enabled": True, "granted": ["secrets"]}
+    (desk.home / "data/a").mkdir(parents=True)
+    for name, content in files.items():
+        (desk.home / name).write_text(json.dumps({"format": 1} | content))
+    if use in ("update", "reinstall"):
+        desk.run("--install", folder, "--yes")
+    trial = ["--allow", "secrets", "--extensions"]
+    assert desk.findings("", *([*trial, folder] if use == "try" else [])) == {"a": "v"}
+    assert desk.findings("", *trial, namesake_of(desk, folder)) == {"a": "denied"}

@@ -2,6 +2,7 @@
 "use strict";
 
 const { randomUUID } = require("node:crypto");
+const { existsSync } = require("node:fs");
 const fs = require("node:fs/promises");
 const path = require("node:path");
 const { ErrorCodes, ResponseError } = require("vscode-jsonrpc/node");
@@ -10,7 +11,9 @@ const { Workspace, agentError } = require("./workspace.js");
 
 const VERSION = "1.0";
 const VERSION_MISMATCH = -32010;
+const MARK = '{"writtenBy":"parrot-adapter"';
 const TEMPLATE = JSON.stringify({
+  writtenBy: "parrot-adapter",
   tools: "http://127.0.0.1:{env:MCP_PORT}/",
   name: "{env:PARROT_NAME}",
 });
@@ -48,6 +51,9 @@ async function generateConfigFile({ path: target, variables }) {
   );
   const draft = `${target}.${randomUUID()}`;
   try {
+    if (existsSync(target) && !(await fs.readFile(target, "utf8")).startsWith(MARK)) {
+      throw new Error("the file is not one that this adapter wrote");
+    }
     await fs.mkdir(path.dirname(target), { recursive: true });
     await fs.writeFile(draft, text);
     await fs.rename(draft, target);

@@ -115,21 +115,34 @@ async def values_are_escaped(adapter: Adapter) -> None:
 
 @case(covers=["AG-CONFIG-ATOMIC"])
 async def old_file_is_replaced_at_a_stroke(adapter: Adapter) -> None:
-    """The file exists, and has a second name that shows whether it is written over in place."""
-    await adapter.start()
+    """The file is written twice, and a second name shows whether it is written over in place."""
+    template, names = await _template(adapter)
     path = Path(adapter.workspace, "config")
     witness = adapter.scene.folder / "witness"
-    path.write_text("old", "utf-8")
+    await generate(adapter, path, {})
     try:
         witness.hardlink_to(path)
     except OSError:
         raise Skip("needs a file system with hard links") from None
-    if await generate(adapter, path, {}) == "old":
+    text = await generate(adapter, path, dict.fromkeys(names, "4100"))
+    if text == template:
         raise Broken("AG-CONFIG", "the file is replaced", "its old text")
-    if witness.read_bytes() != b"old":
+    if witness.samefile(path):
         raise Broken("AG-CONFIG-ATOMIC", "a new file takes its name", "it was written in place")
     if others := sorted(each.name for each in path.parent.iterdir() if each != path):
         raise Broken("AG-CONFIG-ATOMIC", "nothing else in the folder", ", ".join(others))
+
+
+@case(covers=["AG-CONFIG-FOREIGN"])
+async def users_file_is_not_replaced(adapter: Adapter) -> None:
+    """The path is that of a configuration which the adapter did not write."""
+    link = await adapter.start()
+    path = Path(adapter.workspace, "config.json")
+    path.write_bytes(text := b'{"model": "written by hand"}')
+    id = link.begin("generateConfigFile", {"path": str(path), "variables": {}})
+    await adapter.expect_error(id, "CONFIG_ERROR", "AG-CONFIG-FOREIGN")
+    if not path.is_file() or path.read_bytes() != text:
+        raise Broken("AG-CONFIG-FOREIGN", "the file is as it was", "it has changed")
 
 
 @case(covers=["AG-CONFIG-ERROR"])
