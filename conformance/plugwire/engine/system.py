@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import importlib.resources
+import io
 import ipaddress
 import os
 import shlex
@@ -11,6 +13,7 @@ import socket
 import subprocess
 import sys
 import time
+import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -157,13 +160,26 @@ def may_share_input(one: psutil.Process, other: psutil.Process) -> bool:
     return True
 
 
+def _windows_launcher(python: str, arguments: Sequence[str]) -> bytes:
+    """Node.js refuses to start a batch file, so this is the kind of program that pip makes."""
+    main = (
+        f"import runpy, sys\nsys.argv[1:1] = {list(arguments)!a}\n"
+        "runpy.run_path(__loader__.archive[:-4] + '.py', run_name='__main__')\n"
+    )
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as opened:
+        opened.writestr("__main__.py", main)
+    program = (importlib.resources.files("distlib") / "t64.exe").read_bytes()
+    return program + f"#!{python}\n".encode() + archive.getvalue()
+
+
 def install_script(source: Path, target: Path, *arguments: str) -> Path:
     """An executable at or near `target` that runs a copy of `source`, and needs no package."""
     shutil.copyfile(source, target.with_name(f"{target.name}.py"))
     python = shell_words([str(Path(sys.executable).resolve()), "-I", "-S"])
     if WINDOWS:
-        target = target.with_name(f"{target.name}.cmd")
-        target.write_text(f'@{python} "%~dpn0.py" {shell_words(arguments)} %*\n', "utf-8")
+        target = target.with_name(f"{target.name}.exe")
+        target.write_bytes(_windows_launcher(python, arguments))
     else:
         text = f'#!/bin/sh\nexec {python} "$0.py" {shell_words(arguments)} "$@"\n'
         target.write_text(text, "utf-8")

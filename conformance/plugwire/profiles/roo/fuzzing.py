@@ -26,7 +26,7 @@ def _samples(scene: Scene) -> dict[str, Any]:
 def _place_plugin(scene: Scene) -> Path:
     played = Assistant(scene).declare(_NAME, permissions=["secrets"])
     played.folder.mkdir(parents=True)
-    manifest = {"command": ["./plugin.cmd" if system.WINDOWS else "./plugin"]} | played.manifest
+    manifest = {"command": ["./plugin.exe" if system.WINDOWS else "./plugin"]} | played.manifest
     (played.folder / "package.json").write_text(dumps(manifest), "utf-8")
     return played.folder / "plugin"
 
