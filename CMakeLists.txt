@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.21)
-project(Plugwire VERSION 0.1.0 DESCRIPTION "Checkable protocols for editor plugins" LANGUAGES C)
+file(STRINGS VERSION.txt version)
+project(Plugwire VERSION ${version} DESCRIPTION "Checkable protocols for editor plugins" LANGUAGES C)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS VERSION.txt)
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 
 include(PlugwireParts)

@@ -1,14 +1,13 @@
 import re
 
-from support import PLUGWIRE, ROOT, execute
+from support import COMPILER, PLUGWIRE, ROOT, execute
 
 
 def test_the_runner_and_the_c_side_have_one_version():
-    (version,) = re.findall(
-        r"project\(Plugwire VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text()
-    )
+    version = (ROOT / "VERSION.txt").read_text().strip()
     assert execute(*PLUGWIRE, "--version").stdout == f"plugwire {version}\n"
-    assert f'version = "{version}"' in (ROOT / "packaging/plugwirec/pyproject.toml").read_text()
+    assert execute(COMPILER, "--version").stdout == f"plugwirec {version}\n"
+    assert f"\n## {version}" in (ROOT / "CHANGELOG.md").read_text()
 
 
 def test_the_lock_file_names_no_registry():
