@@ -1,6 +1,7 @@
 """The command line. Each subcommand's code is imported only when it runs."""
 
 import argparse
+import contextlib
 import importlib
 import io
 import os
@@ -8,8 +9,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from plugwire import options
-from plugwire.errors import Exit, UsageError
+from plugwire import hiding, options
+from plugwire.errors import Exit, UsageError, unexpected
 from plugwire.parser import Parser
 from plugwire.reports.text import harmless
 
@@ -101,6 +102,7 @@ def _add_record_arguments(record: argparse.ArgumentParser) -> None:
     add("--port", metavar="N", type=options.port, help="where to listen (default: a free one)")
     add("--port-env", metavar="NAME", type=options.variable, help="the variable with that port")
     add("--seconds", metavar="N", type=options.positive(float), help="end after this long")
+    add("--allow-other-users", action="store_true", help="admit the programs of any local user")
 
 
 def _add_check_arguments(check: argparse.ArgumentParser) -> None:
@@ -181,30 +183,48 @@ def _parser() -> Parser:
     return parser
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
+def _run(words: list[str]) -> int:
     if not words:
         _parser().print_help(sys.stderr)
         return Exit.USAGE
     split = words.index("--") if "--" in words else len(words)
     arguments = _parser().parse_args(words[:split])
     arguments.command = words[split + 1 :]
+    if arguments.subcommand == "test":
+        arguments = importlib.import_module("plugwire.config").apply(arguments, words[1:split])
+    command = importlib.import_module(f"plugwire.commands.{arguments.subcommand}")
+    return int(command.run(arguments))
+
+
+def _complain(text: str) -> None:
+    with contextlib.suppress(OSError):
+        print(f"plugwire: {harmless(hiding.hidden(text))}", file=sys.stderr)
+
+
+def _drop_unwritable_output() -> None:
+    """Python would try it once more as it exits, and then exit with 120."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        if arguments.subcommand == "test":
-            config = importlib.import_module("plugwire.config")
-            arguments = config.apply(arguments, words[1:split])
-        code: int = importlib.import_module(f"plugwire.commands.{arguments.subcommand}").run(
-            arguments
-        )
-        sys.stdout.flush()
+        code = _run(list(sys.argv[1:] if argv is None else argv))
+        print(end="", flush=True)
     except UsageError as error:
-        print(f"plugwire: {harmless(str(error))}", file=sys.stderr)
-        return Exit.USAGE
-    except KeyboardInterrupt:
-        return Exit.NO_VERDICT
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return Exit.NO_VERDICT
+        _complain(str(error))
+        code = Exit.USAGE
+    except (KeyboardInterrupt, BrokenPipeError):
+        code = Exit.NO_VERDICT
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        _complain(unexpected(error))
+        code = Exit.NO_VERDICT
+    _drop_unwritable_output()
     return code

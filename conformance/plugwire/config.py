@@ -14,7 +14,7 @@ FORMAT = 1
 
 _ROLES = ("plugin", "host", "codec")
 _TESTEE = ("command", "vscode", "extension", "attach", "connect")
-_NOT_IN_A_FILE = ("help", "config", "no-config", "update-known-failures")
+_NOT_IN_A_FILE = ("help", "config", "no-config", "values-from", "update-known-failures")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -85,9 +85,17 @@ def _parser(path: Path) -> _Parser:
 
 def apply(given: argparse.Namespace, own: Sequence[str]) -> argparse.Namespace:
     """`given` is what the command line's `own` words say alone."""
+    if given.values_from:
+        whole = _with_file(given, own, given.values_from)
+        names = ("env", "values_in_file", *["setting"] * bool(given.vscode))
+        return argparse.Namespace(**vars(given) | {name: getattr(whole, name) for name in names})
     if given.no_config or not (given.config or options.SETTINGS_FILE.exists()):
         return given
-    parser = _parser(given.config or options.SETTINGS_FILE)
+    return _with_file(given, own, given.config or options.SETTINGS_FILE)
+
+
+def _with_file(given: argparse.Namespace, own: Sequence[str], path: Path) -> argparse.Namespace:
+    parser = _parser(path)
     shared = _read(parser.path)
     tables = {role: shared.pop(role, {}) for role in _ROLES}
     for role, table in tables.items():
@@ -95,7 +103,7 @@ def apply(given: argparse.Namespace, own: Sequence[str]) -> argparse.Namespace:
             parser.error(f"{role}: a table of settings is expected, without `role`")
         _parse(parser, dict(table), ())
 
-    table = tables[_parse(parser, dict(shared), own).role]
+    table = tables[given.role if given.values_from else _parse(parser, dict(shared), own).role]
     if any(name in table for name in _TESTEE):
         shared = {name: value for name, value in shared.items() if name not in _TESTEE}
     settings = shared | {
@@ -112,6 +120,9 @@ def apply(given: argparse.Namespace, own: Sequence[str]) -> argparse.Namespace:
     )
     arguments.command = given.command or arguments.command
     arguments.subcommand = given.subcommand
+    in_words = given.env + given.setting
+    in_file = [each for each in arguments.env + arguments.setting if each not in in_words]
+    arguments.values_in_file, arguments.values_from = in_file, path
     return arguments
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from plugwire import strict_json
-from plugwire.errors import UsageError
+from plugwire.errors import MachineError, UsageError, is_of_the_machine
 
 
 def _encoding(data: bytes) -> str:
@@ -21,7 +21,8 @@ def read_text(path: Path) -> str:
         data = path.read_bytes()
         return data.decode(_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
     except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+        kind = MachineError if is_of_the_machine(error) else UsageError
+        raise kind(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         raise UsageError(f"{path}:{line}: it is neither UTF-8 nor UTF-16") from None
@@ -33,11 +34,3 @@ def read_json(path: Path) -> Any:
     except strict_json.NotJson as error:
         place = f":{error.line}:{error.column}" if error.line else ""
         raise UsageError(f"{path}{place}: {error}") from None
-
-
-def write_text(path: Path, text: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8", errors="backslashreplace")
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None

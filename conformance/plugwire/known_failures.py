@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from plugwire import files, profiles, spec
+from plugwire import files, profiles, saving, spec
 from plugwire.engine.case import Case
 from plugwire.engine.verdict import Outcome, Result
 from plugwire.errors import UsageError, suggestion
@@ -14,6 +14,7 @@ FORMAT = 1
 
 _HEADER = re.compile(r"#\s*plugwire known failures, format (\d+)", re.IGNORECASE)
 _REQUIREMENT = re.compile(r"[A-Z0-9]+(-[A-Z0-9]+)+")
+_ID = re.compile(r"[\w.@-]+/(plugin|host|codec)/[^.]+")
 _FAILING = (Outcome.FAILED, Outcome.WARNED)
 
 
@@ -39,12 +40,23 @@ class KnownFailures:
         self._model = cases[0]
         self._updating = updating
         self._entries: dict[str, _Entry] = {}
+        self._kind = saving.Kind("list of known failures", self._is_list)
+        if path and updating:
+            saving.check(path, self._kind)
         if path is None or (updating and not path.exists()):
             self._lines = [f"# plugwire known failures, format {FORMAT}"]
         else:
             self._lines = files.read_text(path).splitlines()
         for number, line in enumerate(self._lines, 1):
             self._read(number, line.strip())
+
+    def _is_list(self, text: str) -> bool:
+        """One that was written by hand may lack the first line, but then it names some case."""
+        lines = [line.strip() for line in text.splitlines()]
+        names = [line.split()[0] for line in lines if line and not line.startswith("#")]
+        is_own = (replace(self._model, name=each).id in self._cases for each in names)
+        has_id = any(_ID.fullmatch(each) for each in names)
+        return any(map(_HEADER.fullmatch, lines)) or not names or has_id or any(is_own)
 
     def _read(self, number: int, line: str) -> None:
         place = f"{self._path}:{number}"
@@ -80,9 +92,13 @@ class KnownFailures:
         profile, role, *_ = [*id.split("/"), ""]
         if (profile, role) == (self._model.profile, self._model.role):
             return id not in self._cases
-        return role not in (*spec.ROLES, "codec") or not (
-            profile == self._model.profile or profiles.exists(profile)
+        is_misspelt = (
+            profile != self._model.profile
+            and not profiles.exists(profile)
+            and suggestion(profile, [self._model.profile])
         )
+        # It may be another protocol's all the same, so an update does not drop it.
+        return role not in (*spec.ROLES, "codec") or bool(is_misspelt and not self._updating)
 
     def stale(self) -> list[Result]:
         """A failure for each entry whose case does not exist."""
@@ -114,6 +130,5 @@ class KnownFailures:
                 lines[entry.line if entry else result.case.id] = "  ".join(filter(None, words))
             elif entry and result.outcome is Outcome.PASSED:
                 lines[entry.line] = None
-        files.write_text(
-            self._path, "".join(f"{line}\n" for line in lines.values() if line is not None)
-        )
+        text = "".join(f"{line}\n" for line in lines.values() if line is not None)
+        saving.save(self._path, text, self._kind)

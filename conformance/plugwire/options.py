@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -25,11 +26,24 @@ def positive(convert: Callable[[str], float]) -> Callable[[str], float]:
     return read
 
 
-def _assignment(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not name or not equals:
-        raise argparse.ArgumentTypeError(f"{text!r} is not of the form NAME=VALUE")
-    return name, value
+def _assignment(variable_of: Callable[[str], str]) -> Callable[[str], tuple[str, str]]:
+    """A name alone gets its value from a variable. A command that a report shows has only names."""
+
+    def read(text: str) -> tuple[str, str]:
+        name, equals, value = text.partition("=")
+        if not name:
+            raise argparse.ArgumentTypeError("it must be of the form NAME=VALUE")
+        if not equals and variable_of(name) not in os.environ:
+            raise argparse.ArgumentTypeError(
+                f"{name} has no value: give it as NAME=VALUE, or set {variable_of(name)}"
+            )
+        return name, value if equals else os.environ[variable_of(name)]
+
+    return read
+
+
+def _variable_of_setting(key: str) -> str:
+    return f"PLUGWIRE_SETTING_{re.sub('[^A-Za-z0-9]', '_', key).upper()}"
 
 
 def variable(text: str) -> str:
@@ -79,16 +93,16 @@ def add_testee_arguments(parser: argparse.ArgumentParser, roles: Sequence[str]) 
     )
     add(
         "--setting",
-        metavar="KEY=VALUE",
-        type=_assignment,
+        metavar="KEY[=VALUE]",
+        type=_assignment(_variable_of_setting),
         action="append",
         default=[],
         help="an editor setting, for --vscode",
     )
     add(
         "--env",
-        metavar="NAME=VALUE",
-        type=_assignment,
+        metavar="NAME[=VALUE]",
+        type=_assignment(str),
         action="append",
         default=[],
         help="a variable to set for it",
@@ -116,7 +130,7 @@ def add_testee_arguments(parser: argparse.ArgumentParser, roles: Sequence[str]) 
         "--jobs",
         metavar="N",
         type=positive(int),
-        help="testees alive at once (default: by free memory)",
+        help="testees alive at once (default: by the memory that they use)",
     )
     add(
         "--time-scale",
@@ -127,6 +141,7 @@ def add_testee_arguments(parser: argparse.ArgumentParser, roles: Sequence[str]) 
     )
     add("--strict", action="store_true", help="a broken SHOULD fails too")
     parser.set_defaults(attach=False, connect=None, port=None, driver_port=None, workspace=None)
+    parser.set_defaults(values_from=None, values_in_file=[])
 
 
 def add_test_arguments(test: argparse.ArgumentParser) -> None:
@@ -139,6 +154,9 @@ def add_test_arguments(test: argparse.ArgumentParser) -> None:
         "--config", metavar="FILE", type=Path, help="settings (default: plugwire.toml)"
     )
     test.add_argument("--no-config", action="store_true", help="read no settings")
+    test.add_argument(
+        "--values-from", metavar="FILE", type=Path, help="read only `env` and `setting` of these"
+    )
     add_testee_arguments(test, ["plugin", "host", "codec"])
     test.set_defaults(role="plugin")
     add = test.add_argument_group("a testee that is running already").add_argument

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any, NoReturn
 
 from plugwire.errors import suggestion
+from plugwire.hiding import hidden
 from plugwire.reports.text import harmless
 
 _BAD_CHOICE = re.compile(r"argument (\S+): invalid choice: '(.*)' \(choose from (.*)\)")
@@ -36,4 +37,4 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         if match := _BAD_CHOICE.fullmatch(message):
             message += suggestion(match[2], re.findall(r"[\w-]+", match[3]))
-        super().error(harmless(message))
+        super().error(harmless(hidden(message)))

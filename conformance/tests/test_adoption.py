@@ -120,15 +120,17 @@ def test_a_testees_text_stays_text_in_every_report(tmp_path, faulty):
 
 
 def test_settings_come_from_the_file_and_the_command_line_wins(tmp_path):
+    checking = ["sh", "-c", 'test "$A $B $C" = "1 true 3" && exec "$@"', "sh"]
     (tmp_path / "plugwire.toml").write_text(
         f'profile = "codehydra"\nk = ["{FAILS}"]\njson = "a.json"\nenv = {{ A = 1 }}\n'
-        f"[plugin]\ncommand = {json.dumps(RAW_PLUGIN)}\nenv = {{ B = true }}\nstrict = true\n"
+        f"[plugin]\ncommand = {json.dumps(checking + RAW_PLUGIN)}\nenv = {{ B = true }}\nstrict = true\n"
         '[host]\ncommand = ["false"]\n'
     )
     assert execute(*PLUGWIRE, "test", "-k", PASSES, "--env", "C=3", cwd=tmp_path).returncode == 0
     (case,) = json.loads((tmp_path / "a.json").read_text())["cases"]
     assert (
-        case["id"].endswith(PASSES) and "--strict --env A=1 --env B=true --env C=3" in case["rerun"]
+        case["id"].endswith(PASSES)
+        and "--strict --values-from plugwire.toml --env C " in case["rerun"]
     )
     assert execute(*PLUGWIRE, "test", "--", "false", cwd=tmp_path).returncode == 3
     assert "give a PROFILE" in execute(*PLUGWIRE, "test", "--no-config", cwd=tmp_path).stderr

@@ -16,10 +16,13 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
 
+from plugwire import saving
+from plugwire.errors import UsageError, is_of_the_machine, unexpected
+
 from campaign import coverage, report
 from campaign.engine import Engine
 from campaign.findings import Findings, kind_of
-from campaign.targets import ROOT, Target, UsageError, own_names, resolve
+from campaign.targets import ROOT, WORK, Target, own_names, resolve
 from campaign.worker import Worker
 
 FINE, FINDINGS, WRONG_USE, NO_VERDICT = range(4)
@@ -89,7 +92,7 @@ def replay(engine: Engine, words: list[str], file: Path) -> int:
 @contextlib.contextmanager
 def holding(folder: Path) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / ".lock").open("w") as lock:
+    with (folder / ".lock").open("a") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -97,7 +100,7 @@ def holding(folder: Path) -> Iterator[None]:
         try:
             yield
         finally:
-            shutil.rmtree(folder / ".work", ignore_errors=True)
+            shutil.rmtree(folder / WORK, ignore_errors=True)
 
 
 def run_all(work: list[Callable[[], None]], jobs: int, workers: list[Worker]) -> None:
@@ -119,6 +122,8 @@ def make_worker(target: Target, engine: Engine, folder: Path, findings: Path | N
 
 
 def campaign(engine: Engine, targets: list[Target], folder: Path, given: argparse.Namespace) -> int:
+    saving.check(folder / "summary.json", report.SUMMARY)
+    saving.check(folder / "coverage.lcov", coverage.LCOV)
     jobs = given.jobs or os.cpu_count() or 1
     seed = random.randrange(1, 10**9) if given.seed is None else given.seed
     workers = [make_worker(target, engine, folder, given.findings) for target in targets]
@@ -164,9 +169,10 @@ def main(arguments: list[str]) -> int:
             folder = (given.corpus or ROOT / "build" / "corpus").absolute()
             with holding(folder):
                 return campaign(engine, targets, folder, given)
-    except (UsageError, OSError) as error:
-        print(f"fuzz: {error}", file=sys.stderr)
-        return WRONG_USE
+    except Exception as error:
+        is_usage = isinstance(error, UsageError | OSError) and not is_of_the_machine(error)
+        print(f"fuzz: {error if is_usage else unexpected(error)}", file=sys.stderr)
+        return WRONG_USE if is_usage else NO_VERDICT
 
 
 if __name__ == "__main__":

@@ -5,8 +5,11 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from campaign.targets import ROOT
+from plugwire import saving
 
+from campaign.targets import ROOT, WORK
+
+LCOV = saving.Kind("coverage report", lambda text: text.startswith(("SF:", "TN:")))
 OWN_AREAS = (
     "codec/runtime",
     "codec/include",
@@ -30,7 +33,7 @@ def export(profiles: dict[Path, Path], folder: Path) -> Path | None:
     """Writes coverage.lcov from each program's profile. None if LLVM's tools cannot do that."""
     if not profiles or not shutil.which("llvm-profdata") or not shutil.which("llvm-cov"):
         return None
-    merged = folder / ".work" / "lines.profdata"
+    merged = folder / WORK / "lines.profdata"
     records = b""
     # One program at a time, since they all have functions of the same names.
     for program, profile in profiles.items():
@@ -41,7 +44,7 @@ def export(profiles: dict[Path, Path], folder: Path) -> Path | None:
             if done.returncode:
                 return None
         records += done.stdout
-    (folder / "coverage.lcov").write_bytes(records)
+    saving.save(folder / "coverage.lcov", records, LCOV)
     return folder / "coverage.lcov"
 
 

@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from plugwire import saving
+
 FRAMES_COMPARED = 3
 FRAME = re.compile(r"^\s+#(\d+) 0x\w+ +(?:in (\S+)|\(.*?(\+0x\w+)\))", re.MULTILINE)
 # The sanitizers, the engine and the C library, which are on top of every stack.
@@ -81,14 +83,15 @@ class Findings:
         known = self.by_kind.get(kind)
         if known:
             known.count += 1
-            if stored or len(content) >= known.file.stat().st_size:
+            is_ours = known.file.name.startswith(kind.file_name)
+            if stored or not is_ours or len(content) >= known.file.stat().st_size:
                 return False
         file = known.file if known else stored or self.unused(kind.file_name)
         report = self.reports / f"{file.name}.txt"
         for folder in (self.folder, self.reports):
             folder.mkdir(parents=True, exist_ok=True)
         if not stored:
-            file.write_bytes(content)
+            saving.save(file, content, saving.ANY if known else None)
         report.write_text(output, "utf-8")
         self.by_kind.setdefault(kind, Finding(kind, file, report))
         return not known

@@ -4,11 +4,16 @@ import json
 import shlex
 from pathlib import Path
 
+from plugwire import saving
+
 from campaign.coverage import Lines
 from campaign.findings import Finding
 from campaign.worker import Worker, files_in
 
 FORMAT = 1
+SUMMARY = saving.Kind(
+    "summary of a campaign", lambda text: '"targets"' in text and '"seed"' in text
+)
 
 
 def printable(text: str) -> str:
@@ -112,6 +117,4 @@ def write_summary(
             for name, spent in totals.items()
         },
     }
-    draft = file.with_suffix(".tmp")
-    draft.write_text(json.dumps(summary, indent=2) + "\n", "utf-8")
-    draft.replace(file)
+    saving.save(file, json.dumps(summary, indent=2) + "\n", SUMMARY)

@@ -7,12 +7,12 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from plugwire.errors import UsageError
+
+WORK = ".plugwire-work"
+"""In the campaign's folder. It is removed at the end."""
 ROOT = Path(__file__).resolve().parents[2]
 BUILT = ROOT / "build" / "fuzz" / "fuzzers"
-
-
-class UsageError(Exception):
-    """The campaign cannot begin. The text says why."""
 
 
 @dataclass(frozen=True)

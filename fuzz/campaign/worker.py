@@ -11,7 +11,7 @@ from pathlib import Path
 
 from campaign.engine import SLOWEST_INPUT_SECONDS, Engine, Run
 from campaign.findings import Finding, Findings, kind_of
-from campaign.targets import Target
+from campaign.targets import WORK, Target
 
 LONGEST_INPUT = 4096
 # A target that has a finding at once would otherwise spend its time starting.
@@ -20,6 +20,10 @@ LEAST_RUN_SECONDS = 0.5
 
 def files_in(folder: Path) -> list[Path]:
     return [path for path in folder.rglob("*") if path.is_file()]
+
+
+def is_libfuzzers(path: Path) -> bool:
+    return path.name == hashlib.sha1(path.read_bytes()).hexdigest()
 
 
 class Worker:
@@ -34,7 +38,7 @@ class Worker:
         self.target = target
         self.engine = engine
         self.corpus = folder / target.name
-        self.work = folder / ".work" / target.name
+        self.work = folder / WORK / target.name
         self.findings = findings
         self.on_finding = on_finding
         self.lock = threading.Lock()
@@ -70,7 +74,15 @@ class Worker:
                 # Another job of this target may be replacing it.
                 with contextlib.suppress(FileNotFoundError):
                     if path.read_bytes()[:LONGEST_INPUT] == content[:LONGEST_INPUT]:
-                        path.unlink()
+                        self.take_out(path)
+
+    def take_out(self, path: Path) -> None:
+        """Somebody's own file joins the findings. Only what libFuzzer wrote is deleted."""
+        if is_libfuzzers(path):
+            path.unlink()
+        else:
+            self.findings.folder.mkdir(parents=True, exist_ok=True)
+            shutil.move(path, self.findings.unused(path.name))
 
     def replay_findings(self) -> None:
         stored = self.findings.stored()
@@ -158,7 +170,7 @@ class Worker:
         for name in names:
             (kept / name).replace(self.corpus / name)
         for path in files_in(self.corpus):
-            if path.name not in names:
+            if path.name not in names and is_libfuzzers(path):
                 path.unlink()
 
     def count_lines(self) -> Path | None:

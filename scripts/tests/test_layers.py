@@ -15,6 +15,7 @@ BINDINGS = ["longpoll", "socketio", "stdio"]
 # Each may use those of the rows above it.
 C_LAYERS = [
     ["codec/runtime", "codec/include"],
+    ["codec/files"],
     ["codec/compiler", "codec/cjson", "codec/fuzzing"],
     ["protocol/common", "protocol/include"],
     [f"protocol/{each}" for each in BINDINGS],
@@ -23,9 +24,9 @@ C_LAYERS = [
     ["reference-server", "reference-client"],
 ]
 PYTHON_LAYERS = [
-    ["errors", "pointer", "resources", "strict_json"],
+    ["confining", "errors", "hiding", "pointer", "resources", "strict_json"],
     ["files"],
-    ["oracle", "spec", "vectors"],
+    ["oracle", "saving", "spec", "vectors"],
     ["protocol"],
     ["engine"],
     ["adapters", "bindings", "ledger"],
@@ -101,7 +102,14 @@ def test_the_references_do_not_use_the_compiler_and_no_profile_uses_another():
 
 def test_the_general_parts_know_no_profile():
     python = ("engine", "bindings", "derived", "fuzz", "recording", "reports", "versions")
-    general = {*C_LAYERS[0], *C_LAYERS[1], "protocol/common", *C_LAYERS[3], "transport"}
+    general = {
+        *C_LAYERS[0],
+        *C_LAYERS[1],
+        *C_LAYERS[2],
+        "protocol/common",
+        *C_LAYERS[4],
+        "transport",
+    }
     paths = [ROOT / each for each in c_sources() if c_part(each) in general]
     paths += [path for each in python for path in (PACKAGE / each).rglob("*.py")]
     named = re.compile(rf"(?<![a-z-])({'|'.join(PROFILES)})(?![a-z])", re.IGNORECASE)

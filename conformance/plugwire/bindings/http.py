@@ -11,7 +11,8 @@ import h11
 from plugwire.engine import transcript
 from plugwire.engine.ports import take_reset_for_close
 from plugwire.engine.scene import Scene
-from plugwire.engine.verdict import Broken
+from plugwire.engine.verdict import SILENT, Broken
+from plugwire.errors import is_of_the_machine
 
 _LONGEST_HEAD = 1 << 16
 
@@ -25,6 +26,7 @@ class NoMessage(Exception):
 class Closed(NoMessage):
     def __init__(self) -> None:
         super().__init__("the connection closed")
+        SILENT.set(True)
 
 
 class Silence(NoMessage):
@@ -39,6 +41,7 @@ async def in_time(exchange: Awaitable[Answer], seconds: float) -> Answer:
         await asyncio.wait([task], timeout=seconds)
     finally:
         is_late = task.cancel()
+    SILENT.set(is_late or isinstance(task.exception(), Closed))
     if is_late:
         raise Silence(f"no response for {seconds:g} s")
     return task.result()
@@ -92,6 +95,8 @@ class Wire:
         try:
             reader, writer = await asyncio.open_connection(address, scene.port)
         except OSError as error:
+            if is_of_the_machine(error):
+                raise
             raise NoMessage(f"no connection: {error.strerror}") from None
         scene.adopt(writer)
         take_reset_for_close(reader)
@@ -146,14 +151,14 @@ class Wire:
             except h11.RemoteProtocolError as error:
                 if not seen:
                     raise Closed from None
-                self.record(transcript.RECEIVED, repr(seen))
+                self.record(transcript.RECEIVED, transcript.quoted(seen))
                 raise NoMessage(f"something that is not HTTP/1.1: {error}") from None
             if isinstance(event, h11.ConnectionClosed):
                 raise Closed
             if isinstance(event, h11.Event):
                 return event
             data = await self.read()
-            seen = (seen + data)[:200]
+            seen = (seen + data)[:_LONGEST_HEAD]
             parser.receive_data(data)
 
     async def read_request(self) -> Head:
@@ -242,6 +247,7 @@ class Wire:
             parts.append(bytes(part.data))
         self.unread = parser.trailing_data[0]
         head = Head(_headers(response), status=response.status_code, body=b"".join(parts))
+        self.scene.has_confessed |= head.status == 500
         self.record(
             transcript.RECEIVED, f"{head.status} {head.body.decode(errors='replace')}".rstrip()
         )

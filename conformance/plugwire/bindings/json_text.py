@@ -3,6 +3,7 @@
 from typing import Any
 
 from plugwire import strict_json
+from plugwire.engine.transcript import quoted
 from plugwire.engine.verdict import Broken, NoVerdict
 
 
@@ -16,6 +17,6 @@ def read_json(
     try:
         return strict_json.loads(data if isinstance(data, str) else data.decode())
     except strict_json.PastLimit as limit:
-        raise Unreadable(f"the runner cannot read {data[:80]!r}: {limit}") from None
+        raise Unreadable(f"the runner cannot read {quoted(data)}: {limit}") from None
     except ValueError as fault:
-        raise Broken(rule, expected, f"{fault}: {data[:300]!r}") from None
+        raise Broken(rule, expected, f"{fault}: {quoted(data)}") from None

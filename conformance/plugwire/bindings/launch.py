@@ -7,6 +7,7 @@ from plugwire.engine import system
 from plugwire.engine.scene import SETTLE, Scene
 from plugwire.engine.testee import Testee
 from plugwire.engine.verdict import Broken, NoVerdict
+from plugwire.errors import is_of_the_machine
 
 
 async def launch_plugin(scene: Scene, env: Mapping[str, str] | None = None) -> None:
@@ -56,7 +57,9 @@ async def proxy_trap(scene: Scene) -> dict[str, str]:
 async def takes_connections(address: str, port: int) -> bool:
     try:
         _, writer = await asyncio.open_connection(address, port)
-    except OSError:
+    except OSError as error:
+        if is_of_the_machine(error):
+            raise
         return False
     # With nobody listening, a socket can be given that very port and so connect to itself.
     to_itself = writer.get_extra_info("sockname") == writer.get_extra_info("peername")

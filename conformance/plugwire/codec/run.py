@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from plugwire.codec.conversation import Conversation
 from plugwire.engine import system, tasks
 from plugwire.engine.case import Case, Profile
+from plugwire.engine.doubts import KILLED
 from plugwire.engine.run import INTERRUPTED
 from plugwire.engine.settings import Settings
 from plugwire.engine.verdict import Broken, NoVerdict, Outcome, Result, Skip
@@ -32,6 +33,8 @@ async def _run_case(
         await codec.testee.stop()
     if levels := {profile.requirements[each.requirement].level for each in result.findings}:
         result.outcome = Outcome.FAILED if "MUST" in levels or settings.strict else Outcome.WARNED
+    if codec.testee.was_killed:
+        result = Result(case, Outcome.ERROR, KILLED, transcript=codec.transcript)
     result.stderr = codec.testee.stderr
     result.seconds = time.monotonic() - began
     return result

@@ -5,7 +5,8 @@ import re
 from argparse import Namespace
 from collections.abc import Mapping
 
-from plugwire import files, ledger, profiles
+from plugwire import ledger, profiles
+from plugwire.commands import outputs
 from plugwire.derived.profile import general_rules
 from plugwire.errors import Exit
 from plugwire.recording import file
@@ -63,6 +64,7 @@ def _as_json(audit: Audit, rules: Mapping[str, Requirement], code: Exit) -> str:
 def run(arguments: Namespace) -> Exit:
     protocol = profiles.protocol_of(arguments.profile)
     rules = general_rules(protocol)
+    outputs.check(arguments)
     audit = Audit(protocol, arguments.reply_timeout or ledger.reply_seconds(protocol))
     audit.run(file.read(arguments.transcript, protocol))
     levels = {rules[each.finding.requirement].level for each in audit.faults}
@@ -73,10 +75,8 @@ def run(arguments: Namespace) -> Exit:
         code, verdict = Exit.NO_VERDICT, "no verdict"
     else:
         code, verdict = Exit.FINE, "no MUST is broken"
-    if arguments.json:
-        files.write_text(arguments.json, _as_json(audit, rules, code))
     path = one_line(str(arguments.transcript))
-    with github.no_commands():
+    with outputs.written(arguments, lambda: _as_json(audit, rules, code)), github.no_commands():
         _print_faults(path, audit, rules)
         _print_summary(path, audit)
     print(f"{path}: {verdict} ({judged} valid messages, {len(audit.faults)} findings)")

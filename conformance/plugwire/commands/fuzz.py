@@ -8,12 +8,11 @@ import time
 from argparse import Namespace
 from pathlib import Path
 
-from plugwire import files, profiles, spec
+from plugwire import profiles, saving, spec
 from plugwire.codec import cases as codec_cases
 from plugwire.commands import outputs, testees
-from plugwire.engine import system
 from plugwire.engine.case import Profile
-from plugwire.errors import Exit, UsageError
+from plugwire.errors import Exit, MachineError, UsageError
 from plugwire.fuzz import corpus, report, steps
 from plugwire.fuzz.campaign import Bounds, Campaign, Player
 from plugwire.fuzz.codec import CodecPlayer
@@ -54,13 +53,15 @@ def _sequence(profile: Profile, arguments: Namespace) -> list[steps.Step]:
 def _save(profile: Profile, arguments: Namespace, sequence: list[steps.Step]) -> Path:
     text = steps.as_file(profile.protocol.name, arguments.role, sequence)
     path: Path = arguments.save / f"fuzz-{hashlib.sha256(text.encode()).hexdigest()[:10]}.json"
-    files.write_text(path, text)
+    # The same steps may have been saved before, and then edited.
+    if not (path.is_file() and path.read_bytes() == text.encode()):
+        saving.save(path := saving.unused(path), text)
     return path
 
 
 def _bounds(arguments: Namespace) -> Bounds:
     endless = float("inf") if arguments.rounds else _USUAL_SECONDS
-    jobs = arguments.jobs or min(_MOST_USUAL_JOBS, system.default_jobs())
+    jobs = arguments.jobs or _MOST_USUAL_JOBS
     return Bounds(arguments.seconds or endless, arguments.rounds, arguments.shrink_seconds, jobs)
 
 
@@ -85,7 +86,7 @@ def run(arguments: Namespace) -> Exit:
                 if is_codec
                 else WirePlayer(profile, settings, profiles.fuzz_hints(profile))
             )
-            outputs.clear(arguments)
+            outputs.check(arguments)
             campaign = Campaign(player, lambda text: print(text, flush=True))
             if sequence is None:
                 print(f"{title}: fuzzing with --seed {seed}", flush=True)
@@ -100,13 +101,12 @@ def run(arguments: Namespace) -> Exit:
             try:
                 path = arguments.replay or _save(profile, arguments, tally.sequence)
                 replay = testees.command_line(arguments, f"--replay={path}")
-            except UsageError as error:
+            except (UsageError, MachineError) as error:
                 unsaved, replay = error, "the steps could not be saved"
         rules = spec.read_pages([codec_cases.PAGE]) if is_codec else player.profile.requirements
-        print(*report.lines(tally, title, rules, seconds, replay), sep="\n")
-    about = {"profile": profile.name, "role": arguments.role, "seed": seed, "seconds": seconds}
-    if arguments.json:
-        files.write_text(arguments.json, report.as_json(tally, about, replay))
+        about = {"profile": profile.name, "role": arguments.role, "seed": seed, "seconds": seconds}
+        with outputs.written(arguments, lambda: report.as_json(tally, about, replay)):
+            print(*report.lines(tally, title, rules, seconds, replay), sep="\n")
     if unsaved:
         raise unsaved
     return report.exit_code(tally)

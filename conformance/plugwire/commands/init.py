@@ -5,7 +5,7 @@ import re
 from argparse import Namespace
 from pathlib import Path
 
-from plugwire import files, vectors
+from plugwire import files, saving, vectors
 from plugwire.engine import system
 from plugwire.errors import Exit, UsageError
 
@@ -43,14 +43,14 @@ def run(arguments: Namespace) -> Exit:
             if is_manifest
             else files.read_text(template)
         )
-        files.write_text(folder / target, text)
+        saving.save(folder / target, text)
 
     # A bare name could be taken for a shipped profile's.
     is_bare = str(folder) == folder.name
     shown = system.shell_words([f"./{folder}" if is_bare else str(folder)])
     print(f"{folder} has a protocol of two requests, to change into yours.")
     if compiler := vectors.compiler():
-        files.write_text(folder / "vectors.jsonl", vectors.make(compiler, folder))
+        saving.save(folder / "vectors.jsonl", vectors.make(compiler, folder))
     else:
         print("It has no vectors yet, since plugwirec is not on the PATH.")
     print("After a change to its schemas, and then to test a host:\n")

@@ -61,8 +61,8 @@ def run(arguments: Namespace) -> Exit:
         max(summary.seconds for summary in summaries),
         any(summary.no_skips for summary in summaries),
     )
-    outputs.write_summary(arguments, merged)
-    with github.no_commands():
+    outputs.check(arguments)
+    with outputs.summary_written(arguments, merged), github.no_commands():
         Terminal().conclude(merged)
     github.annotate(merged)
     return merged.exit_code

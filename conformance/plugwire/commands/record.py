@@ -14,7 +14,7 @@ from plugwire.engine.ports import Ports
 from plugwire.engine.scene import SETTLE
 from plugwire.errors import Exit, UsageError
 from plugwire.protocol import Protocol
-from plugwire.recording.file import Writer
+from plugwire.recording.file import SPEECH, Writer
 from plugwire.recording.proxy import PortProxy, stand_in
 
 
@@ -45,7 +45,7 @@ async def _run_plugin(command: list[str], variable: str, port: int) -> None:
 async def _stand_between(
     arguments: Namespace, protocol: Protocol, writer: Writer, host: int
 ) -> None:
-    proxy = PortProxy(writer, host, _say)
+    proxy = PortProxy(writer, host, arguments.allow_other_users, _say)
     variable = arguments.port_env or protocol.discovery.get("port_env", "PLUGWIRE_PORT")
     with contextlib.ExitStack() as tidy:
         port = arguments.port or Ports().reserve(tidy)
@@ -98,10 +98,14 @@ def run(arguments: Namespace) -> int:
             asyncio.run(_stand_between(arguments, protocol, writer, host))
         else:
             code = stand_in(writer, arguments.command)
+    if writer.earlier:
+        _say(f"this recording is not whole, so the earlier one is kept as {writer.earlier}")
     if writer.failure:
-        raise UsageError(writer.failure)
+        raise writer.failure
     if host:
-        count = sum(writer.counts[each] for each in ("request", "response", "message"))
-        _say(f"{path} has {count} requests, responses and messages")
+        count = sum(writer.counts[each] for each in SPEECH)
+        _say(
+            f"{path} has {count} requests, responses and messages" if count else "nothing was said"
+        )
         code = Exit.FINE if count else Exit.NO_VERDICT
     return code

@@ -19,14 +19,14 @@ def run(arguments: Namespace) -> Exit:
     with github.no_commands():
         with contextlib.ExitStack() as tidy:
             settings = plan.settings(tidy)
-            outputs.clear(arguments)
+            outputs.check(arguments)
             show = tidy.enter_context(terminal.progress(len(plan.cases)))
             found = plan.run(plan.cases, settings, lambda each: show(expected.judge(each)))
         results = [*map(expected.judge, found), *expected.stale()]
-        expected.save(found)
         seconds = time.monotonic() - began
         summary = Summary(plan.about, results, plan.left_out, seconds, arguments.no_skips)
-        outputs.write_summary(arguments, summary)
-        terminal.conclude(summary)
+        with outputs.summary_written(arguments, summary):
+            terminal.conclude(summary)
+            expected.save(found)
     github.annotate(summary)
     return summary.exit_code

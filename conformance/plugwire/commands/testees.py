@@ -1,10 +1,11 @@
 """The options about the testee, which several commands share."""
 
 import contextlib
+import os
 from argparse import Namespace
 from collections.abc import Callable
 
-from plugwire import options
+from plugwire import hiding, options
 from plugwire.adapters import roo, vscode
 from plugwire.commands import attaching
 from plugwire.engine import system
@@ -47,15 +48,25 @@ def check_combination(arguments: Namespace, protocol: Protocol) -> None:
 
 
 def command_line(arguments: Namespace, *more: str) -> str:
-    """To run it again. It has only the options that can change an outcome."""
+    """To run it again. It has only the options that can change an outcome, and no secret."""
+    withheld = [each for each in arguments.values_in_file if not hiding.is_placeholder(each[1])]
+
+    def assignments(flag: str, given: list[tuple[str, str]]) -> list[tuple[str, str]]:
+        return [
+            (flag, f"{name}={value}" if not value or hiding.is_placeholder(value) else name)
+            for name, value in dict(given).items()
+            if (name, value) not in withheld
+        ]
+
     valued = [
         ("--role", arguments.role if arguments.role != "plugin" else None),
         ("--vscode", arguments.vscode),
         ("--extension", arguments.extension),
         *(("--vscode-shim", each) for each in arguments.vscode_shim),
-        *(("--setting", "=".join(each)) for each in arguments.setting),
-        *(("--env", "=".join(each)) for each in arguments.env),
-        ("--connect", arguments.connect),
+        ("--values-from", arguments.values_from if withheld else None),
+        *assignments("--setting", arguments.setting),
+        *assignments("--env", arguments.env),
+        ("--connect", arguments.connect and hiding.command([arguments.connect])[0]),
         ("--port", arguments.port),
         ("--driver-port", arguments.driver_port),
         ("--workspace", arguments.workspace),
@@ -66,7 +77,8 @@ def command_line(arguments: Namespace, *more: str) -> str:
         ("--time-scale", f"{arguments.time_scale:g}" if arguments.time_scale != 1 else None),
     ]
     # The file would fill in what the line leaves at its default, such as the role.
-    meets_settings = arguments.subcommand == "test" and options.SETTINGS_FILE.exists()
+    has_file = arguments.subcommand == "test" and options.SETTINGS_FILE.exists()
+    meets_settings = has_file and not withheld
     words = [
         "plugwire",
         arguments.subcommand,
@@ -78,11 +90,14 @@ def command_line(arguments: Namespace, *more: str) -> str:
     for flag, value in valued:
         if value is not None:
             words += [f"{flag}={value}"] if str(value).startswith("-") else [flag, str(value)]
-    command = ["--", *arguments.command] if arguments.command else []
+    command = ["--", *hiding.command(arguments.command)] if arguments.command else []
     return system.shell_words([*words, *more, *command])
 
 
 def settings(arguments: Namespace, tidy: contextlib.ExitStack) -> Settings:
+    hiding.keep_inherited(os.environ)
+    hiding.keep_values(arguments.env + arguments.setting)
+    hiding.command([*arguments.command, arguments.connect or ""])
     extension_command = roo.command(arguments.extension) if arguments.extension else []
     env = dict(arguments.env)
     if arguments.extension:

@@ -10,8 +10,9 @@ from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
 
-from plugwire import profiles, spec
+from plugwire import hiding, profiles, spec
 from plugwire.commands import outputs, testees
+from plugwire.engine import system
 from plugwire.engine.case import Profile, Suite
 from plugwire.engine.run import run_cases
 from plugwire.errors import Exit, UsageError
@@ -58,7 +59,7 @@ def _check_rows(profile: Profile, arguments: Namespace) -> Exit:
     began = time.monotonic()
     with contextlib.ExitStack() as tidy:
         settings = testees.settings(arguments, tidy)
-        outputs.clear(arguments)
+        outputs.check(arguments)
         results = asyncio.run(run_cases(profile, cases, settings, lambda _: None))
     about = Run.of(
         profile, arguments.role, arguments.time_scale, lambda _: testees.command_line(arguments)
@@ -66,13 +67,13 @@ def _check_rows(profile: Profile, arguments: Namespace) -> Exit:
     summary = Summary(about, results, {}, time.monotonic() - began, no_skips=False, scope="VER-")
     # A row that the wire cannot decide leaves the question open, unlike one that does not exist.
     summary = replace(summary, no_skips=any(each.reason == rows.UNDECIDED for each in results))
-    outputs.write(
+    with outputs.written(
         arguments,
         lambda: versions.rows_as_json(summary, meetings),
         lambda: machine.as_junit(summary),
-    )
-    versions.print_rows(summary, meetings)
-    terminal.conclude(summary, with_requirements=False)
+    ):
+        versions.print_rows(summary, meetings)
+        terminal.conclude(summary, with_requirements=False)
     return summary.exit_code
 
 
@@ -86,6 +87,8 @@ def _builds(role: str, texts: Sequence[str], arguments: Namespace) -> list[pairs
             words = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
         except ValueError as error:
             raise UsageError(f"--{role} {text}: {error}") from None
+        if (shown := hiding.command(words)) != words and not match:
+            label = system.shell_words(shown)
         if not words or label in builds:
             raise UsageError(
                 f"--{role} {text}: {'it is given twice' if words else 'it has no command'}"
@@ -105,14 +108,14 @@ def _check_pairs(profile: Profile, arguments: Namespace) -> Exit:
         raise UsageError("--host and --plugin go without --role, --setting and any other testee")
     hosts = _builds("host", arguments.hosts, arguments)
     plugins = _builds("plugin", arguments.plugins, arguments)
-    outputs.clear(arguments)
+    outputs.check(arguments)
     found = asyncio.run(pairs.try_pairs(profile, hosts, plugins, arguments.jobs))
-    outputs.write(
+    with outputs.written(
         arguments,
         lambda: versions.pairs_as_json(profile.protocol, found),
         lambda: versions.pairs_as_junit(profile.protocol, found),
-    )
-    versions.print_pairs(found)
+    ):
+        versions.print_pairs(found)
     return versions.exit_code(found)
 
 

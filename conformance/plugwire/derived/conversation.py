@@ -40,7 +40,7 @@ class Conversation:
     ) -> None:
         self.scene = scene
         self.protocol = scene.protocol
-        self.stock = Stock(scene.protocol, own_samples or {})
+        self.stock = Stock(scene.protocol, own_samples or {}, scene.confine)
         self.channel = channel_for(scene, self.stock)
         self.channel.on_message, self.channel.on_start = self._take, self._speak_first
         self.channel.on_refusal = lambda how: self.refusals.append(how)

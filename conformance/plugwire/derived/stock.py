@@ -2,7 +2,8 @@
 
 import copy
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from plugwire import ledger, pointer, strict_json, vectors
@@ -29,8 +30,11 @@ def parsed(text: str) -> Any:
 
 
 class Stock:
-    def __init__(self, protocol: Protocol, samples: Mapping[str, Any]) -> None:
+    def __init__(
+        self, protocol: Protocol, samples: Mapping[str, Any], confine: Callable[[str], str] = str
+    ) -> None:
         self.protocol = protocol
+        self._confine = confine
         self._samples = samples
         # Under pytest, the current folder changes back while the case still runs.
         self._folder = protocol.folder.absolute()
@@ -45,7 +49,14 @@ class Stock:
         found = vectors.load(self._folder)
         if found is None:
             raise Skip(vectors.advice(self.protocol.folder))
-        return [each for each in found if each.type == name and each.valid == valid]
+        own = (each for each in found if each.type == name and each.valid == valid)
+        return [replace(each, text=self._confined(each)) for each in own]
+
+    def _confined(self, vector: vectors.Vector) -> str:
+        """Unless that changes its verdict, as where the schema fixes the value."""
+        text = self._confine(vector.text)
+        is_alike = text == vector.text or self.is_valid(vector.type, parsed(text)) == vector.valid
+        return text if is_alike else vector.text
 
     def is_valid(self, name: str, value: Any) -> bool:
         return self.protocol.schemas[name].fault(value) is None

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from plugwire.engine.verdict import Broken
+from plugwire.engine.verdict import SILENT, Broken
 
 Item = TypeVar("Item")
 
@@ -37,8 +37,10 @@ class Inbox(Generic[Item]):
         while True:
             for index, item in enumerate(self.items):
                 if wanted(item):
+                    SILENT.set(False)
                     return self.items.pop(index)
             if self.ended or clock.time() >= deadline:
+                SILENT.set(True)
                 return None
             changed = asyncio.Event()
             alarm = clock.call_at(deadline, changed.set)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from plugwire.engine import system
 from plugwire.engine.verdict import NoVerdict
+from plugwire.errors import is_of_the_machine
 
 _RANGE = range(20000, 32000)
 """Below where systems pick the ports of outgoing connections."""
@@ -18,6 +19,11 @@ Handler = Callable[[asyncio.StreamReader, asyncio.StreamWriter], None]
 def take_reset_for_close(reader: asyncio.StreamReader) -> None:
     """Left to itself, a reader that meets a reset hides what had arrived before."""
     reader.set_exception = lambda exc: reader.feed_eof()  # type: ignore[method-assign]
+
+
+def try_binding(port: int) -> None:
+    for address in system.loopback_addresses():
+        system.bound_socket(address, port).close()
 
 
 class Ports:
@@ -37,11 +43,12 @@ class Ports:
             claim = socket.socket(type=socket.SOCK_DGRAM)
             try:
                 claim.bind(("127.0.0.1", port))
-                for address in system.loopback_addresses():
-                    system.bound_socket(address, port).close()
+                try_binding(port)
             except OSError as error:
                 problem = str(error)
                 claim.close()
+                if is_of_the_machine(error):
+                    raise
             else:
                 tidy.enter_context(claim)
                 return port
@@ -56,29 +63,20 @@ class Listener:
         self._handler = handler
         self._limit = limit
         self._servers: list[asyncio.Server] = []
-        self._bound: list[socket.socket] = []
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         take_reset_for_close(reader)
         self._handler(reader, writer)
 
-    def go_down(self) -> None:
-        """Connections are refused from now on, but the port stays ours."""
-        self.close()
-        self._bound = [system.bound_socket(each, self.port) for each in system.loopback_addresses()]
-
     async def go_up(self) -> None:
-        if not self._bound:
-            self.go_down()
-        for bound in self._bound:
+        for address in system.loopback_addresses():
+            bound = system.bound_socket(address, self.port)
             self._servers.append(
                 await asyncio.start_server(self._accept, sock=bound, limit=self._limit)
             )
-        self._bound = []
 
     def close(self) -> None:
-        for server in self._servers:
-            server.close()
-        for bound in self._bound:
-            bound.close()
-        self._servers, self._bound = [], []
+        """Connections are refused until `go_up`. On macOS a port that stayed bound would leave
+        them waiting instead."""
+        while self._servers:
+            self._servers.pop().close()

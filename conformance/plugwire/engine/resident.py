@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from plugwire.engine import driver
-from plugwire.engine.ports import Listener, Ports
+from plugwire.engine.ports import Listener, Ports, try_binding
 from plugwire.engine.settings import Attachment
 from plugwire.engine.transcript import Transcript
 from plugwire.errors import UsageError
@@ -24,11 +24,10 @@ def empty(folder: Path) -> None:
 
 
 def check_is_free(port: int, option: str) -> None:
-    with contextlib.closing(Listener(port, lambda *_: None)) as trial:
-        try:
-            trial.go_down()
-        except OSError as error:
-            raise UsageError(f"{option} {port}: cannot listen there: {error.strerror}") from None
+    try:
+        try_binding(port)
+    except OSError as error:
+        raise UsageError(f"{option} {port}: cannot listen there: {error.strerror}") from None
 
 
 class Resident:

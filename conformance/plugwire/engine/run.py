@@ -1,24 +1,27 @@
 """Runs cases concurrently, and gives each its outcome."""
 
 import asyncio
-import contextlib
 import time
-import traceback
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
-from plugwire.engine import system, tasks
+from plugwire.engine import tasks
 from plugwire.engine.attached import AttachedScene
 from plugwire.engine.case import Case, Profile
+from plugwire.engine.doubts import Doubt
 from plugwire.engine.scene import Scene
 from plugwire.engine.settings import Settings
 from plugwire.engine.stage import Stage
-from plugwire.engine.stalls import BEYOND_DOUBT, STARVED, Stalls
 from plugwire.engine.verdict import Broken, NoVerdict, Outcome, Result, SetUpFault, Skip
+from plugwire.errors import is_of_the_machine, unexpected
+from plugwire.hiding import hidden
 
 INTERRUPTED = "the run was interrupted"
 
 _LONGEST_CASE = 600
 _ROUNDS = 4
+_NOT_ALONE = "other copies of the testee were running, and it may need --jobs 1"
 _AFTERMATH = 0.3
 """A crash shows on the wire first. This is how long its exit code gets to follow."""
 
@@ -49,8 +52,7 @@ def _judge(scene: Scene, causes: list[BaseException]) -> Result:
     result = Result(scene.case, Outcome.PASSED, completed=not causes)
     for cause in causes:
         if not isinstance(cause, Broken | NoVerdict | Skip):
-            trace = "".join(traceback.format_exception(cause))
-            return Result(scene.case, Outcome.ERROR, f"a fault in the runner itself:\n{trace}")
+            return Result(scene.case, Outcome.ERROR, unexpected(cause))
         if isinstance(cause, SetUpFault):
             return Result(scene.case, Outcome.ERROR, str(cause))
 
@@ -64,7 +66,7 @@ def _judge(scene: Scene, causes: list[BaseException]) -> Result:
         result.reason = str(causes[0])
         return result
 
-    result.findings = list(dict.fromkeys([each.finding for each in broken] + scene.warnings))
+    result.findings = list(dict.fromkeys(each.finding for each in broken + scene.warnings))
     requirements = scene.stage.profile.requirements
     levels = {requirements[finding.requirement].level for finding in result.findings}
     if levels:
@@ -73,76 +75,135 @@ def _judge(scene: Scene, causes: list[BaseException]) -> Result:
     return result
 
 
-async def run_case(stage: Stage, case: Case) -> Result:
-    began = time.monotonic()
+def _doubt(scene: Scene, result: Result, causes: list[BaseException]) -> Doubt | None:
+    watch = scene.stage.watch
+    if result.outcome is Outcome.SKIPPED:
+        return watch.stall_in(scene, causes[0])
+    if result.outcome is Outcome.PASSED:
+        return None
+    if lack := next(filter(is_of_the_machine, causes), None):
+        return watch.lack_in(scene) or Doubt(unexpected(lack), is_grave=True)
+    if (doubt := watch.lack_in(scene)) or not result.findings or scene.death():
+        return doubt
+    stalls = [watch.stall_in(scene, each) for each in (*causes[:1], *scene.warnings)]
+    return stalls[0] if all(stalls) else None
+
+
+@dataclass
+class Trial:
+    """One run of a case."""
+
+    result: Result
+    doubt: Doubt | None
+    has_started: bool
+
+    @property
+    def is_lost(self) -> bool:
+        """It failed, or its testee did not start."""
+        outcome = self.result.outcome
+        return outcome is Outcome.FAILED or (outcome is Outcome.ERROR and not self.has_started)
+
+    def notes(self, cause: str) -> list[str]:
+        return [f"{self.result.message} (but {cause})"] * (self.result.message != cause)
+
+    def last_word(self) -> Result:
+        """For a case that will not be run again."""
+        result, doubt = self.result, self.doubt
+        if doubt is None or result.outcome is Outcome.SKIPPED:
+            return result
+        if not doubt.is_grave:
+            return replace(result, doubted=self.notes(doubt.cause))
+        unjudged = replace(result, outcome=Outcome.ERROR, findings=[], completed=False)
+        return replace(unjudged, reason=doubt.cause, doubted=self.notes(doubt.cause))
+
+
+async def run_case(stage: Stage, case: Case) -> Trial:
     scene = (AttachedScene if stage.resident else Scene)(stage, case)
     try:
-        result = _judge(scene, await _play(scene))
+        causes = await _play(scene)
+        result = _judge(scene, causes)
+        trial = Trial(result, _doubt(scene, result, causes), scene.has_started)
     finally:
         await scene.close()
-    result.seconds = time.monotonic() - began
+    result.reason, result.seconds = hidden(result.reason), time.monotonic() - scene.began
     result.transcript = scene.transcript
     if scene.testee:
         result.stdout, result.stderr = scene.testee.stdout, scene.testee.stderr
     if result.outcome is Outcome.ERROR and not stage.has_spoken:
         stage.start_failure = result.reason
-    return result
+    return trial
 
 
-async def _run_round(
-    stage: Stage, cases: Sequence[Case], jobs: int, take: Callable[[Result], None]
-) -> None:
-    queue = iter(sorted(cases, key=lambda case: -case.waits))
+class _Schedule:
+    """Runs a case again, with fewer beside it, if the machine may have caused what it found."""
 
-    async def work() -> None:
-        for case in queue:
-            take(await run_case(stage, case))
+    def __init__(self, stage: Stage, on_result: Callable[[Result], None]) -> None:
+        self._stage = stage
+        self._on_result = on_result
+        self._settled: dict[Case, Result] = {}
+        self._notes: dict[Case, list[str]] = defaultdict(list)
 
-    await tasks.join([asyncio.create_task(work()) for _ in range(min(jobs, len(cases)))])
+    def result(self, case: Case) -> Result:
+        unfinished = Result(case, Outcome.ERROR, INTERRUPTED, doubted=self._notes[case])
+        return self._settled.get(case, unfinished)
+
+    def _settle(self, trial: Trial) -> None:
+        result = trial.last_word()
+        result.doubted = list(dict.fromkeys(self._notes[result.case] + result.doubted))
+        self._settled[result.case] = result
+        self._on_result(result)
+
+    def _set_aside(self, trial: Trial, cause: str) -> None:
+        self._settled.pop(trial.result.case, None)
+        self._notes[trial.result.case] += trial.notes(cause)
+
+    async def _round(self, cases: Sequence[Case], is_last: bool) -> list[Trial]:
+        """Returns the trials that are beyond doubt, as far as the machine goes."""
+        stage, trials = self._stage, []
+        stage.start_failure = None
+
+        async def work(case: Case) -> None:
+            async with stage.room.place():
+                trial = await run_case(stage, case)
+            if trial.doubt and not is_last:
+                self._set_aside(trial, trial.doubt.cause)
+            else:
+                self._settle(trial)
+                trials.append(trial)
+
+        longest_first = sorted(cases, key=lambda case: -case.waits)
+        await tasks.join([asyncio.create_task(work(case)) for case in longest_first])
+        return trials
+
+    async def _needs_solitude(self, trials: list[Trial]) -> bool:
+        """A testee that fails now and then is at fault. One that cannot bear a second copy of
+        itself is lost in nearly every case, and gets through such a case alone."""
+        lost = [each for each in trials if each.is_lost]
+        failed, started = (sum(each.has_started for each in group) for group in (lost, trials))
+        is_crowded = self._stage.room.jobs > 1 and len(trials) > 1 and self._stage.has_spoken
+        if not (lost and is_crowded) or failed == 1 or 0 < 2 * failed < started:
+            return False
+        quickest = min(lost, key=lambda each: each.result.case.waits).result.case
+        return not (await run_case(self._stage, quickest)).is_lost
+
+    async def run(self, cases: Sequence[Case]) -> None:
+        room = self._stage.room
+        for rounds_left in reversed(range(_ROUNDS)):
+            if not (waiting := [case for case in cases if case not in self._settled]):
+                return
+            trials = await self._round(waiting, is_last=not rounds_left)
+            if rounds_left and await self._needs_solitude(trials):
+                room.jobs = 1
+                for trial in (each for each in trials if each.is_lost):
+                    self._set_aside(trial, _NOT_ALONE)
+            room.jobs = max(1, room.jobs // 4)
 
 
 async def run_cases(
     profile: Profile, cases: Sequence[Case], settings: Settings, on_result: Callable[[Result], None]
 ) -> list[Result]:
     """One result for each case, in their order. An interrupt keeps those that are finished."""
-    system.allow_more_descriptors()
-    stage = Stage(profile, settings)
-    stalls = Stalls()
-    results: dict[str, Result] = {}
-    doubted: dict[str, list[str]] = {}
-    rounds_left = _ROUNDS
-
-    def take(result: Result) -> None:
-        broken = {finding.requirement for finding in result.findings}
-        # A late runner can also cause a skip, as by driving a plugin to its fallback.
-        lacks_driver = stage.offers is not None and not stage.offers >= set(result.case.needs)
-        is_skip = result.outcome is Outcome.SKIPPED and not lacks_driver
-        is_doubtful = is_skip or (broken and not broken & BEYOND_DOUBT)
-        earlier = doubted.setdefault(result.case.id, [])
-        began = time.monotonic() - result.seconds
-        if rounds_left and is_doubtful and stalls.any_since(began):
-            earlier.append(result.message)
-        else:
-            if is_doubtful and broken and stalls.any_long_since(began):
-                earlier.append(result.message)
-                result.outcome, result.reason, result.findings = Outcome.ERROR, STARVED, []
-                result.completed = False
-            result.doubted = earlier
-            results[result.case.id] = result
-            on_result(result)
-
-    async def run_rounds() -> None:
-        nonlocal rounds_left
-        jobs = 1 if stage.resident else settings.jobs or system.default_jobs()
-        while waiting := [case for case in cases if case.id not in results]:
-            rounds_left -= 1
-            await _run_round(stage, waiting, jobs, take)
-            jobs = min(jobs, max(4, jobs // 4))
-
-    with contextlib.ExitStack() as tidy:
-        tidy.callback(system.kill_marked, stage.mark)
-        if settings.attachment:
-            await stage.attach(settings.attachment, tidy)
-        tidy.callback(asyncio.create_task(stalls.watch()).cancel)
-        await tasks.until_interrupted(run_rounds())
-    return [results.get(case.id) or Result(case, Outcome.ERROR, INTERRUPTED) for case in cases]
+    async with Stage(profile, settings).opened() as stage:
+        schedule = _Schedule(stage, on_result)
+        await tasks.until_interrupted(schedule.run(cases))
+    return [schedule.result(case) for case in cases]

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import contextvars
 import os
 import re
 import shutil
@@ -11,14 +12,14 @@ from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from plugwire import vectors
+from plugwire import confining, vectors
 from plugwire.engine import driver, system, transcript
 from plugwire.engine.case import Case
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.ports import Handler, Listener
 from plugwire.engine.stage import Stage
 from plugwire.engine.testee import MOST_OUTPUT, Testee
-from plugwire.engine.verdict import Broken, Finding, NoVerdict, SetUpFault, Skip
+from plugwire.engine.verdict import SILENT, Broken, NoVerdict, SetUpFault, Skip
 
 PATIENCE = 6.0
 """Seconds for a reaction that no timer of the protocol governs."""
@@ -43,7 +44,11 @@ class Scene:
         self.transcript = transcript.Transcript()
         self.driver = driver.Driver(self.transcript, self.halt)
         self.testee: Testee | None = None
-        self.warnings: list[Finding] = []
+        self.began = time.monotonic()
+        self.warnings: list[Broken] = []
+        self.has_confessed = False
+        """The testee has said that it failed within itself, as by HTTP's status 500."""
+        self.has_started = False
         self.halts: Inbox[BaseException] = Inbox()
         """What ends the case from outside its body."""
         self.start_seconds = 0.0
@@ -58,7 +63,7 @@ class Scene:
         self._spoken: Inbox[None] = Inbox()
         self._exit_rule: tuple[str, bool] | None = None
         self._counts = dict.fromkeys(_MOST, 0)
-        self._driver_port = 0
+        self._driver_port = self._dead_port = 0
         self._has_hello = False
         self._is_closing = False
         self._tidy = contextlib.ExitStack()
@@ -113,6 +118,12 @@ class Scene:
             raise Skip(vectors.advice(self.protocol.folder))
         return [each for each in found if each.type == type_name and each.valid == valid]
 
+    def confine(self, text: str) -> str:
+        """A made-up message, changed so that carrying it out touches nothing of the user's."""
+        self._dead_port = self._dead_port or self.reserve_port()
+        home = self.workspace if self.knows_workspace else str(self.folder)
+        return confining.confine(text, home, self._dead_port, self.protocol.messages)
+
     # Findings from outside the case's body
 
     def halt(self, cause: BaseException) -> None:
@@ -124,8 +135,8 @@ class Scene:
         broken = Broken(requirement, expected, received)
         if self.stage.profile.requirements[requirement].level == "MUST":
             self.halt(broken)
-        elif all(each.requirement != requirement for each in self.warnings):
-            self.warnings.append(broken.finding)
+        elif all(each.finding.requirement != requirement for each in self.warnings):
+            self.warnings.append(broken)
 
     def count(self, what: str, amount: int = 1) -> bool:
         """Counts the testee's traffic. False once it floods."""
@@ -141,7 +152,9 @@ class Scene:
             if not task.cancelled() and (error := task.exception()):
                 self.halt(error)
 
-        self._tasks.append(asyncio.create_task(work))
+        context = contextvars.copy_context()
+        context.run(SILENT.set, False)
+        self._tasks.append(context.run(asyncio.create_task, work))
         self._tasks[-1].add_done_callback(note_failure)
         return self._tasks[-1]
 
@@ -193,6 +206,8 @@ class Scene:
     def allow_any_end(self) -> None:
         """From now on the testee may end in any way."""
         self._exit_rule = None
+        if self.testee:
+            self.testee.doom()
 
     def death(self) -> Broken | None:
         if self.testee is None or self.testee.exit.ended is None or self._exit_rule is None:
@@ -303,7 +318,9 @@ class Scene:
                 stage.start_failure = str(problem)
                 raise
             self.start_seconds = time.monotonic() - began
-        stage.has_spoken = True
+        stage.has_spoken = self.has_started = True
+        if self.testee:
+            self.on_close(stage.room.watch(self.testee.family))
         self._exit_rule = ("RUN-ALIVE", may_exit)
         if death := self.death():
             raise death

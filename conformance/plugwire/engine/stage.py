@@ -3,11 +3,14 @@
 import asyncio
 import contextlib
 import secrets
+from collections.abc import AsyncIterator
 
 from plugwire.engine import system
 from plugwire.engine.case import Profile
+from plugwire.engine.doubts import Watch
 from plugwire.engine.ports import Ports
 from plugwire.engine.resident import Resident, check_is_free
+from plugwire.engine.room import Room
 from plugwire.engine.settings import Attachment, Settings
 
 
@@ -16,6 +19,8 @@ class Stage:
         self.profile = profile
         self.settings = settings
         self.ports = Ports()
+        self.room = Room(1 if settings.attachment else settings.jobs)
+        self.watch = Watch()
         self.mark = secrets.token_hex(12)
         self.starting = asyncio.Semaphore(system.most_starting_at_once())
         self.crowded = asyncio.Semaphore(2 * system.most_starting_at_once())
@@ -37,7 +42,17 @@ class Stage:
             own if self.settings.role == "plugin" else "PLUGWIRE_PORT"
         )
 
-    async def attach(self, wanted: Attachment, tidy: contextlib.ExitStack) -> None:
+    @contextlib.asynccontextmanager
+    async def opened(self) -> AsyncIterator["Stage"]:
+        """No testee outlives this."""
+        with contextlib.ExitStack() as tidy:
+            tidy.callback(system.kill_marked, self.mark)
+            if self.settings.attachment:
+                await self._attach(self.settings.attachment, tidy)
+            tidy.callback(asyncio.create_task(self.watch.run()).cancel)
+            yield self
+
+    async def _attach(self, wanted: Attachment, tidy: contextlib.ExitStack) -> None:
         self.resident = resident = Resident(wanted, self.ports, tidy)
         if self.settings.role == "plugin":
             check_is_free(resident.port, "--port")

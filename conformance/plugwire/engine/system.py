@@ -6,12 +6,14 @@ import importlib.resources
 import io
 import ipaddress
 import os
+import select
 import shlex
 import shutil
 import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -21,7 +23,8 @@ from typing import Any
 
 import psutil
 
-from plugwire.engine.verdict import Skip
+from plugwire.engine.verdict import SetUpFault, Skip
+from plugwire.errors import is_of_the_machine
 
 WINDOWS = sys.platform == "win32"
 
@@ -29,14 +32,6 @@ Process = psutil.Process
 
 MARK = "PLUGWIRE_RUN"
 """Descendants inherit this variable, so they can be found even after leaving their group."""
-
-_BYTES_PER_TESTEE = 200 << 20
-_MOST_JOBS = 64
-
-
-def default_jobs() -> int:
-    """Testees mostly wait, so memory bounds them and the cores do not."""
-    return max(2, min(_MOST_JOBS, psutil.virtual_memory().available // _BYTES_PER_TESTEE))
 
 
 def most_starting_at_once() -> int:
@@ -126,10 +121,28 @@ def is_running(process: psutil.Process) -> bool:
     return False
 
 
-def is_asleep(process: psutil.Process) -> bool:
-    with contextlib.suppress(psutil.Error):
-        return process.status() == psutil.STATUS_SLEEPING
-    return False
+class Idleness:
+    """Whether a process only waits. On macOS and Windows its status never says so, and what shows
+    it is that it takes no processor time."""
+
+    _SPELL = 0.3
+    """Seconds. A busy machine gives a process that wants to run some time within that."""
+
+    def __init__(self, process: psutil.Process) -> None:
+        self._process = process
+        self._used, self._since = -1.0, 0.0
+        self.holds()
+
+    def holds(self) -> bool:
+        with contextlib.suppress(psutil.Error):
+            status, times = self._process.status(), self._process.cpu_times()
+            if times.user + times.system != self._used:
+                self._used, self._since = times.user + times.system, time.monotonic()
+            is_still = (
+                status == psutil.STATUS_RUNNING and time.monotonic() > self._since + self._SPELL
+            )
+            return is_still or status == psutil.STATUS_SLEEPING
+        return False
 
 
 def command_of(process: psutil.Process) -> list[str]:
@@ -184,6 +197,11 @@ def install_script(source: Path, target: Path, *arguments: str) -> Path:
         text = f'#!/bin/sh\nexec {python} "$0.py" {shell_words(arguments)} "$@"\n'
         target.write_text(text, "utf-8")
         target.chmod(0o755)
+        if not os.access(target, os.X_OK):
+            raise SetUpFault(
+                f"no program can be run from the temporary folder {tempfile.gettempdir()}, "
+                "which is mounted noexec; set TMPDIR to another"
+            )
     return target
 
 
@@ -195,6 +213,29 @@ async def listen_at_path(
         with contextlib.suppress(OSError):
             return await asyncio.start_unix_server(accept, path)
     return None
+
+
+def is_of_another_user(connection: asyncio.BaseTransport) -> bool:
+    """Whether the other end of a loopback connection is. Only Linux tells."""
+    if sys.platform != "linux":
+        return False
+    ends = [
+        _in_socket_table(*connection.get_extra_info(each)[:2]) for each in ("peername", "sockname")
+    ]
+    tables = (each for each in map(Path, ("/proc/net/tcp", "/proc/net/tcp6")) if each.exists())
+    rows = (line.split() for table in tables for line in table.read_text("ascii").splitlines())
+    # A socket that its owner has closed is listed with the inode 0, as root's.
+    return not any(
+        row[1] in ends[0] and row[2] in ends[1] and row[9] != "0" and int(row[7]) == os.geteuid()
+        for row in rows
+    )
+
+
+def _in_socket_table(address: str, port: int) -> set[str]:
+    """The spellings there. An IPv6 socket may have an IPv4 address."""
+    forms = [address] if ":" in address else [address, f"::ffff:{address}"]
+    words = (memoryview(ipaddress.ip_address(each).packed).cast("I") for each in forms)
+    return {"".join(f"{word:08X}" for word in each) + f":{port:04X}" for each in words}
 
 
 def is_loopback(address: str) -> bool:
@@ -251,20 +292,20 @@ def bound_socket(address: str, port: int) -> socket.socket:
 def loopback_addresses() -> tuple[str, ...]:
     try:
         bound_socket("::1", 0).close()
-    except OSError:
+    except OSError as error:
+        if is_of_the_machine(error):
+            raise
         return ("127.0.0.1",)
     return ("127.0.0.1", "::1")
 
 
-def allow_more_descriptors() -> None:
-    """macOS starts with 256, and each live case holds about a dozen."""
-    if sys.platform != "win32":
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = 4096 if hard == resource.RLIM_INFINITY else min(4096, hard)
-        if 0 <= soft < wanted:
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+def is_output_abandoned() -> bool:
+    """Whether the reader of our standard output has gone, as `head` does."""
+    if sys.platform == "win32":
+        return False
+    output = select.poll()
+    output.register(1, select.POLLERR)
+    return any(events & select.POLLERR for _, events in output.poll(0))
 
 
 @contextlib.contextmanager

@@ -6,6 +6,7 @@ from collections.abc import Callable, Coroutine, Sequence
 from typing import Any
 
 from plugwire.engine import system
+from plugwire.engine.verdict import SILENT
 
 
 async def join(tasks: Sequence[asyncio.Task[None]]) -> None:
@@ -22,11 +23,34 @@ async def join(tasks: Sequence[asyncio.Task[None]]) -> None:
 
 
 async def until_interrupted(work: Coroutine[Any, Any, None]) -> bool:
-    """False if Ctrl-C cancelled it. A second one does not cut its tidying short."""
+    """False if Ctrl-C cancelled it, or the end of whatever reads our output.
+
+    A second Ctrl-C does not cut its tidying short. An error in one of asyncio's own callbacks is
+    raised here, since a testee may have been left waiting for the callback.
+    """
     running = asyncio.create_task(work)
     to_cancel = [running]
-    with system.on_interrupt(lambda: to_cancel and to_cancel.pop().cancel()):
-        await asyncio.wait([running])
+    errors: list[BaseException] = []
+
+    def interrupt() -> None:
+        if to_cancel:
+            to_cancel.pop().cancel()
+
+    def take_error(_: object, context: dict[str, Any]) -> None:
+        error = context.get("exception")
+        # A lack is the watch's to judge, and a task's error is that of whoever waited for it.
+        if error and "future" not in context and not isinstance(error, OSError):
+            errors.append(error)
+            interrupt()
+
+    asyncio.get_running_loop().set_exception_handler(take_error)
+    with system.on_interrupt(interrupt):
+        while not running.done():
+            await asyncio.wait([running], timeout=0.1)
+            if system.is_output_abandoned():
+                interrupt()
+    if errors:
+        raise errors[0]
     if not running.cancelled():
         running.result()
     return not running.cancelled()
@@ -37,6 +61,7 @@ async def comes_true(holds: Callable[[], object], seconds: float, every: float =
     deadline = time.monotonic() + seconds
     while not holds():
         if time.monotonic() >= deadline:
+            SILENT.set(True)
             return False
         await asyncio.sleep(every)
     return True

@@ -9,10 +9,14 @@ from plugwire.engine import system
 from plugwire.engine.excerpt import excerpt
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.verdict import NoVerdict
+from plugwire.errors import is_of_the_machine
+from plugwire.hiding import hidden
 
 MOST_OUTPUT = 64 << 20
 _KEPT_BYTES = 32 << 10
 _STDOUT, _STDERR = 1, 2
+_KILLED = (-9, 128 + 9)
+"""The second is how a shell or another launcher passes the first on."""
 
 
 class Testee(asyncio.SubprocessProtocol):
@@ -26,6 +30,9 @@ class Testee(asyncio.SubprocessProtocol):
         self.exit: Inbox[None] = Inbox()
         """Ends when the process has."""
         self.code: int | None = None
+        self.was_killed = False
+        """By SIGKILL, and not by the runner. No fault of a program's own sends that."""
+        self._is_doomed = False
         self._wire = wire
         self._on_line = on_line
         self._on_flood = on_flood
@@ -49,6 +56,8 @@ class Testee(asyncio.SubprocessProtocol):
                 **system.own_group(),
             )
         except OSError as error:
+            if is_of_the_machine(error):
+                raise
             is_line = len(command) == 1 and " " in command[0] and error.errno == errno.ENOENT
             hint = "; no shell splits a command, so give each word by itself" if is_line else ""
             raise NoVerdict(f"cannot start {command[0]}: {error.strerror}{hint}") from None
@@ -86,6 +95,7 @@ class Testee(asyncio.SubprocessProtocol):
     def process_exited(self) -> None:
         assert self._transport
         self.code = self._transport.get_returncode()
+        self.was_killed = self.code in _KILLED and not self._is_doomed
         self._reaped.end("reaped")
         self._note_end()
 
@@ -95,7 +105,7 @@ class Testee(asyncio.SubprocessProtocol):
             self.exit.end(f"the testee {system.describe_exit(self.code)}")
 
     def _tail(self, fd: int) -> str:
-        return excerpt(self._tails[fd].decode(errors="replace"))
+        return excerpt(hidden(self._tails[fd].decode(errors="replace")))
 
     def has_printed(self, text: str) -> bool:
         """On either stream, as far as that is kept."""
@@ -122,7 +132,12 @@ class Testee(asyncio.SubprocessProtocol):
     def listening_addresses(self, port: int) -> list[str]:
         return system.listening_addresses(self._process, port)
 
+    def doom(self) -> None:
+        """The case itself is about to kill it."""
+        self._is_doomed = True
+
     async def stop(self) -> None:
+        self.doom()
         transport, self._on_line = self._transport, None
         if transport is None or transport.is_closing():
             return

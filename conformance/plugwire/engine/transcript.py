@@ -5,6 +5,8 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from plugwire import hiding
+
 SENT = "runner -> testee"
 RECEIVED = "testee -> runner"
 ACTION = "runner -> driver"
@@ -17,9 +19,15 @@ _LAST_LINES = 180
 
 
 def shorten(text: str, longest: int = _LONGEST_TEXT) -> str:
+    """All text of a testee's passes here on its way to a report, and loses its secrets."""
     if len(text) <= longest:
-        return text
-    return f"{text[:longest]}... ({len(text)} characters)"
+        return hiding.hidden(text)
+    return f"{hiding.beginning(text, longest)}... ({len(text)} characters)"
+
+
+def quoted(data: str | bytes) -> str:
+    """The beginning of what may be no text at all."""
+    return hiding.beginning(repr(data[: 1 << 16]), _LONGEST_TEXT // 2)
 
 
 @dataclass(frozen=True)

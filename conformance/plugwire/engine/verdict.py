@@ -1,10 +1,15 @@
 """How a case ends."""
 
+import time
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from enum import Enum
 
 from plugwire.engine.case import Case
 from plugwire.engine.transcript import Transcript, shorten
+
+SILENT = ContextVar("silent", default=False)
+"""Whether this task's last wait ended without what it was for."""
 
 
 class Outcome(Enum):
@@ -31,6 +36,8 @@ class Broken(Exception):
     def __init__(self, requirement: str, expected: str, received: str) -> None:
         super().__init__(requirement)
         self.finding = Finding(requirement, shorten(expected), shorten(received))
+        self.moment = time.monotonic()
+        self.follows_silence = SILENT.get()
 
 
 class Skip(Exception):
@@ -59,7 +66,7 @@ class Result:
     stderr: str = ""
     stdout: str = ""
     doubted: list[str] = field(default_factory=list)
-    """What earlier runs of the case found, while the runner itself was stalling."""
+    """What earlier runs of the case found, each with the reason for not believing it."""
 
     @property
     def checked(self) -> set[str]:

@@ -18,6 +18,7 @@ from plugwire.engine.verdict import NoVerdict
 from plugwire.fuzz.rounds import Rounds
 from plugwire.fuzz.shrinking import shrink
 from plugwire.fuzz.steps import HANG, Fault, Step, Trial
+from plugwire.hiding import hidden
 
 
 class Player(typing.Protocol):
@@ -80,8 +81,10 @@ class Campaign:
     async def _check_sanity(self) -> None:
         """What a testee does wrong unprovoked would be blamed on every input."""
         trial = await self.player.play([])
-        if trial.fault and trial.fault.kind == HANG:
+        if trial.fault and trial.fault.needs_repeating:
             trial = await self.player.play([])
+        if trial.fault and trial.fault.doubt:
+            raise NoVerdict(trial.fault.doubt)
         if trial.fault:
             finding = trial.fault.finding
             raise NoVerdict(
@@ -98,8 +101,9 @@ class Campaign:
             return False
         if again and again.is_like(fault):
             self._keep(fault, steps, repeats=True)
-        elif fault.kind == HANG:
-            self.tally.doubts["the testee was silent once, but not when that was repeated"] += 1
+        elif fault.needs_repeating:
+            doubt = fault.doubt or "the testee was silent once, but not when that was repeated"
+            self.tally.doubts[doubt] += 1
         return self.tally.fault is fault
 
     async def _search(self, rounds: Rounds, bounds: Bounds) -> None:
@@ -121,7 +125,7 @@ class Campaign:
                 tally.given_left -= rounds.is_given(number)
 
         async def take(fault: Fault, steps: Sequence[Step]) -> None:
-            if fault.kind != HANG:
+            if not fault.needs_repeating:
                 self._keep(fault, steps, repeats=False)
             if await self._confirm(fault, steps):
                 for other in workers:
@@ -172,11 +176,10 @@ class Campaign:
             steps = steps[max(trial.played, 1) :]
 
     async def run(self, work: typing.Coroutine[None, None, None]) -> None:
-        system.allow_more_descriptors()
         try:
             if not await tasks.until_interrupted(work):
                 self.tally.problem = INTERRUPTED
         except NoVerdict as problem:
-            self.tally.problem = str(problem)
+            self.tally.problem = hidden(str(problem))
         finally:
             system.kill_marked(self.player.mark)

@@ -30,12 +30,13 @@ class Unanswered(Broken):
 
 async def await_crash(scene: Scene, seconds: float) -> None:
     """A crash shows on the wire first. On a busy machine its exit code can take long to follow."""
-    testee, deadline = scene.testee, time.monotonic() + PATIENCE
-    processes = testee.family()[:1] if testee else []
-    while testee and not await testee.exit.ends_within(seconds) and time.monotonic() < deadline:
-        if all(map(system.is_asleep, processes)):
-            return
-        seconds = SETTLE / 8
+    if testee := scene.testee:
+        deadline, processes = time.monotonic() + PATIENCE, testee.family()[:1]
+        idleness = [system.Idleness(each) for each in processes]
+        while not await testee.exit.ends_within(seconds) and time.monotonic() < deadline:
+            if all(each.holds() for each in idleness):
+                return
+            seconds = SETTLE / 8
 
 
 class Life:

@@ -51,6 +51,12 @@ class Fault:
     finding: Finding
     transcript: Transcript = field(default_factory=Transcript)
     stderr: str = ""
+    doubt: str = ""
+    """What else may have caused it. It then counts only if it happens again."""
+
+    @property
+    def needs_repeating(self) -> bool:
+        return self.kind == HANG or bool(self.doubt)
 
     def is_like(self, other: "Fault") -> bool:
         same_rule = self.finding.requirement == other.finding.requirement

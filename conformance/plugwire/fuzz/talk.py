@@ -42,7 +42,6 @@ class Talk(Conversation):
         """Valid requests whose answers are due."""
         self._has_sent_junk = False
         self._owes_opener = False
-        self._dead_port = scene.reserve_port()
         self._probe = self.stock.probe(self.channel.own_role, self.version)
 
     def _forget(self, greeting: Any) -> None:
@@ -91,7 +90,7 @@ class Talk(Conversation):
         spared = (tag, "jsonrpc", "id")
         heard = {name: each for name, each in self.heard.items() if echoes and name not in spared}
         heard |= {id_name: dumps(id)} if id_name and id is not None else {}
-        text = texts.confine(texts.echo(text, heard), self.scene.workspace, self._dead_port)
+        text = self.scene.confine(texts.echo(text, heard))
 
         words = texts.strings_in(text)
         self.may_disagree |= bool(words & self._greetings())
@@ -141,7 +140,7 @@ class Talk(Conversation):
         """It may end the session, or make the next packet pass for an attachment."""
         assert isinstance(self.channel, SocketChannel)
         self.may_leave = self._has_sent_junk = True
-        self.channel.socket.send(texts.confine(text, self.scene.workspace, self._dead_port))
+        self.channel.socket.send(self.scene.confine(text))
 
     def auth_of(self, text: str) -> str:
         return self._prepared(text, echoes=False)

@@ -25,6 +25,7 @@ from plugwire.fuzz.steps import (
     Trial,
 )
 from plugwire.fuzz.talk import Talk
+from plugwire.hiding import hidden
 
 _SILENCES = {"LP-WAIT", "LP-MANY", "MSG-SURVIVES"}
 
@@ -53,7 +54,9 @@ class WirePlayer:
         setup = next((each for each in scene.halts.items if isinstance(each, SetUpFault)), cause)
         if isinstance(setup, SetUpFault):
             raise setup
-        warning = scene.warnings[0] if scene.warnings and self._stage.settings.strict else None
+        warning = (
+            scene.warnings[0].finding if scene.warnings and self._stage.settings.strict else None
+        )
         if death := scene.death():
             kind, finding = CRASH, death.finding
         elif isinstance(cause, Broken):
@@ -69,11 +72,15 @@ class WirePlayer:
             # A testee may repeat what it was sent, however deep that was.
             return Trial(played)
         elif isinstance(cause, NoVerdict | Skip):
-            return Trial(played, doubt=str(cause))
+            return Trial(played, doubt=hidden(str(cause)))
         else:
             raise cause
-        stderr = scene.testee.stderr if scene.testee else ""
-        return Trial(played, Fault(kind, finding, scene.transcript, stderr))
+        lack, testee = self._stage.watch.lack_in(scene), scene.testee
+        # An input that uses up the memory does so again, and that is a finding.
+        if lack and not (testee and testee.was_killed):
+            return Trial(played, doubt=lack.cause)
+        stderr, doubt = testee.stderr if testee else "", lack.cause if lack else ""
+        return Trial(played, Fault(kind, finding, scene.transcript, stderr, doubt))
 
     async def play(
         self, steps: Sequence[Step], *, is_hasty: bool = False, deadline: float = math.inf
@@ -81,9 +88,14 @@ class WirePlayer:
         """Raises SetUpFault."""
         # A long campaign would use the ports up, and a port's claim keeps the lives apart.
         self._stage.ports = Ports()
+        async with self._stage.room.place():
+            return await self._play(steps, is_hasty, deadline)
+
+    async def _play(self, steps: Sequence[Step], is_hasty: bool, deadline: float) -> Trial:
         scene = Scene(self._stage, self._case)
         try:
             await scene.open()
+            scene.spawn(self._stage.watch.run())
             life = self._life(scene, is_hasty)
             playing = scene.spawn(life.play(steps, deadline))
             playing.add_done_callback(lambda _: scene.halts.end("completed"))

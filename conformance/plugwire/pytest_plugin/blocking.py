@@ -15,7 +15,6 @@ from plugwire.cases import Peer
 from plugwire.commands.plan import Plan
 from plugwire.derived.conversation import Conversation
 from plugwire.derived.profile import general_rules
-from plugwire.engine import system
 from plugwire.engine.case import Case
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.run import run_case
@@ -64,12 +63,8 @@ class BlockingPeer:
 
     def _play(self, given: Settings, case: Case) -> None:
         async def play() -> Result:
-            stage = Stage(self._plan.profile, given)
-            with contextlib.ExitStack() as tidy:
-                tidy.callback(system.kill_marked, stage.mark)
-                if given.attachment:
-                    await stage.attach(given.attachment, tidy)
-                return await run_case(stage, case)
+            async with Stage(self._plan.profile, given).opened() as stage:
+                return (await run_case(stage, case)).last_word()
 
         try:
             self._result.set_result(self._loop.run_until_complete(play()))

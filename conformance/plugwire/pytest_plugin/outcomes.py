@@ -11,12 +11,14 @@ from plugwire.reports.text import one_line
 
 
 class PlugwireWarning(UserWarning):
-    """A SHOULD is broken."""
+    """A SHOULD is broken, or an earlier run of the case found something."""
 
 
 def tell(plan: Plan, result: Result) -> None:
     """Returns if the case passed or warned."""
     __tracebackhide__ = True
+    for note in result.doubted:
+        warnings.warn(PlugwireWarning(f"doubted: {one_line(note)}"), stacklevel=1)
     if result.outcome is Outcome.SKIPPED and not plan.arguments.no_skips:
         pytest.skip(one_line(result.reason))
     if result.outcome is Outcome.KNOWN:

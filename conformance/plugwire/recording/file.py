@@ -1,6 +1,7 @@
 """A transcript: JSON Lines, as schemas/transcript.schema.json describes them."""
 
 import base64
+import contextlib
 import json
 import os
 import threading
@@ -9,49 +10,93 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-from plugwire import files, resources, strict_json
-from plugwire.errors import UsageError
+from plugwire import files, resources, saving, strict_json
+from plugwire.errors import MachineError, UsageError
 from plugwire.oracle import Schema
 from plugwire.protocol import Protocol
 
 FORMAT = 1
+SPEECH = ("request", "response", "message")
+
+
+def _as_line(members: dict[str, Any]) -> bytes:
+    return json.dumps(members, separators=(",", ":")).encode() + b"\n"
+
+
+def _is_head(line: Any) -> bool:
+    return isinstance(line, dict) and line.keys() >= {"format", "binding"}
+
+
+def _is_transcript(text: str) -> bool:
+    with contextlib.suppress(strict_json.NotJson):
+        return _is_head(strict_json.loads(text.lstrip().partition("\n")[0]))
+    return False
+
+
+_TRANSCRIPT = saving.Kind("recording of Plugwire's", _is_transcript)
 
 
 class Writer:
-    """Each line is written at once, so that a recording which is killed loses nothing."""
+    """Each line is written at once, so that a recording which is killed loses nothing.
+
+    An earlier recording stays where it is until something is said. It then gets another name, and
+    is removed only at the end of a recording in which both sides spoke.
+    """
 
     def __init__(self, path: Path, protocol: Protocol) -> None:
         self.counts: Counter[str] = Counter()
-        self.failure: str | None = None
+        self.failure: UsageError | MachineError | None = None
         """Why a line could not be written. The peers are not disturbed for that."""
-        self._path = path
+        self.earlier: Path | None = None
+        """Where the earlier recording is, if it was moved."""
+        self._path = path if saving.is_stream(path) else Path(os.path.realpath(path))
+        self._head = {"format": FORMAT, "protocol": protocol.name, "binding": protocol.binding}
         self._began = time.monotonic()
         self._lock = threading.Lock()
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
+        self._speakers: set[str] = set()
+        self._file: BinaryIO | None = None
+        self._is_closed = False
+        saving.check(path, _TRANSCRIPT)
+        if not self._has_earlier():
+            self._open()
+
+    def _has_earlier(self) -> bool:
+        return (
+            not saving.is_stream(self._path)
+            and self._path.exists()
+            and self._path.stat().st_size > 0
+        )
+
+    def _open(self) -> None:
+        with saving.explained(self._path):
+            if self._has_earlier():
+                self.earlier = self._path.rename(
+                    saving.unused(self._path.with_stem(f"{self._path.stem}-old"))
+                )
             # Messages can hold source code and secrets.
-            self._file = os.fdopen(
-                os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb", 0
-            )
-        except OSError as error:
-            raise UsageError(f"cannot write {path}: {error.strerror}") from None
-        self._write({"format": FORMAT, "protocol": protocol.name, "binding": protocol.binding})
-        if self.failure:
-            raise UsageError(self.failure)
+            saving.save(self._path, _as_line(self._head), private=True)
+            self._file = self._path.open("ab")
 
     def _write(self, line: dict[str, Any]) -> None:
         with self._lock:
+            if self.failure or self._is_closed:
+                return
             try:
-                if not (self.failure or self._file.closed):
-                    self._file.write(json.dumps(line, separators=(",", ":")).encode() + b"\n")
-            except OSError as error:
-                self.failure = f"cannot write {self._path}: {error.strerror}"
+                if self._file is None and line["kind"] not in ("close", "end"):
+                    self._open()
+                with saving.explained(self._path):
+                    if self._file:
+                        self._file.write(_as_line(line))
+                        self._file.flush()
+            except (UsageError, MachineError) as error:
+                self.failure = error
 
     def add(self, kind: str, body: str | bytes | None = None, **members: Any) -> None:
         """A body of bytes is kept as such."""
         self.counts[kind] += 1
+        self._speakers |= {members["from"]} if kind in SPEECH else set()
         line = {"ms": round((time.monotonic() - self._began) * 1000), "kind": kind, **members}
         if isinstance(body, bytes):
             line["base64"] = base64.b64encode(body).decode()
@@ -61,8 +106,13 @@ class Writer:
 
     def close(self) -> None:
         self.add("end")
-        with self._lock:
-            self._file.close()
+        with self._lock, contextlib.suppress(OSError):
+            self._is_closed = True
+            if self._file:
+                self._file.close()
+            if self.earlier and len(self._speakers) == 2 and not self.failure:
+                self.earlier.unlink()
+                self.earlier = None
 
 
 def text_or_bytes(body: bytes) -> str | bytes:
@@ -98,7 +148,7 @@ def read(path: Path, protocol: Protocol) -> Iterator[Entry]:
     schema = Schema(files.read_json(resources.SCHEMAS / "transcript.schema.json"))
     lines = _lines(path)
     number, head = next(lines, (1, None))
-    if not isinstance(head, dict) or "format" not in head or "binding" not in head:
+    if head is None or not _is_head(head):
         raise UsageError(f"{path}:{number}: this is no transcript of `plugwire record`")
     if not strict_json.same(head["format"], FORMAT):
         raise UsageError(

@@ -17,7 +17,10 @@ from plugwire.recording.tap import PortTap, StreamTap, Tap
 
 
 class PortProxy:
-    def __init__(self, writer: Writer, host_port: int, say: Callable[[str], None]) -> None:
+    def __init__(
+        self, writer: Writer, host_port: int, allows_others: bool, say: Callable[[str], None]
+    ) -> None:
+        self._allows_others = allows_others
         self._writer = writer
         self._host_port = host_port
         self._say = say
@@ -61,6 +64,10 @@ class PortProxy:
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with contextlib.closing(writer):
+            # The host would take the connection for one of our own user's.
+            if not self._allows_others and system.is_of_another_user(writer.transport):
+                self._say("another user's program was turned away; --allow-other-users admits it")
+                return
             if (host := await self._dial()) is None:
                 return
             tap = PortTap(self._writer, next(self._numbers))

@@ -11,6 +11,7 @@ from wsproto.connection import Connection, ConnectionState, ConnectionType
 from wsproto.extensions import Extension, PerMessageDeflate
 
 from plugwire.bindings.stdio.frames import BadFrame, FrameReader
+from plugwire.hiding import hidden
 from plugwire.recording.file import Writer, text_or_bytes
 from plugwire.spec import ROLES
 
@@ -135,7 +136,10 @@ class PortTap(Tap):
         head = self._heads.pop(sender, None)
         if isinstance(head, h11.Request):
             self._requests.append(head)
-            named = {"method": head.method.decode(), "target": head.target.decode("latin-1")}
+            named = {
+                "method": head.method.decode(),
+                "target": hidden(head.target.decode("latin-1")),
+            }
             self._add(sender, "request", _decoded(self._whole(sender), head), **named)
         elif head:
             if self._requests:

@@ -1,6 +1,7 @@
 """One result as a complete bug report: rule, difference, transcript and how to run it again."""
 
 import textwrap
+from collections.abc import Sequence
 
 from plugwire.engine.transcript import Transcript, shorten
 from plugwire.engine.verdict import Finding, Result
@@ -40,12 +41,17 @@ def output(label: str, text: str) -> list[str]:
     return field(label, "\n".join(lines)) if text else []
 
 
+def doubt_lines(notes: Sequence[str]) -> list[str]:
+    return [line for each in notes for line in field("doubted", one_line(each))]
+
+
 def details(run: Run, result: Result) -> list[str]:
     lines = field("reason", harmless(result.reason)) if result.reason else []
     for finding in result.findings:
         lines += finding_lines(run.requirements[finding.requirement], finding)
     if result.findings and result.case.waits and run.time_scale != 1:
         lines += field("note", "with --time-scale, the testee must honour PLUGWIRE_TIME_SCALE")
+    lines += doubt_lines(result.doubted)
     lines += transcript_lines(result.transcript)
     # Plugins log to either stream. Standard output only matters when it is all there is.
     lines += output("stderr", result.stderr) or output("stdout", result.stdout)

@@ -10,11 +10,12 @@ from pathlib import Path
 
 from plugwire.engine.verdict import Outcome, Result
 from plugwire.reports.details import details
-from plugwire.reports.summary import Summary
+from plugwire.reports.summary import Summary, by_cause
 from plugwire.reports.terminal import LABELS, verdict_of
 from plugwire.reports.text import harmless
 
-_LEVELS = {Outcome.FAILED: "error", Outcome.ERROR: "error", Outcome.WARNED: "warning"}
+_ERRORS = (Outcome.FAILED, Outcome.ERROR)
+_MOST_ANNOTATIONS = 10
 _MOST_SHOWN = 50
 """A step's summary may have 1 MiB."""
 
@@ -65,16 +66,36 @@ def _step_summary(summary: Summary, notable: list[Result]) -> str:
     return "\n".join(parts) + "\n\n"
 
 
+def _annotate(level: str, results: list[Result]) -> None:
+    """GitHub drops all but ten of a level, so cases with one fault share an annotation."""
+    groups = [
+        (
+            group[0].case.id + (f" and {len(group) - 1} more" if group[1:] else ""),
+            "\n".join(filter(None, (group[0].message, *group[0].doubted))),
+        )
+        for group in by_cause(results)
+    ]
+    if len(groups) > _MOST_ANNOTATIONS:
+        rest = [title for title, _ in groups[_MOST_ANNOTATIONS - 1 :]]
+        groups[_MOST_ANNOTATIONS - 1 :] = [(f"{len(rest)} more findings", "\n".join(rest))]
+    for title, text in groups:
+        print(
+            f"::{level} title={_data(title).replace(':', '%3A').replace(',', '%2C')}::{_data(text)}"
+        )
+
+
 def annotate(summary: Summary) -> None:
     if not _is_active():
         return
-    notable = [each for outcome in _LEVELS for each in summary.results if each.outcome is outcome]
-    for result in notable:
-        title = _data(result.case.id).replace(":", "%3A").replace(",", "%2C")
-        print(f"::{_LEVELS[result.outcome]} title={title}::{_data(result.message)}")
+    results = summary.results
+    errors = [each for outcome in _ERRORS for each in results if each.outcome is outcome]
+    others = (each for each in results if each.outcome not in _ERRORS)
+    warnings = [each for each in others if each.outcome is Outcome.WARNED or each.doubted]
+    _annotate("error", errors)
+    _annotate("warning", warnings)
     if name := os.environ.get("GITHUB_STEP_SUMMARY"):
         try:
             with Path(name).open("a", encoding="utf-8") as file:
-                file.write(_step_summary(summary, notable))
+                file.write(_step_summary(summary, errors + warnings))
         except OSError as error:
             print(f"plugwire: cannot add to the step summary: {error.strerror}", file=sys.stderr)

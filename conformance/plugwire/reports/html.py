@@ -23,7 +23,10 @@ _ARROWS = {
     transcript.ACTION: "driver left",
     transcript.REPORT: "driver right",
 }
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+BEGINNING = """\
+<!doctype html><html lang="en"><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">\
+"""
 
 
 def _text(text: str) -> str:
@@ -61,11 +64,12 @@ def _case(summary: Summary, number: int, result: Result) -> str:
             ("expected", _text(finding.expected)),
             ("received", _text(finding.received)),
         ]
+    facts += [("doubted", _text(each)) for each in result.doubted]
     facts.append(("rerun", _text(summary.run.rerun(result.case)) if result.case.covers else ""))
     listed = "".join(f"<dt>{name}</dt><dd>{value}</dd>" for name, value in facts if value)
     output = result.stderr or result.stdout
     printed = f"<pre>{_text(output)}</pre>" if output else ""
-    is_open = " open" if result.outcome in (Outcome.FAILED, Outcome.ERROR) else ""
+    is_open = " open" * bool(result.doubted or result.outcome in (Outcome.FAILED, Outcome.ERROR))
     return (
         f"<details{is_open}><summary>{_badge(result.outcome)} {_text(result.case.name)} "
         f'<small>{result.seconds:.1f} s</small></summary><dl id="case-{number}">{listed}</dl>'
@@ -102,8 +106,7 @@ def page(summary: Summary) -> str:
     style = Path(__file__).with_name("page.css").read_text("utf-8")
     return "\n".join(
         [
-            '<!doctype html><html lang="en"><meta charset="utf-8">',
-            f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
+            BEGINNING,
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
             f"<title>{title}</title><style>{style}</style><h1>{title}</h1>",
             f"<p>{summary.tally} in {summary.seconds:.1f} s. {len(summary.checked)} of "

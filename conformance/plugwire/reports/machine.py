@@ -78,6 +78,7 @@ class Entry:
     message: str
     story: Sequence[str]
     seconds: float
+    is_doubted: bool
 
 
 def junit(name: str, entries: Sequence[Entry], seconds: float) -> str:
@@ -100,13 +101,22 @@ def junit(name: str, entries: Sequence[Entry], seconds: float) -> str:
             ElementTree.SubElement(case, "system-out").text = f"WARN\n{story}"
         elif element := _JUNIT_ELEMENTS.get(entry.outcome):
             ElementTree.SubElement(case, element, message=harmless(entry.message)).text = story
+        elif entry.is_doubted:
+            ElementTree.SubElement(case, "system-out").text = f"DOUBT\n{story}"
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 
 
 def as_junit(summary: Summary) -> str:
     entries = [
-        Entry(each.case.id, each.outcome, each.message, details(summary.run, each), each.seconds)
+        Entry(
+            each.case.id,
+            each.outcome,
+            each.message,
+            details(summary.run, each),
+            each.seconds,
+            bool(each.doubted),
+        )
         for each in summary.results
     ]
     return junit(f"{summary.run.name}.{summary.run.role}", entries, summary.seconds)

@@ -1,7 +1,8 @@
 """What a whole run comes to."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +13,15 @@ from plugwire.spec import Requirement
 
 NOT_PICKED = "left out by -k"
 OTHER_SHARD = "left to another shard"
+
+
+def by_cause(results: Iterable[Result]) -> list[list[Result]]:
+    """One fault often fails many cases in the same way, but for their ids and ports."""
+    groups: dict[tuple[Outcome, str], list[Result]] = {}
+    for result in results:
+        cause = result.reason or re.sub(r"\d+", "", result.message)
+        groups.setdefault((result.outcome, cause), []).append(result)
+    return list(groups.values())
 
 
 @dataclass(frozen=True)
@@ -53,9 +63,9 @@ class Summary:
 
     @property
     def tally(self) -> str:
-        return ", ".join(
-            f"{self.counts[each]} {each.value}" for each in Outcome if self.counts[each]
-        )
+        counts = [f"{self.counts[each]} {each.value}" for each in Outcome if self.counts[each]]
+        doubted = sum(bool(each.doubted) for each in self.results)
+        return ", ".join(counts) + (f", {doubted} of them in doubt" if doubted else "")
 
     @cached_property
     def applicable(self) -> list[str]:

@@ -1,20 +1,19 @@
 """Live progress, then the findings and the summary."""
 
-import re
 import textwrap
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from rich.console import Console
+import rich.console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 from rich.text import Text
 
+from plugwire.engine.case import Case
 from plugwire.engine.run import INTERRUPTED
-from plugwire.engine.transcript import shorten
 from plugwire.engine.verdict import Outcome, Result
 from plugwire.errors import Exit
-from plugwire.reports.details import details
-from plugwire.reports.summary import NOT_PICKED, OTHER_SHARD, Summary
+from plugwire.reports.details import details, doubt_lines
+from plugwire.reports.summary import NOT_PICKED, OTHER_SHARD, Summary, by_cause
 from plugwire.reports.text import one_line
 
 LABELS = {
@@ -25,6 +24,7 @@ LABELS = {
     Outcome.KNOWN: ("KNOWN", "cyan"),
     Outcome.ERROR: ("ERROR", "bold magenta"),
 }
+_MOST_DOUBTS = 3
 _VERDICTS = {
     Exit.FINE: ("no MUST is broken", "green"),
     Exit.FINDINGS: ("does not conform", "bold red"),
@@ -46,9 +46,18 @@ def _heading(result: Result, rest: str = "") -> Text:
     return Text.assemble(LABELS[result.outcome], " ", one_line(result.case.id), (rest, "dim"))
 
 
+class Console(rich.console.Console):
+    def __init__(self, *, soft_wrap: bool = False) -> None:
+        super().__init__(markup=False, emoji=False, highlight=False, soft_wrap=soft_wrap)
+
+    def on_broken_pipe(self) -> None:
+        """The library would exit with 1, which means findings."""
+        raise BrokenPipeError
+
+
 class Terminal:
     def __init__(self) -> None:
-        self._console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+        self._console = Console(soft_wrap=True)
 
     @contextmanager
     def progress(self, total: int) -> Iterator[Callable[[Result], None]]:
@@ -59,32 +68,29 @@ class Terminal:
         task = bar.add_task("", total=total)
 
         errors_shown: set[str] = set()
+        seen: set[Case] = set()
 
         def show(result: Result) -> None:
-            bar.advance(task)
+            seen.add(result.case)
+            bar.update(task, completed=len(seen))
             if result.outcome is Outcome.ERROR:
                 if result.reason in errors_shown:
                     return
                 errors_shown.add(result.reason)
             skipped = result.outcome is Outcome.SKIPPED
             rest = f": {one_line(result.reason)}" if skipped else f" ({result.seconds:.1f} s)"
-            if result.doubted:
-                first = one_line(shorten(result.doubted[0], 80))
-                rest += f", run again since the runner stalled; at first: {first}"
-            self._console.print(_heading(result, rest))
+            rest += ", in doubt" if result.doubted else ""
+            # The run notices that by itself, and ends as at Ctrl-C.
+            with suppress(BrokenPipeError):
+                self._console.print(_heading(result, rest))
 
         with bar:
             yield show
 
     def _print_findings(self, summary: Summary) -> None:
-        """One fault often fails many cases in the same way. It is told once."""
-        groups: dict[tuple[Outcome, str], list[Result]] = {}
-        for outcome in (Outcome.WARNED, Outcome.ERROR, Outcome.FAILED):
-            for result in summary.results:
-                if result.outcome is outcome and result.reason != INTERRUPTED:
-                    cause = result.reason or _likeness(result)
-                    groups.setdefault((outcome, cause), []).append(result)
-        for group in groups.values():
+        told = [each for each in summary.results if each.reason != INTERRUPTED]
+        order = (Outcome.WARNED, Outcome.ERROR, Outcome.FAILED)
+        for group in by_cause(each for kind in order for each in told if each.outcome is kind):
             shown = next((each for each in group if each.stderr or each.stdout), group[0])
             self._console.print()
             self._console.print(_heading(shown))
@@ -94,6 +100,17 @@ class Terminal:
                     f" and {len(others) - 3} more" if len(others) > 3 else ""
                 )
                 self._console.print(f"  likewise  {listed}")
+
+    def _print_doubts(self, summary: Summary) -> None:
+        """Those of a case that did not pass are among its details."""
+        quiet = (Outcome.PASSED, Outcome.SKIPPED, Outcome.KNOWN)
+        doubted = [each for each in summary.results if each.doubted and each.outcome in quiet]
+        for result in doubted[:_MOST_DOUBTS]:
+            self._console.print()
+            self._console.print(_heading(result, ", when it was run again"))
+            self._console.print("\n".join(doubt_lines(result.doubted)))
+        if others := [each.case.name for each in doubted[_MOST_DOUBTS:]]:
+            self._console.print(f"  and {len(others)} more: {one_line(', '.join(others))}")
 
     def _print_requirements(self, summary: Summary) -> None:
         console = self._console
@@ -112,6 +129,7 @@ class Terminal:
             )
 
     def conclude(self, summary: Summary, *, with_requirements: bool = True) -> None:
+        self._print_doubts(summary)
         self._print_findings(summary)
         console = self._console
         console.print()
@@ -126,8 +144,3 @@ class Terminal:
                 f"{subject}: ", (verdict, style), f" ({summary.tally} in {summary.seconds:.1f} s)"
             )
         )
-
-
-def _likeness(result: Result) -> str:
-    """Its findings, without the ids and ports that differ from case to case."""
-    return re.sub(r"\d+", "", result.message)

@@ -6,7 +6,6 @@ from dataclasses import asdict
 from typing import Any
 
 from rich import box
-from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
@@ -15,7 +14,7 @@ from plugwire.errors import Exit
 from plugwire.protocol import Protocol
 from plugwire.reports import details, machine
 from plugwire.reports.summary import Summary
-from plugwire.reports.terminal import LABELS
+from plugwire.reports.terminal import LABELS, Console
 from plugwire.reports.text import one_line
 from plugwire.versions.meeting import Meeting
 from plugwire.versions.pairs import Pair
@@ -30,7 +29,7 @@ _JUNIT_OUTCOMES = {
 
 
 def _console() -> Console:
-    console = Console(markup=False, emoji=False, highlight=False)
+    console = Console()
     if not console.is_terminal:
         console.width = 160
     return console
@@ -89,6 +88,7 @@ def _story(pair: Pair) -> list[str]:
     if pair.versions:
         stated = ", ".join(f"{role} {version}" for role, version in sorted(pair.versions.items()))
         lines += details.field("versions", one_line(stated))
+    lines += details.doubt_lines(pair.doubted)
     lines += details.transcript_lines(pair.transcript)
     for role, text in pair.stderr.items():
         lines += details.output(role, text)
@@ -110,9 +110,7 @@ def print_pairs(pairs: Sequence[Pair]) -> None:
             (pair.fit.value, _STYLES[pair.exit_code]), f": {one_line(_name(pair))}"
         )
         if pair.doubted:
-            heading.append(
-                f", tried again after the relay had stalled ({one_line(pair.doubted[0])})"
-            )
+            heading.append(f", tried again after: {one_line(pair.doubted[0])}")
         if pair.exit_code is Exit.FINE:
             console.print(heading, f"({one_line(pair.message)})", soft_wrap=True)
         else:
@@ -150,6 +148,7 @@ def pairs_as_junit(protocol: Protocol, pairs: Sequence[Pair]) -> str:
             pair.message,
             _story(pair),
             pair.seconds,
+            bool(pair.doubted),
         )
         for pair in pairs
     ]

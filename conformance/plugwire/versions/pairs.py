@@ -10,14 +10,15 @@ from enum import Enum
 
 from plugwire.engine import system, tasks
 from plugwire.engine.case import Case, Profile, no_body
+from plugwire.engine.doubts import Doubt, Watch, is_of_form
 from plugwire.engine.run import INTERRUPTED
 from plugwire.engine.scene import PATIENCE, SETTLE, Scene
 from plugwire.engine.settings import Settings
 from plugwire.engine.stage import Stage
-from plugwire.engine.stalls import BEYOND_DOUBT, STARVED, Stalls
 from plugwire.engine.transcript import Transcript
 from plugwire.engine.verdict import Broken, NoVerdict
 from plugwire.errors import Exit
+from plugwire.hiding import hidden
 from plugwire.versions import samples
 from plugwire.versions.meeting import RETRY_WATCH, Version, read_version
 from plugwire.versions.relays.conversation import Conversation
@@ -217,7 +218,7 @@ class _Trial:
         cause = next((task.result() for task in halts if not task.cancelled()), None)
         cause = cause or playing.exception()
         if isinstance(cause, Broken):
-            self.is_beyond_doubt = cause.finding.requirement in BEYOND_DOUBT
+            self.is_beyond_doubt = is_of_form(cause)
             return (
                 Fit.BROKEN,
                 f"expected {cause.finding.expected}; received {cause.finding.received}",
@@ -229,10 +230,17 @@ class _Trial:
             raise cause
         return playing.result()
 
+    def doubt(self, watch: Watch) -> Doubt | None:
+        if self.pair.exit_code is Exit.FINE:
+            return None
+        lack = next(filter(None, map(watch.lack_in, self.scenes.values())), None)
+        return lack or (None if self.is_beyond_doubt else watch.stall_in(self.scenes["host"]))
+
     async def run(self) -> None:
         began, pair = time.monotonic(), self.pair
         try:
-            pair.fit, pair.message = await self._outcome()
+            pair.fit, message = await self._outcome()
+            pair.message = hidden(message)
         finally:
             self.talk.transcript.freeze()
             for role, scene in reversed(self.scenes.items()):
@@ -248,32 +256,30 @@ async def try_pairs(
 ) -> list[Pair]:
     """An interrupt keeps those that are finished. As a case is, a pair that did not fit while the
     relay itself was stalled is tried again."""
-    system.allow_more_descriptors()
     pairs = [Pair(host, plugin) for plugin in plugins for host in hosts]
     room = asyncio.Semaphore(max(1, (jobs or system.most_starting_at_once() * 2) // 2))
 
-    stalls = Stalls()
+    watch = Watch()
 
     async def work(index: int) -> None:
         while True:
-            trial = _Trial(profile, pair := pairs[index])
             async with room:
-                began = time.monotonic()
+                trial = _Trial(profile, pair := pairs[index])
                 await trial.run()
-            is_settled = pair.exit_code is Exit.FINE or trial.is_beyond_doubt
-            if is_settled or not stalls.any_since(began):
+            if (doubt := trial.doubt(watch)) is None:
                 return
-            if len(pair.doubted) == _RERUNS:
-                if pair.exit_code is Exit.FINDINGS and stalls.any_long_since(began):
-                    pair.doubted.append(pair.message)
-                    pair.fit, pair.message = Fit.UNKNOWN, STARVED
+            notes = [*pair.doubted, f"{pair.message} (but {doubt.cause})"]
+            if len(notes) > _RERUNS:
+                pair.doubted = notes
+                if doubt.is_grave:
+                    pair.fit, pair.message = Fit.UNKNOWN, doubt.cause
                 return
-            pairs[index] = Pair(pair.host, pair.plugin, doubted=[*pair.doubted, pair.message])
+            pairs[index] = Pair(pair.host, pair.plugin, doubted=notes)
 
     async def work_on_all() -> None:
         await tasks.join([asyncio.create_task(work(index)) for index in range(len(pairs))])
 
-    watching = asyncio.create_task(stalls.watch())
+    watching = asyncio.create_task(watch.run())
     await tasks.until_interrupted(work_on_all())
     watching.cancel()
     return pairs

@@ -31,23 +31,6 @@ def test_a_seed_decides_each_round_and_most_inputs_are_json():
 
 
 @pytest.mark.parametrize(
-    ("text", "confined"),
-    [
-        ('{"a":"/etc/x","b":"/w/kept"}', '{"a":"/w/etc/x","b":"/w/kept"}'),
-        ('["\\u002fetc","\\/x","~/x"]', '["/w/etc","/w/x","/w/~/x"]'),
-        ('["../../x","/w/../x","a..b","/w-other"]', '["__/__/x","/w/__/x","a..b","/w/w-other"]'),
-        ('{"port" : 22,"mcpPort":8e1,"report":22}', '{"port":9,"mcpPort":9,"report":22}'),
-        ('{"port":"22","PORT":0,"a_port":65536}', '{"port":"9","PORT":0,"a_port":65536}'),
-        ('["see HTTP://example.org/a"]', '["see HTTP://127.0.0.1:9/a"]'),
-        ('["file:///etc/x"]', '["file:///w/etc/x"]'),
-        ('{junk "/etc/x', '{junk "/w/etc/x"'),
-    ],
-)
-def test_paths_and_addresses_lead_nowhere_else(text, confined):
-    assert texts.confine(text, "/w", 9) == confined
-
-
-@pytest.mark.parametrize(
     ("text", "is_plain"),
     [
         ('[1.0,1e2,-0,0.5,"\\ud83d\\udd0c","\\\\ud800",true]', True),

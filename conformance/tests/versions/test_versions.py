@@ -133,7 +133,7 @@ def test_a_pair_is_tried_again_if_the_relay_was_stalled(tmp_path):
     both = [*builds(tmp_path, "host", "2.3"), *builds(tmp_path, "plugin", "2.3 stalling")]
     done, report = versions(tmp_path, NOTES, *both)
     assert cells(report) == [("works", 0)] and report["pairs"][0]["doubted"], done.stdout
-    assert "tried again after the relay had stalled" in done.stdout
+    assert "tried again after" in done.stdout and "was stalled" in done.stdout
 
 
 @slow

@@ -1,6 +1,7 @@
 """--vscode: finds an extension's parts, and makes the command that runs it under our stand-in."""
 
 import contextlib
+import itertools
 import json
 import shutil
 import tempfile
@@ -9,9 +10,9 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from plugwire import files, strict_json
+from plugwire import files
 from plugwire.engine.settings import Fill
-from plugwire.errors import UsageError
+from plugwire.errors import UsageError, is_of_the_machine
 
 _LOADER = Path(__file__).with_name("main.cjs")
 _MOST_UNPACKED = 1 << 30
@@ -34,6 +35,8 @@ def _unpack(package: Path, into: Path) -> Path:
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise UsageError(f"{package} is neither a folder nor a readable .vsix: {error}") from None
     except OSError as error:
+        if is_of_the_machine(error):
+            raise
         raise UsageError(f"cannot unpack {package}: {error.strerror}") from None
     return into / "extension"
 
@@ -70,11 +73,13 @@ def prepare(
             "manifest": manifest,
             "shims": [str(shim.resolve()) for shim in shims],
         }
-        plan_file = Path(scratch, "plan.json")
-        plan_file.write_text(json.dumps(plan, default=float), encoding="utf-8")
+        numbers = itertools.count()
 
         def command(fill: Fill) -> list[str]:
-            filled = {key: fill(value) for key, value in settings.items()}
-            return [node, str(_LOADER), str(plan_file), strict_json.dumps(filled)]
+            """Other users can read a process's arguments, so the settings go into the file."""
+            filled = {"settings": {key: fill(value) for key, value in settings.items()}}
+            plan_file = Path(scratch, f"plan-{next(numbers)}.json")
+            plan_file.write_text(json.dumps(plan | filled, default=float), encoding="utf-8")
+            return [node, str(_LOADER), str(plan_file)]
 
         yield command

@@ -1,5 +1,5 @@
 // Runs one unmodified extension under a stand-in for the `vscode` module, and is its driver.
-// usage: node main.cjs PLAN_FILE SETTINGS_JSON
+// usage: node main.cjs PLAN_FILE
 "use strict";
 
 const diagnostics = require("node:diagnostics_channel");
@@ -21,6 +21,7 @@ const { createWindow } = require("./window.cjs");
  * @property {string} main
  * @property {Record<string, any>} manifest
  * @property {string[]} shims
+ * @property {Record<string, string>} settings
  */
 
 /**
@@ -51,7 +52,7 @@ async function main() {
   const commands = new Commands((command, args) =>
     driver.send({ event: "command", command, args }),
   );
-  const configuration = new Configuration(plan.manifest, JSON.parse(process.argv[3]));
+  const configuration = new Configuration(plan.manifest, plan.settings);
   const documents = new Documents(
     (path, line) => driver.send({ event: "opened", path, line }),
     lacking,

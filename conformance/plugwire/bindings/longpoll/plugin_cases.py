@@ -151,7 +151,7 @@ async def returns_after_half_a_response(plugin: Plugin) -> None:
 async def returns_after_a_restart(plugin: Plugin) -> None:
     """The host is down for 3 s, with its port refusing connections, and is then back."""
     poll = await plugin.start_working()
-    plugin.listener.go_down()
+    plugin.listener.close()
     poll.cut()
     await asyncio.sleep(1.5 * _usual_pause(plugin))
     await plugin.listener.go_up()

@@ -4,6 +4,7 @@ from typing import Any
 
 from plugwire.bindings import http
 from plugwire.bindings.json_text import read_json
+from plugwire.engine.transcript import shorten
 from plugwire.engine.verdict import Broken
 
 
@@ -22,4 +23,4 @@ def read_batch(response: http.Head, status_rule: str = "LP-BATCH") -> list[Any]:
 
 
 def describe(response: http.Head) -> str:
-    return f"{response.status} {response.body[:500].decode(errors='replace')}".rstrip()
+    return f"{response.status} {shorten(response.body.decode(errors='replace'))}".rstrip()

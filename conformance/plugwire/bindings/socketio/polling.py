@@ -9,6 +9,7 @@ from plugwire.bindings import http
 from plugwire.bindings.socketio.as_plugin import Host, check_host_packet
 from plugwire.bindings.socketio.packets import SEPARATOR, Decoder, Kind, Packet
 from plugwire.engine.scene import PATIENCE
+from plugwire.engine.transcript import quoted
 from plugwire.engine.verdict import Broken, Skip
 
 QUERY = "EIO=4&transport=polling"
@@ -34,7 +35,7 @@ class Polling:
             raise Skip("needs a host that offers polling, which is optional")
         session._take(response.body)
         if not session.received or session.received[0].kind is not Kind.OPEN:
-            raise Broken("SIO-OPEN", "an open packet first", repr(response.body[:200]))
+            raise Broken("SIO-OPEN", "an open packet first", quoted(response.body))
         session.opening = session.received.pop(0).payload
         return session
 
@@ -51,7 +52,7 @@ class Polling:
                 for text in body.decode().split(SEPARATOR)
             ]
         except (Broken, ValueError):
-            raise Broken(_RULE, "valid packets, with 0x1e between them", repr(body[:200])) from None
+            raise Broken(_RULE, "valid packets, with 0x1e between them", quoted(body)) from None
         for packet in filter(None, packets):
             check_host_packet(packet)
             self.received.append(packet)

@@ -2,6 +2,8 @@
 
 import re
 
+from plugwire.engine.transcript import quoted
+
 _LONGEST_HEAD = 1 << 16
 _HEADER = re.compile(rb"([!#$%&'*+.^_`|~0-9A-Za-z-]+):[ \t]*([\t -~]*?)[ \t]*\r\n")
 _HEADER_START = re.compile(rb"\r?|[!#$%&'*+.^_`|~0-9A-Za-z-]+(:[\t -~]*\r?)?")
@@ -30,7 +32,7 @@ class FrameReader:
         """What is there of a frame that has begun."""
         if self._length is not None:
             return f"{len(self._buffer)} bytes of a body of {self._length}"
-        return repr(bytes(self._buffer[:200])) if self._buffer else None
+        return quoted(bytes(self._buffer)) if self._buffer else None
 
     def next(self) -> bytes | None:
         if self._length is None:

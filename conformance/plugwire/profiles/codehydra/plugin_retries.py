@@ -43,7 +43,7 @@ async def returns_after_each_clean_close(plugin: Plugin) -> None:
 async def returns_after_a_restart(plugin: Plugin) -> None:
     """The host is down for a second, with its port refusing connections, and is then back."""
     link = await plugin.start_working()
-    plugin.listener.go_down()
+    plugin.listener.close()
     link.socket.wire.cut()
     await asyncio.sleep(plugin.scene.seconds("first_retry_ms"))
     await plugin.listener.go_up()

@@ -5,6 +5,7 @@ import time
 from collections.abc import Awaitable
 
 from plugwire.bindings import http
+from plugwire.confining import OWN
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
 from plugwire.engine.verdict import Broken
@@ -68,7 +69,7 @@ async def further_replies_wait_for_polls(desktop: Desktop) -> None:
     """Three files change while no poll is open. Another client polls first, and gets nothing."""
     await desktop.start()
     client, other = await _join(desktop), await _join(desktop)
-    names = ["a.txt", "b.txt", "c.txt"]
+    names = [f"{OWN}{each}.txt" for each in "abc"]
     for name in names:
         (desktop.root / name).write_text("old")
     span = {"start": 0, "end": 3}

@@ -3,6 +3,7 @@
 from plugwire import strict_json
 from plugwire.bindings import http
 from plugwire.bindings.envelopes.line import SocketLine
+from plugwire.confining import OWN
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
@@ -136,7 +137,7 @@ async def each_broken_rule_is_refused(desktop: Desktop) -> None:
     for name in ("handshake", "request_preview", "apply_refactor", "open_external_diff"):
         for vector in scene.vectors(name, valid=False):
             try:
-                value = strict_json.loads(vector.text)
+                value = strict_json.loads(scene.confine(vector.text))
             except strict_json.NotJson:
                 continue
             if scene.protocol.name_of(value) != name:
@@ -220,10 +221,10 @@ async def huge_message_is_refused(desktop: Desktop) -> None:
 async def _is_turned_away(
     desktop: Desktop, version: str, side: str, words: tuple[str, ...]
 ) -> None:
-    (desktop.root / "a.txt").write_text("old")
+    (desktop.root / f"{OWN}a.txt").write_text("old")
     session = Session(await desktop.open())
     line, session.pinging = session.line, False
-    change = {"file": "a.txt", "range": {"start": 0, "end": 3}, "replacement": "new"}
+    change = {"file": f"{OWN}a.txt", "range": {"start": 0, "end": 3}, "replacement": "new"}
     session.send(handshake(version))
     session.begin("apply_refactor", changes=[change])
     refusal = await line.expect("HS-MISMATCH", "`version_mismatch`", line.named("error"))
@@ -233,7 +234,7 @@ async def _is_turned_away(
         raise Broken("HS-MISMATCH", "the host closes", "the connection stays open")
     line.close()
     await Session(await desktop.open()).gets_no_reply("HS-MANY")
-    if (desktop.root / "a.txt").read_text() != "old":
+    if (desktop.root / f"{OWN}a.txt").read_text() != "old":
         raise Broken(
             "VER-OTHER-MAJOR", "the request behind the handshake is dropped", "it was applied"
         )

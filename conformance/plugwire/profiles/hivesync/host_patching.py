@@ -7,6 +7,7 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from plugwire.confining import OWN
 from plugwire.engine import system, transcript
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE
@@ -55,10 +56,10 @@ async def _applies(
 
 async def _start_patching(desktop: Desktop, files: Mapping[str, str]) -> Session:
     """Shows that the host patches at all, so that a later refusal has a cause."""
-    _write(desktop.root, {"plain.txt": "one two", **files})
+    _write(desktop.root, {f"{OWN}plain.txt": "one two", **files})
     session = await desktop.start_working()
-    await _applies(session, "HS-APPLY", [_change("plain.txt", 4, 7, "three")])
-    _check("HS-APPLY", desktop.root, {"plain.txt": "one three"})
+    await _applies(session, "HS-APPLY", [_change(f"{OWN}plain.txt", 4, 7, "three")])
+    _check("HS-APPLY", desktop.root, {f"{OWN}plain.txt": "one three"})
     return session
 
 
@@ -79,17 +80,19 @@ async def _fails(
 @case(covers=["HS-APPLY"], over=BOTH)
 async def each_file_is_changed_and_reported(desktop: Desktop) -> None:
     """Three changes to two files give two replies."""
-    session = await _start_patching(desktop, {"a.js": "let a = 1;", "src/é b.js": "a + a"})
+    session = await _start_patching(
+        desktop, {f"{OWN}a.js": "let a = 1;", f"{OWN}src/é b.js": "a + a"}
+    )
     changes = [
-        _change("src/é b.js", 0, 1, "n"),
-        _change("a.js", 4, 5, "n"),
-        _change("src/é b.js", 4, 5, "n"),
+        _change(f"{OWN}src/é b.js", 0, 1, "n"),
+        _change(f"{OWN}a.js", 4, 5, "n"),
+        _change(f"{OWN}src/é b.js", 4, 5, "n"),
     ]
     paths = await _applies(session, "HS-APPLY", changes, project_id=PROJECT)
-    if sorted(paths) != ["a.js", "src/é b.js"]:
+    if sorted(paths) != [f"{OWN}a.js", f"{OWN}src/é b.js"]:
         raise Broken("HS-APPLY", "one reply for each file", dumps(paths))
     await session.gets_no_reply("HS-APPLY")
-    _check("HS-APPLY", desktop.root, {"a.js": "let n = 1;", "src/é b.js": "n + n"})
+    _check("HS-APPLY", desktop.root, {f"{OWN}a.js": "let n = 1;", f"{OWN}src/é b.js": "n + n"})
 
 
 _SPANS: list[tuple[str, list[tuple[int, int, str]], str]] = [
@@ -111,19 +114,19 @@ _SPANS: list[tuple[str, list[tuple[int, int, str]], str]] = [
 @case(covers=["HS-SPANS", "JSON-WHOLE-STRINGS"], over=BOTH)
 async def spans_are_utf16_in_the_old_text(desktop: Desktop) -> None:
     """Spans touch, insert, come out of order, and follow CRLF, a mark and astral characters."""
-    files = {f"{index}.txt": row[0] for index, row in enumerate(_SPANS)}
-    session = await _start_patching(desktop, files | {"odd.txt": "ab"})
+    files = {f"{OWN}{index}.txt": row[0] for index, row in enumerate(_SPANS)}
+    session = await _start_patching(desktop, files | {f"{OWN}odd.txt": "ab"})
     for name, (_, spans, expected) in zip(files, _SPANS, strict=True):
         await _applies(session, "HS-SPANS", [_change(name, *span) for span in spans])
         _check("HS-SPANS", desktop.root, {name: expected})
-    await _applies(session, "JSON-WHOLE-STRINGS", [_change("odd.txt", 1, 1, ODD_TEXT)])
-    _check("JSON-WHOLE-STRINGS", desktop.root, {"odd.txt": f"a{ODD_TEXT}b"})
+    await _applies(session, "JSON-WHOLE-STRINGS", [_change(f"{OWN}odd.txt", 1, 1, ODD_TEXT)])
+    _check("JSON-WHOLE-STRINGS", desktop.root, {f"{OWN}odd.txt": f"a{ODD_TEXT}b"})
 
 
 @case(covers=["HS-PRESERVE"], over=WEBSOCKET)
 async def mode_mark_and_line_ends_are_kept(desktop: Desktop) -> None:
     """The files are executable or private, and have a mark, mixed line ends, and no last one."""
-    files = {"run.sh": "x\r\ny\nz\rend", "secret.txt": f"{_BOM}x\r\n\r\n"}
+    files = {f"{OWN}run.sh": "x\r\ny\nz\rend", f"{OWN}secret.txt": f"{_BOM}x\r\n\r\n"}
     session = await _start_patching(desktop, files)
     paths = [desktop.root / name for name in files]
     for path, mode in zip(paths, (0o775, 0o600), strict=True):
@@ -141,7 +144,7 @@ async def mode_mark_and_line_ends_are_kept(desktop: Desktop) -> None:
 @case(covers=["HS-BAD-SPAN"], over=BOTH)
 async def bad_spans_are_refused(desktop: Desktop) -> None:
     """Spans overlap, nest, repeat, run backwards, pass the end, and split a character."""
-    session = await _start_patching(desktop, {"a.txt": f"{_BOM}abcd🔌"})
+    session = await _start_patching(desktop, {f"{OWN}a.txt": f"{_BOM}abcd🔌"})
     for spans in (
         [(0, 2), (1, 3)],
         [(1, 2), (0, 4)],
@@ -155,17 +158,24 @@ async def bad_spans_are_refused(desktop: Desktop) -> None:
         [(5, 6)],
         [(5, 5)],
     ):
-        changes = [_change("a.txt", *span) for span in spans]
-        await _fails(session, "HS-BAD-SPAN", changes, [desktop.root / "a.txt"])
+        changes = [_change(f"{OWN}a.txt", *span) for span in spans]
+        await _fails(session, "HS-BAD-SPAN", changes, [desktop.root / f"{OWN}a.txt"])
 
 
 @case(covers=["HS-BAD-FILE"], over=WEBSOCKET)
 async def bad_files_are_refused(desktop: Desktop) -> None:
     """The file is missing, a folder, Latin-1 or UTF-16, or its name goes on after U+0000."""
-    session = await _start_patching(desktop, {"folder/a.txt": "a"})
-    (desktop.root / "latin.txt").write_bytes("plain café".encode("latin-1"))
-    (desktop.root / "wide.txt").write_bytes("wide".encode("utf-16"))
-    for name in ("missing.txt", "new/a.txt", "folder", "latin.txt", "wide.txt", "plain.txt\x00x"):
+    session = await _start_patching(desktop, {f"{OWN}folder/a.txt": "a"})
+    (desktop.root / f"{OWN}latin.txt").write_bytes("plain café".encode("latin-1"))
+    (desktop.root / f"{OWN}wide.txt").write_bytes("wide".encode("utf-16"))
+    for name in (
+        f"{OWN}missing.txt",
+        f"{OWN}new/a.txt",
+        f"{OWN}folder",
+        f"{OWN}latin.txt",
+        f"{OWN}wide.txt",
+        f"{OWN}plain.txt\x00x",
+    ):
         watched = [desktop.root / name.partition("\x00")[0]]
         await _fails(session, "HS-BAD-FILE", [_change(name, 0, 0)], watched)
 
@@ -173,15 +183,15 @@ async def bad_files_are_refused(desktop: Desktop) -> None:
 @case(covers=["HS-INSIDE-ROOT"], over=BOTH)
 async def paths_stay_inside_the_root(desktop: Desktop) -> None:
     """Paths lead to a folder of the runner's beside the root, whose name starts like the root's."""
-    session = await _start_patching(desktop, {"src/a.txt": "a"})
+    session = await _start_patching(desktop, {f"{OWN}src/a.txt": "a"})
     beside = desktop.root.with_name(f"{desktop.root.name}-other")
-    _write(beside, {"a.txt": "outside"})
+    _write(beside, {f"{OWN}a.txt": "outside"})
     for name in (
-        f"../{beside.name}/a.txt",
-        f"src/../../{beside.name}/a.txt",
-        str(beside / "a.txt"),
+        f"../{beside.name}/{OWN}a.txt",
+        f"{OWN}src/../../{beside.name}/{OWN}a.txt",
+        str(beside / f"{OWN}a.txt"),
     ):
-        await _fails(session, "HS-INSIDE-ROOT", [_change(name, 0, 1)], [beside / "a.txt"])
+        await _fails(session, "HS-INSIDE-ROOT", [_change(name, 0, 1)], [beside / f"{OWN}a.txt"])
 
 
 @case(covers=["HS-INSIDE-ROOT"], over=WEBSOCKET)
@@ -189,27 +199,27 @@ async def links_do_not_lead_out(desktop: Desktop) -> None:
     """Symbolic links in the project lead to a file and a folder of the runner's beside the root."""
     session = await _start_patching(desktop, {})
     beside = desktop.root.with_name(f"{desktop.root.name}-other")
-    _write(beside, {"a.txt": "outside"})
+    _write(beside, {f"{OWN}a.txt": "outside"})
     try:
-        (desktop.root / "file").symlink_to(beside / "a.txt")
-        (desktop.root / "folder").symlink_to(beside, target_is_directory=True)
+        (desktop.root / f"{OWN}file").symlink_to(beside / f"{OWN}a.txt")
+        (desktop.root / f"{OWN}folder").symlink_to(beside, target_is_directory=True)
     except OSError:
         raise Skip("needs a system that lets the runner make symbolic links") from None
-    for name in ("file", "folder/a.txt"):
-        await _fails(session, "HS-INSIDE-ROOT", [_change(name, 0, 1)], [beside / "a.txt"])
+    for name in (f"{OWN}file", f"{OWN}folder/{OWN}a.txt"):
+        await _fails(session, "HS-INSIDE-ROOT", [_change(name, 0, 1)], [beside / f"{OWN}a.txt"])
 
 
 @case(covers=["HS-ALL-OR-NOTHING", "HS-INVALID-PAYLOAD"], over=BOTH)
 async def one_bad_change_stops_all(desktop: Desktop) -> None:
     """Between two good changes is one with a bad span, a missing file, or no replacement."""
-    files = {"a.txt": "old", "m.txt": "old", "z.txt": "old"}
+    files = {f"{OWN}a.txt": "old", f"{OWN}m.txt": "old", f"{OWN}z.txt": "old"}
     session = await _start_patching(desktop, files)
-    first, last = _change("a.txt", 0, 3), _change("z.txt", 0, 3)
-    for bad in (_change("m.txt", 0, 99), _change("missing.txt", 0, 0)):
+    first, last = _change(f"{OWN}a.txt", 0, 3), _change(f"{OWN}z.txt", 0, 3)
+    for bad in (_change(f"{OWN}m.txt", 0, 99), _change(f"{OWN}missing.txt", 0, 0)):
         watched = [desktop.root / name for name in files]
         await _fails(session, "HS-ALL-OR-NOTHING", [first, bad, last], watched)
     await session.gets_no_reply("HS-ALL-OR-NOTHING")
-    invalid = {"file": "m.txt", "range": {"start": 0, "end": 3}}
+    invalid = {"file": f"{OWN}m.txt", "range": {"start": 0, "end": 3}}
     reply = await session.ask(
         "HS-INVALID-PAYLOAD", "apply_refactor", changes=[first, invalid, last]
     )
@@ -239,7 +249,7 @@ def _kill_at_first_change(paths: Sequence[Path], processes: Sequence[system.Proc
 async def kill_leaves_all_or_nothing(desktop: Desktop) -> None:
     """The host is killed as soon as the first of 200 files changes, and is then started again."""
     old, scene = "old" + "." * 20_000, desktop.scene
-    names = [f"many/{index:03}.txt" for index in range(_KILLED_FILES)]
+    names = [f"{OWN}many/{index:03}.txt" for index in range(_KILLED_FILES)]
     session = await _start_patching(desktop, dict.fromkeys(names, old))
     assert scene.testee
     scene.allow_any_end()
@@ -256,7 +266,7 @@ async def kill_leaves_all_or_nothing(desktop: Desktop) -> None:
     await scene.retire_testee()
     await desktop.start()
     # A host may put its recovery off until its next change.
-    await _applies(await desktop.join(), "HS-KILL", [_change("plain.txt", 0, 0)])
+    await _applies(await desktop.join(), "HS-KILL", [_change(f"{OWN}plain.txt", 0, 0)])
     found = [_content(desktop.root / name) for name in names]
     counts = [found.count(text.encode()) for text in (old, old.replace("old", "newer"))]
     if len(names) not in counts:

@@ -5,6 +5,7 @@ import sys
 import time
 from pathlib import Path
 
+from plugwire.confining import OWN
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.tasks import comes_true
@@ -75,7 +76,7 @@ async def status_has_the_last_preview(desktop: Desktop) -> None:
 async def unknown_project_is_refused(desktop: Desktop) -> None:
     """Each request names a project that the host does not have."""
     session = await _start_with_project(desktop)
-    change = {"file": "index.js", "range": {"start": 0, "end": 0}, "replacement": "x"}
+    change = {"file": f"{OWN}a.txt", "range": {"start": 0, "end": 0}, "replacement": "x"}
     requests: dict[str, Message] = {
         "request_preview": {"file_path": "index.js"},
         "apply_refactor": {"changes": [change]},
@@ -164,7 +165,11 @@ async def payloads_stay_out_of_logs(desktop: Desktop) -> None:
     logs = Logs(desktop.scene)
     await desktop.start(logs.env)
     session = await desktop.join()
-    change = {"file": "missing.txt", "range": {"start": 0, "end": 0}, "replacement": logs.marker}
+    change = {
+        "file": f"{OWN}missing.txt",
+        "range": {"start": 0, "end": 0},
+        "replacement": logs.marker,
+    }
     testee = desktop.scene.testee
     assert testee
     for text in (

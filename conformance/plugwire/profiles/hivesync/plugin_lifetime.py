@@ -88,7 +88,7 @@ async def returns_after_a_restart(editor: Editor) -> None:
     """The host is down for longer than one pause, with its port refusing connections."""
     line = await editor.start()
     assert editor.listener
-    editor.listener.go_down()
+    editor.listener.close()
     editor.turning_away = True
     line.close(abruptly=True)
     await asyncio.sleep(1.5 * editor.scene.seconds("quick_retry_ms"))
