@@ -30,6 +30,9 @@ function(plugwire_generate target source name)
 
   add_custom_command(
     OUTPUT ${outputs}
+    # The folder is the target's own, and may hold the code of an earlier SOURCE.
+    COMMAND "${CMAKE_COMMAND}" -E rm -f "${folder}/${name}.c" "${folder}/${name}.h"
+            "${folder}/${name}_tool.c"
     COMMAND Plugwire::plugwirec generate "${source}" -o "${folder}" --prefix "${name}_"
             --depfile "${folder}/${name}.d" ${options}
     DEPENDS Plugwire::plugwirec

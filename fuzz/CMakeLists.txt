@@ -23,7 +23,7 @@ function(fuzz_tables name source)
   set(stem "${generated}/${name}/${name}")
   add_custom_command(
     OUTPUT "${stem}_fuzzer.c" "${stem}.c"
-    COMMAND "${CMAKE_COMMAND}" -E rm -rf "${stem}_fuzzer_seeds"
+    COMMAND "${CMAKE_COMMAND}" -E rm -rf "${generated}/${name}"
     COMMAND plugwirec generate "${source}" -o "${generated}/${name}" --prefix "${name}_" --fuzzer
             --depfile "${stem}.d" ${given_OPTIONS}
     DEPENDS plugwirec

@@ -24,24 +24,26 @@ endif()
 find_package(ICU REQUIRED COMPONENTS uc data)
 
 add_library(plugwire_compiler STATIC
-  commands/common.c commands/docs.c commands/generate.c commands/samples.c commands/validate.c
+  commands/common.c commands/docs.c commands/generate.c commands/outputs.c commands/samples.c
+  commands/validate.c
   emit/bounds.c emit/code.c emit/constants.c emit/finders.c emit/fuzzer.c emit/header.c
   emit/initialisers.c emit/readers.c emit/schema_tables.c emit/source.c emit/standalone.c
   emit/tables.c emit/tool.c emit/writers.c
   load/cycles.c load/dialect.c load/document.c load/explain.c load/forms.c load/graph.c
   load/keywords.c load/meta_schemas.c load/protocol.c load/query.c load/references.c
-  load/resources.c load/source.c load/tags.c load/types.c load/uri.c
+  load/resources.c load/source.c load/store.c load/tags.c load/types.c load/uri.c
   model/arrange.c model/classify.c model/model.c model/names.c model/naming.c model/view.c
   pattern/alphabet.c pattern/combine.c pattern/determinise.c pattern/example.c pattern/formats.c
   pattern/machine.c pattern/minimise.c pattern/numbers.c pattern/pattern.c pattern/syntax.c
   pattern/unicode.c
   samples/candidates.c samples/containers.c samples/coverage.c samples/exactness.c samples/goals.c
   samples/scalars.c samples/search.c samples/splice.c samples/syntax.c
-  support/pool.c support/text.c support/text_file.c)
+  support/machine.c support/pool.c support/text.c support/text_file.c)
 target_include_directories(plugwire_compiler PUBLIC . PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(plugwire_compiler PRIVATE _XOPEN_SOURCE=700
                                                      PLUGWIRE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(plugwire_compiler PUBLIC plugwire_runtime PRIVATE ICU::uc ICU::data ${beneath_icu} m)
+target_link_libraries(plugwire_compiler PUBLIC plugwire_runtime
+  PRIVATE plugwire_files ICU::uc ICU::data ${beneath_icu} m)
 # The end of an empty LIST is NULL + 0, which C++ and C2y define, and which only clang reports.
 target_compile_options(plugwire_compiler PRIVATE $<$<C_COMPILER_ID:Clang>:-fno-sanitize=pointer-overflow>)
 add_subdirectory(diff)

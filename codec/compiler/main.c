@@ -4,7 +4,6 @@
 
 #include "plugwire/internal/nearest.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -154,9 +153,13 @@ static exit_code run(char **arguments) {
 }
 
 int main(int count, char **arguments) {
+    machine_prepare();
     exit_code result = run(arguments + (count > 0));
-    if (fflush(stdout) != 0 || ferror(stdout))
-        result = usage_error("cannot write the output: %s", strerror(errno));
+    fflush(stdout);
+    if (output_failure()) {
+        blame_machine();
+        usage_error("cannot write the output: %s", strerror(output_failure()));
+    }
     pool_release();
-    return (int)result;
+    return machine_has_failed() ? EXIT_NO_VERDICT : (int)result;
 }

@@ -135,7 +135,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         terminated[i] = source.data[i];
     source.data = terminated;
 
-    const term *parsed = pattern_parse(source, &problem);
+    const term *parsed = pattern_parse(source, &problem, &(pattern_cost){0});
     PLW_REQUIRE(parsed || (problem && problem[0]), "a refused pattern gets a reason", input);
     const plw_pattern *automaton =
         parsed && size_of(parsed) <= MOST_STEPS ? pattern_compile(source, &problem) : NULL;

@@ -86,8 +86,8 @@ static void check_generation(const source *loaded, plw_str input) {
     capture_begin();
     model *shapes = model_build(loaded);
     model_name(shapes, "fuzzed_");
-    PUSH(files, ((output){"fuzzed.c", emit_source(shapes, "fuzzed")}));
-    PUSH(files, ((output){"fuzzed.h", emit_header(shapes, "fuzzed")}));
+    PUSH(files, ((output){"fuzzed.c", emit_source(shapes, "fuzzed"), OUTPUT_CODE}));
+    PUSH(files, ((output){"fuzzed.h", emit_header(shapes, "fuzzed"), OUTPUT_CODE}));
     capture_end();
     for (size_t i = 0; i < files.count; i++)
         for (size_t k = 0; k < files.items[i].text.size; k++)

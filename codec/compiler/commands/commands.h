@@ -45,6 +45,8 @@ exit_code run_docs(const options *given);
 const source *given_source(const options *given, bool takes_files);
 /* Prints "plugwirec: MESSAGE" and returns EXIT_USAGE. */
 PRINTF_LIKE(1) exit_code usage_error(const char *pattern, ...);
+/* Prints "plugwirec: note: MESSAGE". */
+PRINTF_LIKE(1) void print_note(const char *pattern, ...);
 /* The entry that --type names; NULL after a message. */
 const entry *chosen_entry(const source *input, const char *name);
 /* Whether `text` is plain digits for a number from 1 to `most`. */

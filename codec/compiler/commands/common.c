@@ -14,6 +14,13 @@ exit_code usage_error(const char *pattern, ...) {
     return EXIT_USAGE;
 }
 
+void print_note(const char *pattern, ...) {
+    va_list arguments;
+    va_start(arguments, pattern);
+    usage_error("note: %s", format_list(pattern, arguments));
+    va_end(arguments);
+}
+
 const entry *chosen_entry(const source *input, const char *name) {
     const entry *found = source_entry(input, plw_str_from(name));
     buffer known = {0};

@@ -1,12 +1,8 @@
-#include "commands/commands.h"
+#include "commands/outputs.h"
 
-#include "emit/emit.h"
 #include "model/names.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* The prefix without its last '_', which also names the files. */
 static const char *codec_name(const source *input, const char *prefix) {
@@ -28,40 +24,6 @@ static const char system_headers[] =
     "alloca assert complex ctype endian errno features fenv float inttypes iso646 limits locale "
     "math setjmp signal stdalign stdarg stdatomic stdbool stddef stdint stdio stdlib stdnoreturn "
     "string strings tgmath threads time uchar unistd wchar wctype";
-
-static bool make_folders_of(const char *file) {
-    for (const char *end = file; *end; end++)
-        if (*end == '/' && end > file &&
-            mkdir(format("%.*s", (int)(end - file), file), 0777) != 0 && errno != EEXIST)
-            return false;
-    return true;
-}
-
-static const char *draft_path(const output *file) {
-    return format("%s.tmp", file->path);
-}
-
-static bool write_draft(const output *file) {
-    FILE *stream = fopen(draft_path(file), "wb");
-    if (!stream)
-        return false;
-    bool written = fwrite(file->text.data, 1, file->text.size, stream) == file->text.size;
-    return fclose(stream) == 0 && written;
-}
-
-/* No file is replaced until all are written. */
-static exit_code write_all(const output *files, size_t count) {
-    for (size_t step = 0; step < 2 * count; step++) {
-        const output *file = &files[step % count];
-        if (step < count ? write_draft(file) : rename(draft_path(file), file->path) == 0)
-            continue;
-        usage_error("cannot write %s: %s", file->path, strerror(errno));
-        for (size_t i = 0; i < count; i++)
-            remove(draft_path(&files[i]));
-        return EXIT_USAGE;
-    }
-    return EXIT_FINE;
-}
 
 static void add_make_path(buffer *rule, const char *path) {
     for (; *path; path++) {
@@ -105,21 +67,19 @@ exit_code run_generate(const options *given) {
     model *shapes = model_build(input);
     output_list files = {0};
     model_name(shapes, prefix);
-    PUSH(files, ((output){format("%s/%s.c", given->output, name), emit_source(shapes, name)}));
-    PUSH(files, ((output){format("%s/%s.h", given->output, name), emit_header(shapes, name)}));
+    PUSH(files, ((output){format("%s/%s.c", given->output, name), emit_source(shapes, name),
+                          OUTPUT_CODE}));
+    PUSH(files, ((output){format("%s/%s.h", given->output, name), emit_header(shapes, name),
+                          OUTPUT_CODE}));
     if (given->tool)
-        PUSH(files,
-             ((output){format("%s/%s_tool.c", given->output, name), emit_tool(shapes, name)}));
+        PUSH(files, ((output){format("%s/%s_tool.c", given->output, name), emit_tool(shapes, name),
+                              OUTPUT_CODE}));
     if (given->fuzzer)
         add_fuzzer_files(&files, shapes, given->output, name);
     if (given->standalone)
         add_runtime_files(&files, given->output, given->tool != NULL, given->fuzzer != NULL);
     plw_str rule = dependency_rule(input, files.items[0].path);
     if (given->depfile)
-        PUSH(files, ((output){given->depfile, rule}));
-    for (size_t i = 0; i < files.count; i++)
-        if (!make_folders_of(files.items[i].path))
-            return usage_error("cannot create the folder of %s: %s", files.items[i].path,
-                               strerror(errno));
-    return write_all(files.items, files.count);
+        PUSH(files, ((output){given->depfile, rule, OUTPUT_RULE}));
+    return write_outputs(input, files);
 }

@@ -43,8 +43,8 @@ static verdict judge(const printer *state, const plw_schema *schema, const char 
     plw_error err;
     verdict result = {0};
     plw_arena_init(&scratch);
-    if (plw_value_decode(&value, plw_str_from(text), &scratch, &err) == PLW_OK) {
-        if (plw_validate_in(&scratch, schema, &value, note, &result))
+    if (decode_json(&value, plw_str_from(text), &scratch, &err) == PLW_OK) {
+        if (validate_value_in(&scratch, schema, &value, note, &result))
             note_reached(state->reached, schema, &value);
         result.exact = needs_exact_numbers(state->has_delicate_rules ? schema : NULL, &value);
     } else {
@@ -112,7 +112,7 @@ exit_code run_samples(const options *given) {
         return EXIT_USAGE;
     /* A definition leaves the others to their own vectors, or many would take quadratic room. */
     const plw_map *definitions = only ? NULL : views_of_entries(input);
-    for (size_t i = 0; i < input->entries.count; i++) {
+    for (size_t i = 0; i < input->entries.count && !output_failure(); i++) {
         const entry *named = &input->entries.items[i];
         /* A protocol's definitions are reached through its messages. */
         if (only ? named == only : !input->is_protocol || named->kind != ENTRY_DEFINITION)

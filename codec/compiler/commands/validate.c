@@ -34,8 +34,6 @@ static void add_finding(judge *state, size_t offset, plw_str pointer, const char
 }
 
 static bool collect(void *user, const plw_violation *violation) {
-    if (violation->fault->code == PLW_ERR_MEMORY)
-        out_of_memory();
     add_finding(user, violation->offset, violation_pointer(violation), violation_keyword(violation),
                 violation_reason(violation));
     return true;
@@ -47,11 +45,11 @@ static bool judge_as_reply(judge *state, const plw_value *message) {
     for (role sender = 0; sender < ROLE_COUNT; sender++) {
         if (state->senders[sender] && state->input->replies[sender]) {
             last = state->input->replies[sender];
-            if (plw_validate(last, message, NULL, NULL))
+            if (validate_value(last, message, NULL, NULL))
                 return true;
         }
     }
-    return last && !plw_validate(last, message, collect, state);
+    return last && !validate_value(last, message, collect, state);
 }
 
 static void judge_message(judge *state, const plw_value *message) {
@@ -79,7 +77,7 @@ static void judge_message(judge *state, const plw_value *message) {
         reason = "an unknown message, which this protocol rejects";
     } else if ((known->sent_by[ROLE_HOST] && state->senders[ROLE_HOST]) ||
                (known->sent_by[ROLE_PLUGIN] && state->senders[ROLE_PLUGIN])) {
-        plw_validate_in(&state->arena, known->schema, message, collect, state);
+        validate_value_in(&state->arena, known->schema, message, collect, state);
         return;
     } else {
         reason = format("only the %s sends %s",
@@ -133,23 +131,23 @@ static void print_findings(judge *state, const char *path, plw_str text, size_t 
 static void judge_text(judge *state, const char *path, plw_str text, size_t lines_before) {
     plw_value value;
     plw_error err;
+    pool_mark before = pool_here();
     plw_arena_reset(&state->arena);
     state->findings.count = 0;
     state->judged++;
-    plw_status status = plw_value_decode(&value, text, &state->arena, &err);
-    if (status == PLW_ERR_MEMORY)
-        out_of_memory();
+    plw_status status = decode_json(&value, text, &state->arena, &err);
     if (status != PLW_OK)
         add_finding(state, err.offset, plw_str_from(err.pointer),
                     status == PLW_ERR_LIMIT ? "limit" : "syntax", err.reason);
     else if (state->schema)
-        plw_validate_in(&state->arena, state->schema, &value, collect, state);
+        validate_value_in(&state->arena, state->schema, &value, collect, state);
     else
         judge_message(state, &value);
     if (state->findings.count) {
         state->invalid++;
         print_findings(state, path, text, lines_before);
     }
+    pool_rewind(&before);
 }
 
 static bool is_json_lines(const char *path) {
@@ -164,7 +162,7 @@ static bool judge_file(judge *state, const char *path, buffer *text) {
     if (!text_file_open(&file, path))
         return false;
     if (is_json_lines(path)) {
-        for (size_t line = 0; text_file_line(&file, text, limit); line++) {
+        for (size_t line = 0; !output_failure() && text_file_line(&file, text, limit); line++) {
             if (line == 0 && is_among(buffer_str(text), "{ ["))
                 fprintf(stderr,
                         "%s: note: each line is read as a value of its own; a value of several "
@@ -186,6 +184,27 @@ static bool read_limit(const char *flag, const char *text, uint64_t most, uint64
     usage_error("%s takes a number from 1 to %llu, not \"%s\"", flag, (unsigned long long)most,
                 text);
     return false;
+}
+
+/* Swapped operands, or a forgotten --type, must not let everything pass. */
+static exit_code check_root(const source *input, const plw_schema *root) {
+    const plw_value *written = &input->main->root;
+    bool has_definitions = false;
+    for (size_t i = 1; i < input->entries.count; i++)
+        has_definitions |= !asserts_nothing(dereference(input->entries.items[i].schema), 0);
+    if (asserts_nothing(root, 0) && has_definitions)
+        return usage_error("the root of %s asserts nothing; pick a definition with --type",
+                           input->main->path);
+    if (asserts_nothing(root, 0) && has_foreign_words(written) && !looks_like_a_schema(written))
+        return usage_error("%s asserts nothing as a JSON Schema; the schema comes first, and then "
+                           "the files to check",
+                           input->main->path);
+    if (root->refused_types && only_holds_definitions(input, input->entries.items))
+        warning_at(input->main, 0,
+                   "the root asserts nothing but a type; pick a definition with --type");
+    else if (asserts_nothing(dereference(root), 0))
+        warning_at(input->main, 0, "the root asserts nothing, so every value is valid");
+    return EXIT_FINE;
 }
 
 static exit_code configure(judge *state, const options *given) {
@@ -215,15 +234,7 @@ static exit_code configure(judge *state, const options *given) {
             return EXIT_USAGE;
         state->schema = chosen->schema;
     }
-    if (given->type || !state->schema)
-        return EXIT_FINE;
-    if (state->schema->refused_types && only_holds_definitions(input, input->entries.items))
-        warning_at(input->main, 0,
-                   "the root asserts nothing but a type; pick a definition with --type");
-    else if (asserts_nothing(dereference(state->schema), 0))
-        warning_at(input->main, 0, "the root asserts nothing, so every value is valid%s",
-                   input->entries.count > 1 ? "; pick a definition with --type" : "");
-    return EXIT_FINE;
+    return given->type || !state->schema ? EXIT_FINE : check_root(input, state->schema);
 }
 
 exit_code run_validate(const options *given) {
@@ -240,7 +251,7 @@ exit_code run_validate(const options *given) {
         readable &= judge_file(&state, given->operands.items[i], &text);
     plw_arena_free(&state.arena);
     fflush(stdout);
-    if (!state.as_json && (readable || state.judged))
+    if (!state.as_json && !output_failure() && (readable || state.judged))
         fprintf(stderr, "%zu valid, %zu invalid%s\n", state.judged - state.invalid - state.unknown,
                 state.invalid,
                 state.unknown ? format(", %zu unknown (ignored)", state.unknown) : "");

@@ -2,7 +2,7 @@ find_path(GMP_INCLUDE_DIR gmp.h REQUIRED)
 find_library(GMP_LIBRARY gmp REQUIRED)
 
 target_sources(plugwire_compiler PRIVATE
-  against.c command.c git.c
+  against.c command.c git.c pairs.c revision.c
   logic/arrays.c logic/budget.c logic/evaluate.c logic/formula.c logic/items.c logic/language.c
   logic/numbers.c logic/objects.c logic/search.c logic/simplify.c logic/strings.c logic/values.c
   meaning/applications.c meaning/blame.c meaning/checks.c meaning/losses.c meaning/meaning.c

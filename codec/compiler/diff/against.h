@@ -4,10 +4,8 @@
 
 #include "diff/rules/findings.h"
 
-typedef LIST(comparison) comparison_list;
-
 /* Adds what `path` holds now, or held at the merge base of `ref` and HEAD: a schema file, a
- * protocol folder, or every protocol folder below it. False after messages. */
+ * protocol folder, or a folder of either. False after messages. */
 bool load_against(const char *ref, const char *path, const load_options *loading,
                   comparison_list *out);
 

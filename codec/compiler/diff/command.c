@@ -1,7 +1,9 @@
 /* plugwirec diff */
 #include "commands/commands.h"
 
+#include "diff/against.h"
 #include "diff/logic/budget.h"
+#include "diff/pairs.h"
 #include "diff/report/report.h"
 #include "diff/rules/exceptions.h"
 
@@ -58,15 +60,26 @@ static exit_code read_settings(const options *given, gate_settings *settings) {
 static bool load(const options *given, comparison_list *all) {
     const char *const *operands = given->operands.items;
     bool loaded = true;
-    if (!given->against) {
-        comparison both = {.label = operands[1], .old = source_load(operands[0], &given->loading)};
-        both.new = source_load(operands[1], &given->loading);
-        PUSH(*all, both);
-        return both.old && both.new;
-    }
+    if (!given->against)
+        return add_operands(
+            (version_pair){{operands[0], &given->loading}, {operands[1], &given->loading}}, all);
     for (size_t i = 0; loaded && i < given->operands.count; i++)
         loaded = load_against(given->against, operands[i], &given->loading, all);
     return loaded;
+}
+
+static bool says_nothing(const source *input) {
+    for (size_t i = 0; i < input->entries.count; i++)
+        if (!asserts_nothing(dereference(input->entries.items[i].schema), 0))
+            return false;
+    return !input->is_protocol;
+}
+
+/* Whatever the change is, it would pass. --strict asks about sets, and all values are one. */
+static bool has_nothing_to_compare(const options *given, const comparison *both) {
+    bool is_meant = given->strict && !has_foreign_words(&both->old->main->root) &&
+                    !has_foreign_words(&both->new->main->root);
+    return says_nothing(both->old) && says_nothing(both->new) && !is_meant;
 }
 
 /* An option that would be ignored could let a break pass. */
@@ -78,6 +91,13 @@ static exit_code check_sources(const options *given, comparison_list all) {
         if (is_pair && both->old->is_protocol != both->new->is_protocol)
             return usage_error("a protocol folder cannot be compared with a schema file: %s, %s",
                                both->old->main->path, both->new->main->path);
+        if (is_pair && has_nothing_to_compare(given, both))
+            return usage_error("%s asserts nothing as a JSON Schema, in either version, so there "
+                               "is nothing to compare",
+                               both->label);
+        if (is_pair && (member(&both->new->main->root, "swagger") ||
+                        member(&both->old->main->root, "swagger")))
+            return usage_error("%s is an OpenAPI document, which cannot be compared", both->label);
         if (!is_pair || !given->type)
             continue;
         const entry *old = source_entry(both->old, plw_str_from(given->type));
@@ -86,9 +106,9 @@ static exit_code check_sources(const options *given, comparison_list all) {
             (!old && !both->new->is_protocol && !chosen_entry(both->old, given->type)))
             return EXIT_USAGE;
     }
-    if (given->upgrade && protocols == 0)
+    if (given->upgrade && all.count && protocols == 0)
         return usage_error("--upgrade is for protocol folders; schema files take --direction");
-    if (given->direction && protocols == all.count)
+    if (given->direction && all.count && protocols == all.count)
         return usage_error("--direction is for schema files; protocol folders take --upgrade");
     return EXIT_FINE;
 }

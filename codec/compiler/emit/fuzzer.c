@@ -127,8 +127,8 @@ static bool is_valid(const plw_schema *schema, plw_str text) {
     plw_arena scratch;
     plw_value value;
     plw_arena_init(&scratch);
-    bool valid = plw_value_decode(&value, text, &scratch, NULL) == PLW_OK &&
-                 plw_validate_in(&scratch, schema, &value, NULL, NULL);
+    bool valid = decode_json(&value, text, &scratch, NULL) == PLW_OK &&
+                 validate_value_in(&scratch, schema, &value, NULL, NULL);
     plw_arena_free(&scratch);
     return valid;
 }
@@ -160,8 +160,8 @@ void add_fuzzer_files(output_list *files, const model *shapes, const char *folde
     const source *input = shapes->input;
     const char *stem = format("%s/%s_fuzzer", folder, name);
     vocabulary all = vocabulary_of(input);
-    PUSH(*files, ((output){format("%s.c", stem), target(shapes, name, &all)}));
-    PUSH(*files, ((output){format("%s.dict", stem), dictionary(&all)}));
+    PUSH(*files, ((output){format("%s.c", stem), target(shapes, name, &all), OUTPUT_CODE}));
+    PUSH(*files, ((output){format("%s.dict", stem), dictionary(&all), OUTPUT_DICTIONARY}));
 
     /* Each type has a seed of its own, so inside another one value of it is enough. */
     const plw_map *covered = views_of_entries(input);
@@ -169,5 +169,5 @@ void add_fuzzer_files(output_list *files, const model *shapes, const char *folde
     for (size_t i = 0; i < shapes->products.count; i++)
         if (shapes->products.items[i].entry)
             PUSH(*files, ((output){format("%s_seeds/%s_%zu", stem, name, i),
-                                   seed(shapes->products.items[i].entry, covered)}));
+                                   seed(shapes->products.items[i].entry, covered), OUTPUT_SEED}));
 }

@@ -28,6 +28,7 @@ static plw_str relocated(const char *path, const char *text) {
     const char *slash = strrchr(path, '/');
     plw_str folder = {path, slash ? (size_t)(slash + 1 - path) : 0};
     buffer out = {0};
+    buffer_puts(&out, "/* " RUNTIME_BANNER " */\n");
     for (const char *found; (found = strstr(text, directive));) {
         plw_str included = {found + strlen(directive), strcspn(found + strlen(directive), "\"")};
         buffer_add(&out, (plw_str){text, (size_t)(included.data - text)});
@@ -46,7 +47,8 @@ void add_runtime_files(output_list *files, const char *folder, bool with_tool, b
         const char *prefix = take_prefix(&path, "fuzzing/") ? "plw_fuzz_" : "plw_";
         const char *name = format("%s%s", is_header ? "" : prefix, path.data);
         if ((with_tool || !strstr(name, "tool.")) && (with_fuzzer || !strstr(name, "fuzz")))
-            PUSH(*files, ((output){format("%s/%s", folder, name),
-                                   relocated(name, (const char *)runtime[i].bytes)}));
+            PUSH(*files,
+                 ((output){format("%s/%s", folder, name),
+                           relocated(name, (const char *)runtime[i].bytes), OUTPUT_RUNTIME}));
     }
 }

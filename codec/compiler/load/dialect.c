@@ -1,5 +1,7 @@
 #include "load/dialect.h"
 
+#include <string.h>
+
 #define SINCE(first) DRAFT_##first, DRAFT_2020
 #define ALWAYS SINCE(4)
 
@@ -90,6 +92,40 @@ const keyword *keyword_named(dialect language, plw_str name) {
             has_keyword(language, word))
             return word;
     return NULL;
+}
+
+bool has_schema_extension(const char *path) {
+    const char *extension = strrchr(path, '.');
+    return extension && is_among(plw_str_from(extension), ".json .JSON .schema");
+}
+
+bool has_foreign_words(const plw_value *root) {
+    for (size_t i = 0; i < root->count; i++) {
+        const keyword *word = keywords;
+        while (word->name && !is_word(root->items[i].name, word->name))
+            word++;
+        if (!word->name)
+            return true;
+    }
+    return false;
+}
+
+bool looks_like_a_schema(const plw_value *root) {
+    const plw_value *stated = member(root, "$schema");
+    if (stated && stated->kind == PLW_STRING && strstr(stated->text.data, "json-schema.org/"))
+        return true;
+    for (size_t i = 0; root->kind == PLW_OBJECT && i < root->count; i++) {
+        const plw_value *each = &root->items[i];
+        const plw_value *first = each->count ? &each->items[0] : each;
+        if (is_among(each->name, "openapi swagger asyncapi openrpc $ref enum const") ||
+            (is_among(each->name,
+                      "properties patternProperties $defs definitions allOf anyOf oneOf") &&
+             each->count && is_schema(first) && !(stated && has_foreign_words(first))) ||
+            (is_word(each->name, "type") && !stated && first->kind == PLW_STRING &&
+             is_among(first->text, "null boolean integer number string array object")))
+            return true;
+    }
+    return false;
 }
 
 draft draft_named(plw_str name) {

@@ -75,6 +75,12 @@ bool has_keyword(dialect language, const keyword *word);
 /* NULL if the dialect has none of that name. */
 const keyword *keyword_named(dialect language, plw_str name);
 
+/* Guesses, for files that nobody has named as schemas. */
+bool has_schema_extension(const char *path);
+bool looks_like_a_schema(const plw_value *root);
+/* Whether it has a member that is a keyword of no draft. */
+bool has_foreign_words(const plw_value *root);
+
 /* As --draft spells it. DRAFT_UNSTATED for any other text. */
 draft draft_named(plw_str name);
 const char *draft_name(draft which);

@@ -5,10 +5,10 @@
 
 #include "plugwire/internal/text.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#define MAX_FILE_MIB 64
+/* Of all the files of one source. */
+#define MAX_BYTES ((size_t)64 << 20)
 #define MAX_MESSAGES 50
 
 static void report(const document *file, size_t offset, const char *level, const char *message) {
@@ -17,8 +17,8 @@ static void report(const document *file, size_t offset, const char *level, const
     position_move(&at, file->text, offset);
     plw_error_locate(&place, PLW_OK, NULL, file->text, offset);
     const char *where = place.pointer[0] ? format(" (at %s)", place.pointer) : "";
-    const char *line =
-        format("%s:%zu:%zu: %s: %s%s", file->path, at.line, at.column, level, message, where);
+    const char *line = format("%s:%zu:%zu: %s: %s%s", document_label(file), at.line, at.column,
+                              level, message, where);
     fprintf(stderr, "%s\n", printable(plw_str_from(line)));
 }
 
@@ -27,7 +27,10 @@ static void report_once(const document *file, size_t offset, const char *level, 
     if (!pool_map_add(file->library->messages,
                       plw_str_from(format("%s:%zu:%s", file->path, offset, message))))
         return;
-    if (++*count <= MAX_MESSAGES)
+    ++*count;
+    if (file->library->is_quiet)
+        return;
+    if (*count <= MAX_MESSAGES)
         report(file, offset, level, message);
     else if (*count == MAX_MESSAGES + 1)
         fprintf(stderr, "plugwirec: further %ss are not shown\n", level);
@@ -47,15 +50,20 @@ void warning_at(const document *file, size_t offset, const char *pattern, ...) {
     va_end(arguments);
 }
 
-static document *parse(library *files, const char *path, plw_str uri, plw_str text) {
+static document *parse(document made) {
     document *file = NEW(document);
+    library *files = made.library;
+    plw_str text = made.text;
     plw_error err;
-    *file = (document){.library = files, .path = path, .uri = uri, .text = text};
-    if (text.size > (size_t)MAX_FILE_MIB << 20) {
-        error_at(file, 0, "the file is larger than %d MiB", MAX_FILE_MIB);
+    *file = made;
+    files->bytes += text.size;
+    if (files->bytes > MAX_BYTES) {
+        error_at(file, 0, "%s larger than %zu MiB",
+                 text.size > MAX_BYTES ? "the file is" : "with this one, the files together are",
+                 MAX_BYTES >> 20);
         return NULL;
     }
-    if (plw_value_decode(&file->root, text, pool_arena(), &err) != PLW_OK) {
+    if (decode_json(&file->root, text, pool_arena(), &err) != PLW_OK) {
         error_at(file, err.offset, "%s", err.reason);
         return NULL;
     }
@@ -65,20 +73,20 @@ static document *parse(library *files, const char *path, plw_str uri, plw_str te
 const document *document_built_in(library *files, plw_str uri, plw_str text) {
     document *file = plw_map_get(files->by_real_path, uri);
     if (!file) {
-        file = parse(files, printable(uri), uri, text);
-        file->built_in = true;
+        file = parse((document){files, printable(uri), .uri = uri, .built_in = true, .text = text});
         pool_map_put(files->by_real_path, uri, file);
     }
     return file;
 }
 
-static document *read_document(library *files, const char *path, plw_str uri) {
+static document *read_document(library *files, const char *path, file_status status, plw_str uri) {
     text_file input;
     buffer text = {0};
-    if (text_file_open(&input, path)) {
-        text_file_whole(&input, &text, (size_t)MAX_FILE_MIB << 20);
+    if (files->bytes <= MAX_BYTES && store_open(files->store, &input, path)) {
+        text_file_whole(&input, &text, MAX_BYTES);
         if (text_file_close(&input))
-            return parse(files, path, uri.size ? uri : uri_of_file(path), buffer_str(&text));
+            return parse((document){files, path, status, uri.size ? uri : uri_of_file(path),
+                                    .text = buffer_str(&text)});
     }
     files->errors++;
     return NULL;
@@ -86,13 +94,12 @@ static document *read_document(library *files, const char *path, plw_str uri) {
 
 const document *document_open(library *files, const char *path, plw_str uri) {
     static const document unreadable;
-    char *real_path = realpath(path, NULL);
-    plw_str key = plw_str_from(format("%s", real_path ? real_path : path));
-    free(real_path);
+    file_status status = store_find(files->store, path);
+    plw_str key = plw_str_from(status.real_path);
 
     document *file = plw_map_get(files->by_real_path, key);
     if (!file) {
-        file = read_document(files, path, uri);
+        file = read_document(files, path, status, uri);
         pool_map_put(files->by_real_path, key, file ? file : &unreadable);
         if (file)
             PUSH(files->documents, file);
@@ -100,18 +107,23 @@ const document *document_open(library *files, const char *path, plw_str uri) {
     return file == &unreadable ? NULL : file;
 }
 
-static const char *file_name(const document *file) {
-    const char *slash = strrchr(file->path, '/');
-    return slash ? slash + 1 : file->path;
+const char *document_name(const document *file) {
+    return path_name(file->path);
+}
+
+const char *document_label(const document *file) {
+    return file->status.revision
+               ? format("%s:%s", file->status.revision, file->status.path_in_revision)
+               : file->path;
 }
 
 const char *document_sibling(const document *file, plw_str relative) {
     bool absolute = relative.size > 0 && relative.data[0] == '/';
-    plw_str folder = {file->path, absolute ? 0 : (size_t)(file_name(file) - file->path)};
+    plw_str folder = {file->path, absolute ? 0 : (size_t)(document_name(file) - file->path)};
     return format("%.*s%s", SPAN(folder), printable(relative));
 }
 
 plw_str document_stem(const document *file) {
-    const char *name = file_name(file);
+    const char *name = document_name(file);
     return (plw_str){name, strcspn(name, ".")};
 }

@@ -19,12 +19,15 @@ typedef struct open_reference {
 
 graph *graph_new(const load_options *options) {
     graph *schemas = NEW(graph);
+    schemas->files.store = options->store;
+    schemas->files.is_quiet = options->is_quiet;
     schemas->files.by_real_path = pool_map();
     schemas->files.messages = pool_map();
     schemas->resources = registry_new(&schemas->files, options);
     schemas->by_place = pool_map();
     schemas->scopes = pool_map();
     schemas->remarks = pool_map();
+    schemas->patterns = pool_map();
     return schemas;
 }
 

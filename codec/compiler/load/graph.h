@@ -8,6 +8,7 @@
 #define PLUGWIREC_GRAPH_H
 
 #include "load/resources.h"
+#include "pattern/pattern.h"
 
 #include "plugwire/internal/schema.h"
 
@@ -28,7 +29,10 @@ typedef struct graph {
     registry *resources;
     plw_map *by_place; /* Nodes, by value and scope. */
     plw_map *scopes;
-    plw_map *remarks; /* What was warned about, to say it once. */
+    plw_map *remarks;  /* What was warned about, to say it once. */
+    plw_map *patterns; /* Those that are paid for. */
+    pattern_cost pattern_total;
+    bool has_too_many_patterns;
     LIST(struct open_reference) open_references;
     size_t loaded; /* How many nodes have had their keywords read. */
 } graph;

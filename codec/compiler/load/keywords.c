@@ -57,6 +57,18 @@ static plw_count_rule count_rule(const reading *in, const char *lower, const cha
 }
 
 static const plw_pattern *compiled(const reading *in, plw_str source, size_t offset) {
+    graph *schemas = in->schemas;
+    if (schemas->has_too_many_patterns)
+        return NULL;
+    const char *limit = pool_map_add(schemas->patterns, source)
+                            ? pattern_charge(&schemas->pattern_total, source)
+                            : NULL;
+    schemas->has_too_many_patterns = limit != NULL;
+    if (limit)
+        error_at(in->target->document, offset,
+                 "with this one, the automata of all patterns together are too large (the limit is "
+                 "%s); \"maxLength\" is cheaper than a counted repetition",
+                 limit);
     const char *problem;
     const plw_pattern *pattern = pattern_compile(source, &problem);
     if (!pattern)

@@ -22,7 +22,7 @@ static bool report_violation(void *user, const plw_violation *violation) {
 static bool check_manifest(const document *manifest) {
     plw_str text = {(const char *)manifest_schema, sizeof manifest_schema};
     const node *root = graph_built_in(PLW_STR("urn:plugwire:protocol"), text);
-    plw_validate(&root->schema, &manifest->root, report_violation, (void *)manifest);
+    validate_value(&root->schema, &manifest->root, report_violation, (void *)manifest);
     return manifest->library->errors == 0;
 }
 

@@ -3,18 +3,16 @@
 
 #include "load/uri.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define FEW_CHILDREN 16
 
 /* NULL for a file that can be read, or else why not. */
-static const char *obstacle(const char *path) {
-    struct stat status;
-    const char *cause = stat(path, &status) != 0   ? strerror(errno)
-                        : !S_ISREG(status.st_mode) ? "it is no regular file"
-                                                   : NULL;
+static const char *obstacle(const load_options *options, const char *path) {
+    file_status status = store_find(options->store, path);
+    const char *cause = status.error      ? cause_of(status.error)
+                        : !status.is_file ? "it is no regular file"
+                                          : NULL;
     return cause ? format("cannot read %s: %s", path, cause) : NULL;
 }
 
@@ -34,8 +32,9 @@ static const char *mapped_path(const load_options *options, plw_str uri) {
                           printable(percent_decoded(rest)));
         }
     }
-    return path && obstacle(path) && !obstacle(format("%s.json", path)) ? format("%s.json", path)
-                                                                        : path;
+    return path && obstacle(options, path) && !obstacle(options, format("%s.json", path))
+               ? format("%s.json", path)
+               : path;
 }
 
 /* Files that are published together lie together, whatever `$id` they have. */
@@ -64,7 +63,7 @@ const resource *find_resource(registry *all, const resource *from, plw_str uri,
     if (near && near != &ambiguous_resource)
         return near;
     const char *mapped = near ? NULL : mapped_path(all->options, uri);
-    if (mapped && !obstacle(mapped))
+    if (mapped && !obstacle(all->options, mapped))
         return read_resource(all, from, mapped, uri);
     if (far && far != &ambiguous_resource)
         return far;
@@ -73,14 +72,14 @@ const resource *find_resource(registry *all, const resource *from, plw_str uri,
         return registry_add(all, document_built_in(all->files, uri, plw_str_from(meta)),
                             DRAFT_UNSTATED);
     const char *neighbour = near ? NULL : neighbour_path(all, from, uri);
-    if (neighbour && !obstacle(neighbour))
+    if (neighbour && !obstacle(all->options, neighbour))
         return read_resource(all, from, neighbour, uri);
 
     plw_str local = uri;
     if (far)
         *problem = format("several schemas have the identifier %s", quoted(uri));
     else if (mapped || (neighbour && take_prefix(&local, "file:")))
-        *problem = obstacle(mapped ? mapped : neighbour);
+        *problem = obstacle(all->options, mapped ? mapped : neighbour);
     else
         *problem = format("no schema has the identifier %s, and nothing is downloaded; map it to "
                           "a folder with --ref-root URL=DIR",

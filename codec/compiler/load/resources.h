@@ -31,6 +31,8 @@ typedef struct load_options {
     draft draft; /* Where `$schema` is absent. */
     bool assert_formats;
     LIST(ref_root) ref_roots;
+    const file_store *store;
+    bool is_quiet; /* Faults are counted, and not printed. */
 } load_options;
 
 typedef struct registry {

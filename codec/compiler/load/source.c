@@ -1,7 +1,6 @@
 #include "load/source.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 const char *const role_names[ROLE_COUNT] = {"host", "plugin"};
 
@@ -51,17 +50,15 @@ static bool complete(source *input) {
     return files->errors == 0;
 }
 
-const source *source_load(const char *path, const load_options *options) {
-    struct stat status;
+const source *source_try(const char *path, const load_options *options) {
     source *input = NEW(source);
-    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-        path = format("%s%sprotocol.json", path, path[strlen(path) - 1] == '/' ? "" : "/");
-    const char *slash = strrchr(path, '/');
-    input->is_protocol = strcmp(slash ? slash + 1 : path, "protocol.json") == 0;
+    if (store_find(options->store, path).is_folder)
+        path = path_joined(path, MANIFEST);
+    input->is_protocol = strcmp(path_name(path), MANIFEST) == 0;
     input->schemas = graph_new(options);
     input->main = document_open(&input->schemas->files, path, PLW_STR(""));
     if (!input->main)
-        return NULL;
+        return input;
     if (input->is_protocol) {
         read_protocol(input);
     } else {
@@ -69,9 +66,12 @@ const source *source_load(const char *path, const load_options *options) {
         PUSH(input->entries,
              ((entry){.kind = ENTRY_ROOT, .name = PLW_STR("#"), .schema = &root->schema}));
     }
-    if (!complete(input))
-        return NULL;
-    if (input->is_protocol)
+    if (complete(input) && input->is_protocol)
         link_messages(input);
     return input;
+}
+
+const source *source_load(const char *path, const load_options *options) {
+    const source *input = source_try(path, options);
+    return input->schemas->files.errors ? NULL : input;
 }

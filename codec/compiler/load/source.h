@@ -4,6 +4,8 @@
 
 #include "load/graph.h"
 
+#define MANIFEST "protocol.json"
+
 typedef enum role {
     ROLE_HOST,
     ROLE_PLUGIN,
@@ -69,6 +71,8 @@ typedef struct source {
 
 /* NULL after messages on standard error. `options` must outlive the source. */
 const source *source_load(const char *path, const load_options *options);
+/* The same, but after an error it gives a source of which only the files may be used. */
+const source *source_try(const char *path, const load_options *options);
 const entry *source_entry(const source *input, plw_str name);
 /* Whether the entry is the root of a file that is there for its definitions. */
 bool only_holds_definitions(const source *input, const entry *named);

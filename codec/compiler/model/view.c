@@ -126,7 +126,7 @@ plw_str view_key(view subject) {
 
 bool view_takes(view subject, const plw_value *value) {
     for (size_t i = 0; i < subject.parts.count; i++)
-        if (!plw_validate(subject.parts.items[i], value, NULL, NULL))
+        if (!validate_value(subject.parts.items[i], value, NULL, NULL))
             return false;
     return plw_type_of(value) & subject.types;
 }

@@ -19,7 +19,7 @@ static numbers range_starts(const machine *steps) {
     return starts;
 }
 
-bool alphabet_build(alphabet *out, const machine *steps) {
+bool alphabet_build(alphabet *out, const machine *steps, pattern_cost *cost) {
     size_t set_count = steps->sets.count;
     size_t *passed = NEW_ARRAY(size_t, set_count); /* Each set's ranges that lie behind. */
     numbers holders = {0};
@@ -27,6 +27,7 @@ bool alphabet_build(alphabet *out, const machine *steps) {
     out->range_starts = range_starts(steps);
     if (out->range_starts.count * set_count > MAX_CLASS_WORK)
         return false;
+    cost->steps += out->range_starts.count * set_count;
     out->range_classes = NEW_ARRAY(uint16_t, out->range_starts.count);
     for (size_t i = 0; i < out->range_starts.count; i++) {
         uint32_t character = out->range_starts.items[i];

@@ -65,9 +65,9 @@ typedef struct alphabet {
 } alphabet;
 
 /* Each is false or NULL past a limit. */
-bool machine_build(machine *out, const term *whole);
-bool alphabet_build(alphabet *out, const machine *steps);
-const plw_pattern *determinise(const machine *steps, const alphabet *classes);
+bool machine_build(machine *out, const term *whole, pattern_cost *cost);
+bool alphabet_build(alphabet *out, const machine *steps, pattern_cost *cost);
+const plw_pattern *determinise(const machine *steps, const alphabet *classes, pattern_cost *cost);
 
 /* The same texts with the fewest states. */
 const plw_pattern *minimise(const plw_pattern *pattern);

@@ -267,7 +267,7 @@ static bool holds_at_end(builder *build, uint32_t group) {
     return false;
 }
 
-const plw_pattern *determinise(const machine *steps, const alphabet *classes) {
+const plw_pattern *determinise(const machine *steps, const alphabet *classes, pattern_cost *cost) {
     builder build = {.machine = steps};
     size_t width = steps->looks.count + 1;
     uint32_t *state = NEW_ARRAY(uint32_t, width + 1);
@@ -283,21 +283,24 @@ const plw_pattern *determinise(const machine *steps, const alphabet *classes) {
     transition(&build, state);
     catalogue_number(&build.states, state, width + 1);
 
-    for (size_t from = 0; from < build.states.entries.count; from++) {
+    bool fits = true;
+    for (size_t from = 0; fits && from < build.states.entries.count; from++) {
         build.from = build.states.entries.items[from].items;
         PUSH(accepting, from != PLW_PATTERN_DEAD && holds_at_end(&build, build.from[0]));
-        for (size_t i = 0; i < classes->class_count; i++) {
+        for (size_t i = 0; fits && i < classes->class_count; i++) {
             size_t to = from;
             if (from >= PLW_PATTERN_START) {
                 build.in_set = classes->in_set + i * steps->sets.count;
                 transition(&build, state);
                 to = catalogue_number(&build.states, state, width);
             }
-            if (to > MAX_STATES || next.count > MAX_TRANSITIONS || too_large(&build))
-                return NULL;
+            fits = to <= MAX_STATES && next.count <= MAX_TRANSITIONS && !too_large(&build);
             PUSH(next, (uint16_t)to);
         }
     }
+    *cost = (pattern_cost){build.states.entries.count, next.count, cost->steps + build.work};
+    if (!fits)
+        return NULL;
     plw_pattern *pattern = NEW(plw_pattern);
     *pattern = (plw_pattern){classes->range_starts.items,
                              classes->range_classes,

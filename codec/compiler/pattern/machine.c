@@ -2,6 +2,7 @@
 #include "pattern/automaton.h"
 
 #define MAX_TERMS 400000
+#define STEPS_FOR_A_TERM 8
 
 typedef struct builder {
     machine *result;
@@ -86,7 +87,7 @@ static uint32_t add_term(builder *build, const term *part, uint32_t next) {
     }
 }
 
-bool machine_build(machine *out, const term *whole) {
+bool machine_build(machine *out, const term *whole, pattern_cost *cost) {
     builder build = {out, pool_map(), 0};
     *out = (machine){0};
     uint32_t accept = add_step(&build, (step){.kind = STEP_ACCEPT});
@@ -95,5 +96,6 @@ bool machine_build(machine *out, const term *whole) {
         uint32_t entry = add_term(&build, out->looks.items[i].term->parts.items[0], accept);
         out->looks.items[i].entry = entry;
     }
+    cost->steps += build.terms * STEPS_FOR_A_TERM;
     return build.terms <= MAX_TERMS;
 }

@@ -8,6 +8,17 @@
  * always gives the same pointer. */
 const plw_pattern *pattern_compile(plw_str source, const char **problem);
 
+/* What building automata took, counted before they were minimised. */
+typedef struct pattern_cost {
+    size_t states;
+    size_t transitions;
+    size_t steps;
+} pattern_cost;
+
+/* Adds the pattern's cost, even if it is refused. Returns the limit that the total is past, or
+ * NULL. */
+const char *pattern_charge(pattern_cost *total, plw_str source);
+
 /* The texts that both match; NULL if that automaton would be too large. */
 const plw_pattern *pattern_both(const plw_pattern *a, const plw_pattern *b);
 /* The texts that do not match. */

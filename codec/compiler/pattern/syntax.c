@@ -7,6 +7,9 @@
 
 #define MAX_NESTING 100
 #define MAX_REPEAT 100000u
+/* Of all Unicode properties in one pattern; `\p{L}` has about 700. */
+#define MAX_RANGES 500000
+#define STEPS_FOR_A_RANGE 30
 
 static const range digits[] = {{'0', '9'}};
 static const range word_characters[] = {{'0', '9'}, {'A', 'Z'}, {'_', '_'}, {'a', 'z'}};
@@ -21,6 +24,7 @@ typedef struct parser {
     const char *at;
     const char *end;
     unsigned depth;
+    size_t ranges;
     const char *problem;
 } parser;
 
@@ -85,6 +89,9 @@ static void take_property(parser *in, range_list *set, bool inverted) {
         name.size++;
     if (!take(in, "}") || !add_unicode_property(&members, name))
         fail(in, "there is no such Unicode property");
+    in->ranges += members.count;
+    if (in->ranges > MAX_RANGES)
+        fail(in, "it has too many Unicode properties");
     add_ranges(set, members.items, members.count, inverted);
 }
 
@@ -270,7 +277,7 @@ static const term *parse_atom(parser *in) {
 
 static const term *spelt_out(const char *assertion) {
     const char *problem;
-    return pattern_parse(plw_str_from(assertion), &problem);
+    return pattern_parse(plw_str_from(assertion), &problem, &(pattern_cost){0});
 }
 
 static const term *parse_term(parser *in) {
@@ -307,11 +314,12 @@ static const term *parse_either(parser *in) {
     return either;
 }
 
-const term *pattern_parse(plw_str source, const char **problem) {
-    parser in = {source.data, source.data, source.data + source.size, 0, NULL};
+const term *pattern_parse(plw_str source, const char **problem, pattern_cost *cost) {
+    parser in = {source.data, source.data, source.data + source.size, 0, 0, NULL};
     const term *whole = parse_either(&in);
     if (take(&in, ")"))
         fail(&in, "a ')' closes nothing");
+    cost->steps += in.ranges * STEPS_FOR_A_RANGE;
     *problem = in.problem;
     return in.problem ? NULL : whole;
 }

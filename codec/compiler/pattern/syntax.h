@@ -2,6 +2,7 @@
 #ifndef PLUGWIREC_PATTERN_SYNTAX_H
 #define PLUGWIREC_PATTERN_SYNTAX_H
 
+#include "pattern/pattern.h"
 #include "support/text.h"
 
 #define LAST_CODE_POINT 0x10FFFFu
@@ -32,7 +33,7 @@ typedef struct term {
     uint32_t max;
 } term;
 
-const term *pattern_parse(plw_str source, const char **problem);
+const term *pattern_parse(plw_str source, const char **problem, pattern_cost *cost);
 
 /* Adds the characters of `\p{property}`, ascending. False if there is no such property. */
 bool add_unicode_property(range_list *set, plw_str property);

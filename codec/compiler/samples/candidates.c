@@ -9,6 +9,9 @@
  * value each. */
 #define MOST_BYTES ((size_t)32 << 20)
 #define MOST_EFFORT 2000000
+/* Those limits are for one type. Once all together have had so many, each gets only a share. */
+#define FULL_SHARES 4
+#define LATER_SHARE 1024
 
 typedef struct place {
     const char *frame; /* The whole text, with a HOLE. */
@@ -29,6 +32,7 @@ typedef struct sampler {
     sample_list found;
     size_t bytes;
     size_t effort; /* The search's, when this began. */
+    size_t share;
 } sampler;
 
 static const char *fill(const char *frame, const char *text) {
@@ -44,7 +48,8 @@ static void offer(sampler *state, place at, const char *text) {
 }
 
 static bool is_spent(const sampler *state) {
-    return state->bytes > MOST_BYTES || search_effort() - state->effort > MOST_EFFORT;
+    return state->bytes > MOST_BYTES / state->share ||
+           search_effort() - state->effort > MOST_EFFORT / state->share;
 }
 
 static place inside(place at, const char *container) {
@@ -290,11 +295,17 @@ static void vary(sampler *state, schema_list schemas, place at) {
 }
 
 sample_list sample_candidates(const plw_schema *schema, const plw_map *covered, bool *cut_short) {
+    static size_t bytes_so_far;
+    pool_own(&bytes_so_far, sizeof bytes_so_far);
     sampler state = {.covered = covered, .varied = pool_map(), .effort = search_effort()};
+    bool is_lean =
+        bytes_so_far / FULL_SHARES > MOST_BYTES || state.effort / FULL_SHARES > MOST_EFFORT;
+    state.share = is_lean ? LATER_SHARE : 1;
     vary(&state, (schema_list){&schema, 1}, (place){HOLE, 0});
     for (size_t i = 0; i < state.postponed.count; i++)
         vary(&state, state.postponed.items[i].schemas, state.postponed.items[i].at);
     *cut_short = is_spent(&state);
+    bytes_so_far += state.bytes;
     return state.found;
 }
 

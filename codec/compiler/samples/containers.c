@@ -3,6 +3,8 @@
 
 #include "pattern/pattern.h"
 
+#include <string.h>
+
 static void add_member(buffer *members, plw_str name, const char *value) {
     buffer_join(members, ",", quoted(name));
     buffer_char(members, ':');
@@ -46,12 +48,16 @@ const char *build_array(view array, uint64_t count) {
             used = pool_map();
     if (count > MOST_ELEMENTS)
         return NULL;
-    for (size_t i = 0; i < count; i++) {
+    sample_list chosen = {0};
+    for (size_t i = 0, size = 0; i < count; i++) {
         const char *item = next_item(array, i, matched, used, (size_t)count);
-        if (!item || items.size > LONGEST_TEXT)
+        if (!item || size > LONGEST_TEXT)
             return NULL;
-        buffer_join(&items, ",", item);
+        size += strlen(item) + 1;
+        PUSH(chosen, item);
     }
+    for (size_t i = 0; i < count; i++)
+        buffer_join(&items, ",", chosen.items[i]);
     return format("[%s]", buffer_text(&items));
 }
 

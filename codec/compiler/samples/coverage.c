@@ -27,7 +27,7 @@ static bool is_reached(const plw_map *reached, const plw_schema *schema) {
 static void visit(walk *state, const plw_schema *schema, const plw_value *value);
 
 static void visit_if_valid(walk *state, const plw_schema *schema, const plw_value *value) {
-    if (schema && plw_validate(schema, value, NULL, NULL))
+    if (schema && validate_value(schema, value, NULL, NULL))
         visit(state, schema, value);
 }
 
@@ -64,7 +64,7 @@ static void visit(walk *state, const plw_schema *schema, const plw_value *value)
     visit_choice(state, &schema->any_of, value);
     visit_choice(state, &schema->one_of, value);
     if (schema->condition) {
-        bool holds = plw_validate(schema->condition, value, NULL, NULL);
+        bool holds = validate_value(schema->condition, value, NULL, NULL);
         visit(state, holds ? schema->then : schema->otherwise, value);
     }
     if (value->kind == PLW_OBJECT)

@@ -28,7 +28,7 @@ static struct {
 
 static bool satisfies(const plw_schema *schema, const plw_value *value) {
     state.effort += 1 + value->count / 8;
-    return plw_validate(schema, value, NULL, NULL);
+    return validate_value(schema, value, NULL, NULL);
 }
 
 bool meets(goal wanted, const char *text) {
@@ -36,7 +36,7 @@ bool meets(goal wanted, const char *text) {
     plw_value value;
     plw_arena_init(&scratch);
     scratch.max_size = LONGEST_TEXT;
-    bool valid = text && plw_value_decode(&value, plw_str_from(text), &scratch, NULL) == PLW_OK;
+    bool valid = text && decode_json(&value, plw_str_from(text), &scratch, NULL) == PLW_OK;
     for (size_t i = 0; valid && i < wanted.schemas.count; i++)
         valid = satisfies(wanted.schemas.items[i], &value);
     plw_arena_free(&scratch);

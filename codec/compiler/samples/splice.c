@@ -5,7 +5,7 @@
 
 const plw_value *parsed(const char *text) {
     plw_value *value = NEW(plw_value);
-    if (plw_value_decode(value, plw_str_from(text), pool_arena(), NULL) != PLW_OK)
+    if (decode_json(value, plw_str_from(text), pool_arena(), NULL) != PLW_OK)
         out_of_memory();
     return value;
 }
@@ -18,7 +18,7 @@ static const char *spliced(const char *text, const plw_str *name, size_t index,
     plw_value whole;
     plw_arena_init(&scratch);
     scratch.max_size = pool_arena()->max_size;
-    if (plw_value_decode(&whole, plw_str_from(text), &scratch, NULL) != PLW_OK)
+    if (decode_json(&whole, plw_str_from(text), &scratch, NULL) != PLW_OK)
         out_of_memory();
     const plw_value *old = name                  ? plw_value_member(&whole, *name)
                            : index < whole.count ? &whole.items[index]

@@ -19,7 +19,7 @@ static LIST(region) owned;
 
 _Noreturn void out_of_memory(void) {
     fputs("plugwirec: out of memory\n", stderr);
-    _Exit(2);
+    _Exit(3);
 }
 
 static void *checked(void *memory) {
@@ -76,6 +76,18 @@ void pool_cache(plw_map **cache) {
         *cache = pool_map();
         pool_own(cache, sizeof *cache);
     }
+}
+
+pool_mark pool_here(void) {
+    return (pool_mark){arena, maps.items, maps.count};
+}
+
+void pool_rewind(const pool_mark *mark) {
+    for (size_t i = mark->map_count; i < maps.count; i++)
+        plw_map_free(maps.items[i]);
+    maps.items = mark->maps;
+    maps.count = mark->map_count;
+    plw_arena_rewind(&arena, &mark->arena);
 }
 
 void pool_release(void) {

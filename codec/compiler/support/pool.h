@@ -45,6 +45,17 @@ void pool_own(void *object, size_t size);
 void pool_cache(plw_map **cache);
 void pool_release(void);
 
+typedef struct pool_mark {
+    plw_arena arena;
+    plw_map **maps;
+    size_t map_count;
+} pool_mark;
+
+/* Rewinding gives back all that was allocated since the mark. Nothing older may have been made to
+ * point into that, so no cache may have been filled in between. */
+pool_mark pool_here(void);
+void pool_rewind(const pool_mark *mark);
+
 _Noreturn void out_of_memory(void);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef PLUGWIREC_TEXT_H
 #define PLUGWIREC_TEXT_H
 
+#include "support/machine.h"
 #include "support/pool.h"
 
 #include <stdarg.h>

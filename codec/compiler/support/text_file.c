@@ -53,10 +53,14 @@ static bool read_ahead(text_file *file) {
 }
 
 bool text_file_open(text_file *file, const char *path) {
-    *file = (text_file){.path = path, .put_back = NOTHING};
-    file->descriptor = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY);
+    return text_file_adopt(file, path,
+                           strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY));
+}
+
+bool text_file_adopt(text_file *file, const char *path, int descriptor) {
+    *file = (text_file){.path = path, .descriptor = descriptor, .put_back = NOTHING};
     if (file->descriptor < 0)
-        return complain(file, strerror(errno));
+        return complain(file, cause_of(errno));
     while (file->ahead_count < LONGEST_MARK && read_ahead(file))
         continue;
     if (file->failure)
@@ -71,7 +75,7 @@ bool text_file_open(text_file *file, const char *path) {
 
 bool text_file_close(text_file *file) {
     close(file->descriptor);
-    return !file->failure || complain(file, strerror(file->failure));
+    return !file->failure || complain(file, cause_of(file->failure));
 }
 
 static int raw_byte(text_file *file) {

@@ -27,8 +27,9 @@ typedef struct text_file {
     char line_end; /* 0 until the first line has ended. */
 } text_file;
 
-/* "-" is standard input. Both print a message before they return false. */
+/* "-" is standard input. Each prints a message before it returns false. */
 bool text_file_open(text_file *file, const char *path);
+bool text_file_adopt(text_file *file, const char *path, int descriptor);
 bool text_file_close(text_file *file);
 
 /* Each replaces the content of `out`, and keeps at most `limit` + 1 bytes, so that a caller can

@@ -89,9 +89,15 @@ def test_nothing_judged_is_no_verdict():
     assert plugwirec("validate", NOTES, "-", input="\n \n").returncode == 3
 
 
-def test_a_root_that_asserts_nothing_gets_a_warning():
+def test_a_file_of_definitions_does_not_pass_every_value():
     done = plugwirec("validate", NOTES / "messages.json", "-", input="1")
-    assert done.returncode == 0 and "pick a definition with --type" in done.stderr
+    assert done.returncode == 2 and "pick a definition with --type" in done.stderr
+
+
+def test_a_file_that_is_no_schema_does_not_pass_every_value(tmp_path):
+    (tmp_path / "data.json").write_text('{"name": "notes"}')
+    done = plugwirec("validate", tmp_path / "data.json", "-", input="1")
+    assert done.returncode == 2 and "asserts nothing" in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -210,7 +216,7 @@ def test_a_bad_protocol_json_is_refused(tmp_path, change, complaint):
         ("", "usage:"),
         ("check .", 'no command "check"'),
         ("generate .", "needs -o DIR"),
-        ("generate . -o /dev/null/x", "cannot create"),
+        ("generate . -o /dev/null/x", "cannot write"),
         ("generate . -o /dev/null --prefix plw", "the runtime's"),
         ("generate . -o /dev/null --prefix a-b", "no C identifier"),
         ("validate .", "needs a FILE"),

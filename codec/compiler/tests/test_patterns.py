@@ -111,6 +111,7 @@ def test_nothing_backtracks(tmp_path):
         ("a\\", "ends too early"),
         ("(" * 500, "nested too deeply"),
         ("a[ab]{30}$", "too large"),
+        (r"\p{L}" * 1000, "too many Unicode properties"),
         ("(((){9999}){9999}){9999}", "too large"),
     ],
     ids=lambda text: text[:20],
@@ -118,3 +119,11 @@ def test_nothing_backtracks(tmp_path):
 def test_what_cannot_be_honoured_is_refused_with_its_cause(tmp_path, pattern, cause):
     done = validate(tmp_path, {"pattern": pattern}, ["a"])
     assert done.returncode == 2 and cause in done.stderr and "(at /pattern)" in done.stderr
+
+
+@pytest.mark.parametrize("repeats", [14, 30])
+def test_patterns_have_a_limit_together(tmp_path, repeats):
+    schema = {"anyOf": [{"pattern": f"a[ab]{{{repeats}}}{i}$"} for i in range(200)]}
+    done = validate(tmp_path, schema, ["a"])
+    assert done.returncode == 2 and "all patterns together are too large" in done.stderr
+    assert done.stderr.count("error") < 10

@@ -54,7 +54,7 @@ static bool has_items(const formula *f, const plw_value *array) {
 static bool has_repeats(const plw_value *array) {
     static const plw_schema unique = {.unique_items = true};
     budget_spend(array->count);
-    return !plw_validate(&unique, array, NULL, NULL);
+    return !validate_value(&unique, array, NULL, NULL);
 }
 
 static bool has_members(const formula *f, const plw_value *object) {
@@ -95,7 +95,7 @@ static bool atom_holds(const formula *f, const plw_value *value) {
     case F_MEMBERS:
         return has_members(f, value);
     case F_INVALID:
-        return !plw_validate(f->schema, value, NULL, NULL);
+        return !validate_value(f->schema, value, NULL, NULL);
     default:
         return true;
     }

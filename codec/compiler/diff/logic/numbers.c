@@ -170,11 +170,25 @@ static solution scan_ever_finer(problem *task) {
     return result;
 }
 
+/* GMP's own would abort. */
+static void *reallocate(void *memory, size_t size, size_t new_size) {
+    (void)size;
+    void *moved = realloc(memory, new_size);
+    if (!moved)
+        out_of_memory();
+    return moved;
+}
+
+static void *allocate(size_t size) {
+    return reallocate(NULL, 0, size);
+}
+
 solution solve_number(const formula *literals) {
     formula_list parts = conjuncts_of(literals);
     problem task = {.literals = literals, .scale = 1};
     if (!find_scale(&task))
         return (solution){.obstacle = "a number has too large an exponent"};
+    mp_set_memory_functions(allocate, reallocate, NULL);
     mpz_inits(task.low, task.high, task.step, NULL);
     for (size_t i = 0; i < parts.count; i++)
         if (parts.items[i]->op != F_LISTED)

@@ -9,14 +9,14 @@ typedef struct gathering {
 
 static void add_application(gathering *out, const application *added, const formula *when) {
     plw_str key = PLW_KEY_OF(added->schema);
-    size_t *position = plw_map_get(&out->positions, key);
-    if (position) {
-        out->found.items[*position].when = f_or(out->found.items[*position].when, when);
+    size_t *index = plw_map_get(&out->positions, key);
+    if (index) {
+        out->found.items[*index].when = f_or(out->found.items[*index].when, when);
         return;
     }
-    position = NEW(size_t);
-    *position = out->found.count;
-    map_put(&out->positions, key, position);
+    index = NEW(size_t);
+    *index = out->found.count;
+    map_put(&out->positions, key, index);
     PUSH(out->found, ((application){added->schema, when}));
 }
 

@@ -96,7 +96,7 @@ static bool take_words(void *user, const plw_violation *violation) {
 static blame blame_own_keyword(spot here, const check *failed) {
     wording words = {&here, failed, format("%s breaks \"%s\"", brief(here.value), failed->keyword)};
     bool is_false = here.seen->schema->refused_types == PLW_TYPE_ANY;
-    plw_validate(here.seen->schema, here.value, take_words, &words);
+    validate_value(here.seen->schema, here.value, take_words, &words);
     blame found = verdict(here, failed->keyword, is_false ? "no value is allowed" : words.reason);
     if (is_keyword(failed, "required dependentRequired")) {
         buffer pointer = {0};

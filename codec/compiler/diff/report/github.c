@@ -38,8 +38,8 @@ static const char *checkout_path(shown_place at) {
 
 static void print_entry(const comparison *both, report_entry shown) {
     const finding *found = shown.found;
-    shown_place at = main_place(both, found);
-    const char *details = details_of(both, shown, "");
+    shown_place at = main_place(found);
+    const char *details = details_of(shown, "");
     const char *level = stands(both, found)                               ? "error"
                         : found->excuse || found->rule->kind == KIND_NOTE ? "notice"
                                                                           : "warning";

@@ -24,9 +24,9 @@ static void print_finding(const comparison *both, const finding *found) {
     print_json_member("subject", quoted(found->subject));
     print_json_member("pointer", found->witness ? quoted(found->pointer) : NULL);
     print_text_member("reason", found->reason);
-    print_place("", main_place(both, found));
+    print_place("", main_place(found));
     if (found->old_place.file)
-        print_place("old_", show_place(both, found->old_place));
+        print_place("old_", show_place(found->old_place));
     print_text_member("breaks", found->rule->kind < KIND_UNDECIDED ? who_breaks(found) : NULL);
     print_text_member("sender", found->sender);
     print_text_member("receiver", found->receiver);

@@ -17,11 +17,11 @@ static const char *code_span(const char *text) {
 }
 
 /* Each line of the block starts with a label, so none can close it. */
-static const char *entry_text(const comparison *both, report_entry shown) {
+static const char *entry_text(report_entry shown) {
     const finding *found = shown.found;
     return format("\n- **%s** `%s`: %s in %s\n  ```text\n%s  ```\n", label_of(found),
                   found->rule->id, code_span(subject_of(found)),
-                  code_span(place_text(main_place(both, found))), details_of(both, shown, "  "));
+                  code_span(place_text(main_place(found))), details_of(shown, "  "));
 }
 
 void print_markdown(comparison_list all) {
@@ -32,7 +32,7 @@ void print_markdown(comparison_list all) {
         printf("\n%s: %s\n", code_span(printable(plw_str_from(both->label))), summary_of(both));
         size_t shown = 0;
         for (; shown < entries.count && printed < MOST_BYTES; shown++) {
-            const char *text = entry_text(both, entries.items[shown]);
+            const char *text = entry_text(entries.items[shown]);
             printed += strlen(text);
             fputs(text, stdout);
         }

@@ -2,7 +2,7 @@
 #ifndef PLUGWIREC_DIFF_REPORT_H
 #define PLUGWIREC_DIFF_REPORT_H
 
-#include "diff/against.h"
+#include "diff/rules/findings.h"
 
 void print_text(comparison_list all);
 void print_json(comparison_list all);
@@ -31,9 +31,9 @@ typedef struct shown_place {
     size_t column;
 } shown_place;
 
-shown_place show_place(const comparison *both, location at);
+shown_place show_place(location at);
 /* The new one if there is any. */
-shown_place main_place(const comparison *both, const finding *found);
+shown_place main_place(const finding *found);
 /* FILE:LINE */
 const char *place_text(shown_place at);
 /* Such as "an old plugin that sends to a new host". */
@@ -58,7 +58,7 @@ const char *label_of(const finding *found);
 /* Such as "save, at /payload/tag". */
 const char *subject_of(const finding *found);
 /* The lines that tell of an entry, each starting with `indent` and ending with a line end. */
-const char *details_of(const comparison *both, report_entry shown, const char *indent);
+const char *details_of(report_entry shown, const char *indent);
 /* One sentence or more on the comparison as a whole. */
 const char *summary_of(const comparison *both);
 

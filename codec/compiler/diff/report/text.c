@@ -8,8 +8,8 @@ static void print_comparison(const comparison *both) {
     const finding *standing = NULL;
     for (size_t i = 0; i < entries.count; i++) {
         const finding *found = entries.items[i].found;
-        printf("%s: %s: %s [%s]\n%s\n", place_text(main_place(both, found)), label_of(found),
-               subject_of(found), found->rule->id, details_of(both, entries.items[i], "  "));
+        printf("%s: %s: %s [%s]\n%s\n", place_text(main_place(found)), label_of(found),
+               subject_of(found), found->rule->id, details_of(entries.items[i], "  "));
         if (!standing && stands(both, found))
             standing = found;
     }

@@ -29,16 +29,16 @@ const char *verdict_of(tally counted) {
     return counted.breaking ? "breaking" : counted.undecided ? "undecided" : "compatible";
 }
 
-shown_place show_place(const comparison *both, location at) {
+shown_place show_place(location at) {
     position found = {0};
-    plw_str path = plw_str_from(at.file->path);
-    bool from_git = both->old_folder && take_prefix(&path, format("%s/", both->old_folder));
+    file_status status = at.file->status;
     position_move(&found, at.file->text, at.offset);
-    return (shown_place){path.data, from_git ? both->old_revision : NULL, found.line, found.column};
+    return (shown_place){status.revision ? status.path_in_revision : at.file->path, status.revision,
+                         found.line, found.column};
 }
 
-shown_place main_place(const comparison *both, const finding *found) {
-    return show_place(both, found->new_place.file ? found->new_place : found->old_place);
+shown_place main_place(const finding *found) {
+    return show_place(found->new_place.file ? found->new_place : found->old_place);
 }
 
 const char *place_text(shown_place at) {
@@ -134,7 +134,7 @@ static const char *repeats_of(report_entry shown) {
     return names.size ? buffer_text(&names) : NULL;
 }
 
-const char *details_of(const comparison *both, report_entry shown, const char *indent) {
+const char *details_of(report_entry shown, const char *indent) {
     const finding *found = shown.found;
     finding_kind kind = found->rule->kind;
     bool has_two_places = found->new_place.file && found->old_place.file && kind != KIND_NOTE;
@@ -143,7 +143,7 @@ const char *details_of(const comparison *both, report_entry shown, const char *i
         {kind < KIND_UNDECIDED ? "breaks" : "concerns",
          kind < KIND_UNDECIDED || found->sender ? who_breaks(found) : NULL},
         {"witness", found->witness ? shortened(found->witness, LONGEST_WITNESS) : NULL},
-        {"was at", has_two_places ? place_text(show_place(both, found->old_place)) : NULL},
+        {"was at", has_two_places ? place_text(show_place(found->old_place)) : NULL},
         {"also in", repeats_of(shown)},
         {"safe",
          found->safe_order ? format("with --upgrade %s", order_name(found->safe_order)) : NULL},
@@ -162,8 +162,8 @@ static void add_count(buffer *out, size_t count, const char *one, const char *se
 
 static const char *terms_of(const comparison *both) {
     gate_settings settings = both->settings;
-    if (!both->old || !both->new)
-        return both->old ? "deleted" : "new";
+    if (!both->new)
+        return "deleted";
     if (both->new->is_protocol)
         return format("%.*s to %.*s, upgrade %s", SPAN(both->old->protocol.version.text),
                       SPAN(both->new->protocol.version.text), order_name(settings.orders));
@@ -178,6 +178,11 @@ const char *summary_of(const comparison *both) {
     tally counted = tally_of(both, 1);
     buffer counts = {0};
     buffer text = {0};
+    if (both->unchanged)
+        return format("%zu %s unchanged.", both->unchanged,
+                      both->unchanged == 1 ? "schema is" : "schemas are");
+    if (!both->old)
+        return "new, so there is nothing to compare it with.";
     add_count(&counts, counted.breaking, "break", "breaks");
     add_count(&counts, counted.undecided, "undecided", "undecided");
     add_count(&counts, counted.accepted, "of them accepted", "of them accepted");

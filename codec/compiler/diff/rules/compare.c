@@ -28,12 +28,13 @@ static void compare_schemas(comparison *both, const entry *old, const entry *new
 }
 
 static void compare_files(comparison *both) {
-    bool is_library = asserts_nothing(dereference(both->old->entries.items[0].schema), 0);
+    bool is_library = only_holds_definitions(both->old, both->old->entries.items);
+    bool by_roots = both->settings.strict && !both->settings.only &&
+                    !(is_library && only_holds_definitions(both->new, both->new->entries.items));
     for (size_t i = 0; i < both->old->entries.count; i++) {
         const entry *old = &both->old->entries.items[i];
         const entry *new = counterpart(both->new, old);
-        if (!is_chosen(both, old) ||
-            (old->kind != ENTRY_ROOT && both->settings.strict && !both->settings.only))
+        if (!is_chosen(both, old) || (old->kind != ENTRY_ROOT && by_roots))
             continue;
         if (new)
             compare_schemas(both, old, new);
@@ -170,7 +171,7 @@ static void report_deletion(comparison *both) {
 }
 
 void compare_sources(comparison *both) {
-    if (!both->new)
+    if (both->old && !both->new)
         report_deletion(both);
     if (!both->old || !both->new)
         return;

@@ -42,7 +42,7 @@ const document *exceptions_load(const char *path) {
     const node *root =
         graph_built_in(PLW_STR("urn:plugwire:exceptions"), plw_str_from(file_schema));
     const document *file = document_open(root->document->library, path, PLW_STR(""));
-    if (!file || !plw_validate(&root->schema, &file->root, report_violation, (void *)file))
+    if (!file || !validate_value(&root->schema, &file->root, report_violation, (void *)file))
         return NULL;
     const plw_value *exceptions = member(&file->root, "exceptions");
     for (size_t i = 0; i < exceptions->count; i++)

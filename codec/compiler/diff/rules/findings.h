@@ -80,15 +80,15 @@ typedef struct comparison {
     const source *old; /* One of the two may be NULL: the source is new, or was deleted. */
     const source *new;
     gate_settings settings;
-    /* For old files that were taken from git: their folder, and what to show in its place. */
-    const char *old_folder;
-    const char *old_revision;
+    size_t unchanged; /* With neither source, it stands for so many schemas of a folder. */
 
     finding_list findings; /* Those that happen in the chosen order. */
     size_t compared;       /* Messages, replies, types and definitions. */
     bool major_raised;
     unsigned safe_order; /* Another order, in which nothing at all breaks; or 0. */
 } comparison;
+
+typedef LIST(comparison) comparison_list;
 
 /* Adds one that happens in every order. The result is valid until the next is added. */
 finding *add_finding(comparison *both, const char *rule_id, plw_str subject, const char *reason);

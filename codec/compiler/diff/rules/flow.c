@@ -143,11 +143,11 @@ static const char *confirmed(flow way, const plw_value *witness, bool is_accepte
     const char *text = compact(witness);
     plw_value value;
     bool gave_up = false;
-    if (plw_value_decode(&value, plw_str_from(text), pool_arena(), NULL) != PLW_OK ||
-        !plw_validate(way.sent->schema, &value, NULL, NULL))
+    if (decode_json(&value, plw_str_from(text), pool_arena(), NULL) != PLW_OK ||
+        !validate_value(way.sent->schema, &value, NULL, NULL))
         return NULL;
     if (way.received &&
-        plw_validate(way.received->schema, &value, note_limit, &gave_up) != is_accepted)
+        validate_value(way.received->schema, &value, note_limit, &gave_up) != is_accepted)
         return NULL;
     return gave_up ? NULL : text;
 }

@@ -17,6 +17,7 @@ PLAIN_GIT = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 
 def git(folder, *arguments):
     who = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+    who += ["-c", "protocol.file.allow=always"]
     done = execute("git", *who, *arguments, cwd=folder, env=PLAIN_GIT)
     assert done.returncode == 0, done.stderr
     return done.stdout
@@ -151,3 +152,116 @@ def test_an_ignored_source_does_not_pass_as_new(repository, source):
     (repository / ".gitignore").write_text("/built/\n")
     done = execute(COMPILER, "diff", "--against=main", source, cwd=repository)
     assert done.returncode == 2 and f"git ignores {source}," in done.stderr
+
+
+def against(folder, *operands, **options):
+    return execute(COMPILER, "diff", "--against=main", *operands, cwd=folder, **options)
+
+
+@pytest.fixture
+def pinned(repository, tmp_path):
+    """main pins the submodule `vendor`, whose own main has since broken both of its sources."""
+    origin = tmp_path / "origin"
+    write_protocol(origin / "shared", SAVE | PING, name="shared")
+    (origin / "id.json").write_text(json.dumps(STRING))
+    git(origin, "init", "--initial-branch=main")
+    commit(origin)
+    git(repository, "switch", "main")
+    git(repository, "submodule", "add", origin, "vendor")
+    (repository / "user.json").write_text(json.dumps(record(id={"$ref": "vendor/id.json"})))
+    commit(repository)
+    git(repository, "switch", "--force-create", "change")
+    write_protocol(origin / "shared", SAVE, name="shared")
+    (origin / "id.json").write_text(json.dumps(STRING | {"minLength": 1}))
+    commit(origin)
+    return repository
+
+
+def test_a_submodule_is_compared_with_the_commit_that_the_base_pinned(pinned):
+    broken = dict.fromkeys(["vendor/shared", "vendor", "."], "message-removed")
+    broken |= dict.fromkeys(["vendor/id.json", "user.json"], "bound-refused")
+    assert against(pinned, *broken).returncode == 0
+    git(pinned / "vendor", "pull")
+    commit(pinned)
+    for operand, rule in broken.items():
+        assert gate("--against=main", operand, cwd=pinned).rules == [rule], operand
+    git(pinned, "rm", "vendor")
+    assert gate("--against=main", ".", cwd=pinned).rules == ["source-removed"]
+
+
+def test_a_submodule_that_is_moved_but_not_checked_out_does_not_pass(pinned, tmp_path):
+    git(tmp_path, "clone", pinned, "clone")
+    clone = tmp_path / "clone"
+    git(clone, "branch", "main", "origin/main")
+    assert against(clone, ".").returncode == 0
+    git(pinned / "vendor", "pull")
+    commit(pinned)
+    git(clone, "pull", "--ff-only")
+    git(pinned, "submodule", "deinit", "vendor")
+    for folder in (clone, pinned):
+        for operand in (".", "vendor/shared"):
+            done = against(folder, operand)
+            assert done.returncode == 2 and "git submodule update" in done.stderr
+
+
+def test_a_renamed_source_is_compared_with_its_former_self(repository):
+    git(repository, "mv", "schemas/notes", "schemas/memos")
+    write_protocol(
+        repository / "schemas" / "memos", message("save", "plugin", record(b=STRING)) | PING
+    )
+    assert gate("--against=main", "schemas/memos", cwd=repository).rules == ["member-removed"]
+
+
+def test_a_file_that_git_is_told_not_to_watch_is_compared(repository):
+    git(repository, "update-index", "--assume-unchanged", "schemas/notes/protocol.json")
+    write_protocol(repository / "schemas" / "notes", SAVE)
+    assert gate("--against=main", "schemas", cwd=repository).rules == ["message-removed"]
+
+
+def test_what_lies_outside_of_the_history_is_named(repository, tmp_path):
+    outside = tmp_path / "outside.json"
+    outside.write_text(json.dumps(STRING))
+    (repository / "link.json").symlink_to(outside)
+    (repository / "user.json").write_text(json.dumps(record(id={"$ref": "link.json"})))
+    commit(repository)
+    git(repository, "branch", "--force", "main")
+    done = against(repository, "link.json")
+    assert done.returncode == 2 and "no commit has its old state" in done.stderr
+    done = against(repository, "user.json")
+    assert done.returncode == 0 and "outside.json is in no commit" in done.stderr
+
+
+def test_before_the_first_commit_all_is_new(tmp_path):
+    write_protocol(tmp_path / "notes", SAVE)
+    git(tmp_path, "init", "--initial-branch=main")
+    done = execute(COMPILER, "diff", "--against=HEAD", ".", cwd=tmp_path)
+    assert done.returncode == 0 and "notes: new" in done.stdout and "compatible" not in done.stdout
+
+
+@pytest.mark.parametrize("operand", [".", "schemas/notes"])
+def test_what_a_sparse_checkout_leaves_out_is_not_judged(repository, operand):
+    git(repository, "sparse-checkout", "set", "elsewhere")
+    done = against(repository, operand)
+    assert (done.returncode, done.stdout) == (0, "") and "not judged" in done.stderr
+    git(repository, "sparse-checkout", "disable")
+    write_protocol(repository / "schemas" / "notes", SAVE)
+    commit(repository)
+    git(repository, "sparse-checkout", "set", "elsewhere")
+    done = against(repository, operand)
+    assert done.returncode == 2 and "has changed, but is not checked out" in done.stderr
+
+
+def test_a_folder_of_plain_schemas_is_compared(repository):
+    (repository / "plain").mkdir()
+    for name in "abc":
+        (repository / "plain" / f"{name}.json").write_text(json.dumps(record(**{name: STRING})))
+    commit(repository)
+    (repository / "plain" / "a.json").write_text(json.dumps(record({"a": STRING})))
+    (repository / "plain" / "b.json").unlink()
+    outcome = gate("--against=HEAD", "plain", cwd=repository)
+    assert outcome.rules == ["member-required", "source-removed"]
+
+
+def test_without_git_there_is_no_verdict(repository, tmp_path):
+    done = against(repository, "schemas", env={"PATH": str(tmp_path)})
+    assert done.returncode == 3 and "needs git" in done.stderr

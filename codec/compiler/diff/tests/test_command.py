@@ -41,14 +41,54 @@ def test_directions_and_strictness(tmp_path):
     assert gate(*files, "--strict", "--direction=backward").findings[0]["witness"] == {"b": None}
 
 
-def test_definitions_are_compared_by_name_unless_strict(tmp_path):
+def test_definitions_are_compared_by_name(tmp_path):
     old = {"$defs": {"id": STRING, "same": STRING, "gone": STRING}}
     files = write_pair(tmp_path, old, {"definitions": {"id": INTEGER, "same": STRING}})
     outcome = gate(*files)
     assert {each["subject"] for each in outcome.findings} == {"id"}
     assert outcome.notes == ["definition-removed"]
-    assert gate(*files, "--strict").code == gate(*files, "--type=same").code == 0
-    assert gate(*files, "--strict", "--type=id").code == 1
+    assert gate(*files, "--type=same").code == 0
+    assert gate(*files, "--strict").code == gate(*files, "--strict", "--type=id").code == 1
+
+
+def test_strictly_a_root_that_asserts_something_is_compared_alone(tmp_path):
+    files = write_pair(
+        tmp_path, *(record(a=STRING) | {"$defs": {"id": s}} for s in (STRING, False))
+    )
+    assert (gate(*files).code, gate(*files, "--strict").code) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "flags"),
+    [
+        ({"fields": {"a": "string"}}, {"fields": {}}, []),
+        ({"fields": {"a": "string"}}, {"fields": {}}, ["--strict"]),
+        ({"title": "A", "$defs": {"a": {}}}, {"title": "B"}, []),
+    ],
+)
+def test_what_asserts_nothing_is_not_called_compatible(tmp_path, run, old, new, flags):
+    done = run(*write_pair(tmp_path, old, new), *flags)
+    assert (done.returncode, done.stdout) == (2, "") and "asserts nothing" in done.stderr
+
+
+def test_folders_of_plain_schemas_are_compared_file_by_file(tmp_path, run):
+    for side, name in (("old", STRING), ("new", INTEGER)):
+        files = {
+            "common/name.json": name,
+            "user.json": record(id={"$ref": "common/name.json"}),
+            "same.json": record(far={"$ref": "https://example.org/elsewhere.json"}),
+            f"only-{side}.json": STRING,
+            "package.json": {"type": "module", "version": side},
+        }
+        (tmp_path / side / "common").mkdir(parents=True)
+        for path, schema in files.items():
+            (tmp_path / side / path).write_text(json.dumps(schema))
+    sources = gate("old", "new", cwd=tmp_path).report["sources"]
+    breaking = {each["source"] for each in sources if each["verdict"] == "breaking"}
+    assert breaking == {"new/common/name.json", "new/user.json", "new/only-old.json"}
+    done = run("old", "new")
+    assert "new: 1 schema is unchanged" in done.stdout
+    assert "new/package.json is not compared" in done.stderr
 
 
 def test_a_witness_has_examples_for_the_strings_that_do_not_matter(tmp_path):
@@ -209,7 +249,7 @@ def test_a_faulty_exception_is_refused(tmp_path, run, change, complaint):
 )
 def test_wrong_usage_exits_2(tmp_path, run, arguments, complaint):
     write_break(tmp_path)
-    write_pair(tmp_path, True, True)
+    write_pair(tmp_path, STRING, STRING)
     done = run(*arguments.split())
     assert (done.returncode, done.stdout) == (2, "") and complaint in done.stderr
 
