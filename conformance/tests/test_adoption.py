@@ -123,7 +123,8 @@ def test_settings_come_from_the_file_and_the_command_line_wins(tmp_path):
     checking = ["sh", "-c", 'test "$A $B $C" = "1 true 3" && exec "$@"', "sh"]
     (tmp_path / "plugwire.toml").write_text(
         f'profile = "codehydra"\nk = ["{FAILS}"]\njson = "a.json"\nenv = {{ A = 1 }}\n'
-        f"[plugin]\ncommand = {json.dumps(checking + RAW_PLUGIN)}\nenv = {{ B = true }}\nstrict = true\n"
+        f"[plugin]\ncommand = {json.dumps(checking + RAW_PLUGIN)}\n"
+        f"env = {{ B = true }}\nstrict = true\n"
         '[host]\ncommand = ["false"]\n'
     )
     assert execute(*PLUGWIRE, "test", "-k", PASSES, "--env", "C=3", cwd=tmp_path).returncode == 0
