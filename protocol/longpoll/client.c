@@ -6,6 +6,9 @@
 
 /* How long after its wait a poll is given up. It covers a busy machine, so it is not scaled. */
 #define OVERDUE_MS 10000
+/* A process that was paused finds its timer due before it has read what came meanwhile. So it gives
+ * up only after it has been running for this long with the poll overdue. */
+#define LAST_LOOK_MS 1000
 /* A host that ignores the wait must not make us spin. */
 #define SHORTEST_EMPTY_POLL_MS 250
 
@@ -37,18 +40,23 @@ static void send_poll(lp_client *client) {
     client->link = client->link ? client->link : core->next_link++;
     client->state = LP_POLLING;
     client->polled_at = core->now;
+    client->is_overdue = false;
     plw_core_output(core, (plw_output){.kind = PLW_OUTPUT_REQUEST,
                                        .link = client->link,
                                        .code = client->port,
                                        .method = "GET",
                                        .target = plw_core_join(core, client->target, wait)});
     plw_core_after(core, &client->timer,
-                   plw_core_scaled(core, LONGPOLL_V1_DEFAULT_WAIT_MS) + OVERDUE_MS);
+                   plw_core_scaled(core, LONGPOLL_V1_DEFAULT_WAIT_MS) + OVERDUE_MS - LAST_LOOK_MS);
 }
 
 static void on_timer(void *owner) {
     lp_client *client = owner;
-    if (client->state == LP_POLLING) {
+    bool was_paused = client->core->now - client->timer.deadline > LAST_LOOK_MS / 2;
+    if (client->state == LP_POLLING && (!client->is_overdue || was_paused)) {
+        client->is_overdue = true;
+        plw_core_after(client->core, &client->timer, LAST_LOOK_MS);
+    } else if (client->state == LP_POLLING) {
         drop_link(client);
         fail(client, PLW_STR("the host did not answer"));
     } else if (client->has_room(client->core)) {

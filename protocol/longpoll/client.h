@@ -21,6 +21,7 @@ typedef struct lp_client {
     } state;
     plw_link link; /* 0 while it has none. */
     plw_ms polled_at;
+    bool is_overdue;
     bool failing;
     plw_timer timer;
 } lp_client;

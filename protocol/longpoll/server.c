@@ -10,6 +10,7 @@
 #define BRACKETS 2
 
 struct lp_message {
+    uint64_t serial;
     size_t holders;
     size_t size;
     char text[];
@@ -24,6 +25,7 @@ typedef struct lp_entry {
 lp_message *plw_lp_message_new(lp_server *server, plw_raw json) {
     lp_message *message = plw_core_check(server->core, malloc(sizeof *message + json.size));
     if (message) {
+        message->serial = ++server->last_serial;
         message->holders = 1;
         message->size = json.size;
         memcpy(message->text, json.data, json.size);
@@ -42,6 +44,7 @@ static void drop_first(lp_mailbox *mailbox, size_t count) {
         mailbox->queue = first->next;
         if (first->next)
             first->next->prev = first->prev;
+        mailbox->delivered = first->message->serial;
         mailbox->count--;
         mailbox->bytes -= first->message->size;
         mailbox->server->core->held -= first->message->size;
@@ -63,14 +66,12 @@ bool plw_lp_is_idle(const lp_mailbox *mailbox) {
     return !mailbox->polling && !mailbox->carrier;
 }
 
-/* No poll is open. While a batch is in flight, its end starts the clock. */
+/* No poll is open. The clock runs while a batch is in flight too, or a client that has stopped
+ * reading would live on. */
 static void rest(lp_mailbox *mailbox) {
     plw_machine *core = mailbox->server->core;
-    mailbox->polling = false;
-    if (mailbox->carrier)
-        plw_timer_cancel(&core->timers, &mailbox->timer);
-    else
-        plw_core_after(core, &mailbox->timer, plw_core_scaled(core, mailbox->server->idle_limit));
+    mailbox->polling = mailbox->is_held = false;
+    plw_core_after(core, &mailbox->timer, plw_core_scaled(core, mailbox->server->idle_limit));
 }
 
 static void answer(lp_mailbox *mailbox, plw_str batch) {
@@ -90,7 +91,7 @@ static void answer(lp_mailbox *mailbox, plw_str batch) {
 /* One batch at a time: if an earlier one came back, a later one would have overtaken it. */
 static void deliver(lp_mailbox *mailbox) {
     plw_machine *core = mailbox->server->core;
-    if (!mailbox->polling || mailbox->carrier || !mailbox->queue)
+    if (!mailbox->polling || mailbox->is_held || mailbox->carrier || !mailbox->queue)
         return;
     size_t room = BRACKETS + mailbox->bytes + mailbox->count;
     room = room < core->config.max_message ? room : core->config.max_message;
@@ -113,28 +114,33 @@ static void deliver(lp_mailbox *mailbox) {
 
 static void on_timer(void *owner) {
     lp_mailbox *mailbox = owner;
-    if (mailbox->polling)
+    if (mailbox->is_held) {
+        mailbox->server->on_hold_end(mailbox);
+        mailbox->is_held = false;
+        plw_timer_set(&mailbox->server->core->timers, &mailbox->timer, mailbox->wait_end);
+        deliver(mailbox);
+    } else if (mailbox->polling) {
         answer(mailbox, PLW_STR("[]"));
-    else
+    } else {
         mailbox->server->on_expiry(mailbox);
+    }
 }
 
 void plw_lp_open(lp_mailbox *mailbox, lp_server *server) {
     *mailbox = (lp_mailbox){.server = server, .timer = {.fire = on_timer, .owner = mailbox}};
 }
 
-void plw_lp_close(lp_mailbox *mailbox) {
+void plw_lp_close(lp_mailbox *mailbox, const char *why) {
     lp_server *server = mailbox->server;
     if (mailbox->polling)
-        plw_lp_refuse(server, mailbox->link, 503,
-                      &(plw_error){.reason = "the host is shutting down"}, PLW_STR(""));
+        plw_lp_refuse(server, mailbox->link, 503, &(plw_error){.reason = why}, PLW_STR(""));
     plw_timer_cancel(&server->core->timers, &mailbox->timer);
     tie(mailbox, &server->by_link, &mailbox->link, 0);
     tie(mailbox, &server->by_carrier, &mailbox->carrier, 0);
     drop_first(mailbox, mailbox->count);
 }
 
-void plw_lp_poll(lp_mailbox *mailbox, const plw_input *request) {
+void plw_lp_poll(lp_mailbox *mailbox, const plw_input *request, plw_ms hold) {
     lp_server *server = mailbox->server;
     lp_mailbox *before = plw_map_get(&server->by_link, PLW_KEY_OF(request->link));
     if (before)
@@ -145,8 +151,22 @@ void plw_lp_poll(lp_mailbox *mailbox, const plw_input *request) {
     mailbox->polling = true;
     mailbox->wait = plw_lp_wait(request);
     plw_ms wait = (plw_ms)mailbox->wait.seconds * 1000;
-    plw_core_after(server->core, &mailbox->timer, wait ? plw_core_scaled(server->core, wait) : 0);
+    plw_machine *core = server->core;
+    mailbox->wait_end = core->now + (wait ? plw_core_scaled(core, wait) : 0);
+    mailbox->is_held = hold > 0;
+    plw_timer_set(&core->timers, &mailbox->timer, hold ? core->now + hold : mailbox->wait_end);
     deliver(mailbox);
+}
+
+void plw_lp_skip(lp_mailbox *mailbox, uint64_t serial) {
+    while (!mailbox->carrier && mailbox->queue && mailbox->queue->message->serial <= serial)
+        drop_first(mailbox, 1);
+}
+
+void plw_lp_copy(lp_mailbox *mailbox, const lp_mailbox *model, uint64_t serial) {
+    for (const lp_entry *each = model->queue; each; each = each->next)
+        if (each->message->serial > serial)
+            plw_lp_post(mailbox, each->message);
 }
 
 bool plw_lp_fits_a_batch(const lp_server *server, size_t size) {
@@ -155,7 +175,7 @@ bool plw_lp_fits_a_batch(const lp_server *server, size_t size) {
 
 bool plw_lp_has_room(const lp_mailbox *mailbox, size_t size) {
     const plw_config *limits = &mailbox->server->core->config;
-    return mailbox->count < limits->max_calls && size <= limits->max_queued - mailbox->bytes;
+    return mailbox->count < limits->max_calls && mailbox->bytes + size <= limits->max_queued;
 }
 
 void plw_lp_post(lp_mailbox *mailbox, lp_message *message) {

@@ -1,5 +1,6 @@
 #include "wormhole/consumers.h"
 
+#include "wormhole/consumer.h"
 #include "wormhole_driver.h"
 #include "wormhole_v1.h"
 
@@ -11,20 +12,12 @@
 typedef struct wh_project {
     struct wh_project *prev;
     struct wh_project *next;
-    struct consumer *consumers;
+    wh_consumer *consumers;
     plw_str name;
     char text[];
 } project;
 
-typedef struct consumer {
-    lp_mailbox mailbox;
-    struct consumer *prev;
-    struct consumer *next;
-    project *project;
-    plw_str role;
-    plw_str id;
-    char text[];
-} consumer;
+typedef wh_consumer consumer;
 
 static plw_str copy_to(char *place, plw_str text) {
     if (text.size)
@@ -46,18 +39,18 @@ static void report(const consumer *who, wormhole_driver_presence_event event) {
                     &line);
 }
 
-static void free_consumer(consumer *gone) {
+static void free_consumer(consumer *gone, const char *why) {
     report(gone, WORMHOLE_DRIVER_PRESENCE_EVENT_DISCONNECTED);
-    plw_lp_close(&gone->mailbox);
+    plw_lp_close(&gone->mailbox, why);
     free(gone);
 }
 
-static void on_expiry(lp_mailbox *idle) {
-    wh_consumers *all = (wh_consumers *)idle->server;
-    consumer *gone = (consumer *)idle;
+static void forget(lp_mailbox *mailbox) {
+    wh_consumers *all = (wh_consumers *)mailbox->server;
+    consumer *gone = (consumer *)mailbox;
     project *home = gone->project;
     DL_DELETE(home->consumers, gone);
-    free_consumer(gone);
+    free_consumer(gone, "the consumer has fallen too far behind");
     all->count--;
     if (home->consumers)
         return;
@@ -66,9 +59,16 @@ static void on_expiry(lp_mailbox *idle) {
     free(home);
 }
 
+static void on_hold_end(lp_mailbox *mailbox) {
+    consumer *held = (consumer *)mailbox;
+    plw_wh_end_hold(held->project->consumers, held);
+}
+
 void plw_wh_init(wh_consumers *consumers, plw_machine *core) {
-    consumers->server = (lp_server){
-        .core = core, .idle_limit = WORMHOLE_V1_CONSUMER_TTL_MS, .on_expiry = on_expiry};
+    consumers->server = (lp_server){.core = core,
+                                    .idle_limit = WORMHOLE_V1_CONSUMER_TTL_MS,
+                                    .on_expiry = forget,
+                                    .on_hold_end = on_hold_end};
 }
 
 void plw_wh_clear(wh_consumers *consumers) {
@@ -76,7 +76,7 @@ void plw_wh_clear(wh_consumers *consumers) {
         later = home->next;
         for (consumer *each = home->consumers, *next; each; each = next) {
             next = each->next;
-            free_consumer(each);
+            free_consumer(each, "the host is shutting down");
         }
         free(home);
     }
@@ -91,29 +91,13 @@ static consumer *first_of(const wh_consumers *all, plw_str name) {
     return home ? home->consumers : NULL;
 }
 
-/* One whose connection is still open will most likely come back on that. Among equals the one
- * that is furthest ahead goes first. If they took turns, a client that has outlived another would
- * keep both alive, and get every message twice. */
-static bool goes_before(const lp_mailbox *one, const lp_mailbox *other) {
-    if (!one->link != !other->link)
-        return !one->link;
-    if (one->count != other->count)
-        return one->count < other->count;
-    return one->timer.deadline > other->timer.deadline;
-}
-
 static consumer *resume(const wh_consumers *all, const wh_identity *who, plw_link link) {
-    consumer *best = NULL;
-    for (consumer *each = first_of(all, who->project); each; each = each->next) {
-        if (!plw_str_equal(each->role, who->role) || !plw_str_equal(each->id, who->id))
-            continue;
-        if (who->id.size || each->mailbox.link == link)
-            return each;
-        if (plw_lp_is_idle(&each->mailbox) &&
-            (!best || goes_before(&each->mailbox, &best->mailbox)))
-            best = each;
-    }
-    return best;
+    consumer *each = first_of(all, who->project);
+    if (!who->id.size)
+        return plw_wh_find_unnamed(each, who->role, link);
+    while (each && !(plw_str_equal(each->role, who->role) && plw_str_equal(each->id, who->id)))
+        each = each->next;
+    return each;
 }
 
 static project *project_named(wh_consumers *all, plw_str name) {
@@ -151,8 +135,10 @@ bool plw_wh_poll(wh_consumers *consumers, const wh_identity *who, const plw_inpu
     consumer *polling = resume(consumers, who, request->link);
     if (!polling && consumers->count < consumers->server.core->config.max_peers)
         polling = enrol(consumers, who);
-    if (polling)
-        plw_lp_poll(&polling->mailbox, request);
+    if (polling && who->id.size)
+        plw_lp_poll(&polling->mailbox, request, 0);
+    else if (polling)
+        plw_wh_poll_unnamed(polling->project->consumers, polling, request);
     return polling;
 }
 
@@ -168,24 +154,46 @@ static bool is_target(const consumer *each, plw_str target) {
            plw_str_equal(target, each->role);
 }
 
+/* Only one that others have left behind is past its limits. False if there is none. */
+static bool forget_the_hindmost(wh_consumers *all) {
+    const plw_config *limits = &all->server.core->config;
+    lp_mailbox *worst = NULL;
+    for (project *home = all->projects; home; home = home->next)
+        for (consumer *each = home->consumers; each; each = each->next)
+            if ((each->mailbox.count > limits->max_calls ||
+                 each->mailbox.bytes > limits->max_queued) &&
+                (!worst || each->mailbox.bytes > worst->bytes))
+                worst = &each->mailbox;
+    if (!worst)
+        return false;
+    plw_core_log(all->server.core, "forgot a consumer that was %zu messages behind", worst->count);
+    forget(worst);
+    return true;
+}
+
+/* A full queue grows on while another target has room, so that it holds nobody up. */
 const char *plw_wh_route(wh_consumers *consumers, plw_str name, plw_str target, plw_raw message,
                          uint64_t *reached) {
     consumer *first = first_of(consumers, name);
     size_t longest = 0;
+    bool has_room = false;
     *reached = 0;
     for (const consumer *each = first; each; each = each->next) {
         if (!is_target(each, target))
             continue;
-        if (!plw_lp_has_room(&each->mailbox, message.size))
-            return "a consumer's queue is full, so nobody got the message";
+        has_room |= plw_lp_has_room(&each->mailbox, message.size);
         longest = each->mailbox.bytes > longest ? each->mailbox.bytes : longest;
         ++*reached;
     }
     if (*reached == 0)
         return NULL;
+    if (!has_room)
+        return "each target's queue is full, so nobody got the message";
     size_t copies = *reached > SIZE_MAX / message.size ? SIZE_MAX : (size_t)*reached * message.size;
     if (!plw_core_has_room(consumers->server.core, copies, longest + message.size))
-        return "the queues together are full, so nobody got the message";
+        return forget_the_hindmost(consumers)
+                   ? plw_wh_route(consumers, name, target, message, reached)
+                   : "the queues together are full, so nobody got the message";
     lp_message *shared = plw_lp_message_new(&consumers->server, message);
     if (!shared)
         return "the host is out of memory";

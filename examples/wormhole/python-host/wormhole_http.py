@@ -67,6 +67,7 @@ class Handler(BaseHTTPRequestHandler):
     def handle(self) -> None:
         with contextlib.suppress(ConnectionError):
             super().handle()
+        consumers.note_close(self)
 
     def respond(self, status: int, body: str, headers: dict[str, str] | None = None) -> bool:
         content = body.encode()
@@ -111,9 +112,12 @@ class Handler(BaseHTTPRequestHandler):
     def check_locality(self) -> None:
         if not re.fullmatch(LOOPBACK, self.headers.get("Host", "localhost").lower()):
             raise Refusal(403, "the Host is not loopback")
-        origin = self.headers.get("Origin")
-        if origin is not None and not re.fullmatch(f"https?://{LOOPBACK}", origin.lower()):
-            raise Refusal(403, "the Origin is not loopback")
+        port = self.connection.getsockname()[1]
+        own = [f"http://{name}:{port}" for name in ("localhost", "127.0.0.1", "[::1]")]
+        if self.headers.get("Origin", own[0]) not in own:
+            raise Refusal(403, "the Origin is a web page's")
+        if self.headers.get("Sec-Fetch-Site", "none") != "none":
+            raise Refusal(403, "the request is a web page's")
 
     def serve_poll(self, project: str, query: dict[str, str]) -> None:
         wait, headers = float(DEFAULT_WAIT), {}

@@ -12,6 +12,7 @@ const vscode = require("vscode");
 const TIME_SCALE = Number(process.env.PLUGWIRE_TIME_SCALE) || 1;
 const WAIT_SECONDS = 30;
 const GIVE_UP_MS = (WAIT_SECONDS * 1000) / TIME_SCALE + 10000;
+const LAST_LOOK_MS = 1000;
 const RETRY_MS = 2000 / TIME_SCALE;
 
 /** @param {{path: string, line?: number}} params */
@@ -49,7 +50,8 @@ async function carryOut(message) {
  */
 async function poll(options) {
   const request = http.get({ ...options, timeout: GIVE_UP_MS });
-  request.on("timeout", () => request.destroy());
+  // After a pause the timer fires before what came meanwhile is read, and that has to run first.
+  request.on("timeout", () => setTimeout(() => request.destroy(), LAST_LOOK_MS).unref());
   const [response] = await once(request, "response");
   const body = await text(response);
   if (response.statusCode !== 200) {

@@ -11,7 +11,8 @@ extern "C" {
 
 /* Takes the actions publish and has_consumer. Its owner must pass on PLW_INPUT_SENT and
  * PLW_INPUT_CLOSED, which decide whether a batch was delivered or goes back on its queue.
- * One queue holds up to max_calls messages and max_queued bytes, and all of them max_total. */
+ * A publish is refused once every target's queue has max_calls messages or max_queued bytes, or
+ * all queues together have max_total. */
 plw_machine *plw_wormhole_host_new(const plw_config *config);
 
 /* Polls `port` as soon as its time is advanced. The names are not encoded; NULL also follows if

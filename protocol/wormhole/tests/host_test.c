@@ -65,7 +65,7 @@ static void an_unwritten_batch_goes_back_before_later_messages(void) {
     get(1, "p?consumer=c");
     post("p", "editor", NOTE("a"));
     post("p", "editor", NOTE("b"));
-    pass(60000);
+    pass(4999);
     outputs();
     get(2, "p?consumer=c");
     CHECK_OUTPUTS("");
@@ -89,6 +89,8 @@ static void a_poll_resumes_its_connections_consumer_else_an_orphan(void) {
     CHECK_OUTPUTS("2:respond 200 [" NOTE("a") "] | 2:respond 200 []");
     receive(PLW_INPUT_CLOSED, 2, "");
     get(3, "p?wait=0");
+    receive(PLW_INPUT_SENT, 3, "");
+    receive(PLW_INPUT_CLOSED, 3, "");
     get(1, "p?wait=0");
     CHECK_OUTPUTS("3:respond 200 [] | 1:respond 200 [" NOTE("a") "]");
 }
@@ -117,6 +119,54 @@ static void a_client_that_outlives_another_gets_each_message_once(void) {
     CHECK_EVENTS("{'event':'disconnected','project':'p','role':'editor','undelivered':1}");
 }
 
+static void a_new_connection_gets_nothing_that_its_client_may_have_had(void) {
+    begin();
+    get(1, "p");
+    get(2, "p");
+    receive(PLW_INPUT_CLOSED, 1, "");
+    receive(PLW_INPUT_CLOSED, 2, "");
+    post("p", "editor", NOTE("a"));
+    outputs();
+    poll_and_hang_up(3, "3:respond 200 [" NOTE("a") "]");
+    get(4, "p");
+    poll_and_hang_up(5, "5:respond 200 []");
+}
+
+/* Link 1 is idle with a message, which link 2 then gets too. */
+static void begin_with_two_connections(void) {
+    begin();
+    get(1, "p?wait=0");
+    post("p", "editor", NOTE("a"));
+    outputs();
+    get(2, "p");
+    receive(PLW_INPUT_SENT, 2, "");
+    get(1, "p?wait=0");
+    CHECK_OUTPUTS("2:respond 200 [" NOTE("a") "]");
+}
+
+static void a_client_with_two_connections_gets_each_message_once(void) {
+    begin_with_two_connections();
+    pass(250);
+    CHECK_OUTPUTS("1:respond 200 []");
+    post("p", "editor", NOTE("b"));
+    get(2, "p?wait=0");
+    receive(PLW_INPUT_SENT, 2, "");
+    get(1, "p?wait=0");
+    CHECK_OUTPUTS(ACCEPTED " | 2:respond 200 [" NOTE("b") "] | 1:respond 200 []");
+}
+
+static void a_connection_that_closes_or_polls_meanwhile_was_anothers(void) {
+    for (int closes = 0; closes < 2; closes++) {
+        begin_with_two_connections();
+        if (closes)
+            receive(PLW_INPUT_CLOSED, 2, "");
+        else
+            get(2, "p");
+        pass(250);
+        CHECK_OUTPUTS("1:respond 200 [" NOTE("a") "]");
+    }
+}
+
 static void a_named_consumer_is_its_own(void) {
     begin();
     get(1, "p?consumer=c");
@@ -130,7 +180,7 @@ static void a_named_consumer_is_its_own(void) {
                   " | 2:respond 200 [] | 2:respond 200 [] | 2:respond 200 [" NOTE("a") "]");
 }
 
-static void a_full_queue_refuses_the_publish_for_all(void) {
+static void a_publish_is_refused_if_every_queue_is_full(void) {
     plw_config config = script_config();
     config.max_calls = 1;
     begin_with(config);
@@ -139,11 +189,12 @@ static void a_full_queue_refuses_the_publish_for_all(void) {
     post("p", "full", NOTE("a"));
     outputs();
     post("p", "*", NOTE("b"));
-    CHECK_OUTPUTS("99:respond 429 {'reason':'a consumer's queue is full, so nobody got the "
-                  "message','pointer':''}");
+    post("p", "*", NOTE("c"));
+    CHECK_OUTPUTS(ACCEPTED " | 99:respond 429 {'reason':'each target's queue is full, so nobody "
+                           "got the message','pointer':''}");
     get(1, "p?role=free&wait=0");
     get(2, "p?role=full&wait=0");
-    CHECK_OUTPUTS("1:respond 200 [] | 2:respond 200 [" NOTE("a") "]");
+    CHECK_OUTPUTS("1:respond 200 [" NOTE("b") "] | 2:respond 200 [" NOTE("a") "," NOTE("b") "]");
 }
 
 static void a_batch_stays_within_the_size_limit(void) {
@@ -218,8 +269,11 @@ CU_TestInfo tests[] = {TEST(a_poll_is_held_until_a_message_or_its_wait),
                        TEST(an_unwritten_batch_goes_back_before_later_messages),
                        TEST(a_poll_resumes_its_connections_consumer_else_an_orphan),
                        TEST(a_client_that_outlives_another_gets_each_message_once),
+                       TEST(a_new_connection_gets_nothing_that_its_client_may_have_had),
+                       TEST(a_client_with_two_connections_gets_each_message_once),
+                       TEST(a_connection_that_closes_or_polls_meanwhile_was_anothers),
                        TEST(a_named_consumer_is_its_own),
-                       TEST(a_full_queue_refuses_the_publish_for_all),
+                       TEST(a_publish_is_refused_if_every_queue_is_full),
                        TEST(a_batch_stays_within_the_size_limit),
                        TEST(names_are_decoded_once),
                        TEST(too_many_consumers_are_refused_and_stopping_ends_polls),

@@ -71,6 +71,17 @@ static void every_failure_is_followed_by_a_pause(void) {
     CHECK_EVENTS("");
 }
 
+static void a_pause_past_the_give_up_time_loses_no_batch(void) {
+    for (plw_ms before = 0; before < 40000; before += 39999) {
+        begin_with(script_config());
+        pass(before);
+        now += 100000;
+        CU_ASSERT_EQUAL(plw_machine_advance(machine, now), PLW_OK);
+        response(OWN(0), 200, "[" NOTE("a") "]");
+        CHECK_EVENTS("task 1 " NOTE("a"));
+    }
+}
+
 static void stopping_aborts_the_poll_and_the_queue(void) {
     begin_with(script_config());
     response(OWN(0), 200, "[" NOTE("a") "," NOTE("b") "]");
@@ -86,5 +97,6 @@ CU_TestInfo tests[] = {TEST(names_are_encoded_where_a_url_needs_it),
                        TEST(intents_run_one_at_a_time_while_polling_goes_on),
                        TEST(a_backlog_stops_the_polling),
                        TEST(every_failure_is_followed_by_a_pause),
+                       TEST(a_pause_past_the_give_up_time_loses_no_batch),
                        TEST(stopping_aborts_the_poll_and_the_queue),
                        CU_TEST_INFO_NULL};

@@ -2,11 +2,14 @@
 
 import json
 import shutil
+import signal
+import socket
 import sys
+import time
 from contextlib import contextmanager
 
 import pytest
-from support import SERVER_PROGRAM, Host, Program, execute
+from support import SERVER_PROGRAM, TIMEOUT, Host, Program, execute
 from wormhole_support import CLIENT, SERVER, note
 
 TABLE = {"format": 1, "intents": {"build/é": {"command": "make", "args": ["a", "b", "c"]}}}
@@ -100,3 +103,19 @@ def test_both_default_to_port_7117():
     with Host(*private, SERVER_PROGRAM, "wormhole", "--", *plugin) as host:
         assert host.port == 7117
         host.expect(event="connected", role="editor")
+
+
+@pytest.mark.full
+def test_a_batch_that_came_during_a_long_pause_is_run():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(TIMEOUT)
+        env = {"WORMHOLE_PORT": str(listener.getsockname()[1]), "PLUGWIRE_TIME_SCALE": "100"}
+        with Program(*CLIENT, env=env) as plugin, listener.accept()[0] as link:
+            link.recv(4096)
+            plugin.process.send_signal(signal.SIGSTOP)
+            time.sleep(0.5)
+            body = json.dumps([note("editor/close")])
+            link.sendall(f"HTTP/1.1 200 OK\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode())
+            time.sleep(12)
+            plugin.process.send_signal(signal.SIGCONT)
+            assert plugin.expect(event="command")["command"] == "workbench.action.closeWindow"

@@ -173,6 +173,60 @@ async def connection_resumes_its_own_consumer(host: Router) -> None:
             await poller.finds("WH-RESUME", host.message(number))
 
 
+async def _hang_up(host: Router, poller: Poller) -> None:
+    poller.client.close()
+    await host.settle(host.idle_seconds / 10)
+
+
+@case(covers=["WH-RESUME"])
+@in_rounds
+async def newcomer_takes_nothing_from_a_kept_connection(host: Router) -> None:
+    """A message waits for a client that keeps its connection. Another polls once, and leaves."""
+    keeper, newcomer = host.poller(), host.poller()
+    await keeper.at_once()
+    if not (keeper.client.connection and keeper.client.connection.reusable):
+        raise Skip("needs a host that keeps connections open")
+    await host.publish(1)
+    await newcomer.at_once()
+    await _hang_up(host, newcomer)
+    await keeper.finds("WH-RESUME", host.message(1))
+
+
+@case(covers=["WH-NOT-TWICE"])
+@in_rounds
+async def reconnecting_client_gets_nothing_twice(host: Router) -> None:
+    """Two clients make a connection for each poll. One of them is much faster than the other."""
+    fast, slow = host.poller(), host.poller()
+    await _served(host, "WH-OWN-QUEUE", fast, slow)
+    slow.client.close()
+    await _hang_up(host, fast)
+    await host.publish(1)
+    if not await fast.at_once():
+        raise fast.blame(Broken("WH-KEPT", dumps([host.message(1)]), "[]"))
+    await _hang_up(host, fast)
+    await slow.open_long()
+    await host.settle(host.idle_seconds / 10)
+    # If the slow client's poll is still open, the host has taken it for the fast one's.
+    if again := await fast.at_once():
+        raise Broken("WH-NOT-TWICE", "[] for the client that has had the message", dumps(again))
+
+
+@case(covers=["WH-NOT-TWICE"])
+@in_rounds
+async def client_with_two_connections_gets_nothing_twice(host: Router) -> None:
+    """One client keeps two connections open, and polls on them in turn, as Node's `fetch` does."""
+    first, second = host.poller(), host.poller()
+    await first.at_once()
+    found = await second.at_once()
+    for number, poller in enumerate((first, second, first, second), 1):
+        await host.publish(number)
+        found += await poller.at_once()
+    if len({dumps(each) for each in found}) < len(found):
+        raise Broken("WH-NOT-TWICE", "each message once", dumps(found))
+    if len(found) < 4:
+        raise first.blame(second.blame(Broken("WH-KEPT", "4 messages", dumps(found))))
+
+
 @case(covers=["WH-NAMED"])
 @in_rounds
 async def named_consumer_has_its_own_queue(host: Router) -> None:
@@ -243,6 +297,23 @@ async def nothing_accepted_is_dropped(host: Router) -> None:
         raise editor.blame(Broken(rule, expected, f"{len(found)} messages"))
     if broken := editor.compare("WH-FIFO", found, messages):
         raise broken
+
+
+@case(covers=["WH-STUCK"], waits=2)
+@in_rounds
+async def stuck_consumer_holds_up_no_other(host: Router) -> None:
+    """Messages pile up for a consumer that polls no more, while another takes them as they come."""
+    stuck, reader = host.poller(role="tool"), host.poller()
+    await stuck.at_once()
+    await reader.at_once()
+    end = time.monotonic() + 0.4 * host.idle_seconds
+    for number in range(_MOST_PUBLISHED):
+        if not await _is_accepted(host, number, host.everyone):
+            raise Broken("WH-STUCK", "status 200", f"429 after {number} messages")
+        if number % 10 == 9:
+            await reader.drain(10)
+        if number >= _LEAST_TURNS and time.monotonic() > end:
+            break
 
 
 async def _take_turn(host: Router, poller: Poller, numbers: range, head_start: float) -> None:
