@@ -1,11 +1,12 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Cjson REQUIRED IMPORTED_TARGET libcjson)
-add_library(plugwire_patch STATIC patch/files.c patch/journal.c patch/patch.c patch/splice.c)
+add_library(plugwire_patch STATIC patch/files.c patch/journal.c patch/patch.c patch/repository.c
+  patch/splice.c)
 target_include_directories(plugwire_patch PUBLIC .)
-target_link_libraries(plugwire_patch PUBLIC plugwire_transport PRIVATE PkgConfig::Cjson)
+target_link_libraries(plugwire_patch PUBLIC plugwire_files plugwire_transport PRIVATE PkgConfig::Cjson)
 
 target_sources(plugwire-server PRIVATE
-  command.c diffs.c jobs.c previews.c profile.c projects.c refactors.c)
+  command.c diffs.c jobs.c packing.c previews.c profile.c projects.c refactors.c)
 target_link_libraries(plugwire-server PRIVATE plugwire_patch)
 set_source_files_properties(profile.c TARGET_DIRECTORY plugwire-server
   PROPERTIES COMPILE_DEFINITIONS PLUGWIRE_VERSION="${PROJECT_VERSION}")

@@ -2,6 +2,7 @@
 #ifndef PLUGWIRE_DESKTOP_H
 #define PLUGWIRE_DESKTOP_H
 
+#include "packing.h"
 #include "patch/patch.h"
 #include "server.h"
 
@@ -9,6 +10,8 @@
 
 #define MOST_PROJECTS 256
 #define TOKEN_SIZE 26
+/* Beside an archive lies the list of what the default command is to pack. */
+#define LIST_ENDING ".list"
 
 typedef struct desktop desktop;
 
@@ -37,7 +40,9 @@ typedef struct job {
     uv_timer_t timer;
     bool timed_out;
     char token[TOKEN_SIZE + 1];
+    const char *file;
     char *archive;
+    packing packed;
     uint64_t expires_at;
 
     uv_work_t work;

@@ -19,9 +19,17 @@
 #define MOST_BUILDS 4
 #define MOST_PREVIEWS 1024
 
+static const char *list_of(const job *build, char path[PATH_MAX]) {
+    snprintf(path, PATH_MAX, "%s" LIST_ENDING, build->archive);
+    return path;
+}
+
 static void discard(job *done) {
-    if (done->archive)
+    char list[PATH_MAX];
+    if (done->archive) {
         unlink(done->archive);
+        unlink(list_of(done, list));
+    }
     done->desktop->preview_count--;
     job_free(done);
 }
@@ -78,10 +86,16 @@ static void on_build_end(void *owner, int status, int signal_number) {
     desktop_go_on(self);
 }
 
+static void stop_build(job *running) {
+    running->packed.is_cancelled = true;
+    if (running->child)
+        plw_child_stop(running->child);
+}
+
 static void on_build_timeout(uv_timer_t *timer) {
     job *slow = timer->data;
     slow->timed_out = true;
-    plw_child_stop(slow->child);
+    stop_build(slow);
 }
 
 /* 130 bits in Crockford's base 32, which a person can type. */
@@ -111,21 +125,53 @@ static int name_archive(job *added) {
     return added->archive ? 0 : UV_ENOMEM;
 }
 
+static int start_command(job *build) {
+    const placeholder values[] = {{"{file}", build->file},
+                                  {"{project_id}", build->project->id.data},
+                                  {"{token}", build->token},
+                                  {"{archive}", build->archive},
+                                  {0}};
+    return command_start(build, build->desktop->preview_command, values, on_build_end);
+}
+
+static void list_files(uv_work_t *work) {
+    job *build = work->data;
+    char list[PATH_MAX];
+    packing_list(&build->packed, build->project->root, list_of(build, list));
+}
+
+static void on_listed(uv_work_t *work, int status) {
+    job *build = work->data;
+    desktop *self = build->desktop;
+    const packing *packed = &build->packed;
+    if (packed->secret_count)
+        plw_program_log_capped(
+            &self->server->program,
+            "the preview leaves out files that usually hold secrets (%zu in all): %s",
+            packed->secret_count, packed->secrets);
+    status = packed->is_cancelled ? UV_ECANCELED : uv_translate_sys_error(packed->error);
+    if (status == 0 && (status = start_command(build)) == 0)
+        return;
+    DL_DELETE(self->builds, build);
+    if (self->server->program.stopping)
+        discard(build);
+    else
+        fail(build, build->timed_out ? "it took too long" : uv_strerror(status));
+    desktop_go_on(self);
+}
+
 static void start_build(job *added) {
     desktop *self = added->desktop;
-    const char *file = projects_place(added, added->request.as.request_preview.payload.file_path);
-    if (!file) {
+    added->file = projects_place(added, added->request.as.request_preview.payload.file_path);
+    if (!added->file) {
         discard(added);
         return;
     }
     make_token(added);
     int status = name_archive(added);
-    const placeholder values[] = {{"{file}", file},
-                                  {"{project_id}", added->project->id.data},
-                                  {"{token}", added->token},
-                                  {"{archive}", added->archive},
-                                  {0}};
-    status = status ? status : command_start(added, self->preview_command, values, on_build_end);
+    if (status == 0)
+        status = self->packs ? uv_queue_work(added->timer.loop, &added->work, list_files, on_listed)
+                             : start_command(added);
     if (status != 0) {
         fail(added, uv_strerror(status));
         return;
@@ -174,7 +220,7 @@ void previews_stop(desktop *self) {
     discard_all(&self->waiting_builds);
     discard_all(&self->previews);
     for (job *each = self->builds; each; each = each->next)
-        plw_child_stop(each->child);
+        stop_build(each);
 }
 
 plw_status previews_set_command(void *owner, plw_raw id, plw_str line, plw_error *err) {

@@ -8,15 +8,15 @@
 static const char help[] =
     "  --project ID=DIR          a project to serve; repeatable (default: the root, as proj-1)\n"
     "  --preview-command CMD     builds a preview in the project's folder, with {file},\n"
-    "                            {project_id}, {token} and {archive} (default: tar)\n"
+    "                            {project_id}, {token} and {archive} (default: tar, without\n"
+    "                            .git and files that usually hold secrets)\n"
     "  --preview-timeout S       how long a build may take (default 120)\n"
     "  --preview-lifetime S      how long a token lasts (default 600)\n"
     "  --diff-command CMD        opens a diff, with {file}, {diff_id} and {project_id}\n"
     "A CMD is split into words at blanks, and may use quotes. No shell runs it.\n";
 
 static const char *projects[MOST_PROJECTS + 1];
-static const char pack[] = "tar -czf {archive} --exclude .git --exclude '.plugwire-patch*' "
-                           "--exclude 'plugwire-previews-*' .";
+static const char pack[] = "tar -czf {archive} --no-recursion --null -T {archive}" LIST_ENDING;
 static const char *preview_command = pack;
 static const char *preview_timeout = "120";
 static const char *preview_lifetime = "600";

@@ -28,14 +28,16 @@ static int add(desktop *self, plw_str id, const char *folder) {
         return plw_usage_error(program->arguments, "the project %.*s is given twice", (int)id.size,
                                id.data);
     if (!realpath(folder, real))
-        return plw_usage_error(program->arguments, "the project's folder %s: %s", folder,
-                               strerror(errno));
+        return plw_system_error(program->arguments, -errno, "the project's folder %s", folder);
     project *added = &self->projects[self->project_count++];
     *added = (project){{plw_arena_copy(&self->settings, id), id.size},
                        plw_arena_copy(&self->settings, plw_str_from(real))};
     if (!added->id.data || !added->root)
-        return PLW_EXIT_BROKEN;
+        return plw_system_error(program->arguments, UV_ENOMEM, "cannot start");
     patch_result recovered = patch_recover(real);
+    if (recovered.error)
+        return plw_system_error(program->arguments, recovered.error,
+                                "cannot open %s, or undo an unfinished change in it", folder);
     if (recovered.reason[0])
         plw_program_log(program, "%s: %s", folder, recovered.reason);
     return recovered.outcome == PATCH_APPLIED ? PLW_GO_ON : PLW_EXIT_USAGE;
@@ -53,19 +55,12 @@ int projects_open(desktop *self, const char *const *assignments) {
     return result;
 }
 
-/* The nearest ancestor that exists decides, since a link in it may lead anywhere. */
+/* A file is said to be missing only if its nearest ancestor that exists is inside. */
 static bool is_inside(const char *root, plw_str path) {
-    for (;;) {
-        char *found = files_locate(root, path);
-        bool exists = found;
-        bool is_missing = !found && (errno == ENOENT || errno == ENOTDIR);
-        free(found);
-        if (!is_missing || path.size <= 1)
-            return exists;
-        do
-            path.size--;
-        while (path.size > 1 && path.data[path.size] != '/');
-    }
+    char *found = files_locate(root, path);
+    bool is_there = found || errno == ENOENT || errno == ENOTDIR;
+    free(found);
+    return is_there;
 }
 
 const char *projects_place(job *asking, plw_str file_path) {

@@ -9,6 +9,8 @@ const path = require("node:path");
 /** @typedef {{file: string, range: {start: number, end: number}, replacement: string}} Change */
 
 const JOURNAL = ".hivesync-journal";
+/** Git's configuration and hooks name programs to run. */
+const GIT = /(^|[\\/])\.git([\\/]|$)/i;
 const BOM = "\ufeff";
 
 class Refusal extends Error {
@@ -28,11 +30,16 @@ class Refusal extends Error {
  * @param {string} file
  */
 function locate(root, file) {
-  const real = fs.realpathSync(path.resolve(root, file));
-  if (!real.startsWith(root + path.sep) || !fs.statSync(real).isFile()) {
-    throw new Error("It is no file of the project.");
+  try {
+    const real = fs.realpathSync(path.resolve(root, file));
+    const isGits = GIT.test(file) || GIT.test(path.relative(root, real));
+    if (real.startsWith(root + path.sep) && !isGits && fs.statSync(real).isFile()) {
+      return real;
+    }
+  } catch {
+    // The cause would tell what exists outside the project.
   }
-  return real;
+  throw new Error("It is no file of the project.");
 }
 
 /**

@@ -1,15 +1,30 @@
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): for Linux's leases. */
+#define _GNU_SOURCE
 #include "patch/files.h"
+
+#include "common/target.h"
+#include "user_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#ifdef __linux__
-#include <sys/xattr.h>
+#ifdef F_SETLEASE
+#include <sys/vfs.h>
+
+/* Those of NFS and SMB, which refuse a lease in the same way when their server grants none. */
+static bool is_on_a_network(int file) {
+    struct statfs system;
+    uint32_t type = fstatfs(file, &system) == 0 ? (uint32_t)system.f_type : 0;
+    return type == 0x6969 || type == 0xFF534D42 || type == 0xFE534D42;
+}
 #endif
+
+#define MOST_COPIES 100
 
 /* O_NONBLOCK, because opening a named pipe would wait for its writer. */
 #define FOR_READING (O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
@@ -26,21 +41,61 @@ void files_close(int descriptor) {
     errno = reason;
 }
 
+/* Both are real paths, and the top folder is the empty one. */
+static bool lies_in(const char *path, const char *folder) {
+    size_t size = strlen(folder);
+    return strncmp(path, folder, size) == 0 && (path[size] == '/' || !path[size]);
+}
+
+/* Takes the real path `at` one part further. How a link fails depends on what is outside. */
+static bool step(char *at, bool *is_folder, plw_str part) {
+    char next[PATH_MAX];
+    struct stat status;
+    if (!*is_folder)
+        return fail(ENOTDIR);
+    if (plw_str_equal(part, PLW_STR("..")) && at[0])
+        *strrchr(at, '/') = '\0';
+    if (!part.size || plw_str_equal(part, PLW_STR(".")) || plw_str_equal(part, PLW_STR("..")))
+        return true;
+    if ((size_t)snprintf(next, sizeof next, "%s/%.*s", at, (int)part.size, part.data) >=
+        sizeof next)
+        return fail(ENAMETOOLONG);
+    if (lstat(next, &status) != 0)
+        return false;
+    if (!S_ISLNK(status.st_mode))
+        memcpy(at, next, strlen(next) + 1);
+    else if (!realpath(next, at) || stat(at, &status) != 0)
+        return fail(EXDEV);
+    if (!at[1])
+        at[0] = '\0';
+    *is_folder = S_ISDIR(status.st_mode);
+    return true;
+}
+
 char *files_locate(const char *root, plw_str name) {
-    char path[PATH_MAX];
-    char real[PATH_MAX];
-    size_t prefix = root[1] ? strlen(root) : 0;
-    bool is_absolute = name.size && name.data[0] == '/';
+    char at[PATH_MAX];
+    bool is_folder = true;
+    root = root[1] ? root : "";
     errno = memchr(name.data, '\0', name.size) ? ENOENT : 0;
-    if (prefix + 1 + name.size >= sizeof path)
+    if (strlen(root) + 1 + name.size >= sizeof at)
         errno = ENAMETOOLONG;
     if (errno)
         return NULL;
-    snprintf(path, sizeof path, "%s/%.*s", is_absolute ? "" : root, (int)name.size, name.data);
-    if (!realpath(path, real))
-        return NULL;
-    if (strncmp(real, root, prefix) == 0 && (real[prefix] == '/' || !real[prefix]))
-        return strdup(real[prefix] ? real + prefix + 1 : "");
+    snprintf(at, sizeof at, "%s", name.size && name.data[0] == '/' ? "" : root);
+    for (bool is_last = false; !is_last;) {
+        is_last = !memchr(name.data, '/', name.size);
+        plw_str part = plw_take_until(&name, '/');
+        bool was_inside = lies_in(at, root);
+        /* Coming back from a folder outside would show that it exists. */
+        bool strays = !was_inside && !lies_in(root, at) && plw_str_equal(part, PLW_STR(".."));
+        if (strays || !step(at, &is_folder, part)) {
+            errno = was_inside ? errno : EXDEV;
+            return NULL;
+        }
+    }
+    const char *rest = at + strlen(root);
+    if (lies_in(at, root))
+        return strdup(*rest ? rest + 1 : "");
     errno = EXDEV;
     return NULL;
 }
@@ -84,59 +139,38 @@ bool files_read(int folder, const char *name, plw_bytes *content, struct stat *s
     return done;
 }
 
-static bool write_all(int file, plw_str content) {
-    while (content.size) {
-        ssize_t size = write(file, content.data, content.size);
-        if (size < 0 && errno != EINTR)
-            return false;
-        if (size > 0)
-            content = (plw_str){content.data + size, content.size - (size_t)size};
-    }
-    return true;
-}
-
-/* Access lists and security labels are among them. */
-static void copy_attributes(int from, int to) {
-#ifdef __linux__
-    enum {
-        LARGEST = 65536
-    };
-    char names[LARGEST];
-    char value[LARGEST];
-    ssize_t total = flistxattr(from, names, sizeof names);
-    for (ssize_t at = 0; at < total; at += (ssize_t)strlen(names + at) + 1) {
-        ssize_t size = fgetxattr(from, names + at, value, sizeof value);
-        if (size >= 0)
-            fsetxattr(to, names + at, value, (size_t)size, 0);
-    }
-#else
-    (void)from;
-    (void)to;
-#endif
-}
-
-static bool take_after(int file, int folder, const char *model) {
-    struct stat status;
-    int original = openat(folder, model, FOR_READING);
-    bool done = original >= 0 && fstat(original, &status) == 0;
-    if (done) {
-        /* With another owner, these two bits would grant that owner's rights. */
-        if (fchown(file, status.st_uid, status.st_gid) != 0)
-            status.st_mode &=
-                ~(mode_t)(fchown(file, (uid_t)-1, status.st_gid) ? S_ISUID | S_ISGID : S_ISUID);
-        copy_attributes(original, file);
-        done = fchmod(file, status.st_mode & 07777) == 0;
-    }
-    files_close(original);
-    return done;
-}
-
 bool files_create(int folder, const char *name, plw_str content, const char *model) {
-    int file = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    bool done = file >= 0 && write_all(file, content) &&
-                (!model || take_after(file, folder, model)) && fsync(file) == 0;
+    int error = plw_user_file_draft(folder, name, content, model);
+    return !error || fail(error);
+}
+
+bool files_set_aside(int folder, const char *name, const char *wanted) {
+    char unused[128];
+    snprintf(unused, sizeof unused, "%s", wanted);
+    for (int copy = 2; files_exist(folder, unused); copy++) {
+        if (copy > MOST_COPIES)
+            return fail(EEXIST);
+        snprintf(unused, sizeof unused, "%s.%d", wanted, copy);
+    }
+    return renameat(folder, name, folder, unused) == 0;
+}
+
+/* Linux refuses a lease for reading on such a file. Should somebody break the lease in its short
+ * life, the signal is one that is ignored. */
+bool files_is_open_for_writing(int folder, const char *name) {
+#ifdef F_SETLEASE
+    int file = openat(folder, name, FOR_READING);
+    bool is_open = file >= 0 && fcntl(file, F_SETSIG, SIGURG) == 0 &&
+                   fcntl(file, F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN &&
+                   !is_on_a_network(file);
+    if (file >= 0)
+        fcntl(file, F_SETLEASE, F_UNLCK);
     files_close(file);
-    return done;
+    return is_open;
+#else
+    (void)folder, (void)name;
+    return false;
+#endif
 }
 
 bool files_exist(int folder, const char *name) {

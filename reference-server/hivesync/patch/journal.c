@@ -121,7 +121,8 @@ static bool undo_entry(journal *record, size_t index, const neighbours *at) {
     char keepsake[64];
     snprintf(keepsake, sizeof keepsake, "plugwire-original.%s.%zu", record->id, index);
     record->kept += !untouched;
-    return renameat(at->folder, at->old_name, at->folder, untouched ? at->leaf : keepsake) == 0;
+    return untouched ? renameat(at->folder, at->old_name, at->folder, at->leaf) == 0
+                     : files_set_aside(at->folder, at->old_name, keepsake);
 }
 
 bool journal_undo(journal *record) {
@@ -142,7 +143,7 @@ bool journal_undo(journal *record) {
     char keepsake[64];
     snprintf(keepsake, sizeof keepsake, "plugwire-unfinished.%s.json", record->id);
     if (record->lost && files_exist(record->root, JOURNAL_NAME))
-        return renameat(record->root, JOURNAL_NAME, record->root, keepsake) == 0;
+        return files_set_aside(record->root, JOURNAL_NAME, keepsake);
     return files_remove(record->root, JOURNAL_NAME) && files_remove(record->root, DRAFT_NAME);
 }
 

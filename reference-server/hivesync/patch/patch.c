@@ -2,6 +2,7 @@
 
 #include "patch/files.h"
 #include "patch/journal.h"
+#include "patch/repository.h"
 #include "patch/splice.h"
 
 #include "plugwire/internal/map.h"
@@ -49,7 +50,8 @@ static bool stop(patch *self, patch_outcome outcome, const char *reason) {
 
 static bool stop_for_errno(patch *self, patch_outcome outcome, const char *what) {
     char cause[128];
-    uv_strerror_r(uv_translate_sys_error(errno), cause, sizeof cause);
+    self->result.error = uv_translate_sys_error(errno);
+    uv_strerror_r(self->result.error, cause, sizeof cause);
     self->result.outcome = outcome;
     snprintf(self->result.reason, sizeof self->result.reason, "%s: %s.", what, cause);
     return false;
@@ -61,7 +63,8 @@ static bool refuse_unreadable(patch *self) {
     case ENOTDIR:
         return stop(self, PATCH_REFUSED, "There is no such file.");
     case EXDEV:
-        return stop(self, PATCH_REFUSED, "The file is outside the project.");
+        return stop(self, PATCH_REFUSED,
+                    "The file is outside the project, or behind a broken link.");
     case EINVAL:
         return stop(self, PATCH_REFUSED, "It is not a regular file.");
     case EFBIG:
@@ -114,6 +117,10 @@ static bool find_target(patch *self, plw_map *by_path, size_t index) {
     char *path = files_locate(self->root, self->changes[index].file);
     if (!path)
         return refuse_unreadable(self);
+    if (repository_holds(self->root, self->changes[index].file, path)) {
+        free(path);
+        return stop(self, PATCH_REFUSED, "The file belongs to a Git repository's own folder.");
+    }
     target *found = plw_map_get(by_path, plw_str_from(path));
     if (found || self->record.count == PATCH_MOST_FILES) {
         free(path);
@@ -233,8 +240,11 @@ static bool swap(patch *self, target *file, const neighbours *at) {
             stop_for_errno(self, PATCH_REFUSED, "The file cannot be replaced"));
 }
 
-/* Somebody who had the file open across the swap wrote to OLD, and undoing puts that back. */
+/* Somebody who had the file open across the swap wrote to OLD, and undoing puts that back. What
+ * somebody who still has it open wrote later would be lost. */
 static bool check_old(patch *self, target *file, const neighbours *at) {
+    if (files_is_open_for_writing(at->folder, at->old_name))
+        return stop(self, PATCH_CONFLICT, "Another program has the file open for writing.");
     return is_unchanged(self, file, at->folder, at->old_name);
 }
 

@@ -18,6 +18,7 @@ typedef enum patch_outcome {
 typedef struct patch_result {
     patch_outcome outcome;
     char reason[256]; /* It holds no text of the request's. After a success it may be empty. */
+    int error;        /* The libuv error behind `reason`, if a call of the system failed. */
     size_t culprit;   /* The index of a change to the file that stood in the way. */
     size_t *firsts;   /* If applied: the index of each file's first change, rising. To be freed. */
     size_t file_count;

@@ -104,7 +104,7 @@ def test_what_cannot_be_patched_is_named_with_its_cause(tmp_path):
         "pipe": "not a regular file",
         "": "not a regular file",
         "huge": "larger than 64 MiB",
-        "loop": "too many symbolic links",
+        "loop": "broken link",
         "x" * 5000: "name too long",
         "..": "outside the project",
         ".plugwire-patch.x": "reserved",

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import secrets
 import stat
 import time
 from collections.abc import Mapping, Sequence
@@ -207,6 +208,35 @@ async def links_do_not_lead_out(desktop: Desktop) -> None:
         raise Skip("needs a system that lets the runner make symbolic links") from None
     for name in (f"{OWN}file", f"{OWN}folder/{OWN}a.txt"):
         await _fails(session, "HS-INSIDE-ROOT", [_change(name, 0, 1)], [beside / f"{OWN}a.txt"])
+
+
+@case(covers=["HS-SAME-REFUSAL"], over=WEBSOCKET)
+async def refusal_does_not_tell_what_exists_outside(desktop: Desktop) -> None:
+    """Two paths lead to a folder of the runner's beside the root. Only one of the files exists."""
+    session = await _start_patching(desktop, {})
+    beside = desktop.root.with_name(f"{desktop.root.name}-other")
+    there, absent = secrets.token_hex(8), secrets.token_hex(8)
+    _write(beside, {there: "outside"})
+    reasons = []
+    for name in (there, absent):
+        changes = [_change(f"../{beside.name}/{name}", 0, 1)]
+        reply = await session.ask("HS-INSIDE-ROOT", "apply_refactor", changes=changes)
+        if reply["type"] != "refactor_failed":
+            raise Broken("HS-INSIDE-ROOT", f"`refactor_failed` for {dumps(changes)}", dumps(reply))
+        reasons.append(reply["payload"]["reason"].replace(name, "NAME"))
+    if reasons[0] != reasons[1]:
+        raise Broken("HS-SAME-REFUSAL", "one reason for both files", dumps(reasons))
+
+
+@case(covers=["HS-SPARE-GIT"], over=WEBSOCKET)
+async def files_of_git_are_refused(desktop: Desktop) -> None:
+    """Plain and roundabout paths lead to `.git/config`, in a folder that the runner has made."""
+    session = await _start_patching(desktop, {})
+    folder = f"plugwire-{secrets.token_hex(8)}"
+    config = desktop.root / folder / ".git" / "config"
+    _write(desktop.root / folder, {".git/config": "# empty", "src/a.txt": "a"})
+    for name in (f"{folder}/.git/config", f"./{folder}/src/..//.git/config", str(config)):
+        await _fails(session, "HS-SPARE-GIT", [_change(name, 0, 0, "#")], [config])
 
 
 @case(covers=["HS-ALL-OR-NOTHING", "HS-INVALID-PAYLOAD"], over=BOTH)
