@@ -18,7 +18,7 @@ static const char help[] =
     "\n"
     "  --port N              0 picks one (default: PLUGWIRE_PORT, else the profile's, else 0)\n"
     "  --root DIR            the folder to work in (default: PLUGWIRE_WORKSPACE, else this one)\n"
-    "  --allow-origin URL    a web origin that may connect; repeatable\n"
+    "  --allow-origin URL    the origin of web pages that may connect; repeatable\n"
     "\n"
     "example: plugwire-server codehydra -- plugwire-client codehydra\n";
 
@@ -66,6 +66,7 @@ static void announce(server *self) {
 
 static int begin(server *self, const plw_arguments *arguments, int wanted_port) {
     int port = plw_loop_listen(self->program.loop, wanted_port);
+    bool is_wrong_port = wanted_port && (port == UV_EADDRINUSE || port == UV_EACCES);
     if (port > 0) {
         self->port = port;
         announce(self);
@@ -75,11 +76,12 @@ static int begin(server *self, const plw_arguments *arguments, int wanted_port) 
                         arguments->command ? "; starting the editor without a port" : "");
     }
     if (!arguments->command)
-        return port > 0 ? PLW_GO_ON : PLW_EXIT_USAGE;
+        return port > 0 ? PLW_GO_ON : is_wrong_port ? PLW_EXIT_USAGE : PLW_EXIT_BROKEN;
+    self->failed = port < 0 && !is_wrong_port;
     int status = server_start_editor(self, arguments->command);
-    return status == 0 ? PLW_GO_ON
-                       : plw_usage_error(arguments, "cannot start %s: %s", arguments->command[0],
-                                         uv_strerror(status));
+    return status == 0
+               ? PLW_GO_ON
+               : plw_system_error(arguments, status, "cannot start %s", arguments->command[0]);
 }
 
 int main(int count, char **words) {

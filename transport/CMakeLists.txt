@@ -5,10 +5,10 @@ find_package(Iconv REQUIRED)
 find_package(Llhttp REQUIRED)
 
 add_library(plugwire_transport STATIC
-  net/bytes.c net/glance.c net/http.c net/http_client.c net/linger.c net/listener.c net/local_only.c
-  net/loop.c net/request.c net/source.c net/stream.c net/websocket.c
-  program/arguments.c program/child.c program/lines.c program/log_cap.c program/printer.c
-  program/program.c program/saved_text.c program/secret_files.c program/tether.c)
+  net/admission.c net/bytes.c net/glance.c net/http.c net/http_client.c net/linger.c net/listener.c
+  net/local_only.c net/loop.c net/owner.c net/request.c net/source.c net/stream.c net/websocket.c
+  program/arguments.c program/child.c program/credentials.c program/lines.c program/log_cap.c
+  program/printer.c program/program.c program/saved_text.c program/secret_files.c program/tether.c)
 target_include_directories(plugwire_transport PUBLIC .)
 target_compile_definitions(plugwire_transport
   PUBLIC _DEFAULT_SOURCE _XOPEN_SOURCE=700 _DARWIN_C_SOURCE

@@ -114,9 +114,9 @@ static void check_host(plw_str text) {
     PLW_REQUIRE(!plw_is_loopback_host(text) || is_address ||
                     plw_equal_ignoring_case(name, "localhost") || is_word(name, "[::1"),
                 "no name that DNS could rebind counts as loopback", text);
-    if (plw_is_allowed_origin(text, NULL))
-        PLW_REQUIRE(plw_is_allowed_origin(text, (const char *const[]){"http://a.test", NULL}),
-                    "allowing an origin forbids no other", text);
+    PLW_REQUIRE(!plw_is_own_origin(text, PLW_STR("localhost:7")) ||
+                    is_word((plw_str){text.data + text.size - 2, 2}, ":7"),
+                "no page on another port has the host's own origin", text);
 }
 
 static void check_uri(plw_str text) {

@@ -44,6 +44,8 @@ struct plw_loop {
     plw_link last_link;
     size_t held;
     int first_reserved; /* Descriptors from here on are kept for the owner's files and children. */
+    int owners;         /* See owner.h. Negative until it is needed. */
+    char last_refusal[160];
     bool pumping;
     bool stopping;
     bool exhausted;
@@ -63,8 +65,14 @@ void plw_connection_deliver(connection *from, plw_input input);
 /* A duplicate of the descriptor; -1 if only reserved ones are left. */
 int plw_loop_duplicate(const plw_loop *loop, int descriptor);
 void plw_loop_log(plw_loop *loop, const char *text);
+/* -1 if it has none. */
+int plw_socket_of(const uv_tcp_t *tcp);
 /* For a stream whose `data` is its connection. */
 void plw_lend_buffer(uv_handle_t *stream, size_t suggested, uv_buf_t *buffer);
+
+/* admission.c. The first returns 0 or a libuv error. Both log why they refuse. */
+int plw_admission_start(plw_loop *loop, int listening);
+bool plw_admits_client(plw_loop *loop, int accepted);
 
 /* linger.c. It owns `socket`. */
 void plw_linger(plw_loop *loop, int socket);

@@ -248,9 +248,7 @@ static void take_bytes(http *self, plw_str input) {
  * the place that has just come free. -1 on failure. */
 static int take_socket(http *self) {
     plw_loop *loop = self->base.loop;
-    uv_os_fd_t own;
-    int socket =
-        uv_fileno((uv_handle_t *)&self->tcp, &own) == 0 ? fcntl(own, F_DUPFD_CLOEXEC, 0) : -1;
+    int socket = fcntl(plw_socket_of(&self->tcp), F_DUPFD_CLOEXEC, 0);
     close_handles(self);
     int moved = socket >= loop->first_reserved ? plw_loop_duplicate(loop, socket) : -1;
     if (moved < 0)
@@ -273,11 +271,8 @@ static void become_websocket(http *self) {
 /* The loop may not have come to this connection's end yet. The kernel would take a response all
  * the same, and it would count as sent. */
 static bool peer_has_left(http *self) {
-    uv_os_fd_t socket;
     char byte;
-    if (uv_fileno((uv_handle_t *)&self->tcp, &socket) != 0)
-        return true;
-    ssize_t size = recv(socket, &byte, 1, MSG_PEEK);
+    ssize_t size = recv(plw_socket_of(&self->tcp), &byte, 1, MSG_PEEK);
     return size == 0 || (size < 0 && errno == ECONNRESET);
 }
 
@@ -305,12 +300,6 @@ static void shed(connection *base) {
         hang_up(self);
 }
 
-static bool takes_reserved_descriptor(http *self) {
-    uv_os_fd_t own;
-    return uv_fileno((uv_handle_t *)&self->tcp, &own) == 0 &&
-           own >= self->base.loop->first_reserved;
-}
-
 void plw_http_accept(plw_loop *loop, uv_stream_t *listener) {
     static const connection_kind kind = {perform, wind_up, shed};
     const plw_config *limits = plw_machine_config(loop->machine);
@@ -330,9 +319,11 @@ void plw_http_accept(plw_loop *loop, uv_stream_t *listener) {
         return;
     }
     uv_tcp_nodelay(&self->tcp, 1);
-    if (loop->by_link.count > limits->max_peers * CONNECTIONS_PER_PEER)
+    if (!plw_admits_client(loop, plw_socket_of(&self->tcp)))
+        refuse(self, 403, "The host serves only programs of its own user.");
+    else if (loop->by_link.count > limits->max_peers * CONNECTIONS_PER_PEER)
         refuse(self, 429, "There are too many connections.");
-    else if (takes_reserved_descriptor(self))
+    else if (plw_socket_of(&self->tcp) >= loop->first_reserved)
         refuse(self, 429, "There are too many connections for the host's limit on open files.");
     else
         await_request(self);

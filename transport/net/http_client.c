@@ -13,9 +13,11 @@ typedef struct http_client {
     uv_tcp_t tcp;
     uv_connect_t connecting;
     llhttp_t parser;
+    plw_bytes unsent; /* The first request, until it is known who listens. */
     plw_bytes body;
     size_t head_bytes;
     unsigned port;
+    bool is_trusted;
     bool awaiting; /* A request is out. */
     bool in_body;
     bool streamed;
@@ -24,6 +26,7 @@ typedef struct http_client {
 
 static void on_closed(uv_handle_t *handle) {
     http_client *self = handle->data;
+    plw_bytes_clear(&self->unsent);
     plw_bytes_clear(&self->body);
     free(self);
 }
@@ -110,38 +113,47 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer) {
 static void on_written(uv_write_t *write, int status) {
     /* After a failure the response may be there all the same, and reading shows that. */
     (void)status;
+    free(write->data);
     free(write);
+}
+
+static void flush(http_client *self) {
+    uv_write_t *write = malloc(sizeof *write);
+    uv_buf_t buffer = {.base = self->unsent.data, .len = self->unsent.size};
+    if (!write || uv_write(write, (uv_stream_t *)&self->tcp, &buffer, 1, on_written) != 0) {
+        free(write);
+        hang_up(self);
+        return;
+    }
+    write->data = buffer.base;
+    self->unsent = (plw_bytes){0};
 }
 
 static void send_request(http_client *self, const plw_output *wanted) {
     static const llhttp_settings_t settings = {
         .on_headers_complete = on_head, .on_body = on_body, .on_message_complete = on_complete};
+    char host[64];
     char content[256] = "";
-    size_t room = wanted->target.size + wanted->headers.size + sizeof content + 128;
-    uv_write_t *write = malloc(sizeof *write + room + wanted->data.size);
-    if (!write) {
-        hang_up(self);
-        return;
-    }
+    snprintf(host, sizeof host, " HTTP/1.1\r\nHost: 127.0.0.1:%u\r\n", self->port);
     if (wanted->content_type)
         snprintf(content, sizeof content, "Content-Type: %.128s\r\nContent-Length: %zu\r\n",
                  wanted->content_type, wanted->data.size);
-    uv_buf_t buffer = {.base = (char *)(write + 1)};
-    buffer.len = (size_t)snprintf(
-        buffer.base, room, "%.16s %s HTTP/1.1\r\nHost: 127.0.0.1:%u\r\n%s%s\r\n", wanted->method,
-        wanted->target.data, self->port, content, wanted->headers.data);
-    memcpy(buffer.base + buffer.len, wanted->data.data, wanted->data.size);
-    buffer.len += wanted->data.size;
+    const plw_str parts[] = {
+        plw_str_from(wanted->method), PLW_STR(" "),    wanted->target,  plw_str_from(host),
+        plw_str_from(content),        wanted->headers, PLW_STR("\r\n"), wanted->data};
+    bool is_whole = true;
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        is_whole = is_whole && plw_bytes_add(&self->unsent, parts[i]);
     llhttp_init(&self->parser, HTTP_RESPONSE, &settings);
     self->parser.data = self;
     self->awaiting = true;
     self->in_body = false;
     self->head_bytes = 0;
     self->streamed = wanted->streamed;
-    if (uv_write(write, (uv_stream_t *)&self->tcp, &buffer, 1, on_written) != 0) {
-        free(write);
+    if (!is_whole)
         hang_up(self);
-    }
+    else if (self->is_trusted)
+        flush(self);
 }
 
 static void perform(connection *base, const plw_output *output) {
@@ -159,11 +171,14 @@ static void wind_up(connection *base, bool now) {
 
 static void on_connected(uv_connect_t *connecting, int status) {
     http_client *self = connecting->handle->data;
-    if (status != 0 || self->closed ||
-        uv_read_start(connecting->handle, plw_lend_buffer, on_read) != 0)
+    self->is_trusted = status == 0 && !self->closed &&
+                       plw_loop_trusts_server(self->base.loop, plw_socket_of(&self->tcp));
+    if (!self->is_trusted || uv_read_start(connecting->handle, plw_lend_buffer, on_read) != 0) {
         hang_up(self);
-    else
-        uv_tcp_nodelay(&self->tcp, 1);
+        return;
+    }
+    uv_tcp_nodelay(&self->tcp, 1);
+    flush(self);
 }
 
 void plw_http_request(plw_loop *loop, const plw_output *wanted) {

@@ -62,5 +62,8 @@ int plw_loop_listen(plw_loop *loop, int port) {
     int result = listen_on_both(loop, port);
     for (int i = 1; port == 0 && result == UV_EADDRINUSE && i < PICKING_ATTEMPTS; i++)
         result = listen_on_both(loop, port);
-    return result;
+    int status = result > 0 ? plw_admission_start(loop, plw_socket_of(loop->listeners[0])) : 0;
+    if (status != 0)
+        plw_listeners_close(loop);
+    return status ? status : result;
 }

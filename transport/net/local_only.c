@@ -37,14 +37,27 @@ bool plw_is_loopback_host(plw_str host) {
            is_number(plw_take_until(&host, '.'), 255) && is_number(host, 255);
 }
 
-bool plw_is_allowed_origin(plw_str origin, const char *const *allowed) {
-    for (; allowed && *allowed; allowed++)
-        if (plw_equal_ignoring_case(origin, *allowed))
-            return true;
+static plw_str port_of(plw_str host) {
+    size_t name = without_port(host).size;
+    return (plw_str){host.data + name, host.size - name};
+}
+
+bool plw_is_own_origin(plw_str origin, plw_str host) {
     plw_str scheme = plw_take_until(&origin, ':');
-    bool on_the_web =
-        plw_equal_ignoring_case(scheme, "http") || plw_equal_ignoring_case(scheme, "https") ||
-        plw_equal_ignoring_case(scheme, "ws") || plw_equal_ignoring_case(scheme, "wss");
-    return on_the_web && origin.size > 2 && memcmp(origin.data, "//", 2) == 0 &&
-           plw_is_loopback_host((plw_str){origin.data + 2, origin.size - 2});
+    if (!(plw_equal_ignoring_case(scheme, "http") || plw_equal_ignoring_case(scheme, "ws")) ||
+        origin.size < 2 || memcmp(origin.data, "//", 2) != 0)
+        return false;
+    plw_str authority = {origin.data + 2, origin.size - 2};
+    plw_str name = without_port(authority);
+    /* Somebody else may have the same port of 127.0.0.2. */
+    return (plw_equal_ignoring_case(name, "localhost") || plw_equal_ignoring_case(name, "[::1]") ||
+            plw_equal_ignoring_case(name, "127.0.0.1")) &&
+           host.size && plw_str_equal(port_of(authority), port_of(host));
+}
+
+bool plw_is_listed_origin(plw_str origin, const char *const *listed) {
+    for (; listed && *listed; listed++)
+        if (plw_equal_ignoring_case(origin, *listed))
+            return true;
+    return false;
 }

@@ -1,4 +1,4 @@
-/* Any web page can reach a loopback port, directly or by rebinding its own name to it. These two
+/* Any web page can reach a loopback port, directly or by rebinding its own name to it. Its
  * headers give it away. */
 #ifndef PLUGWIRE_LOCAL_ONLY_H
 #define PLUGWIRE_LOCAL_ONLY_H
@@ -7,8 +7,11 @@
 
 /* localhost, 127.x.x.x or [::1], with or without a port. */
 bool plw_is_loopback_host(plw_str host);
-/* `allowed` is ended by NULL, and may be NULL. */
-bool plw_is_allowed_origin(plw_str origin, const char *const *allowed);
+/* Whether it names the port in the header `host`, as some libraries' Origin does. The host serves
+ * no page, so none comes from there. */
+bool plw_is_own_origin(plw_str origin, plw_str host);
+/* `listed` is ended by NULL, and may be NULL. */
+bool plw_is_listed_origin(plw_str origin, const char *const *listed);
 
 /* Compares ASCII without regard to case. */
 bool plw_equal_ignoring_case(plw_str text, const char *word);

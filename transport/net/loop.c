@@ -1,5 +1,6 @@
 #include "net/connection.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -10,6 +11,7 @@
 /* How long peers get to take their leave when the loop stops. */
 #define GRACE_MS 1500
 #define RESERVED_DESCRIPTORS 64
+#define STARTING_DESCRIPTORS 10
 
 uv_loop_t *plw_loop_uv(plw_loop *loop) {
     return &loop->uv;
@@ -23,6 +25,11 @@ plw_ms plw_loop_now(plw_loop *loop) {
 void plw_loop_log(plw_loop *loop, const char *text) {
     loop->options.on_event(loop->options.user,
                            &(plw_event){.kind = PLW_EVENT_LOG, .text = plw_str_from(text)});
+}
+
+int plw_socket_of(const uv_tcp_t *tcp) {
+    uv_os_fd_t socket;
+    return uv_fileno((const uv_handle_t *)tcp, &socket) == 0 ? socket : -1;
 }
 
 void plw_lend_buffer(uv_handle_t *stream, size_t suggested, uv_buf_t *buffer) {
@@ -165,12 +172,24 @@ int plw_loop_duplicate(const plw_loop *loop, int descriptor) {
     return -1;
 }
 
+/* libuv aborts if it cannot make its first pipe. */
+static bool has_descriptors(int count) {
+    int taken = count ? open("/dev/null", O_RDONLY | O_CLOEXEC) : -1;
+    bool has_all = !count || (taken >= 0 && has_descriptors(count - 1));
+    if (taken >= 0)
+        close(taken);
+    return has_all;
+}
+
 plw_loop *plw_loop_new(plw_machine *machine, const plw_loop_options *options) {
-    plw_loop *loop = calloc(1, sizeof *loop);
-    if (!loop || uv_loop_init(&loop->uv) != 0) {
+    plw_loop *loop = has_descriptors(STARTING_DESCRIPTORS) ? calloc(1, sizeof *loop) : NULL;
+    int status = loop ? uv_loop_init(&loop->uv) : -errno;
+    if (!loop || status != 0) {
         free(loop);
+        errno = -status;
         return NULL;
     }
+    loop->owners = -1;
     loop->machine = machine;
     loop->options = *options;
     loop->first_reserved = first_reserved_descriptor();
@@ -180,6 +199,7 @@ plw_loop *plw_loop_new(plw_machine *machine, const plw_loop_options *options) {
     if (plw_websockets_start(loop))
         return loop;
     plw_loop_free(loop);
+    errno = ENOTSUP;
     return NULL;
 }
 
@@ -204,6 +224,8 @@ void plw_loop_free(plw_loop *loop) {
     }
     plw_websockets_stop(loop, true);
     uv_loop_close(&loop->uv);
+    if (loop->owners >= 0)
+        close(loop->owners);
     plw_map_free(&loop->by_link);
     free(loop);
 }

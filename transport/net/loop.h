@@ -9,13 +9,23 @@
 
 typedef struct plw_loop plw_loop;
 
+#define PLW_MOST_USERS 32
+
+/* Whose programs may be peers, besides those of our own user. */
+typedef struct plw_users {
+    uid_t ids[PLW_MOST_USERS];
+    size_t count;
+    bool are_all;
+} plw_users;
+
 typedef struct plw_loop_options {
-    const char *const *allowed_origins; /* Besides loopback ones. Ended by NULL; may be NULL. */
+    const char *const *allowed_origins; /* Ended by NULL; may be NULL. */
     void (*on_event)(void *user, const plw_event *event);
     void *user;
+    plw_users users;
 } plw_loop_options;
 
-/* Borrows the machine and the origins. NULL if libuv or libwebsockets will not start. */
+/* Borrows the machine and the origins. NULL with errno set if it cannot start. */
 plw_loop *plw_loop_new(plw_machine *machine, const plw_loop_options *options);
 
 /* For the owner's own handles. It closes them between plw_loop_run and plw_loop_free. */
@@ -25,6 +35,10 @@ plw_ms plw_loop_now(plw_loop *loop);
 /* On 127.0.0.1, and on ::1 where that exists. Port 0 picks one. Returns the port, or a negative
  * libuv error. */
 int plw_loop_listen(plw_loop *loop, int port);
+
+/* Whether a socket of the owner's has reached a listener of an allowed user. If not, it logs why.
+ */
+bool plw_loop_trusts_server(plw_loop *loop, int connected);
 
 /* Carries out what the machine wants. It follows every call that the owner makes to the machine,
  * and takes that call's status. */

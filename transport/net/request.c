@@ -86,6 +86,16 @@ plw_str plw_request_header(const plw_request *request, const char *name) {
     return (plw_str){0};
 }
 
+/* A browser sends no Origin for an image, a script or a frame. Sec-Fetch-Mode tells nothing, since
+ * Node's fetch sends that too. The site is "none" where no page has asked, as in Electron. */
+static bool is_from_a_browser(const plw_request *request) {
+    plw_str site = plw_request_header(request, "sec-fetch-site");
+    return plw_request_header(request, "referer").data ||
+           (site.data &&
+            !(plw_equal_ignoring_case(site, "none") &&
+              plw_equal_ignoring_case(plw_request_header(request, "sec-fetch-dest"), "empty")));
+}
+
 static int check_locality(plw_request *request) {
     plw_header headers[PLW_MAX_HEADERS];
     size_t count = plw_request_input(request, headers).header_count;
@@ -94,9 +104,13 @@ static int check_locality(plw_request *request) {
             !plw_is_loopback_host(headers[i].value))
             return refuse(request, 403, "The Host header does not name loopback.");
         if (plw_str_equal(headers[i].name, PLW_STR("origin")) &&
-            !plw_is_allowed_origin(headers[i].value, request->allowed_origins))
-            return refuse(request, 403, "That Origin is not allowed.");
+            !plw_is_listed_origin(headers[i].value, request->allowed_origins) &&
+            !plw_is_own_origin(headers[i].value, plw_request_header(request, "host")))
+            return refuse(request, 403, "That Origin is not among those of --allow-origin.");
     }
+    if (is_from_a_browser(request) &&
+        !plw_is_listed_origin(plw_request_header(request, "origin"), request->allowed_origins))
+        return refuse(request, 403, "The host serves no web page but those of --allow-origin.");
     bool needs_host = request->parser.http_major == 1 && request->parser.http_minor >= 1;
     return needs_host && !plw_request_header(request, "host").data
                ? refuse(request, 400, "The Host header is missing.")

@@ -328,6 +328,8 @@ static int on_lws(struct lws *wsi, enum lws_callback_reasons reason, void *user,
     if (!self)
         return 0;
     switch (reason) {
+    case LWS_CALLBACK_CLIENT_APPEND_HANDSHAKE_HEADER:
+        return plw_loop_trusts_server(self->base.loop, lws_get_socket_fd(wsi)) ? 0 : -1;
     case LWS_CALLBACK_ESTABLISHED:
     case LWS_CALLBACK_CLIENT_ESTABLISHED:
         self->established = true;

@@ -1,16 +1,26 @@
 #include "program/arguments.h"
 
+#include "program/credentials.h"
+
 #include "plugwire/internal/nearest.h"
 #include "plugwire/internal/number.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <pwd.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <uv.h>
 
+#define LONGEST_COMPLAINT 8192
+#define ALLOW_USER "--allow-user"
+
 static const char limits_help[] =
+    "\npeers:\n"
+    "  --allow-user USER     also talk to this user's programs: a name, an id or `any`; "
+    "repeatable\n"
     "\nlimits:\n"
     "  --max-message BYTES   one message (default: the profile's)\n"
     "  --max-depth N         containers inside one another (default 128)\n"
@@ -38,13 +48,34 @@ static const struct {
                          {"--max-peers", 1000000},    {"--max-calls", 100000000}};
 
 int plw_usage_error(const plw_arguments *arguments, const char *pattern, ...) {
+    char text[LONGEST_COMPLAINT];
     va_list rest;
     va_start(rest, pattern);
-    fprintf(stderr, "%s: ", arguments->program);
-    vfprintf(stderr, pattern, rest);
-    fputc('\n', stderr);
+    plw_format_for_log(text, sizeof text, pattern, rest);
     va_end(rest);
+    fprintf(stderr, "%s: %s\n", arguments->program, text);
     return PLW_EXIT_USAGE;
+}
+
+int plw_system_error(const plw_arguments *arguments, int error, const char *pattern, ...) {
+    static const int of_users[] = {UV_ENOENT, UV_ENOTDIR, UV_EISDIR,     UV_ELOOP, UV_ENAMETOOLONG,
+                                   UV_EACCES, UV_EPERM,   UV_EADDRINUSE, -ENOEXEC};
+    char text[LONGEST_COMPLAINT];
+    va_list rest;
+    va_start(rest, pattern);
+    plw_format_for_log(text, sizeof text, pattern, rest);
+    va_end(rest);
+    fprintf(stderr, "%s: %s: %s\n", arguments->program, text, strerror(-error));
+    for (size_t i = 0; i < PLW_COUNT_OF(of_users); i++)
+        if (error == of_users[i])
+            return PLW_EXIT_USAGE;
+    return PLW_EXIT_BROKEN;
+}
+
+static int finish_printing(const plw_arguments *arguments) {
+    return fflush(stdout) == 0
+               ? PLW_EXIT_FINE
+               : plw_system_error(arguments, -errno, "cannot write standard output");
 }
 
 static const char *list_profiles(const plw_arguments *arguments) {
@@ -65,7 +96,7 @@ static int choose_profile(plw_arguments *arguments, const char *word) {
         plw_nearest_offer(&nearest, plw_str_from((*each)->name));
     }
     return arguments->profile ? PLW_GO_ON
-                              : plw_usage_error(arguments, "there is no profile %s among%s%s", name,
+                              : plw_usage_error(arguments, "there is no profile %s among%s%s", word,
                                                 list_profiles(arguments), nearest.hint);
 }
 
@@ -116,13 +147,37 @@ static int refuse_flag(const plw_arguments *arguments, plw_str name) {
             plw_nearest_offer(&nearest, plw_str_from(flag->name));
     for (size_t i = 0; i < LIMIT_COUNT; i++)
         plw_nearest_offer(&nearest, plw_str_from(limits[i].flag));
+    plw_nearest_offer(&nearest, PLW_STR(ALLOW_USER));
     return plw_usage_error(arguments, "there is no option %.*s%s%s", (int)name.size, name.data,
                            arguments->profile ? "" : " before PROFILE",
                            nearest.hint[0] ? nearest.hint : "; see --help");
 }
 
-static int store(const plw_arguments *arguments, plw_str name, const char *value,
-                 uint64_t *counts) {
+static int allow_user(plw_arguments *arguments, const char *name) {
+    plw_users *users = &arguments->users;
+    uint64_t id;
+    if (!name)
+        return plw_usage_error(arguments, ALLOW_USER " needs a value");
+    if (strcmp(name, "any") == 0) {
+        users->are_all = true;
+        return PLW_GO_ON;
+    }
+    if (!plw_read_count(name, 0, UINT32_MAX - 1, &id)) {
+        const struct passwd *found = getpwnam(name);
+        if (!found)
+            return plw_usage_error(arguments, "there is no user \"%s\"", name);
+        id = found->pw_uid;
+    }
+    if (users->count == PLW_MOST_USERS)
+        return plw_usage_error(arguments, ALLOW_USER " is given more than %d times",
+                               PLW_MOST_USERS);
+    users->ids[users->count++] = (uid_t)id;
+    return PLW_GO_ON;
+}
+
+static int store(plw_arguments *arguments, plw_str name, const char *value, uint64_t *counts) {
+    if (plw_str_equal(name, PLW_STR(ALLOW_USER)))
+        return allow_user(arguments, value);
     for (size_t i = 0; i < LIMIT_COUNT; i++)
         if (plw_str_equal(name, plw_str_from(limits[i].flag)))
             return value && plw_read_count(value, 1, limits[i].most, &counts[i])
@@ -150,11 +205,11 @@ static int read_word(plw_arguments *arguments, char ***words, uint64_t *counts) 
     char *word = *(*words)++;
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
         print_help(arguments);
-        return PLW_EXIT_FINE;
+        return finish_printing(arguments);
     }
     if (strcmp(word, "--version") == 0) {
         printf("%s %s\n", arguments->program, PLUGWIRE_VERSION);
-        return PLW_EXIT_FINE;
+        return finish_printing(arguments);
     }
     const plw_flag *flag = find_flag(arguments, plw_str_from(word));
     if (flag && flag->most == 0) {

@@ -3,6 +3,7 @@
 #define PLUGWIRE_ARGUMENTS_H
 
 #include "common/core.h"
+#include "net/loop.h"
 
 enum {
     PLW_EXIT_FINE = 0,
@@ -38,6 +39,7 @@ typedef struct plw_arguments {
     size_t operand_count;
     char **command;    /* NULL if there is none. */
     plw_config config; /* From the limits' flags and PLUGWIRE_TIME_SCALE. */
+    plw_users users;   /* From --allow-user. */
 } plw_arguments;
 
 /* PLW_GO_ON, or the code to exit with. It reorders `words`. */
@@ -45,6 +47,11 @@ int plw_arguments_read(plw_arguments *arguments, char **words);
 
 /* Prints "PROGRAM: MESSAGE" and returns PLW_EXIT_USAGE. */
 PLW_PRINTF(2) int plw_usage_error(const plw_arguments *arguments, const char *pattern, ...);
+
+/* Prints "PROGRAM: MESSAGE: CAUSE" for a libuv error. Returns PLW_EXIT_USAGE if the user can have
+ * named something wrong, and PLW_EXIT_BROKEN if the machine is at fault. */
+PLW_PRINTF(3)
+int plw_system_error(const plw_arguments *arguments, int error, const char *pattern, ...);
 
 /* Decimal digits and nothing else, for a value from `least` to `most`. */
 bool plw_read_count(const char *text, uint64_t least, uint64_t most, uint64_t *value);

@@ -14,6 +14,7 @@
 struct plw_printer {
     int descriptor;
     size_t most_waiting;
+    int error; /* The thread's, until it has finished. */
     uv_thread_t thread;
     uv_mutex_t lock; /* For all that follows. */
     uv_cond_t changed;
@@ -33,6 +34,7 @@ static void write_all(plw_printer *printer, plw_str text) {
             /* It shares its file with standard input, which libuv has made non-blocking. */
             poll(&(struct pollfd){.fd = printer->descriptor, .events = POLLOUT}, 1, -1);
         } else if (errno != EINTR) {
+            printer->error = errno == EPIPE ? printer->error : errno;
             return;
         }
     }
@@ -82,9 +84,9 @@ bool plw_printer_line(plw_printer *printer, plw_str line) {
     return added;
 }
 
-void plw_printer_free(plw_printer *printer) {
+int plw_printer_free(plw_printer *printer) {
     if (!printer)
-        return;
+        return 0;
     uv_mutex_lock(&printer->lock);
     printer->closing = true;
     uv_cond_broadcast(&printer->changed);
@@ -92,6 +94,7 @@ void plw_printer_free(plw_printer *printer) {
            uv_cond_timedwait(&printer->changed, &printer->lock, PATIENCE_NS) == 0) {
     }
     bool finished = printer->finished;
+    int error = finished ? printer->error : 0;
     uv_mutex_unlock(&printer->lock);
     /* Otherwise the thread is stuck in a write, and keeps its memory until the process ends. */
     if (finished) {
@@ -101,4 +104,5 @@ void plw_printer_free(plw_printer *printer) {
         plw_bytes_clear(&printer->waiting);
         free(printer);
     }
+    return error;
 }

@@ -11,7 +11,8 @@ typedef struct plw_printer plw_printer;
 plw_printer *plw_printer_new(int descriptor, size_t most_waiting);
 /* False if the line was dropped, because too much is waiting already. */
 bool plw_printer_line(plw_printer *printer, plw_str line);
-/* Waits for as long as the reader keeps reading. */
-void plw_printer_free(plw_printer *printer);
+/* Waits for as long as the reader keeps reading. Returns 0, or the errno of a write that failed
+ * although the reader had not left. */
+int plw_printer_free(plw_printer *printer);
 
 #endif

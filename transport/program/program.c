@@ -1,6 +1,7 @@
 #include "program/program.h"
 
 #include "driver_v1.h"
+#include "program/credentials.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,7 +22,7 @@ void plw_program_log(const plw_program *program, const char *pattern, ...) {
     va_list rest;
     va_start(rest, pattern);
     size_t size = (size_t)snprintf(text, sizeof text, "%s: ", program->arguments->program);
-    vsnprintf(text + size, sizeof text - size, pattern, rest);
+    plw_format_for_log(text + size, sizeof text - size, pattern, rest);
     va_end(rest);
     if (program->log)
         plw_printer_line(program->log, plw_str_from(text));
@@ -41,7 +42,7 @@ void plw_program_log_capped(plw_program *program, const char *pattern, ...) {
     char text[LONGEST_LOG_LINE];
     va_list rest;
     va_start(rest, pattern);
-    vsnprintf(text, sizeof text, pattern, rest);
+    plw_format_for_log(text, sizeof text, pattern, rest);
     va_end(rest);
     plw_log_verdict verdict =
         plw_log_cap_admit(&program->log_cap, plw_str_from(text), uv_hrtime() / 1000000);
@@ -147,6 +148,10 @@ static int join_driver(plw_program *program, const char *port_text) {
             close(descriptor);
         return PLW_EXIT_BROKEN;
     }
+    if (!plw_loop_trusts_server(program->loop, descriptor)) {
+        close(descriptor);
+        return PLW_EXIT_BROKEN;
+    }
     fcntl(descriptor, F_SETFD, FD_CLOEXEC);
     setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     program->driver.on_end = on_driver_gone;
@@ -177,11 +182,15 @@ int plw_program_open(plw_program *program) {
     signal(SIGTTIN, SIG_IGN);
     program->log = plw_printer_new(STDERR_FILENO, MOST_WAITING_LOG);
     program->output = plw_printer_new(STDOUT_FILENO, MOST_WAITING_OUTPUT);
-    if (program->machine && program->output)
-        program->loop = plw_loop_new(
-            program->machine, &(plw_loop_options){program->allowed_origins, on_event, program});
+    plw_loop_options options = {program->allowed_origins, on_event, program,
+                                program->arguments->users};
+    bool is_ready = program->machine && program->output;
+    program->loop = is_ready ? plw_loop_new(program->machine, &options) : NULL;
     if (!program->loop) {
-        plw_program_log(program, "cannot start; does libwebsockets have its libuv plug-in?");
+        plw_program_log(program, "cannot start: %s",
+                        !is_ready          ? "out of memory or threads"
+                        : errno == ENOTSUP ? "libwebsockets lacks its libuv plug-in"
+                                           : strerror(errno));
         return PLW_EXIT_BROKEN;
     }
     for (size_t i = 0; i < PLW_COUNT_OF(numbers); i++) {
@@ -219,7 +228,11 @@ int plw_program_run(plw_program *program, int result) {
     if (program->part->destroy)
         program->part->destroy(program);
     plw_machine_free(program->machine);
-    plw_printer_free(program->output);
+    int error = plw_printer_free(program->output);
+    if (error) {
+        plw_program_log(program, "cannot write standard output: %s", strerror(error));
+        result = PLW_EXIT_BROKEN;
+    }
     plw_printer_free(program->log);
     return result;
 }

@@ -58,11 +58,14 @@ int plw_settings_read(plw_str *text, const char *path, plw_arena *arena,
     char *raw = plw_arena_alloc(arena, MOST_SETTINGS + 1);
     FILE *file = raw ? fopen(path, "rb") : NULL;
     if (!file)
-        return plw_usage_error(arguments, "cannot read %s: %s", path, strerror(errno));
+        return plw_system_error(arguments, raw ? -errno : UV_ENOMEM, "cannot read %s", path);
     *text = (plw_str){raw, fread(raw, 1, MOST_SETTINGS + 1, file)};
-    const char *problem = ferror(file) ? strerror(errno) : NULL;
+    int error = ferror(file) ? -errno : 0;
+    const char *problem = NULL;
     fclose(file);
-    if (!problem && text->size > MOST_SETTINGS)
+    if (error)
+        return plw_system_error(arguments, error, "cannot read %s", path);
+    if (text->size > MOST_SETTINGS)
         problem = "it is larger than 1 MiB";
     if (!problem && !plw_saved_text_convert(text, arena))
         problem = "it is neither UTF-8 nor UTF-16";

@@ -19,7 +19,7 @@ typedef struct plw_saved_place {
 
 plw_saved_place plw_saved_text_place(plw_str text, size_t offset);
 
-/* For a file of settings, of up to 1 MiB. Each returns PLW_GO_ON, or a usage error. */
+/* For a file of settings, of up to 1 MiB. Each returns PLW_GO_ON, or the code to exit with. */
 int plw_settings_read(plw_str *text, const char *path, plw_arena *arena,
                       const plw_arguments *arguments);
 int plw_settings_blame(const char *path, plw_str text, const plw_error *err,

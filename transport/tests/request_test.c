@@ -26,22 +26,22 @@ static void only_loopback_names_are_local(void) {
         CU_ASSERT_FALSE(plw_is_loopback_host(plw_str_from(foreign[i])));
 }
 
-static void origins_are_local_or_listed(void) {
-    static const char *const listed[] = {"https://app.example", NULL};
-    static const char *const allowed[] = {"http://localhost:3000", "https://[::1]",
-                                          "https://app.example"};
-    static const char *const refused[] = {"",
+static void only_the_hosts_own_port_is_its_origin(void) {
+    static const char *const own[] = {"http://localhost:7", "ws://127.0.0.1:7", "HTTP://[::1]:7"};
+    static const char *const foreign[] = {"",
                                           "null",
-                                          "localhost",
-                                          "file://localhost",
+                                          "localhost:7",
+                                          "file://localhost:7",
                                           "http://",
-                                          "https://app.example:444",
-                                          "http://localhost/x",
-                                          "https://app.example.org"};
-    for (size_t i = 0; i < COUNT(allowed); i++)
-        CU_ASSERT(plw_is_allowed_origin(plw_str_from(allowed[i]), listed));
-    for (size_t i = 0; i < COUNT(refused); i++)
-        CU_ASSERT_FALSE(plw_is_allowed_origin(plw_str_from(refused[i]), listed));
+                                          "http://localhost",
+                                          "http://localhost:77",
+                                          "http://127.0.0.2:7",
+                                          "http://localhost:7/x",
+                                          "http://localhost.example:7"};
+    for (size_t i = 0; i < COUNT(own); i++)
+        CU_ASSERT(plw_is_own_origin(plw_str_from(own[i]), PLW_STR("localhost:7")));
+    for (size_t i = 0; i < COUNT(foreign); i++)
+        CU_ASSERT_FALSE(plw_is_own_origin(plw_str_from(foreign[i]), PLW_STR("localhost:7")));
 }
 
 static void every_cut_gives_the_same_request(void) {
@@ -103,6 +103,6 @@ static void refusals_are_specific(void) {
     CU_ASSERT_EQUAL(status_of_head(65537), 431);
 }
 
-CU_TestInfo tests[] = {TEST(only_loopback_names_are_local), TEST(origins_are_local_or_listed),
-                       TEST(every_cut_gives_the_same_request), TEST(refusals_are_specific),
-                       CU_TEST_INFO_NULL};
+CU_TestInfo tests[] = {
+    TEST(only_loopback_names_are_local), TEST(only_the_hosts_own_port_is_its_origin),
+    TEST(every_cut_gives_the_same_request), TEST(refusals_are_specific), CU_TEST_INFO_NULL};

@@ -49,17 +49,29 @@ async def listens_on_every_loopback(host: Host) -> None:
 
 @case(covers=["NET-ORIGIN"])
 async def foreign_origin_is_refused(host: Host) -> None:
-    """Requests claim to come from web pages. Those from a page on loopback are accepted."""
+    """Requests claim to come from web pages. The host's own origin is accepted."""
     await host.start()
     for origin in (
         "https://page.example",
         "null",
         "http://localhost.page.example",
         "http://127.0.0.1.page.example",
+        f"http://localhost:{host.scene.port ^ 1}",
+        "http://127.0.0.1",
     ):
         await host.refuses("NET-ORIGIN", f"Origin: {origin}", {"Origin": origin})
     for name in ("localhost", "127.0.0.1"):
         await host.admits("NET-ORIGIN", {"Origin": f"http://{name}:{host.scene.port}"})
+
+
+@case(covers=["NET-FETCH-SITE"])
+async def request_of_an_image_is_refused(host: Host) -> None:
+    """Requests look like those of a page's `<img>`. One like that of Node's `fetch` is accepted."""
+    await host.start()
+    for site in ("cross-site", "same-site"):
+        headers = {"Sec-Fetch-Site": site, "Sec-Fetch-Mode": "no-cors", "Sec-Fetch-Dest": "image"}
+        await host.refuses("NET-FETCH-SITE", f"Sec-Fetch-Site: {site}", headers)
+    await host.admits("NET-FETCH-SITE", {"Sec-Fetch-Mode": "cors"})
 
 
 @case(covers=["NET-HOST"])

@@ -5,13 +5,12 @@ const { once } = require("node:events");
 const net = require("node:net");
 
 const LOOPBACK = /^(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i;
+const OWN_NAMES = ["localhost", "127.0.0.1", "[::1]"];
 
 /** @param {import("node:http").IncomingMessage} request */
-function isLocal({ headers: { host = "", origin } }) {
-  return (
-    LOOPBACK.test(host) &&
-    (origin === undefined || LOOPBACK.test(origin.replace(/^https?:\/\//, "")))
-  );
+function isLocal({ headers: { host = "", origin, "sec-fetch-site": site = "none" }, socket }) {
+  const own = OWN_NAMES.map((name) => `http://${name}:${socket.localPort}`);
+  return LOOPBACK.test(host) && site === "none" && (origin === undefined || own.includes(origin));
 }
 
 /**

@@ -11,15 +11,18 @@ const { Peer } = require("./desktop.js");
 const LARGEST_MESSAGE = 16 * 1024 * 1024;
 const POST_WAIT_MS = 1000;
 const LONGEST_POLL_SECONDS = 30;
-const OWN_MACHINE = /^(https?:\/\/)?(localhost|127(\.\d+){3}|\[::1\])(:\d+)?$/i;
+const OWN_MACHINE = /^(localhost|127(\.\d+){3}|\[::1\])(:\d+)?$/i;
+const OWN_NAMES = ["localhost", "127.0.0.1", "[::1]"];
 
 /**
  * The status that refuses a request, or 0. A web page can reach any loopback port.
  * @param {http.IncomingMessage} request
  */
-function refusalOf({ headers, url = "" }) {
-  const names = [headers.host ?? "", headers.origin ?? "localhost"];
-  if (!names.every((name) => OWN_MACHINE.test(name))) {
+function refusalOf({ headers, socket, url = "" }) {
+  const own = OWN_NAMES.map((name) => `http://${name}:${socket.localPort}`);
+  const site = headers["sec-fetch-site"] ?? "none";
+  const isPage = site !== "none" || !own.includes(headers.origin ?? own[0]);
+  if (isPage || !OWN_MACHINE.test(headers.host ?? "")) {
     return 403;
   }
   return url.split("?")[0] === "/bridge" ? 0 : 404;
