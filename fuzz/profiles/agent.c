@@ -2,6 +2,8 @@
 
 #include "plugwire/agent.h"
 
+#include <string.h>
+
 extern const plw_fuzz_codec plw_fuzz_codec_of_agent_v1;
 
 static plw_machine *create_host(const plw_config *config, plw_str options) {
@@ -9,10 +11,16 @@ static plw_machine *create_host(const plw_config *config, plw_str options) {
     return plw_agent_host_new(config);
 }
 
+static bool fill(void *bytes, size_t size) {
+    memset(bytes, 7, size);
+    return true;
+}
+
 static plw_machine *create_plugin(const plw_config *config, plw_str options) {
     plw_agent_adapter_options settings = {
         .wrapper = mentions(options, "relative") ? "attach" : "/bin/attach",
-        .credentials = mentions(options, "guarded") ? "user:password" : NULL};
+        .credentials = mentions(options, "guarded") ? "user:password" : NULL,
+        .random = fill};
     return plw_agent_adapter_new(config, &settings);
 }
 
@@ -87,6 +95,8 @@ static const plw_fuzz_phrase plugin_phrases[] = {
     {"written", NULL},
     {"response 200 {}", NULL},
     {"response 200 []", NULL},
+    {"response 200 {\"version\":\"1.19.5\"}", NULL},
+    {"response 200 {\"version\":\"2.2.5\"}", NULL},
     {"response 500", NULL},
     {"event {}", NULL},
     {NULL, NULL}};

@@ -1,7 +1,5 @@
 #include "agent/adapter.h"
 
-#include "common/base64.h"
-
 #include <stdlib.h>
 #include <utlist.h>
 
@@ -49,14 +47,14 @@ void plw_waiters_fail(adapter *self, waiter **list, agent_v1_error_code code, pl
         plw_adapter_fail(self, take_first(list), code, message);
 }
 
-plw_link plw_adapter_request(adapter *self, unsigned port, const char *target, const char *body,
-                             bool streamed) {
+plw_link plw_adapter_request(adapter *self, unsigned port, unsigned major, const char *target,
+                             const char *body, bool streamed) {
     plw_output request = {.kind = PLW_OUTPUT_REQUEST,
                           .link = self->core.next_link++,
                           .code = port,
                           .method = body ? "POST" : "GET",
                           .target = plw_str_from(target),
-                          .headers = self->headers,
+                          .headers = plw_login_header(self, port, major),
                           .content_type = body ? "application/json" : NULL,
                           .data = plw_str_from(body ? body : ""),
                           .streamed = streamed};
@@ -86,6 +84,8 @@ static void free_workspace(agent_workspace *gone) {
     plw_activity_clear(&gone->provider.activity);
     plw_agent_release(&gone->provider.directory);
     plw_agent_release(&gone->provider.session);
+    plw_agent_release(&gone->provider.asked);
+    plw_login_clear(&gone->server.login);
     plw_agent_release(&gone->server.environment);
     plw_agent_release(&gone->path);
     free(gone);
@@ -184,18 +184,7 @@ static void destroy(void *machine) {
     }
     plw_agent_release(&self->wrapper);
     plw_agent_release(&self->binary);
-    plw_agent_release(&self->headers);
-}
-
-static void take_credentials(adapter *self, const char *credentials) {
-    plw_str encoded;
-    if (plw_base64_encode(&encoded, plw_str_from(credentials), &self->core.scratch) != PLW_OK) {
-        self->core.exhausted = true;
-        return;
-    }
-    plw_agent_keep(&self->core, &self->headers,
-                   plw_core_format(&self->core, "Authorization: Basic %.*s\r\n", (int)encoded.size,
-                                   encoded.data));
+    plw_login_clear(&self->login);
 }
 
 plw_machine *plw_agent_adapter_new(const plw_config *config,
@@ -227,8 +216,9 @@ plw_machine *plw_agent_adapter_new(const plw_config *config,
     plw_rpc_init(&self->host, &self->core, &handlers, false);
     self->own_system = (agent_v1_system){.platform = options->platform, .arch = options->arch};
     plw_agent_keep(&self->core, &self->wrapper, plw_str_from(options->wrapper));
+    self->random = options->random;
     if (options->credentials)
-        take_credentials(self, options->credentials);
+        plw_login_read(self, options->credentials);
     if (!self->core.exhausted)
         return &self->core;
     plw_machine_free(&self->core);

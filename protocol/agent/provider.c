@@ -4,17 +4,12 @@
  * then played over that state, so nothing falls between the two and no answer undoes an event. */
 #include "agent/adapter.h"
 
-#include "plugwire/internal/number.h"
+#include "common/target.h"
 
 #define FIRST_PAUSE_MS 500
 #define LONGEST_PAUSE_MS 2000
 
 #define CONNECTION_FAILED AGENT_V1_ERROR_CODE_CONNECTION_FAILED
-
-static const char *const targets[] = {
-    [PROVIDER_SUBSCRIBING] = "/event",       [PROVIDER_PATH] = "/path",
-    [PROVIDER_SESSIONS] = "/session",        [PROVIDER_NEW_SESSION] = "/session",
-    [PROVIDER_STATUSES] = "/session/status", [PROVIDER_PERMISSIONS] = "/permission"};
 
 static void publish(agent_workspace *workspace, agent_v1_status status) {
     adapter *self = workspace->adapter;
@@ -56,7 +51,9 @@ static void lose(agent_workspace *workspace, const char *what) {
     agent_provider *provider = &workspace->provider;
     bool was_live = provider->step == PROVIDER_LIVE;
     plw_str why = plw_core_format(&self->core, "%s on port %u %s",
-                                  was_live ? "the event stream" : targets[provider->step],
+                                  was_live               ? "the event stream"
+                                  : provider->asked.data ? provider->asked.data
+                                                         : "the server",
                                   provider->port, what);
     if (was_live || provider->connects)
         plw_core_event(&self->core, PLW_EVENT_LOG, why);
@@ -69,20 +66,42 @@ static void lose(agent_workspace *workspace, const char *what) {
                        plw_backoff_next(&provider->backoff, &self->core));
 }
 
-static void subscribe(agent_workspace *workspace) {
-    adapter *self = workspace->adapter;
+static plw_link open_link(agent_workspace *workspace, unsigned major, const char *target,
+                          const char *body, bool streamed) {
     agent_provider *provider = &workspace->provider;
-    provider->step = PROVIDER_SUBSCRIBING;
-    provider->stream =
-        plw_adapter_request(self, provider->port, targets[provider->step], NULL, true);
-    plw_core_after(&self->core, &provider->timer,
-                   plw_core_scaled(&self->core, AGENT_V1_CONNECT_TIMEOUT_MS));
+    plw_agent_keep(&workspace->adapter->core, &provider->asked,
+                   plw_target_path(plw_str_from(target)));
+    return plw_adapter_request(workspace->adapter, provider->port, major, target, body, streamed);
+}
+
+void plw_provider_ask(agent_workspace *workspace, const char *target, const char *body) {
+    agent_provider *provider = &workspace->provider;
+    provider->query = open_link(workspace, provider->api->major, target, body, false);
+}
+
+static void greet(agent_workspace *workspace) {
+    unsigned major;
+    const char *target = plw_greeting_target(&workspace->provider.greeting, &major);
+    workspace->provider.query = open_link(workspace, major, target, NULL, false);
+}
+
+static void allow_time(agent_workspace *workspace) {
+    plw_machine *core = &workspace->adapter->core;
+    plw_core_after(core, &workspace->provider.timer,
+                   plw_core_scaled(core, AGENT_V1_CONNECT_TIMEOUT_MS));
+}
+
+static void attempt(agent_workspace *workspace) {
+    workspace->provider.step = PROVIDER_GREETING;
+    workspace->provider.greeting = (greeting){0};
+    greet(workspace);
+    allow_time(workspace);
 }
 
 static void on_timer(void *owner) {
     agent_workspace *workspace = owner;
     if (workspace->provider.step == PROVIDER_PAUSED)
-        subscribe(workspace);
+        attempt(workspace);
     else
         lose(workspace, "did not answer in time");
 }
@@ -93,13 +112,6 @@ void plw_provider_init(agent_workspace *workspace) {
                          .activity = {.core = &workspace->adapter->core},
                          .backoff = {.first = FIRST_PAUSE_MS, .longest = LONGEST_PAUSE_MS},
                          .timer = {.fire = on_timer, .owner = workspace}};
-}
-
-static void ask(agent_workspace *workspace, provider_step step) {
-    agent_provider *provider = &workspace->provider;
-    provider->step = step;
-    provider->query = plw_adapter_request(workspace->adapter, provider->port, targets[step],
-                                          step == PROVIDER_NEW_SESSION ? "{}" : NULL, false);
 }
 
 static void play_events(agent_workspace *workspace) {
@@ -125,8 +137,6 @@ static void play_events(agent_workspace *workspace) {
 
 static void go_live(agent_workspace *workspace) {
     agent_provider *provider = &workspace->provider;
-    plw_timer_cancel(&workspace->adapter->core.timers, &provider->timer);
-    play_events(workspace);
     provider->step = PROVIDER_LIVE;
     provider->is_connected = true;
     provider->backoff.attempts = 0;
@@ -134,59 +144,19 @@ static void go_live(agent_workspace *workspace) {
     plw_waiters_respond(workspace->adapter, &provider->connects, PLW_STR("{}"));
 }
 
-static uint64_t time_of(const plw_value *info) {
-    const plw_value *updated =
-        plw_value_member(plw_value_member(info, PLW_STR("time")), PLW_STR("updated"));
-    uint64_t time;
-    return updated && updated->kind == PLW_NUMBER && plw_number_to_uint(updated->text, &time) ? time
-                                                                                              : 0;
-}
-
-/* The session that we had, else the workspace's newest root, else text without `data`. */
-static plw_str choose_session(const agent_workspace *workspace, const plw_value *list) {
-    const agent_provider *provider = &workspace->provider;
-    const plw_value *newest = NULL;
-    for (size_t i = 0; i < list->count; i++) {
-        const plw_value *info = &list->items[i];
-        plw_str id = plw_agent_text_of(info, "id");
-        plw_str directory = plw_agent_text_of(info, "directory");
-        if (id.size && plw_str_equal(id, provider->session))
-            return id;
-        bool is_here = plw_str_equal(directory, workspace->path) ||
-                       (directory.size && plw_str_equal(directory, provider->directory));
-        if (id.size && is_here && !plw_agent_text_of(info, "parentID").size &&
-            (!newest || time_of(info) > time_of(newest)))
-            newest = info;
-    }
-    return newest ? plw_agent_text_of(newest, "id") : (plw_str){0};
-}
-
-/* False if the body is not what the step needs. */
-static bool take_answer(agent_workspace *workspace, const plw_value *body) {
-    plw_machine *core = &workspace->adapter->core;
+/* Once the state has been read: after each answer, and after each piece of the stream. */
+static void go_on(agent_workspace *workspace) {
     agent_provider *provider = &workspace->provider;
-    if (provider->step == PROVIDER_PATH) {
-        plw_agent_keep(core, &provider->directory, plw_agent_text_of(body, "directory"));
-        ask(workspace, PROVIDER_SESSIONS);
-    } else if (provider->step == PROVIDER_SESSIONS && body->kind == PLW_ARRAY) {
-        plw_activity_take_sessions(&provider->activity, body);
-        plw_agent_keep(core, &provider->session, choose_session(workspace, body));
-        ask(workspace, provider->session.data ? PROVIDER_STATUSES : PROVIDER_NEW_SESSION);
-    } else if (provider->step == PROVIDER_NEW_SESSION && plw_agent_text_of(body, "id").size) {
-        plw_agent_keep(core, &provider->session, plw_agent_text_of(body, "id"));
-        ask(workspace, PROVIDER_STATUSES);
-    } else if (provider->step == PROVIDER_STATUSES && body->kind == PLW_OBJECT) {
-        plw_activity_take_statuses(&provider->activity, body);
-        ask(workspace, PROVIDER_PERMISSIONS);
-    } else if (provider->step == PROVIDER_PERMISSIONS) {
-        /* Old versions have no such list. */
-        if (body->kind == PLW_ARRAY)
-            plw_activity_take_permissions(&provider->activity, body);
+    play_events(workspace);
+    if (provider->query)
+        return;
+    if (!plw_catch_up_look_up(workspace)) {
+        plw_timer_cancel(&workspace->adapter->core.timers, &provider->timer);
         go_live(workspace);
-    } else {
-        return false;
+    } else if (provider->step == PROVIDER_LIVE) {
+        publish_activity(workspace);
+        allow_time(workspace);
     }
-    return true;
 }
 
 static void refuse_status(agent_workspace *workspace, unsigned status) {
@@ -194,19 +164,42 @@ static void refuse_status(agent_workspace *workspace, unsigned status) {
          plw_core_format(&workspace->adapter->core, "answered with status %u", status).data);
 }
 
-static void take_response(agent_workspace *workspace, const plw_input *input) {
-    plw_value body = {.kind = PLW_NULL};
-    bool succeeded = input->code / 100 == 2;
-    plw_adapter_hang_up(workspace->adapter, &workspace->provider.query);
-    if (succeeded &&
-        plw_value_decode(&body, input->data, &workspace->adapter->core.scratch, NULL) != PLW_OK)
-        body.kind = PLW_NULL;
-    if (take_answer(workspace, &body))
-        return;
-    if (succeeded)
-        lose(workspace, "did not answer as OpenCode does");
-    else
+static void take_greeting(agent_workspace *workspace, const plw_input *input) {
+    plw_machine *core = &workspace->adapter->core;
+    agent_provider *provider = &workspace->provider;
+    plw_str why;
+    greeting_result result = plw_greeting_take(&provider->greeting, core, input, &why);
+    if (result == GREETING_KNOWN) {
+        provider->api = provider->greeting.api;
+        provider->step = PROVIDER_SUBSCRIBING;
+        provider->stream =
+            open_link(workspace, provider->api->major, provider->api->events, NULL, true);
+    } else if (result == GREETING_GOES_ON) {
+        greet(workspace);
+    } else if (result == GREETING_REFUSED) {
+        plw_agent_keep(core, &provider->asked, PLW_STR("the server"));
+        lose(workspace, why.data);
+    } else {
         refuse_status(workspace, input->code);
+    }
+}
+
+static void take_answer(agent_workspace *workspace, const plw_input *input) {
+    bool succeeded = input->kind == PLW_INPUT_RESPONSE && input->code / 100 == 2;
+    plw_value body;
+    if (!succeeded ||
+        plw_value_decode(&body, input->data, &workspace->adapter->core.scratch, NULL) != PLW_OK)
+        body = (plw_value){.kind = PLW_NULL};
+    /* The routes below /api wrap what they give. */
+    const plw_value *data = plw_agent_member(&body, "data");
+    if (!plw_catch_up_take(workspace, input->code, data ? data : &body)) {
+        if (succeeded)
+            lose(workspace, "did not answer as OpenCode does");
+        else
+            refuse_status(workspace, input->code);
+    } else if (workspace->provider.step >= PROVIDER_DOUBTS) {
+        go_on(workspace);
+    }
 }
 
 static void take_bytes(agent_workspace *workspace, plw_str bytes) {
@@ -216,21 +209,27 @@ static void take_bytes(agent_workspace *workspace, plw_str bytes) {
     core->exhausted |= status == PLW_ERR_MEMORY;
     if (status != PLW_OK)
         lose(workspace, "sent more than the size limit");
-    else if (provider->step == PROVIDER_LIVE)
-        play_events(workspace);
+    else if (provider->step >= PROVIDER_DOUBTS)
+        go_on(workspace);
     /* The response's head can come before the server has subscribed us. Its first event cannot. */
     else if (provider->step == PROVIDER_SUBSCRIBING)
-        ask(workspace, PROVIDER_PATH);
+        plw_catch_up_begin(workspace);
 }
 
 void plw_provider_receive(agent_workspace *workspace, const plw_input *input) {
     agent_provider *provider = &workspace->provider;
-    if (input->kind == PLW_INPUT_CLOSED)
+    bool is_query = input->link == provider->query;
+    if (is_query)
+        plw_adapter_hang_up(workspace->adapter, &provider->query);
+    /* A look-up may fail alone, as when its answer is past the size limit. */
+    if (input->kind == PLW_INPUT_CLOSED && !(is_query && provider->step >= PROVIDER_DOUBTS))
         lose(workspace, provider->step == PROVIDER_LIVE ? "has ended" : "cannot be reached");
+    else if (is_query && provider->step == PROVIDER_GREETING)
+        take_greeting(workspace, input);
+    else if (is_query)
+        take_answer(workspace, input);
     else if (input->kind == PLW_INPUT_BYTES)
         take_bytes(workspace, input->data);
-    else if (input->link == provider->query)
-        take_response(workspace, input);
     else if (input->code / 100 != 2)
         refuse_status(workspace, input->code);
 }
@@ -254,7 +253,7 @@ plw_status plw_provider_connect(rpc_peer *peer, const rpc_message *message, plw_
     if (provider->step == PROVIDER_LIVE)
         plw_waiters_respond(self, &provider->connects, PLW_STR("{}"));
     else if (provider->step == PROVIDER_OFF || provider->step == PROVIDER_PAUSED)
-        subscribe(workspace);
+        attempt(workspace);
     return PLW_OK;
 }
 
@@ -317,7 +316,7 @@ plw_status plw_provider_get_session(rpc_peer *peer, const rpc_message *message, 
 plw_status plw_provider_get_variables(rpc_peer *peer, const rpc_message *message, plw_error *err) {
     adapter *self = plw_adapter_of(peer);
     agent_v1_get_environment_variables asked;
-    agent_v1_variables_member variables[3];
+    agent_v1_variables_member variables[6];
     size_t count = 0;
     plw_raw result;
     if (agent_v1_get_environment_variables_decode(&asked, message->text, &self->core.scratch,
@@ -331,6 +330,12 @@ plw_status plw_provider_get_variables(rpc_peer *peer, const rpc_message *message
     if (provider && provider->session.data)
         variables[count++] = (agent_v1_variables_member){.name = PLW_STR("OPENCODE_SESSION_ID"),
                                                          .value = provider->session};
+    if (provider) {
+        variables[count++] = (agent_v1_variables_member){
+            .name = PLW_STR("OPENCODE_MAJOR"),
+            .value = plw_core_format(&self->core, "%u", provider->api->major)};
+        count += plw_login_variables(self, provider->port, provider->api->major, variables + count);
+    }
     if (provider && self->binary.data)
         variables[count++] =
             (agent_v1_variables_member){.name = PLW_STR("OPENCODE_BINARY"), .value = self->binary};

@@ -8,12 +8,20 @@
 #define LONGEST_PAUSE_MS 250
 /* OpenCode takes connections before it is ready, and never answers those. */
 #define PROBE_MS 2000
+/* Servers that start together on a new home race to make its database, and the losers exit. */
+#define MOST_ATTEMPTS 3
+#define ATTEMPT_PAUSE_MS 500
 
 #define START_FAILED AGENT_V1_ERROR_CODE_SERVER_START_FAILED
+
+bool plw_server_has_process(const agent_server *server) {
+    return server->state != SERVER_DOWN && server->state != SERVER_PAUSED;
+}
 
 static void stop_probing(agent_workspace *workspace) {
     plw_timers *timers = &workspace->adapter->core.timers;
     plw_timer_cancel(timers, &workspace->server.next_probe);
+    plw_timer_cancel(timers, &workspace->server.next_attempt);
     plw_timer_cancel(timers, &workspace->server.deadline);
     plw_adapter_hang_up(workspace->adapter, &workspace->server.probe);
 }
@@ -26,10 +34,17 @@ static void launch(agent_workspace *workspace) {
         .as.start_server = {.binary = self->binary.data ? self->binary : PLW_STR("opencode"),
                             .workspace = workspace->path,
                             .has_port = server->port != 0,
-                            .port = server->port,
-                            .environment =
-                                server->environment.data ? server->environment : PLW_STR("{}")}};
+                            .port = server->port}};
+    if (!plw_login_prepare(workspace, &task.as.start_server.environment)) {
+        server->state = SERVER_DOWN;
+        server->port = 0;
+        plw_waiters_fail(self, &server->starts, START_FAILED,
+                         PLW_STR("the server's password and variables cannot be made"));
+        return;
+    }
     server->state = SERVER_STARTING;
+    server->keeps_port = server->port != 0;
+    server->is_spawned = false;
     server->task = ++self->last_task;
     server->last_status = 0;
     server->pause = FIRST_PAUSE_MS;
@@ -42,10 +57,11 @@ static void terminate(agent_workspace *workspace) {
     agent_server *server = &workspace->server;
     if (server->state == SERVER_DOWN || server->state == SERVER_STOPPING)
         return;
-    server->state = SERVER_STOPPING;
+    server->state = server->state == SERVER_PAUSED ? SERVER_DOWN : SERVER_STOPPING;
     stop_probing(workspace);
-    plw_agent_ask_owner(&workspace->adapter->core, server->task,
-                        &(agent_tasks_task){.kind = AGENT_TASKS_TASK_STOP_SERVER});
+    if (server->state == SERVER_STOPPING)
+        plw_agent_ask_owner(&workspace->adapter->core, server->task,
+                            &(agent_tasks_task){.kind = AGENT_TASKS_TASK_STOP_SERVER});
 }
 
 static void give_up(agent_workspace *workspace, agent_v1_error_code code, plw_str why) {
@@ -72,16 +88,39 @@ static void on_deadline(void *owner) {
     give_up(workspace, AGENT_V1_ERROR_CODE_TIMEOUT, why);
 }
 
+static void greet(agent_workspace *workspace) {
+    agent_server *server = &workspace->server;
+    unsigned major;
+    const char *target = plw_greeting_target(&server->greeting, &major);
+    plw_adapter_hang_up(workspace->adapter, &server->probe);
+    server->probe =
+        plw_adapter_request(workspace->adapter, server->port, major, target, NULL, false);
+    plw_core_after(&workspace->adapter->core, &server->next_probe, PROBE_MS);
+}
+
 static void probe(void *owner) {
     agent_workspace *workspace = owner;
-    agent_server *server = &workspace->server;
-    plw_adapter_hang_up(workspace->adapter, &server->probe);
-    server->probe = plw_adapter_request(workspace->adapter, server->port, "/path", NULL, true);
-    plw_core_after(&workspace->adapter->core, &server->next_probe, PROBE_MS);
+    workspace->server.greeting = (greeting){0};
+    greet(workspace);
+}
+
+/* It waits for the servers that it may have lost to. Those of other adapters get only the pause. */
+static void try_again(void *owner) {
+    agent_workspace *workspace = owner;
+    const agent_workspace *each = workspace->adapter->workspaces;
+    while (each && (each->server.state != SERVER_STARTING ||
+                    each->server.task > workspace->server.last_rival))
+        each = each->next;
+    if (each)
+        plw_core_after(&workspace->adapter->core, &workspace->server.next_attempt,
+                       ATTEMPT_PAUSE_MS);
+    else
+        launch(workspace);
 }
 
 void plw_server_init(agent_workspace *workspace) {
     workspace->server.next_probe = (plw_timer){.fire = probe, .owner = workspace};
+    workspace->server.next_attempt = (plw_timer){.fire = try_again, .owner = workspace};
     workspace->server.deadline = (plw_timer){.fire = on_deadline, .owner = workspace};
 }
 
@@ -95,17 +134,9 @@ static void answer_starts(agent_workspace *workspace) {
         self->core.exhausted = true;
 }
 
-void plw_server_receive(agent_workspace *workspace, const plw_input *input) {
+static void become_healthy(agent_workspace *workspace) {
     adapter *self = workspace->adapter;
     agent_server *server = &workspace->server;
-    if (input->kind == PLW_INPUT_RESPONSE)
-        server->last_status = input->code;
-    if (input->kind != PLW_INPUT_RESPONSE || input->code / 100 != 2) {
-        plw_adapter_hang_up(self, &server->probe);
-        plw_core_after(&self->core, &server->next_probe, server->pause);
-        server->pause = server->pause < LONGEST_PAUSE_MS / 2 ? server->pause * 2 : LONGEST_PAUSE_MS;
-        return;
-    }
     plw_raw params;
     agent_v1_workspace_port started = {.workspace = workspace->path, .port = server->port};
     stop_probing(workspace);
@@ -118,9 +149,31 @@ void plw_server_receive(agent_workspace *workspace, const plw_input *input) {
     answer_starts(workspace);
 }
 
+void plw_server_receive(agent_workspace *workspace, const plw_input *input) {
+    plw_machine *core = &workspace->adapter->core;
+    agent_server *server = &workspace->server;
+    greeting_result result = GREETING_NOT_READY;
+    plw_str why;
+    if (input->kind == PLW_INPUT_RESPONSE) {
+        server->last_status = input->code;
+        result = plw_greeting_take(&server->greeting, core, input, &why);
+    }
+    if (result == GREETING_KNOWN) {
+        become_healthy(workspace);
+    } else if (result == GREETING_GOES_ON) {
+        greet(workspace);
+    } else if (result == GREETING_REFUSED) {
+        give_up(workspace, START_FAILED, plw_core_join(core, PLW_STR("the server "), why));
+    } else {
+        plw_adapter_hang_up(workspace->adapter, &server->probe);
+        plw_core_after(core, &server->next_probe, server->pause);
+        server->pause = server->pause < LONGEST_PAUSE_MS / 2 ? server->pause * 2 : LONGEST_PAUSE_MS;
+    }
+}
+
 static agent_workspace *find_task(const adapter *self, uint64_t task) {
     agent_workspace *each = self->workspaces;
-    while (each && (each->server.task != task || each->server.state == SERVER_DOWN))
+    while (each && (each->server.task != task || !plw_server_has_process(&each->server)))
         each = each->next;
     return each;
 }
@@ -131,16 +184,32 @@ plw_status plw_agent_server_spawned(plw_machine *machine, uint64_t task, unsigne
     agent_workspace *workspace = find_task((adapter *)machine, task);
     if (workspace && workspace->server.state == SERVER_STARTING) {
         workspace->server.port = port;
+        workspace->server.is_spawned = true;
         workspace->server.may_move = false;
         plw_core_after(machine, &workspace->server.next_probe, FIRST_PAUSE_MS);
     }
     return plw_core_leave(machine);
 }
 
+static void pause_start(agent_workspace *workspace) {
+    agent_server *server = &workspace->server;
+    stop_probing(workspace);
+    server->state = SERVER_PAUSED;
+    server->last_rival = workspace->adapter->last_task;
+    if (!server->keeps_port)
+        server->port = 0;
+    plw_core_after(&workspace->adapter->core, &server->next_attempt, ATTEMPT_PAUSE_MS);
+}
+
 static void take_end(agent_workspace *workspace, plw_str why) {
     adapter *self = workspace->adapter;
     agent_server *server = &workspace->server;
     bool crashed = server->state == SERVER_RUNNING;
+    if (server->state == SERVER_STARTING && server->is_spawned &&
+        ++server->failed_attempts < MOST_ATTEMPTS) {
+        pause_start(workspace);
+        return;
+    }
     if (server->state == SERVER_STARTING) {
         if (!server->may_move)
             plw_waiters_fail(self, &server->starts, START_FAILED, why);
@@ -178,6 +247,8 @@ plw_status plw_agent_server_ended(plw_machine *machine, uint64_t task, const cha
 }
 
 static void want(agent_workspace *workspace, rpc_ticket ticket) {
+    if (!workspace->server.starts)
+        workspace->server.failed_attempts = 0;
     plw_waiters_add(workspace->adapter, &workspace->server.starts, ticket);
     if (workspace->server.state == SERVER_RUNNING)
         answer_starts(workspace);

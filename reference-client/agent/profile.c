@@ -44,17 +44,23 @@ static void find_wrapper(char *path, size_t capacity) {
     memcpy(slash ? slash + 1 : path, WRAPPER, sizeof WRAPPER);
 }
 
+static bool fill_randomly(void *bytes, size_t size) {
+    return uv_random(NULL, NULL, bytes, size, 0, NULL) == 0;
+}
+
 static int create(client *self) {
     const char *user = plw_variable("OPENCODE_SERVER_USERNAME");
     const char *password = plw_variable("OPENCODE_SERVER_PASSWORD");
+    if (!password)
+        password = plw_variable("OPENCODE_PASSWORD");
     char wrapper[PATH_MAX];
     char credentials[4096];
     port_range range;
     if (!read_range(ports, &range))
         return plw_usage_error(self->program.arguments,
                                "--ports takes FIRST-LAST, from 1 to 65535, not \"%s\"", ports);
-    if (password && snprintf(credentials, sizeof credentials, "%s:%s", user ? user : "opencode",
-                             password) >= (int)sizeof credentials)
+    if (snprintf(credentials, sizeof credentials, "%s:%s", user ? user : "",
+                 password ? password : "") >= (int)sizeof credentials)
         return plw_usage_error(self->program.arguments, "OPENCODE_SERVER_PASSWORD is too long");
     agent_effects *effects = malloc(sizeof *effects);
     if (!effects)
@@ -62,10 +68,9 @@ static int create(client *self) {
     *effects = (agent_effects){.program = &self->program, .ports = range};
     find_wrapper(wrapper, sizeof wrapper);
     self->program.state = effects;
-    self->program.machine =
-        plw_agent_adapter_new(&self->program.arguments->config,
-                              &(plw_agent_adapter_options){wrapper, OWN_PLATFORM, OWN_ARCH,
-                                                           password ? credentials : NULL});
+    self->program.machine = plw_agent_adapter_new(
+        &self->program.arguments->config,
+        &(plw_agent_adapter_options){wrapper, OWN_PLATFORM, OWN_ARCH, credentials, fill_randomly});
     return PLW_GO_ON;
 }
 

@@ -8,6 +8,7 @@
 #define MOST 4096
 #define EVENT(type, properties) "{\"type\":\"" type "\",\"properties\":{" properties "}}"
 #define CHILD EVENT("session.created", "\"info\":{\"parentID\":\"root\",\"id\":\"%d\"}")
+#define ROOT EVENT("session.created", "\"info\":{\"id\":\"%d\"}")
 #define BUSY EVENT("session.status", "\"status\":{\"type\":\"busy\"},\"sessionID\":\"%d\"")
 #define IDLE EVENT("session.idle", "\"sessionID\":\"%d\"")
 #define ASKED EVENT("permission.asked", "\"sessionID\":\"0\",\"id\":\"%d\"")
@@ -25,10 +26,11 @@ static void tell(const char *pattern, int number) {
     plw_arena_reset(arena);
 }
 
-/* A child that has been forgotten counts as a root. */
+/* A child that has been forgotten has to be looked up. */
 static bool is_known_as_child(int number) {
+    activity_doubt doubt;
     tell(BUSY, number);
-    bool is_child = !plw_activity_is_busy(&known);
+    bool is_child = !plw_activity_is_busy(&known) && !plw_activity_raise_doubt(&known, &doubt);
     tell(IDLE, number);
     return is_child;
 }
@@ -45,6 +47,7 @@ static void one_session_too_many_costs_the_oldest_idle_one(void) {
 }
 
 static void one_permission_request_too_many_costs_the_oldest(void) {
+    tell(ROOT, 0);
     tell(BUSY, 0);
     for (int i = 0; i <= MOST; i++)
         tell(ASKED, i);

@@ -9,6 +9,9 @@
 #define STATUS(id, type)                                                                           \
     EVENT("session.status", "'sessionID':'" id "','status':{'type':'" type "'}")
 
+#define VERSION_1 "{'healthy':true,'version':'1.19.5'}"
+#define PAGE "<!doctype html>"
+
 static plw_link next_link;
 
 static void ask(int id, const char *method, const char *params) {
@@ -32,7 +35,7 @@ static void begin(size_t most_workspaces) {
 static void become_healthy(uint64_t task) {
     CU_ASSERT_EQUAL(plw_agent_server_spawned(machine, task, 4100, now), PLW_OK);
     pass(100);
-    response(next_link++, 200, "");
+    response(next_link++, 200, VERSION_1);
 }
 
 static void end(uint64_t task) {
@@ -41,13 +44,18 @@ static void end(uint64_t task) {
 
 /* Returns the event stream's link. */
 static plw_link answer_all(const char *early_events, const char *statuses, const char *asked) {
+    response(next_link++, 200, VERSION_1);
     plw_link stream = next_link++;
     response(stream, 200, "");
     receive(PLW_INPUT_BYTES, stream, early_events);
     response(next_link++, 200, "{'directory':'/real'}");
-    response(next_link++, 200, "[{'id':'s','directory':'/real'}]");
+    response(next_link++, 200,
+             strstr(outputs().data, "GET /session/s") ? "{'id':'s'}"
+                                                      : "[{'id':'s','directory':'/real'}]");
     response(next_link++, 200, statuses);
     response(next_link++, 200, asked);
+    for (int other_lists = 0; other_lists < 3; other_lists++)
+        response(next_link++, 404, "");
     return stream;
 }
 
@@ -176,13 +184,93 @@ static void an_unreachable_server_gives_none_and_is_tried_again(void) {
     for (int i = 0; i < 20; i++) {
         outputs();
         pass(AGENT_V1_RESUBSCRIBE_WITHIN_MS);
-        CHECK_SAYS("GET /event");
+        CHECK_SAYS("GET /global/health");
         receive(PLW_INPUT_CLOSED, next_link++, "");
         CU_ASSERT_EQUAL(strstr(outputs().data, "'status':'none'") != NULL, i == 0);
     }
     ask(2, "disconnect", HERE);
     CU_ASSERT_EQUAL(plw_machine_deadline(machine), PLW_NEVER);
     script_begin(NULL);
+}
+
+static void exit_early(uint64_t task) {
+    CU_ASSERT_EQUAL(plw_agent_server_spawned(machine, task, 4200, now), PLW_OK);
+    end(task);
+}
+
+static void a_server_that_exits_early_is_tried_again_after_its_rivals(void) {
+    begin(0);
+    ask(1, "startServer", "'workspace':'/b'");
+    ask(2, "startServer", HERE);
+    exit_early(2);
+    events();
+    pass(5000);
+    CHECK_EVENTS("");
+    become_healthy(1);
+    outputs();
+    for (uint64_t task = 3; task <= 4; task++) {
+        CHECK_OUTPUTS("");
+        pass(500);
+        exit_early(task);
+    }
+    CHECK_SAYS("SERVER_START_FAILED");
+    CU_ASSERT_EQUAL(plw_machine_deadline(machine), PLW_NEVER);
+}
+
+static void a_stop_between_two_attempts_ends_the_start(void) {
+    begin(0);
+    ask(1, "startServer", HERE);
+    exit_early(1);
+    ask(2, "stopServer", HERE);
+    CHECK_SAYS("'id':2,'result':{}");
+    CU_ASSERT_EQUAL(plw_machine_deadline(machine), PLW_NEVER);
+}
+
+static void a_server_that_is_of_no_use_fails_the_start_at_once(void) {
+    static const struct {
+        unsigned status;
+        const char *body;
+        const char *message;
+    } rows[] = {{200, "{'version':'3.0.1'}", "is OpenCode 3.0.1"},
+                {200, "{'version':'10.0.0'}", "is OpenCode 10.0.0"},
+                {200, PAGE, "neither OpenCode 1 nor"},
+                {401, "", "wants a password"}};
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+        begin(0);
+        ask(1, "startServer", HERE);
+        CU_ASSERT_EQUAL(plw_agent_server_spawned(machine, 1, 4100, now), PLW_OK);
+        pass(100);
+        for (int asked = 0; asked < 3; asked++)
+            response(next_link++, rows[i].status, rows[i].body);
+        CHECK_SAYS(rows[i].message);
+    }
+}
+
+static void a_fault_of_the_server_costs_no_session(void) {
+    begin(0);
+    ask(1, "connect", HERE ",'port':4100");
+    receive(PLW_INPUT_CLOSED, answer_all(":\n", "{}", "[]"), "");
+    pass(1000);
+    response(next_link++, 200, VERSION_1);
+    response(next_link, 200, "");
+    receive(PLW_INPUT_BYTES, next_link++, ":\n");
+    response(next_link++, 200, "{}");
+    response(next_link++, 500, "");
+    CHECK_SAYS("'status':'none'");
+    pass(3000);
+    answer_all(":\n", "{}", "[]");
+    ask(2, "getSession", HERE);
+    CHECK_SAYS("'sessionId':'s'");
+}
+
+static void a_session_that_cannot_be_looked_up_counts_as_a_root(void) {
+    begin(0);
+    ask(1, "connect", HERE ",'port':4100");
+    receive(PLW_INPUT_BYTES, answer_all(":\n", "{}", "[]"), STATUS("a/b", "busy"));
+    CHECK_SAYS("GET /session/a%2Fb");
+    receive(PLW_INPUT_CLOSED, next_link++, "");
+    CHECK_SAYS("'status':'busy'");
+    CU_ASSERT_EQUAL(plw_machine_deadline(machine), PLW_NEVER);
 }
 
 static void an_event_stream_may_be_cut_anywhere(void) {
@@ -216,5 +304,10 @@ CU_TestInfo tests[] = {TEST(a_start_waits_for_the_last_process_to_go),
                        TEST(events_are_played_over_the_state),
                        TEST(an_aborted_request_stays_dead_after_a_lost_stream),
                        TEST(an_unreachable_server_gives_none_and_is_tried_again),
+                       TEST(a_server_that_exits_early_is_tried_again_after_its_rivals),
+                       TEST(a_stop_between_two_attempts_ends_the_start),
+                       TEST(a_server_that_is_of_no_use_fails_the_start_at_once),
+                       TEST(a_fault_of_the_server_costs_no_session),
+                       TEST(a_session_that_cannot_be_looked_up_counts_as_a_root),
                        TEST(an_event_stream_may_be_cut_anywhere),
                        CU_TEST_INFO_NULL};

@@ -20,7 +20,11 @@ typedef struct plw_agent_adapter_options {
     const char *wrapper; /* The absolute path of the terminal wrapper. */
     agent_v1_system_platform platform;
     agent_v1_system_arch arch;
-    const char *credentials; /* USER:PASSWORD, if OpenCode's servers want them. May be NULL. */
+    /* USER:PASSWORD, for servers to which the host gives none. Either may be empty, or it NULL. */
+    const char *credentials;
+    /* Fills `bytes` unpredictably, for the password of a server that would otherwise have none.
+     * With NULL, anybody can use such a server of OpenCode 1, and nobody one of OpenCode 2. */
+    bool (*random)(void *bytes, size_t size);
 } plw_agent_adapter_options;
 
 /* The OpenCode adapter. Its host is the first stream that is attached. It copies the options. */

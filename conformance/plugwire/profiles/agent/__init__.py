@@ -12,8 +12,10 @@ from plugwire.bindings.stdio.as_plugin import Host
 from plugwire.engine.case import Profile, Suite
 from plugwire.profiles.agent import (
     host_workspaces,
+    opencode_sessions,
     opencode_setup,
     opencode_status,
+    opencode_versions,
     plugin_providers,
     plugin_servers,
     plugin_setup,
@@ -24,7 +26,7 @@ from plugwire.versions.meetings import stdio as stdio_versions
 
 _PROTOCOL = protocol.built_in("agent")
 _ANY_AGENT = (plugin_setup, plugin_servers, plugin_providers)
-_OPENCODE = (opencode_setup, opencode_status)
+_OPENCODE = (opencode_setup, opencode_sessions, opencode_status, opencode_versions)
 
 PROFILE = Profile(
     name="agent",

@@ -1,6 +1,7 @@
 """An adapter under test."""
 
 import asyncio
+import os
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -14,11 +15,14 @@ from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, Scene
 from plugwire.engine.tasks import comes_true
 from plugwire.engine.verdict import Broken, Skip
 from plugwire.profiles.agent.opencode import Server, Storage
+from plugwire.profiles.agent.opencode_1 import OpenCode1
+from plugwire.profiles.agent.opencode_2 import OpenCode2
 from plugwire.profiles.agent.scripted import Run, ScriptedAgent
 from plugwire.strict_json import dumps
 
 OPENCODE = "opencode"
 TOO_SCALED = "needs a smaller --time-scale, under which this machine beats the time-outs"
+_PASSWORDS = ("OPENCODE_SERVER_PASSWORD", "OPENCODE_PASSWORD")
 
 
 class Adapter(Plugin):
@@ -30,6 +34,7 @@ class Adapter(Plugin):
         self.on_server: Callable[[Server], None] = lambda _: None
         """Prepares each scripted OpenCode before it listens."""
         self.is_scripted = False
+        self._played: type[Server] = OpenCode1
         self._has_started = False
         self._has_turn = False
 
@@ -69,16 +74,27 @@ class Adapter(Plugin):
         await self._take_turn()
         self.is_scripted = True
         await self.agent.install()
-        await self.start(env, binary=self.agent.path)
+        # The user's own password would reach the transcript.
+        blanks = {name: "" for name in _PASSWORDS if name in os.environ}
+        await self.start({**blanks, **(env or {})}, binary=self.agent.path)
 
-    def _play_opencode(self, run: Run) -> None:
+    def plays(self, version: type[Server]) -> None:
+        self._played = version
+        is_second = issubclass(version, OpenCode2)
+        self.agent.version = f"opencode v{version.version}" if is_second else version.version
+
+    def _blame(self, rule: str) -> str:
+        """An adapter that cannot reach version 2 at all breaks one rule, whatever the case."""
+        return "OC-VERSIONS" if self._played is OpenCode2 else rule
+
+    def play_opencode(self, run: Run) -> None:
         port = run.option("--port") or ""
-        if "attach" in run.arguments:
+        if "attach" in run.arguments or run.option("--server"):
             run.order("exit")
         elif "serve" in run.arguments and port.isascii() and port.isdigit():
-            self.servers.append(Server(run, self.storage))
+            self.servers.append(self._played(run, self.storage))
             self.on_server(self.servers[-1])
-            run.order("listen", int(port))
+            self.servers[-1].listen(int(port))
         else:
             self.scene.report("OC-SERVE", "serve --port PORT", " ".join(run.arguments))
 
@@ -86,7 +102,7 @@ class Adapter(Plugin):
         """With an agent that works: the scripted OpenCode, or else the adapter's own."""
         await self._take_turn()
         if await self.kind() == OPENCODE:
-            self.agent.on_run = self._play_opencode
+            self.agent.on_run = self.play_opencode
             await self.start_scripted()
         elif self.scene.testee is None:
             await self.start()
@@ -126,7 +142,7 @@ class Adapter(Plugin):
 
     # Servers
 
-    def _excuse_failed_start(self, code: object) -> None:
+    def excuse_failed_start(self, code: object) -> None:
         if code == "SERVER_START_FAILED" and not self.is_scripted and not self._has_started:
             raise Skip("needs the adapter's own agent to be installed")
         fair_chance = time.monotonic() - self.scene.seconds("health_timeout_ms") / 2
@@ -142,7 +158,7 @@ class Adapter(Plugin):
         except Broken:
             for response in self.link.responses.items:
                 if response["id"] == start:
-                    self._excuse_failed_start(error_data(response).get("code"))
+                    self.excuse_failed_start(error_data(response).get("code"))
             raise
 
     async def port_from(self, id: Id, rule: str) -> int:
@@ -150,7 +166,7 @@ class Adapter(Plugin):
         expected = "a result with the server's port"
         response = await self.link.response(id, rule, expected, self.start_seconds)
         if "error" in response:
-            self._excuse_failed_start(error_data(response).get("code"))
+            self.excuse_failed_start(error_data(response).get("code"))
             raise Broken(rule, expected, f"the error {dumps(response['error'])}")
         self._has_started = True
         return int(response["result"]["port"])
@@ -158,7 +174,9 @@ class Adapter(Plugin):
     async def start_server(
         self, workspace: str | None = None, rule: str = "AG-START", **params: Any
     ) -> int:
-        return await self.port_from(self.begin("startServer", workspace, **params), rule)
+        return await self.port_from(
+            self.begin("startServer", workspace, **params), self._blame(rule)
+        )
 
     async def restart_server(self, rule: str = "AG-RESTART") -> int:
         return await self.port_from(self.begin("restartServer"), rule)
@@ -212,7 +230,7 @@ class Adapter(Plugin):
     async def connect(
         self, port: int, workspace: str | None = None, rule: str = "AG-CONNECT"
     ) -> None:
-        scene, began = self.scene, time.monotonic()
+        scene, began, rule = self.scene, time.monotonic(), self._blame(rule)
         try:
             await self.link.result(self.begin("connect", workspace, port=port), rule, 2 * PATIENCE)
         except Broken:

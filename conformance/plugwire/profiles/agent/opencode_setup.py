@@ -1,4 +1,4 @@
-"""Set-up, servers and sessions of an adapter for OpenCode."""
+"""Set-up and servers of an adapter for OpenCode."""
 
 import asyncio
 import os
@@ -14,13 +14,16 @@ from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
 from plugwire.engine.tasks import comes_true
 from plugwire.engine.verdict import Broken
 from plugwire.profiles.agent.adapter import Adapter
+from plugwire.profiles.agent.dialect import new_workspace
 from plugwire.profiles.agent.opencode import Server
 from plugwire.profiles.agent.plugin_providers import fails_to_connect
 from plugwire.profiles.agent.plugin_servers import occupy
 from plugwire.profiles.agent.plugin_setup import SYSTEMS, generate
+from plugwire.profiles.agent.scripted import Run
 from plugwire.strict_json import dumps
 
 _LONGEST_CHECK = 5
+_SHORTEST_PASSWORD = 16
 
 
 @case(covers=["OC-SETUP", "OC-COMMANDS"])
@@ -64,9 +67,8 @@ async def opencode_config_has_the_mcp_port(adapter: Adapter) -> None:
             raise Broken(rule, f"JSON with {wanted} in the url of an entry of mcp", text)
 
 
-@case(covers=["OC-VARIABLES", "OC-WRAPPER"])
-async def opencode_wrapper_attaches(adapter: Adapter) -> None:
-    """The wrapper is run with the workspace's variables, and the scripted agent on the PATH."""
+async def run_wrapper(adapter: Adapter, word: str) -> None:
+    """`word` comes before the server's URL."""
     server, session = await adapter.open_opencode()
     port = str((await adapter.expect_told("serverStarted", 1, "AG-ANNOUNCE"))["port"])
     told = (await adapter.ask("getSession", "OC-VARIABLES"))["session"]
@@ -96,10 +98,20 @@ async def opencode_wrapper_attaches(adapter: Adapter) -> None:
     finally:
         system.kill(system.family(process))
         await terminal.wait()
-    has_url = any(re.fullmatch(rf"http://[^/]+:{port}/?", word) for word in run.arguments)
-    if "attach" not in run.arguments or not has_url or run.option("--session", "-s") != session:
-        expected = f"attach http://127.0.0.1:{port} --session {session}"
+    has_url = any(re.search(rf"(^|=)http://[^/]+:{port}/?$", each) for each in run.arguments)
+    has_word = run.option(word) and ("attach" in run.arguments) == (word == "attach")
+    if not (has_word and has_url) or run.option("--session", "-s") != session:
+        expected = f"{word} http://127.0.0.1:{port} --session {session}"
         raise Broken("OC-WRAPPER", expected, " ".join(run.arguments))
+    given = {*run.environment.values(), run.option("--password", "-p")}
+    if server.password and server.password not in given:
+        raise Broken("OC-WRAPPER", "the server's password reaches OpenCode", "it does not")
+
+
+@case(covers=["OC-VARIABLES", "OC-WRAPPER"])
+async def opencode_wrapper_attaches(adapter: Adapter) -> None:
+    """The wrapper is run with the workspace's variables, and the scripted agent on the PATH."""
+    await run_wrapper(adapter, "attach")
 
 
 @case(covers=["OC-SERVE", "AG-ENVIRONMENT"])
@@ -128,7 +140,7 @@ async def _expect_next_check(adapter: Adapter, server: Server, start: Id) -> Non
         raise Broken("OC-HEALTH", expected, f"none for {seconds:g} s")
 
 
-async def _becomes_healthy_late(adapter: Adapter, *, deaf: bool) -> None:
+async def becomes_healthy_late(adapter: Adapter, *, deaf: bool) -> None:
     def prepare(server: Server) -> None:
         server.is_deaf, server.is_healthy = deaf, False
 
@@ -141,7 +153,7 @@ async def _becomes_healthy_late(adapter: Adapter, *, deaf: bool) -> None:
     was_checked = await server.requests.take(PATIENCE) is not None
     await asyncio.sleep(SETTLE)
     if any(each["id"] == id and "result" in each for each in adapter.link.responses.items):
-        raise Broken("OC-HEALTH", "the start waits for a status of 2xx", "a result before any")
+        raise Broken("OC-HEALTH", "the start waits for a 2xx of the API", "a result before any")
     server.is_deaf, server.is_healthy = False, True
     server.run.is_ready_in(_LONGEST_CHECK if deaf else 0)
     if deaf and was_checked:
@@ -152,13 +164,13 @@ async def _becomes_healthy_late(adapter: Adapter, *, deaf: bool) -> None:
 @case(covers=["OC-HEALTH"])
 async def opencode_is_healthy_only_with_2xx(adapter: Adapter) -> None:
     """The server listens, and answers with 503 at first."""
-    await _becomes_healthy_late(adapter, deaf=False)
+    await becomes_healthy_late(adapter, deaf=False)
 
 
 @case(covers=["OC-HEALTH"])
 async def opencode_never_answers_the_first_check(adapter: Adapter) -> None:
     """The server takes the first check's connection, and leaves it unanswered."""
-    await _becomes_healthy_late(adapter, deaf=True)
+    await becomes_healthy_late(adapter, deaf=True)
 
 
 @case(covers=["AG-CONNECT-FAILED"], waits=30)
@@ -196,31 +208,39 @@ async def opencode_that_exits_with_0_has_crashed(adapter: Adapter) -> None:
         raise Broken("AG-CRASH", "serverStopped with an error", dumps(stopped))
 
 
-@case(covers=["OC-SESSION"])
-async def opencode_newest_root_is_taken(adapter: Adapter) -> None:
-    """There are three roots in the workspace, a newer child, and a newer root elsewhere."""
-    storage, here = adapter.storage, adapter.workspace
-    _, newest, _ = (storage.add(here, updated=time) for time in (9, 100, 20))
-    storage.add(here, parent=newest, updated=200)
-    storage.add(f"{here}2", updated=300)
-    _, session = await adapter.open_opencode()
-    if session != newest:
-        raise Broken("OC-SESSION", f"the session {newest}", session)
+@case(covers=["OC-FIRST-START"])
+async def opencode_starts_thrice_on_a_new_home(adapter: Adapter) -> None:
+    """The first server takes a second to make the database. Any that starts meanwhile exits."""
+    is_made = False
+
+    async def make_database(run: Run) -> None:
+        nonlocal is_made
+        await asyncio.sleep(1)
+        is_made = True
+        adapter.play_opencode(run)
+
+    def start(run: Run) -> None:
+        if is_made:
+            adapter.play_opencode(run)
+        elif run is adapter.agent.runs[0]:
+            adapter.scene.spawn(make_database(run))
+        else:
+            run.order("exit", 1)
+
+    await adapter.start_opencode()
+    adapter.agent.on_run = start
+    workspaces = [new_workspace(adapter.scene, name) for name in "abc"]
+    for id in [adapter.begin("startServer", each) for each in workspaces]:
+        await adapter.port_from(id, "OC-FIRST-START")
 
 
-@case(covers=["OC-SESSION", "OC-KEEP-SESSION"])
-async def opencode_session_is_created_and_kept(adapter: Adapter) -> None:
-    """The only session is another folder's. Later there is a newer one, and ours is deleted."""
-    foreign = adapter.storage.add(str(adapter.scene.folder))
-    server, session = await adapter.open_opencode()
-    if session == foreign:
-        raise Broken("OC-SESSION", "a new session", "that of another folder")
-    server.create()
-    port = await adapter.restart_server()
-    await adapter.connect(port)
-    if (after := await adapter.session()) != session:
-        adapter.scene.report("OC-KEEP-SESSION", f"the session {session}", after)
-    await adapter.ask("disconnect", "AG-DISCONNECT")
-    adapter.last_server().delete(after)
-    await adapter.connect(port)
-    await adapter.session()
+@case(covers=["OC-PASSWORD"])
+async def opencode_server_has_a_password(adapter: Adapter) -> None:
+    """Nobody has given a password. The server is restarted while a terminal may be attached."""
+    server, _ = await adapter.open_opencode()
+    if len(server.password) < _SHORTEST_PASSWORD:
+        expected = f"OPENCODE_SERVER_PASSWORD with at least {_SHORTEST_PASSWORD} characters"
+        raise Broken("OC-PASSWORD", expected, f"{len(server.password)} characters")
+    await adapter.restart_server()
+    if adapter.last_server().password != server.password:
+        raise Broken("OC-PASSWORD", "the same password after a restart", "another")

@@ -1,6 +1,7 @@
 """How an adapter for OpenCode derives a workspace's status."""
 
 import asyncio
+import itertools
 import time
 
 from plugwire.engine.case import case
@@ -10,18 +11,19 @@ from plugwire.engine.verdict import Broken
 from plugwire.profiles.agent.adapter import Adapter
 from plugwire.profiles.agent.dialect import new_workspace
 from plugwire.profiles.agent.opencode import Server
+from plugwire.profiles.agent.opencode_1 import EarlyOpenCode1
 from plugwire.profiles.agent.plugin_providers import expect_only_changes
 from plugwire.strict_json import dumps
 
 
-async def _open_busy(adapter: Adapter) -> tuple[Server, str]:
+async def open_busy(adapter: Adapter) -> tuple[Server, str]:
     server, session = await adapter.open_opencode()
     server.set_status(session, "busy")
     await adapter.expect_status("busy", "OC-BUSY")
     return server, session
 
 
-async def _start_unconnected(adapter: Adapter) -> tuple[Server, str, int]:
+async def start_unconnected(adapter: Adapter) -> tuple[Server, str, int]:
     """The server has a root already."""
     session = adapter.storage.add(adapter.workspace)
     await adapter.start_opencode()
@@ -72,7 +74,7 @@ async def opencode_workspaces_keep_their_own_status(adapter: Adapter) -> None:
 @case(covers=["OC-BUSY"])
 async def opencode_is_busy_before_the_connect(adapter: Adapter) -> None:
     """The session works already when the provider connects."""
-    server, session, port = await _start_unconnected(adapter)
+    server, session, port = await start_unconnected(adapter)
     server.remember(session, "busy")
     await adapter.connect(port)
     await adapter.expect_status("busy", "OC-BUSY")
@@ -81,7 +83,7 @@ async def opencode_is_busy_before_the_connect(adapter: Adapter) -> None:
 @case(covers=["OC-BUSY", "AG-DISCONNECT", "AG-SERVER-GONE"])
 async def opencode_is_followed_after_reconnecting(adapter: Adapter) -> None:
     """The kept session works after a disconnect and a restart, and is stopped while it does."""
-    server, session = await _open_busy(adapter)
+    server, session = await open_busy(adapter)
     port = int((await adapter.expect_told("serverStarted", 1, "AG-ANNOUNCE"))["port"])
     await adapter.ask("disconnect", "AG-DISCONNECT")
     await adapter.expect_status("none", "AG-DISCONNECT")
@@ -98,7 +100,7 @@ async def opencode_is_followed_after_reconnecting(adapter: Adapter) -> None:
 @case(covers=["OC-EVERY-ROOT"])
 async def opencode_every_root_counts(adapter: Adapter) -> None:
     """Two roots work, one becomes idle, and then the other is deleted."""
-    server, session = await _open_busy(adapter)
+    server, session = await open_busy(adapter)
     other = server.create()
     server.set_status(other, "busy")
     await adapter.keeps_status(lambda: server.set_status(session, "idle"), "OC-EVERY-ROOT")
@@ -109,7 +111,7 @@ async def opencode_every_root_counts(adapter: Adapter) -> None:
 @case(covers=["OC-CHILDREN"])
 async def opencode_children_do_not_count(adapter: Adapter) -> None:
     """A child works while the provider connects, a new one later; they end under a busy root."""
-    server, root, port = await _start_unconnected(adapter)
+    server, root, port = await start_unconnected(adapter)
     early = server.create(root)
     server.remember(early, "busy")
     await adapter.connect(port)
@@ -120,6 +122,21 @@ async def opencode_children_do_not_count(adapter: Adapter) -> None:
     await adapter.expect_status("busy", "OC-BUSY")
     server.set_status(early, "idle")
     await adapter.keeps_status(lambda: server.set_status(late, "idle"), "OC-CHILDREN")
+
+
+@case(covers=["OC-CHILDREN", "OC-EVERY-ROOT"])
+async def opencode_old_sessions_resume(adapter: Adapter) -> None:
+    """A child and then a root start to work, each older than many others and not announced."""
+    storage, here = adapter.storage, adapter.workspace
+    child = storage.add(here, root := storage.add(here))
+    for _ in range(120):
+        storage.add(here)
+    server, _ = await adapter.open_opencode()
+    server.set_status(child, "busy")
+    await asyncio.sleep(SETTLE)
+    await adapter.expect_status("idle", "OC-CHILDREN")
+    server.set_status(root, "busy")
+    await adapter.expect_status("busy", "OC-EVERY-ROOT")
 
 
 @case(covers=["OC-EARLY-STATUS"])
@@ -138,7 +155,7 @@ async def opencode_status_precedes_its_session(adapter: Adapter) -> None:
 
 
 async def _waits_for_permissions(adapter: Adapter) -> None:
-    server, session = await _open_busy(adapter)
+    server, session = await open_busy(adapter)
     first, second, third = (server.ask(session) for _ in range(3))
     await adapter.expect_status("idle", "OC-PERMISSION")
     server.reply(first)
@@ -157,18 +174,14 @@ async def opencode_permission_shows_as_idle(adapter: Adapter) -> None:
 @case(covers=["OC-PERMISSION"])
 async def opencode_old_permission_events_count(adapter: Adapter) -> None:
     """The same with the events of old versions, which also have no list of requests."""
-
-    def age(server: Server) -> None:
-        server.is_old = True
-
-    adapter.on_server = age
+    adapter.plays(EarlyOpenCode1)
     await _waits_for_permissions(adapter)
 
 
 @case(covers=["OC-PERMISSION"])
 async def opencode_childs_permission_counts(adapter: Adapter) -> None:
     """A grandchild of the busy root asks for a permission."""
-    server, session = await _open_busy(adapter)
+    server, session = await open_busy(adapter)
     for _ in range(2):
         session = server.create(session)
         server.set_status(session, "busy")
@@ -181,7 +194,7 @@ async def opencode_childs_permission_counts(adapter: Adapter) -> None:
 @case(covers=["OC-DEAD-PERMISSION"])
 async def opencode_aborted_permission_is_forgotten(adapter: Adapter) -> None:
     """A turn is aborted while it asks, and the next one works. Then an asking child is deleted."""
-    server, session = await _open_busy(adapter)
+    server, session = await open_busy(adapter)
     server.ask(session)
     await adapter.expect_status("idle", "OC-PERMISSION")
     server.set_status(session, "idle")
@@ -195,27 +208,59 @@ async def opencode_aborted_permission_is_forgotten(adapter: Adapter) -> None:
     await adapter.expect_status("busy", "OC-DEAD-PERMISSION")
 
 
+async def waits_for_each(adapter: Adapter, server: Server, session: str) -> None:
+    for kind, refuses in itertools.product(server.request_kinds, (False, True)):
+        rule = "OC-PERMISSION" if kind.startswith("permission") else "OC-QUESTION"
+        request = server.ask(session, kind)
+        await adapter.expect_status("idle", rule)
+        server.reply(request, refuses=refuses)
+        await adapter.expect_status("busy", rule)
+
+
+@case(covers=["OC-QUESTION", "OC-PERMISSION"])
+async def opencode_waits_for_its_user(adapter: Adapter) -> None:
+    """A busy session asks in each way that version 1 has. The user agrees once and refuses once."""
+    await waits_for_each(adapter, *await open_busy(adapter))
+
+
+async def is_waiting_before_the_connect(adapter: Adapter) -> None:
+    server, session, port = await start_unconnected(adapter)
+    server.remember(session, "busy")
+    for kind in server.request_kinds:
+        request = server.ask(session, kind)
+        await adapter.connect(port)
+        await asyncio.sleep(SETTLE)
+        await adapter.expect_status("idle", "OC-MISSED-PERMISSION")
+        server.reply(request)
+        await adapter.expect_status("busy", "OC-MISSED-PERMISSION")
+        await adapter.ask("disconnect", "AG-DISCONNECT")
+
+
 @case(covers=["OC-MISSED-PERMISSION"])
 async def opencode_permission_precedes_the_connect(adapter: Adapter) -> None:
-    """The session waits for a permission already when the provider connects."""
-    server, session, port = await _start_unconnected(adapter)
+    """The session waits for its user already when the provider connects, in each way in turn."""
+    await is_waiting_before_the_connect(adapter)
+
+
+@case(covers=["OC-DEAD-PERMISSION"])
+async def opencode_permission_died_before_the_connect(adapter: Adapter) -> None:
+    """The provider connects during a turn, and the request of an aborted one is still listed."""
+    server, session, port = await start_unconnected(adapter)
+    server.ask(session)
+    server.remember(session, "idle")
     server.remember(session, "busy")
-    request = server.ask(session)
     await adapter.connect(port)
-    await asyncio.sleep(SETTLE)
-    await adapter.expect_status("idle", "OC-MISSED-PERMISSION")
-    server.reply(request)
-    await adapter.expect_status("busy", "OC-MISSED-PERMISSION")
+    await adapter.expect_status("busy", "OC-DEAD-PERMISSION")
 
 
 @case(covers=["OC-NO-GAP"])
 async def opencode_changes_during_the_connect(adapter: Adapter) -> None:
     """The session starts to work while a response that says it does not is on its way."""
-    server, session, port = await _start_unconnected(adapter)
-    server.gate = ("/session/status", asyncio.Event())
+    server, session, port = await start_unconnected(adapter)
+    server.gate = (server.statuses_path, asyncio.Event())
     server.requests.items.clear()
     id = adapter.begin("connect", port=port)
-    await server.requests.take(PATIENCE, lambda path: path == "/session/status")
+    await server.requests.take(PATIENCE, lambda path: path == server.statuses_path)
     server.set_status(session, "busy")
     await asyncio.sleep(SETTLE / 2)
     server.gate[1].set()
@@ -227,7 +272,7 @@ async def opencode_changes_during_the_connect(adapter: Adapter) -> None:
 @case(covers=["OC-EVENTS"])
 async def opencode_stream_is_read_in_any_form(adapter: Adapter) -> None:
     """Events come behind junk and a large one, with CRLF, on two lines, and a byte at a time."""
-    server, session = await _open_busy(adapter)
+    server, session = await open_busy(adapter)
 
     def change(kind: str) -> str:
         properties = {"sessionID": session, "status": server.remember(session, kind), "é": "🔌"}

@@ -39,9 +39,9 @@ class Run:
         """An adapter cannot be blamed for not finding it healthy before then."""
         self.ready_since = time.monotonic() + seconds
 
-    def order(self, word: str, number: int = 0) -> None:
+    def order(self, word: str, detail: int | str = 0) -> None:
         if not self._writer.is_closing():
-            self._writer.write(f"{word} {number}\n".encode())
+            self._writer.write(f"{word} {detail}\n".encode())
 
     async def obey(self, word: str) -> None:
         self.order(word)
@@ -57,6 +57,8 @@ class ScriptedAgent:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
         self.path = ""
+        self.version = "1.19.5"
+        """What it prints for --version."""
         self.runs: list[Run] = []
         self.on_run: Callable[[Run], None] = lambda _: None
         """By default a run does nothing, for ever."""
@@ -86,6 +88,8 @@ class ScriptedAgent:
             greeting = json.loads(await reader.readline())
             if "arguments" in greeting:
                 await self._follow(greeting, reader, writer)
+            elif "wants" in greeting:
+                writer.write(f"{self.version}\n".encode())
             elif serve := self._by_pid[greeting["pid"]].serve:
                 await serve(Wire(self.scene, reader, writer))
         except (OSError, json.JSONDecodeError):

@@ -16,6 +16,8 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
+SHOWN = ("PLUGWIRE_", "OPENCODE_SERVER_", "OPENCODE_PASSWORD")
+
 
 def call_runner(**greeting: object) -> socket.socket:
     runner = socket.create_connection(("127.0.0.1", int(sys.argv[1])))
@@ -47,23 +49,23 @@ def serve(listener: socket.socket) -> None:
 
 
 def main() -> int:
-    if sys.argv[2:] == ["--version"]:
-        print("1.19.5")
+    if sys.argv[2:] in (["--version"], ["-v"]):
+        print(call_runner(wants="version").makefile().readline(), end="")
         return 0
-    shown = {name: value for name, value in os.environ.items() if name.startswith("PLUGWIRE_")}
+    shown = {name: value for name, value in os.environ.items() if name.startswith(SHOWN)}
     runner = call_runner(arguments=sys.argv[2:], folder=str(Path.cwd()), environment=shown)
     listener = socket.socket()
     for line in runner.makefile():
-        order, number = line.split()
+        order, detail = line.strip().split(" ", 1)
         if order == "exit":
-            return int(number)
+            return int(detail)
         if order == "ignore":
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
         elif order == "listen":
-            listener = socket.create_server(("127.0.0.1", int(number)))
-            port = listener.getsockname()[1]
-            print(f"opencode server listening on http://127.0.0.1:{port}", flush=True)
+            listener = socket.create_server(("127.0.0.1", int(detail)))
             in_background(serve, listener)
+        elif order == "print":
+            print(detail, flush=True)
         elif order == "unlisten":
             with contextlib.suppress(OSError):
                 listener.shutdown(socket.SHUT_RDWR)
