@@ -1,6 +1,7 @@
 /* --analyze: the files one after another, with the findings printed as a compiler would. */
 #include "roo/session.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 #include <strings.h>
@@ -225,8 +226,9 @@ int roo_analyze_files(const plw_arguments *arguments, const roo_options *options
     if (result == PLW_GO_ON)
         result = plw_program_open(&self.program);
     result = plw_program_run(&self.program, result);
+    errno = 0;
     if (result == PLW_EXIT_FINE && (fflush(stdout) != 0 || ferror(stdout)))
-        return plw_usage_error(arguments, "cannot write standard output");
+        return plw_system_error(arguments, errno ? -errno : UV_EIO, "cannot write standard output");
     if (result != PLW_EXIT_FINE || self.has_bad_input)
         return result == PLW_EXIT_FINE ? PLW_EXIT_USAGE : result;
     if (self.has_findings)

@@ -11,10 +11,15 @@
 
 #define IS_AMONG(names, name) plw_roo_lists(names, PLW_COUNT_OF(names), plw_str_from(name))
 
-/* Git and editors run what these name, with all the user's rights and without being asked. */
-static const plw_str self_running[] = {PLW_STR_INIT(".git"),   PLW_STR_INIT(".githooks"),
-                                       PLW_STR_INIT(".husky"), PLW_STR_INIT(".hg"),
-                                       PLW_STR_INIT(".idea"),  PLW_STR_INIT(".vscode")};
+/* Git, editors and shells run what these name, with all the user's rights and without being asked.
+ */
+static const plw_str self_running[] = {
+    PLW_STR_INIT(".git"),       PLW_STR_INIT(".githooks"),
+    PLW_STR_INIT(".husky"),     PLW_STR_INIT(".pre-commit-config.yaml"),
+    PLW_STR_INIT(".gitconfig"), PLW_STR_INIT(".hg"),
+    PLW_STR_INIT(".idea"),      PLW_STR_INIT(".vscode"),
+    PLW_STR_INIT(".profile"),   PLW_STR_INIT(".bash_profile"),
+    PLW_STR_INIT(".bashrc"),    PLW_STR_INIT(".zshrc")};
 /* These are large, and no place for the user's own secrets. */
 static const plw_str unsearched[] = {PLW_STR_INIT("node_modules"), PLW_STR_INIT("site-packages")};
 static const plw_str unsearched_in_git[] = {PLW_STR_INIT("objects"), PLW_STR_INIT("refs"),

@@ -14,6 +14,7 @@
 
 void errand_begin(errand *work) {
     work->error = NULL;
+    work->blames_machine = false;
     plw_arena_init(&work->arena);
     work->arena.max_size = SIZE_MAX / 4;
 }
@@ -58,7 +59,19 @@ bool errand_fail(errand *work, const char *pattern, ...) {
     return false;
 }
 
+void errand_note_cause(errand *work, int error) {
+    static const int of_machines[] = {ENOSPC, EDQUOT, EFBIG, EIO, EMFILE, ENFILE, ENOMEM, EPIPE};
+    for (size_t i = 0; !work->error && i < PLW_COUNT_OF(of_machines); i++)
+        work->blames_machine |= error == of_machines[i];
+}
+
+int errand_report(const errand *work, const plw_arguments *arguments) {
+    int usage = plw_usage_error(arguments, "%s", work->error);
+    return work->blames_machine ? PLW_EXIT_BROKEN : usage;
+}
+
 bool errand_cannot(errand *work, const char *verb, const char *path) {
+    errand_note_cause(work, errno);
     return errand_fail(work, "cannot %s %s: %s", verb, path, strerror(errno));
 }
 

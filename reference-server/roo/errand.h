@@ -3,12 +3,14 @@
 #define PLUGWIRE_ROO_ERRAND_H
 
 #include "common/core.h"
+#include "program/arguments.h"
 
 #include <stdio.h>
 
 typedef struct errand {
     plw_arena arena;
-    const char *error; /* The first failure, for people. */
+    const char *error;   /* The first failure, for people. */
+    bool blames_machine; /* The user has done nothing wrong. */
 } errand;
 
 void errand_begin(errand *work);
@@ -20,6 +22,10 @@ PLW_PRINTF(2) char *errand_format(errand *work, const char *pattern, ...);
 PLW_PRINTF(2) bool errand_fail(errand *work, const char *pattern, ...);
 bool errand_cannot(errand *work, const char *verb, const char *path);
 bool errand_blame(errand *work, const char *path, plw_str text, const plw_error *err);
+/* Call it before the failure that this errno causes. */
+void errand_note_cause(errand *work, int error);
+/* Prints the failure, and returns the code to exit with. */
+int errand_report(const errand *work, const plw_arguments *arguments);
 
 /* With every control character as a question mark, so that it cannot steer a terminal. */
 const char *roo_harmless(errand *work, plw_str text);

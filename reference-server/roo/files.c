@@ -70,6 +70,7 @@ bool roo_read_text(errand *work, plw_str *text, const char *path, size_t most) {
 
 bool roo_write(errand *work, const plw_user_file *file) {
     int error = plw_user_files_write(file, 1, NULL);
+    errand_note_cause(work, error);
     return !error ||
            errand_fail(work, "cannot write %s: %s", file->path, plw_user_file_reason(error));
 }

@@ -277,7 +277,7 @@ int roo_manage(const plw_arguments *arguments, const roo_options *options, const
     }
     if (fflush(stdout) != 0)
         errand_cannot(&work, "write", "standard output");
-    int result = work.error ? plw_usage_error(arguments, "%s", work.error) : PLW_EXIT_FINE;
+    int result = work.error ? errand_report(&work, arguments) : PLW_EXIT_FINE;
     errand_end(&work);
     return result;
 }

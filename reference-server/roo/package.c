@@ -4,6 +4,7 @@
 #include "program/secret_files.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <libgen.h>
@@ -122,6 +123,7 @@ static bool fill(errand *work, zip_t *zip, const roo_package *package, const cha
     if (add_folder(&pack, "") && zip_set_archive_comment(zip, MARK, sizeof MARK - 1) == 0 &&
         zip_close(zip) == 0)
         return true;
+    errand_note_cause(work, zip_error_code_system(zip_get_error(zip)));
     errand_fail(work, "cannot write %s: %s", archive, zip_strerror(zip));
     zip_discard(zip);
     return false;
@@ -153,6 +155,7 @@ bool roo_pack(errand *work, const roo_package *package, const char *archive) {
     bool is_done =
         zip && fill(work, zip, package, archive, true) && write_package(work, memory, archive);
     zip_source_free(memory);
+    errand_note_cause(work, is_done ? 0 : ENOMEM);
     return is_done || errand_fail(work, "out of memory");
 }
 

@@ -20,6 +20,7 @@
  * two looks, and is wider because it also counts memory that is only reserved. */
 #define RESERVE_BYTES ((uint64_t)512 << 20)
 
+#define WITHOUT_SANDBOX "with --no-sandbox the extensions run with all your rights"
 #define ISOLATION "--unshare-all", "--new-session", "--die-with-parent", "--cap-drop", "ALL"
 
 typedef enum mount_kind {
@@ -121,6 +122,29 @@ static char *beside(errand *work, const char *program, const char *relative) {
     return (char *)roo_resolve(work, errand_format(work, "%s/%s", folder, relative));
 }
 
+/* Ubuntu has this on since 24.04. */
+static bool apparmor_denies_namespaces(void) {
+    FILE *setting = fopen("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "re");
+    bool denies = setting && fgetc(setting) == '1';
+    if (setting)
+        fclose(setting);
+    return denies;
+}
+
+static void explain_refusal(errand *work, const char *bwrap) {
+    work->blames_machine = true;
+    if (!apparmor_denies_namespaces()) {
+        errand_fail(work, "%s cannot make a sandbox here; " WITHOUT_SANDBOX, bwrap);
+        return;
+    }
+    fputs("Ubuntu has an AppArmor profile that gives /usr/bin/bwrap user namespaces:\n"
+          "  sudo apt-get install apparmor-profiles\n"
+          "  sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/\n"
+          "  sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict\n",
+          stderr);
+    errand_fail(work, "AppArmor denies %s the user namespace that a sandbox needs", bwrap);
+}
+
 const char *roo_find_sandbox(errand *work) {
     char *bwrap = (char *)find_program(work, "bwrap");
     char *words[] = {bwrap,    ISOLATION, "--ro-bind", "/",           "/",
@@ -130,6 +154,10 @@ const char *roo_find_sandbox(errand *work) {
     int status = 1;
     if (bwrap && posix_spawn(&pid, bwrap, NULL, NULL, words, (char *[]){NULL}) == 0)
         waitpid(pid, &status, 0);
+    if (!bwrap)
+        errand_fail(work, "install bubblewrap (bwrap); " WITHOUT_SANDBOX);
+    else if (status != 0)
+        explain_refusal(work, bwrap);
     return status == 0 ? bwrap : NULL;
 }
 

@@ -105,6 +105,7 @@ static bool load_all(roo_session *session) {
         if (!load_one(session, *names, allowed)) {
             plw_program_log(session->program, "left out: %s", work->error);
             work->error = NULL;
+            work->blames_machine = false;
             session->has_skipped = true;
         }
     return !work->error;
@@ -116,9 +117,7 @@ static bool find_sandbox(roo_session *session) {
         return true;
     session->bwrap = roo_find_sandbox(&session->work);
     if (!session->bwrap)
-        return errand_fail(&session->work,
-                           "bubblewrap (bwrap) is missing or does not work here; with --no-sandbox "
-                           "the extensions run with all your rights");
+        return false;
     /* A sandbox can only hide it if it exists. */
     return roo_make_folders(&session->work, session->home);
 }
@@ -138,7 +137,7 @@ int roo_session_create(plw_program *program, const roo_options *options, const c
     else if (make_machine(session) && read_settings(session) && load_all(session) &&
              find_sandbox(session))
         return PLW_GO_ON;
-    return plw_usage_error(program->arguments, "%s", work->error);
+    return errand_report(work, program->arguments);
 }
 
 /* Another run of the program may have disabled, updated or removed an extension, or changed its

@@ -100,7 +100,7 @@ typedef struct roo_launch {
     int filter; /* The process gets it as descriptor 3. The caller closes it, unless it is -1. */
 } roo_launch;
 
-/* The path of a bubblewrap that works here, or NULL. */
+/* The path of a bubblewrap that works here; NULL on failure. */
 const char *roo_find_sandbox(errand *work);
 /* `covers` is NULL unless the sandbox shows the workspace. */
 bool roo_plan_launch(errand *work, roo_launch *out, const roo_session *session,

@@ -2,12 +2,13 @@
 
 import json
 import os
+import random
 import stat
 import subprocess
 import zipfile
 
 import pytest
-from support import CLIENT_PROGRAM, ROOT
+from support import CLIENT_PROGRAM, ROOT, execute
 
 EXAMPLES = ROOT / "examples" / "roo"
 
@@ -209,3 +210,13 @@ def test_a_detector_that_is_not_registered_is_no_verdict(desk):
     (desk.workspace / "a.txt").touch()
     told = desk.run("--analyze", "a.txt", code=3).stderr
     assert "a/absent gave no result: the detector is not registered" in told
+
+
+@pytest.mark.parametrize("words", [["--install"], ["--output", "../home/a.zip", "--pack"]])
+def test_a_full_disk_is_the_machines_fault(desk, words):
+    folder = desk.write("a")
+    (folder / "large").write_bytes(random.Random(1).randbytes(1 << 20))
+    desk.home.mkdir()
+    small = ["bwrap", "--dev-bind", "/", "/", "--size", "65536", "--tmpfs", desk.home]
+    done = execute(*small, *desk.command, *words, folder, cwd=desk.workspace)
+    assert done.returncode == 3 and "No space left" in done.stderr, done.stderr

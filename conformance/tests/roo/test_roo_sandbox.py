@@ -119,6 +119,7 @@ def test_a_workspace_permission_leads_to_no_socket(desk, monkeypatch):
 
 def test_what_runs_unasked_cannot_be_written(desk):
     kept = [".git/config", ".git/hooks/pre-push", "sub/.git", ".vscode/tasks.json", ".envrc"]
+    kept += [".bashrc"]
     fill(desk.workspace, "src/main.c", *kept)
     names = ["src/main.c", "new", *kept, ".git/hooks/pre-commit"]
     desk.install("a", each_of(names, "fs.writeFileSync(path, '')"), permissions=["workspace:write"])
@@ -133,3 +134,19 @@ def test_a_workspace_with_too_much_to_hide_is_not_shown(desk):
     desk.install("a", permissions=["workspace:read"])
     (desk.workspace / "a.txt").touch()
     assert "more than 1000" in desk.run("--analyze", "a.txt", code=3).stderr
+
+
+@pytest.mark.parametrize("setting", ["0", "1"])
+def test_apparmors_refusal_is_explained(desk, setting):
+    """As on Ubuntu 24.04, with a failing bubblewrap and a setting that only the host sees."""
+    desk.install("a")
+    fill(desk.folder, "bin/bwrap", "kernel/apparmor_restrict_unprivileged_userns")
+    (desk.folder / "kernel/apparmor_restrict_unprivileged_userns").write_text(f"{setting}\n")
+    refusal = "bwrap: setting up uid map: Permission denied"
+    (desk.folder / "bin/bwrap").write_text(f"#!/bin/sh\necho '{refusal}' >&2; exit 1")
+    (desk.folder / "bin/bwrap").chmod(0o755)
+    under = ["bwrap", "--dev-bind", "/", "/", "--bind", desk.folder / "kernel", "/proc/sys/kernel"]
+    under += ["--setenv", "PATH", desk.folder / "bin"]
+    done = execute(*under, *desk.command, "--analyze", "a.txt", env=desk.env)
+    assert done.returncode == 3 and refusal in done.stderr, done.stderr
+    assert ("sudo apparmor_parser" in done.stderr) == (setting == "1"), done.stderr
