@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -52,6 +53,14 @@ def compiler_wheel(repository, tmp_path_factory):
     done = execute(ROOT / ".venv/bin/pip", "wheel", "-w", folder, source, timeout=1200)
     assert done.returncode == 0, done.stdout + done.stderr
     return next(folder.glob("*.whl"))
+
+
+def test_the_compilers_wheel_holds_the_licences_of_what_it_links(compiler_wheel):
+    with zipfile.ZipFile(compiler_wheel) as wheel:
+        texts = [wheel.read(each).decode() for each in wheel.namelist() if "/licenses/" in each]
+    assert (ROOT / "LICENSE").read_text() in texts
+    for title in ("UNICODE, INC. LICENSE", "GNU LESSER GENERAL PUBLIC", "GNU GENERAL PUBLIC"):
+        assert any(title in text[:200] for text in texts), title
 
 
 def test_two_wheels_give_the_gate_and_the_suite_of_an_own_protocol(
@@ -128,6 +137,7 @@ def test_actionlint_accepts_the_workflows(tmp_path, repository):
     if not actionlint.exists():
         pytest.skip("needs actionlint, which scripts/test --full installs with micromamba")
     project = shutil.copytree(repository, tmp_path / "project")
+    shutil.copy(project / ".clusterfuzzlite/pull-requests.yml", project / ".github/workflows")
     for page in (ROOT / "docs").glob("*.md"):
         for at, text in enumerate(
             re.findall(r"```yaml\n(name: .*?)```", page.read_text(), re.DOTALL)
