@@ -10,6 +10,9 @@ jobs:
       matrix:
         sanitizer: [address, undefined]
     steps:
+      # The actions take their system from project.yaml. Without a checkout they stay on Ubuntu 20.04,
+      # where programs from our 24.04 image do not start.
+      - uses: actions/checkout@v7
       - uses: google/clusterfuzzlite/actions/build_fuzzers@v1
         with:
           language: c

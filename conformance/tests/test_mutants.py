@@ -1,19 +1,24 @@
 """Every requirement can be broken, and then its case says which it was."""
 
-import random
+import zlib
 
 import pytest
 from mutants import catalogue, planting
 from support import OWN_NETWORK, ROOT, WITH_COMPILER, judge
 
 MUTANTS = catalogue.every()
-SAMPLE = random.Random(1).sample(MUTANTS, 16)
+ONE_IN = 40
+
+
+def is_in_sample(mutant):
+    """By its name alone, so that a new mutant changes nothing for the others."""
+    return zlib.crc32(mutant.id.encode()) % ONE_IN == 0
 
 
 @pytest.mark.parametrize(
     "mutant",
     [
-        pytest.param(each, id=each.id, marks=[] if each in SAMPLE else pytest.mark.full)
+        pytest.param(each, id=each.id, marks=[] if is_in_sample(each) else pytest.mark.full)
         for each in MUTANTS
     ],
 )
