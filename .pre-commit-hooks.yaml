@@ -1,6 +1,6 @@
 - id: plugwire-gate
   name: Plugwire's gate on breaking changes
-  description: Builds plugwirec once, which needs a C compiler and the headers of ICU and GMP.
+  description: Builds plugwirec once, which needs a C compiler and the headers of ICU, GMP and libyaml.
   language: python
   additional_dependencies: [./packaging/plugwirec]
   entry: plugwirec diff --against HEAD

@@ -6,7 +6,7 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 
 include(PlugwireParts)
 option(PLUGWIRE_INSTALL "Install with the project that includes this one" ${PROJECT_IS_TOP_LEVEL})
-option(PLUGWIRE_STATIC_COMPILER "Link ICU and GMP into plugwirec, where they are static too" OFF)
+option(PLUGWIRE_STATIC_COMPILER "Link ICU, GMP and libyaml into plugwirec, where they are static too" OFF)
 option(PLUGWIRE_TESTS "Build the C tests, which need CUnit" OFF)
 option(PLUGWIRE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(PLUGWIRE_WERROR "Treat warnings as errors" OFF)

@@ -1,6 +1,6 @@
 language: c
 base_os_version: ubuntu-24-04
-# MemorySanitizer would need instrumented builds of ICU, GMP, cJSON and libuv.
+# MemorySanitizer would need instrumented builds of ICU, GMP, libyaml, cJSON and libuv.
 sanitizers:
   - address
   - undefined

@@ -1,10 +1,11 @@
-# plugwire_generate(TARGET SOURCE NAME [DRAFT D] [ASSERT_FORMATS] [REF_ROOTS URL=DIR...] [TOOL])
+# plugwire_generate(TARGET SOURCE NAME [DRAFT D] [ASSERT_FORMATS] [LATER_KEYWORDS]
+#                   [REF_ROOTS URL=DIR...] [TOOL])
 #
 # Makes the static library TARGET from the protocol folder or schema file SOURCE. Its header is
 # NAME.h, and its C names start with NAME_. TOOL adds the program TARGET_tool. The other options
 # are those of plugwirec. Relative paths start at the current source folder.
 function(plugwire_generate target source name)
-  cmake_parse_arguments(PARSE_ARGV 3 given "ASSERT_FORMATS;TOOL" "DRAFT" "REF_ROOTS")
+  cmake_parse_arguments(PARSE_ARGV 3 given "ASSERT_FORMATS;LATER_KEYWORDS;TOOL" "DRAFT" "REF_ROOTS")
   if(given_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "plugwire_generate does not take: ${given_UNPARSED_ARGUMENTS}")
   endif()
@@ -17,6 +18,9 @@ function(plugwire_generate target source name)
   endif()
   if(given_ASSERT_FORMATS)
     list(APPEND options --assert-formats)
+  endif()
+  if(given_LATER_KEYWORDS)
+    list(APPEND options --later-keywords)
   endif()
   foreach(root IN LISTS given_REF_ROOTS)
     string(REGEX MATCH "^([^=]*)=(.*)" root "${root}")

@@ -4,7 +4,7 @@ set(runtime_sources
   kernel_byte_marks.h kernel_parts.h kernel_shuffles.h kernels.c kernels_avx2.c kernels_avx512.c
   kernels_neon.c kernels_portable.c map.c match.c memo.c number.c read_checked.c read_container.c
   read_raw.c read_scalar.c rules.c scan.c scan.h text.c tool.c unique.c validate.c
-  validate_choice.c validate_container.c validation.h value.c writer.c)
+  validate_choice.c validate_closest.c validate_container.c validation.h value.c writer.c)
 set(runtime_headers
   arena.h base.h value.h internal/generated.h internal/kernels.h internal/layout.h internal/map.h
   internal/memory.h internal/number.h internal/read_inline.h internal/reader.h internal/schema.h

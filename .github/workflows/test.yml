@@ -66,6 +66,6 @@ jobs:
       - uses: actions/checkout@v7
       # plugwirec uses POSIX, which the MSYS environment has.
       - uses: msys2/setup-msys2@v2
-        with: {msystem: MSYS, install: cmake gcc git gmp-devel icu-devel ninja}
+        with: {msystem: MSYS, install: cmake gcc git gmp-devel icu-devel libyaml-devel ninja}
       - run: cmake -B build -G Ninja -DPLUGWIRE_PROGRAMS=OFF && cmake --build build --target plugwirec
       - run: build/bin/plugwirec diff --against HEAD schemas

@@ -22,6 +22,8 @@ if(PLUGWIRE_STATIC_COMPILER)
   set(beneath_icu $<IF:$<PLATFORM_ID:Darwin>,c++,stdc++> ${CMAKE_DL_LIBS})
 endif()
 find_package(ICU REQUIRED COMPONENTS uc data)
+find_path(YAML_INCLUDE_DIR yaml.h REQUIRED)
+find_library(YAML_LIBRARY yaml REQUIRED)
 
 add_library(plugwire_compiler STATIC
   commands/common.c commands/docs.c commands/generate.c commands/outputs.c commands/samples.c
@@ -29,9 +31,11 @@ add_library(plugwire_compiler STATIC
   emit/bounds.c emit/code.c emit/constants.c emit/finders.c emit/fuzzer.c emit/header.c
   emit/initialisers.c emit/readers.c emit/schema_tables.c emit/source.c emit/standalone.c
   emit/tables.c emit/tool.c emit/writers.c
+  load/api/api.c load/api/asyncapi.c load/api/openapi.c load/api/openrpc.c
   load/cycles.c load/dialect.c load/document.c load/explain.c load/forms.c load/graph.c
-  load/keywords.c load/meta_schemas.c load/protocol.c load/query.c load/references.c
+  load/keywords.c load/meta_schemas.c load/notation.c load/protocol.c load/query.c load/references.c
   load/resources.c load/source.c load/store.c load/tags.c load/types.c load/uri.c
+  load/yaml.c
   model/arrange.c model/classify.c model/model.c model/names.c model/naming.c model/view.c
   pattern/alphabet.c pattern/combine.c pattern/determinise.c pattern/example.c pattern/formats.c
   pattern/machine.c pattern/minimise.c pattern/numbers.c pattern/pattern.c pattern/syntax.c
@@ -43,7 +47,8 @@ target_include_directories(plugwire_compiler PUBLIC . PRIVATE "${CMAKE_CURRENT_B
 target_compile_definitions(plugwire_compiler PRIVATE _XOPEN_SOURCE=700
                                                      PLUGWIRE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(plugwire_compiler PUBLIC plugwire_runtime
-  PRIVATE plugwire_files ICU::uc ICU::data ${beneath_icu} m)
+  PRIVATE plugwire_files ICU::uc ICU::data ${beneath_icu} "${YAML_LIBRARY}" m)
+target_include_directories(plugwire_compiler SYSTEM PRIVATE "${YAML_INCLUDE_DIR}")
 # The end of an empty LIST is NULL + 0, which C++ and C2y define, and which only clang reports.
 target_compile_options(plugwire_compiler PRIVATE $<$<C_COMPILER_ID:Clang>:-fno-sanitize=pointer-overflow>)
 add_subdirectory(diff)

@@ -16,7 +16,8 @@ static const char help[] =
     "       plugwirec diff OLD.json NEW.json [--direction backward|forward|both]\n"
     "       plugwirec diff --against GIT_REF SOURCE...\n"
     "                      each with [--format text|json|github|markdown] [--strict]\n"
-    "                                [--accept FILE] [--type NAME] [--budget STEPS]\n"
+    "                                [--accept FILE] [--update-accept] [--ignore-formats]\n"
+    "                                [--type NAME] [--budget STEPS]\n"
     "       plugwirec samples SOURCE [--type NAME]\n"
     "       plugwirec docs SOURCE [--type NAME]\n"
     "\n"
@@ -27,10 +28,12 @@ static const char help[] =
     "  samples    print valid and invalid test vectors, as JSON Lines\n"
     "  docs       print field tables, as Markdown\n"
     "\n"
-    "SOURCE is a protocol folder or one JSON Schema file. Every command also takes:\n"
+    "SOURCE is a protocol folder, a JSON Schema, or an OpenAPI, AsyncAPI or OpenRPC\n"
+    "document, in JSON or YAML. diff also takes folders. Every command also takes:\n"
     "  --draft 4|6|7|2019-09|2020-12   the draft of files without \"$schema\"\n"
     "  --ref-root URL=DIR              read references to URL from DIR; may be repeated\n"
     "  --assert-formats                check \"format\", which is otherwise an annotation\n"
+    "  --later-keywords                honour keywords of later drafts, as \"const\" in draft 4\n"
     "\n"
     "Exit codes: 0 fine, 1 invalid or breaking, 2 wrong usage or unreadable input, 3 no verdict.\n"
     "\n"
@@ -41,8 +44,9 @@ static const char help[] =
     "  plugwirec samples my-protocol > my-protocol/vectors.jsonl\n"
     "  plugwirec docs my-protocol --type save\n";
 
-static const char common_flags[] = "--draft --ref-root --assert-formats";
-static const char switches[] = "--assert-formats --strict --standalone --tool --fuzzer";
+static const char common_flags[] = "--draft --ref-root --assert-formats --later-keywords";
+static const char switches[] = "--assert-formats --later-keywords --strict --ignore-formats "
+                               "--update-accept --standalone --tool --fuzzer";
 
 typedef struct command {
     const char *name;
@@ -53,7 +57,9 @@ typedef struct command {
 static const command commands[] = {
     {"generate", "-o --prefix --standalone --tool --fuzzer --depfile", run_generate},
     {"validate", "--type --from --format --max-size --max-depth", run_validate},
-    {"diff", "--upgrade --direction --against --format --strict --accept --type --budget",
+    {"diff",
+     "--upgrade --direction --against --format --strict --accept --update-accept "
+     "--ignore-formats --type --budget",
      run_diff},
     {"samples", "--type", run_samples},
     {"docs", "--type", run_docs},
@@ -72,20 +78,32 @@ static exit_code set_option(options *given, plw_str flag, const char *value) {
         const char *flag;
         const char **slot;
     } slots[] = {
-        {"-o", &given->output},           {"--prefix", &given->prefix},
-        {"--depfile", &given->depfile},   {"--standalone", &given->standalone},
-        {"--tool", &given->tool},         {"--type", &given->type},
-        {"--from", &given->from},         {"--format", &given->format},
-        {"--max-size", &given->max_size}, {"--max-depth", &given->max_depth},
-        {"--upgrade", &given->upgrade},   {"--direction", &given->direction},
-        {"--against", &given->against},   {"--strict", &given->strict},
-        {"--accept", &given->accept},     {"--budget", &given->budget},
+        {"-o", &given->output},
+        {"--prefix", &given->prefix},
+        {"--depfile", &given->depfile},
+        {"--standalone", &given->standalone},
+        {"--tool", &given->tool},
+        {"--type", &given->type},
+        {"--from", &given->from},
+        {"--format", &given->format},
+        {"--max-size", &given->max_size},
+        {"--max-depth", &given->max_depth},
+        {"--upgrade", &given->upgrade},
+        {"--direction", &given->direction},
+        {"--against", &given->against},
+        {"--strict", &given->strict},
+        {"--accept", &given->accept},
+        {"--budget", &given->budget},
         {"--fuzzer", &given->fuzzer},
+        {"--ignore-formats", &given->ignore_formats},
+        {"--update-accept", &given->update_accept},
     };
     for (size_t i = 0; i < COUNT_OF(slots); i++)
         if (is_word(flag, slots[i].flag))
             *slots[i].slot = value;
-    given->loading.assert_formats |= is_word(flag, "--assert-formats");
+    if (is_word(flag, "--assert-formats"))
+        given->loading.formats = FORMATS_ASSERTED;
+    given->loading.later_keywords |= is_word(flag, "--later-keywords");
     if (is_word(flag, "--draft")) {
         given->loading.draft = draft_named(plw_str_from(value));
         if (!given->loading.draft)

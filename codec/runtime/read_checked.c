@@ -6,6 +6,9 @@
 const char plw_reason_not_from_host[] = "the host does not send this message";
 const char plw_reason_not_from_plugin[] = "the plugin does not send this message";
 
+/* Bytes. Each step towards the fault in nested alternatives may validate the text once more. */
+#define MOST_READ_AGAIN ((size_t)4 << 20)
+
 /* A tree of one value. Nothing else is allocated while it lives, so its memory is given back. */
 typedef struct inspection {
     plw_reader *reader;
@@ -13,6 +16,7 @@ typedef struct inspection {
     plw_arena before;
     plw_value tree;
     plw_violation first;
+    const plw_value *culprit; /* The value of that violation. */
 } inspection;
 
 static bool inspect(inspection *look, plw_reader *reader) {
@@ -26,6 +30,7 @@ static bool inspect(inspection *look, plw_reader *reader) {
 
 static bool keep_first(void *user, const plw_violation *violation) {
     ((inspection *)user)->first = *violation;
+    ((inspection *)user)->culprit = violation->place->value;
     return false;
 }
 
@@ -33,7 +38,25 @@ static bool satisfies(inspection *look, const plw_schema *schema) {
     return plw_validate_in(look->reader->arena, schema, &look->tree, keep_first, look);
 }
 
-static bool blame(const inspection *look) {
+/* Names the fault in the closest alternative. Without the memory for that, it names the union. */
+static void look_closer(inspection *look) {
+    static const plw_fault other_type = {PLW_ERR_TYPE, "type", "no alternative takes this type"};
+    plw_arena *arena = look->reader->arena;
+    for (size_t read = 0; look->first.unmatched && read < MOST_READ_AGAIN;
+         read += look->text.size) {
+        inspection closer = *look;
+        const plw_schema *branch = plw_closest_branch(arena, look->first.unmatched, look->culprit);
+        if (!branch)
+            look->first.fault = &other_type;
+        if (!branch || plw_validate_in(arena, branch, look->culprit, keep_first, &closer) ||
+            closer.first.fault->code >= PLW_ERR_LIMIT)
+            return;
+        *look = closer;
+    }
+}
+
+static bool blame(inspection *look) {
+    look_closer(look);
     return plw_read_check(look->reader, look->text.data + look->first.offset, look->first.fault);
 }
 

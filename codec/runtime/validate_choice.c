@@ -38,7 +38,8 @@ static bool try_each(const plw_visit *visit, const plw_choice *choice, clues kno
     if (matches > 0)
         return plw_visit_check(visit, exclusive && matches > 1 ? &several : NULL);
     excuse_members(visit);
-    return plw_visit_check(visit, exclusive ? &no_one_of : &no_any_of);
+    return plw_visit_violate(
+        visit, (plw_violation){.fault = exclusive ? &no_one_of : &no_any_of, .unmatched = choice});
 }
 
 bool plw_visit_choice(const plw_visit *visit, const plw_choice *choice) {

@@ -40,7 +40,7 @@ static const char *save(plw_str text, const char *folder, const char *file) {
 }
 
 const source *load_from(plw_str input, bool last) {
-    static const load_options options = {.assert_formats = true};
+    static const load_options options = {.formats = FORMATS_ASSERTED};
     const char *folder = last ? "new" : "old";
     plw_str manifest = line_of(input, "protocol", last);
     mkdir(scratch_path(folder), 0700);

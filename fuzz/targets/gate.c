@@ -81,10 +81,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (both.new) {
         bool is_strict = !both.old->is_protocol && !line_of(input, "lenient", false).data;
         both.settings =
-            (gate_settings){.backward = true, .forward = !is_strict, .strict = is_strict};
+            (gate_settings){.directions = is_strict ? BACKWARD : ANY_ORDER, .strict = is_strict};
         budget_set(BUDGET);
         capture_begin();
         compare_sources(&both);
+        join_findings((comparison_list){&both, 1});
         capture_end();
         PLW_REQUIRE(!is_unchanged(input) || !tally_of(&both, 1).breaking,
                     "what has not changed breaks nothing", input);

@@ -206,5 +206,5 @@ def test_the_oss_fuzz_contract(tmp_path):
     for name in own_names():
         succeed("python3", "-m", "zipfile", "-e", f"{name}_seed_corpus.zip", name + "_", cwd=moved)
         succeed(f"./{name}", "-runs=300", "-seed=1", f"-dict={name}.dict", name + "_", cwd=moved)
-    libraries = re.findall(r"(lib(?:icu|gmp)\S+) => (\S+)", succeed("ldd", moved / "gate"))
+    libraries = re.findall(r"(lib(?:icu|gmp|yaml)\S+) => (\S+)", succeed("ldd", moved / "gate"))
     assert libraries and all(Path(path).parent == moved / "lib" for _, path in libraries)

@@ -67,7 +67,7 @@ def test_two_wheels_give_the_gate_and_the_suite_of_an_own_protocol(
     repository, compiler_wheel, outside, examples
 ):
     outside(f"{VENV} {compiler_wheel} {repository}", **NO_COMPILER)
-    assert not re.search("icu|gmp", outside("ldd tools/bin/plugwirec"))
+    assert not re.search("icu|gmp|yaml", outside("ldd tools/bin/plugwirec"))
     outside("tools/bin/plugwire init notes; cp -r notes old; rm notes/vectors.jsonl")
     outside(
         "tools/bin/plugwire test ./notes --no-skips --role host -- node peers/websocket.js host"

@@ -32,6 +32,8 @@ typedef struct options {
     const char *against;
     const char *strict;
     const char *accept;
+    const char *update_accept;
+    const char *ignore_formats;
     const char *budget;
 } options;
 

@@ -1,6 +1,7 @@
 #include "commands/commands.h"
 
 #include "load/explain.h"
+#include "load/notation.h"
 #include "support/text_file.h"
 
 #include <stdlib.h>
@@ -34,8 +35,10 @@ static void add_finding(judge *state, size_t offset, plw_str pointer, const char
 }
 
 static bool collect(void *user, const plw_violation *violation) {
-    add_finding(user, violation->offset, violation_pointer(violation), violation_keyword(violation),
-                violation_reason(violation));
+    complaint_list all = {0};
+    add_complaints(&all, violation);
+    for (const complaint *each = all.items; each < all.items + all.count; each++)
+        add_finding(user, each->offset, each->pointer, each->keyword, each->reason);
     return true;
 }
 
@@ -135,7 +138,8 @@ static void judge_text(judge *state, const char *path, plw_str text, size_t line
     plw_arena_reset(&state->arena);
     state->findings.count = 0;
     state->judged++;
-    plw_status status = decode_json(&value, text, &state->arena, &err);
+    plw_status status =
+        decode_notation(&value, text, notation_of(path, NOTATION_JSON), &state->arena, &err);
     if (status != PLW_OK)
         add_finding(state, err.offset, plw_str_from(err.pointer),
                     status == PLW_ERR_LIMIT ? "limit" : "syntax", err.reason);

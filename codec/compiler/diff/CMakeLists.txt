@@ -8,8 +8,10 @@ target_sources(plugwire_compiler PRIVATE
   meaning/applications.c meaning/blame.c meaning/checks.c meaning/losses.c meaning/meaning.c
   meaning/places.c meaning/readable.c meaning/steps.c meaning/strays.c meaning/twins.c
   meaning/unevaluated.c
-  report/github.c report/json.c report/markdown.c report/text.c report/wording.c
-  rules/arity.c rules/compare.c rules/exceptions.c rules/findings.c rules/flow.c rules/messages.c
+  report/github.c report/json.c report/markdown.c report/summary.c report/text.c
+  report/wording.c
+  rules/annotations.c rules/arity.c rules/compare.c rules/exceptions.c rules/files.c
+  rules/findings.c rules/flow.c rules/messages.c rules/operations.c
   rules/settings.c rules/versions.c)
 target_include_directories(plugwire_compiler SYSTEM PRIVATE "${GMP_INCLUDE_DIR}")
 target_link_libraries(plugwire_compiler PRIVATE "${GMP_LIBRARY}")

@@ -7,6 +7,7 @@
 #include "diff/report/report.h"
 #include "diff/rules/exceptions.h"
 
+#include <errno.h>
 #include <string.h>
 
 #define LARGEST_BUDGET UINT64_C(1000000000000)
@@ -36,17 +37,16 @@ static bool read_budget(const char *text) {
 }
 
 static exit_code read_settings(const options *given, gate_settings *settings) {
-    plw_str direction = plw_str_from(given->direction ? given->direction : "both");
-    *settings = (gate_settings){given->upgrade ? order_named(plw_str_from(given->upgrade)) : 0,
-                                is_among(direction, "backward both"),
-                                is_among(direction, "forward both"),
-                                given->strict != NULL,
-                                given->type,
-                                given->accept != NULL};
+    *settings =
+        (gate_settings){given->upgrade ? order_named(plw_str_from(given->upgrade)) : 0,
+                        direction_named(plw_str_from(given->direction ? given->direction : "both")),
+                        given->strict != NULL, given->type, given->update_accept != NULL};
+    if (given->ignore_formats && given->loading.formats)
+        return usage_error("--ignore-formats does not go with --assert-formats");
     if (given->upgrade && !settings->orders)
         return usage_error("--upgrade takes any, host-first or plugin-first, not \"%s\"",
                            given->upgrade);
-    if (!settings->backward && !settings->forward)
+    if (!settings->directions)
         return usage_error("--direction takes backward, forward or both, not \"%s\"",
                            given->direction);
     if (given->budget && !read_budget(given->budget))
@@ -60,17 +60,22 @@ static exit_code read_settings(const options *given, gate_settings *settings) {
 static bool load(const options *given, comparison_list *all) {
     const char *const *operands = given->operands.items;
     bool loaded = true;
+    load_options *loading = NEW(load_options);
+    *loading = given->loading;
+    /* To the standard a format is an annotation, and --strict asks what the standard says. */
+    if (!loading->formats && !given->strict && !given->ignore_formats)
+        loading->formats = FORMATS_ASSUMED;
     if (!given->against)
-        return add_operands(
-            (version_pair){{operands[0], &given->loading}, {operands[1], &given->loading}}, all);
+        return add_operands((version_pair){{operands[0], loading}, {operands[1], loading}}, all);
     for (size_t i = 0; loaded && i < given->operands.count; i++)
-        loaded = load_against(given->against, operands[i], &given->loading, all);
+        loaded = load_against(given->against, operands[i], loading, all);
     return loaded;
 }
 
 static bool says_nothing(const source *input) {
     for (size_t i = 0; i < input->entries.count; i++)
-        if (!asserts_nothing(dereference(input->entries.items[i].schema), 0))
+        if (input->entries.items[i].is_exchanged ||
+            !asserts_nothing(dereference(input->entries.items[i].schema), 0))
             return false;
     return !input->is_protocol;
 }
@@ -82,22 +87,27 @@ static bool has_nothing_to_compare(const options *given, const comparison *both)
     return says_nothing(both->old) && says_nothing(both->new) && !is_meant;
 }
 
+static const char *kind_of(const source *input) {
+    if (!input->api)
+        return input->is_protocol ? "a protocol folder" : "a schema file";
+    return is_word(input->api->name, "asyncapi")  ? "an AsyncAPI document"
+           : is_word(input->api->name, "openrpc") ? "an OpenRPC document"
+                                                  : "an OpenAPI document";
+}
+
 /* An option that would be ignored could let a break pass. */
 static exit_code check_sources(const options *given, comparison_list all) {
     size_t protocols = 0;
     for (const comparison *both = all.items; both < all.items + all.count; both++) {
         bool is_pair = both->old && both->new;
         protocols += (both->old && both->old->is_protocol) || (both->new && both->new->is_protocol);
-        if (is_pair && both->old->is_protocol != both->new->is_protocol)
-            return usage_error("a protocol folder cannot be compared with a schema file: %s, %s",
-                               both->old->main->path, both->new->main->path);
         if (is_pair && has_nothing_to_compare(given, both))
             return usage_error("%s asserts nothing as a JSON Schema, in either version, so there "
                                "is nothing to compare",
                                both->label);
-        if (is_pair && (member(&both->new->main->root, "swagger") ||
-                        member(&both->old->main->root, "swagger")))
-            return usage_error("%s is an OpenAPI document, which cannot be compared", both->label);
+        if (is_pair && strcmp(kind_of(both->old), kind_of(both->new)) != 0)
+            return usage_error("%s cannot be compared with %s: %s, %s", kind_of(both->old),
+                               kind_of(both->new), both->old->main->path, both->new->main->path);
         if (!is_pair || !given->type)
             continue;
         const entry *old = source_entry(both->old, plw_str_from(given->type));
@@ -122,10 +132,16 @@ exit_code run_diff(const options *given) {
                            given->format);
     if (read_settings(given, &settings) != EXIT_FINE)
         return EXIT_USAGE;
-    const document *exceptions = given->accept ? exceptions_load(given->accept) : NULL;
-    if ((given->accept && !exceptions) || !load(given, &all) ||
-        check_sources(given, all) != EXIT_FINE)
+    const char *accept = given->accept ? given->accept : USUAL_EXCEPTIONS;
+    bool is_read =
+        store_find(NULL, accept).error != ENOENT || (given->accept && !given->update_accept);
+    const document *exceptions = is_read ? exceptions_load(accept, !given->update_accept) : NULL;
+    if ((is_read && !exceptions) || !load(given, &all) || check_sources(given, all) != EXIT_FINE)
         return EXIT_USAGE;
+    const plw_value *stored = exceptions ? member(&exceptions->root, "direction") : NULL;
+    if (stored && !given->direction)
+        settings.directions = direction_named(stored->text);
+    settings.has_exceptions |= exceptions && member(&exceptions->root, "exceptions");
 
     for (size_t i = 0; i < all.count; i++) {
         all.items[i].settings = settings;
@@ -133,7 +149,10 @@ exit_code run_diff(const options *given) {
     }
     if (exceptions)
         exceptions_apply(exceptions, all.items, all.count);
+    join_findings(all);
     print(all);
+    if (given->update_accept && !exceptions_update(accept, exceptions, all))
+        return EXIT_USAGE;
     tally counted = tally_of(all.items, all.count);
     return counted.standing_breaks   ? EXIT_FINDINGS
            : counted.standing_doubts ? EXIT_NO_VERDICT

@@ -183,7 +183,33 @@ static bool list_files(const char *top, const char *rest, path_list *files) {
     return true;
 }
 
+static const char *home_of(version side) {
+    return status_of(side).is_folder           ? side.path
+           : path_name(side.path) == side.path ? "."
+                                               : path_folder(side.path);
+}
+
+/* A --ref-root in the folder of one side stands for its counterpart on the other, or else both
+ * would read the same files. */
+static version with_own_roots(version side, version other) {
+    load_options *own = NEW(load_options);
+    *own = *side.loading;
+    own->ref_roots.count = 0;
+    for (size_t i = 0; i < side.loading->ref_roots.count; i++) {
+        ref_root root = side.loading->ref_roots.items[i];
+        const char *real = store_find(NULL, root.folder).real_path;
+        const char *rest = path_below(store_find(NULL, home_of(other)).real_path, real);
+        const char *in_own = path_below(store_find(NULL, home_of(side)).real_path, real);
+        if (rest && (!in_own || strlen(rest) < strlen(in_own)) &&
+            !store_find(NULL, path_joined(home_of(side), rest)).error)
+            root.folder = path_joined(home_of(side), rest);
+        PUSH(own->ref_roots, root);
+    }
+    return (version){side.path, own};
+}
+
 bool add_operands(version_pair pair, comparison_list *out) {
+    pair = (version_pair){with_own_roots(pair.old, pair.new), with_own_roots(pair.new, pair.old)};
     path_list files = {0};
     size_t count = 0;
     if (is_source(pair.old) || is_source(pair.new) || !status_of(pair.old).is_folder ||

@@ -81,6 +81,11 @@ const keyword keywords[] = {
 
 static const char *const draft_names[] = {"", "4", "6", "7", "2019-09", "2020-12"};
 
+bool only_describes(const keyword *word) {
+    return word->vocabulary == VOCABULARY_META_DATA || strcmp(word->name, "$comment") == 0 ||
+           (word->vocabulary == VOCABULARY_CONTENT && word->form == FORM_STRING);
+}
+
 bool has_keyword(dialect language, const keyword *word) {
     return word->first <= language.draft && language.draft <= word->last &&
            (word->vocabulary & language.vocabularies);
@@ -91,12 +96,33 @@ const keyword *keyword_named(dialect language, plw_str name) {
         if (word->name[0] == name.data[0] && is_word(name, word->name) &&
             has_keyword(language, word))
             return word;
+    /* What identifies a schema is not taken over, since that would change where references lead. */
+    for (const keyword *word = keywords;
+         (language.vocabularies & VOCABULARY_OF_LATER_DRAFTS) && word->name; word++)
+        if (word->first > language.draft && word->vocabulary != VOCABULARY_CORE &&
+            is_word(name, word->name))
+            return word;
     return NULL;
+}
+
+const plw_value *api_version(const plw_value *root) {
+    for (const plw_value *each = root->items; each < root->items + root->count; each++)
+        if (is_among(each->name, "openapi swagger asyncapi openrpc") && each->text.size)
+            return each;
+    return NULL;
+}
+
+draft draft_of_api(const plw_value *root) {
+    const plw_value *stated = api_version(root);
+    if (!stated || is_among(stated->name, "asyncapi openrpc"))
+        return stated ? DRAFT_7 : DRAFT_UNSTATED;
+    plw_str version = stated->text;
+    return is_word(stated->name, "swagger") || take_prefix(&version, "3.0") ? DRAFT_4 : DRAFT_2020;
 }
 
 bool has_schema_extension(const char *path) {
     const char *extension = strrchr(path, '.');
-    return extension && is_among(plw_str_from(extension), ".json .JSON .schema");
+    return extension && is_among(plw_str_from(extension), ".json .JSON .schema .jsonc .yaml .yml");
 }
 
 bool has_foreign_words(const plw_value *root) {
@@ -112,15 +138,19 @@ bool has_foreign_words(const plw_value *root) {
 
 bool looks_like_a_schema(const plw_value *root) {
     const plw_value *stated = member(root, "$schema");
+    if (api_version(root))
+        return true;
     if (stated && stated->kind == PLW_STRING && strstr(stated->text.data, "json-schema.org/"))
         return true;
     for (size_t i = 0; root->kind == PLW_OBJECT && i < root->count; i++) {
         const plw_value *each = &root->items[i];
         const plw_value *first = each->count ? &each->items[0] : each;
-        if (is_among(each->name, "openapi swagger asyncapi openrpc $ref enum const") ||
+        if (is_among(each->name, "$ref enum const") ||
             (is_among(each->name,
                       "properties patternProperties $defs definitions allOf anyOf oneOf") &&
              each->count && is_schema(first) && !(stated && has_foreign_words(first))) ||
+            (is_among(each->name, "items additionalProperties not") && each->count &&
+             looks_like_a_schema(each)) ||
             (is_word(each->name, "type") && !stated && first->kind == PLW_STRING &&
              is_among(first->text, "null boolean integer number string array object")))
             return true;

@@ -24,7 +24,8 @@ enum {
     VOCABULARY_CONTENT = 64,
     VOCABULARY_LEGACY = 128, /* Keywords that the standard dialects keep from older drafts. */
     STANDARD_VOCABULARIES = 255,
-    VOCABULARY_FORMAT_ASSERTION = 256
+    VOCABULARY_FORMAT_ASSERTION = 256,
+    VOCABULARY_OF_LATER_DRAFTS = 512 /* --later-keywords */
 };
 
 typedef struct dialect {
@@ -71,9 +72,16 @@ static inline bool is_schema(const plw_value *value) {
     return value->kind == PLW_OBJECT || value->kind == PLW_BOOLEAN;
 }
 
+/* Whether a wrong value does no harm, since the keyword only describes. */
+bool only_describes(const keyword *word);
 bool has_keyword(dialect language, const keyword *word);
 /* NULL if the dialect has none of that name. */
 const keyword *keyword_named(dialect language, plw_str name);
+
+/* The member that says that the file is a document of OpenAPI, AsyncAPI or OpenRPC, or NULL. */
+const plw_value *api_version(const plw_value *root);
+/* The draft of the schemas in such a document; DRAFT_UNSTATED for any other file. */
+draft draft_of_api(const plw_value *root);
 
 /* Guesses, for files that nobody has named as schemas. */
 bool has_schema_extension(const char *path);

@@ -1,5 +1,6 @@
 #include "load/document.h"
 
+#include "load/notation.h"
 #include "load/uri.h"
 #include "support/text_file.h"
 
@@ -13,10 +14,9 @@
 
 static void report(const document *file, size_t offset, const char *level, const char *message) {
     position at = {0};
-    plw_error place;
     position_move(&at, file->text, offset);
-    plw_error_locate(&place, PLW_OK, NULL, file->text, offset);
-    const char *where = place.pointer[0] ? format(" (at %s)", place.pointer) : "";
+    const char *pointer = pointer_at(&file->root, offset);
+    const char *where = pointer[0] ? format(" (at %s)", pointer) : "";
     const char *line = format("%s:%zu:%zu: %s: %s%s", document_label(file), at.line, at.column,
                               level, message, where);
     fprintf(stderr, "%s\n", printable(plw_str_from(line)));
@@ -63,8 +63,13 @@ static document *parse(document made) {
                  MAX_BYTES >> 20);
         return NULL;
     }
-    if (decode_json(&file->root, text, pool_arena(), &err) != PLW_OK) {
-        error_at(file, err.offset, "%s", err.reason);
+    /* The runner reads a manifest too, and only as JSON. */
+    notation usual =
+        strcmp(document_name(file), MANIFEST) == 0 ? NOTATION_JSON : NOTATION_COMMENTED;
+    if (decode_notation(&file->root, text, notation_of(file->path, usual), pool_arena(), &err) !=
+        PLW_OK) {
+        error_at(file, err.offset, "%s%s", err.reason,
+                 err.pointer[0] ? format(" (at %s)", err.pointer) : "");
         return NULL;
     }
     return file;

@@ -1,8 +1,10 @@
-/* The JSON files of one source, and messages about places in them. */
+/* The files of one source, and messages about places in them. */
 #ifndef PLUGWIREC_DOCUMENT_H
 #define PLUGWIREC_DOCUMENT_H
 
 #include "load/store.h"
+
+#define MANIFEST "protocol.json"
 
 typedef struct library library;
 

@@ -85,3 +85,85 @@ plw_str violation_pointer(const plw_violation *violation) {
     add_steps(&pointer, violation->place);
     return buffer_str(&pointer);
 }
+
+/* The way down through closest alternatives. */
+typedef struct descent {
+    complaint_list *out;
+    plw_map *entered; /* By choice and value, since `allOf` may lead to one in many ways. */
+    plw_str pointer;
+    const char *remark; /* Behind each reason. */
+} descent;
+
+static void add(const descent *way, const plw_violation *violation, const char *word,
+                const char *reason) {
+    buffer pointer = {0};
+    buffer_add(&pointer, way->pointer);
+    add_steps(&pointer, violation->place);
+    PUSH(*way->out, ((complaint){violation->offset, buffer_str(&pointer), word,
+                                 way->remark ? format("%s%s", reason, way->remark) : reason}));
+}
+
+/* Lists the values that branches for that type list. False if some such branch lists none. */
+static bool list_alternatives(const plw_choice *choice, unsigned type, const char **out) {
+    LIST(plw_value) all = {0};
+    bool is_complete = true;
+    for (size_t i = 0; i < choice->count; i++) {
+        if (!(possible_types(choice->branches[i]) & type))
+            continue;
+        const plw_value *own = listed_values(choice->branches[i]);
+        is_complete &= own != NULL;
+        for (size_t k = 0; own && k < own->count; k++)
+            PUSH(all, own->items[k]);
+    }
+    *out = listed(all.items, all.count);
+    return is_complete;
+}
+
+static bool complain(void *user, const plw_violation *violation);
+
+static void complain_of_choice(const descent *way, const plw_violation *violation) {
+    const plw_choice *choice = violation->unmatched;
+    const plw_value *value = violation->place->value;
+    unsigned types = 0;
+    size_t candidates = 0;
+    const char *values = "";
+    for (size_t i = 0; i < choice->count; i++) {
+        types |= possible_types(choice->branches[i]);
+        candidates += (possible_types(choice->branches[i]) & plw_type_of(value)) != 0;
+    }
+    if (candidates == 0 && types) {
+        add(way, violation, "type",
+            format("expected %s, found %s", type_names(types), type_names(plw_type_of(value))));
+        return;
+    }
+    if (candidates > 1 && list_alternatives(choice, plw_type_of(value), &values)) {
+        add(way, violation, "enum", format("expected one of %s", values));
+        return;
+    }
+    const plw_schema *branch = closest_branch(choice, value);
+    buffer pointer = {0};
+    buffer_add(&pointer, way->pointer);
+    add_steps(&pointer, violation->place);
+    const char *remark = candidates == 1 ? way->remark
+                         : values[0]     ? format(", and is not one of %s", values)
+                                         : " (in the closest alternative)";
+    descent inner = {way->out, way->entered, buffer_str(&pointer), remark};
+    if (!branch || validate_value(branch, value, complain, &inner))
+        add(way, violation, violation_keyword(violation), violation_reason(violation));
+}
+
+static bool complain(void *user, const plw_violation *violation) {
+    descent *way = user;
+    const void *key[] = {violation->unmatched, violation->place->value};
+    if (violation->unmatched && !way->entered)
+        way->entered = pool_map();
+    if (!violation->unmatched)
+        add(way, violation, violation_keyword(violation), violation_reason(violation));
+    else if (pool_map_add(way->entered, PLW_KEY_OF(key)))
+        complain_of_choice(way, violation);
+    return true;
+}
+
+void add_complaints(complaint_list *out, const plw_violation *violation) {
+    complain(&(descent){.out = out}, violation);
+}

@@ -9,4 +9,17 @@ const char *violation_keyword(const plw_violation *violation);
 const char *violation_reason(const plw_violation *violation);
 plw_str violation_pointer(const plw_violation *violation);
 
+/* A violation, put into words. */
+typedef struct complaint {
+    size_t offset;
+    plw_str pointer;
+    const char *keyword;
+    const char *reason;
+} complaint;
+
+typedef LIST(complaint) complaint_list;
+
+/* Adds it. Where no alternative matches, it adds what is wrong in the closest one instead. */
+void add_complaints(complaint_list *out, const plw_violation *violation);
+
 #endif

@@ -13,7 +13,8 @@
 static const char harmless[] =
     "since $comment examples example deprecated readOnly writeOnly contentEncoding "
     "contentMediaType markdownDescription enumDescriptions markdownEnumDescriptions "
-    "deprecationMessage defaultSnippets errorMessage patternErrorMessage";
+    "deprecationMessage defaultSnippets errorMessage patternErrorMessage discriminator "
+    "externalDocs xml";
 
 static bool is_string(const plw_value *value) {
     return value->kind == PLW_STRING;
@@ -96,6 +97,8 @@ static const plw_value *culprit_of(form wanted, const plw_value *value) {
 static const char *hint_for(const plw_value *value) {
     if (is_word(value->name, "items") && value->kind == PLW_ARRAY)
         return "; 2020-12 writes a tuple with \"prefixItems\", and --draft 7 reads the old form";
+    if (is_word(value->name, "type") && value->kind == PLW_NULL)
+        return "; write \"null\" in quotes";
     if (is_among(value->name, "exclusiveMinimum exclusiveMaximum") && is_flag(value))
         return "; true and false are the form of draft 4";
     return "";
@@ -125,7 +128,10 @@ bool check_form(const document *file, const keyword *word, const plw_value *valu
         [FORM_NAMED_FLAGS] = "an object of true and false",
     };
     const plw_value *culprit = culprit_of(word->form, value);
-    if (culprit)
+    if (culprit && only_describes(word))
+        warning_at(file, culprit->offset, "%s should be %s", quoted(value->name),
+                   expected[word->form]);
+    else if (culprit)
         error_at(file, culprit->offset, "%s must be %s%s", quoted(value->name),
                  expected[word->form], hint_for(value));
     return !culprit;
@@ -159,10 +165,14 @@ bool is_new_remark(graph *schemas, const char *subject) {
     return pool_map_add(schemas->remarks, plw_str_from(subject));
 }
 
+bool is_harmless(plw_str name) {
+    return is_among(name, harmless) || take_prefix(&name, "x-") || take_prefix(&name, "_");
+}
+
 void remark_on_unknown(graph *schemas, const node *owner, dialect language,
                        const plw_value *value) {
     plw_str name = value->name;
-    if (is_among(name, harmless) || take_prefix(&name, "x-") || take_prefix(&name, "_"))
+    if (is_harmless(name))
         return;
     bool elsewhere = false;
     for (draft other = DRAFT_4; other <= DRAFT_2020; other++)
@@ -176,8 +186,11 @@ void remark_on_unknown(graph *schemas, const node *owner, dialect language,
         return;
     else if (elsewhere)
         warning_at(owner->document, value->name_offset,
-                   "%s is no keyword of this schema's dialect (draft %s), so it checks nothing",
-                   quoted(name), draft_name(language.draft));
+                   "%s is no keyword of this schema's dialect (draft %s), so it checks nothing%s",
+                   quoted(name), draft_name(language.draft),
+                   keyword_named((dialect){language.draft, VOCABULARY_OF_LATER_DRAFTS}, name)
+                       ? "; --later-keywords makes it count"
+                       : "");
     else
         warning_at(owner->document, value->name_offset,
                    "%s is no JSON Schema keyword, so it checks nothing", quoted(name));

@@ -125,6 +125,14 @@ const node *graph_all_of(graph *schemas, const plw_schema *const *parts, size_t 
     return added;
 }
 
+const node *graph_made(graph *schemas, const document *file, plw_value value, plw_schema made) {
+    plw_value *own = NEW(plw_value);
+    *own = value;
+    node *added = add_node(schemas, file, own);
+    added->schema = made;
+    return added;
+}
+
 /* A dynamic reference is one only if it first leads to a dynamic anchor of its name. */
 static const plw_value *dynamic_target(const graph *schemas, open_reference open,
                                        const plw_value *target) {

@@ -19,6 +19,7 @@ typedef struct node {
     size_t index;           /* In graph.nodes. */
     unsigned types;         /* See possible_types. */
     const struct scope *scope;
+    LIST(const plw_value *) unchecked; /* Its members that other validators may check. */
 } node;
 
 typedef struct graph {
@@ -62,6 +63,9 @@ const node *graph_any_of(graph *schemas, const plw_schema *const *branches, size
 const node *graph_all_of(graph *schemas, const plw_schema *const *parts, size_t count,
                          unsigned types);
 
+/* A node with the keywords of `made`, which has the place and the annotations of `value`. */
+const node *graph_made(graph *schemas, const document *file, plw_value value, plw_schema made);
+
 /* Questions about a complete graph. */
 
 bool has_bounds(plw_count_rule rule);
@@ -98,6 +102,8 @@ unsigned possible_types(const plw_schema *schema);
 const plw_value *listed_values(const plw_schema *schema);
 /* False if the branch lists other values for the choice's tag. The choice must have a tag. */
 bool may_have_tag(const plw_choice *choice, size_t branch, const plw_value *tag);
+/* As plw_closest_branch. */
+const plw_schema *closest_branch(const plw_choice *choice, const plw_value *value);
 const plw_schema *property_schema(const plw_schema *schema, plw_str name);
 bool is_required(const plw_schema *schema, plw_str name);
 

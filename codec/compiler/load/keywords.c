@@ -82,6 +82,9 @@ static void read_type(const reading *in, plw_schema *schema) {
     unsigned types = !type ? PLW_TYPE_ANY : type->kind == PLW_STRING ? type_bits(type->text) : 0;
     for (size_t i = 0; i < count_of(type); i++)
         types |= type_bits(type->items[i].text);
+    /* From OpenAPI 3.0. As there and in Ajv, it widens `type`, and `enum` must still list null. */
+    const plw_value *nullable = member(in->target->value, "nullable");
+    types |= nullable && nullable->boolean ? PLW_TYPE_NULL : 0;
     schema->refused_types = PLW_TYPE_ANY & ~types;
     schema->constant = get(in, "const");
     schema->allowed = get(in, "enum");
@@ -110,12 +113,18 @@ static void read_string(const reading *in, plw_schema *schema) {
     const plw_value *name = get(in, "format");
     schema->string.length = count_rule(in, "minLength", "maxLength");
     schema->string.pattern = pattern ? compiled(in, pattern->text, pattern->offset) : NULL;
-    bool asserted = in->schemas->resources->options->assert_formats ||
+    bool assumed = in->schemas->resources->options->formats == FORMATS_ASSUMED;
+    bool asserted = in->schemas->resources->options->formats != FORMATS_ANNOTATE ||
                     (in->language.vocabularies & VOCABULARY_FORMAT_ASSERTION);
-    if (!name || !asserted || (schema->refused_types & PLW_TYPE_STRING))
+    if (!name || !asserted)
         return;
-    schema->string.format = format_named(name->text);
-    if (!schema->string.format &&
+    bool applies = !(schema->refused_types & PLW_TYPE_STRING);
+    schema->string.format = applies ? format_named(name->text) : NULL;
+    if (!schema->string.format)
+        PUSH(in->target->unchecked, name);
+    if (applies && assumed && !schema->string.format)
+        schema->string.format = format_outline(name->text);
+    if (applies && !assumed && !schema->string.format &&
         is_new_remark(in->schemas, format("format %s", quoted(name->text))))
         warning_at(in->target->document, name->offset, "the format %s is not checked",
                    quoted(name->text));
@@ -213,21 +222,38 @@ static void read_definitions(const reading *in, const keyword *word, const plw_v
             graph_node(in->schemas, in->target->document, &definitions->items[i]);
 }
 
+static void ignore_nullable(const reading *in, const plw_value *value) {
+    PUSH(in->target->unchecked, value);
+    if (is_new_remark(in->schemas, "nullable"))
+        warning_at(in->target->document, value->name_offset,
+                   "\"nullable\" allows null only beside a \"type\" that counts");
+}
+
 static void accept(reading *in, const plw_value *value, bool hidden) {
     const document *file = in->target->document;
     const keyword *word = keyword_named(in->language, value->name);
     unsigned asserting = VOCABULARY_APPLICATOR | VOCABULARY_VALIDATION | VOCABULARY_LEGACY;
     if (is_among(value->name, "$defs definitions")) {
         read_definitions(in, word, value);
+    } else if (is_word(value->name, "nullable") && value->kind == PLW_BOOLEAN) {
+        if (value->boolean && (hidden || !member(in->target->value, "type")))
+            ignore_nullable(in, value);
     } else if (!word) {
+        if (!is_harmless(value->name))
+            PUSH(in->target->unchecked, value);
         remark_on_unknown(in->schemas, in->target, in->language, value);
     } else if (!hidden || is_word(value->name, "$ref")) {
-        if (check_form(file, word, value))
+        /* Documents mix both forms, whatever their version, and neither can mean anything else. */
+        bool is_bound = is_among(value->name, "exclusiveMinimum exclusiveMaximum") &&
+                        (value->kind == PLW_NUMBER || value->kind == PLW_BOOLEAN);
+        if ((is_bound && api_version(&file->root)) || check_form(file, word, value))
             PUSH(in->accepted, value);
-    } else if ((word->vocabulary & asserting) &&
-               is_new_remark(in->schemas, format("hidden %s", word->name))) {
-        warning_at(file, value->name_offset, "in draft %s, \"%s\" checks nothing beside \"$ref\"",
-                   draft_name(in->language.draft), word->name);
+    } else if (word->vocabulary & asserting) {
+        PUSH(in->target->unchecked, value);
+        if (is_new_remark(in->schemas, format("hidden %s", word->name)))
+            warning_at(file, value->name_offset,
+                       "in draft %s, \"%s\" checks nothing beside \"$ref\"",
+                       draft_name(in->language.draft), word->name);
     }
 }
 

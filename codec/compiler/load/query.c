@@ -159,6 +159,12 @@ const plw_value *listed_values(const plw_schema *schema) {
     return shorter(listed, listed_by_branches(&schema->one_of));
 }
 
+const plw_schema *closest_branch(const plw_choice *choice, const plw_value *value) {
+    plw_arena scratch;
+    plw_arena_init(&scratch);
+    return plw_closest_branch(&scratch, choice, value);
+}
+
 const plw_schema *property_schema(const plw_schema *schema, plw_str name) {
     for (size_t i = 0; i < schema->property_count; i++)
         if (plw_str_equal(schema->properties[i].name, name))

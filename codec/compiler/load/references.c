@@ -16,7 +16,13 @@ static const char *obstacle(const load_options *options, const char *path) {
     return cause ? format("cannot read %s: %s", path, cause) : NULL;
 }
 
-/* The longest URL wins. Published addresses often leave out the extension. */
+/* Published addresses often leave out the extension. */
+static const char *with_extension(const load_options *options, const char *path) {
+    const char *longer = path && obstacle(options, path) ? format("%s.json", path) : NULL;
+    return longer && !obstacle(options, longer) ? longer : path;
+}
+
+/* The longest URL wins. */
 static const char *mapped_path(const load_options *options, plw_str uri) {
     const char *path = NULL;
     size_t shortest = SIZE_MAX;
@@ -32,9 +38,7 @@ static const char *mapped_path(const load_options *options, plw_str uri) {
                           printable(percent_decoded(rest)));
         }
     }
-    return path && obstacle(options, path) && !obstacle(options, format("%s.json", path))
-               ? format("%s.json", path)
-               : path;
+    return with_extension(options, path);
 }
 
 /* Files that are published together lie together, whatever `$id` they have. */
@@ -44,7 +48,9 @@ static const char *neighbour_path(const registry *all, const resource *from, plw
     const char *relative = uri_path_between(file->uri, uri);
     if (!relative && root)
         relative = uri_path_between(root->uri, uri);
-    return relative && !file->built_in ? document_sibling(file, plw_str_from(relative)) : NULL;
+    return relative && !file->built_in
+               ? with_extension(all->options, document_sibling(file, plw_str_from(relative)))
+               : NULL;
 }
 
 static const resource *read_resource(registry *all, const resource *from, const char *path,

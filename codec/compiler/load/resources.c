@@ -61,14 +61,19 @@ static unsigned vocabularies_of(const resource *meta, const resource *user, size
     return bits;
 }
 
+static dialect dialect_of(const registry *all, draft which, unsigned vocabularies) {
+    return (dialect){which, vocabularies |
+                                (all->options->later_keywords ? VOCABULARY_OF_LATER_DRAFTS : 0)};
+}
+
 static void read_dialect(registry *all, resource *target) {
     const plw_value *stated = string_member(target->root, "$schema");
-    if (!stated)
+    if (!stated || api_version(target->root))
         return;
     plw_str uri = stated->text;
     uri_take_fragment(&uri);
     if (draft_of_uri(uri) != DRAFT_UNSTATED)
-        target->dialect = (dialect){draft_of_uri(uri), STANDARD_VOCABULARIES};
+        target->dialect = dialect_of(all, draft_of_uri(uri), STANDARD_VOCABULARIES);
     /* The address without a draft's number names no draft in particular. */
     if (draft_of_uri(uri) != DRAFT_UNSTATED ||
         is_among(uri, "http://json-schema.org/schema https://json-schema.org/schema"))
@@ -77,7 +82,7 @@ static void read_dialect(registry *all, resource *target) {
     const resource *meta = find_resource(all, target, uri_resolve(target->uri, uri), &problem);
     if (meta)
         target->dialect =
-            (dialect){meta->dialect.draft, vocabularies_of(meta, target, stated->offset)};
+            dialect_of(all, meta->dialect.draft, vocabularies_of(meta, target, stated->offset));
     else if (problem && all->options->draft)
         warning_at(target->document, stated->offset, "%s is unknown, so it is read as draft %s",
                    quoted(stated->text), draft_name(target->dialect.draft));
@@ -177,7 +182,8 @@ const resource *registry_add(registry *all, const document *file, draft inherite
     if (registry_owner(all, root))
         return registry_owner(all, root);
     draft which = all->options->draft ? all->options->draft : inherited ? inherited : DRAFT_2020;
-    resource *made = new_resource(file, root, (dialect){which, STANDARD_VOCABULARIES});
+    which = api_version(root) ? draft_of_api(root) : which;
+    resource *made = new_resource(file, root, dialect_of(all, which, STANDARD_VOCABULARIES));
     /* Known before its dialect is, because a meta-schema may be its own. */
     pool_map_put(all->owners, PLW_KEY_OF(root), made);
     claim_uri(all, made, file->uri);

@@ -29,7 +29,12 @@ typedef struct ref_root {
 
 typedef struct load_options {
     draft draft; /* Where `$schema` is absent. */
-    bool assert_formats;
+    enum {
+        FORMATS_ANNOTATE,
+        FORMATS_ASSERTED,
+        FORMATS_ASSUMED /* The gate's view: receivers check them, and some that we cannot. */
+    } formats;
+    bool later_keywords;
     LIST(ref_root) ref_roots;
     const file_store *store;
     bool is_quiet; /* Faults are counted, and not printed. */

@@ -1,5 +1,7 @@
 #include "load/source.h"
 
+#include "load/api/api.h"
+
 #include <string.h>
 
 const char *const role_names[ROLE_COUNT] = {"host", "plugin"};
@@ -9,6 +11,14 @@ const entry *source_entry(const source *input, plw_str name) {
         if (plw_str_equal(input->entries.items[i].name, name))
             return &input->entries.items[i];
     return NULL;
+}
+
+plw_str key_of_entry(const entry *named) {
+    return named->key.size ? named->key : named->name;
+}
+
+const entry *source_entry_for(const source *input, plw_str key) {
+    return plw_map_get(input->by_key, key);
 }
 
 bool only_holds_definitions(const source *input, const entry *named) {
@@ -59,8 +69,11 @@ const source *source_try(const char *path, const load_options *options) {
     input->main = document_open(&input->schemas->files, path, PLW_STR(""));
     if (!input->main)
         return input;
+    input->api = input->is_protocol ? NULL : api_version(&input->main->root);
     if (input->is_protocol) {
         read_protocol(input);
+    } else if (input->api) {
+        read_api(input);
     } else {
         const node *root = graph_node(input->schemas, input->main, &input->main->root);
         PUSH(input->entries,
@@ -68,6 +81,9 @@ const source *source_try(const char *path, const load_options *options) {
     }
     if (complete(input) && input->is_protocol)
         link_messages(input);
+    input->by_key = pool_map();
+    for (size_t i = 0; i < input->entries.count; i++)
+        map_put(input->by_key, key_of_entry(&input->entries.items[i]), &input->entries.items[i]);
     return input;
 }
 

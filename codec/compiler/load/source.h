@@ -4,8 +4,6 @@
 
 #include "load/graph.h"
 
-#define MANIFEST "protocol.json"
-
 typedef enum role {
     ROLE_HOST,
     ROLE_PLUGIN,
@@ -26,6 +24,13 @@ typedef struct entry {
     plw_str name;
     const plw_schema *schema;
     bool sent_by[ROLE_COUNT];
+
+    /* These are for a part of an operation in a document, whose server counts as the host. */
+    bool is_exchanged;
+    bool is_promised;    /* Old clients rely on its being there. */
+    plw_str key;         /* Its name without what may change freely; empty if that is the name. */
+    plw_str outer;       /* The key of what it is part of; empty for an operation. */
+    name_list positions; /* Of parameters that may be given in order. */
 
     /* The rest is a message's alone. */
     const plw_value *declaration; /* Its member of protocol.json. */
@@ -55,11 +60,24 @@ typedef struct protocol {
     const plw_value *constants;
 } protocol;
 
+/* A part of a document that is no schema, and that means something on the wire. */
+typedef struct unread_part {
+    plw_str owner; /* The key of an entry, or empty. */
+    const char *label;
+    const document *file;
+    const plw_value *value;
+    bool is_payload;
+} unread_part;
+
 typedef struct source {
     graph *schemas;
     const document *main;
     bool is_protocol;
     LIST(entry) entries; /* Messages with their replies, then types, then definitions. */
+    plw_map *by_key;
+
+    const plw_value *api; /* See api_version. */
+    LIST(unread_part) unread;
 
     /* The rest is a protocol's alone. */
     protocol protocol;
@@ -74,6 +92,9 @@ const source *source_load(const char *path, const load_options *options);
 /* The same, but after an error it gives a source of which only the files may be used. */
 const source *source_try(const char *path, const load_options *options);
 const entry *source_entry(const source *input, plw_str name);
+/* The same by its key. */
+const entry *source_entry_for(const source *input, plw_str key);
+plw_str key_of_entry(const entry *named);
 /* Whether the entry is the root of a file that is there for its definitions. */
 bool only_holds_definitions(const source *input, const entry *named);
 

@@ -15,8 +15,10 @@ const plw_schema *graph_child(graph *schemas, const node *parent, const plw_valu
 void graph_refer(graph *schemas, const node *from, const plw_value *reference,
                  const plw_schema **slot);
 
-/* Whether the value suits the keyword; false after an error. */
+/* Whether the value suits the keyword; false after a message. */
 bool check_form(const document *file, const keyword *word, const plw_value *value);
+/* Whether a word that is no keyword is known to check nothing anywhere. */
+bool is_harmless(plw_str name);
 /* Warns about a member of a schema that is no keyword of its dialect, unless it looks meant. */
 void remark_on_unknown(graph *schemas, const node *owner, dialect language, const plw_value *value);
 /* Whether `subject` was not yet warned about. */

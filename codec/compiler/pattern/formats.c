@@ -83,12 +83,18 @@ static const struct {
     {"uri-template", TEMPLATE, 0, "https://example.org/{name}"},
     {"json-pointer", POINTER, 0, "/a/0"},
     {"relative-json-pointer", "(0|[1-9]\\d*)(#|" POINTER ")", 0, "1/a"},
+
+    /* Outlines. */
+    {"regex", "(?![*+?])([^\\\\\\[()]|\\\\[^]|\\[[^]*\\]|\\([^]*\\))*", 0, "^a+$"},
+    {"idn-email", "[^]+@[^\\x00- ]+", 0, "name@example.org"},
+    {"idn-hostname", "(?![.\\-])[A-Za-z0-9.\\-\\xA1-\\u{10FFFF}]+", 0, "example.org"},
 };
+#define OUTLINES 3
 
 static plw_format compiled[COUNT_OF(known_formats)];
 
-const plw_format *format_named(plw_str name) {
-    for (size_t i = 0; i < COUNT_OF(known_formats); i++) {
+static const plw_format *format_among(plw_str name, size_t first, size_t end) {
+    for (size_t i = first; i < end; i++) {
         if (!is_word(name, known_formats[i].name))
             continue;
         if (!compiled[i].name) {
@@ -102,6 +108,14 @@ const plw_format *format_named(plw_str name) {
         return &compiled[i];
     }
     return NULL;
+}
+
+const plw_format *format_named(plw_str name) {
+    return format_among(name, 0, COUNT_OF(known_formats) - OUTLINES);
+}
+
+const plw_format *format_outline(plw_str name) {
+    return format_among(name, COUNT_OF(known_formats) - OUTLINES, COUNT_OF(known_formats));
 }
 
 const char *format_example(const plw_format *known) {

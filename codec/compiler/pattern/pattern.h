@@ -30,6 +30,8 @@ bool pattern_example(const plw_pattern *pattern, bool matching, size_t min_lengt
 
 /* The format of that name; NULL for one that cannot be asserted. */
 const plw_format *format_named(plw_str name);
+/* For a standard format that cannot be asserted: one that takes all its texts, and some more. */
+const plw_format *format_outline(plw_str name);
 /* A text that has the format. */
 const char *format_example(const plw_format *known);
 

@@ -19,11 +19,20 @@ static const range spaces[] = {
     {0x2028, 0x2029}, {0x202F, 0x202F}, {0x205F, 0x205F}, {0x3000, 0x3000}, {0xFEFF, 0xFEFF},
 };
 
+/* Of `(?imsx)` and `(?imsx:...)`, in the order of their letters. */
+enum {
+    IGNORES_CASE = 1,
+    BY_LINES = 2,
+    DOT_TAKES_ALL = 4,
+    IGNORES_SPACE = 8
+};
+
 typedef struct parser {
     const char *start;
     const char *at;
     const char *end;
     unsigned depth;
+    unsigned flags;
     size_t ranges;
     const char *problem;
 } parser;
@@ -82,6 +91,12 @@ static void add_ranges(range_list *set, const range *ranges, size_t count, bool 
         PUSH(*set, ((range){uncovered, LAST_CODE_POINT}));
 }
 
+static void count_ranges(parser *in, size_t count) {
+    in->ranges += count;
+    if (in->ranges > MAX_RANGES)
+        fail(in, "it has too many Unicode properties or large classes");
+}
+
 static void take_property(parser *in, range_list *set, bool inverted) {
     range_list members = {0};
     plw_str name = {in->at, 0};
@@ -89,9 +104,9 @@ static void take_property(parser *in, range_list *set, bool inverted) {
         name.size++;
     if (!take(in, "}") || !add_unicode_property(&members, name))
         fail(in, "there is no such Unicode property");
-    in->ranges += members.count;
-    if (in->ranges > MAX_RANGES)
-        fail(in, "it has too many Unicode properties");
+    if (in->flags & IGNORES_CASE)
+        add_other_cases(&members);
+    count_ranges(in, members.count);
     add_ranges(set, members.items, members.count, inverted);
 }
 
@@ -173,10 +188,37 @@ static int compare_ranges(const void *left, const void *right) {
     return (a->first > b->first) - (a->first < b->first);
 }
 
+static void add_span(parser *in, range_list *set, range span) {
+    range_list cases = {0};
+    PUSH(cases, span);
+    if (in->flags & IGNORES_CASE) {
+        add_other_cases(&cases);
+        /* ICU looks at each character of a range. */
+        count_ranges(in, (span.last - span.first) / STEPS_FOR_A_RANGE);
+    }
+    add_ranges(set, cases.items, cases.count, false);
+}
+
+/* Other engines read [[:alpha:]] as letters, and ECMAScript as one of "[:alph" before a "]". */
+static void refuse_posix_class(parser *in) {
+    parser ahead = *in;
+    if (!take(&ahead, "[:"))
+        return;
+    take(&ahead, "^");
+    plw_str name = {ahead.at, 0};
+    for (; ahead.at < ahead.end && is_letter((unsigned char)*ahead.at); ahead.at++)
+        name.size++;
+    if (name.size && take(&ahead, ":]"))
+        fail(in, format("ECMAScript has no POSIX class such as [:%.*s:]; list the characters, or "
+                        "use \\p{...}",
+                        SPAN(name)));
+}
+
 static const term *parse_class(parser *in) {
     bool inverted = take(in, "^");
     range_list listed = {0};
     while (in->at < in->end && !sees(in, "]")) {
+        refuse_posix_class(in);
         if (take_class_escape(in, &listed)) {
             if (take(in, "-"))
                 PUSH(listed, ((range){'-', '-'}));
@@ -193,7 +235,8 @@ static const term *parse_class(parser *in) {
         }
         if (span.last < span.first)
             fail(in, "a range runs backwards");
-        PUSH(listed, span);
+        else
+            add_span(in, &listed, span);
     }
     if (!take(in, "]"))
         fail(in, "a '[' is never closed");
@@ -204,23 +247,40 @@ static const term *parse_class(parser *in) {
     return set;
 }
 
+/* `u` asks for Unicode, which every pattern has. */
+static void take_flags(parser *in) {
+    static const char letters[] = "imsxu";
+    for (bool sets = true; sees_any(in, letters) || (sets && sees(in, "-")); in->at++) {
+        unsigned flag = *in->at == '-' ? 0 : 1U << (strchr(letters, *in->at) - letters);
+        sets &= flag != 0;
+        in->flags = sets ? in->flags | flag : in->flags & ~flag;
+    }
+}
+
 static const term *parse_group(parser *in) {
     term *look = NULL;
+    unsigned outer_flags = in->flags;
     if (take(in, "?=") || take(in, "?!") || take(in, "?<=") || take(in, "?<!")) {
         look = new_term(in->at[-2] == '<' ? TERM_BEHIND : TERM_AHEAD);
         look->negated = in->at[-1] == '!';
-    } else if (take(in, "?<")) {
+    } else if (take(in, "?<") || take(in, "?P<")) {
         while (!in->problem && !take(in, ">"))
             take_character(in);
-    } else if (!take(in, "?:") && sees(in, "?")) {
-        fail(in, sees(in, "?i") || sees(in, "?m") || sees(in, "?s")
-                     ? "flags are not supported"
-                     : "ECMAScript has no such group");
+    } else if (take(in, "?P=")) {
+        fail(in, "back-references are not supported");
+    } else if (take(in, "?")) {
+        take_flags(in);
+        /* These flags hold to the end of the group around. */
+        if (in->at[-1] != '?' && take(in, ")"))
+            return new_term(TERM_SEQUENCE);
+        if (!take(in, ":"))
+            fail(in, "there is no such group or flag");
     }
     if (++in->depth > MAX_NESTING)
         fail(in, "groups are nested too deeply");
     const term *inner = parse_either(in);
     in->depth--;
+    in->flags = outer_flags;
     if (!take(in, ")"))
         fail(in, "a '(' is never closed");
     if (!look)
@@ -267,10 +327,10 @@ static const term *parse_atom(parser *in) {
     if (take_quantifier(in, &min, &max)) {
         fail(in, "there is nothing to repeat");
     } else if (take(in, ".")) {
-        add_ranges(&set->set, line_ends, COUNT_OF(line_ends), true);
+        add_ranges(&set->set, line_ends, in->flags & DOT_TAKES_ALL ? 0 : COUNT_OF(line_ends), true);
     } else if (!take_class_escape(in, &set->set)) {
         uint32_t character = take(in, "\\") ? take_escape(in) : take_character(in);
-        PUSH(set->set, ((range){character, character}));
+        add_span(in, &set->set, (range){character, character});
     }
     return set;
 }
@@ -280,10 +340,19 @@ static const term *spelt_out(const char *assertion) {
     return pattern_parse(plw_str_from(assertion), &problem, &(pattern_cost){0});
 }
 
+static void skip_space(parser *in) {
+    while ((in->flags & IGNORES_SPACE) && sees_any(in, " \t\n\v\f\r#")) {
+        for (bool in_comment = *in->at++ == '#'; in_comment && in->at < in->end;)
+            in_comment = *in->at++ != '\n';
+    }
+}
+
 static const term *parse_term(parser *in) {
-    if (take(in, "^"))
+    if ((in->flags & BY_LINES) && sees_any(in, "^$"))
+        return spelt_out(*in->at++ == '^' ? "(?<!.)" : "(?!.)");
+    if (take(in, "^") || take(in, "\\A"))
         return new_term(TERM_START);
-    if (take(in, "$"))
+    if (take(in, "$") || take(in, "\\Z") || take(in, "\\z"))
         return spelt_out("(?![^])");
     if (take(in, "\\b"))
         return spelt_out("(?<=\\w)(?!\\w)|(?<!\\w)(?=\\w)");
@@ -291,6 +360,7 @@ static const term *parse_term(parser *in) {
         return spelt_out("(?<=\\w)(?=\\w)|(?<!\\w)(?!\\w)");
     const term *atom = parse_atom(in);
     term *repeat = new_term(TERM_REPEAT);
+    skip_space(in);
     if (!take_quantifier(in, &repeat->min, &repeat->max))
         return atom;
     if (repeat->max < repeat->min)
@@ -305,7 +375,7 @@ static const term *parse_either(parser *in) {
     term *either = new_term(TERM_EITHER);
     do {
         term *sequence = new_term(TERM_SEQUENCE);
-        while (in->at < in->end && !sees_any(in, "|)")) {
+        for (skip_space(in); in->at < in->end && !sees_any(in, "|)"); skip_space(in)) {
             const term *part = parse_term(in);
             PUSH(sequence->parts, part);
         }
@@ -315,7 +385,7 @@ static const term *parse_either(parser *in) {
 }
 
 const term *pattern_parse(plw_str source, const char **problem, pattern_cost *cost) {
-    parser in = {source.data, source.data, source.data + source.size, 0, 0, NULL};
+    parser in = {source.data, source.data, source.data + source.size, 0, 0, 0, NULL};
     const term *whole = parse_either(&in);
     if (take(&in, ")"))
         fail(&in, "a ')' closes nothing");

@@ -37,5 +37,7 @@ const term *pattern_parse(plw_str source, const char **problem, pattern_cost *co
 
 /* Adds the characters of `\p{property}`, ascending. False if there is no such property. */
 bool add_unicode_property(range_list *set, plw_str property);
+/* Adds the characters that differ from one of the set only in case. They need not ascend. */
+void add_other_cases(range_list *set);
 
 #endif

@@ -38,20 +38,40 @@ static bool select_property(USet *set, plw_str property) {
                                           binary < UCHAR_INT_START && select_value(set, binary, 1));
 }
 
-bool add_unicode_property(range_list *set, plw_str property) {
-    USet *selected = uset_openEmpty();
-    if (!selected)
+static USet *new_set(void) {
+    USet *set = uset_openEmpty();
+    if (!set)
         out_of_memory();
-    bool known = select_property(selected, property);
-    for (int32_t i = 0; known && i < uset_getItemCount(selected); i++) {
+    return set;
+}
+
+/* Closes `from`. False if it also has strings, which come behind its ranges and have a length. */
+static bool move_ranges(range_list *set, USet *from) {
+    bool is_plain = true;
+    for (int32_t i = 0; is_plain && i < uset_getItemCount(from); i++) {
         UChar32 first;
         UChar32 last;
         UErrorCode status = U_ZERO_ERROR;
-        /* An item that has a length is a string, which Unicode mode has no property of. */
-        known = uset_getItem(selected, i, &first, &last, NULL, 0, &status) == 0;
-        if (known)
+        is_plain = uset_getItem(from, i, &first, &last, NULL, 0, &status) == 0;
+        if (is_plain)
             PUSH(*set, ((range){(uint32_t)first, (uint32_t)last}));
     }
-    uset_close(selected);
-    return known;
+    uset_close(from);
+    return is_plain;
+}
+
+/* Unicode mode has no property of strings. */
+bool add_unicode_property(range_list *set, plw_str property) {
+    USet *selected = new_set();
+    bool known = select_property(selected, property);
+    return move_ranges(set, selected) && known;
+}
+
+void add_other_cases(range_list *set) {
+    USet *all = new_set();
+    for (size_t i = 0; i < set->count; i++)
+        uset_addRange(all, (UChar32)set->items[i].first, (UChar32)set->items[i].last);
+    uset_closeOver(all, USET_CASE_INSENSITIVE);
+    set->count = 0;
+    move_ranges(set, all);
 }

@@ -154,7 +154,6 @@ def test_files_as_people_save_them_give_the_same_results(tmp_path, encoding, lin
         ('{"$ref": "x:y", "$defs": {"a": {"$id": "x:y"}, "b": {"$id": "x:y"}}}', "several schemas"),
         ('{"$schema": "http://json-schema.org/draft-03/schema#"}', "is not draft 4, 6, 7"),
         ('{"type": "object",\n}', "1:18: error: JSON has no trailing commas"),
-        ("{\n// why\n}", "2:1: error: JSON has no comments"),
         ('{"items":' * 200, "nested deeper than the limit"),
     ],
     ids=lambda text: text[:24],

@@ -7,7 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 import pytest
-from codec_harness import Codec, exact
+from codec_harness import CC, INCLUDE, RUNTIME, SANITIZED, Codec, exact
 from support import COMPILER, execute, json_lines, succeed
 
 DRAFTS = {
@@ -49,11 +49,52 @@ def faults(folder, schema, *texts, flags=()):
         ("2020-12", {"propertyNames": {"maxLength": 1}}, '{"ab":1}', ["/ab propertyNames"]),
         ("2020-12", {"minimum": 5, "multipleOf": 2}, "1", ["minimum", "multipleOf"]),
         ("2020-12", {"allOf": [{"type": "null"}, {"type": "null"}]}, "1", ["type"]),
+        ("7", {"type": "string", "nullable": True}, "null", []),
+        ("7", {"type": "string", "nullable": True, "enum": ["a"]}, "null", ["enum"]),
         ("2020-12", {"maxLength": 10**30}, '"a"', []),
     ],
 )
 def test_each_draft_keeps_its_meaning_and_its_words(tmp_path, draft, schema, text, expected):
     assert faults(tmp_path, {"$schema": DRAFTS[draft]} | schema, text) == [expected]
+
+
+def test_keywords_of_later_drafts_count_on_request(tmp_path):
+    schema = {"$schema": DRAFTS["4"], "if": {"const": 1}, "then": False}
+    assert faults(tmp_path, schema, "1", "2", flags=["--later-keywords"]) == [["false"], []]
+
+
+def object_with(**members):
+    return {"type": "object", "properties": members, "required": list(members)}
+
+
+FILE = object_with(path={"type": "string"}, line={"type": "integer"})
+LINK = object_with(url={"type": "string"})
+UNIONS = [
+    ({"anyOf": [LINK, FILE]}, '{"path":"a","line":null}', "/line type"),
+    ({"oneOf": [LINK, FILE]}, '{"path":"a"}', "required"),
+    ({"anyOf": [{"items": LINK}, {"items": FILE}]}, '[{"path":1,"line":1}]', "/0/path type"),
+    (
+        {"anyOf": [LINK, object_with(to={"oneOf": [LINK, FILE]})]},
+        '{"to":{"url":1}}',
+        "/to/url type",
+    ),
+    ({"anyOf": [{"enum": ["auto"]}, {"pattern": "^[0-9]+px$"}]}, '"1em"', "pattern"),
+    ({"anyOf": [{"const": "a"}, {"const": "b"}]}, '"c"', "enum"),
+    ({"anyOf": [LINK, FILE, {"type": "string"}]}, "1", "type"),
+]
+
+
+def test_a_fault_is_named_in_the_closest_alternative(tmp_path):
+    for schema, text, expected in UNIONS:
+        assert faults(tmp_path, schema, text) == [[expected]]
+    codec = Codec(tmp_path, [schema for schema, _, _ in UNIONS])
+    answers = codec.round_trips([(index, text) for index, (_, text, _) in enumerate(UNIONS)])
+    assert all(status > 0 and "none of" not in reason for status, reason in answers), answers
+    succeed(CC, *SANITIZED, INCLUDE, "t.o", "t_tool.c", RUNTIME, "-o", "tool", cwd=tmp_path)
+    assert (
+        json.loads(succeed(tmp_path / "tool", "s3", input=UNIONS[3][1] + "\n"))["error"]["pointer"]
+        == "/to/url"
+    )
 
 
 def test_a_recursive_reference_leads_to_the_outermost_anchor(tmp_path):

@@ -32,6 +32,14 @@ void budget_spend(uint64_t steps) {
     spent += steps;
 }
 
+uint64_t budget_spent(void) {
+    return spent;
+}
+
+const char *budget_obstacle_since(uint64_t earlier) {
+    return spent - earlier > allowance ? used_up : NULL;
+}
+
 const char *budget_obstacle(void) {
     return spent > limit ? used_up : depth > MAX_DEPTH ? "the search goes too deep" : NULL;
 }

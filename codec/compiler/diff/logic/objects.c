@@ -69,13 +69,16 @@ static solution new_name(const draft_object *object, const formula *wanted) {
     return found.value ? (solution){name_value(found.value->text), NULL} : found;
 }
 
-/* The new names that no literal tells from this one. */
+/* The new names that serve no better than this one: they meet the same demands, and are subject to
+ * at least its rules. */
 static const formula *names_like(const draft_object *object, const plw_value *name) {
     formula_list sides = {0};
     for (size_t i = 0; i < object->literals.count; i++) {
         const formula *literal = object->literals.items[i];
-        if (literal->op == F_MEMBERS)
-            PUSH(sides, holds(literal->names, name) ? literal->names : f_not(literal->names));
+        if (literal->op == F_MEMBERS && holds(literal->names, name))
+            PUSH(sides, literal->names);
+        else if (literal->op == F_MEMBERS && !literal->negated)
+            PUSH(sides, f_not(literal->names));
     }
     return f_all(sides);
 }

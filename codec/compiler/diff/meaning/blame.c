@@ -3,7 +3,6 @@
 #include "diff/meaning/places.h"
 #include "load/explain.h"
 
-#include <limits.h>
 #include <string.h>
 
 #define LONGEST_QUOTED 40
@@ -58,10 +57,13 @@ static blame blame_below(spot here, const plw_schema *subschema) {
 }
 
 static blame verdict(spot here, const char *word, const char *reason) {
-    return (blame){word, .pointer = here.pointer,
+    return (blame){word,
+                   .pointer = here.pointer,
                    .reason =
                        here.is_closest ? format("%s (in the closest alternative)", reason) : reason,
-                   .receiver = here.seen->schema, .sender = sender_with(here, word)};
+                   .is_inside = here.is_free,
+                   .receiver = here.seen->schema,
+                   .sender = sender_with(here, word)};
 }
 
 /* Such as `"gone"`, or "the value" for a long one. */
@@ -103,6 +105,7 @@ static blame blame_own_keyword(spot here, const check *failed) {
         buffer_add(&pointer, here.pointer);
         buffer_pointer_step(&pointer, failed->name);
         found.pointer = buffer_str(&pointer);
+        found.missing = failed->name;
     }
     /* What else is wrong with a value of the wrong sort is beside the point. */
     if (is_keyword(failed, "type const enum"))
@@ -159,21 +162,6 @@ static blame blame_inside(spot here, const check *failed) {
     return found;
 }
 
-static int closeness(const plw_schema *branch, const plw_value *object) {
-    schema_list parts = conjuncts(&branch, 1);
-    int score = 0;
-    for (const plw_schema **part = parts.items; part < parts.items + parts.count; part++) {
-        for (size_t i = 0; i < (*part)->required_count; i++)
-            score -= !plw_value_member(object, (*part)->required[i]);
-        for (size_t i = 0; i < (*part)->property_count; i++) {
-            const plw_value *own = plw_value_member(object, (*part)->properties[i].name);
-            const plw_schema *rule = (*part)->properties[i].schema;
-            score += !own ? 0 : holds(meaning_of(rule), own) ? 2 : listed_values(rule) ? -2 : 1;
-        }
-    }
-    return score;
-}
-
 static blame blame_new_tag(spot here, const check *failed, const plw_value *tag) {
     spot inner = spot_inside(here, (size_t)(tag - here.value->items));
     value_list known = {0};
@@ -183,7 +171,10 @@ static blame blame_new_tag(spot here, const check *failed, const plw_value *tag)
     bool is_listed = !inner.is_free && listed_values(inner.sender);
     PUSH(here.seen->exemptions,
          f_member(tag->name, is_listed ? f_equals(tag) : f_not(f_among(known))));
-    return verdict(inner, failed->keyword, format("no alternative has the tag %s", brief(tag)));
+    blame found =
+        verdict(inner, failed->keyword, format("no alternative has the tag %s", brief(tag)));
+    found.is_of_a_tag = true;
+    return found;
 }
 
 static blame blame_choice(spot here, const check *failed) {
@@ -191,19 +182,17 @@ static blame blame_choice(spot here, const check *failed) {
     const plw_value *tag = choice->tag_values ? plw_value_member(here.value, choice->tag) : NULL;
     unsigned type = plw_type_of(here.value);
     unsigned types = 0;
-    const plw_schema *closest = NULL;
-    size_t candidates = 0;
-    int best = INT_MIN;
+    schema_list fitting = {0};
     for (size_t i = 0; i < choice->count; i++) {
         const plw_schema *branch = choice->branches[i];
         types |= possible_types(branch);
-        if (!(possible_types(branch) & type) || (tag && !may_have_tag(choice, i, tag)))
-            continue;
-        int score = closeness(branch, here.value);
-        closest = score > best ? branch : closest;
-        best = score > best ? score : best;
-        candidates++;
+        if ((possible_types(branch) & type) && (!tag || may_have_tag(choice, i, tag)))
+            PUSH(fitting, branch);
     }
+    size_t candidates = fitting.count;
+    const plw_schema *closest =
+        closest_branch(&(plw_choice){.branches = fitting.items, .count = candidates}, here.value);
+    closest = closest || !candidates ? closest : fitting.items[0];
     here.is_closest |= candidates > 1 && here.value->kind >= PLW_ARRAY;
     if (candidates == 1 || (closest && here.value->kind >= PLW_ARRAY))
         return blame_below(here, closest);

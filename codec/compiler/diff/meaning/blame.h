@@ -9,6 +9,9 @@ typedef struct blame {
     bool forbidden;      /* The member or item itself is not allowed. */
     plw_str pointer;     /* For a missing member, the one that it would have. */
     const char *reason;
+    plw_str missing; /* The name of a required member. */
+    bool is_of_a_tag;
+    bool is_inside;             /* `sender` may be only the nearest schema around the value. */
     const plw_schema *receiver; /* The one that has the keyword. */
     const plw_schema *sender;   /* The one that allows what is refused. */
 } blame;

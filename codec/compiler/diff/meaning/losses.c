@@ -106,14 +106,12 @@ static const formula *losses_from(stop here);
 
 static const formula *losses_inside(void *user, step_kind step, const place *inner) {
     const stop *outer = user;
-    if (!inner)
-        return f_or(f_size(PLW_OBJECT, 1), f_size(PLW_ARRAY, 1));
     return losses_from((stop){outer->search, inner, branch_of(outer->taken, step)});
 }
 
 static const formula *losses_at(void *context) {
     stop *here = context;
-    stepping how = {losses_inside, here, here->search->is_rough};
+    stepping how = {losses_inside, here, here->search->is_rough, false};
     formula_list found = {0};
     for (size_t i = 0; i < here->at->names.count; i++) {
         const plw_value *name = here->at->names.items[i];

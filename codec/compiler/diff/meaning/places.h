@@ -55,7 +55,6 @@ typedef struct step_kind {
 
 step_kind step_to(const place *outer, const plw_value *container, size_t index);
 
-/* `inner` is NULL where the members' patterns are too many to tell their places apart. */
 typedef const formula *inner_formula(void *user, step_kind step, const place *inner);
 
 typedef struct stepping {
@@ -64,6 +63,9 @@ typedef struct stepping {
     /* Ask only that one of the sender's schemas gives the formula with each of the receiver's
      * alone, and with none. Those are far fewer places than all the sets that may apply. */
     bool in_pairs;
+    /* Where patterns overlap in too many ways to tell their places apart, each is taken on its own.
+     * The sender then declares only what that pattern does, or with this what any does. */
+    bool pools_patterns;
 } stepping;
 
 /* That the value has an item or member, reached by such a step, for which the formula holds that

@@ -39,7 +39,8 @@ static const plw_value *replaced(const plw_value *root, const way_in *way, const
 static const plw_value *example_of(const plw_schema *schema) {
     const plw_value *examples = member(node_of(schema)->value, "examples");
     const plw_value *name = member(node_of(schema)->value, "format");
-    if (examples && examples->count && examples->items[0].kind == PLW_STRING)
+    if (examples && examples->kind == PLW_ARRAY && examples->count &&
+        examples->items[0].kind == PLW_STRING)
         return &examples->items[0];
     const plw_format *known = name && name->kind == PLW_STRING ? format_named(name->text) : NULL;
     return known ? name_value(plw_str_from(format_example(known))) : NULL;

@@ -7,7 +7,7 @@
 
 /* With more conditions than this, the cases within a case wait until the solver gets there. */
 #define FEW_CONDITIONS 2
-#define MAX_REGIONS 256
+#define MAX_REGIONS 64
 
 /* A schema for the inner place. */
 typedef struct part {
@@ -25,6 +25,7 @@ typedef struct walk {
     const formula *names;
     plw_str example;
     stepping how;
+    const plw_pattern *matched; /* In place of the example: the one pattern that is known. */
 } walk;
 
 typedef struct cases {
@@ -60,7 +61,35 @@ static bool may_be_evaluated(const plw_schema *schema, const walk *way) {
     return false;
 }
 
-static schema_list schemas_inside(const plw_schema *schema, const walk *way) {
+/* Stands for the names that match no pattern. */
+static const plw_pattern of_no_schema;
+
+static bool declares_members(const plw_schema *schema) {
+    schema_list parts = conjuncts(&schema, 1);
+    for (size_t i = 0; i < parts.count; i++)
+        if (parts.items[i]->property_count || parts.items[i]->required_count)
+            return true;
+    return false;
+}
+
+/* For names that match one pattern, and any of the others. */
+static void add_matched_schemas(schema_list *out, const plw_schema *object, side whose,
+                                const walk *way) {
+    const plw_pattern_property *all = object->pattern_properties;
+    const plw_schema *own = NULL;
+    for (size_t i = 0; i < object->pattern_property_count; i++)
+        own = all[i].pattern == way->matched ? all[i].schema : own;
+    if (own)
+        PUSH(*out, own);
+    else if (object->additional &&
+             (whose == SENDER || !object->pattern_property_count || way->matched == &of_no_schema))
+        PUSH(*out, object->additional);
+    for (size_t i = 0; way->how.pools_patterns && i < object->pattern_property_count; i++)
+        if (all[i].schema != own && (!own || declares_members(own)))
+            PUSH(*out, where_it_fits(all[i].schema));
+}
+
+static schema_list schemas_inside(const plw_schema *schema, side whose, const walk *way) {
     schema_list found = {0};
     bool is_array = way->step.container == PLW_ARRAY;
     const plw_schema *rest = is_array ? schema->unevaluated_items : schema->unevaluated_properties;
@@ -68,7 +97,9 @@ static schema_list schemas_inside(const plw_schema *schema, const walk *way) {
         PUSH(found, item_schema(schema, way->step.index));
     if (is_array && schema->contains)
         PUSH(found, where_it_fits(schema->contains));
-    if (!is_array) {
+    if (way->matched) {
+        add_matched_schemas(&found, schema, whose, way);
+    } else if (!is_array) {
         plw_schema unnamed = *schema;
         unnamed.property_count = 0;
         add_member_schemas(&found, way->step.name ? schema : &unnamed, way->example);
@@ -114,8 +145,7 @@ static part_list parts_of(const walk *way) {
     for (side whose = 0; whose < SIDE_COUNT; whose++) {
         application_list applying = way->outer->applying[whose];
         for (size_t i = 0; i < applying.count; i++) {
-            schema_list inside = schemas_inside(applying.items[i].schema, way);
-
+            schema_list inside = schemas_inside(applying.items[i].schema, whose, way);
             for (size_t k = 0; k < inside.count; k++)
                 if (possible_types(inside.items[k]) & (PLW_TYPE_OBJECT | PLW_TYPE_ARRAY))
                     add_part(&parts, (part){whose, inside.items[k],
@@ -214,7 +244,8 @@ static const formula *walk_formula(walk given) {
 }
 
 const formula *some_step(const place *outer, step_kind step, stepping how) {
-    return walk_formula((walk){outer, step, NULL, step.name ? step.name->text : PLW_STR(""), how});
+    return walk_formula(
+        (walk){outer, step, NULL, step.name ? step.name->text : PLW_STR(""), how, NULL});
 }
 
 /* Names that match the same patterns. */
@@ -242,29 +273,52 @@ static region_list divided(region_list regions, const plw_pattern *pattern) {
     return finer;
 }
 
-static region_list regions_of(const place *outer) {
-    region_list regions = {0};
-    plw_map *used = pool_map();
-    PUSH(regions, ((region){language_of_all_texts(), f_not(f_among(outer->names)), PLW_STR("")}));
+typedef LIST(const plw_pattern *) pattern_list;
+
+static pattern_list patterns_at(const place *outer) {
+    pattern_list patterns = {0};
+    plw_map used = {0};
     for (side whose = 0; whose < SIDE_COUNT; whose++) {
         for (size_t i = 0; i < outer->applying[whose].count; i++) {
             const plw_schema *schema = outer->applying[whose].items[i].schema;
             for (size_t k = 0; k < schema->pattern_property_count; k++)
-                if (pool_map_add(used, PLW_KEY_OF(schema->pattern_properties[k].pattern)))
-                    regions = divided(regions, schema->pattern_properties[k].pattern);
+                if (pool_map_add(&used, PLW_KEY_OF(schema->pattern_properties[k].pattern)))
+                    PUSH(patterns, schema->pattern_properties[k].pattern);
         }
     }
-    return regions;
+    plw_map_free(&used);
+    return patterns;
+}
+
+static const formula *some_member_step(const place *outer, stepping how) {
+    const formula *unnamed = f_not(f_among(outer->names));
+    pattern_list patterns = patterns_at(outer);
+    step_kind step = {.container = PLW_OBJECT};
+    region_list regions = {0};
+    formula_list found = {0};
+    PUSH(regions, ((region){language_of_all_texts(), unnamed, PLW_STR("")}));
+    for (size_t i = 0; i < patterns.count; i++)
+        regions = divided(regions, patterns.items[i]);
+    for (size_t i = 0; i < regions.count; i++)
+        PUSH(found, walk_formula((walk){outer, step, regions.items[i].names,
+                                        regions.items[i].example, how, NULL}));
+    if (regions.count)
+        return f_any(found);
+
+    const formula *unmatched = unnamed;
+    for (size_t i = 0; i < patterns.count; i++) {
+        const formula *names = f_and(unnamed, f_pattern(patterns.items[i]));
+        PUSH(found, walk_formula((walk){outer, step, names, PLW_STR(""), how, patterns.items[i]}));
+        unmatched = f_unless(unmatched, f_pattern(patterns.items[i]));
+    }
+    how.pools_patterns = false;
+    PUSH(found, walk_formula((walk){outer, step, unmatched, PLW_STR(""), how, &of_no_schema}));
+    return f_any(found);
 }
 
 const formula *some_unnamed_step(const place *outer, stepping how) {
     formula_list found = {0};
-    region_list regions = regions_of(outer);
-    step_kind to_member = {.container = PLW_OBJECT};
-    for (const region *each = regions.items; each && each < regions.items + regions.count; each++)
-        PUSH(found, walk_formula((walk){outer, to_member, each->names, each->example, how}));
-    if (regions.count == 0)
-        PUSH(found, f_members(f_not(f_among(outer->names)), how.inside(how.user, to_member, NULL)));
+    PUSH(found, some_member_step(outer, how));
     for (size_t i = 0; i <= outer->prefix_count; i++)
         PUSH(found, some_step(outer, (step_kind){PLW_ARRAY, NULL, i}, how));
     return f_any(found);

@@ -36,11 +36,11 @@ static const char *checkout_path(shown_place at) {
     return path;
 }
 
-static void print_entry(const comparison *both, report_entry shown) {
+static void print_entry(report_entry shown) {
     const finding *found = shown.found;
     shown_place at = main_place(found);
     const char *details = details_of(shown, "");
-    const char *level = stands(both, found)                               ? "error"
+    const char *level = stands(found)                                     ? "error"
                         : found->excuse || found->rule->kind == KIND_NOTE ? "notice"
                                                                           : "warning";
     printf("::%s file=%s,line=%zu,col=%zu,title=%s::%s\n", level, as_property(checkout_path(at)),
@@ -51,9 +51,11 @@ static void print_entry(const comparison *both, report_entry shown) {
 
 void print_github(comparison_list all) {
     for (const comparison *both = all.items; both < all.items + all.count; both++) {
-        entry_list entries = entries_of(both, is_same_fault);
+        entry_list entries = entries_of(both, false);
         for (size_t i = 0; i < entries.count; i++)
-            print_entry(both, entries.items[i]);
+            print_entry(entries.items[i]);
         printf("plugwirec: %s: %s\n", printable(plw_str_from(both->label)), summary_of(both));
     }
+    if (advice_of(all))
+        puts(advice_of(all));
 }

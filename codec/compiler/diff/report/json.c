@@ -18,6 +18,22 @@ static void print_place(const char *prefix, shown_place at) {
            prefix, at.line, prefix, at.column);
 }
 
+static unsigned direction_of(const finding *found) {
+    return !found->owner->old->is_protocol ? found->orders : found->old_sends ? BACKWARD : FORWARD;
+}
+
+static void print_ways(const finding *found) {
+    fputs(",\"reaches\":[", stdout);
+    for (size_t i = 0; i < found->ways.count; i++) {
+        const finding *way = found->ways.items[i];
+        printf("%s{\"subject\":%s", i ? "," : "", quoted(way->subject));
+        print_json_member("pointer", way->witness ? quoted(way->pointer) : NULL);
+        print_text_member("source", way->owner->label);
+        putchar('}');
+    }
+    putchar(']');
+}
+
 static void print_finding(const comparison *both, const finding *found) {
     printf("{\"kind\":\"%s\",\"rule\":\"%s\"", kind_names[found->rule->kind], found->rule->id);
     print_text_member("source", both->label);
@@ -30,14 +46,13 @@ static void print_finding(const comparison *both, const finding *found) {
     print_text_member("breaks", found->rule->kind < KIND_UNDECIDED ? who_breaks(found) : NULL);
     print_text_member("sender", found->sender);
     print_text_member("receiver", found->receiver);
-    print_text_member("direction", !found->sender     ? NULL
-                                   : found->old_sends ? "backward"
-                                                      : "forward");
+    print_text_member("direction", found->sender ? direction_name(direction_of(found)) : NULL);
     print_json_member("witness", found->witness);
     print_json_member("old", found->old_value);
     print_json_member("new", found->new_value);
     print_text_member("safe_upgrade", found->safe_order ? order_name(found->safe_order) : NULL);
     print_text_member("accepted", found->excuse);
+    print_ways(found);
     print_text_member("hint", hint_of(found));
     putchar('}');
 }
@@ -60,7 +75,13 @@ static void print_source(const comparison *both) {
     print_version("old_version", both->old);
     print_version("new_version", both->new);
     print_text_member("upgrade", has_order ? order_name(both->settings.orders) : NULL);
-    print_text_member("safe_upgrade", both->safe_order ? order_name(both->safe_order) : NULL);
+    name_list skipped = uncompared_of(both);
+    for (size_t i = 0; i < skipped.count; i++)
+        printf("%s%s%s", i ? "" : ",\"not_compared\":[", quoted(skipped.items[i]),
+               i + 1 < skipped.count ? "," : "]");
+    if (both->safe_order)
+        print_text_member(has_order ? "safe_upgrade" : "safe_direction",
+                          (has_order ? order_name : direction_name)(both->safe_order));
     putchar('}');
 }
 
@@ -71,6 +92,8 @@ void print_json(comparison_list all) {
     fputs(",\"findings\":[", stdout);
     for (size_t i = 0; i < all.count; i++) {
         for (size_t k = 0; k < all.items[i].findings.count; k++) {
+            if (all.items[i].findings.items[k].leader != &all.items[i].findings.items[k])
+                continue;
             fputs(separator, stdout);
             print_finding(&all.items[i], &all.items[i].findings.items[k]);
             separator = ",";

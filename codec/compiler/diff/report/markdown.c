@@ -27,8 +27,12 @@ static const char *entry_text(report_entry shown) {
 void print_markdown(comparison_list all) {
     size_t printed = 0;
     printf("## Protocol changes: %s\n", verdict_of(tally_of(all.items, all.count)));
+    const char *overview = overview_of(all);
+    const char *advice = advice_of(all);
+    if (overview)
+        printf("\n```text\n%s```\n", overview);
     for (const comparison *both = all.items; both < all.items + all.count; both++) {
-        entry_list entries = entries_of(both, reads_alike);
+        entry_list entries = entries_of(both, true);
         printf("\n%s: %s\n", code_span(printable(plw_str_from(both->label))), summary_of(both));
         size_t shown = 0;
         for (; shown < entries.count && printed < MOST_BYTES; shown++) {
@@ -40,4 +44,6 @@ void print_markdown(comparison_list all) {
             printf("\n%zu more do not fit here; `--format text` lists them all.\n",
                    entries.count - shown);
     }
+    if (advice)
+        printf("\n%s\n", advice);
 }

@@ -9,7 +9,7 @@ void print_json(comparison_list all);
 void print_github(comparison_list all);
 void print_markdown(comparison_list all);
 
-/* Findings are counted by their kind, whether or not they stand. */
+/* Changes are counted once, by their kind, whether or not they stand. */
 typedef struct tally {
     size_t breaking;
     size_t undecided;
@@ -39,7 +39,7 @@ const char *place_text(shown_place at);
 /* Such as "an old plugin that sends to a new host". */
 const char *who_breaks(const finding *found);
 
-/* For people, one change is one entry, however many messages it shows in. */
+/* For people, findings that read alike are one entry. */
 typedef struct report_entry {
     const finding *found;
     LIST(const finding *) repeats;
@@ -47,19 +47,21 @@ typedef struct report_entry {
 
 typedef LIST(report_entry) entry_list;
 
-typedef bool likeness(const finding *a, const finding *b);
-
-/* Wider than is_same_fault: the same change may be made in several places. */
-bool reads_alike(const finding *a, const finding *b);
 /* Breaks first, then what is undecided, then notes. */
-entry_list entries_of(const comparison *both, likeness *alike);
+entry_list entries_of(const comparison *both, bool joins_alike);
 /* breaking, undecided, note or accepted. */
 const char *label_of(const finding *found);
 /* Such as "save, at /payload/tag". */
 const char *subject_of(const finding *found);
 /* The lines that tell of an entry, each starting with `indent` and ending with a line end. */
 const char *details_of(report_entry shown, const char *indent);
+/* The kinds of parts that a document has and that are not compared, such as "security". */
+name_list uncompared_of(const comparison *both);
 /* One sentence or more on the comparison as a whole. */
 const char *summary_of(const comparison *both);
+/* For a large report, lines that count its findings by rule and by file. Otherwise NULL. */
+const char *overview_of(comparison_list all);
+/* Lines that say in which order or direction all is safe, and how to ask for that; or NULL. */
+const char *advice_of(comparison_list all);
 
 #endif

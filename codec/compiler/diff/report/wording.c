@@ -8,33 +8,17 @@
 #define LONGEST_REASON 400
 #define MOST_REPEATS_NAMED 12
 
-tally tally_of(const comparison *first, size_t count) {
-    tally counted = {0};
-    for (const comparison *both = first; both < first + count; both++) {
-        for (size_t i = 0; i < both->findings.count; i++) {
-            const finding *found = &both->findings.items[i];
-            bool breaks = found->rule->kind < KIND_UNDECIDED;
-            counted.breaking += breaks;
-            counted.undecided += found->rule->kind == KIND_UNDECIDED;
-            counted.notes += found->rule->kind == KIND_NOTE;
-            counted.accepted += found->excuse != NULL;
-            counted.standing_breaks += stands(both, found) && breaks;
-            counted.standing_doubts += stands(both, found) && !breaks;
-        }
-    }
-    return counted;
-}
-
-const char *verdict_of(tally counted) {
-    return counted.breaking ? "breaking" : counted.undecided ? "undecided" : "compatible";
-}
-
 shown_place show_place(location at) {
-    position found = {0};
+    /* Findings mostly ascend, so each file is read about once. */
+    static plw_map *latest;
+    pool_cache(&latest);
+    if (!plw_map_get(latest, PLW_KEY_OF(at.file)))
+        pool_map_put(latest, PLW_KEY_OF(at.file), NEW(position));
+    position *found = plw_map_get(latest, PLW_KEY_OF(at.file));
     file_status status = at.file->status;
-    position_move(&found, at.file->text, at.offset);
+    position_move(found, at.file->text, at.offset);
     return (shown_place){status.revision ? status.path_in_revision : at.file->path, status.revision,
-                         found.line, found.column};
+                         found->line, found->column};
 }
 
 shown_place main_place(const finding *found) {
@@ -51,6 +35,9 @@ static const char *with_article(const char *peer) {
 }
 
 const char *who_breaks(const finding *found) {
+    if (!found->sender && found->orders != ANY_ORDER && found->owner->old->is_protocol)
+        return found->orders == HOST_FIRST ? "an old plugin that meets a new host"
+                                           : "an old host that meets a new plugin";
     if (!found->sender)
         return "any old peer that meets a new one";
     return format("%s that sends to %s", with_article(found->sender),
@@ -62,36 +49,33 @@ static const char *last_step(plw_str pointer) {
     return pointer.size ? strrchr(text, '/') : text;
 }
 
-bool reads_alike(const finding *a, const finding *b) {
-    return a->rule == b->rule && a->old_sends == b->old_sends &&
-           strcmp(a->reason, b->reason) == 0 &&
-           (is_same_fault(a, b) || strcmp(last_step(a->pointer), last_step(b->pointer)) == 0);
+/* The same change may be made in several places. */
+static plw_str likeness_of(const finding *found) {
+    if (!found->detail)
+        return plw_str_from(format("%p", (const void *)found));
+    return plw_str_from(format("%s %d %u %u %p %s\n%s", found->rule->id, found->old_sends,
+                               found->orders, found->safe_order, (const void *)found->excuse,
+                               last_step(found->pointer), found->reason));
 }
 
-static void add_to_entries(entry_list *entries, size_t first, const finding *found,
-                           likeness *alike) {
-    for (size_t i = first; !found->old_value && i < entries->count; i++) {
-        report_entry *same = &entries->items[i];
-        if (!alike(same->found, found) || same->found->excuse != found->excuse ||
-            same->found->orders != found->orders || same->found->safe_order != found->safe_order)
-            continue;
-        /* The nearest to the change has the plainest witness. */
-        bool is_nearer = found->witness && strlen(found->witness) < strlen(same->found->witness);
-        PUSH(same->repeats, is_nearer ? same->found : found);
-        same->found = is_nearer ? found : same->found;
-        return;
-    }
-    PUSH(*entries, ((report_entry){.found = found}));
-}
-
-entry_list entries_of(const comparison *both, likeness *alike) {
+entry_list entries_of(const comparison *both, bool joins_alike) {
     entry_list entries = {0};
+    plw_map *indices = pool_map();
     for (finding_kind kind = KIND_SETUP; kind <= KIND_NOTE; kind++) {
-        size_t first = entries.count;
         for (size_t i = 0; i < both->findings.count; i++) {
             const finding *found = &both->findings.items[i];
-            if ((found->rule->kind < KIND_SETUP ? KIND_SETUP : found->rule->kind) == kind)
-                add_to_entries(&entries, first, found, alike);
+            if (found->leader != found ||
+                (found->rule->kind < KIND_SETUP ? KIND_SETUP : found->rule->kind) != kind)
+                continue;
+            size_t *index = joins_alike ? plw_map_get(indices, likeness_of(found)) : NULL;
+            if (index) {
+                PUSH(entries.items[*index].repeats, found);
+                continue;
+            }
+            index = NEW(size_t);
+            *index = entries.count;
+            map_put(indices, likeness_of(found), index);
+            PUSH(entries, ((report_entry){.found = found}));
         }
     }
     return entries;
@@ -118,14 +102,22 @@ static const char *shortened(const char *text, size_t longest) {
                   printable((plw_str){text, longest}), size);
 }
 
-static const char *repeats_of(report_entry shown) {
+/* Another finding, by what sets it apart from the one that is shown. */
+static const char *name_beside(const finding *shown, const finding *other) {
+    if (other->owner != shown->owner)
+        return printable(plw_str_from(other->owner->label));
+    return plw_str_equal(other->subject, shown->subject) && other->pointer.size
+               ? printable(other->pointer)
+               : subject_of(&(finding){.subject = other->subject});
+}
+
+static const char *names_of(const finding *shown, const finding *const *others, size_t count) {
     buffer names = {0};
     plw_map *named = pool_map();
-    for (size_t i = 0; i < shown.repeats.count; i++) {
-        const finding *each = shown.repeats.items[i];
-        const char *name = plw_str_equal(each->subject, shown.found->subject)
-                               ? printable(each->pointer)
-                               : subject_of(&(finding){.subject = each->subject});
+    for (size_t i = 0; i < count; i++) {
+        const char *name = name_beside(shown, others[i]);
+        if (!others[i]->witness && others[i]->leader != shown)
+            name = place_text(main_place(others[i]));
         if (pool_map_add(named, plw_str_from(name)) && named->count <= MOST_REPEATS_NAMED)
             buffer_join(&names, ", ", name);
     }
@@ -144,7 +136,9 @@ const char *details_of(report_entry shown, const char *indent) {
          kind < KIND_UNDECIDED || found->sender ? who_breaks(found) : NULL},
         {"witness", found->witness ? shortened(found->witness, LONGEST_WITNESS) : NULL},
         {"was at", has_two_places ? place_text(show_place(found->old_place)) : NULL},
-        {"also in", repeats_of(shown)},
+        {"reaches",
+         names_of(found, (const finding *const *)found->ways.items + 1, found->ways.count - 1)},
+        {"also in", names_of(found, shown.repeats.items, shown.repeats.count)},
         {"safe",
          found->safe_order ? format("with --upgrade %s", order_name(found->safe_order)) : NULL},
         {found->excuse ? "accepted" : "hint", found->excuse ? found->excuse : hint_of(found)}};
@@ -152,48 +146,5 @@ const char *details_of(report_entry shown, const char *indent) {
     for (size_t i = 0; i < COUNT_OF(lines); i++)
         if (lines[i][1])
             buffer_puts(&text, format("%s%-9s %s\n", indent, lines[i][0], lines[i][1]));
-    return buffer_text(&text);
-}
-
-static void add_count(buffer *out, size_t count, const char *one, const char *several) {
-    if (count)
-        buffer_join(out, ", ", format("%zu %s", count, count == 1 ? one : several));
-}
-
-static const char *terms_of(const comparison *both) {
-    gate_settings settings = both->settings;
-    if (!both->new)
-        return "deleted";
-    if (both->new->is_protocol)
-        return format("%.*s to %.*s, upgrade %s", SPAN(both->old->protocol.version.text),
-                      SPAN(both->new->protocol.version.text), order_name(settings.orders));
-    return format("%s, %zu compared",
-                  !settings.forward    ? "backward"
-                  : !settings.backward ? "forward"
-                                       : "both directions",
-                  both->compared);
-}
-
-const char *summary_of(const comparison *both) {
-    tally counted = tally_of(both, 1);
-    buffer counts = {0};
-    buffer text = {0};
-    if (both->unchanged)
-        return format("%zu %s unchanged.", both->unchanged,
-                      both->unchanged == 1 ? "schema is" : "schemas are");
-    if (!both->old)
-        return "new, so there is nothing to compare it with.";
-    add_count(&counts, counted.breaking, "break", "breaks");
-    add_count(&counts, counted.undecided, "undecided", "undecided");
-    add_count(&counts, counted.accepted, "of them accepted", "of them accepted");
-    add_count(&counts, counted.notes, "note", "notes");
-
-    buffer_puts(&text, format("%s (%s)%s%s.", verdict_of(counted), terms_of(both),
-                              counts.size ? ": " : "", buffer_text(&counts)));
-    if (both->major_raised && counted.breaking + counted.undecided)
-        buffer_puts(&text, " The major version went up, so this passes.");
-    else if (both->safe_order)
-        buffer_puts(&text,
-                    format(" All of it is safe with --upgrade %s.", order_name(both->safe_order)));
     return buffer_text(&text);
 }

@@ -1,66 +1,60 @@
-/* Two versions of a protocol folder or of a schema file. */
+/* Two versions of a source, and what is particular to a protocol folder. */
 #include "diff/meaning/twins.h"
 #include "diff/rules/flow.h"
 #include "diff/rules/protocol.h"
 
 const entry *counterpart(const source *input, const entry *other) {
-    const entry *found = source_entry(input, other->name);
+    const entry *found = source_entry_for(input, key_of_entry(other));
     return found && found->kind == other->kind ? found : NULL;
 }
 
-static bool is_chosen(const comparison *both, const entry *each) {
+bool is_chosen(const comparison *both, const entry *each) {
     const char *only = both->settings.only;
     return !only || is_word(each->name, only);
 }
 
-static void note_removal(comparison *both, const entry *old) {
+void note_removal(comparison *both, const entry *old) {
     finding *found = add_finding(both, "definition-removed", old->name, "it is no longer there");
     found->old_place = location_in(old->schema, NULL);
     found->new_place = location_of(both->new, NULL);
 }
 
-static void compare_schemas(comparison *both, const entry *old, const entry *new) {
+void compare_schemas(comparison *both, const entry *old, const entry *new) {
+    unsigned wanted = both->new->is_protocol ? ANY_ORDER : both->settings.orders;
     both->compared++;
-    if (both->settings.backward)
+    if (wanted & BACKWARD)
         judge_flow((flow){both, old, new, true, 0});
-    if (both->settings.forward)
+    if (wanted & FORWARD)
         judge_flow((flow){both, new, old, false, 0});
 }
 
-static void compare_files(comparison *both) {
-    bool is_library = only_holds_definitions(both->old, both->old->entries.items);
-    bool by_roots = both->settings.strict && !both->settings.only &&
-                    !(is_library && only_holds_definitions(both->new, both->new->entries.items));
-    for (size_t i = 0; i < both->old->entries.count; i++) {
-        const entry *old = &both->old->entries.items[i];
-        const entry *new = counterpart(both->new, old);
-        if (!is_chosen(both, old) || (old->kind != ENTRY_ROOT && by_roots))
+plw_map *parts_of(schema_list roots) {
+    plw_map *reached = pool_map();
+    for (size_t i = 0; i < roots.count; i++) {
+        if (!pool_map_add(reached, PLW_KEY_OF(roots.items[i])))
             continue;
-        if (new)
-            compare_schemas(both, old, new);
-        else if (is_library)
-            note_removal(both, old);
+        const schema_list lists[] = {applied_in_place(roots.items[i]),
+                                     applied_inside(roots.items[i])};
+        for (size_t list = 0; list < COUNT_OF(lists); list++)
+            for (size_t k = 0; k < lists[list].count; k++)
+                PUSH(roots, lists[list].items[k]);
     }
+    return reached;
+}
+
+bool is_part(const plw_map *parts, const entry *type) {
+    const plw_schema *target = dereference(type->schema);
+    return plw_map_get(parts, PLW_KEY_OF(target));
 }
 
 /* The schemas that messages and replies are made of. */
 static plw_map *parts_of_messages(const source *input) {
-    plw_map *reached = pool_map();
-    schema_list queue = {0};
+    schema_list roots = {0};
     for (size_t i = 0; i < input->entries.count; i++)
         if (input->entries.items[i].kind == ENTRY_MESSAGE ||
             input->entries.items[i].kind == ENTRY_REPLY)
-            PUSH(queue, input->entries.items[i].schema);
-    for (size_t i = 0; i < queue.count; i++) {
-        if (!pool_map_add(reached, PLW_KEY_OF(queue.items[i])))
-            continue;
-        const schema_list lists[] = {applied_in_place(queue.items[i]),
-                                     applied_inside(queue.items[i])};
-        for (size_t list = 0; list < COUNT_OF(lists); list++)
-            for (size_t k = 0; k < lists[list].count; k++)
-                PUSH(queue, lists[list].items[k]);
-    }
-    return reached;
+            PUSH(roots, input->entries.items[i].schema);
+    return parts_of(roots);
 }
 
 /* With any order both directions happen, whoever sends the type. With one order only one does. */
@@ -80,11 +74,6 @@ static void compare_type(comparison *both, const entry *old, const entry *new) {
                 format("%s; but whether that happens depends on who sends the type", found->reason);
         }
     }
-}
-
-static bool is_part(const plw_map *parts, const entry *type) {
-    const plw_schema *target = dereference(type->schema);
-    return plw_map_get(parts, PLW_KEY_OF(target));
 }
 
 static void compare_types(comparison *both) {
@@ -133,7 +122,6 @@ static void compare_protocols(comparison *both) {
     const source *new = both->new;
     if (!both->settings.orders)
         both->settings.orders = order_named(new->protocol.upgrade.text);
-    both->settings.backward = both->settings.forward = true;
     both->major_raised =
         version_order(new->protocol.version.text, old->protocol.version.text, 1) > 0;
     if (!both->settings.only)
@@ -149,9 +137,13 @@ static void compare_protocols(comparison *both) {
     compare_types(both);
     if (!both->settings.only)
         check_version(both);
+}
 
+static void keep_what_happens(comparison *both) {
     unsigned unsafe = unsafe_orders(both, 0);
-    both->safe_order = unsafe & both->settings.orders ? ANY_ORDER & ~unsafe : 0;
+    /* Of files, only the chosen direction was looked at. */
+    if (both->new->is_protocol || both->settings.orders == ANY_ORDER)
+        both->safe_order = unsafe & both->settings.orders ? ANY_ORDER & ~unsafe : 0;
     finding_list happening = {0};
     for (size_t i = 0; i < both->findings.count; i++)
         if (both->findings.items[i].orders & both->settings.orders)
@@ -180,4 +172,8 @@ void compare_sources(comparison *both) {
         compare_protocols(both);
     else
         compare_files(both);
+    if (both->new->api)
+        compare_operations(both);
+    note_annotations(both);
+    keep_what_happens(both);
 }

@@ -33,12 +33,17 @@ static const rule rules[] = {
     {"message-removed", KIND_LOST, "mark the message deprecated for a release before it goes",
      NULL},
     {"member-removed", KIND_LOST, "mark the member deprecated for a release before it goes", NULL},
+    {"definition-lost", KIND_LOST, "keep the old name, and mark it deprecated for a release", NULL},
     {"answer-missing", KIND_LOST, "keep answering as old senders expect",
      "old receivers do not answer so; ask by a new message"},
     {"binding-changed", KIND_SETUP, new_major, NULL},
     {"discovery-changed", KIND_SETUP, new_major, NULL},
     {"tag-changed", KIND_SETUP, new_major, NULL},
     {"id-changed", KIND_SETUP, new_major, NULL},
+    {"handshake-dropped", KIND_SETUP,
+     "old peers wait for the handshake, so keep sending it, or start a new major version", NULL},
+    {"order-changed", KIND_SETUP,
+     "keep each parameter in its position, and add new ones at the end", NULL},
     {"arity-changed", KIND_SETUP,
      "the ack callback comes after the arguments, so keep their number; add a new event", NULL},
     {"source-removed", KIND_SETUP, "keep it for as long as peers speak it", NULL},
@@ -47,6 +52,8 @@ static const rule rules[] = {
     {"sender-unknown", KIND_UNDECIDED,
      "use the type in a message, or judge the change yourself and record that with --accept", NULL},
     {"constant-changed", KIND_NOTE, "check that old peers can live with the new value", NULL},
+    {"default-changed", KIND_NOTE, "check what happens to those who leave the value out", NULL},
+    {"not-compared", KIND_NOTE, "judge this change yourself", NULL},
     {"setting-changed", KIND_NOTE, "check that this is meant", NULL},
     {"deprecated-removed", KIND_NOTE, "old senders that still use it are ignored", NULL},
     {"definition-removed", KIND_NOTE, "programs that use its generated names must change", NULL},
@@ -74,6 +81,17 @@ unsigned order_named(plw_str name) {
     return orders;
 }
 
+const char *direction_name(unsigned directions) {
+    return directions == BACKWARD ? "backward" : directions == FORWARD ? "forward" : "both";
+}
+
+unsigned direction_named(plw_str name) {
+    unsigned directions = ANY_ORDER;
+    while (directions && !is_word(name, direction_name(directions)))
+        directions--;
+    return directions;
+}
+
 location location_in(const plw_schema *schema, const char *word) {
     const node *own = node_of(schema);
     const plw_value *written = word ? member(own->value, word) : NULL;
@@ -87,7 +105,8 @@ location location_of(const source *input, const plw_value *value) {
 finding *add_finding(comparison *both, const char *rule_id, plw_str subject, const char *reason) {
     const rule *broken = rule_named(plw_str_from(rule_id));
     assert(broken);
-    PUSH(both->findings, ((finding){broken, subject, PLW_STR(""), reason, .orders = ANY_ORDER}));
+    PUSH(both->findings,
+         ((finding){broken, subject, PLW_STR(""), reason, .orders = ANY_ORDER, .owner = both}));
     return &both->findings.items[both->findings.count - 1];
 }
 
@@ -96,15 +115,61 @@ const char *hint_of(const finding *found) {
     return differs ? found->rule->hint_for_new_sender : found->rule->hint;
 }
 
-bool stands(const comparison *both, const finding *found) {
-    return found->rule->kind != KIND_NOTE && !found->excuse && !both->major_raised;
+bool stands(const finding *found) {
+    return found->rule->kind != KIND_NOTE && !found->leader->excuse && !found->owner->major_raised;
 }
 
-static bool is_same_place(location a, location b) {
-    return a.file == b.file && a.offset == b.offset;
+/* Empty for one that stands alone. Schema files may share a file, and so a change in it. */
+static plw_str key_of(const finding *found) {
+    const document *file = found->new_place.file;
+    if (!found->detail || !file || file->built_in)
+        return PLW_STR("");
+    const void *scope = found->owner->new->is_protocol ? found->owner : NULL;
+    unsigned direction = scope ? 0 : found->orders;
+    return plw_str_from(format("%p %s %d %u %zu %s\n%s", scope, found->rule->id, found->old_sends,
+                               direction, found->new_place.offset, found->detail,
+                               file->status.real_path));
 }
 
 bool is_same_fault(const finding *a, const finding *b) {
-    return a->rule == b->rule && a->old_sends == b->old_sends &&
-           is_same_place(a->new_place, b->new_place) && strcmp(a->reason, b->reason) == 0;
+    return a->rule == b->rule && a->old_sends == b->old_sends && a->detail && b->detail &&
+           a->new_place.file == b->new_place.file && a->new_place.offset == b->new_place.offset &&
+           strcmp(a->detail, b->detail) == 0;
+}
+
+static void join(finding *leader, finding *found) {
+    leader->excuse = found->excuse = leader->excuse ? leader->excuse : found->excuse;
+    leader->is_listed = found->is_listed = leader->is_listed || found->is_listed;
+    leader->safe_order = found->safe_order = leader->safe_order & found->safe_order;
+    leader->orders = found->orders = leader->orders | found->orders;
+    if (leader->sender && strcmp(leader->sender, found->sender) != 0) {
+        leader->sender = found->sender = found->old_sends ? "old peer" : "new peer";
+        leader->receiver = found->receiver = found->old_sends ? "new peer" : "old peer";
+    }
+    if (!found->witness || !leader->witness || strlen(found->witness) >= strlen(leader->witness)) {
+        found->leader = leader;
+        PUSH(leader->ways, found);
+        return;
+    }
+    for (size_t i = 0; i < leader->ways.count; i++) {
+        leader->ways.items[i]->leader = found;
+        PUSH(found->ways, leader->ways.items[i]);
+    }
+}
+
+void join_findings(comparison_list all) {
+    plw_map *changes = pool_map();
+    for (comparison *both = all.items; both < all.items + all.count; both++) {
+        for (size_t i = 0; i < both->findings.count; i++) {
+            finding *found = &both->findings.items[i];
+            found->leader = found;
+            PUSH(found->ways, found);
+            plw_str key = key_of(found);
+            finding *earlier = key.size ? plw_map_get(changes, key) : NULL;
+            if (earlier)
+                join(earlier->leader, found);
+            else
+                map_put(changes, key, found);
+        }
+    }
 }

@@ -28,12 +28,18 @@ const rule *rule_named(plw_str id);
 enum {
     HOST_FIRST = 1,   /* A new host meets an old plugin. */
     PLUGIN_FIRST = 2, /* An old host meets a new plugin. */
-    ANY_ORDER = 3
+    ANY_ORDER = 3,
+    /* The same bits for files, whose directions take the place of orders. */
+    BACKWARD = HOST_FIRST,
+    FORWARD = PLUGIN_FIRST
 };
 
 /* As --upgrade spells it, and back; 0 for any other text. */
 const char *order_name(unsigned orders);
 unsigned order_named(plw_str name);
+/* The same for --direction. */
+const char *direction_name(unsigned directions);
+unsigned direction_named(plw_str name);
 
 typedef struct location {
     const document *file; /* NULL for none. */
@@ -62,14 +68,22 @@ typedef struct finding {
     unsigned orders;     /* Those in which it happens. */
     unsigned safe_order; /* One in which nothing breaks in its message, or 0. */
     const char *excuse;  /* The reason of the exception that accepts it. */
+    bool is_listed;      /* An exception names it, with or without a reason. */
+
+    const char
+        *detail; /* Tells the changes at one place apart. NULL if it is not about a schema. */
+    /* One change is found once for each way to it. The plainest of these stands for all, and lists
+     * them, itself first. */
+    struct finding *leader;
+    LIST(struct finding *) ways;
+    const struct comparison *owner;
 } finding;
 
 typedef LIST(finding) finding_list;
 
 typedef struct gate_settings {
-    unsigned orders; /* 0 leaves it to protocol.json. */
-    bool backward;
-    bool forward;
+    unsigned orders;     /* 0 leaves it to protocol.json. */
+    unsigned directions; /* For all other sources. */
     bool strict;
     const char *only; /* --type */
     bool has_exceptions;
@@ -96,9 +110,11 @@ const char *hint_of(const finding *found);
 /* Whether they are one change, met in two messages or at two pointers. */
 bool is_same_fault(const finding *a, const finding *b);
 /* Whether it keeps the gate from passing. */
-bool stands(const comparison *both, const finding *found);
+bool stands(const finding *found);
 
 /* Fills in the findings. */
 void compare_sources(comparison *both);
+/* Gives each finding its leader, once all are there. An exception for one way covers all. */
+void join_findings(comparison_list all);
 
 #endif

@@ -1,5 +1,6 @@
 #include "diff/rules/flow.h"
 
+#include "diff/logic/budget.h"
 #include "diff/meaning/blame.h"
 #include "diff/meaning/losses.h"
 #include "diff/meaning/readable.h"
@@ -21,14 +22,9 @@ const source *receiving_source(flow way) {
 }
 
 bool sends_deprecated(flow way) {
-    const source *input = sending_source(way);
-    for (size_t i = 0; i < input->entries.count; i++) {
-        const entry *each = &input->entries.items[i];
-        if ((each == way.sent || each->reply == way.sent) &&
-            (each->deprecated || is_deprecated(each->schema)))
-            return true;
-    }
-    return false;
+    /* A reply comes just behind its message. */
+    const entry *whole = way.sent->kind == ENTRY_REPLY ? way.sent - 1 : way.sent;
+    return whole->deprecated || is_deprecated(whole->schema);
 }
 
 static unsigned order_of(role sender, bool old_sends) {
@@ -38,17 +34,22 @@ static unsigned order_of(role sender, bool old_sends) {
 static void name_peers(finding *found, flow way) {
     const char *sender = "sender";
     const char *receiver = "receiver";
+    const char *const *names =
+        way.sent->is_exchanged ? (const char *const[]){"server", "client"} : role_names;
     unsigned orders = 0;
     for (role each = 0; each < ROLE_COUNT; each++) {
         unsigned order = way.roles & (1U << each) ? order_of(each, way.old_sends) : 0;
         if (order & way.both->settings.orders) {
             bool is_second = orders & way.both->settings.orders;
-            sender = is_second ? "peer" : role_names[each];
-            receiver = is_second ? "peer" : role_names[!each];
+            sender = is_second ? "peer" : names[each];
+            receiver = is_second ? "peer" : names[!each];
         }
         orders |= order;
     }
-    found->orders = orders ? orders : ANY_ORDER;
+    /* A file's old version sends backward. A document's old client talks backward to a new server.
+     */
+    bool is_file = !sending_source(way)->is_protocol;
+    found->orders = orders ? orders : !is_file ? ANY_ORDER : way.old_sends ? BACKWARD : FORWARD;
     found->old_sends = way.old_sends;
     found->sender = format("%s %s", way.old_sends ? "old" : "new", sender);
     found->receiver = format("%s %s", way.old_sends ? "new" : "old", receiver);
@@ -61,7 +62,8 @@ static void set_places(finding *found, location of_sender, location of_receiver)
 
 static location declaration_of(const source *input, const entry *named) {
     if (!named)
-        return location_of(input, member(&input->main->root, "messages"));
+        return location_of(input,
+                           input->is_protocol ? member(&input->main->root, "messages") : NULL);
     return named->declaration ? location_of(input, named->declaration)
                               : location_in(named->schema, NULL);
 }
@@ -107,17 +109,25 @@ typedef struct output {
     const plw_schema *schema;
     const formula *allowed;
     const formula *sent;
+    const stray_rule *strays;
+    bool shuns_strays;
 } output;
 
 static output output_of(flow way) {
     const formula *allowed = meaning_of(way.sent->schema);
     if (way.sent->kind == ENTRY_MESSAGE)
         allowed = assuming(allowed, tag_formula(way));
+    output from = {way.sent->schema, allowed, allowed, NULL, false};
     if (way.both->settings.strict)
-        return (output){way.sent->schema, allowed, allowed};
-    return (output){way.sent->schema, allowed,
-                    assuming(allowed, f_not(stray_formula(way.sent->schema)))};
+        return from;
+    from.strays =
+        sending_source(way)->is_protocol ? NULL : strays_of_files(receiving_source(way)->schemas);
+    from.sent = assuming(allowed, f_not(stray_formula(from.strays, from.schema)));
+    from.shuns_strays = from.sent != allowed;
+    return from;
 }
+
+static const char too_many_patterns[] = "an object has too many patterns to follow its members";
 
 /* The wider question is the simpler, and mostly its answer serves. */
 static solution find_sent(output from, const formula *wanted) {
@@ -127,6 +137,8 @@ static solution find_sent(output from, const formula *wanted) {
     wanted = f_and(from.sent, wanted);
     if (from.sent != from.allowed && !(found.value && holds(wanted, found.value)))
         found = solve(wanted);
+    if (found.value && from.shuns_strays && has_stray(from.strays, from.schema, found.value))
+        return (solution){.obstacle = too_many_patterns};
     if (found.value)
         found.value = made_readable(found.value, from.schema, wanted);
     return found;
@@ -173,6 +185,29 @@ static const char *rule_for(blame cause) {
     return "constraint-refused";
 }
 
+/* One place may hold several checks, and a schema that lacks the keyword stands for its members. */
+static const char *detail_of(const finding *found, blame cause) {
+    if (cause.is_of_a_tag)
+        return cause.reason;
+    if (cause.forbidden || cause.missing.data)
+        return format("%s %s", cause.keyword, path_name(printable(cause.pointer)));
+    if (found->old_sends || !cause.is_inside)
+        return cause.keyword;
+    return format("%s %zu", cause.keyword, found->old_place.offset);
+}
+
+/* In a document, a member may be marked as one that only the other side sends. */
+static bool is_one_way(flow way, const plw_schema *object, plw_str name) {
+    schema_list parts = conjuncts(&object, way.sent->is_exchanged);
+    const char *mark = way.roles == 1U << ROLE_HOST ? "writeOnly" : "readOnly";
+    for (size_t i = 0; i < parts.count; i++) {
+        const plw_schema *own = property_schema(parts.items[i], name);
+        if (own && annotation(own, mark) && annotation(own, mark)->boolean)
+            return true;
+    }
+    return false;
+}
+
 static void add_refusal(flow way, blame cause, const char *witness, size_t first, view *receiver) {
     finding *found = add_flow_finding(way, rule_for(cause), cause.reason);
     size_t ways = 0;
@@ -180,6 +215,7 @@ static void add_refusal(flow way, blame cause, const char *witness, size_t first
     found->witness = witness;
     set_places(found, location_in(cause.sender, cause.keyword),
                location_in(cause.receiver, cause.keyword));
+    found->detail = detail_of(found, cause);
     for (const finding *earlier = way.both->findings.items + first; earlier <= found; earlier++)
         ways += is_same_fault(earlier, found);
     receiver->family->shares_views |= ways >= WAYS_TO_A_CHECK;
@@ -191,7 +227,11 @@ static const char *find_refusals(flow way, output from) {
     const formula *not_yet_known = refused;
     view *receiver = view_new(way.received->schema);
     size_t first = way.both->findings.count;
+    uint64_t start = budget_spent();
     for (size_t round = 0; round < MOST_WITNESSES; round++) {
+        /* The verdict is known by now, so all further breaks share one budget. */
+        if (way.both->findings.count > first && budget_obstacle_since(start))
+            return budget_obstacle_since(start);
         solution found = find_sent(from, not_yet_known);
         if (found.value && !holds(refused, found.value))
             found = find_sent(from, f_and(not_yet_known, refused));
@@ -201,10 +241,10 @@ static const char *find_refusals(flow way, output from) {
         if (!witness)
             return unconfirmed;
         blame cause = blame_and_waive(receiver, way.sent->schema, found.value);
-        if (cause.keyword)
-            add_refusal(way, cause, witness, first, receiver);
-        else
+        if (!cause.keyword)
             receiver->family->shares_views |= round > MOST_WITNESSES / 4;
+        else if (!cause.missing.data || !is_one_way(way, cause.receiver, cause.missing))
+            add_refusal(way, cause, witness, first, receiver);
         not_yet_known = f_not(meaning_in(receiver, receiver->schema));
     }
     return format("the search stops after %d witnesses", MOST_WITNESSES);
@@ -225,10 +265,12 @@ static const char *find_losses(flow way, output from) {
         if (!witness)
             return unconfirmed;
         if (!take_losses(search, found.value, &losses))
-            return "an object has too many patterns to follow its members";
+            return too_many_patterns;
         for (size_t i = 0; i < losses.count; i++) {
             loss each = losses.items[i];
             const plw_schema *own = property_schema(each.declared_in, each.name);
+            if (is_one_way(way, each.declared_in, each.name))
+                continue;
             finding *lost = add_flow_finding(
                 way, "member-removed",
                 format("the member %s is accepted, but %s", quoted(each.name),
@@ -236,6 +278,7 @@ static const char *find_losses(flow way, output from) {
                                          : "no longer declared"));
             lost->pointer = each.pointer;
             lost->witness = witness;
+            lost->detail = printable(each.name);
             set_places(lost, location_in(own ? own : each.declared_in, NULL),
                        location_in(each.missing_in, "properties"));
         }
@@ -262,9 +305,14 @@ void judge_flow(flow way) {
      * stray, no message would be accepted, and so none could show a loss. */
     for (size_t i = before; way.both->settings.has_exceptions && i < way.both->findings.count; i++)
         if (way.both->findings.items[i].rule == rule_named(PLW_STR("member-required")))
-            from.sent = from.allowed;
-    bool can_lose = way.old_sends && !way.both->settings.strict && !sends_deprecated(way);
-    obstacle = can_lose ? find_losses(way, from) : NULL;
+            from = (output){from.schema, from.allowed, from.allowed, NULL, false};
+    if (!way.old_sends || way.both->settings.strict || sends_deprecated(way))
+        return;
+    /* Even a free-form object loses nothing by a member that only the receiver knows. */
+    const stray_rule *by_receiver = strays_of_files(receiving_source(way)->schemas);
+    if (from.shuns_strays && !from.strays)
+        from.sent = assuming(from.sent, f_not(stray_formula(by_receiver, from.schema)));
+    obstacle = find_losses(way, from);
     if (obstacle)
         add_undecided(way, "whether a member is lost", obstacle);
 }

@@ -1,4 +1,4 @@
-/* The parts of comparing two protocol folders. */
+/* The parts of comparing two sources. */
 #ifndef PLUGWIREC_DIFF_PROTOCOL_H
 #define PLUGWIREC_DIFF_PROTOCOL_H
 
@@ -11,6 +11,21 @@ void compare_message(comparison *both, const entry *old, const entry *new);
 void compare_arity(comparison *both, const entry *old, const entry *new);
 /* Notes a version that does not tell what was added. */
 void check_version(comparison *both);
+
+/* The roots and definitions of two schema files or documents, and the rest of the latter. */
+void compare_files(comparison *both);
+void compare_operations(comparison *both);
+/* Notes changes that no value shows: of a `default`, and of what nothing checks. */
+void note_annotations(comparison *both);
+
+/* In both directions, as far as they are asked for. */
+void compare_schemas(comparison *both, const entry *old, const entry *new);
+void note_removal(comparison *both, const entry *old);
+/* Whether --type leaves it in. */
+bool is_chosen(const comparison *both, const entry *each);
+/* The set of all that the schemas lead to, and whether it has an entry's. */
+plw_map *parts_of(schema_list roots);
+bool is_part(const plw_map *parts, const entry *type);
 
 /* The entry of that name and kind, or NULL. */
 const entry *counterpart(const source *input, const entry *other);

@@ -65,6 +65,20 @@ static void compare_constants(comparison *both) {
     }
 }
 
+/* An old peer waits for the greeting of a new one that no longer has to send it. */
+static void compare_handshake(comparison *both) {
+    setting name = both->old->protocol.handshake_message;
+    const entry *old = name.stated ? source_entry(both->old, name.text) : NULL;
+    bool is_dropped = old && !plw_str_equal(name.text, both->new->protocol.handshake_message.text);
+    add_change(both, is_dropped ? "handshake-dropped" : "setting-changed",
+               (change){"handshake", member(&both->old->main->root, "handshake"),
+                        member(&both->new->main->root, "handshake")});
+    if (is_dropped)
+        both->findings.items[both->findings.count - 1].orders =
+            (old->sent_by[ROLE_HOST] ? HOST_FIRST : 0) |
+            (old->sent_by[ROLE_PLUGIN] ? PLUGIN_FIRST : 0);
+}
+
 void compare_settings(comparison *both) {
     const protocol *old = &both->old->protocol;
     const protocol *new = &both->new->protocol;
@@ -81,8 +95,6 @@ void compare_settings(comparison *both) {
     compare_setting(both, "setting-changed", "upgrade", old->upgrade, new->upgrade);
     compare_setting(both, "setting-changed", "unknown_messages", old->unknown_messages,
                     new->unknown_messages);
-    add_change(both, "setting-changed",
-               (change){"handshake", member(&both->old->main->root, "handshake"),
-                        member(&both->new->main->root, "handshake")});
+    compare_handshake(both);
     compare_constants(both);
 }

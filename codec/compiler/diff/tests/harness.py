@@ -66,8 +66,21 @@ class Outcome:
         return sorted(each["rule"] for each in self.findings)
 
     @property
+    def places(self):
+        return sorted(
+            f"{f['rule']} {f['subject']} {f.get('pointer', '')}".strip() for f in self.findings
+        )
+
+    @property
     def notes(self):
         return sorted(each["rule"] for each in self.report["findings"] if each["kind"] == "note")
+
+
+def compare_files(folder, old, new, *flags):
+    """Two schemas or documents, each in a file."""
+    for name, content in (("old", old), ("new", new)):
+        (folder / f"{name}.json").write_text(json.dumps(content, indent=2, default=float))
+    return gate("old.json", "new.json", *flags, cwd=folder)
 
 
 def gate(*arguments, cwd=None):

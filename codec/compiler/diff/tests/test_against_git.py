@@ -109,15 +109,13 @@ def test_the_advice_for_a_shallow_clone_works(repository, tmp_path):
     assert execute(*command, cwd=tmp_path / "shallow").returncode == 0
 
 
-def test_our_own_schemas_are_gated_once_there_is_a_baseline(repository):
+def test_our_own_schemas_are_gated_against_the_baseline(repository):
     shutil.copytree(ROOT / "schemas", repository / "schemas", dirs_exist_ok=True)
     for folder in ("scripts", "build/bin"):
         (repository / folder).mkdir(parents=True)
     script = shutil.copy(ROOT / "scripts" / "gate", repository / "scripts")
     (repository / "build" / "bin" / "plugwirec").symlink_to(COMPILER)
     baseline = repository / "schemas" / "BASELINE"
-    baseline.write_text("# None yet.\n")
-    assert "names no release" in execute(script).stdout
     commit(repository)
     git(repository, "tag", "v1")
     baseline.write_text("# The release:\nv1\n")

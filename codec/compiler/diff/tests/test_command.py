@@ -45,8 +45,7 @@ def test_definitions_are_compared_by_name(tmp_path):
     old = {"$defs": {"id": STRING, "same": STRING, "gone": STRING}}
     files = write_pair(tmp_path, old, {"definitions": {"id": INTEGER, "same": STRING}})
     outcome = gate(*files)
-    assert {each["subject"] for each in outcome.findings} == {"id"}
-    assert outcome.notes == ["definition-removed"]
+    assert outcome.places == ["definition-lost gone", "type-refused id", "type-refused id"]
     assert gate(*files, "--type=same").code == 0
     assert gate(*files, "--strict").code == gate(*files, "--strict", "--type=id").code == 1
 
@@ -104,8 +103,9 @@ def test_drafts_and_formats_are_compared_by_meaning(tmp_path):
     old |= {"minimum": 0, "exclusiveMinimum": True, "items": [STRING], "additionalItems": False}
     new = {"exclusiveMinimum": 0, "prefixItems": [STRING], "maxItems": 1, "format": "date"}
     files = write_pair(tmp_path, old, new)
-    assert gate(*files).code == 0
-    assert gate(*files, "--assert-formats").rules == ["pattern-refused"] * 2
+    assert gate(*files, "--ignore-formats").code == gate(*files, "--strict").code == 0
+    assert gate(*files).rules == ["pattern-refused"] * 2
+    assert gate(*files, "--strict", "--assert-formats").rules == ["pattern-refused"] * 2
 
 
 @pytest.mark.parametrize(

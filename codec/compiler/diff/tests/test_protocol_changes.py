@@ -154,6 +154,30 @@ def test_a_setting_is_shown_with_both_values(tmp_path, then, now, expected):
     assert found == [expected] * bool(expected)
 
 
+@pytest.mark.parametrize("new", [SAVE, SAVE | message("hello", "host")])
+def test_an_old_plugin_waits_for_a_dropped_handshake(tmp_path, new):
+    greeting = {"handshake": {"message": "hello", "version": "/payload/version"}}
+    outcome = compare(
+        tmp_path, SAVE | message("hello", "host"), new, "--upgrade=host-first", then=greeting
+    )
+    assert outcome.rules == ["handshake-dropped"]
+    assert outcome.findings[0]["breaks"] == "an old plugin that meets a new host"
+
+
+def test_a_shared_type_is_one_finding_that_no_order_makes_safe(tmp_path):
+    messages = (
+        {}
+        | message("up", "plugin", {"$ref": "key.json"})
+        | message("down", "host", {"$ref": "key.json"})
+    )
+    (finding,) = gate(
+        write_protocol(tmp_path / "old", messages, {"key": STRING}),
+        write_protocol(tmp_path / "new", messages, {"key": STRING | {"minLength": 1}}),
+    ).findings
+    assert {way["subject"] for way in finding["reaches"]} == {"up", "down"}
+    assert finding["sender"] == "old peer" and "safe_upgrade" not in finding
+
+
 def test_a_changed_constant_is_only_a_note(tmp_path):
     then, now = ({"constants": {"timeout_ms": value, "same": 1}} for value in (5000, 100))
     outcome = compare(tmp_path, PING, PING, then=then, now=now)

@@ -63,6 +63,18 @@ def untagged(word, **optional):
     return {word: branches}
 
 
+def below_patterns(count, **optional):
+    """The patterns have no anchors, so a name can match any set of them."""
+    sections = {
+        f"part{letter}": record(**{letter: STRING})
+        for letter in "bcdefghijklmnopqrstu"[: count - 1]
+    }
+    return {
+        "type": "object",
+        "patternProperties": {"parta": record(a=STRING, **optional), **sections},
+    }
+
+
 SAME_MEANING = {
     "an enum moves behind a reference": (
         record(state={"enum": ["idle", "busy"]}),
@@ -138,6 +150,34 @@ CHANGES = {
     "also in branches without a tag": (untagged("anyOf"), untagged("anyOf", tag=STRING), []),
     "also where only one of them may fit": (untagged("oneOf"), untagged("oneOf", tag=STRING), []),
     "also under many conditions": (conditions(), conditions(tag=STRING), []),
+    **{
+        f"also below one of {count} patterns": (
+            below_patterns(count),
+            below_patterns(count, tag=STRING),
+            [],
+        )
+        for count in (5, 8, 9, 20)
+    },
+    "also beside a pattern": (
+        record(a=STRING) | {"patternProperties": {"^x-": True}},
+        record(a=STRING, b=STRING) | {"patternProperties": {"^x-": True}},
+        [],
+    ),
+    "also beside a branch that takes everything": (
+        {"anyOf": [{"properties": {"a": STRING}}, {}]},
+        {"anyOf": [{"properties": {"a": STRING, "b": STRING}}, {}]},
+        [],
+    ),
+    "a member changes below one of many patterns": (
+        below_patterns(9, tag=STRING),
+        below_patterns(9, tag=INTEGER),
+        ["type-refused /parta/tag"],
+    ),
+    "a member is lost below one of many patterns": (
+        below_patterns(9, tag=STRING),
+        below_patterns(9),
+        ["member-removed /parta/tag"],
+    ),
     "an open object is closed": (record(a=STRING), record(a=STRING) | CLOSED, []),
     "an object that declared nothing": ({"type": "object"}, record(a=STRING), ["type-refused /a"]),
     "a free-form branch": (
@@ -264,7 +304,8 @@ def test_a_refactoring_gives_no_finding(findings, name):
 def test_a_change_gives_its_findings(findings, name):
     old, new, expected = CHANGES[name]
     backward = [each for each in findings[name] if each["direction"] == "backward"]
-    assert sorted(f"{each['rule']} {each.get('pointer')}" for each in backward) == expected
+    ways = [f"{each['rule']} {way.get('pointer')}" for each in backward for way in each["reaches"]]
+    assert sorted(ways) == expected
     for finding in findings[name]:
         assert_witness(finding, Schema(old), Schema(new))
 
@@ -280,6 +321,8 @@ def test_releases_of_the_model_context_protocol_are_decided():
         for subject, found in itertools.groupby(outcome.findings, lambda each: each["subject"]):
             oracles = [
                 Schema({word: root[word], "$ref": f"#/{word}/{subject}"})
+                if subject in root[word]
+                else None
                 for root in roots
                 for word in {"$defs", "definitions"} & set(root)
             ]

@@ -171,9 +171,10 @@ typedef struct plw_violation {
     const plw_schema *schema;
     const plw_place *place; /* Valid during the report only. */
     size_t offset;
-    plw_str missing;          /* The member's name, for `required` and `dependentRequired`. */
-    plw_str needed_by;        /* For `dependentRequired`. */
-    const plw_choice *choice; /* For a tag that names no branch. */
+    plw_str missing;             /* The member's name, for `required` and `dependentRequired`. */
+    plw_str needed_by;           /* For `dependentRequired`. */
+    const plw_choice *choice;    /* For a tag that names no branch. */
+    const plw_choice *unmatched; /* For a value that matches none of the alternatives. */
 } plw_violation;
 
 /* Returns whether to look for more violations. One may be reported more than once. */
@@ -189,6 +190,11 @@ bool plw_validate(const plw_schema *schema, const plw_value *value, plw_report *
 /* The same with working memory from `arena`, not from the heap. `report` must not use that. */
 bool plw_validate_in(plw_arena *arena, const plw_schema *schema, const plw_value *value,
                      plw_report *report, void *user);
+
+/* The branch that a value was most likely meant for, though it matches none. NULL if none takes
+ * its type. Working memory comes from `arena`. */
+const plw_schema *plw_closest_branch(plw_arena *arena, const plw_choice *choice,
+                                     const plw_value *value);
 
 /* The one PLW_TYPE_ bit that `value` has. */
 unsigned plw_type_of(const plw_value *value);
