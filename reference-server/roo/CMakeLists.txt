@@ -15,6 +15,6 @@ foreach(name api.cjs hooks.mjs index.d.ts main.cjs params.cjs wire.cjs)
   configure_file("${file}" "${PROJECT_BINARY_DIR}/share/plugwire/roo/${name}" COPYONLY)
   install(FILES "${file}" DESTINATION share/plugwire/roo COMPONENT programs)
 endforeach()
-# For renameat2 and syncfs.
-set_source_files_properties(manage.c TARGET_DIRECTORY plugwire-server
+# For d_type, renameat2 and syncfs.
+set_source_files_properties(covers.c manage.c TARGET_DIRECTORY plugwire-server
   PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)

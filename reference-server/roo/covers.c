@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #define IS_AMONG(names, name) plw_roo_lists(names, PLW_COUNT_OF(names), plw_str_from(name))
@@ -24,6 +25,21 @@ static const plw_str self_running[] = {
 static const plw_str unsearched[] = {PLW_STR_INIT("node_modules"), PLW_STR_INIT("site-packages")};
 static const plw_str unsearched_in_git[] = {PLW_STR_INIT("objects"), PLW_STR_INIT("refs"),
                                             PLW_STR_INIT("logs")};
+
+/* Most of a workspace is such files, and looking into each for a key would take far too long. */
+static bool is_code_or_media(const struct dirent *entry) {
+    static const char endings[] = ".a.c.cc.cjs.class.cpp.cs.css.d.gif.go.gz.h.hpp.html.jar.java.jpg"
+                                  ".js.jsx.kt.map.md.mjs.mo.o.php.png.py.pyc.rb.rlib.rmeta.rs.so"
+                                  ".svg.swift.ts.tsx.";
+    const char *name = entry->d_name;
+    const char *ending = strrchr(name, '.');
+    /* As in .env.js and id_rsa.gz. */
+    if (entry->d_type != DT_REG || !ending || name[0] == '.' || strncasecmp(name, "id_", 3) == 0)
+        return false;
+    char sought[sizeof entry->d_name + 1];
+    snprintf(sought, sizeof sought, "%s.", ending);
+    return strstr(endings, sought);
+}
 
 static int by_path(const void *one, const void *other) {
     return strcmp(((const roo_cover *)one)->path, ((const roo_cover *)other)->path);
@@ -82,7 +98,8 @@ static bool search_folder(roo_covers *self, const char *prefix, bool is_in_git) 
                    : errand_cannot(&self->work, "read", path);
     bool is_fine = true;
     for (const struct dirent *each; is_fine && !self->is_given_up && (each = readdir(folder));)
-        if (strcmp(each->d_name, ".") != 0 && strcmp(each->d_name, "..") != 0)
+        if (strcmp(each->d_name, ".") != 0 && strcmp(each->d_name, "..") != 0 &&
+            !is_code_or_media(each))
             is_fine = search_entry(self, errand_format(&self->work, "%s%s", prefix, each->d_name),
                                    each->d_name, is_in_git);
     closedir(folder);

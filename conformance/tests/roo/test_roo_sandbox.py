@@ -99,8 +99,9 @@ def each_of(names, work):
 def test_a_workspace_permission_shows_no_secrets(desk, permission):
     shown = ["src/main.c", ".git/HEAD", ".vscode/tasks.json", "config"]
     hidden = [".env", "a/b/.env.local", "id_rsa", ".ssh/key", ".git/config", "values.txt"]
-    hidden += [".git/modules/a/config"]
+    hidden += [".git/modules/a/config", ".env.js", "id_rsa.gz", "deploy.pem"]
     fill(desk.workspace, *shown, *hidden)
+    (desk.workspace / "deploy.pem").write_text("-----BEGIN PRIVATE KEY-----\n")
     (desk.workspace / ".envrc").symlink_to("values.txt")
     (desk.workspace / "notes").symlink_to(".env")
     names = [*shown, *hidden, ".envrc", "notes"]
