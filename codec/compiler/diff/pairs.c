@@ -62,9 +62,21 @@ static const library *files_behind(version side) {
     return &source_try(side.path, quietly)->schemas->files;
 }
 
+static bool is_as_on_disk(const library *files) {
+    for (size_t i = 0; i < files->documents.count; i++) {
+        const document *file = files->documents.items[i];
+        if (!file->status.is_on_disk ||
+            strcmp(file->status.real_path, store_find(NULL, file->path).real_path) != 0)
+            return false;
+    }
+    return files->errors == 0;
+}
+
 /* What is the same on both sides cannot break, even if it cannot be loaded. */
 static bool reads_the_same_files(version_pair pair) {
     const library *old = files_behind(pair.old);
+    if (pair.old.loading->store && is_as_on_disk(old))
+        return true;
     const library *new = files_behind(pair.new);
     bool is_same = old->documents.count == new->documents.count && old->errors == new->errors;
     for (size_t i = 0; is_same && i < old->documents.count; i++)

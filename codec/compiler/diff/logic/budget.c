@@ -12,18 +12,21 @@
 static uint64_t allowance = DEFAULT_BUDGET;
 static uint64_t spent;
 static uint64_t limit;
+static uint64_t ration_end; /* 0 for none. */
 static unsigned depth;
 static const char *used_up;
 
 void budget_set(uint64_t steps) {
     allowance = steps;
-    spent = 0;
+    spent = ration_end = 0;
     used_up = NULL;
 }
 
 void budget_renew(void) {
     bool lean = spent / FULL_BUDGETS > allowance;
     limit = spent + (lean ? allowance / LATER_SHARE : allowance);
+    if (ration_end && ration_end < limit)
+        limit = ration_end;
     if (!used_up)
         used_up = format("the budget of %llu steps is used up", (unsigned long long)allowance);
 }
@@ -32,12 +35,9 @@ void budget_spend(uint64_t steps) {
     spent += steps;
 }
 
-uint64_t budget_spent(void) {
-    return spent;
-}
-
-const char *budget_obstacle_since(uint64_t earlier) {
-    return spent - earlier > allowance ? used_up : NULL;
+void budget_ration(bool is_rationed) {
+    if (!is_rationed || !ration_end)
+        ration_end = is_rationed ? spent + allowance / 2 + 1 : 0;
 }
 
 const char *budget_obstacle(void) {

@@ -13,9 +13,8 @@ void budget_set(uint64_t steps);
 /* Begins a question. */
 void budget_renew(void);
 void budget_spend(uint64_t steps);
-uint64_t budget_spent(void);
-/* The same obstacle as below, if a whole budget has gone since so much was spent. */
-const char *budget_obstacle_since(uint64_t earlier);
+/* Has all questions share half a budget, from the first such call until one with false. */
+void budget_ration(bool is_rationed);
 
 /* Why the search must stop, or NULL if it may go on. */
 const char *budget_obstacle(void);

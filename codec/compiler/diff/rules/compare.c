@@ -174,6 +174,7 @@ void compare_sources(comparison *both) {
         compare_files(both);
     if (both->new->api)
         compare_operations(both);
-    note_annotations(both);
+    if (!both->settings.strict)
+        note_annotations(both);
     keep_what_happens(both);
 }

@@ -216,6 +216,9 @@ static void add_refusal(flow way, blame cause, const char *witness, size_t first
     set_places(found, location_in(cause.sender, cause.keyword),
                location_in(cause.receiver, cause.keyword));
     found->detail = detail_of(found, cause);
+    /* Unless an exception may accept this break, the verdict is known, and the rest is a courtesy.
+     */
+    budget_ration(!way.both->settings.has_exceptions);
     for (const finding *earlier = way.both->findings.items + first; earlier <= found; earlier++)
         ways += is_same_fault(earlier, found);
     receiver->family->shares_views |= ways >= WAYS_TO_A_CHECK;
@@ -227,11 +230,7 @@ static const char *find_refusals(flow way, output from) {
     const formula *not_yet_known = refused;
     view *receiver = view_new(way.received->schema);
     size_t first = way.both->findings.count;
-    uint64_t start = budget_spent();
     for (size_t round = 0; round < MOST_WITNESSES; round++) {
-        /* The verdict is known by now, so all further breaks share one budget. */
-        if (way.both->findings.count > first && budget_obstacle_since(start))
-            return budget_obstacle_since(start);
         solution found = find_sent(from, not_yet_known);
         if (found.value && !holds(refused, found.value))
             found = find_sent(from, f_and(not_yet_known, refused));
@@ -290,9 +289,7 @@ static bool is_unchanged(flow way) {
     return first_twin(way.sent->schema) == first_twin(way.received->schema);
 }
 
-void judge_flow(flow way) {
-    if (is_unchanged(way))
-        return;
+static void judge_change(flow way) {
     output from = output_of(way);
     size_t before = way.both->findings.count;
     const char *obstacle = find_refusals(way, from);
@@ -315,6 +312,12 @@ void judge_flow(flow way) {
     obstacle = find_losses(way, from);
     if (obstacle)
         add_undecided(way, "whether a member is lost", obstacle);
+}
+
+void judge_flow(flow way) {
+    if (!is_unchanged(way))
+        judge_change(way);
+    budget_ration(false);
 }
 
 bool sends_something_new(flow way) {
