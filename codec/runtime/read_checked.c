@@ -40,7 +40,7 @@ static bool satisfies(inspection *look, const plw_schema *schema) {
 
 /* Names the fault in the closest alternative. Without the memory for that, it names the union. */
 static void look_closer(inspection *look) {
-    static const plw_fault other_type = {PLW_ERR_TYPE, "type", "no alternative takes this type"};
+    static const plw_fault other_type = {PLW_ERR_VALUE, "type", "no alternative takes this type"};
     plw_arena *arena = look->reader->arena;
     for (size_t read = 0; look->first.unmatched && read < MOST_READ_AGAIN;
          read += look->text.size) {
@@ -56,8 +56,11 @@ static void look_closer(inspection *look) {
 }
 
 static bool blame(inspection *look) {
+    /* Callers branch on the code, so it stays that of the union. */
+    plw_status code = look->first.fault->code;
     look_closer(look);
-    return plw_read_check(look->reader, look->text.data + look->first.offset, look->first.fault);
+    return plw_read_fail(look->reader, look->text.data + look->first.offset, code,
+                         look->first.fault->reason);
 }
 
 static void finish(const inspection *look) {

@@ -22,6 +22,7 @@ typedef struct judge {
     const plw_schema *schema; /* NULL when each message's tag picks it. */
     bool senders[ROLE_COUNT];
     bool as_json;
+    notation written; /* Of the current file. */
     plw_arena arena;
     LIST(finding) findings; /* Of the current value. */
     size_t judged;
@@ -138,8 +139,7 @@ static void judge_text(judge *state, const char *path, plw_str text, size_t line
     plw_arena_reset(&state->arena);
     state->findings.count = 0;
     state->judged++;
-    plw_status status =
-        decode_notation(&value, text, notation_of(path, NOTATION_JSON), &state->arena, &err);
+    plw_status status = decode_notation(&value, text, state->written, &state->arena, &err);
     if (status != PLW_OK)
         add_finding(state, err.offset, plw_str_from(err.pointer),
                     status == PLW_ERR_LIMIT ? "limit" : "syntax", err.reason);
@@ -151,7 +151,8 @@ static void judge_text(judge *state, const char *path, plw_str text, size_t line
         state->invalid++;
         print_findings(state, path, text, lines_before);
     }
-    pool_rewind(&before);
+    if (state->findings.count || state->written != NOTATION_JSON)
+        pool_rewind(&before);
 }
 
 static bool is_json_lines(const char *path) {
@@ -165,6 +166,7 @@ static bool judge_file(judge *state, const char *path, buffer *text) {
     size_t limit = state->arena.max_size;
     if (!text_file_open(&file, path))
         return false;
+    state->written = notation_of(path, NOTATION_JSON);
     if (is_json_lines(path)) {
         for (size_t line = 0; !output_failure() && text_file_line(&file, text, limit); line++) {
             if (line == 0 && is_among(buffer_str(text), "{ ["))

@@ -54,7 +54,7 @@ static void of_overlapping_branches_the_one_that_declares_most_is_taken(void) {
     CU_ASSERT(answer.as.object.kind == SHAPES_ANSWER_OBJECT_EDIT &&
               answer.as.object.as.edit.has_lines);
     CU_ASSERT(shapes_answer_decode(&answer, PLW_STR("{\"id\":\"\"}"), arena, &err));
-    CHECK_ERROR(err, PLW_ERR_VALUE, "", 0);
+    CHECK_ERROR(err, PLW_ERR_VALUE, "/id", 6);
 }
 
 static void the_encoder_refuses_a_value_that_two_branches_of_one_of_take(void) {
