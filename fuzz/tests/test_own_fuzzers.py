@@ -75,7 +75,9 @@ def test_a_campaign_groups_keeps_replays_and_resumes(planted, tmp_path):
         "crash_there": 1,
     }
     assert Path(findings["crash_here"]["file"]).read_text() == 'auth "crash here"'
-    assert not list((corpus / planted.name).glob("own-*"))
+    assert {each.name for each in (corpus / planted.name).glob("own-*")} == {"own-3", "own-4"}
+    kept = set((corpus / "findings" / planted.name).iterdir())
+    assert len([each for each in kept if each.name.startswith("own-")]) == 3
     lines = first["lines"][str(Path(__file__).parent)]
     assert 0 < lines["reached"] < lines["total"]
 
@@ -84,7 +86,7 @@ def test_a_campaign_groups_keeps_replays_and_resumes(planted, tmp_path):
     assert execute(*replay, cwd=ROOT).returncode == 0
 
     assert execute(*command, "0", env={"ACT": "crash"}).returncode == 1
-    assert len(list((corpus / "findings" / planted.name).iterdir())) == 2
+    assert set((corpus / "findings" / planted.name).iterdir()) == kept
     assert execute(*command, "0.01").returncode == 0
     last = summary_of(corpus)
     assert last["totals"][planted.name]["executions"] > last["targets"][0]["executions"] > 0
