@@ -82,7 +82,6 @@ def own_host() -> Path:
     run([PROGRAMS / "plugwirec", "generate", SCHEMA, "-o", folder, "--prefix", "own"])
     headers = [folder, *(ROOT / each for each in ("codec/include", "protocol/include", "protocol"))]
     archives = [*built.glob("transport/*.a"), *built.glob("protocol/*.a"), *built.glob("codec/*.a")]
-    llhttp = [] if any("llhttp" in each.name for each in archives) else ["-lllhttp"]
     return compiled(
         "plugwire_host",
         *(f"-I{each}" for each in [*headers, ROOT / "transport"]),
@@ -90,7 +89,6 @@ def own_host() -> Path:
         "-Wl,--start-group",
         *archives,
         "-Wl,--end-group",
-        *llhttp,
         *run(["pkg-config", "--cflags", "--libs", "libuv", "libwebsockets", "libutf8proc"]).split(),
     )
 

@@ -82,8 +82,6 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   if(PLUGWIRE_PROGRAMS)
-    # libwebsockets loads this at run time, so no tool finds it.
-    set(CPACK_DEBIAN_PACKAGE_DEPENDS libwebsockets-evlib-uv)
     set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "bubblewrap, git, libcjson-dev, libutf8proc-dev, nodejs")
   endif()
   include(CPack)

@@ -16,7 +16,7 @@ function(plugwire_part option what)
     endif()
   endforeach()
   foreach(header IN LISTS given_HEADERS)
-    find_path(folder_of_${header} ${header} PATHS /usr/share/include/llhttp NO_CACHE)
+    find_path(folder_of_${header} ${header} NO_CACHE)
     if(NOT folder_of_${header})
       list(APPEND missing ${header})
     endif()
@@ -30,7 +30,7 @@ function(plugwire_part option what)
 endfunction()
 
 if(PROJECT_IS_TOP_LEVEL)
-  plugwire_part(PLUGWIRE_PROGRAMS "the reference programs" HEADERS llhttp.h utlist.h
+  plugwire_part(PLUGWIRE_PROGRAMS "the reference programs" HEADERS utlist.h
                 MODULES libcjson libsecret-1 libutf8proc libuv libwebsockets libzip)
 endif()
 if(PLUGWIRE_PROGRAMS)

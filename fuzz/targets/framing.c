@@ -3,9 +3,11 @@
 #include "agent/event_stream.h"
 #include "common/base64.h"
 #include "net/bytes.h"
+#include "net/frames.h"
 #include "net/request.h"
 #include "plugwire/internal/fuzzing.h"
 #include "plugwire/internal/map.h"
+#include "plugwire/internal/text.h"
 #include "plugwire/internal/tool.h"
 #include "socketio/packet.h"
 #include "stdio/frames.h"
@@ -90,6 +92,57 @@ static void read_requests(plw_str bytes, size_t most, plw_bytes *log) {
     if (request.state == REQUEST_REFUSED)
         note(log, PLW_STR("refused"));
     plw_request_clear(&request);
+}
+
+static void read_response(plw_str bytes, size_t most, plw_bytes *log) {
+    plw_message response = {.is_response = true};
+    plw_message_event event = MESSAGE_PARTIAL;
+    while (bytes.size && event == MESSAGE_PARTIAL) {
+        plw_str piece = take_piece(&bytes, most);
+        plw_str rest = piece;
+        for (plw_str part; (event = plw_message_feed(&response, &rest, &part)) == MESSAGE_HEAD ||
+                           event == MESSAGE_PIECE;)
+            plw_bytes_add(log, event == MESSAGE_HEAD ? plw_message_fields(&response) : part);
+        plw_fuzz_release(piece);
+    }
+    note(log, PLW_KEY_OF(event));
+    plw_message_clear(&response);
+}
+
+static void check_written(const plw_ws_frame *frame, bool is_masked) {
+    plw_ws_reader again = {.are_masked = is_masked, .max_message = SIZE_LIMIT};
+    plw_bytes written = {0};
+    plw_ws_frame read;
+    plw_ws_write(&written, frame->kind, frame->data,
+                 is_masked ? (const unsigned char *)"mask" : NULL);
+    char *at = written.data;
+    size_t size = written.size;
+    PLW_REQUIRE(plw_ws_next(&again, &at, &size, &read) && !size && read.kind == frame->kind &&
+                    plw_str_equal(read.data, frame->data),
+                "a WebSocket frame that is written reads back as itself", frame->data);
+    plw_bytes_clear(&written);
+}
+
+/* The first frame says which side is read. How soon a text is found not to be UTF-8 depends on the
+ * pieces, so only what comes before a fault is noted. */
+static void read_websocket(plw_str bytes, size_t most, plw_bytes *log) {
+    plw_ws_reader frames = {.are_masked = bytes.size > 1 && (bytes.data[1] & 0x80),
+                            .max_message = SIZE_LIMIT};
+    while (bytes.size && !frames.fault) {
+        plw_str piece = take_piece(&bytes, most);
+        char *at = (char *)piece.data;
+        size_t size = piece.size;
+        for (plw_ws_frame frame; plw_ws_next(&frames, &at, &size, &frame);) {
+            PLW_REQUIRE(frame.kind != WS_TEXT || plw_utf8_valid(frame.data),
+                        "a text message is UTF-8", frame.data);
+            check_written(&frame, frames.are_masked);
+            note(log, PLW_KEY_OF(frame.kind));
+            note(log, frame.data);
+            plw_bytes_clear(&frame.owned);
+        }
+        plw_fuzz_release(piece);
+    }
+    plw_bytes_clear(&frames.message);
 }
 
 static void check_pieces(void (*reader)(plw_str, size_t, plw_bytes *), plw_str bytes, size_t most) {
@@ -203,6 +256,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         check_pieces(read_events, bytes, most);
     else if (data[0] == 'H')
         check_pieces(read_requests, bytes, most);
+    else if (data[0] == 'R')
+        check_pieces(read_response, bytes, most);
+    else if (data[0] == 'W')
+        check_pieces(read_websocket, bytes, most);
     else if (data[0] == 'S')
         check_packets(bytes);
     else if (data[0] == 'B')

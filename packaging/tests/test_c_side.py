@@ -85,9 +85,7 @@ def test_cpack_makes_an_archive_and_a_debian_package(tmp_path, outside):
     shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
     outside("mkdir archive; tar -xzf plugwire-*.tar.gz -C archive --strip-components 1")
     outside("dpkg-deb -x plugwire_*.deb package")
-    assert re.search(
-        "libwebsockets-evlib-uv.*libuv1", outside("dpkg-deb -f plugwire_*.deb Depends")
-    )
+    assert re.search("libuv1.*libwebsockets", outside("dpkg-deb -f plugwire_*.deb Depends"))
     for prefix in (tmp_path / "archive", tmp_path / "package/usr"):
         check_programs(prefix, outside)
         script = f"rm -rf out; {build('notes-codec')}; out{SHOUT}"

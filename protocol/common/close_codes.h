@@ -1,4 +1,4 @@
-/* The close codes of RFC 6455 that machines use. */
+/* The close codes of RFC 6455 that we send. */
 #ifndef PLUGWIRE_CLOSE_CODES_H
 #define PLUGWIRE_CLOSE_CODES_H
 
@@ -6,9 +6,11 @@ enum {
     WEBSOCKET_NORMAL = 1000,
     WEBSOCKET_GOING_AWAY = 1001,
     WEBSOCKET_PROTOCOL_ERROR = 1002,
+    WEBSOCKET_NOT_UTF8 = 1007,
     WEBSOCKET_POLICY = 1008,
     WEBSOCKET_TOO_BIG = 1009,
-    WEBSOCKET_FAULT = 1011
+    WEBSOCKET_FAULT = 1011,
+    WEBSOCKET_TRY_AGAIN_LATER = 1013
 };
 
 #endif

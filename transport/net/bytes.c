@@ -3,17 +3,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+bool plw_bytes_reserve(plw_bytes *bytes, size_t more) {
+    if (more <= bytes->capacity - bytes->size)
+        return true;
+    size_t capacity = bytes->size * 2 + more;
+    char *data = realloc(bytes->data, capacity);
+    if (!data)
+        return false;
+    bytes->data = data;
+    bytes->capacity = capacity;
+    return true;
+}
+
 bool plw_bytes_add(plw_bytes *bytes, plw_str more) {
     if (more.size == 0)
         return true;
-    if (more.size > bytes->capacity - bytes->size) {
-        size_t capacity = bytes->size * 2 + more.size;
-        char *data = realloc(bytes->data, capacity);
-        if (!data)
-            return false;
-        bytes->data = data;
-        bytes->capacity = capacity;
-    }
+    if (!plw_bytes_reserve(bytes, more.size))
+        return false;
     memcpy(bytes->data + bytes->size, more.data, more.size);
     bytes->size += more.size;
     return true;

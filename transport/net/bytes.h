@@ -10,7 +10,8 @@ typedef struct plw_bytes {
     size_t capacity;
 } plw_bytes;
 
-/* False when memory runs out. */
+/* Each is false when memory runs out. After the first, adding that much cannot fail. */
+bool plw_bytes_reserve(plw_bytes *bytes, size_t more);
 bool plw_bytes_add(plw_bytes *bytes, plw_str more);
 plw_str plw_bytes_str(const plw_bytes *bytes);
 /* Frees the memory, so that an idle connection holds none. */

@@ -1,12 +1,12 @@
-/* What the loop shares with the listener, the HTTP server and the WebSocket adapter. */
+/* What the loop shares with the listener, the HTTP server and WebSocket connections. */
 #ifndef PLUGWIRE_CONNECTION_H
 #define PLUGWIRE_CONNECTION_H
 
+#include "net/bytes.h"
 #include "net/loop.h"
 
 #include "plugwire/internal/map.h"
 
-#define PLW_MAX_HTTP_HEAD 65536
 /* How long a peer that has fallen behind gets to read what precedes a close. */
 #define PLW_CATCH_UP_MS 30000
 
@@ -38,7 +38,6 @@ struct plw_loop {
     uv_timer_t deadline;
     uv_timer_t grace;
     uv_tcp_t *listeners[2];
-    struct websockets *websockets;
     connection *connections;
     plw_map by_link;
     plw_link last_link;
@@ -46,6 +45,8 @@ struct plw_loop {
     int first_reserved; /* Descriptors from here on are kept for the owner's files and children. */
     int owners;         /* See owner.h. Negative until it is needed. */
     char last_refusal[160];
+    time_t dated;
+    char date[32]; /* That second, for the header of responses. */
     bool pumping;
     bool stopping;
     bool exhausted;
@@ -62,8 +63,8 @@ void plw_connection_remove(connection *gone);
  * max_total, the one with the most is shed, which may be this one. */
 void plw_connection_hold(connection *self, size_t bytes);
 void plw_connection_deliver(connection *from, plw_input input);
-/* A duplicate of the descriptor; -1 if only reserved ones are left. */
-int plw_loop_duplicate(const plw_loop *loop, int descriptor);
+/* Closes the handle, and returns its socket, still open. -1 if descriptors are short. */
+int plw_loop_take_socket(plw_loop *loop, uv_tcp_t *tcp, uv_close_cb on_closed);
 void plw_loop_log(plw_loop *loop, const char *text);
 /* -1 if it has none. */
 int plw_socket_of(const uv_tcp_t *tcp);
@@ -74,24 +75,18 @@ void plw_lend_buffer(uv_handle_t *stream, size_t suggested, uv_buf_t *buffer);
 int plw_admission_start(plw_loop *loop, int listening);
 bool plw_admits_client(plw_loop *loop, int accepted);
 
-/* linger.c. It owns `socket`. */
-void plw_linger(plw_loop *loop, int socket);
-
 /* listener.c */
 void plw_listeners_close(plw_loop *loop);
 
 /* http.c */
 void plw_http_accept(plw_loop *loop, uv_stream_t *listener);
 
-/* http_client.c */
+/* http_client.c. For PLW_OUTPUT_REQUEST and PLW_OUTPUT_CONNECT. */
 void plw_http_request(plw_loop *loop, const plw_output *wanted);
 
-/* websocket.c */
-bool plw_websockets_start(plw_loop *loop);
-/* Is called twice: before the loop's last run, and after it. */
-void plw_websockets_stop(plw_loop *loop, bool after_last_run);
-void plw_websocket_connect(plw_loop *loop, const plw_output *wanted);
-/* Takes over `link` and owns `socket`. `early` is what the peer sent behind its handshake. */
-void plw_websocket_adopt(plw_loop *loop, plw_link link, int socket, plw_str key, plw_str early);
+/* websocket.c. It takes over `link` and owns `socket`. `answer` is a host's to the handshake, and
+ * empty for a client. `early` is what the peer sent behind its handshake, and is overwritten. */
+void plw_websocket_adopt(plw_loop *loop, plw_link link, int socket, plw_str answer,
+                         plw_bytes *early);
 
 #endif

@@ -1,22 +1,23 @@
 /* An accepted connection, until it closes or becomes a WebSocket. It serves one request at a time.
- * The HTTP server of libwebsockets 4.1 hangs on pipelining and spins while a request is held. */
+ */
 #include "net/connection.h"
+#include "net/handshake.h"
 #include "net/request.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <time.h>
 
 /* For a request to arrive whole, counted from the last response, and for a response to leave. */
 #define PATIENCE_MS 120000
-/* Closing over unread input would reset the connection, and the peer might miss the response.
- * plw_linger would need a second descriptor, and the response may be that there is none. */
+/* Closing over unread input would reset the connection, and the peer might miss the response. */
 #define LINGER_MS 1000
 /* A polling session needs a connection each way, and one more while it upgrades. */
 #define CONNECTIONS_PER_PEER 3
+#define UPGRADE_REQUIRED                                                                           \
+    "Upgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Version: 13\r\n"
 
 typedef struct http {
     connection base;
@@ -51,29 +52,26 @@ static void on_handle_closed(uv_handle_t *handle) {
     free(self);
 }
 
-static void close_handles(http *self) {
-    self->state = CLOSED;
-    uv_close((uv_handle_t *)&self->tcp, on_handle_closed);
-    uv_close((uv_handle_t *)&self->timer, on_handle_closed);
-}
-
 static void hang_up(http *self) {
     if (self->state == CLOSED)
         return;
-    close_handles(self);
+    self->state = CLOSED;
+    uv_close((uv_handle_t *)&self->tcp, on_handle_closed);
+    uv_close((uv_handle_t *)&self->timer, on_handle_closed);
     plw_connection_remove(&self->base);
 }
 
 /* It may close the connection. */
 static void recount(http *self) {
     if (self->state != CLOSED)
-        plw_connection_hold(&self->base, self->request.head.size + self->request.body.size +
-                                             self->unread.size + self->unsent);
+        plw_connection_hold(&self->base,
+                            plw_request_size(&self->request) + self->unread.size + self->unsent);
 }
 
 static void on_timeout(uv_timer_t *timer) {
     http *self = timer->data;
-    if (self->state == READING && self->request.head_bytes)
+    if (self->state == READING &&
+        (self->request.message.start.size || self->request.message.line.size))
         refuse(self, 408, "The request did not arrive whole within 120 s.");
     else
         hang_up(self);
@@ -165,14 +163,28 @@ static const char *phrase(unsigned status) {
                    {408, "Request Timeout"},
                    {410, "Gone"},
                    {413, "Content Too Large"},
+                   {414, "URI Too Long"},
+                   {421, "Misdirected Request"},
                    {426, "Upgrade Required"},
                    {429, "Too Many Requests"},
                    {431, "Request Header Fields Too Large"},
-                   {503, "Service Unavailable"}};
+                   {501, "Not Implemented"},
+                   {503, "Service Unavailable"},
+                   {505, "HTTP Version Not Supported"}};
     for (size_t i = 0; i < sizeof phrases / sizeof *phrases; i++)
         if (phrases[i].status == status)
             return phrases[i].phrase;
     return "";
+}
+
+/* The names are English, since no program of ours sets a locale. */
+static const char *date_of(plw_loop *loop) {
+    time_t now = time(NULL);
+    struct tm parts;
+    if (now != loop->dated && gmtime_r(&now, &parts))
+        strftime(loop->date, sizeof loop->date, "%a, %d %b %Y %H:%M:%S GMT", &parts);
+    loop->dated = now;
+    return loop->date;
 }
 
 static void respond(http *self, const plw_output *wanted) {
@@ -182,15 +194,15 @@ static void respond(http *self, const plw_output *wanted) {
         snprintf(content, sizeof content, "Content-Type: %.128s\r\nContent-Length: %zu\r\n",
                  wanted->content_type, wanted->data.size);
     snprintf(head, sizeof head,
-             "HTTP/1.1 %u %s\r\n%sCache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n"
-             "%.1024s%s\r\n",
-             wanted->code, phrase(wanted->code), content, wanted->headers.data,
-             self->reuse ? "" : "Connection: close\r\n");
+             "HTTP/1.1 %u %s\r\nDate: %s\r\n%sCache-Control: no-store\r\n"
+             "X-Content-Type-Options: nosniff\r\n%.1024s%s\r\n",
+             wanted->code, phrase(wanted->code), date_of(self->base.loop), content,
+             wanted->headers.data, self->reuse ? "" : "Connection: close\r\n");
     self->state = RESPONDING;
     self->unconfirmed = true;
     uv_timer_start(&self->timer, on_timeout, PATIENCE_MS, 0);
-    send_bytes(self, plw_str_from(head),
-               self->request.parser.method == HTTP_HEAD ? PLW_STR("") : wanted->data, true);
+    send_bytes(self, plw_str_from(head), self->request.message.is_head ? PLW_STR("") : wanted->data,
+               true);
 }
 
 static void refuse(http *self, unsigned status, const char *reason) {
@@ -199,19 +211,21 @@ static void refuse(http *self, unsigned status, const char *reason) {
     plw_loop_log(self->base.loop, text);
     snprintf(text, sizeof text, "%s\n", reason);
     self->reuse = false;
-    plw_bytes_clear(&self->request.head);
-    plw_bytes_clear(&self->request.body);
-    respond(self, &(plw_output){.code = status,
-                                .content_type = "text/plain; charset=UTF-8",
-                                .data = plw_str_from(text),
-                                .headers = status == 426 ? PLW_STR("Sec-WebSocket-Version: 13\r\n")
-                                                         : PLW_STR("")});
+    bool is_head = self->request.message.is_head;
+    plw_request_clear(&self->request);
+    self->request.message.is_head = is_head;
+    respond(self,
+            &(plw_output){.code = status,
+                          .content_type = "text/plain; charset=UTF-8",
+                          .data = plw_str_from(text),
+                          .headers = status == 426 ? PLW_STR(UPGRADE_REQUIRED) : PLW_STR("")});
 }
 
 static void hand_to_machine(http *self) {
     plw_header headers[PLW_MAX_HEADERS];
     self->state = AWAITING_MACHINE;
-    self->reuse = self->request.keep_alive && !self->request.is_websocket;
+    self->reuse =
+        plw_message_keeps_connection(&self->request.message) && !self->request.is_websocket;
     uv_timer_stop(&self->timer);
     self->held = false;
     plw_connection_deliver(&self->base, plw_request_input(&self->request, headers));
@@ -232,7 +246,7 @@ static void take_bytes(http *self, plw_str input) {
     while (self->state == READING && input.size) {
         request_state state = plw_request_feed(&self->request, &input);
         if (state == REQUEST_REFUSED) {
-            refuse(self, self->request.refusal_status, self->request.refusal);
+            refuse(self, self->request.message.status, self->request.message.fault);
         } else if (state == REQUEST_AWAITS_CONTINUE) {
             send_bytes(self, PLW_STR("HTTP/1.1 100 Continue\r\n\r\n"), PLW_STR(""), false);
         } else if (state == REQUEST_COMPLETE) {
@@ -244,28 +258,20 @@ static void take_bytes(http *self, plw_str input) {
     recount(self);
 }
 
-/* libuv gives no descriptor back, so it takes a duplicate. If that is a reserved one, it moves to
- * the place that has just come free. -1 on failure. */
-static int take_socket(http *self) {
-    plw_loop *loop = self->base.loop;
-    int socket = fcntl(plw_socket_of(&self->tcp), F_DUPFD_CLOEXEC, 0);
-    close_handles(self);
-    int moved = socket >= loop->first_reserved ? plw_loop_duplicate(loop, socket) : -1;
-    if (moved < 0)
-        return socket;
-    close(socket);
-    return moved;
-}
-
 static void become_websocket(http *self) {
-    int socket = take_socket(self);
-    if (socket >= 0)
-        plw_websocket_adopt(self->base.loop, self->base.link, socket,
-                            plw_request_header(&self->request, "sec-websocket-key"),
-                            plw_bytes_str(&self->unread));
-    else
-        plw_loop_log(self->base.loop, "dropped an upgrade, for want of a descriptor");
-    plw_connection_remove(&self->base);
+    char answer[256];
+    plw_handshake_lines lines = plw_handshake_accept(&self->request.message);
+    snprintf(answer, sizeof answer, "HTTP/1.1 101 Switching Protocols\r\n%s\r\n", lines.text);
+    self->state = CLOSED;
+    uv_close((uv_handle_t *)&self->timer, on_handle_closed);
+    int socket = plw_loop_take_socket(self->base.loop, &self->tcp, on_handle_closed);
+    if (socket < 0) {
+        plw_connection_remove(&self->base);
+        return;
+    }
+    plw_connection_forget(&self->base);
+    plw_websocket_adopt(self->base.loop, self->base.link, socket, plw_str_from(answer),
+                        &self->unread);
 }
 
 /* The loop may not have come to this connection's end yet. The kernel would take a response all

@@ -1,31 +1,29 @@
-/* A connection that a machine opens for HTTP requests, one at a time. Time-outs are the machine's
- * business, since only it knows how long a poll may be held. */
-#include "net/bytes.h"
+/* A connection that a machine opens for HTTP requests, one at a time, or for a WebSocket handshake.
+ * Time-outs are the machine's business, since only it knows how long a poll may be held. */
 #include "net/connection.h"
+#include "net/handshake.h"
 
-#include <llhttp.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct http_client {
     connection base;
     uv_tcp_t tcp;
     uv_connect_t connecting;
-    llhttp_t parser;
+    plw_message response;
     plw_bytes unsent; /* The first request, until it is known who listens. */
     plw_bytes body;
-    size_t head_bytes;
+    char key[PLW_HANDSHAKE_KEY_SIZE + 1]; /* Of a handshake; otherwise empty. */
     unsigned port;
     bool is_trusted;
     bool awaiting; /* A request is out. */
-    bool in_body;
     bool streamed;
     bool closed;
 } http_client;
 
 static void on_closed(uv_handle_t *handle) {
     http_client *self = handle->data;
+    plw_message_clear(&self->response);
     plw_bytes_clear(&self->unsent);
     plw_bytes_clear(&self->body);
     free(self);
@@ -39,35 +37,58 @@ static void hang_up(http_client *self) {
     plw_connection_remove(&self->base);
 }
 
-static int deliver(http_client *self, plw_input_kind kind, plw_str data) {
-    plw_connection_deliver(
-        &self->base, (plw_input){.kind = kind, .data = data, .code = self->parser.status_code});
-    return self->closed ? -1 : 0;
+static void deliver(http_client *self, plw_input_kind kind, plw_str data) {
+    plw_connection_deliver(&self->base,
+                           (plw_input){.kind = kind, .data = data, .code = self->response.status});
 }
 
-static int on_head(llhttp_t *parser) {
-    http_client *self = parser->data;
-    if (!self->awaiting || parser->status_code == 101)
-        return -1;
-    self->in_body = parser->status_code >= 200;
-    return self->in_body && self->streamed ? deliver(self, PLW_INPUT_RESPONSE, PLW_STR("")) : 0;
+static void await_response(http_client *self) {
+    plw_message_clear(&self->response);
+    self->response.is_response = self->awaiting = true;
 }
 
-static int on_body(llhttp_t *parser, const char *at, size_t size) {
-    http_client *self = parser->data;
+static void become_websocket(http_client *self, plw_str early) {
     plw_loop *loop = self->base.loop;
-    if (self->streamed)
-        return deliver(self, PLW_INPUT_BYTES, (plw_str){at, size});
-    if (size <= plw_machine_config(loop->machine)->max_message - self->body.size &&
-        plw_bytes_add(&self->body, (plw_str){at, size}))
-        return 0;
-    plw_loop_log(loop, "a response is larger than the size limit");
-    return -1;
+    if (!plw_handshake_is_accepted(&self->response, self->key)) {
+        plw_loop_log(loop, "the host's answer to the WebSocket handshake is malformed");
+        hang_up(self);
+        return;
+    }
+    self->closed = true;
+    int socket = plw_loop_take_socket(loop, &self->tcp, on_closed);
+    if (socket < 0) {
+        plw_connection_remove(&self->base);
+        return;
+    }
+    plw_connection_forget(&self->base);
+    if (!plw_bytes_add(&self->body, early))
+        plw_loop_pump(loop, PLW_ERR_MEMORY);
+    plw_websocket_adopt(loop, self->base.link, socket, PLW_STR(""), &self->body);
 }
 
-static int on_complete(llhttp_t *parser) {
-    http_client *self = parser->data;
-    return self->in_body ? HPE_PAUSED : 0;
+static void take_head(http_client *self, plw_str rest) {
+    unsigned status = self->response.status;
+    if (status / 100 == 1 && status != 101) {
+        await_response(self);
+    } else if (status == 101 && self->key[0]) {
+        become_websocket(self, rest);
+    } else if (status == 101 || self->key[0]) {
+        self->base.refusal_status = self->key[0] ? status : 0;
+        hang_up(self);
+    } else if (self->streamed) {
+        deliver(self, PLW_INPUT_RESPONSE, PLW_STR(""));
+    }
+}
+
+static void take_piece(http_client *self, plw_str piece) {
+    plw_loop *loop = self->base.loop;
+    if (self->streamed) {
+        deliver(self, PLW_INPUT_BYTES, piece);
+    } else if (piece.size > plw_machine_config(loop->machine)->max_message - self->body.size ||
+               !plw_bytes_add(&self->body, piece)) {
+        plw_loop_log(loop, "a response is larger than the size limit");
+        hang_up(self);
+    }
 }
 
 static void conclude(http_client *self, bool reusable) {
@@ -76,7 +97,7 @@ static void conclude(http_client *self, bool reusable) {
     plw_input response = {.kind = PLW_INPUT_RESPONSE,
                           .link = self->base.link,
                           .data = plw_bytes_str(&body),
-                          .code = self->parser.status_code};
+                          .code = self->response.status};
     self->body = (plw_bytes){0};
     self->awaiting = false;
     if (!reusable && !self->streamed) {
@@ -92,21 +113,34 @@ static void conclude(http_client *self, bool reusable) {
     plw_bytes_clear(&body);
 }
 
+static void take_bytes(http_client *self, plw_str input) {
+    for (plw_str piece; !self->closed;) {
+        switch (plw_message_feed(&self->response, &input, &piece)) {
+        case MESSAGE_HEAD:
+            take_head(self, input);
+            break;
+        case MESSAGE_PIECE:
+            take_piece(self, piece);
+            break;
+        case MESSAGE_END:
+            conclude(self, !input.size && plw_message_keeps_connection(&self->response));
+            return;
+        case MESSAGE_FAULT:
+            hang_up(self);
+            return;
+        case MESSAGE_PARTIAL:
+            return;
+        }
+    }
+}
+
 static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer) {
     http_client *self = stream->data;
-    if (size == 0)
-        return;
-    if (!self->awaiting || (size < 0 && size != UV_EOF)) {
-        hang_up(self);
-        return;
-    }
-    llhttp_errno_t result = size < 0 ? llhttp_finish(&self->parser)
-                                     : llhttp_execute(&self->parser, buffer->base, (size_t)size);
-    self->head_bytes += size > 0 && !self->in_body ? (size_t)size : 0;
-    if (result == HPE_PAUSED && !self->closed)
-        conclude(self, size > 0 && llhttp_should_keep_alive(&self->parser) &&
-                           llhttp_get_error_pos(&self->parser) == buffer->base + size);
-    else if (result != HPE_OK || size < 0 || self->head_bytes > PLW_MAX_HTTP_HEAD)
+    if (self->awaiting && size == UV_EOF && self->response.place == IN_BODY_UNTIL_CLOSE)
+        conclude(self, false);
+    else if (self->awaiting && size > 0)
+        take_bytes(self, (plw_str){buffer->base, (size_t)size});
+    else if (size != 0)
         hang_up(self);
 }
 
@@ -130,8 +164,6 @@ static void flush(http_client *self) {
 }
 
 static void send_request(http_client *self, const plw_output *wanted) {
-    static const llhttp_settings_t settings = {
-        .on_headers_complete = on_head, .on_body = on_body, .on_message_complete = on_complete};
     char host[64];
     char content[256] = "";
     snprintf(host, sizeof host, " HTTP/1.1\r\nHost: 127.0.0.1:%u\r\n", self->port);
@@ -144,16 +176,19 @@ static void send_request(http_client *self, const plw_output *wanted) {
     bool is_whole = true;
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
         is_whole = is_whole && plw_bytes_add(&self->unsent, parts[i]);
-    llhttp_init(&self->parser, HTTP_RESPONSE, &settings);
-    self->parser.data = self;
-    self->awaiting = true;
-    self->in_body = false;
-    self->head_bytes = 0;
+    await_response(self);
     self->streamed = wanted->streamed;
     if (!is_whole)
         hang_up(self);
     else if (self->is_trusted)
         flush(self);
+}
+
+static void send_handshake(http_client *self, plw_str target) {
+    plw_handshake_lines lines =
+        plw_handshake_offer(self->key, plw_machine_config(self->base.loop->machine));
+    send_request(self, &(plw_output){
+                           .method = "GET", .target = target, .headers = plw_str_from(lines.text)});
 }
 
 static void perform(connection *base, const plw_output *output) {
@@ -194,9 +229,11 @@ void plw_http_request(plw_loop *loop, const plw_output *wanted) {
     uv_ip4_addr("127.0.0.1", (int)wanted->code, &address);
     uv_tcp_init(&loop->uv, &self->tcp);
     self->tcp.data = self;
-    if (plw_connection_add(&self->base) &&
-        uv_tcp_connect(&self->connecting, &self->tcp, (void *)&address, on_connected) == 0)
-        send_request(self, wanted);
-    else
+    if (!plw_connection_add(&self->base) ||
+        uv_tcp_connect(&self->connecting, &self->tcp, (void *)&address, on_connected) != 0)
         hang_up(self);
+    else if (wanted->kind == PLW_OUTPUT_CONNECT)
+        send_handshake(self, wanted->data);
+    else
+        send_request(self, wanted);
 }

@@ -1,4 +1,4 @@
-/* Our own listener: that of libwebsockets 4.1 binds every interface, whatever it is told. */
+/* Listens on the loopback addresses, and on no other. */
 #include "net/connection.h"
 
 #include <stdlib.h>

@@ -3,12 +3,6 @@
 #include "common/target.h"
 
 #include <string.h>
-#include <strings.h>
-
-bool plw_equal_ignoring_case(plw_str text, const char *word) {
-    return text.size == strlen(word) &&
-           (text.size == 0 || !strncasecmp(text.data, word, text.size));
-}
 
 static bool is_number(plw_str text, unsigned long most) {
     unsigned long value = 0;
@@ -24,7 +18,9 @@ static plw_str without_port(plw_str host) {
     size_t colon = host.size;
     while (colon > 0 && host.data[colon - 1] != ':')
         colon--;
-    bool has_port = colon > 0 && is_number((plw_str){host.data + colon, host.size - colon}, 65535);
+    bool has_port =
+        colon > 0 &&
+        (colon == host.size || is_number((plw_str){host.data + colon, host.size - colon}, 65535));
     return has_port ? (plw_str){host.data, colon - 1} : host;
 }
 

@@ -3,7 +3,7 @@
 #ifndef PLUGWIRE_LOCAL_ONLY_H
 #define PLUGWIRE_LOCAL_ONLY_H
 
-#include "plugwire/base.h"
+#include "net/fields.h"
 
 /* localhost, 127.x.x.x or [::1], with or without a port. */
 bool plw_is_loopback_host(plw_str host);
@@ -12,8 +12,5 @@ bool plw_is_loopback_host(plw_str host);
 bool plw_is_own_origin(plw_str origin, plw_str host);
 /* `listed` is ended by NULL, and may be NULL. */
 bool plw_is_listed_origin(plw_str origin, const char *const *listed);
-
-/* Compares ASCII without regard to case. */
-bool plw_equal_ignoring_case(plw_str text, const char *word);
 
 #endif

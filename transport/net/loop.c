@@ -45,11 +45,9 @@ static void on_deadline(uv_timer_t *timer) {
 
 static void perform(plw_loop *loop, const plw_output *output) {
     connection *target = plw_map_get(&loop->by_link, PLW_KEY_OF(output->link));
-    if (output->kind == PLW_OUTPUT_CONNECT)
-        plw_websocket_connect(loop, output);
-    else if (target)
+    if (target)
         target->kind->perform(target, output);
-    else if (output->kind == PLW_OUTPUT_REQUEST)
+    else if (output->kind == PLW_OUTPUT_REQUEST || output->kind == PLW_OUTPUT_CONNECT)
         plw_http_request(loop, output);
 }
 
@@ -164,12 +162,18 @@ static int first_reserved_descriptor(void) {
     return count - (count / 4 < RESERVED_DESCRIPTORS ? count / 4 : RESERVED_DESCRIPTORS);
 }
 
-int plw_loop_duplicate(const plw_loop *loop, int descriptor) {
-    int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
-    if (copy < loop->first_reserved)
-        return copy;
-    close(copy);
-    return -1;
+/* libuv gives no descriptor back, so this takes a duplicate. If that is a reserved one, it moves to
+ * the place that has just come free. */
+int plw_loop_take_socket(plw_loop *loop, uv_tcp_t *tcp, uv_close_cb on_closed) {
+    int socket = fcntl(plw_socket_of(tcp), F_DUPFD_CLOEXEC, 0);
+    uv_close((uv_handle_t *)tcp, on_closed);
+    int moved = socket >= loop->first_reserved ? fcntl(socket, F_DUPFD_CLOEXEC, 0) : -1;
+    if (socket < 0)
+        plw_loop_log(loop, "dropped an upgrade, for want of a descriptor");
+    if (moved < 0)
+        return socket;
+    close(socket);
+    return moved;
 }
 
 /* libuv aborts if it cannot make its first pipe. */
@@ -196,11 +200,7 @@ plw_loop *plw_loop_new(plw_machine *machine, const plw_loop_options *options) {
     uv_timer_init(&loop->uv, &loop->deadline);
     uv_timer_init(&loop->uv, &loop->grace);
     loop->deadline.data = loop->grace.data = loop;
-    if (plw_websockets_start(loop))
-        return loop;
-    plw_loop_free(loop);
-    errno = ENOTSUP;
-    return NULL;
+    return loop;
 }
 
 bool plw_loop_run(plw_loop *loop) {
@@ -219,10 +219,8 @@ void plw_loop_free(plw_loop *loop) {
     wind_up_all(loop, true);
     uv_close((uv_handle_t *)&loop->deadline, NULL);
     uv_close((uv_handle_t *)&loop->grace, NULL);
-    plw_websockets_stop(loop, false);
     while (uv_run(&loop->uv, UV_RUN_DEFAULT)) {
     }
-    plw_websockets_stop(loop, true);
     uv_loop_close(&loop->uv);
     if (loop->owners >= 0)
         close(loop->owners);

@@ -188,9 +188,7 @@ int plw_program_open(plw_program *program) {
     program->loop = is_ready ? plw_loop_new(program->machine, &options) : NULL;
     if (!program->loop) {
         plw_program_log(program, "cannot start: %s",
-                        !is_ready          ? "out of memory or threads"
-                        : errno == ENOTSUP ? "libwebsockets lacks its libuv plug-in"
-                                           : strerror(errno));
+                        is_ready ? strerror(errno) : "out of memory or threads");
         return PLW_EXIT_BROKEN;
     }
     for (size_t i = 0; i < PLW_COUNT_OF(numbers); i++) {

@@ -17,7 +17,7 @@ static void only_loopback_names_are_local(void) {
                                           "127.0.0.1.",
                                           "0.0.0.0",
                                           "[::2]",
-                                          "localhost:",
+                                          "localhost::",
                                           "localhost:80@example.org",
                                           "::1"};
     for (size_t i = 0; i < COUNT(local); i++)
@@ -61,8 +61,8 @@ static void every_cut_gives_the_same_request(void) {
         CHECK_TEXT(input.data, "abc");
         CHECK_TEXT(second, "GET /next");
         CU_ASSERT_EQUAL(input.header_count, 3);
-        CHECK_TEXT(plw_request_header(&request, "host"), "localhost");
-        CHECK_TEXT(plw_request_header(&request, "transfer-encoding"), "chunked");
+        CHECK_TEXT(plw_field(plw_message_fields(&request.message), "host"), "localhost");
+        CHECK_TEXT(plw_field(plw_message_fields(&request.message), "transfer-encoding"), "chunked");
         plw_request_clear(&request);
     }
 }
@@ -74,7 +74,7 @@ static unsigned status_of(const char *headers) {
     plw_str input = plw_str_from(text);
     plw_request_init(&request, 3, NULL);
     unsigned status =
-        plw_request_feed(&request, &input) == REQUEST_COMPLETE ? 200 : request.refusal_status;
+        plw_request_feed(&request, &input) == REQUEST_COMPLETE ? 200 : request.message.status;
     plw_request_clear(&request);
     return status;
 }
@@ -88,7 +88,7 @@ static unsigned status_of_head(int size) {
 static void refusals_are_specific(void) {
     CU_ASSERT_EQUAL(status_of("\r\n"), 400);
     CU_ASSERT_EQUAL(status_of("Host: localhost\r\nBad Header\r\n\r\n"), 400);
-    CU_ASSERT_EQUAL(status_of("Host: localhost\r\nHost: example.org\r\n\r\n"), 403);
+    CU_ASSERT_EQUAL(status_of("Host: localhost\r\nHost: example.org\r\n\r\n"), 400);
     CU_ASSERT_EQUAL(status_of("Host: localhost\r\nOrigin:\r\n\r\n"), 403);
     CU_ASSERT_EQUAL(status_of("Host: localhost\r\nContent-Length: 4\r\n\r\n"), 413);
     CU_ASSERT_EQUAL(status_of("Host: localhost\r\nTransfer-Encoding: chunked\r\n\r\n4\r\nabcd"),
@@ -97,8 +97,8 @@ static void refusals_are_specific(void) {
         status_of("Host: localhost\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n"), 426);
     CU_ASSERT_EQUAL(status_of("Host: localhost\r\nConnection: Upgrade\r\nUpgrade: h2c\r\n\r\n"),
                     200);
-    CU_ASSERT_EQUAL(status_of(repeated("Host: localhost\r\n", "\r\n", "", 128).data), 200);
-    CU_ASSERT_EQUAL(status_of(repeated("Host: localhost\r\n", "\r\n", "", 129).data), 431);
+    CU_ASSERT_EQUAL(status_of(repeated("A: b\r\n", "Host: localhost\r\n\r\n", "", 127).data), 200);
+    CU_ASSERT_EQUAL(status_of(repeated("A: b\r\n", "Host: localhost\r\n\r\n", "", 128).data), 431);
     CU_ASSERT_EQUAL(status_of_head(65536), 200);
     CU_ASSERT_EQUAL(status_of_head(65537), 431);
 }

@@ -1,5 +1,4 @@
-"""The transport under the reference host, over real sockets. Several of these pin what
-libwebsockets would get wrong by itself."""
+"""The transport under the reference host, over real sockets."""
 
 import contextlib
 import http.client

@@ -1,7 +1,7 @@
 #include "patch/repository.h"
 
 #include "common/target.h"
-#include "net/local_only.h"
+#include "net/fields.h"
 
 #include <limits.h>
 #include <stdio.h>
