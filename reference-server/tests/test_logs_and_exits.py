@@ -41,17 +41,17 @@ def test_a_requests_url_reaches_no_log(profile, tmp_path):
     assert host.log and "s3cret" not in "".join(host.log)
 
 
-@pytest.mark.parametrize("program", ["plugwire-server", "plugwire-client"])
-def test_too_few_descriptors_are_no_wrong_usage(program, tmp_path):
-    env = {"HIVESYNC_DESKTOP_PORT": str(free_port())}
-    editor = ["--", "true"] * (program == "plugwire-server")
+def test_too_few_descriptors_are_no_wrong_usage(tmp_path):
+    host = [OPTIMISED / "plugwire-server", "hivesync", "--port", 0, "--", "sh", "-c", "kill $PPID"]
     for most in range(4, 30):
-        limited = ["prlimit", f"--nofile={most}", OPTIMISED / program, "hivesync", *editor]
-        done = execute("timeout", "--preserve-status", 1, *limited, env=env, cwd=tmp_path)
-        if done.returncode in (0, 143):
+        done = execute("prlimit", f"--nofile={most}", *host, cwd=tmp_path)
+        if done.returncode == 0:
             break
         assert done.returncode == 3 and "too many open files" in done.stderr.lower(), most
     assert 4 < most < 29
+    env = {"WORMHOLE_PORT": str(free_port())}
+    done = execute("prlimit", "--nofile=6", OPTIMISED / "plugwire-client", "wormhole", env=env)
+    assert done.returncode == 3 and "too many open files" in done.stderr.lower()
 
 
 def test_output_that_cannot_be_written_is_no_success():
