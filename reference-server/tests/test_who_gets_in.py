@@ -89,6 +89,15 @@ def test_an_option_lets_another_user_in(allowed, status, tmp_path):
         assert get(host.port, TARGETS["wormhole"])[0] == 200
 
 
+def test_a_look_at_the_port_is_not_logged(tmp_path):
+    with serve("wormhole", tmp_path) as host:
+        host.process.send_signal(signal.SIGSTOP)
+        socket.create_connection(("127.0.0.1", host.port), TIMEOUT).close()
+        host.process.send_signal(signal.SIGCONT)
+        assert get(host.port, TARGETS["wormhole"])[0] == 200
+    assert host.log == []
+
+
 def test_an_unknown_user_is_wrong_usage():
     done = execute(SERVER_PROGRAM, "wormhole", "--allow-user", "no such user")
     assert done.returncode == 2 and 'no user "no such user"' in done.stderr

@@ -325,7 +325,10 @@ void plw_http_accept(plw_loop *loop, uv_stream_t *listener) {
         return;
     }
     uv_tcp_nodelay(&self->tcp, 1);
-    if (!plw_admits_client(loop, plw_socket_of(&self->tcp)))
+    /* A look at whether the port is open has no owner any more, and is not worth a line of log. */
+    if (peer_has_left(self))
+        hang_up(self);
+    else if (!plw_admits_client(loop, plw_socket_of(&self->tcp)))
         refuse(self, 403, "The host serves only programs of its own user.");
     else if (loop->by_link.count > limits->max_peers * CONNECTIONS_PER_PEER)
         refuse(self, 429, "There are too many connections.");
