@@ -8,6 +8,8 @@ endfunction()
 
 read_as_bytes("${PROJECT_SOURCE_DIR}/schemas/protocol.schema.json" bytes)
 file(CONFIGURE OUTPUT protocol_schema.inc CONTENT "${bytes}\n")
+read_as_bytes("${PROJECT_SOURCE_DIR}/schemas/protocol-1.schema.json" bytes)
+file(CONFIGURE OUTPUT protocol_1_schema.inc CONTENT "${bytes}\n")
 
 set(rows "")
 foreach(path IN LISTS runtime_sources runtime_headers fuzzing_files)
@@ -32,10 +34,10 @@ add_library(plugwire_compiler STATIC
   emit/initialisers.c emit/readers.c emit/schema_tables.c emit/source.c emit/standalone.c
   emit/tables.c emit/tool.c emit/writers.c
   load/api/api.c load/api/asyncapi.c load/api/openapi.c load/api/openrpc.c
-  load/cycles.c load/dialect.c load/document.c load/explain.c load/forms.c load/graph.c
-  load/keywords.c load/meta_schemas.c load/notation.c load/protocol.c load/query.c load/references.c
-  load/resources.c load/source.c load/store.c load/tags.c load/types.c load/uri.c
-  load/yaml.c
+  load/coherence.c load/cycles.c load/dialect.c load/document.c load/envelope.c load/explain.c
+  load/forms.c load/graph.c load/keywords.c load/manifest.c load/meta_schemas.c load/notation.c
+  load/protocol.c load/query.c load/references.c load/resources.c load/source.c load/store.c
+  load/tags.c load/types.c load/uri.c load/yaml.c
   model/arrange.c model/classify.c model/model.c model/names.c model/naming.c model/view.c
   pattern/alphabet.c pattern/combine.c pattern/determinise.c pattern/example.c pattern/formats.c
   pattern/machine.c pattern/minimise.c pattern/numbers.c pattern/pattern.c pattern/syntax.c

@@ -20,22 +20,33 @@ static const plw_value *step_into(const plw_value *parent, plw_str step) {
     return NULL;
 }
 
+static const plw_value *tag_of(const plw_fuzz_codec *codec, const plw_value *value) {
+    if (codec->tag_type_count == 0) {
+        for (size_t i = 0; i < codec->tag_count; i++)
+            value = step_into(value, codec->tag[i]);
+        return value;
+    }
+    const plw_value *type = plw_value_member(value, PLW_STR("type"));
+    for (size_t i = 0; type && type->kind == PLW_STRING && i < codec->tag_type_count; i++)
+        if (plw_str_equal(type->text, codec->tag_types[i]))
+            return plw_value_member(value, codec->tag[i]);
+    return NULL;
+}
+
 const plw_schema *plw_fuzz_schema_for(const plw_fuzz_codec *codec, const plw_fuzz_type *type,
                                       const plw_value *value) {
     static const plw_schema anything;
     static const plw_schema nothing = {.refused_types = PLW_TYPE_ANY};
     if (type->kind != PLW_FUZZ_ROLE)
         return type->schema;
-    const plw_value *tag = value;
-    for (size_t i = 0; i < codec->tag_count; i++)
-        tag = step_into(tag, codec->tag[i]);
+    const plw_value *tag = tag_of(codec, value);
     bool is_named = tag && tag->kind == PLW_STRING;
     const plw_fuzz_type *named = is_named ? plw_fuzz_type_named(codec, tag->text) : NULL;
     if (named && named->kind == PLW_FUZZ_MESSAGE)
         return named->senders & type->senders ? named->schema : &nothing;
     if (!is_named && type->schema)
         return type->schema;
-    return tag && !codec->rejects_unknown ? &anything : &nothing;
+    return tag && !(codec->rejects_unknown_from & type->senders) ? &anything : &nothing;
 }
 
 static void note_numbers(plw_fuzz_judgement *judged, const plw_value *value) {

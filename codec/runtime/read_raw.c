@@ -84,13 +84,25 @@ static int find_tag(plw_reader *reader, const plw_tag *tag, const char **at) {
     return found.data[0] == '"' ? PLW_TAG_OTHER_STRING : PLW_TAG_OTHER;
 }
 
-int plw_read_tag(plw_reader *reader, const plw_tag *tag, const char **at) {
+static int look_ahead(plw_reader *reader, const plw_tag *tag, const char **at) {
     plw_reader before = *reader;
     int found = find_tag(reader, tag, at);
     reader->at = before.at;
     reader->depth = before.depth;
     reader->name_count = before.name_count;
     return reader->code == PLW_OK ? found : PLW_TAG_FAILED;
+}
+
+int plw_read_tag(plw_reader *reader, const plw_tag *tag, const char **at) {
+    if (!tag->selector)
+        return look_ahead(reader, tag, at);
+    int step = look_ahead(reader, tag->selector, at);
+    if (step < 0) {
+        *at = plw_skip_space(reader->at);
+        return step == PLW_TAG_FAILED ? step : PLW_TAG_ABSENT;
+    }
+    plw_tag picked = {&tag->path[step], 1, tag->values, tag->value_count, tag->missing, NULL};
+    return look_ahead(reader, &picked, at);
 }
 
 const char *plw_read_guess_tag(plw_reader *reader, plw_str lead) {

@@ -71,10 +71,60 @@ static const char *provenance(const source *input) {
     return format(",\"format\":%d,\"sources\":{%s}", VECTORS_FORMAT, buffer_text(&hashes));
 }
 
-static void print_samples(printer *state, const entry *named, const plw_map *covered) {
+static bool is_valid(const plw_schema *schema, const char *text) {
+    plw_arena scratch;
+    plw_value value;
+    plw_arena_init(&scratch);
+    bool valid = decode_json(&value, plw_str_from(text), &scratch, NULL) == PLW_OK &&
+                 validate_value_in(&scratch, schema, &value, NULL, NULL);
+    plw_arena_free(&scratch);
+    return valid;
+}
+
+/* The source with its formats asserted. Many receivers check them unasked, so valid samples keep
+ * them. */
+static const source *with_formats(const source *input, const options *given) {
+    bool has_any = false;
+    for (size_t i = 0; i < input->schemas->nodes.count; i++) {
+        const node *each = input->schemas->nodes.items[i];
+        has_any |= member(each->value, "format") && !each->schema.string.format;
+    }
+    if (!has_any || !input->main->status.is_file)
+        return input;
+    load_options *loading = NEW(load_options);
+    *loading = given->loading;
+    loading->formats = FORMATS_ASSERTED;
+    loading->is_quiet = true;
+    const source *strict = source_load(given->operands.items[0], loading);
+    return strict && strict->entries.count == input->entries.count ? strict : input;
+}
+
+/* Those of `strict`, but none that breaks only a format. If no valid one is left, the formats
+ * cannot be kept, and there are none. */
+static sample_list keeping_formats(const plw_schema *schema, const plw_schema *strict,
+                                   const plw_map *covered, bool *cut_short) {
+    sample_list all = sample_candidates(strict, covered, cut_short);
+    sample_list kept = {0};
+    bool any_valid = false;
+    for (size_t i = 0; i < all.count; i++) {
+        bool valid = is_valid(schema, all.items[i]);
+        if (valid && !is_valid(strict, all.items[i]))
+            continue;
+        any_valid |= valid;
+        PUSH(kept, all.items[i]);
+    }
+    return any_valid ? kept : (sample_list){0};
+}
+
+static void print_samples(printer *state, const entry *named, const entry *strict,
+                          const plw_map *covered) {
     const node *place = node_of(named->schema);
     bool cut_short;
-    sample_list candidates = sample_candidates(named->schema, covered, &cut_short);
+    sample_list candidates = {0};
+    if (strict != named)
+        candidates = keeping_formats(named->schema, strict->schema, covered, &cut_short);
+    if (candidates.count == 0)
+        candidates = sample_candidates(named->schema, covered, &cut_short);
     plw_map *printed = pool_map();
     bool any_valid = false;
     for (size_t i = 0; i < candidates.count; i++) {
@@ -110,13 +160,15 @@ exit_code run_samples(const options *given) {
     printer state = {provenance(input), has_delicate_rules(input->schemas), pool_map()};
     if (given->type && !only)
         return EXIT_USAGE;
+    const source *strict = with_formats(input, given);
     /* A definition leaves the others to their own vectors, or many would take quadratic room. */
-    const plw_map *definitions = only ? NULL : views_of_entries(input);
+    const plw_map *definitions = only ? NULL : views_of_entries(strict);
     for (size_t i = 0; i < input->entries.count && !output_failure(); i++) {
         const entry *named = &input->entries.items[i];
         /* A protocol's definitions are reached through its messages. */
         if (only ? named == only : !input->is_protocol || named->kind != ENTRY_DEFINITION)
-            print_samples(&state, named, named->kind == ENTRY_DEFINITION ? definitions : NULL);
+            print_samples(&state, named, &strict->entries.items[i],
+                          named->kind == ENTRY_DEFINITION ? definitions : NULL);
     }
     warn_of_unreached(state.reached, input->schemas);
     return EXIT_FINE;

@@ -1,5 +1,6 @@
 #include "commands/commands.h"
 
+#include "load/envelope.h"
 #include "load/explain.h"
 #include "load/notation.h"
 #include "support/text_file.h"
@@ -56,28 +57,33 @@ static bool judge_as_reply(judge *state, const plw_value *message) {
     return last && !validate_value(last, message, collect, state);
 }
 
+static bool rejects_unknown(const judge *state) {
+    for (role sender = 0; sender < ROLE_COUNT; sender++)
+        if (state->senders[sender] && !state->input->rejects_unknown_from[sender])
+            return false;
+    return true;
+}
+
 static void judge_message(judge *state, const plw_value *message) {
     const source *input = state->input;
-    const plw_value *tag = message;
-    size_t steps = 0;
-    for (const plw_value *next;
-         steps < input->tag_path.count && (next = child(tag, input->tag_path.items[steps]));
-         steps++)
-        tag = next;
-    bool named = steps == input->tag_path.count && tag->kind == PLW_STRING;
+    const plw_value *tag;
+    plw_str pointer;
+    bool has_tag = find_name(input, message, &tag, &pointer);
+    bool named = has_tag && tag->kind == PLW_STRING;
     if (!named && judge_as_reply(state, message))
         return;
 
     const entry *known = named ? source_entry(input, tag->text) : NULL;
     const char *rule = "tag";
     const char *reason;
-    if (steps < input->tag_path.count) {
+    if (!has_tag) {
         rule = "required";
         reason = input->tag_missing;
     } else if (!known || known->kind != ENTRY_MESSAGE) {
-        state->unknown += !input->rejects_unknown;
-        if (!input->rejects_unknown)
+        if (!rejects_unknown(state) || (named && needs_no_declaration(input, tag->text))) {
+            state->unknown++;
             return;
+        }
         reason = "an unknown message, which this protocol rejects";
     } else if ((known->sent_by[ROLE_HOST] && state->senders[ROLE_HOST]) ||
                (known->sent_by[ROLE_PLUGIN] && state->senders[ROLE_PLUGIN])) {
@@ -88,10 +94,7 @@ static void judge_message(judge *state, const plw_value *message) {
                         role_names[known->sent_by[ROLE_HOST] ? ROLE_HOST : ROLE_PLUGIN],
                         quoted(known->name));
     }
-    buffer pointer = {0};
-    for (size_t i = 0; i < steps; i++)
-        buffer_pointer_step(&pointer, input->tag_path.items[i]);
-    add_finding(state, tag->offset, buffer_str(&pointer), rule, reason);
+    add_finding(state, tag->offset, pointer, rule, reason);
 }
 
 static int compare_findings(const void *left, const void *right) {

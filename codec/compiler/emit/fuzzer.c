@@ -112,14 +112,18 @@ static plw_str target(const model *shapes, const char *name, const vocabulary *a
     const char *types = emit_array(&state, "plw_fuzz_type", rows.items, rows.count);
     const char *words = counted_strings(&state, all->words.items, all->words.count);
     const char *tag = counted_strings(&state, input->tag_path.items, input->tag_path.count);
+    const char *tag_types = counted_strings(&state, input->tag_types.items, input->tag_types.count);
+    const bool *rejects = input->rejects_unknown_from;
     PUT(&out,
         "\nconst plw_fuzz_codec plw_fuzz_codec_of_$name$ = {\n"
-        "$types$, $count$, $words$, $tag$, $rejects$, $delicate$,\n"
+        "$types$, $count$, $words$, $tag$, $tag_types$, $rejects$, $delicate$,\n"
         "};\n\n"
         "PLW_FUZZ_TARGET(&plw_fuzz_codec_of_$name$)\n",
         "name", name, "types", types, "count", format("%zu", rows.count), "words", words, "tag",
-        tag, "rejects", input->rejects_unknown ? "true" : "false", "delicate",
-        has_delicate_rules(input->schemas) ? "true" : "false");
+        tag, "tag_types", tag_types, "rejects",
+        format("%s | %s", rejects[ROLE_HOST] ? "PLW_FUZZ_HOST" : "0",
+               rejects[ROLE_PLUGIN] ? "PLW_FUZZ_PLUGIN" : "0"),
+        "delicate", has_delicate_rules(input->schemas) ? "true" : "false");
     return buffer_str(&out.text);
 }
 

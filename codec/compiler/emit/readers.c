@@ -265,7 +265,7 @@ static void read_messages(code *out, const source *input, const shape *messages)
         read_branch(out, reply);
     }
     PUT(out, "case PLW_TAG_OTHER_STRING:\n");
-    if (input->rejects_unknown)
+    if (input->rejects_unknown_from[messages->sender])
         PUT(out, "return plw_read_fail(reader, at, PLW_ERR_UNKNOWN, \"an unknown message\");\n");
     else
         read_branch(out, unknown_field(messages));

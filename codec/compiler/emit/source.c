@@ -15,7 +15,8 @@ const char *scalar_word(const shape *target) {
 
 bool stores_nothing(const source *input, const shape *target) {
     if (target->kind == SHAPE_MESSAGES)
-        return input->rejects_unknown && target->fields.count == 2 && !reply_field(target)->shape;
+        return input->rejects_unknown_from[target->sender] && target->fields.count == 2 &&
+               !reply_field(target)->shape;
     for (size_t i = 0; target->closed && i < target->fields.count; i++)
         if (!target->fields.items[i].required || target->fields.items[i].shape->kind != SHAPE_CONST)
             return false;

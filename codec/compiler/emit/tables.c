@@ -98,20 +98,21 @@ static void emit_values(code *out, const shape *target) {
     emit_finder(out, format("plw_own_find_value_%s", target->id), spellings);
 }
 
-/* `spellings` are the values as JSON. */
+/* `spellings` are the values as JSON. A selector has no `missing`, and needs no finder. */
 static void emit_tag(tables *state, const char *name, const plw_str *path, size_t path_count,
-                     text_list spellings, const char *missing) {
+                     text_list spellings, const char *missing, const char *selector) {
     text_list values = {0};
     for (size_t i = 0; i < spellings.count; i++)
         PUSH(values, c_str_init(plw_str_from(spellings.items[i])));
-    if (path_count == 1)
+    if (path_count == 1 && missing)
         emit_finder(state->out, format("plw_own_find_%s", name), spellings);
     const char *steps_name = emit_strings(state, path, path_count);
     const char *values_name = emit_array(state, "plw_raw", values.items, values.count);
-    PUT(state->out, "static const plw_tag plw_own_$name$ = {\n$arrays$, $missing$,\n};\n\n", "name",
+    PUT(state->out,
+        "static const plw_tag plw_own_$name$ = {\n$arrays$, $missing$, $selector$,\n};\n\n", "name",
         name, "arrays",
         format("%s, %zu, %s, %zu", steps_name, path_count, values_name, values.count), "missing",
-        missing);
+        missing ? missing : "NULL", "selector", selector);
 }
 
 static void emit_union_tag(tables *state, const shape *target) {
@@ -122,7 +123,7 @@ static void emit_union_tag(tables *state, const shape *target) {
             PUSH(values, compact(&tags->items[k]));
     }
     emit_tag(state, format("tag_%s", target->id), &target->choice->tag, 1, values,
-             missing_reason(target->choice->tag));
+             missing_reason(target->choice->tag), "NULL");
 }
 
 static void emit_message_tag(tables *state, const source *input) {
@@ -130,9 +131,15 @@ static void emit_message_tag(tables *state, const source *input) {
     for (size_t i = 0; i < input->entries.count; i++)
         if (input->entries.items[i].kind == ENTRY_MESSAGE)
             PUSH(values, json_string(input->entries.items[i].name).data);
+    text_list types = {0};
+    for (size_t i = 0; i < input->tag_types.count; i++)
+        PUSH(types, quoted(input->tag_types.items[i]));
+    plw_str type = PLW_STR("type");
+    if (values.count && types.count)
+        emit_tag(state, "message_type", &type, 1, types, NULL, "NULL");
     if (values.count)
         emit_tag(state, "message_tag", input->tag_path.items, input->tag_path.count, values,
-                 c_text(input->tag_missing));
+                 c_text(input->tag_missing), types.count ? "&plw_own_message_type" : "NULL");
 }
 
 size_t message_index(const source *input, plw_str name) {

@@ -179,7 +179,7 @@ static bool pins_tag(const source *input, const field *message) {
 
 static void write_messages(code *out, const source *input, const shape *messages) {
     const field *reply = reply_field(messages);
-    bool reads_back = reply->shape || !input->rejects_unknown;
+    bool reads_back = reply->shape || !input->rejects_unknown_from[messages->sender];
     for (const field *message = messages->fields.items; message != reply; message++)
         reads_back |= !pins_tag(input, message);
     if (reads_back)
@@ -193,7 +193,7 @@ static void write_messages(code *out, const source *input, const shape *messages
     }
     if (reply->shape)
         write_message(out, reply, "tag == PLW_TAG_ABSENT || tag == PLW_TAG_OTHER");
-    if (!input->rejects_unknown)
+    if (!input->rejects_unknown_from[messages->sender])
         write_message(out, unknown_field(messages),
                       reply->shape ? "tag == PLW_TAG_OTHER_STRING"
                                    : "tag == PLW_TAG_OTHER_STRING || tag == PLW_TAG_OTHER");

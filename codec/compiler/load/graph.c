@@ -100,6 +100,17 @@ const node *graph_resolve(graph *schemas, const document *file, const plw_value 
     return target ? node_in(schemas, NULL, target) : NULL;
 }
 
+const node *graph_implied(graph *schemas, const document *file, const plw_value *value) {
+    resource *owner = NEW(resource);
+    *owner = (resource){.uri = file->uri,
+                        .document = file,
+                        .root = &file->root,
+                        .dialect = {DRAFT_2020, STANDARD_VOCABULARIES},
+                        .anchors = pool_map()};
+    registry_adopt(schemas->resources, owner, value);
+    return node_in(schemas, NULL, value);
+}
+
 static node *add_unwritten(graph *schemas, const plw_schema *beside) {
     plw_value *no_keywords = NEW(plw_value);
     *no_keywords = (plw_value){.kind = PLW_OBJECT, .offset = node_of(beside)->value->offset};

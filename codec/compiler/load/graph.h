@@ -51,6 +51,8 @@ const node *graph_node(graph *schemas, const document *file, const plw_value *va
 /* The node that the string `reference` names in `file`, which need not be a schema. NULL after
  * an error. */
 const node *graph_resolve(graph *schemas, const document *file, const plw_value *reference);
+/* The node of a schema of draft 2020-12 that `file` implies, though it is not written there. */
+const node *graph_implied(graph *schemas, const document *file, const plw_value *value);
 /* Reads all that the nodes so far lead to. False after an error. */
 bool graph_complete(graph *schemas);
 

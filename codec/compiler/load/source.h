@@ -47,13 +47,18 @@ typedef struct setting {
 } setting;
 
 typedef struct protocol {
+    unsigned format;
+    const plw_value *members; /* Of protocol.json, without those that mean nothing. */
     setting name;
     setting version;
-    setting binding;
+    LIST(setting) bindings;
+    setting binding; /* The first. */
+    setting envelope;
     setting upgrade; /* any, host-first or plugin-first. */
     setting tag;
     setting id; /* Empty for socketio, where the ack id is outside the message. */
-    setting unknown_messages;
+    setting answer_id;
+    setting unknown_messages[ROLE_COUNT]; /* By receiver. */
     setting handshake_message;
     setting handshake_version;
     const plw_value *discovery; /* Objects, or NULL. */
@@ -82,8 +87,10 @@ typedef struct source {
     /* The rest is a protocol's alone. */
     protocol protocol;
     LIST(plw_str) tag_path;
+    /* If there are any, the one that a message has as its `type` picks one step of tag_path. */
+    LIST(plw_str) tag_types;
     const char *tag_missing; /* The reason for a message without its tag. */
-    bool rejects_unknown;
+    bool rejects_unknown_from[ROLE_COUNT];
     const plw_schema *replies[ROLE_COUNT]; /* Any untagged answer of the role; NULL if none. */
 } source;
 
@@ -97,6 +104,19 @@ const entry *source_entry_for(const source *input, plw_str key);
 plw_str key_of_entry(const entry *named);
 /* Whether the entry is the root of a file that is there for its definitions. */
 bool only_holds_definitions(const source *input, const entry *named);
+
+/* Questions about a protocol. */
+
+role other_role(role own);
+bool has_envelope(const source *input, const char *name);
+/* A member of `messages`, or NULL. */
+const plw_value *declared_message(const source *input, plw_str name);
+bool is_from(const plw_value *declaration, role sender);
+bool needs_no_declaration(const source *input, plw_str name);
+/* The NAME of `NAME.reply` or `NAME.error`. For any other text, its data is NULL. */
+plw_str request_of_outcome(plw_str name);
+/* Takes `NAME#POINTER` apart, and gives the name. */
+plw_str split_place(plw_str place, plw_str *pointer);
 
 /* The parts of source_load that read protocol.json: before and after the schemas are read. */
 void read_protocol(source *input);

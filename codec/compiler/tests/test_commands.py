@@ -199,7 +199,7 @@ def test_a_misspelt_keyword_gets_a_warning(tmp_path):
             'no message "b"',
         ),
         ({"types": {"save": "save.json"}}, 'the name "save" is taken'),
-        ({"format": 2}, "expected 1 (at /format)"),
+        ({"format": 3}, "this version reads 1 and 2 (at /format)"),
     ],
 )
 def test_a_bad_protocol_json_is_refused(tmp_path, change, complaint):

@@ -88,6 +88,15 @@ static void add_undecided(flow way, const char *question, const char *obstacle) 
 static const formula *tag_formula(flow way) {
     const source *input = sending_source(way);
     const formula *tagged = f_equals(name_value(way.sent->name));
+    if (input->tag_types.count) {
+        const formula *either = f_false();
+        for (size_t i = 0; i < input->tag_types.count; i++) {
+            const formula *type = f_equals(name_value(input->tag_types.items[i]));
+            either = f_or(either, f_and(f_member(PLW_STR("type"), type),
+                                        f_member(input->tag_path.items[i], tagged)));
+        }
+        return either;
+    }
     for (size_t i = input->tag_path.count; i-- > 0;) {
         plw_str step = input->tag_path.items[i];
         size_t index = 0;

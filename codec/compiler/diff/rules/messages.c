@@ -22,6 +22,13 @@ static bool waits_for_version(flow way) {
            !plw_str_equal(handshake.text, way.sent->name);
 }
 
+static bool is_rejected(flow way) {
+    const bool *rejects = receiving_source(way)->rejects_unknown_from;
+    return !needs_no_declaration(receiving_source(way), way.sent->name) &&
+           (way.roles & ((unsigned)rejects[ROLE_HOST] << ROLE_HOST | (unsigned)rejects[ROLE_PLUGIN]
+                                                                         << ROLE_PLUGIN));
+}
+
 /* The receiver has nothing of that name. */
 static void judge_unknown(flow way) {
     const char *noun = way.sent->kind == ENTRY_REPLY ? "reply" : "message";
@@ -31,7 +38,7 @@ static void judge_unknown(flow way) {
         return;
     const char *too_early =
         waits ? format("; its \"since\" lets it go to version %.*s", SPAN(old_version)) : "";
-    if (receiving_source(way)->rejects_unknown)
+    if (is_rejected(way))
         add_with_any_witness(
             way, "message-unknown",
             format("the %s is unknown, and unknown ones are rejected%s", noun, too_early));

@@ -79,6 +79,22 @@ static void compare_handshake(comparison *both) {
             (old->sent_by[ROLE_PLUGIN] ? PLUGIN_FIRST : 0);
 }
 
+static bool differs_by_role(const protocol *own) {
+    return !plw_str_equal(own->unknown_messages[ROLE_HOST].text,
+                          own->unknown_messages[ROLE_PLUGIN].text);
+}
+
+static void compare_unknown_messages(comparison *both) {
+    const protocol *old = &both->old->protocol;
+    const protocol *new = &both->new->protocol;
+    bool by_role = differs_by_role(old) || differs_by_role(new);
+    for (role each = 0; each < (by_role ? ROLE_COUNT : 1); each++)
+        compare_setting(both, "setting-changed",
+                        by_role ? format("unknown_messages.%s", role_names[each])
+                                : "unknown_messages",
+                        old->unknown_messages[each], new->unknown_messages[each]);
+}
+
 void compare_settings(comparison *both) {
     const protocol *old = &both->old->protocol;
     const protocol *new = &both->new->protocol;
@@ -93,8 +109,7 @@ void compare_settings(comparison *both) {
 
     compare_setting(both, "setting-changed", "name", old->name, new->name);
     compare_setting(both, "setting-changed", "upgrade", old->upgrade, new->upgrade);
-    compare_setting(both, "setting-changed", "unknown_messages", old->unknown_messages,
-                    new->unknown_messages);
+    compare_unknown_messages(both);
     compare_handshake(both);
     compare_constants(both);
 }

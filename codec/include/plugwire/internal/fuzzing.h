@@ -42,7 +42,9 @@ typedef struct plw_fuzz_codec {
     size_t word_count;
     const plw_str *tag; /* The way to a message's name. */
     size_t tag_count;
-    bool rejects_unknown;
+    const plw_str *tag_types; /* If there are any, a message's `type` picks one step of `tag`. */
+    size_t tag_type_count;
+    unsigned rejects_unknown_from;
     bool has_delicate_rules; /* Doubles may change a verdict on an everyday number. */
 } plw_fuzz_codec;
 

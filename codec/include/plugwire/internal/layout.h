@@ -87,6 +87,8 @@ typedef struct plw_tag {
     const plw_raw *values;
     size_t value_count;
     const char *missing; /* The reason to give when it is absent. */
+    /* If there is one, the index of its value picks the one step of `path` to take. */
+    const struct plw_tag *selector;
 } plw_tag;
 
 #endif
