@@ -8,6 +8,13 @@ role other_role(role own) {
     return own == ROLE_HOST ? ROLE_PLUGIN : ROLE_HOST;
 }
 
+bool has_binding(const source *input, plw_str name) {
+    for (size_t i = 0; i < input->protocol.bindings.count; i++)
+        if (plw_str_equal(input->protocol.bindings.items[i].text, name))
+            return true;
+    return false;
+}
+
 bool has_envelope(const source *input, const char *name) {
     return is_word(input->protocol.envelope.text, name);
 }

@@ -108,6 +108,7 @@ bool only_holds_definitions(const source *input, const entry *named);
 /* Questions about a protocol. */
 
 role other_role(role own);
+bool has_binding(const source *input, plw_str name);
 bool has_envelope(const source *input, const char *name);
 /* A member of `messages`, or NULL. */
 const plw_value *declared_message(const source *input, plw_str name);

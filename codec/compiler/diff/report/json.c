@@ -48,6 +48,7 @@ static void print_finding(const comparison *both, const finding *found) {
     print_text_member("receiver", found->receiver);
     print_text_member("direction", found->sender ? direction_name(direction_of(found)) : NULL);
     print_json_member("witness", found->witness);
+    print_text_member("transcript", found->transcript);
     print_json_member("old", found->old_value);
     print_json_member("new", found->new_value);
     print_text_member("safe_upgrade", found->safe_order ? order_name(found->safe_order) : NULL);

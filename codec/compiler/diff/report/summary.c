@@ -1,6 +1,7 @@
 /* What the forms say of a source, or of the run, as a whole. */
 #include "diff/report/report.h"
 #include "diff/rules/exceptions.h"
+#include "diff/rules/protocol.h"
 #include "model/names.h"
 
 #include <stdlib.h>
@@ -54,6 +55,8 @@ static const char *terms_of(const comparison *both) {
 name_list uncompared_of(const comparison *both) {
     name_list names = {0};
     plw_map *named = pool_map();
+    if (both->old && both->new && both->new->is_protocol && !compares_behaviour(both))
+        PUSH(names, PLW_STR("behaviour"));
     for (size_t i = 0; both->old && both->new &&i < both->new->unread.count; i++) {
         const unread_part *part = &both->new->unread.items[i];
         plw_str name = part->value->name;
@@ -87,6 +90,8 @@ const char *summary_of(const comparison *both) {
     for (size_t i = 0; i < skipped.count; i++)
         buffer_puts(&text, format("%s %s%s", i ? "" : " Not compared:", skipped.items[i].data,
                                   i + 1 < skipped.count ? "," : "."));
+    if (skipped.count && both->new->is_protocol)
+        buffer_puts(&text, " Format 1 of " MANIFEST " cannot state it.");
     if (both->major_raised && counted.breaking + counted.undecided)
         buffer_puts(&text, " The major version went up, so this passes.");
     return buffer_text(&text);

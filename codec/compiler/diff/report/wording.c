@@ -135,6 +135,7 @@ const char *details_of(report_entry shown, const char *indent) {
         {kind < KIND_UNDECIDED ? "breaks" : "concerns",
          kind < KIND_UNDECIDED || found->sender ? who_breaks(found) : NULL},
         {"witness", found->witness ? shortened(found->witness, LONGEST_WITNESS) : NULL},
+        {"witness", found->outline ? shortened(found->outline, LONGEST_WITNESS) : NULL},
         {"was at", has_two_places ? place_text(show_place(found->old_place)) : NULL},
         {"reaches",
          names_of(found, (const finding *const *)found->ways.items + 1, found->ways.count - 1)},

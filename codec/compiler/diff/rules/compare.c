@@ -135,8 +135,10 @@ static void compare_protocols(comparison *both) {
             !counterpart(old, &new->entries.items[i]))
             compare_with_orders(both, NULL, &new->entries.items[i]);
     compare_types(both);
-    if (!both->settings.only)
+    if (!both->settings.only) {
+        compare_behaviour(both);
         check_version(both);
+    }
 }
 
 static void keep_what_happens(comparison *both) {

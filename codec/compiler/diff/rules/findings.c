@@ -3,7 +3,8 @@
 #include <assert.h>
 #include <string.h>
 
-const char *const kind_names[KIND_NOTE + 1] = {"refused", "lost", "setup", "undecided", "note"};
+const char *const kind_names[KIND_NOTE + 1] = {"refused", "lost",      "behaviour",
+                                               "setup",   "undecided", "note"};
 
 static const char new_major[] = "keep the old setting, or start a new major version";
 
@@ -27,7 +28,8 @@ static const rule rules[] = {
     {"constraint-refused", KIND_REFUSED, "keep accepting values like the witness",
      "do not allow values like the witness, which old receivers refuse"},
     {"message-unknown", KIND_REFUSED, "keep the message, or ignore unknown ones",
-     "give the message a \"since\" above the old version, and the protocol a \"handshake\""},
+     "give the message a \"since\" above the old version, and the protocol a \"handshake\"; "
+     "or let it need a new capability"},
     {"message-turned", KIND_REFUSED, "keep the old direction too, with \"from\": \"both\"",
      "give the message a new name for its new direction"},
     {"message-removed", KIND_LOST, "mark the message deprecated for a release before it goes",
@@ -36,6 +38,18 @@ static const rule rules[] = {
     {"definition-lost", KIND_LOST, "keep the old name, and mark it deprecated for a release", NULL},
     {"answer-missing", KIND_LOST, "keep answering as old senders expect",
      "old receivers do not answer so; ask by a new message"},
+    {"transition-removed", KIND_BEHAVIOUR, "keep allowing the message in that state", NULL},
+    {"transition-added", KIND_BEHAVIOUR,
+     "old peers do not expect the message there; send a new one, behind a capability", NULL},
+    {"capability-needed", KIND_BEHAVIOUR,
+     "old senders do not look for the capability, so keep taking the message without it", NULL},
+    {"capability-dropped", KIND_BEHAVIOUR, "keep asking for it, since old peers may lack it", NULL},
+    {"timer-shortened", KIND_BEHAVIOUR, "keep granting old peers the old time", NULL},
+    {"timer-lengthened", KIND_BEHAVIOUR, "old peers wait no longer, so keep to the old time", NULL},
+    {"envelope-changed", KIND_SETUP, new_major, NULL},
+    {"cancel-changed", KIND_SETUP, new_major, NULL},
+    {"scheme-changed", KIND_SETUP,
+     "keep the old scheme; in a list, keep the old version and let both sides negotiate", NULL},
     {"binding-changed", KIND_SETUP, new_major, NULL},
     {"discovery-changed", KIND_SETUP, new_major, NULL},
     {"tag-changed", KIND_SETUP, new_major, NULL},

@@ -7,6 +7,7 @@
 typedef enum finding_kind {
     KIND_REFUSED,
     KIND_LOST,
+    KIND_BEHAVIOUR,
     KIND_SETUP,
     KIND_UNDECIDED,
     KIND_NOTE
@@ -61,6 +62,8 @@ typedef struct finding {
     const char *witness;   /* JSON. */
     const char *old_value; /* JSON, for a setting. */
     const char *new_value;
+    const char *transcript; /* Of a conversation that shows it, as JSON Lines. */
+    const char *outline;    /* The same in a few words. */
 
     const char *sender; /* Such as "old plugin"; NULL unless it is about something sent. */
     const char *receiver;

@@ -1,5 +1,6 @@
 #include "diff/rules/flow.h"
 
+#include "diff/behaviour/values.h"
 #include "diff/logic/budget.h"
 #include "diff/meaning/blame.h"
 #include "diff/meaning/losses.h"
@@ -11,7 +12,6 @@
 #define MOST_WITNESSES 200
 /* After this many ways to one broken check, further ways to any are not looked for. */
 #define WAYS_TO_A_CHECK 8
-#define LONGEST_ENVELOPE 100
 
 const source *sending_source(flow way) {
     return way.old_sends ? way.both->old : way.both->new;
@@ -97,15 +97,7 @@ static const formula *tag_formula(flow way) {
         }
         return either;
     }
-    for (size_t i = input->tag_path.count; i-- > 0;) {
-        plw_str step = input->tag_path.items[i];
-        size_t index = 0;
-        while (index < LONGEST_ENVELOPE && !is_word(step, format("%zu", index)))
-            index++;
-        tagged = f_or(index < LONGEST_ENVELOPE ? f_item(index, tagged) : f_false(),
-                      f_member(step, tagged));
-    }
-    return tagged;
+    return formula_at(input->protocol.tag.text, tagged);
 }
 
 /* An assumption under which nothing could be sent would prove anything, so it is not made. */

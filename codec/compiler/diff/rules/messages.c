@@ -1,4 +1,5 @@
 /* A message that is added, removed, turned round or changed, and its answers. */
+#include "diff/behaviour/offers.h"
 #include "diff/rules/flow.h"
 #include "diff/rules/protocol.h"
 
@@ -98,7 +99,10 @@ static void judge_direction(flow way) {
         return;
     unsigned shared = roles_of(way.sent) & roles_of(way.received);
     flow turned = {way.both, way.sent, NULL, way.old_sends, roles_of(way.sent) & ~shared};
-    if (!way.received)
+    for (role each = 0; each < ROLE_COUNT && !way.old_sends; each++)
+        if (waits_for_capability(way.both->old, way.both->new, way.sent, each))
+            turned.roles &= ~(1U << each);
+    if (turned.roles && !way.received)
         judge_unknown(turned);
     else if (turned.roles)
         add_with_any_witness(

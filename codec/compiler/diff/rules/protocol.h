@@ -9,6 +9,9 @@ void compare_settings(comparison *both);
 /* One message with its answers. Either version of it may be NULL. */
 void compare_message(comparison *both, const entry *old, const entry *new);
 void compare_arity(comparison *both, const entry *old, const entry *new);
+/* States, capabilities and timers, which only format 2 can state. */
+bool compares_behaviour(const comparison *both);
+void compare_behaviour(comparison *both);
 /* Notes a version that does not tell what was added. */
 void check_version(comparison *both);
 

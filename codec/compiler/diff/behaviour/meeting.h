@@ -1,0 +1,64 @@
+/* A host of one version that talks with a plugin of the other. Each judges the conversation by its
+ * own protocol.json, as spec/messages.md says. Arrays over the roles hold each side's view. */
+#ifndef PLUGWIREC_DIFF_MEETING_H
+#define PLUGWIREC_DIFF_MEETING_H
+
+#include "load/source.h"
+
+/* Something that a role can send. */
+typedef struct step {
+    role sender;
+    const entry *message[ROLE_COUNT]; /* NULL for an untagged answer, and where it is undeclared. */
+    const entry *request[ROLE_COUNT]; /* What it answers, or NULL. */
+    bool fails;
+    plw_str name;    /* Of the message. Its data is NULL for an untagged answer. */
+    plw_str outcome; /* Of an answer: `NAME.reply` or `NAME.error`. */
+} step;
+
+typedef struct meeting {
+    const source *side[ROLE_COUNT];
+    role old; /* The side that has the old version. */
+    const plw_value *states[ROLE_COUNT];
+    plw_map *named[ROLE_COUNT][ROLE_COUNT]; /* By side and sender: what some state names. */
+    LIST(step) steps;
+} meeting;
+
+const meeting *meeting_of(const source *old, const source *new, role old_side);
+bool is_named(const meeting *pair, role side, role sender, plw_str name);
+/* The member of the state that lets `sender` send it, or NULL. */
+const plw_value *move_in(const meeting *pair, role side, const plw_value *state, role sender,
+                         plw_str name);
+/* Moves *state on. False if the step is not allowed there. */
+bool take_step(const meeting *pair, role side, const plw_value **state, const step *taken);
+/* Whether the step's message counts as a move, which an answer does only if a state names it. */
+bool is_a_move(const meeting *pair, role side, const step *taken);
+
+/* The `needs` of a message, or NULL. */
+const plw_value *need_of(const entry *message);
+/* Whether the step has the value that `need` asks about. */
+bool provides(const step *taken, const plw_value *need);
+bool needs_answer(const source *input, const entry *request);
+bool is_listed_failure(const source *input, plw_str name);
+
+/* A timer of protocol.json. */
+typedef struct timer {
+    double ms;               /* INFINITY for no limit. */
+    const plw_value *stated; /* The number, wherever it stands; NULL if it is a default. */
+} timer;
+
+timer answer_timer(const source *input, const entry *request);
+/* `message` may be NULL. */
+timer beat_timer(const source *input, const entry *message);
+
+/* The states of both sides at one moment. */
+typedef struct standing {
+    const plw_value *state[ROLE_COUNT];
+} standing;
+
+typedef LIST(standing) standing_list;
+
+/* At least all that a conversation can reach which both sides allow, and in which nothing provides
+ * `lacking`, if that is given. It is empty if there are too many. */
+standing_list reachable(const meeting *pair, const plw_value *lacking);
+
+#endif
