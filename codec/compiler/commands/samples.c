@@ -22,6 +22,7 @@ typedef struct printer {
     const char *addition; /* For the first line that is printed. */
     bool has_delicate_rules;
     plw_map *reached;
+    bool has_draft_4;
 } printer;
 
 /* Several schemas may state one rule. */
@@ -129,7 +130,9 @@ static void print_samples(printer *state, const entry *named, const entry *stric
     bool any_valid = false;
     for (size_t i = 0; i < candidates.count; i++) {
         const char *text = candidates.items[i];
-        if (!pool_map_add(printed, plw_str_from(text)))
+        /* To most validators of draft 4 that is no integer, so it could get no sure label. */
+        if ((state->has_draft_4 && strstr(text, WHOLE_AS_FRACTION)) ||
+            !pool_map_add(printed, plw_str_from(text)))
             continue;
         verdict result = judge(state, named->schema, text);
         if (result.has_others)
@@ -152,12 +155,22 @@ static void print_samples(printer *state, const entry *named, const entry *stric
                    "found no valid value for %s; \"examples\" can supply one", quoted(named->name));
 }
 
+static bool has_draft_4(const graph *schemas) {
+    for (size_t i = 0; i < schemas->nodes.count; i++) {
+        const resource *owner = registry_owner(schemas->resources, schemas->nodes.items[i]->value);
+        if (owner && owner->dialect.draft == DRAFT_4)
+            return true;
+    }
+    return false;
+}
+
 exit_code run_samples(const options *given) {
     const source *input = given_source(given, false);
     if (!input)
         return EXIT_USAGE;
     const entry *only = given->type ? chosen_entry(input, given->type) : NULL;
-    printer state = {provenance(input), has_delicate_rules(input->schemas), pool_map()};
+    printer state = {provenance(input), has_delicate_rules(input->schemas), pool_map(),
+                     has_draft_4(input->schemas)};
     if (given->type && !only)
         return EXIT_USAGE;
     const source *strict = with_formats(input, given);

@@ -5,6 +5,8 @@
 
 #include "load/source.h"
 
+#define WHOLE_AS_FRACTION "1.0e0"
+
 typedef LIST(const char *) sample_list;
 
 /* JSON texts for the whole schema. The simplest valid one comes first, if one was found. An inner

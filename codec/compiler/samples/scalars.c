@@ -96,7 +96,7 @@ static void add_numbers(sample_list *out, const plw_number_rule *rule) {
     add_around(out, rule->exclusive_maximum);
     add_multiples(out, rule);
     PUSH(*out, "1.5");
-    PUSH(*out, "1.0e0");
+    PUSH(*out, WHOLE_AS_FRACTION);
     if (lower.size && upper.size && plw_number_to_double(lower, &low) &&
         plw_number_to_double(upper, &high))
         add_double(out, low / 2 + high / 2);

@@ -158,3 +158,12 @@ def test_a_format_that_cannot_be_kept_leaves_valid_samples(tmp_path):
     (tmp_path / "s.json").write_text('{"type": "string", "format": "uuid", "maxLength": 3}')
     vectors = json_lines(succeed(COMPILER, "samples", tmp_path / "s.json"))
     assert any(each["valid"] for each in vectors)
+
+
+def test_the_runner_takes_the_valid_integers_of_draft_4(tmp_path):
+    folder_with(tmp_path, messages={}, types={"n": "t.json"})
+    schema = {"$schema": "http://json-schema.org/draft-04/schema#", "type": "integer"}
+    (tmp_path / "t.json").write_text(json.dumps(schema))
+    vectors = json_lines(succeed(COMPILER, "samples", tmp_path))
+    oracle = Protocol(tmp_path).schemas["n"]
+    assert {oracle.fault(json.loads(each["text"])) for each in vectors if each["valid"]} == {None}

@@ -125,7 +125,7 @@ static void choose_options(search *run) {
     LIST(exchange) all = {0};
     exchange *usual[ROLE_COUNT][2] = {{NULL}};
     for (size_t i = 0; i < run->pair->steps.count; i++) {
-        if (!run->pair->steps.items[i].outcome.data)
+        if (all.count == 0 || !run->pair->steps.items[i].outcome.data)
             PUSH(all, ((exchange){&run->pair->steps.items[i], 0, false}));
         all.items[all.count - 1].count++;
     }

@@ -81,7 +81,7 @@ static void add_answers(meeting *pair, const step *call) {
     role sender = other_role(call->sender);
     const entry *request = call->message[sender];
     const entry *asked = call->message[call->sender];
-    for (int fails = 0; request && fails <= 1; fails++) {
+    for (int fails = 0; request && asked && fails <= 1; fails++) {
         if (request->reply && asked->reply)
             add_answer(pair, call, (step){.sender = sender, .fails = fails});
         for (size_t i = 0; i < request->answered_by.count; i++) {

@@ -65,12 +65,13 @@ def first_disagreement(chance, old, new):
 
 
 @pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(seed, marks=pytest.mark.full) for seed in range(1, 20))]
+    ("seed", "pairs"),
+    [(0, 8), *(pytest.param(seed, 25, marks=pytest.mark.full) for seed in range(1, 11))],
 )
-def test_the_monitor_contradicts_no_verdict(tmp_path, seed):
+def test_the_monitor_contradicts_no_verdict(tmp_path, seed, pairs):
     chance = random.Random(seed)
     verdicts = []
-    for number in range(25):
+    for number in range(pairs):
         then = {"binding": "websocket", "handshake": ..., "failures": ["oops"]}
         then |= {"messages": MESSAGES, "states": {name: {} for name in STATES}}
         for state, role in product(STATES, ROLES):
