@@ -1,4 +1,4 @@
-"""Writes all that is derived: each folder's vectors, the tables in spec/, and two pages of docs/.
+"""Writes all that is derived: the vectors, the tables and diagrams of spec/, two pages of docs/.
 
 usage: .venv/bin/python scripts/regenerate.py [--check]
 """
@@ -9,9 +9,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+from plugwire.protocol import Protocol
+
 ROOT = Path(__file__).resolve().parents[1]
 COMPILER = ROOT / "build" / "bin" / "plugwirec"
 TABLES = re.compile(r"(<!-- tables: (?P<words>[^\n]+) -->\n).*?(<!-- end of tables -->)", re.DOTALL)
+STATES = re.compile(r"(<!-- states: (?P<folder>\S+) -->\n).*?(<!-- end of states -->)", re.DOTALL)
 
 
 def plugwirec(*arguments: str | Path) -> str:
@@ -26,6 +29,11 @@ def tables(marker: re.Match[str]) -> str:
         plugwirec("docs", source)
     ]
     return f"{marker[1]}\n{''.join(parts)}{marker[3]}"
+
+
+def states(marker: re.Match[str]) -> str:
+    diagram = Protocol(ROOT / marker["folder"]).states.diagram()
+    return f"{marker[1]}\n```mermaid\n{diagram}```\n\n{marker[3]}"
 
 
 def table_of_mutants() -> str:
@@ -59,7 +67,10 @@ def wanted() -> dict[Path, str]:
         manifest.with_name("vectors.jsonl"): plugwirec("samples", manifest.parent)
         for manifest in ROOT.glob("schemas/*/*/protocol.json")
     }
-    pages = {page: TABLES.sub(tables, page.read_text("utf-8")) for page in ROOT.glob("spec/*.md")}
+    pages = {
+        page: STATES.sub(states, TABLES.sub(tables, page.read_text("utf-8")))
+        for page in ROOT.glob("spec/*.md")
+    }
     pages[ROOT / "docs" / "mutants.md"] = table_of_mutants()
     pages[ROOT / "docs" / "commands.md"] = command_reference()
     return vectors | pages

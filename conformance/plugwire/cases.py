@@ -1,6 +1,7 @@
 """What hand-written cases import. docs/own-protocol.md describes it."""
 
-from plugwire.derived.peer import Peer, case
 from plugwire.engine.verdict import Skip
+from plugwire.session.peer import Peer
+from plugwire.suites.written import case
 
 __all__ = ["Peer", "Skip", "case"]

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from plugwire import hiding, options
+from plugwire import bindings, hiding, options
 from plugwire.errors import Exit, UsageError, unexpected
 from plugwire.parser import Parser
 from plugwire.reports.text import harmless
@@ -62,7 +62,6 @@ def _add_versions_arguments(versions: argparse.ArgumentParser) -> None:
     versions.add_argument("profile", metavar="PROFILE", help=options.PROFILE_HELP)
     options.add_testee_arguments(versions, ["plugin", "host"])
     options.add_report_arguments(versions, ["json", "junit"])
-    versions.set_defaults(transport=None)
     add = versions.add_argument_group("pairing real builds").add_argument
     for role in ("host", "plugin"):
         add(
@@ -81,7 +80,7 @@ def _add_fuzz_arguments(fuzz: argparse.ArgumentParser) -> None:
     )
     fuzz.add_argument("profile", metavar="PROFILE", help=options.PROFILE_HELP)
     options.add_testee_arguments(fuzz, ["plugin", "host", "codec"])
-    fuzz.set_defaults(role="plugin", transport=None)
+    fuzz.set_defaults(role="plugin")
     add, seconds = fuzz.add_argument_group("the campaign").add_argument, options.positive(float)
     add("--seconds", metavar="N", type=seconds, help="how long to search (default: 30)")
     add("--rounds", metavar="N", type=options.positive(int), help="end after this many sequences")
@@ -102,6 +101,7 @@ def _add_record_arguments(record: argparse.ArgumentParser) -> None:
     add("--port", metavar="N", type=options.port, help="where to listen (default: a free one)")
     add("--port-env", metavar="NAME", type=options.variable, help="the variable with that port")
     add("--seconds", metavar="N", type=options.positive(float), help="end after this long")
+    options.add_transport_argument(add)
     add("--allow-other-users", action="store_true", help="admit the programs of any local user")
 
 
@@ -123,8 +123,12 @@ def _add_init_arguments(init: argparse.ArgumentParser) -> None:
     add = init.add_argument
     add("folder", metavar="DIR", type=Path)
     add("--name", help="the protocol's (default: the folder's)")
-    bindings = ["websocket", "socketio", "longpoll", "stdio"]
-    add("--binding", choices=bindings, default=bindings[0], help="(default: websocket)")
+    names = list(bindings.REGISTRY)
+    add("--binding", choices=names, default=names[0], help=f"(default: {names[0]})")
+
+
+def _add_upgrade_arguments(upgrade: argparse.ArgumentParser) -> None:
+    upgrade.add_argument("folder", metavar="DIR", type=Path, help="a protocol folder")
 
 
 def _add_merge_arguments(merge: argparse.ArgumentParser) -> None:
@@ -134,7 +138,8 @@ def _add_merge_arguments(merge: argparse.ArgumentParser) -> None:
 
 def _add_list_arguments(listing: argparse.ArgumentParser) -> None:
     listing.add_argument("profile", metavar="PROFILE", nargs="?", help=options.PROFILE_HELP)
-    listing.add_argument("--role", choices=["plugin", "host"], help="only that one's cases")
+    listing.add_argument("--role", metavar="ROLE", help="only that one's cases")
+    options.add_transport_argument(listing.add_argument)
 
 
 def _add_explain_arguments(explain: argparse.ArgumentParser) -> None:
@@ -156,6 +161,11 @@ _COMMANDS = {
         "start a protocol folder",
         _add_init_arguments,
         _example("init notes --binding stdio"),
+    ),
+    "upgrade": (
+        "rewrite a protocol.json in today's format",
+        _add_upgrade_arguments,
+        _example("upgrade ./notes"),
     ),
     "merge": (
         "join the JSON reports of shards",

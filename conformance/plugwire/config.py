@@ -103,7 +103,9 @@ def _with_file(given: argparse.Namespace, own: Sequence[str], path: Path) -> arg
             parser.error(f"{role}: a table of settings is expected, without `role`")
         _parse(parser, dict(table), ())
 
-    table = tables[given.role if given.values_from else _parse(parser, dict(shared), own).role]
+    table = tables.get(
+        given.role if given.values_from else _parse(parser, dict(shared), own).role, {}
+    )
     if any(name in table for name in _TESTEE):
         shared = {name: value for name, value in shared.items() if name not in _TESTEE}
     settings = shared | {

@@ -78,9 +78,18 @@ def add_report_arguments(parser: argparse.ArgumentParser, kinds: Sequence[str]) 
         add(f"--{kind}", metavar="FILE", type=Path, help=f"write one as {REPORTS[kind]}")
 
 
+def add_transport_argument(add: Callable[..., object]) -> None:
+    add("--transport", metavar="NAME", help="the one that it speaks, where a protocol has several")
+
+
 def add_testee_arguments(parser: argparse.ArgumentParser, roles: Sequence[str]) -> None:
     add = parser.add_argument_group("the testee").add_argument
-    add("--role", choices=roles, help="what it is (default: plugin)")
+    add(
+        "--role",
+        metavar="ROLE",
+        help=f"{', '.join(roles)}, or the protocol's name for one (default: plugin)",
+    )
+    add_transport_argument(add)
     add("--vscode", metavar="DIR", type=Path, help="a VS Code extension: its folder, or a .vsix")
     add("--extension", metavar="DIR", type=Path, help="a roo extension's folder")
     add(
@@ -175,7 +184,6 @@ def add_test_arguments(test: argparse.ArgumentParser) -> None:
         help="part of a case's id, a glob, or a requirement",
     )
     add("--quick", action="store_true", help="leave out those that wait on timers for over 3 s")
-    add("--transport", metavar="NAME", help="the only one that it speaks, such as websocket")
     add("--no-skips", action="store_true", help="a skipped case gives exit code 3")
     add("--shard", metavar="I/N", type=_shard, help="run only the Ith of N parts")
     add("--known-failures", metavar="FILE", type=Path, help="the cases that are expected to fail")

@@ -13,12 +13,12 @@ OTHER_ROLE = {"host": "plugin", "plugin": "host"}
 
 _REQUIREMENT = re.compile(
     r"\*\*\[(?P<id>[A-Z0-9-]+)\]\*\* "
-    r"\*\((?P<level>MUST|SHOULD), (?P<role>host|plugin|both|codec)"
+    r"\*\((?P<level>MUST|SHOULD), (?P<role>[a-z-]+)"
     r"(, (?P<origin>published|observed|ours))?\)\* (?P<text>.+)"
 )
 _WAIVER = re.compile(r"\*Waived for the (?P<role>host|plugin):\* (?P<reason>.+)")
 _PROFILE_WAIVER = re.compile(
-    r"\*(?P<id>[A-Z0-9-]+) is waived for the (?P<role>host|plugin):\* (?P<reason>.+)"
+    r"\*(?P<id>[A-Z0-9-]+) is waived for the (?P<role>[a-z-]+):\* (?P<reason>.+)"
 )
 
 
@@ -66,12 +66,16 @@ def read_page(name: str) -> list[Requirement]:
     return read_file(resources.SPEC / name, f"spec/{name}")
 
 
+def read_waivers(path: Path) -> list[tuple[str, str, str]]:
+    """The id, the role and the reason of each requirement of another page that this one waives."""
+    matches = filter(None, map(_PROFILE_WAIVER.fullmatch, _paragraphs(path)))
+    return [(each["id"], each["role"], each["reason"]) for each in matches]
+
+
 def read_pages(names: Sequence[str]) -> dict[str, Requirement]:
     """A profile's pages. One may waive a requirement of another, for that profile alone."""
     found = {each.id: each for name in names for each in read_page(name)}
     for name in names:
-        for match in filter(
-            None, map(_PROFILE_WAIVER.fullmatch, _paragraphs(resources.SPEC / name))
-        ):
-            found[match["id"]].waivers[match["role"]] = match["reason"]
+        for id, role, reason in read_waivers(resources.SPEC / name):
+            found[id].waivers[role] = reason
     return found

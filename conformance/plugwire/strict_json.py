@@ -79,6 +79,14 @@ def loads(text: str) -> Any:
         raise PastLimit("a number's exponent is too large") from None
 
 
+def parsed(text: str) -> Any:
+    """None for a text that is not JSON."""
+    try:
+        return loads(text)
+    except NotJson:
+        return None
+
+
 def dumps(value: Any) -> str:
     return json.dumps(value, separators=(",", ":"), ensure_ascii=False, default=float)
 

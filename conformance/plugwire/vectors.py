@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from plugwire import files, strict_json
+from plugwire import files, saving, strict_json
 from plugwire.errors import UsageError
 
 FORMAT = 1
@@ -59,6 +59,12 @@ def stored(folder: Path) -> list[Vector] | None:
     except (UsageError, ValueError, LookupError, TypeError, AttributeError):
         return None
     return vectors if fresh else None
+
+
+def note_new_source(folder: Path, old_hash: str, new_hash: str) -> None:
+    """For a source whose change leaves the vectors as they are."""
+    first, end, rest = files.read_text(path := folder / "vectors.jsonl").partition("\n")
+    saving.save(path, first.replace(f'"{old_hash}"', f'"{new_hash}"') + end + rest, saving.ANY)
 
 
 def compiler() -> str | None:

@@ -65,7 +65,7 @@ def test_a_failure_is_a_whole_bug_report_in_every_format(tmp_path):
     for part in (
         "FAIL codehydra/plugin/burst-of-commands-is-acked\n"
         "  rule      CH-ACK-SHAPE (spec/codehydra.md): ",
-        "\n  expected  a valid `command.reply`\n  received  431[{",
+        "\n  expected  a valid `command.reply`\n  received  [{",
         ' ms   runner -> testee  421["command",',
         "\n  stderr    \\x1b[2J\\x00]]></failure>[bold]\ufffd",
         "\n  rerun     plugwire test codehydra -k burst-",

@@ -34,7 +34,7 @@ def test_a_requirement_speaks_at_its_own_level(profile):
 
 def test_the_runner_blames_only_requirements_that_exist():
     known = {name for profile in PROFILES for name in profile.requirements}
-    known |= spec.read_pages(["messages.md"]).keys()
+    known |= {each.id for page in ROOT.glob("spec/*.md") for each in spec.read_page(page.name)}
     prefixes = "|".join({name.partition("-")[0] for name in known})
     sources = "".join(path.read_text() for path in (ROOT / "conformance/plugwire").rglob("*.py"))
     named = set(re.findall(rf'"((?:{prefixes})-[A-Z-]+)"', sources))

@@ -10,7 +10,7 @@ from unittest.mock import Mock
 import pytest
 from mutants import catalogue, mutant_of, mutate, planting
 from plugwire import profiles
-from plugwire.bindings import http
+from plugwire.wire import http
 from support import EXTENSION, NODE_HOST, PEERS, RAW_PLUGIN, SERVER, judge
 
 KEPT_BY_REFUSING = {"listens-on-loopback-only", "is-local-only"}

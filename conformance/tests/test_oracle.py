@@ -1,5 +1,6 @@
 """The runner's own idea of JSON and of validity, which the C side is held to."""
 
+import json
 from decimal import Decimal
 
 import pytest
@@ -68,3 +69,23 @@ def test_it_reads_files_as_plugwirec_does(tmp_path):
     schema = Schema.at(tmp_path / "protocol.json", "pair.json")
     assert schema.fault(["soon", 1]) is None
     assert schema.fault([1]) == 'at /0, 1 is not of type "string"'
+
+
+def test_a_fault_in_a_union_is_that_of_the_closest_branch():
+    branches = [
+        {"type": "array"},
+        {"properties": {"kind": {"const": "a"}, "size": {"type": "integer"}}},
+        {"properties": {"kind": {"const": "b"}, "name": {"type": "string"}}},
+    ]
+    branches = [{"type": "object", **each} for each in branches]
+    fault = Schema({"anyOf": branches}).fault({"kind": "b", "name": None, "size": "x" * 999})
+    assert fault == 'at /name, null is not of type "string"'
+
+
+def test_nullable_allows_null_as_it_does_to_plugwirec(tmp_path):
+    text = {"type": "string", "nullable": True}
+    members = {"default": text, "fixed": {"const": text}}
+    (tmp_path / "a.json").write_text(json.dumps({"properties": members}))
+    schema = Schema.at(tmp_path / "protocol.json", "a.json")
+    assert schema.fault({"default": None, "fixed": text}) is None
+    assert schema.fault({"default": 1})

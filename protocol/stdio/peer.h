@@ -120,7 +120,7 @@ bool plw_rpc_notify(rpc_peer *peer, const char *method, plw_raw params);
 
 /* Makes *outcome RPC_INVALID, because its result broke the profile's schema. */
 void plw_rpc_invalidate(plw_machine *core, rpc_outcome *outcome, const plw_error *err);
-/* Answers a driver action with the `call_outcome` of spec/stdio.md. */
+/* Answers a driver action with the `call_outcome` of spec/jsonrpc.md. */
 void plw_rpc_answer_action(plw_machine *core, plw_raw id, const rpc_outcome *outcome);
 
 #endif

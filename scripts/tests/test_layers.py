@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from plugwire import profiles
+from plugwire.bindings import REGISTRY
 from support import ROOT
 
 PACKAGE = ROOT / "conformance" / "plugwire"
@@ -26,13 +27,17 @@ C_LAYERS = [
 PYTHON_LAYERS = [
     ["confining", "errors", "hiding", "pointer", "resources", "strict_json"],
     ["files"],
-    ["oracle", "saving", "spec", "vectors"],
+    ["oracle", "saving", "spec"],
+    ["vectors"],
+    ["envelopes"],
     ["protocol"],
     ["engine"],
-    ["adapters", "bindings", "ledger"],
-    ["versions"],
-    ["derived", "reports"],
-    ["cases", "profiles", "recording"],
+    ["adapters", "wire"],
+    ["session"],
+    ["bindings"],
+    ["suites"],
+    ["reports"],
+    ["cases", "profiles"],
     ["codec", "known_failures"],
     ["fuzz", "options", "parser"],
     ["commands", "config"],
@@ -101,7 +106,17 @@ def test_the_references_do_not_use_the_compiler_and_no_profile_uses_another():
 
 
 def test_the_general_parts_know_no_profile():
-    python = ("engine", "bindings", "derived", "fuzz", "recording", "reports", "versions")
+    python = (
+        "bindings",
+        "engine",
+        "envelopes",
+        "fuzz",
+        "protocol",
+        "reports",
+        "session",
+        "suites",
+        "wire",
+    )
     general = {
         *C_LAYERS[0],
         *C_LAYERS[1],
@@ -114,3 +129,34 @@ def test_the_general_parts_know_no_profile():
     paths += [path for each in python for path in (PACKAGE / each).rglob("*.py")]
     named = re.compile(rf"(?<![a-z-])({'|'.join(PROFILES)})(?![a-z])", re.IGNORECASE)
     assert [(path, found[0]) for path in paths if (found := named.search(path.read_text()))] == []
+
+
+def _names_a_binding(node):
+    return any(isinstance(each, ast.Constant) and each.value in REGISTRY for each in ast.walk(node))
+
+
+def _reads_the_binding(node):
+    return any(
+        isinstance(each, ast.Attribute) and each.attr == "binding" for each in ast.walk(node)
+    )
+
+
+def uses_of_a_name(source):
+    """Comparisons with a binding's name, and tables that have several as their keys."""
+    for node in ast.walk(ast.parse(source)):
+        is_choice = isinstance(node, ast.Compare | ast.Match | ast.Subscript | ast.Call)
+        if is_choice and _reads_the_binding(node) and _names_a_binding(node):
+            yield node.lineno
+        listed = node.keys if isinstance(node, ast.Dict) else getattr(node, "elts", ())
+        if sum(isinstance(each, ast.Constant) and each.value in REGISTRY for each in listed) > 1:
+            yield node.lineno
+
+
+def test_only_bindings_and_envelopes_know_a_binding_by_its_name():
+    assert [*uses_of_a_name('a.binding == "stdio"\nb = {"stdio": 1, "longpoll": 2}')] == [1, 2]
+    inside = {PACKAGE / "bindings", PACKAGE / "envelopes"}
+    outside = [path for path in PACKAGE.rglob("*.py") if not inside & set(path.parents)]
+    assert [(path, line) for path in outside for line in uses_of_a_name(path.read_text())] == []
+    for path in (each for each in outside if PACKAGE / "profiles" not in each.parents):
+        modules = {each[1] for each in python_imports(path) if each[0] == "bindings" and each[1:]}
+        assert not modules & {each.module for each in REGISTRY.values()}, path

@@ -4,9 +4,11 @@ from argparse import Namespace
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from plugwire import bindings
 from plugwire.engine.settings import Attachment
 from plugwire.errors import UsageError
 from plugwire.protocol import Protocol
+from plugwire.spec import OTHER_ROLE
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -48,12 +50,13 @@ def _workspace(folder: Path | None) -> Path | None:
 
 def check_combination(arguments: Namespace, protocol: Protocol) -> None:
     option = "--attach" if arguments.attach else "--connect"
-    role = "plugin" if arguments.attach else "host"
+    binding = bindings.of(protocol)
+    role = OTHER_ROLE[binding.listener] if arguments.attach else binding.listener
     starting = ("command", "vscode", "extension", "env", "setting", "vscode_shim", "port_from")
     faults = {
         "give --attach or --connect, not both": arguments.attach and arguments.connect,
         f"{option} needs --role {role}": arguments.role != role,
-        f"{protocol.name} has no port for {option}": protocol.binding == "stdio",
+        f"{protocol.name} has no port for {option}": binding.framing,
         f"{option} starts no testee, so it takes no command, --vscode, --env or the like": any(
             getattr(arguments, each) for each in starting
         ),
@@ -75,4 +78,6 @@ def attachment(arguments: Namespace, protocol: Protocol) -> Attachment | None:
         lines = (f"  {name}={value}" for name, value in variables.items())
         print(f"Set these for {who}:", "", *lines, "", sep="\n", flush=True)
 
-    return Attachment(port, arguments.driver_port, _workspace(arguments.workspace), announce)
+    return Attachment(
+        port, arguments.driver_port, _workspace(arguments.workspace), announce, arguments.attach
+    )

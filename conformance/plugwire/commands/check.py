@@ -4,17 +4,18 @@ import json
 import re
 from argparse import Namespace
 from collections.abc import Mapping
+from functools import partial
 
-from plugwire import ledger, profiles
+from plugwire import bindings, profiles
 from plugwire.commands import outputs
-from plugwire.derived.profile import general_rules
 from plugwire.errors import Exit
-from plugwire.recording import file
-from plugwire.recording.audit import Audit, Fault
 from plugwire.reports import github
 from plugwire.reports.details import field, finding_lines
 from plugwire.reports.text import one_line
+from plugwire.session import recording
+from plugwire.session.audit import Audit, Fault
 from plugwire.spec import Requirement
+from plugwire.suites import assembly
 
 _MOST_LINES_LISTED = 5
 
@@ -39,7 +40,7 @@ def _print_summary(path: str, audit: Audit) -> None:
     protocol = audit.protocol
     for line, reason in audit.unjudged:
         print(f"{path}:{line}: no verdict: {one_line(reason)}")
-    names = {name for _, name in +audit.seen}
+    names = {name for _, name, _ in +audit.seen}
     if unknown := sorted(names - protocol.schemas.keys() - {f"{each}.reply" for each in names}):
         print(f"Not declared: {one_line(', '.join(unknown))}")
     if unseen := [each for each in protocol.messages if each not in names]:
@@ -56,19 +57,33 @@ def _as_json(audit: Audit, rules: Mapping[str, Requirement], code: Exit) -> str:
         | vars(each.finding)
         for each in audit.faults
     ]
-    seen = [{"from": role, "name": name, "count": n} for (role, name), n in (+audit.seen).items()]
+    seen = [
+        {"from": role, "name": name, "count": n} for (role, name, _), n in (+audit.seen).items()
+    ]
     report = {"format": 1, "exit_code": code, "findings": findings, "messages": seen}
     return json.dumps(report | {"still_open": audit.still_open}, indent=1) + "\n"
 
 
 def run(arguments: Namespace) -> Exit:
-    protocol = profiles.protocol_of(arguments.profile)
-    rules = general_rules(protocol)
+    protocol, entries = recording.read(
+        arguments.transcript, profiles.protocol_of(arguments.profile)
+    )
+    profile = profiles.find(arguments.profile, protocol.binding, with_cases=False)
+    rules = profile.requirements
     outputs.check(arguments)
-    audit = Audit(protocol, arguments.reply_timeout or ledger.reply_seconds(protocol))
-    audit.run(file.read(arguments.transcript, protocol))
+    audit = Audit(
+        bindings.of(protocol).reader(protocol),
+        partial(assembly.general_rule, profile),
+        arguments.reply_timeout,
+    )
+    for entry in entries:
+        audit.take(entry)
+    audit.finish()
+    audit.faults = [
+        each for each in audit.faults if not profile.excuses(each.finding.requirement, each.role)
+    ]
     levels = {rules[each.finding.requirement].level for each in audit.faults}
-    judged = sum(count for (_, name), count in audit.seen.items() if name in protocol.schemas)
+    judged = sum(count for (_, name, _), count in audit.seen.items() if name in protocol.schemas)
     if "MUST" in levels or (levels and arguments.strict):
         code, verdict = Exit.FINDINGS, "does not conform"
     elif audit.unjudged or not judged:

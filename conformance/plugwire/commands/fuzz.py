@@ -66,8 +66,8 @@ def _bounds(arguments: Namespace) -> Bounds:
 
 
 def run(arguments: Namespace) -> Exit:
+    profile = testees.profile_of(arguments)
     is_codec = arguments.role == codec_cases.ROLE
-    profile = (codec_cases.find if is_codec else profiles.find)(arguments.profile)
     testees.check_combination(arguments, profile.protocol)
     searching = (arguments.corpus, arguments.seconds, arguments.rounds, arguments.seed)
     if arguments.replay and any(each is not None for each in searching):

@@ -5,13 +5,11 @@ import re
 from argparse import Namespace
 from pathlib import Path
 
-from plugwire import files, saving, vectors
+from plugwire import bindings, files, saving, vectors
 from plugwire.engine import system
 from plugwire.errors import Exit, UsageError
 
 _TEMPLATES = Path(__file__).parents[1] / "templates"
-_SHAPES = {"longpoll": "websocket"}
-"""Bindings whose messages look like another's."""
 
 
 def _manifest(template: Path, name: str, binding: str) -> str:
@@ -28,9 +26,10 @@ def run(arguments: Namespace) -> Exit:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9._-]*", name):
         rule = "a letter, and then letters, digits, `.`, `_` and `-`"
         raise UsageError(f"{name!r} cannot name a protocol; give a --name of {rule}")
-    own = _TEMPLATES / _SHAPES.get(arguments.binding, arguments.binding)
-    templates = {
-        each.name.removesuffix(".in"): each for each in (_TEMPLATES / "spec.md", *own.iterdir())
+    templates = {"spec.md": _TEMPLATES / "spec.md"} | {
+        each.name.removesuffix(".in"): each
+        for shape in bindings.REGISTRY[arguments.binding].templates
+        for each in (_TEMPLATES / shape).iterdir()
     }
     if taken := [each for each in (*templates, "vectors.jsonl") if (folder / each).exists()]:
         raise UsageError(

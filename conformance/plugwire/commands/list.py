@@ -3,18 +3,22 @@
 from argparse import Namespace
 
 from plugwire import profiles, spec
+from plugwire.commands import testees
 from plugwire.engine.case import QUICK_SECONDS
-from plugwire.errors import Exit
+from plugwire.errors import Exit, UsageError
 
 
 def run(arguments: Namespace) -> Exit:
+    own = arguments.profile and testees.profile_of(arguments)
     roles = [arguments.role] if arguments.role else spec.ROLES
-    if arguments.profile is None:
+    if not own:
+        if not set(roles) <= set(spec.ROLES):
+            raise UsageError(f"--role {arguments.role}: it is plugin or host")
         for profile in profiles.every():
             counts = ", ".join(f"{len(profile.cases([role]))} {role} cases" for role in roles)
             print(f"{profile.name:<12} spec/{profile.pages[0]:<15} {counts}")
         return Exit.FINE
-    cases = profiles.find(arguments.profile).cases(roles)
+    cases = own.cases(roles)
     width = max(len(case.id) for case in cases)
     for case in cases:
         marks = ["(driver)"] * bool(case.needs) + ["(slow)"] * (case.waits > QUICK_SECONDS)

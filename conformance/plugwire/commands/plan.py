@@ -7,7 +7,6 @@ from argparse import Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from plugwire import profiles
 from plugwire.codec import cases as codec_cases
 from plugwire.codec import run as codec_run
 from plugwire.commands import attaching, testees
@@ -17,7 +16,7 @@ from plugwire.engine.settings import Settings
 from plugwire.engine.verdict import Result
 from plugwire.errors import UsageError, suggestion
 from plugwire.known_failures import KnownFailures
-from plugwire.reports.summary import NOT_PICKED, OTHER_SHARD, Run
+from plugwire.reports.summary import NOT_PICKED, OTHER_SHARD, OTHER_TRANSPORT, Run
 
 
 def _matching(cases: Sequence[Case], pattern: str) -> list[Case]:
@@ -33,15 +32,16 @@ def _matching(cases: Sequence[Case], pattern: str) -> list[Case]:
 
 
 def _left_out(cases: Sequence[Case], arguments: Namespace) -> dict[Case, str]:
-    wanted = {case for pattern in arguments.patterns for case in _matching(cases, pattern)} or set(
-        cases
-    )
-    left_out = {case: NOT_PICKED for case in cases if case not in wanted}
-    if arguments.quick:
-        left_out |= {case: "left out by --quick" for case in wanted if case.waits > QUICK_SECONDS}
-    if arguments.transport:
-        others = (case for case in wanted if case.transport not in ("", arguments.transport))
-        left_out |= dict.fromkeys(others, "left out by --transport")
+    wanted = {case for pattern in arguments.patterns for case in _matching(cases, pattern)}
+
+    def reason(case: Case) -> str:
+        if wanted and case not in wanted:
+            return NOT_PICKED
+        if arguments.transport and case.transport not in ("", arguments.transport):
+            return OTHER_TRANSPORT
+        return "left out by --quick" if arguments.quick and case.waits > QUICK_SECONDS else ""
+
+    left_out = {case: reason(case) for case in cases if reason(case)}
     if len(left_out) == len(cases):
         option = "--quick" if arguments.quick else "--transport"
         raise UsageError(f"{option} leaves out every case that -k picks")
@@ -64,14 +64,9 @@ class Plan:
         if arguments.profile is None:
             raise UsageError("give a PROFILE, here or in plugwire.toml")
         self.arguments = arguments
+        self.profile = profile = testees.profile_of(arguments)
         self._is_codec = arguments.role == codec_cases.ROLE
-        self.profile = profile = (codec_cases.find if self._is_codec else profiles.find)(
-            arguments.profile
-        )
         testees.check_combination(arguments, profile.protocol)
-        if arguments.transport and arguments.transport not in profile.transports:
-            known = " and ".join(profile.transports) or "only one"
-            raise UsageError(f"--transport {arguments.transport}: {profile.name} has {known}")
         every = profile.cases([arguments.role])
         self.left_out = _left_out(every, arguments)
         picked = [each for each in every if each not in self.left_out]

@@ -2,20 +2,23 @@
 
 import asyncio
 import contextlib
+import functools
 import os
 import sys
 from argparse import Namespace
 from pathlib import Path
 
-from plugwire import profiles
+from plugwire import bindings, profiles
 from plugwire.commands import attaching
 from plugwire.engine import system
-from plugwire.engine.ports import Ports
+from plugwire.engine.ports import Listener, Ports
 from plugwire.engine.scene import SETTLE
+from plugwire.engine.tasks import comes_true
 from plugwire.errors import Exit, UsageError
 from plugwire.protocol import Protocol
-from plugwire.recording.file import SPEECH, Writer
-from plugwire.recording.proxy import PortProxy, stand_in
+from plugwire.session.proxy import PortProxy, stand_in
+from plugwire.session.recording import SPEECH, Writer
+from plugwire.session.tap import StreamTap
 
 
 def _say(text: str) -> None:
@@ -42,14 +45,37 @@ async def _run_plugin(command: list[str], variable: str, port: int) -> None:
             await plugin.wait()
 
 
+async def _listen(
+    arguments: Namespace, proxy: PortProxy, port: int, tidy: contextlib.ExitStack
+) -> None:
+    def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        # The host would take the connection for one of our own user's.
+        if not arguments.allow_other_users and system.is_of_another_user(writer.transport):
+            _say("another user's program was turned away; --allow-other-users admits it")
+            writer.close()
+        else:
+            serving.add(task := asyncio.create_task(proxy.serve(reader, writer)))
+            task.add_done_callback(serving.discard)
+
+    serving: set[asyncio.Task[None]] = set()
+    tidy.callback((listener := Listener(port, accept)).close)
+    try:
+        await listener.go_up()
+    except OSError as error:
+        raise UsageError(f"--port {port}: cannot listen there: {error.strerror}") from None
+
+
 async def _stand_between(
     arguments: Namespace, protocol: Protocol, writer: Writer, host: int
 ) -> None:
-    proxy = PortProxy(writer, host, arguments.allow_other_users, _say)
+    proxy = PortProxy(writer.add, protocol, bindings.of(protocol).listener, host)
+    proxy.on_absence = functools.cache(
+        lambda: _say(f"no host listens on port {host}, so the plugin is turned away")
+    )
     variable = arguments.port_env or protocol.discovery.get("port_env", "PLUGWIRE_PORT")
     with contextlib.ExitStack() as tidy:
         port = arguments.port or Ports().reserve(tidy)
-        tidy.callback((await proxy.listen(port)).close)
+        await _listen(arguments, proxy, port, tidy)
         waiting = asyncio.ensure_future(
             _run_plugin(arguments.command, variable, port)
             if arguments.command
@@ -65,12 +91,12 @@ async def _stand_between(
             waiting.cancel()
             with contextlib.suppress(asyncio.CancelledError):
                 await waiting
-            await proxy.finish(SETTLE if arguments.command else 0)
+            await comes_true(lambda: not proxy.junctions, SETTLE if arguments.command else 0)
 
 
 def _host_port(arguments: Namespace, protocol: Protocol) -> int:
     """0 for a binding that has no port."""
-    if protocol.binding == "stdio":
+    if bindings.of(protocol).framing:
         options = (arguments.connect, arguments.port, arguments.port_env, arguments.seconds)
         if any(options) or not arguments.command:
             raise UsageError(
@@ -89,15 +115,15 @@ def _host_port(arguments: Namespace, protocol: Protocol) -> int:
 
 
 def run(arguments: Namespace) -> int:
-    protocol = profiles.protocol_of(arguments.profile)
+    protocol = profiles.protocol_of(arguments.profile, arguments.transport)
     host = _host_port(arguments, protocol)
     path = Path(arguments.output.replace("{pid}", str(os.getpid())))
     code: int = Exit.FINE
     with contextlib.closing(Writer(path, protocol)) as writer:
-        if host:
-            asyncio.run(_stand_between(arguments, protocol, writer, host))
+        if framing := bindings.of(protocol).framing:
+            code = stand_in(StreamTap(writer.add, framing), arguments.command)
         else:
-            code = stand_in(writer, arguments.command)
+            asyncio.run(_stand_between(arguments, protocol, writer, host))
     if writer.earlier:
         _say(f"this recording is not whole, so the earlier one is kept as {writer.earlier}")
     if writer.failure:

@@ -5,26 +5,56 @@ import os
 from argparse import Namespace
 from collections.abc import Callable
 
-from plugwire import hiding, options
+from plugwire import bindings, hiding, options, profiles, spec
 from plugwire.adapters import roo, vscode
+from plugwire.codec import cases as codec_cases
 from plugwire.commands import attaching
 from plugwire.engine import system
+from plugwire.engine.case import Profile
 from plugwire.engine.settings import Fill, Settings
-from plugwire.errors import UsageError
+from plugwire.errors import UsageError, suggestion
 from plugwire.protocol import Protocol
 
 _EDITOR_START = 300
 """Seconds for a person to start an editor."""
 
 
+def profile_of(arguments: Namespace) -> Profile:
+    """Also reads --role, which may be the protocol's own name for one, and --transport."""
+    is_codec = arguments.role == codec_cases.ROLE
+    profile = (
+        codec_cases.find(arguments.profile)
+        if is_codec
+        else profiles.find(arguments.profile, arguments.transport)
+    )
+    protocol = profile.protocol
+    arguments.role = arguments.role and protocol.role_named(arguments.role)
+    if arguments.role not in (None, *spec.ROLES) and (
+        not is_codec or arguments.subcommand == "versions"
+    ):
+        names = [*protocol.role_names.values()]
+        hint = suggestion(arguments.role, [*names, *spec.ROLES])
+        raise UsageError(
+            f"--role {arguments.role}: {protocol.name} has {' and '.join(names)}{hint}"
+        )
+    transports = profile.transports or protocol.bindings
+    if arguments.transport and arguments.transport not in transports:
+        known = transports if len(transports) > 1 else [f"only one, {protocol.binding}"]
+        raise UsageError(
+            f"--transport {arguments.transport}: {profile.name} has {' and '.join(known)}"
+        )
+    return profile
+
+
 def check_combination(arguments: Namespace, protocol: Protocol) -> None:
     if arguments.attach or arguments.connect:
         attaching.check_combination(arguments, protocol)
         return
+    binding = bindings.of(protocol)
     uses_port = arguments.vscode or arguments.port_env or arguments.port_from
     faults = {
         f"{protocol.name} has no port for --vscode, --port-env or --port-from": uses_port
-        and protocol.binding == "stdio",
+        and binding.framing,
         "give the testee as `-- COMMAND...` or as --vscode DIR": not arguments.command
         and not arguments.vscode
         and not arguments.extension,
@@ -40,7 +70,8 @@ def check_combination(arguments: Namespace, protocol: Protocol) -> None:
         "--port, --driver-port and --workspace need --attach or --connect": arguments.port
         or arguments.driver_port
         or arguments.workspace,
-        "--port-from needs --role host": arguments.port_from and arguments.role != "host",
+        f"--port-from needs --role {binding.listener}": arguments.port_from
+        and arguments.role != binding.listener,
     }
     for fault, applies in faults.items():
         if applies:

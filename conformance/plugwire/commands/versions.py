@@ -10,28 +10,33 @@ from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
 
-from plugwire import hiding, profiles, spec
+from plugwire import hiding
 from plugwire.commands import outputs, testees
 from plugwire.engine import system
-from plugwire.engine.case import Profile, Suite
+from plugwire.engine.case import Profile
 from plugwire.engine.run import run_cases
 from plugwire.errors import Exit, UsageError
-from plugwire.protocol import Protocol
 from plugwire.reports import github, machine, versions
 from plugwire.reports.summary import Run, Summary
 from plugwire.reports.terminal import Terminal
-from plugwire.versions import pairs, rows
-from plugwire.versions.meeting import Meeting, meeter
+from plugwire.suites.versions import pairs, rows
+from plugwire.suites.versions.meeting import Meeting
 
 _LABELLED = re.compile(r"(?P<label>[\w.@+:/-]+)=(?P<command>.*)", re.DOTALL)
 
 
-def _bare_profile(protocol: Protocol) -> Profile:
-    """For a protocol that has no cases of its own."""
-    binding = meeter(protocol.binding) if protocol.handshake else None
-    pages = ("versioning.md", "driver.md", *(binding.PAGES if binding else ()))
-    suites = {role: Suite(binding.counterpart, ()) for role in spec.ROLES} if binding else {}
-    return Profile(protocol.name, protocol, pages, suites)
+def _counting_versions(profile: Profile) -> Profile:
+    """No case of a folder's own suite covers them, but the rows do."""
+    rules = {
+        id: replace(each, waivers={})
+        for id, each in profile.further_rules.items()
+        if id.startswith("VER-")
+    }
+    return (
+        profile
+        if profile.is_shipped
+        else replace(profile, further_rules={**profile.further_rules, **rules})
+    )
 
 
 def _check_rows(profile: Profile, arguments: Namespace) -> Exit:
@@ -43,13 +48,14 @@ def _check_rows(profile: Profile, arguments: Namespace) -> Exit:
     arguments.role = arguments.role or "plugin"
     testees.check_combination(arguments, profile.protocol)
     meetings: dict[str, Meeting] = {}
+    peers = rows.rows_of(profile.protocol, arguments.role)
     cases = [
         replace(
             rows.case_of(row, arguments.role, meetings=meetings),
             role=arguments.role,
             profile=profile.name,
         )
-        for row in rows.ROWS
+        for row in peers
     ]
     if profile.version_cases:
         cases += [
@@ -62,17 +68,20 @@ def _check_rows(profile: Profile, arguments: Namespace) -> Exit:
         outputs.check(arguments)
         results = asyncio.run(run_cases(profile, cases, settings, lambda _: None))
     about = Run.of(
-        profile, arguments.role, arguments.time_scale, lambda _: testees.command_line(arguments)
+        _counting_versions(profile),
+        arguments.role,
+        arguments.time_scale,
+        lambda _: testees.command_line(arguments),
     )
     summary = Summary(about, results, {}, time.monotonic() - began, no_skips=False, scope="VER-")
     # A row that the wire cannot decide leaves the question open, unlike one that does not exist.
     summary = replace(summary, no_skips=any(each.reason == rows.UNDECIDED for each in results))
     with outputs.written(
         arguments,
-        lambda: versions.rows_as_json(summary, meetings),
+        lambda: versions.rows_as_json(summary, peers, meetings),
         lambda: machine.as_junit(summary),
     ):
-        versions.print_rows(summary, meetings)
+        versions.print_rows(summary, peers, meetings)
         terminal.conclude(summary, with_requirements=False)
     return summary.exit_code
 
@@ -120,7 +129,7 @@ def _check_pairs(profile: Profile, arguments: Namespace) -> Exit:
 
 
 def run(arguments: Namespace) -> Exit:
-    profile = profiles.find(arguments.profile, otherwise=_bare_profile)
+    profile = testees.profile_of(arguments)
     is_pairing = arguments.hosts or arguments.plugins
     with github.no_commands():
         return (_check_pairs if is_pairing else _check_rows)(profile, arguments)

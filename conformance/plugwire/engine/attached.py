@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import secrets
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from plugwire.engine import resident
 from plugwire.engine.case import Case
@@ -118,7 +118,7 @@ class AttachedScene(Scene):
         if not self._resident.restarts:
             raise Skip(f"{_FRESH}, or a driver with activate and deactivate")
 
-    def allow_exit(self, blame: str = "RUN-ALIVE") -> None:
+    def allow_exit(self, blame: str = "RUN-ALIVE", codes: Sequence[int] = (0,)) -> None:
         """A case calls this before it may send the testee away, which a resident must be spared.
 
         No mark on the case could say so: a derived or hand-written case learns only as it runs that

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 
 Body = Callable[[Any], Awaitable[None]]
 
+Condition = Callable[[Protocol, str], object]
+"""Of a protocol and the testee's role."""
+
 QUICK_SECONDS = 3
 
 
@@ -31,8 +34,10 @@ class Case:
     transport: str = ""
     """The one of `over` that this copy of the case uses."""
     fresh: bool = False
-    counterpart: Callable[["Scene"], Any] | None = None
-    """Makes its argument, in place of its suite's."""
+    only: Condition | None = None
+    """Which protocols it is for."""
+    needs_success: bool = False
+    """It proves nothing if the testee refuses each valid request."""
 
     @property
     def id(self) -> str:
@@ -55,6 +60,7 @@ def case(
     waits: float = 0,
     over: Sequence[str] = (),
     fresh: bool = False,
+    only: Condition | None = None,
 ) -> Callable[[Body], Case]:
     """Makes a case of an async function, which gets the runner's side of the conversation.
 
@@ -65,7 +71,9 @@ def case(
 
     def declare(body: Body) -> Case:
         name = body.__name__.replace("_", "-")
-        return Case(name, body, tuple(covers), tuple(needs), waits, over=tuple(over), fresh=fresh)
+        return Case(
+            name, body, tuple(covers), tuple(needs), waits, over=tuple(over), fresh=fresh, only=only
+        )
 
     return declare
 
@@ -74,9 +82,9 @@ def case(
 class Suite:
     """The cases for one role."""
 
-    counterpart: Callable[["Scene"], Any]
+    peer: Callable[["Scene"], Any]
     """Makes the argument of each case."""
-    modules: Sequence[ModuleType]
+    modules: Sequence[ModuleType] = ()
     extra: Sequence[Case] = ()
     """Cases that are made, not written out."""
 
@@ -99,12 +107,23 @@ class Profile:
     """The names of its own cases that `plugwire versions` runs too."""
     further_rules: Mapping[str, spec.Requirement] = field(default_factory=dict)
     """Besides those of its pages."""
-    conversation: Callable[["Scene"], Any] | None = None
-    """For a protocol folder: makes a conversation that has its author's samples."""
+    samples: Callable[["Scene"], Mapping[str, Any]] = lambda _: {}
+    """By the name of a message or type: values that a testee is known to take."""
+    prepare: Callable[[Any], Awaitable[None]] | None = None
+    """Is given the peer on each connection, after the greetings."""
+    is_shipped: bool = False
+    waived: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    """By requirement and role: why the protocol's author says that it does not hold."""
 
     @cached_property
     def requirements(self) -> dict[str, spec.Requirement]:
         return spec.read_pages(self.pages) | dict(self.further_rules)
+
+    def rule(self, id: str) -> spec.Requirement:
+        return self.requirements[id]
+
+    def excuses(self, id: str, role: str) -> bool:
+        return (id, role) in self.waived
 
     def first_request_in(self, workspace: str) -> dict[str, Any]:
         members = (self.first_request or {}).items()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from plugwire.engine.scene import Scene
@@ -14,14 +13,11 @@ class Hints:
     """Those that a testee accepts: its greeting, and a harmless request as the probe."""
     opener: str = ""
     """A message that is due on each connection, though it is no handshake. It needs a sample."""
-    lax: Mapping[str, str] = field(default_factory=dict)
-    """The messages that only SHOULD be valid, each with that requirement."""
     ends: Collection[str] = ()
     """Names, or other strings in a message, after which a testee may leave or fall silent."""
     known: Mapping[str, str] = field(default_factory=dict)
     """Values that mean something to a testee, by the name of their member."""
     posts: Collection[str] = ()
     """Types that a host takes in place of messages, and whose content it passes on unjudged."""
-    host_env: Mapping[str, str] = field(default_factory=dict)
-    place_plugin: Callable[[Scene], Path] | None = None
-    """Where a host on stdio is to find its plugin, with all else that it needs there."""
+    prepared_roles: Collection[str] = ()
+    """Those that do not start without what the profile's own peer sets up."""

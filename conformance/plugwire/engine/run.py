@@ -13,6 +13,7 @@ from plugwire.engine.doubts import Doubt
 from plugwire.engine.scene import Scene
 from plugwire.engine.settings import Settings
 from plugwire.engine.stage import Stage
+from plugwire.engine.tally import all_refused
 from plugwire.engine.verdict import Broken, NoVerdict, Outcome, Result, SetUpFault, Skip
 from plugwire.errors import is_of_the_machine, unexpected
 from plugwire.hiding import hidden
@@ -26,13 +27,21 @@ _AFTERMATH = 0.3
 """A crash shows on the wire first. This is how long its exit code gets to follow."""
 
 
+def _expect_success(scene: Scene) -> None:
+    if scene.case.needs_success and (
+        refused := all_refused(scene.tally, scene.case.role, scene.protocol.opening)
+    ):
+        names = " and ".join(f"`{each}`" for each in refused)
+        raise Skip(f"the testee refused every valid {names}; give one that it takes in SAMPLES")
+
+
 async def _play(scene: Scene) -> list[BaseException]:
     """What ended the case; nothing if its body got to its end."""
 
     async def body() -> None:
         await scene.open()
-        make = scene.case.counterpart or scene.stage.profile.suites[scene.case.role].counterpart
-        await scene.case.body(make(scene))
+        await scene.case.body(scene.stage.profile.suites[scene.case.role].peer(scene))
+        _expect_success(scene)
         scene.halts.end("completed")
 
     playing = scene.spawn(body())
@@ -46,6 +55,14 @@ async def _play(scene: Scene) -> list[BaseException]:
         await scene.testee.exit.ends_within(_AFTERMATH if first else _AFTERMATH / 2)
     causes = [first, *scene.halts.items, scene.death()]
     return [cause for cause in causes if cause is not None]
+
+
+def _unless_waived(scene: Scene, cause: BaseException) -> BaseException:
+    if isinstance(cause, Broken) and scene.stage.profile.excuses(
+        id := cause.finding.requirement, scene.case.role
+    ):
+        return Skip(f"the case cannot go on without {id}, which the protocol waives")
+    return cause
 
 
 def _judge(scene: Scene, causes: list[BaseException]) -> Result:
@@ -121,12 +138,13 @@ async def run_case(stage: Stage, case: Case) -> Trial:
     scene = (AttachedScene if stage.resident else Scene)(stage, case)
     try:
         causes = await _play(scene)
+        causes = [_unless_waived(scene, each) for each in causes]
         result = _judge(scene, causes)
         trial = Trial(result, _doubt(scene, result, causes), scene.has_started)
     finally:
         await scene.close()
     result.reason, result.seconds = hidden(result.reason), time.monotonic() - scene.began
-    result.transcript = scene.transcript
+    result.transcript, result.tally = scene.transcript, scene.tally
     if scene.testee:
         result.stdout, result.stderr = scene.testee.stdout, scene.testee.stderr
     if result.outcome is Outcome.ERROR and not stage.has_spoken:

@@ -18,6 +18,7 @@ from plugwire.engine.case import Case
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.ports import Handler, Listener
 from plugwire.engine.stage import Stage
+from plugwire.engine.tally import Tally
 from plugwire.engine.testee import MOST_OUTPUT, Testee
 from plugwire.engine.verdict import SILENT, Broken, NoVerdict, SetUpFault, Skip
 
@@ -49,6 +50,8 @@ class Scene:
         self.has_confessed = False
         """The testee has said that it failed within itself, as by HTTP's status 500."""
         self.has_started = False
+        self.tallies: list[Tally] = []
+        """Each connection's count of messages."""
         self.halts: Inbox[BaseException] = Inbox()
         """What ends the case from outside its body."""
         self.start_seconds = 0.0
@@ -61,7 +64,7 @@ class Scene:
         self.plugin = ""
         """The executable that a host on stdio is to start as its plugin."""
         self._spoken: Inbox[None] = Inbox()
-        self._exit_rule: tuple[str, bool] | None = None
+        self._exit_rule: tuple[str, Sequence[int]] | None = None
         self._counts = dict.fromkeys(_MOST, 0)
         self._driver_port = self._dead_port = 0
         self._has_hello = False
@@ -102,6 +105,10 @@ class Scene:
         finally:
             self._tidy.close()
 
+    @property
+    def tally(self) -> Tally:
+        return sum(self.tallies, Tally())
+
     # Time and data
 
     def real_seconds(self, constant: str) -> float:
@@ -130,13 +137,16 @@ class Scene:
         if len(self.halts.items) < _MOST["connections"]:
             self.halts.put(cause)
 
-    def report(self, requirement: str, expected: str, received: str) -> None:
-        """A broken MUST ends the case. After a broken SHOULD it goes on."""
-        broken = Broken(requirement, expected, received)
-        if self.stage.profile.requirements[requirement].level == "MUST":
+    def report(self, requirement: str, expected: str, received: str) -> bool:
+        """A broken MUST ends the case, and gives True. After a broken SHOULD it goes on."""
+        broken, profile = Broken(requirement, expected, received), self.stage.profile
+        if profile.excuses(requirement, self.case.role):
+            return False
+        if is_must := profile.rule(requirement).level == "MUST":
             self.halt(broken)
         elif all(each.finding.requirement != requirement for each in self.warnings):
             self.warnings.append(broken)
+        return is_must
 
     def count(self, what: str, amount: int = 1) -> bool:
         """Counts the testee's traffic. False once it floods."""
@@ -195,13 +205,13 @@ class Scene:
         """The testee has spoken, so from now on it gets a verdict."""
         self._spoken.end("spoken")
 
-    def allow_exit(self, blame: str = "RUN-ALIVE") -> None:
-        """From now on exit code 0 is fine. Any other end breaks `blame`."""
-        self._exit_rule = (blame, True)
+    def allow_exit(self, blame: str = "RUN-ALIVE", codes: Sequence[int] = (0,)) -> None:
+        """From now on these exit codes are fine. Any other end breaks `blame`."""
+        self._exit_rule = (blame, codes)
 
     def forbid_exit(self, blame: str) -> None:
         """From now on any end of the testee breaks `blame`."""
-        self._exit_rule = (blame, False)
+        self._exit_rule = (blame, ())
 
     def allow_any_end(self) -> None:
         """From now on the testee may end in any way."""
@@ -212,10 +222,11 @@ class Scene:
     def death(self) -> Broken | None:
         if self.testee is None or self.testee.exit.ended is None or self._exit_rule is None:
             return None
-        blame, may_exit = self._exit_rule
-        if may_exit and self.testee.code == 0:
+        blame, codes = self._exit_rule
+        if self.testee.code in codes:
             return None
-        expected = "the testee keeps running" + (", or exits with code 0" if may_exit else "")
+        lawful = " or ".join(map(str, codes))
+        expected = "the testee keeps running" + (f", or exits with code {lawful}" if codes else "")
         return Broken(blame, expected, self.testee.exit.ended)
 
     async def _watch(self, testee: Testee) -> None:
@@ -263,7 +274,9 @@ class Scene:
             for name, value in os.environ.items()
             if name not in (own_variable, port_variable, "PLUGWIRE_PORT", "PLUGWIRE_PLUGIN")
         }
-        variables |= {} if port_text is None else {port_variable: port_text}
+        variables |= (
+            {} if port_text is None else dict.fromkeys(self.stage.port_variables, port_text)
+        )
         variables |= {"PLUGWIRE_PLUGIN": self.plugin} if self.plugin else {}
         variables |= {
             "PLUGWIRE_WORKSPACE": self.workspace,
@@ -321,7 +334,7 @@ class Scene:
         stage.has_spoken = self.has_started = True
         if self.testee:
             self.on_close(stage.room.watch(self.testee.family))
-        self._exit_rule = ("RUN-ALIVE", may_exit)
+        self._exit_rule = ("RUN-ALIVE", (0,) if may_exit else ())
         if death := self.death():
             raise death
         self._has_hello = False

@@ -18,6 +18,8 @@ class Attachment:
     workspace: Path | None
     announce: Callable[[dict[str, str]], None]
     """Tells the user the variables to set."""
+    listens: bool
+    """Whether the port is the runner's."""
 
 
 @dataclass(frozen=True)

@@ -35,12 +35,16 @@ class Stage:
         self.resident: Resident | None = None
 
     @property
+    def port_variables(self) -> list[str]:
+        """Those that tell the testee its port. The first is the one to name."""
+        own = self.profile.protocol.discovery.get("port_env", "PLUGWIRE_PORT")
+        listens = self.settings.role == self.profile.protocol.discovery.get("listener", "host")
+        usual = ["PLUGWIRE_PORT", own] if listens else [own]
+        return [self.settings.port_env] if self.settings.port_env else usual
+
+    @property
     def port_variable(self) -> str:
-        """The variable that tells the testee its port."""
-        own: str = self.profile.protocol.discovery.get("port_env", "PLUGWIRE_PORT")
-        return self.settings.port_env or (
-            own if self.settings.role == "plugin" else "PLUGWIRE_PORT"
-        )
+        return self.port_variables[0]
 
     @contextlib.asynccontextmanager
     async def opened(self) -> AsyncIterator["Stage"]:
@@ -54,7 +58,7 @@ class Stage:
 
     async def _attach(self, wanted: Attachment, tidy: contextlib.ExitStack) -> None:
         self.resident = resident = Resident(wanted, self.ports, tidy)
-        if self.settings.role == "plugin":
+        if wanted.listens:
             check_is_free(resident.port, "--port")
         await resident.listen()
         variables = {

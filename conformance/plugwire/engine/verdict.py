@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 from plugwire.engine.case import Case
+from plugwire.engine.tally import Tally
 from plugwire.engine.transcript import Transcript, shorten
 
 SILENT = ContextVar("silent", default=False)
@@ -65,6 +66,7 @@ class Result:
     transcript: Transcript = field(default_factory=Transcript)
     stderr: str = ""
     stdout: str = ""
+    tally: Tally = field(default_factory=Tally)
     doubted: list[str] = field(default_factory=list)
     """What earlier runs of the case found, each with the reason for not believing it."""
 

@@ -10,7 +10,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from plugwire.bindings import http
 from plugwire.engine import system, tasks
 from plugwire.engine.case import Profile
 from plugwire.engine.run import INTERRUPTED
@@ -19,6 +18,7 @@ from plugwire.fuzz.rounds import Rounds
 from plugwire.fuzz.shrinking import shrink
 from plugwire.fuzz.steps import HANG, Fault, Step, Trial
 from plugwire.hiding import hidden
+from plugwire.wire import http
 
 
 class Player(typing.Protocol):
@@ -79,13 +79,16 @@ class Campaign:
         tally.fault, tally.sequence, tally.repeats = fault, list(steps), repeats
 
     async def _check_sanity(self) -> None:
-        """What a testee does wrong unprovoked would be blamed on every input."""
+        """What a testee does wrong unprovoked would be blamed on every input. A crash or an invalid
+        message is a finding even so, but silence may come of the set-up."""
         trial = await self.player.play([])
         if trial.fault and trial.fault.needs_repeating:
             trial = await self.player.play([])
         if trial.fault and trial.fault.doubt:
             raise NoVerdict(trial.fault.doubt)
-        if trial.fault:
+        if trial.fault and trial.fault.kind != HANG:
+            self._keep(trial.fault, [], repeats=True)
+        elif trial.fault:
             finding = trial.fault.finding
             raise NoVerdict(
                 f"the testee fails before any fuzzing, with {finding.requirement}: expected "
@@ -160,6 +163,8 @@ class Campaign:
 
     async def fuzz(self, rounds: Rounds, bounds: Bounds) -> None:
         await self._check_sanity()
+        if self.tally.fault:
+            return
         await self._search(rounds, bounds)
         if (fault := self.tally.fault) and self.tally.repeats:
             self._tell(f"{fault.kind} in a sequence of {len(self.tally.sequence)}; shrinking it")

@@ -115,6 +115,9 @@ class CodecPlayer:
         patience = settings.start_timeout / (HASTE if is_hasty else 1)
         codec = Conversation([*settings.command(str), type], env, patience)
         try:
-            return await self._exchange(codec, type, sent or [self._first.text])
+            trial = await self._exchange(codec, type, sent or [self._first.text])
         finally:
             await codec.testee.stop()
+        if not steps and trial.fault and trial.fault.kind != INVALID:
+            return Trial(0, doubt=f"the codec never answered: {trial.fault.finding.received}")
+        return trial

@@ -6,7 +6,6 @@ import time
 from collections.abc import Awaitable, Sequence
 from typing import Any
 
-from plugwire.bindings import http
 from plugwire.engine import system
 from plugwire.engine.scene import PATIENCE, SETTLE, Scene
 from plugwire.engine.verdict import Broken, NoVerdict, Skip
@@ -20,6 +19,8 @@ from plugwire.fuzz.steps import (
     Step,
 )
 from plugwire.fuzz.talk import Talk
+from plugwire.session.monitor import shown
+from plugwire.wire import http
 
 _CONNECTING = (CONNECT, UNGREETED)
 
@@ -43,24 +44,27 @@ class Life:
     def __init__(self, scene: Scene, talk: Talk, is_hasty: bool) -> None:
         self.scene = scene
         self.talk = talk
-        self.channel = talk.channel
+        self.peer = talk.peer
         self.played = 0
-        self._is_hasty = is_hasty
+        self._haste = HASTE if is_hasty else 1
 
     @property
     def _is_over(self) -> bool:
         assert self.scene.testee
-        return bool(self.channel.ending.ended or self.scene.testee.exit.ended)
+        return bool(self.talk.link.ended or self.scene.testee.exit.ended)
 
     @property
     def _can_return(self) -> bool:
-        channel = self.channel
-        return channel.role == "host" and channel.reconnects and not self.talk.was_told_to_end
+        return self.peer.is_listened_to and not self.talk.was_told_to_end
+
+    @property
+    def _seconds(self) -> float:
+        return self.talk.link.answer_seconds(self.peer.protocol.name_of(self.peer.probe()))
 
     async def _comes(self, sign: Awaitable[Any]) -> bool:
         """False if the time runs out, or the testee leaves, first."""
         clock = asyncio.get_running_loop().time
-        deadline = clock() + self.talk.reply_seconds / (HASTE if self._is_hasty else 1)
+        deadline = clock() + self._seconds / self._haste
         task = asyncio.ensure_future(sign)
         try:
             while not (task.done() or self._is_over) and clock() < deadline:
@@ -71,45 +75,48 @@ class Life:
 
     async def _look(self) -> bool:
         """Whether the testee goes on with this connection. Raises if it only seems to."""
-        talk, channel = self.talk, self.channel
+        talk, link = self.talk, self.talk.link
         talk.release_requests()
-        only_polls = (talk.protocol.binding, channel.role) == ("longpoll", "plugin")
-        if talk.may_leave or (talk.may_disagree and only_polls):
+        if talk.may_leave or (talk.may_disagree and not self.peer.has_connection):
             await asyncio.sleep(0.05)
             return False
         owed, talk.owed = [] if talk.may_disagree else talk.owed, []
-        if not talk.may_disagree and not self._is_over and talk.probe() is not None:
+        if not talk.may_disagree and not self._is_over and (probe := self.peer.probe()) is not None:
             talk.send_opener()
-            owed.append(talk.send(talk.probe()))
+            owed.append(link.ask(probe))
         for request in owed:
-            if not await self._comes(talk.is_answered(request)) and not self._is_over:
-                is_deaf = owed[-1].answer is None
-                rule = "MSG-SURVIVES" if is_deaf else "MSG-ANSWERS"
-                raise Unanswered(rule, f"an answer to {request}", "none, on an open connection")
-        if not owed and not await self._comes(channel.catches_up()) and not self._is_over:
+            if (
+                not await self._comes(link.is_answered(request))
+                and request.is_sound
+                and not self._is_over
+            ):
+                rule = "MSG-SURVIVES" if owed[-1].answer is None else "MSG-ANSWERS"
+                raise Unanswered(
+                    rule, f"an answer to {shown(request)}", "none, on an open connection"
+                )
+        if not owed and not await self._comes(link.catches_up()) and not self._is_over:
             raise Broken("MSG-SURVIVES", "it reads on, or closes the connection", "it does neither")
-        if channel.is_stuck:
-            raise Broken("MSG-SURVIVES", "a response, or a close", str(channel.ending.ended))
+        if link.is_stuck:
+            raise Broken("MSG-SURVIVES", "a response, or a close", str(link.ended))
         return not self._is_over
 
     async def _connect(self, step: Step, is_first: bool) -> None:
-        talk = self.talk
-        talk.greets = step.action != UNGREETED
+        talk, peer, greets = self.talk, self.peer, step.action != UNGREETED
         if is_first:
-            await talk.start()
-            # A host with a port has no reason to end. The others may, once they are disconnected.
-            if self.channel.role == "plugin":
-                self.scene.allow_exit()
+            await talk.connect(is_first=True, greets=greets)
+            # A testee with a port has no reason to end. The others may, once they are disconnected.
+            if not peer.is_listened_to:
+                self.scene.allow_exit(codes=peer.protocol.states.every_exit_code)
             if not step.text:
                 return
-        if step.text and talk.protocol.binding == "socketio" and self.channel.role == "host":
-            self.channel.auth = talk.auth_of(step.text)
+        if step.text and talk.binding.preface and peer.is_listened_to:
+            peer.preface = talk.prepared(step.text, echoes=False)
             # Any refusal will do, and so will silence.
             with contextlib.suppress(Broken, NoVerdict, http.Silence):
-                await http.in_time(talk.rejoin(0), SETTLE)
-            self.channel.auth = None
+                await http.in_time(talk.connect(is_first=False, greets=greets), SETTLE)
+            peer.preface = None
         try:
-            await talk.rejoin(0)
+            await talk.connect(is_first=False, greets=greets)
         except Broken as broken:
             finding = broken.finding
             raise Unanswered("MSG-SURVIVES", finding.expected, finding.received) from None
@@ -119,17 +126,17 @@ class Life:
         scene, talk = self.scene, self.talk
         action = scene.stage.profile.first_request_in(scene.workspace)
         name = action.pop("action", None)
-        if name and not (talk.waiting_requests() or talk.may_disagree):
+        if name and not (talk.link.waiting_requests() or talk.may_disagree):
             with contextlib.suppress(Skip):
                 await scene.need(name)
                 scene.driver.begin(name, **action)
-                await talk.until(SETTLE, talk.waiting_requests)
-        await talk.until(SETTLE if self.played <= 2 else 0, talk.waiting_requests)
+                await talk.link.until(SETTLE, talk.link.waiting_requests)
+        await talk.link.until(SETTLE if self.played <= 2 else 0, talk.link.waiting_requests)
 
     def _hold_for(self, rest: Sequence[Step]) -> bool:
         """The testee's requests wait if the next step is to answer one."""
         holds = bool(rest) and rest[0].action == ANSWER
-        self.talk.held = set(self.talk.protocol.messages) if holds else set()
+        self.talk.hold_requests(holds)
         return holds
 
     async def _perform(self, step: Step) -> None:
@@ -137,10 +144,10 @@ class Life:
         if step.action in _CONNECTING:
             await self._connect(step, is_first=False)
         elif step.action == ANSWER:
-            talk.held = set(talk.protocol.messages)
+            talk.hold_requests(True)
             await self._provoke()
             talk.answer_fuzzed(step.text, step.echoes)
-        elif step.action == PACKET and talk.protocol.binding == "socketio":
+        elif step.action == PACKET and talk.binding.packets:
             talk.send_packet(step.text)
         elif step.action == SEND:
             talk.send_fuzzed(step.text, step.echoes)
@@ -161,11 +168,11 @@ class Life:
             raise NoVerdict("the testee leaves before it has been sent anything odd")
 
     async def _expect_return(self) -> None:
-        talk, channel = self.talk, self.channel
-        if talk.may_disagree or talk.may_leave or not (channel.reconnects and channel.ending.ended):
+        talk, peer = self.talk, self.peer
+        if talk.may_disagree or talk.may_leave or not (peer.reconnects and talk.link.ended):
             return
-        seconds = talk.return_seconds
-        if not await channel.connect(seconds / (HASTE if self._is_hasty else 1)):
+        seconds = peer.return_seconds
+        if not await peer.connect(seconds / self._haste):
             raise Unanswered("MSG-RETURNS", "a new connection", f"none for {seconds:g} s")
 
     async def play(self, steps: Sequence[Step], deadline: float) -> None:

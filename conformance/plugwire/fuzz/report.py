@@ -40,7 +40,9 @@ def lines(
         said.append(f"FAIL {title}: {fault.kind} after {_count(len(steps), 'step')}")
         said += details.finding_lines(rule, fault.finding)
         shown = ["..."] * (len(steps) > _MOST_STEPS) + [*map(_step, steps[-_MOST_STEPS:])]
-        said += details.field("steps", "\n".join(shown))
+        said += details.field(
+            "steps", "\n".join(shown) or "none: ordinary valid messages were enough"
+        )
         said += details.transcript_lines(fault.transcript)
         said += details.output("stderr", fault.stderr)
         if not tally.repeats:

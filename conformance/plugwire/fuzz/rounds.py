@@ -6,25 +6,21 @@ from dataclasses import replace
 from itertools import accumulate
 from random import Random
 
+from plugwire import bindings, strict_json, vectors
 from plugwire import protocol as protocols
-from plugwire import strict_json, vectors
-from plugwire.derived.stock import Stock, parsed
 from plugwire.engine.fuzz_hints import Hints
 from plugwire.errors import UsageError
 from plugwire.fuzz.mutations import LONGEST, Mutator
 from plugwire.fuzz.steps import ANSWER, CONNECT, LINE, PACKET, SEND, UNGREETED, Step
 from plugwire.protocol import Protocol
 from plugwire.spec import OTHER_ROLE
+from plugwire.strict_json import parsed
 from plugwire.vectors import Vector
 
 Corpus = Sequence[Sequence[tuple[str, str]]]
 
 _SHALLOW = 32
 """With what mutations add, that is within the 128 levels."""
-_PACKET_HEADS = (
-    *("", "1", "2", "3", "4", "5", "6", "7", "40", "41", "43", "44", "47", "4a", "42/x,", "42/x"),
-    *("40/x,", "450-", "451-", "45-", "461-0", "42-1", f"42{2**53}", f"43{2**64}"),
-)
 
 
 def _vectors_by_type(protocol: Protocol) -> dict[str, list[Vector]]:
@@ -115,29 +111,30 @@ class WireRounds(Rounds):
         self, protocol: Protocol, role: str, hints: Hints, seed: int, corpus: Corpus, strict: bool
     ) -> None:
         # Closing is a fair reaction to depth, and for a plugin on stdio that is any kind of exit.
-        can_close = (protocol.binding, role) != ("stdio", "plugin")
+        self._binding = bindings.of(protocol)
+        can_close = not (self._binding.framing and role == "plugin")
         super().__init__(protocol, seed, goes_deep=strict or can_close)
         self._role = role
-        stock, messages = Stock(protocol, {}), protocol.messages
+        messages = protocol.messages
         posts = hints.posts if role == "host" else ()
         sendable = [*posts] or [each for each in messages if protocol.sends(OTHER_ROLE[role], each)]
-        if protocol.binding == "stdio":
+        if protocol.envelope.has_codes:
             binding = _vectors_by_type(protocols.built_in("stdio"))
             self.vectors |= {f"stdio {each}": binding[each] for each in ("cancellation", "failure")}
             sendable.append("stdio cancellation")
         asked = [each for each in messages if protocol.sends(role, each)]
         answers = [f"{each}.reply" for each in asked] + ["stdio failure"]
-        if protocol.binding != "socketio":
+        if not self._binding.packets:
             answers += [name for each in asked for name in messages[each].get("answered_by", ())]
         self._sendable = [each for each in sendable if each in self.vectors]
         self._answers = [each for each in answers if each in self.vectors]
-        self._has_greeting = stock.greeting is not None
+        self._has_greeting = bool(protocol.opening)
         self._opener = hints.opener if hints.opener in self._sendable else None
         # After one of these little more can be judged, so most rounds do without.
         self._final = {
             name
             for name in messages
-            if name in hints.ends or stock.ends(name) or name == stock.greeting
+            if name in hints.ends or protocol.ends(name) or name in protocol.opening
         }
         self._give_corpus(corpus)
         self._give_vectors()
@@ -161,20 +158,22 @@ class WireRounds(Rounds):
             for type in types
             for each in self.vectors[type]
         ]
-        if (self.protocol.binding, self._role) == ("socketio", "host"):
-            steps += [Step(CONNECT, each.text) for each in self.vectors.get("auth", ())]
+        if self._role == self._binding.listener:
+            steps += [
+                Step(CONNECT, each.text) for each in self.vectors.get(self._binding.preface, ())
+            ]
         self.give(_chunks(steps, self._STEPS // 2))
 
     def _oddity(self, chance: Random, damage: float) -> Step:
         """A new connection, a packet of the binding's, or a type that has no place here."""
         text = self.text(chance.choice(list(self.vectors)), chance, damage)
         options = [Step(SEND, text)] * 2
-        if self.protocol.binding == "socketio":
-            options.append(Step(PACKET, chance.choice(_PACKET_HEADS) + chance.choice(("", text))))
-        if self._role == "host" and self.protocol.binding != "stdio":
+        if heads := self._binding.packets:
+            options.append(Step(PACKET, chance.choice(heads) + chance.choice(("", text))))
+        if self._role == self._binding.listener and not self._binding.framing:
             options += [Step(CONNECT), *[Step(UNGREETED)] * self._has_greeting]
-            if self.protocol.binding == "socketio" and "auth" in self.vectors:
-                options += [Step(CONNECT, self.text("auth", chance, damage))] * 2
+            if self._binding.preface in self.vectors:
+                options += [Step(CONNECT, self.text(self._binding.preface, chance, damage))] * 2
         return chance.choice(options)
 
     def made_up(self, chance: Random) -> list[Step]:

@@ -4,10 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from plugwire.bindings.json_text import Unreadable
-from plugwire.derived import written
-from plugwire.derived.channels.stdio import ToHost as ToStdioHost
-from plugwire.derived.profile import general_rules
+from plugwire import bindings
 from plugwire.engine.case import Case, Profile, no_body
 from plugwire.engine.fuzz_hints import Hints
 from plugwire.engine.ports import Ports
@@ -26,29 +23,27 @@ from plugwire.fuzz.steps import (
 )
 from plugwire.fuzz.talk import Talk
 from plugwire.hiding import hidden
+from plugwire.wire.json_text import Unreadable
 
 _SILENCES = {"LP-WAIT", "LP-MANY", "MSG-SURVIVES"}
 
 
 class WirePlayer:
     def __init__(self, profile: Profile, settings: Settings, hints: Hints) -> None:
-        rules = general_rules(profile.protocol)
-        self._folder = written.load(
-            profile.protocol, profile.requirements if profile.pages else rules
+        usual = profile.samples
+        self.profile = profile = replace(
+            profile, samples=lambda scene: {**usual(scene), **hints.samples(scene)}
         )
-        self.profile = replace(profile, further_rules=rules | dict(profile.further_rules))
         self._hints = hints
-        env = {**(hints.host_env if settings.role == "host" else {}), **settings.env}
-        self._stage = Stage(self.profile, replace(settings, env=env))
+        is_prepared = settings.role in hints.prepared_roles
+        self._peer = (
+            profile.suites[settings.role].peer
+            if is_prepared
+            else bindings.of(profile.protocol).peers[settings.role]
+        )
+        self._stage = Stage(profile, settings)
         self._case = Case("fuzz", no_body, (), (), 0, settings.role, profile.name)
         self.mark = self._stage.mark
-
-    def _life(self, scene: Scene, is_hasty: bool) -> Life:
-        samples = {**self._hints.samples(scene), **self._folder.samples}
-        talk = Talk(scene, self._hints, samples, self._folder.prepare)
-        if isinstance(talk.channel, ToStdioHost) and self._hints.place_plugin:
-            talk.channel.relay_path = self._hints.place_plugin(scene)
-        return Life(scene, talk, is_hasty)
 
     def _judge(self, scene: Scene, cause: BaseException | None, played: int) -> Trial:
         setup = next((each for each in scene.halts.items if isinstance(each, SetUpFault)), cause)
@@ -96,7 +91,7 @@ class WirePlayer:
         try:
             await scene.open()
             scene.spawn(self._stage.watch.run())
-            life = self._life(scene, is_hasty)
+            life = Life(scene, Talk(self._peer(scene), self._hints), is_hasty)
             playing = scene.spawn(life.play(steps, deadline))
             playing.add_done_callback(lambda _: scene.halts.end("completed"))
             cause = None

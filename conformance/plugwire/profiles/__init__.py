@@ -2,13 +2,15 @@
 
 import importlib
 import importlib.util
-from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from plugwire.engine.case import Profile
 from plugwire.engine.fuzz_hints import Hints
 from plugwire.errors import UsageError, suggestion
 from plugwire.protocol import Protocol
+from plugwire.suites import assembly
 
 _MODULES = {
     "agent@1": "agent",
@@ -20,19 +22,19 @@ _MODULES = {
 }
 
 
+@cache
 def _load(key: str) -> Profile:
-    profile: Profile = importlib.import_module(f"{__name__}.{_MODULES[key]}").PROFILE
-    return profile
+    return assembly.shipped(importlib.import_module(f"{__name__}.{_MODULES[key]}").PROFILE)
 
 
 def every() -> list[Profile]:
     return [_load(key) for key in _MODULES]
 
 
-def find(wanted: str, otherwise: Callable[[Protocol], Profile] | None = None) -> Profile:
+def find(wanted: str, binding: str | None = None, *, with_cases: bool = True) -> Profile:
     """By name, or by a protocol folder. A variant of a shipped profile's gets that one's cases.
 
-    `otherwise` makes the profile of any other folder, in place of the derived one.
+    Without cases, nothing of a folder's is run.
     """
     key = wanted if "@" in wanted else f"{wanted}@1"
     if key in _MODULES:
@@ -42,13 +44,19 @@ def find(wanted: str, otherwise: Callable[[Protocol], Profile] | None = None) ->
         hint = suggestion(wanted, known) or f"; there are: {', '.join(known)}"
         raise UsageError(f"there is no profile or protocol folder {wanted}{hint}")
 
-    from plugwire.derived import profile as derived
-
     protocol = Protocol(Path(wanted))
+    protocol = protocol.over(binding) if binding in protocol.bindings else protocol
     key = f"{protocol.name}@{protocol.major}"
-    if key in _MODULES and _is_variant(protocol, _load(key).protocol, is_needed=not otherwise):
-        return derived.variant(_load(key), protocol)
-    return (otherwise or derived.of)(protocol)
+    if key in _MODULES and _is_variant(
+        protocol, (ours := _load(key)).protocol, is_needed=with_cases
+    ):
+        protocol = protocol.like(ours.protocol)
+        return (
+            assembly.variant(ours, protocol)
+            if with_cases
+            else assembly.with_rules(replace(ours, protocol=protocol))
+        )
+    return assembly.of(protocol) if with_cases else assembly.bare(protocol)
 
 
 def _is_variant(protocol: Protocol, shipped: Protocol, *, is_needed: bool) -> bool:
@@ -71,15 +79,14 @@ def _is_variant(protocol: Protocol, shipped: Protocol, *, is_needed: bool) -> bo
     return True
 
 
-def protocol_of(wanted: str) -> Protocol:
-    """The same, for a command that runs no case."""
-    is_folder = not exists(wanted) and Path(wanted).is_dir()
-    return Protocol(Path(wanted)) if is_folder else find(wanted).protocol
+def protocol_of(wanted: str, binding: str | None = None) -> Protocol:
+    protocol = find(wanted, with_cases=False).protocol
+    return protocol.over(binding) if binding else protocol
 
 
 def fuzz_hints(profile: Profile) -> Hints:
     name = f"{__name__}.{profile.protocol.name}.fuzzing"
-    if not profile.pages or importlib.util.find_spec(name) is None:
+    if not profile.is_shipped or importlib.util.find_spec(name) is None:
         return Hints()
     hints: Hints = importlib.import_module(name).HINTS
     return hints

@@ -11,11 +11,10 @@ from typing import Any
 
 import pytest
 
+from plugwire import bindings
 from plugwire.cases import Peer
 from plugwire.commands.plan import Plan
-from plugwire.derived.conversation import Conversation
-from plugwire.derived.profile import general_rules
-from plugwire.engine.case import Case
+from plugwire.engine.case import Case, Suite
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.run import run_case
 from plugwire.engine.settings import Settings
@@ -37,21 +36,23 @@ class BlockingPeer:
     def __init__(self, plan: Plan, given: Settings, test: pytest.Item) -> None:
         role, profile = plan.arguments.role, plan.profile
         own = Requirement(_RULE, "MUST", (role,), "ours", "What this test expects.", test.nodeid)
-        rules = general_rules(profile.protocol) | profile.requirements | {_RULE: own}
-        plan.profile = replace(profile, further_rules=rules)
+        # A test of a shipped profile gets the plain peer, which the manual describes.
+        suites = {role: Suite(bindings.of(profile.protocol).peers[role])}
+        plan.profile = replace(
+            profile, further_rules={**profile.further_rules, _RULE: own}, suites=suites
+        )
         self._plan = plan
         self._jobs: Inbox[Job] = Inbox()
         self._loop = asyncio.new_event_loop()
         self._result: futures.Future[Result] = futures.Future()
         self._is_told = False
-        made = profile.conversation or Conversation
-        case = Case(test.name, self._serve, (), (), 0, role, profile.name, counterpart=made)
+        case = Case(test.name, self._serve, (), (), 0, role, profile.name)
         self._thread = threading.Thread(target=self._play, args=(given, case), daemon=True)
         self._thread.start()
 
-    async def _serve(self, talk: Conversation) -> None:
-        await talk.start()
-        peer = Peer(talk, _RULE)
+    async def _serve(self, peer: Peer) -> None:
+        await peer.meet()
+        peer.rule = _RULE
         while not self._jobs.ended:
             if job := await self._jobs.take(3600):
                 try:
@@ -83,7 +84,7 @@ class BlockingPeer:
         return done.result()
 
     def __getattr__(self, name: str) -> Any:
-        if not callable(getattr(Peer, name)):
+        if not callable(getattr(Peer, name, None)):
             return self._do(lambda peer: getattr(peer, name))
 
         def call(*arguments: Any, **named: Any) -> Any:

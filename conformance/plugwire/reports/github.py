@@ -55,10 +55,9 @@ def _section(summary: Summary, result: Result) -> str:
 def _step_summary(summary: Summary, notable: list[Result]) -> str:
     run = summary.run
     shard = f", shard {run.shard[0]} of {run.shard[1]}" if run.shard else ""
-    checked = f"{len(summary.checked)} of {len(summary.applicable)} requirements checked"
     parts = [
         f"<h3>{_markup(f'{run.name} {run.role}{shard}: {verdict_of(summary)[0]}')}</h3>",
-        f"<p>{summary.tally}; {checked}.</p>",
+        f"<p>{summary.tally}; {summary.coverage}.</p>",
         *(_section(summary, result) for result in notable[:_MOST_SHOWN]),
     ]
     if len(notable) > _MOST_SHOWN:

@@ -90,11 +90,23 @@ def _requirement(summary: Summary, id: str, results: list[Result]) -> tuple[int,
         if id in each.case.covers or any(each is other for other in breaking)
     )
     why = next((why for why, ids in summary.unchecked.items() if id in ids), "")
-    note = f"<br><small>Not checked: {_text(why)}</small>" if why else ""
+    extent = "Partly" if id in summary.partly_checked else "Not"
+    note = f"<br><small>{extent} checked: {_text(why)}</small>" if why else ""
     return _WORST_FIRST.index(outcome), (
         f"<tr><td>{_badge(outcome)}</td><th>{_text(id)}<br><small>{_text(rule.level)}, "
         f"{_text(rule.origin)}</small></th><td>{_prose(rule.text)}{note}</td><td>{links}</td></tr>"
     )
+
+
+def _messages(summary: Summary) -> list[str]:
+    rows = [
+        f"<tr><th>{_text(name)}</th>{''.join(f'<td>{each}</td>' for each in counts.values())}</tr>"
+        for name, counts in summary.messages.items()
+    ]
+    head = (
+        "<h2>Messages</h2><table><tr><td></td><th>sent</th><th>succeeded</th><th>refused</th></tr>"
+    )
+    return [head, *rows, "</table>"] if summary.traffic else []
 
 
 def page(summary: Summary) -> str:
@@ -111,6 +123,7 @@ def page(summary: Summary) -> str:
             f"<title>{title}</title><style>{style}</style><h1>{title}</h1>",
             f"<p>{summary.tally} in {summary.seconds:.1f} s. {len(summary.checked)} of "
             f'{len(summary.applicable)} <a href="#requirements">requirements</a> checked.</p>',
+            *_messages(summary),
             "<h2>Cases</h2>",
             *(_case(summary, number, result) for number, result in enumerate(results)),
             '<h2 id="requirements">Requirements</h2><table>',

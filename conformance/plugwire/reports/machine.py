@@ -38,6 +38,7 @@ def _case(summary: Summary, result: Result) -> dict[str, Any]:
         ],
         "seconds": round(result.seconds, 3),
         "transcript": [asdict(line) for line in result.transcript.lines()],
+        "messages": [[*key, count] for key, count in result.tally.items()],
         "doubted": result.doubted,
         "stderr": result.stderr,
         "rerun": summary.run.rerun(result.case),
@@ -54,7 +55,13 @@ def as_json(summary: Summary, **more: Any) -> str:
         "requirements": {
             "checked": summary.checked,
             "unchecked": [each for each in summary.applicable if each not in summary.checked],
+            "partly": summary.partly_checked,
         },
+        "messages": [
+            {"name": name, "from": summary.run.messages[name], **each}
+            for name, each in summary.messages.items()
+        ],
+        "greetings": summary.run.greetings,
         "time_scale": summary.run.time_scale,
         "no_skips": summary.no_skips,
         "shard": summary.run.shard,

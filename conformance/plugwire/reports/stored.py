@@ -5,6 +5,7 @@ from typing import Any
 
 from plugwire import files
 from plugwire.engine.case import Case, no_body
+from plugwire.engine.tally import Tally
 from plugwire.engine.transcript import Line, Transcript
 from plugwire.engine.verdict import Finding, Outcome, Result
 from plugwire.errors import UsageError
@@ -45,6 +46,12 @@ def _result(stored: Any, rules: dict[str, Requirement]) -> Result:
         float(stored["seconds"]),
         Transcript.of([_line(each) for each in stored["transcript"]]),
         _string(stored["stderr"]),
+        tally=Tally(
+            {
+                (_string(a), _string(b), _string(c)): int(n)
+                for a, b, c, n in stored.get("messages", ())
+            }
+        ),
         doubted=[*map(_string, stored["doubted"])],
     )
 
@@ -71,6 +78,8 @@ def _summary(stored: Any) -> Summary:
         float(stored["time_scale"]),
         lambda case: reruns.get(case.id, ""),
         (index, count),
+        {_string(each["name"]): _string(each["from"]) for each in stored.get("messages", ())},
+        None if stored.get("greetings") is None else [*map(_string, stored["greetings"])],
     )
     left_out = {_case(each): _string(each["reason"]) for each in stored["left_out"]}
     return Summary(run, results, left_out, float(stored["seconds"]), stored["no_skips"] is True)

@@ -3,16 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from plugwire.engine.case import Case, Profile
+from plugwire.engine.tally import REFUSED, SEEN, SUCCEEDED, Tally, all_refused
 from plugwire.engine.verdict import Outcome, Result
 from plugwire.errors import Exit
-from plugwire.spec import Requirement
+from plugwire.spec import ROLES, Requirement
 
 NOT_PICKED = "left out by -k"
 OTHER_SHARD = "left to another shard"
+OTHER_TRANSPORT = "left out by --transport"
 
 
 def by_cause(results: Iterable[Result]) -> list[list[Result]]:
@@ -37,13 +39,31 @@ class Run:
     rerun: Callable[[Case], str]
     """The command that runs only that case."""
     shard: tuple[int, int] | None = None
+    messages: Mapping[str, str] = field(default_factory=dict)
+    """The declared ones, each with its sender."""
+    greetings: Sequence[str] | None = None
+    """Where only success shows that a testee works: the messages whose success does not count."""
+    assumed: Sequence[str] = ()
 
     @classmethod
     def of(
         cls, profile: Profile, role: str, time_scale: float, rerun: Callable[[Case], str]
     ) -> "Run":
         key = f"{profile.protocol.name}@{profile.protocol.major}"
-        return cls(profile.name, key, profile.requirements, role, time_scale, rerun)
+        protocol, is_own = profile.protocol, not profile.is_shipped and role in ROLES
+        return cls(
+            profile.name,
+            key,
+            profile.requirements,
+            role,
+            time_scale,
+            rerun,
+            messages={
+                name: each["from"] for name, each in protocol.messages.items() if role in ROLES
+            },
+            greetings=protocol.opening if is_own else None,
+            assumed=protocol.manifest.assumed if is_own else (),
+        )
 
 
 @dataclass(frozen=True)
@@ -75,28 +95,80 @@ class Summary:
         return [each.id for each in every if role in each.roles and role not in each.waivers]
 
     @cached_property
+    def _obstacles(self) -> dict[str, str]:
+        """By requirement: what has kept a case that could break it from its check. Cases for a
+        transport that the testee does not speak count only where there is no other."""
+        unfinished = "their cases did not get to the end"
+        missed = {
+            each.case: each.reason if each.outcome is Outcome.SKIPPED else unfinished
+            for each in self.results
+            if not each.completed
+        } | dict(self.left_out)
+        found: dict[str, str] = {}
+        for case, why in sorted(
+            missed.items(),
+            key=lambda each: (
+                each[1] == OTHER_TRANSPORT,
+                each[1] in (NOT_PICKED, OTHER_SHARD),
+                each[0].id,
+            ),
+        ):
+            for id in case.covers:
+                if why != OTHER_TRANSPORT or id not in self._reached:
+                    found.setdefault(id, why)
+        return found
+
+    @cached_property
+    def _reached(self) -> set[str]:
+        return set().union(*(result.checked for result in self.results))
+
+    @cached_property
     def checked(self) -> list[str]:
-        seen = set().union(*(result.checked for result in self.results))
-        return [each for each in self.applicable if each in seen]
+        """Those that are broken, or whose cases have all got to their end."""
+        broken = {finding.requirement for each in self.results for finding in each.findings}
+        whole = broken | (self._reached - self._obstacles.keys())
+        return [each for each in self.applicable if each in whole]
+
+    @cached_property
+    def partly_checked(self) -> list[str]:
+        return [
+            each for each in self.applicable if each in self._reached and each not in self.checked
+        ]
 
     @cached_property
     def unchecked(self) -> dict[str, list[str]]:
-        """The other requirements, by what stood in their way."""
-        obstacles = {
-            result.case: result.reason
-            if result.outcome is Outcome.SKIPPED
-            else "their cases did not get to the end"
-            for result in self.results
-        } | self.left_out
+        """All that are not wholly checked, by what stood in their way."""
         grouped: dict[str, list[str]] = {}
-        for requirement in self.applicable:
-            if requirement not in self.checked:
-                obstacle = next(
-                    (why for case, why in obstacles.items() if requirement in case.covers),
-                    "no case covers them",
-                )
-                grouped.setdefault(obstacle, []).append(requirement)
+        for id in self.applicable:
+            if id not in self.checked:
+                grouped.setdefault(self._obstacles.get(id, "no case covers them"), []).append(id)
         return grouped
+
+    @property
+    def coverage(self) -> str:
+        partly = f", and {len(self.partly_checked)} partly" * bool(self.partly_checked)
+        return f"{len(self.checked)} of {len(self.applicable)} requirements checked{partly}"
+
+    @cached_property
+    def traffic(self) -> Tally:
+        return sum((each.tally for each in self.results), Tally())
+
+    @cached_property
+    def messages(self) -> dict[str, dict[str, int]]:
+        """For each declared message: how often a valid one was sent, succeeded and was refused."""
+        return {
+            name: {
+                end: sum(self.traffic[role, name, end] for role in ROLES)
+                for end in (SEEN, SUCCEEDED, REFUSED)
+            }
+            for name in self.run.messages
+        }
+
+    @property
+    def refused(self) -> list[str]:
+        """The requests that the testee has refused, if it has carried out none."""
+        greetings = self.run.greetings
+        return [] if greetings is None else all_refused(self.traffic, self.run.role, greetings)
 
     @property
     def exit_code(self) -> Exit:
@@ -104,6 +176,11 @@ class Summary:
         if counts[Outcome.FAILED]:
             return Exit.FINDINGS
         judged = counts[Outcome.PASSED] + counts[Outcome.WARNED] + counts[Outcome.KNOWN]
-        if counts[Outcome.ERROR] or not judged or (self.no_skips and counts[Outcome.SKIPPED]):
+        if (
+            counts[Outcome.ERROR]
+            or not judged
+            or self.refused
+            or (self.no_skips and counts[Outcome.SKIPPED])
+        ):
             return Exit.NO_VERDICT
         return Exit.FINE

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from plugwire.engine.case import Case
 from plugwire.engine.run import INTERRUPTED
+from plugwire.engine.tally import REFUSED, SEEN, SUCCEEDED
 from plugwire.engine.verdict import Outcome, Result
 from plugwire.errors import Exit
 from plugwire.reports.details import details, doubt_lines
@@ -114,19 +115,40 @@ class Terminal:
 
     def _print_requirements(self, summary: Summary) -> None:
         console = self._console
-        console.print(f"{len(summary.checked)} of {len(summary.applicable)} requirements checked")
-        for obstacle, requirements in summary.unchecked.items() if summary.checked else ():
-            if obstacle in (NOT_PICKED, OTHER_SHARD):
-                console.print(f"  {len(requirements)} not checked, {obstacle}")
-                continue
-            line = (
-                f"{len(requirements)} not checked, {one_line(obstacle)}: {', '.join(requirements)}"
+        console.print(summary.coverage)
+        partly = set(summary.partly_checked)
+        for obstacle, ids in (
+            summary.unchecked.items() if summary.checked or partly or summary.refused else ()
+        ):
+            for word, listed in (
+                ("partly", [each for each in ids if each in partly]),
+                ("not", [each for each in ids if each not in partly]),
+            ):
+                names = "" if obstacle in (NOT_PICKED, OTHER_SHARD) else f": {', '.join(listed)}"
+                if listed:
+                    self._print_item(f"{len(listed)} {word} checked, {one_line(obstacle)}{names}")
+
+    def _print_item(self, line: str) -> None:
+        self._console.print(
+            textwrap.fill(
+                line, 100, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False
             )
-            console.print(
-                textwrap.fill(
-                    line, 100, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False
-                )
-            )
+        )
+
+    def _print_messages(self, summary: Summary) -> None:
+        """Of a run that has left cases out, those that were never seen say nothing."""
+        counts, is_whole = summary.messages, NOT_PICKED not in summary.left_out.values()
+        if not (is_whole and any(each[SEEN] for each in counts.values())) and not summary.refused:
+            return
+        self._console.print("Messages")
+        for name, each in counts.items():
+            ends = [f"{each[end]} {end}" for end in (SUCCEEDED, REFUSED) if each[end]]
+            if each[SEEN]:
+                self._print_item(f"{one_line(name)}: {', '.join([f'{each[SEEN]} sent', *ends])}")
+        if unseen := [name for name, each in counts.items() if not each[SEEN]]:
+            self._print_item(f"never seen: {one_line(', '.join(unseen))}")
+        if summary.refused:
+            self._console.print("No request succeeded, so the testee was not seen to work.")
 
     def conclude(self, summary: Summary, *, with_requirements: bool = True) -> None:
         self._print_doubts(summary)
@@ -135,7 +157,14 @@ class Terminal:
         console.print()
         if unfinished := sum(result.reason == INTERRUPTED for result in summary.results):
             console.print(f"Interrupted, with {unfinished} cases unfinished.")
+        if summary.run.assumed:
+            console.print(
+                "protocol.json has format 1, so this was assumed (see `plugwire upgrade`)"
+            )
+            for each in summary.run.assumed:
+                self._print_item(one_line(each))
         if with_requirements:
+            self._print_messages(summary)
             self._print_requirements(summary)
         verdict, style = verdict_of(summary)
         subject = f"{summary.run.name} {summary.run.role}"

@@ -16,9 +16,9 @@ from plugwire.reports import details, machine
 from plugwire.reports.summary import Summary
 from plugwire.reports.terminal import LABELS, Console
 from plugwire.reports.text import one_line
-from plugwire.versions.meeting import Meeting
-from plugwire.versions.pairs import Pair
-from plugwire.versions.rows import ROWS
+from plugwire.suites.versions.meeting import Meeting
+from plugwire.suites.versions.pairs import Pair
+from plugwire.suites.versions.rows import Row
 
 _STYLES = {Exit.FINE: "green", Exit.FINDINGS: "bold red", Exit.NO_VERDICT: "bold magenta"}
 _JUNIT_OUTCOMES = {
@@ -42,12 +42,12 @@ def _table(*columns: str) -> Table:
     return table
 
 
-def _row(result: Result, meeting: Meeting | None) -> dict[str, Any]:
-    duty = next((row.duty.value for row in ROWS if row.name == result.case.name), None)
+def _row(result: Result, rows: Sequence[Row], meeting: Meeting | None) -> dict[str, Any]:
+    duty = next((row.duty.value for row in rows if row.name == result.case.name), None)
     seen = result.findings[0].received if result.findings else result.reason
     return {
         "peer": result.case.name,
-        "version": meeting.offered if meeting else None,
+        "version": None if meeting is None or meeting.offered is None else str(meeting.offered),
         "required": duty or ", ".join(result.case.covers),
         "happened": meeting.story if meeting else seen.partition("\n")[0],
         "outcome": result.outcome.value,
@@ -55,10 +55,10 @@ def _row(result: Result, meeting: Meeting | None) -> dict[str, Any]:
     }
 
 
-def print_rows(summary: Summary, meetings: Mapping[str, Meeting]) -> None:
+def print_rows(summary: Summary, rows: Sequence[Row], meetings: Mapping[str, Meeting]) -> None:
     table = _table("peer", "version", "required", "happened", "")
     for result in summary.results:
-        row = _row(result, meetings.get(result.case.name))
+        row = _row(result, rows, meetings.get(result.case.name))
         cells = (
             row["peer"].replace("-", " "),
             row["version"] or "-",
@@ -69,9 +69,9 @@ def print_rows(summary: Summary, meetings: Mapping[str, Meeting]) -> None:
     _console().print(table)
 
 
-def rows_as_json(summary: Summary, meetings: Mapping[str, Meeting]) -> str:
-    rows = [_row(result, meetings.get(result.case.name)) for result in summary.results]
-    return machine.as_json(summary, rows=rows)
+def rows_as_json(summary: Summary, rows: Sequence[Row], meetings: Mapping[str, Meeting]) -> str:
+    shown = [_row(result, rows, meetings.get(result.case.name)) for result in summary.results]
+    return machine.as_json(summary, rows=shown)
 
 
 def exit_code(pairs: Sequence[Pair]) -> Exit:

@@ -9,7 +9,7 @@ import time
 
 import psutil
 import pytest
-from plugwire.bindings.stdio.frames import FrameReader, frame
+from plugwire.wire.frames import FrameReader, frame
 from support import CLIENT_PROGRAM, ROOT, SERVER_PROGRAM, TIMEOUT, Program, execute
 
 PARROT = ["node", str(ROOT / "examples/agent/node-adapter/main.js")]

@@ -5,7 +5,7 @@ import json
 import pytest
 from plugwire import profiles, protocol
 from plugwire.bindings.socketio.packets import Decoder, Kind
-from plugwire.versions import samples
+from plugwire.session.samples import probe_names
 from support import (
     CLIENT_PROGRAM,
     CODEHYDRA,
@@ -70,8 +70,8 @@ def test_every_case_and_requirement_of_version_1_is_kept():
 
 
 def test_a_relay_asks_for_nothing_destructive():
-    probes = [samples.probe(protocol.built_in("codehydra", 2), role) for role in ("host", "plugin")]
-    assert [each.name for each in probes] == ["command", "api:workspace:getMetadata"]
+    probes = [probe_names(protocol.built_in("codehydra", 2), role) for role in ("host", "plugin")]
+    assert probes == [["command"], ["api:workspace:getMetadata"]]
 
 
 def test_the_gate_finds_one_break_and_what_goes_unanswered():

@@ -7,11 +7,11 @@ import sys
 import pytest
 from fuzz_support import fuzz
 from plugwire import cli, profiles, strict_json
-from plugwire.derived.stock import parsed
 from plugwire.fuzz import corpus, steps, texts
 from plugwire.fuzz.rounds import WireRounds
 from plugwire.fuzz.shrinking import shrink
 from plugwire.fuzz.steps import SEND, Step
+from plugwire.strict_json import parsed
 
 
 def rounds_of(seed):

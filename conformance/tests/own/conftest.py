@@ -41,7 +41,8 @@ def peer(tmp_path):
 
     def command(binding, role, *changes):
         for old, new in changes:
-            mutate([copy / "notes.js", copy / f"{binding}.js"], old, new)
+            shared = ["notes", "rpc", "streams"] if binding.startswith(("st", "dap")) else ["notes"]
+            mutate([copy / f"{name}.js" for name in (*shared, binding)], old, new)
         return ["node", str(copy / f"{binding}.js"), role]
 
     return command

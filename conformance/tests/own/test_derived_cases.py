@@ -3,22 +3,30 @@
 import json
 
 import pytest
-from support import CLIENT, CODEHYDRA, COMPILER, assert_passes, execute, judge
+from support import CLIENT, CODEHYDRA, COMPILER, execute, judge
 
-BINDINGS = ["websocket", "socketio", "longpoll", "stdio"]
-SHARP = {"constants": {"reply_timeout_ms": 100}}
+BINDINGS = ["websocket", "socketio", "longpoll", "stdio", "stdio-lines", "streamable-http"]
+SHARP = {"answer_within_ms": 100}
 
 
 def cheap(row, is_default):
     return pytest.param(*row, marks=[] if is_default else pytest.mark.full)
 
 
-@pytest.mark.parametrize("role", ["host", "plugin"])
-@pytest.mark.parametrize("binding", BINDINGS)
-def test_peers_on_stock_libraries_pass(tmp_path, notes, peer, binding, role):
-    arguments = ["--strict", "--no-skips", "--role", role, "--", *peer(binding, role)]
+@pytest.mark.parametrize(
+    ("binding", "role"),
+    [
+        cheap((binding, role), (at % 2 == 0) == (role == "host") or binding == "streamable-http")
+        for at, binding in enumerate(BINDINGS)
+        for role in ("host", "plugin")
+    ],
+)
+def test_sound_peers_pass(tmp_path, notes, peer, binding, role):
+    arguments = ["--strict", "--time-scale", 5, "--role", role, "--", *peer(binding, role)]
     verdict = judge(tmp_path, *arguments, profile=notes(binding))
-    assert_passes(verdict)
+    assert verdict.code == 0, verdict.output
+    others = [each for each in verdict.report["cases"] if each["outcome"] != "passed"]
+    assert all(each["message"].startswith("needs a driver") for each in others), verdict.output
     request = "save" if role == "host" else "confirm"
     assert {f"takes-valid-{request}", f"survives-invalid-{request}"} <= verdict.outcomes.keys()
     assert ("saved-note-is-loaded" in verdict.outcomes) == (role == "host")
@@ -29,9 +37,12 @@ LOADS = "? { text: notes.get(asked.title) } : null"
 SERVES = {"host": ("load", LOADS), "plugin": ("confirm", CONFIRMS)}
 ECHO = "request_id: message.request_id, payload"
 UNKNOWN = "const isKnown = own.has(message.type);"
-IF_UNKNOWN = UNKNOWN + 'if (message.type === "plugwire-unknown") '
+IF_UNKNOWN = UNKNOWN + 'if (message.type === "plugwire/unknown") '
 RECEIVES = 'socket.on("message", (data) => {'
 CLOSES_ON_GARBAGE = (RECEIVES, RECEIVES + "if (!parse(data)) socket.close();")
+
+
+MAY_FINISH = {("stdio", "host", 1), ("stdio-lines", "host", 1), ("streamable-http", "plugin", 1)}
 
 
 def _on_each_binding():
@@ -43,8 +54,8 @@ def _on_each_binding():
             ("MSG-SURVIVES", f"survives-invalid-{name}", "? {} : process.abort()"),
         ]
         for kind, (rule, pattern, new) in enumerate(faults):
-            if (binding, role, kind) != ("stdio", "host", 1):
-                yield cheap((binding, role, rule, pattern, old, new), kind == at % 6)
+            if (binding, role, kind) not in MAY_FINISH:
+                yield cheap((binding, role, rule, pattern, old, new), kind == at % 12)
 
 
 FAULTS = [
@@ -74,8 +85,8 @@ FAULTS = [
             "plugin",
             "RPC-FRAMES",
             "sends-valid",
-            "connection.listen();",
-            "connection.listen(); console.log('up');",
+            "readFrames(\n",
+            "console.log('up'); readFrames(\n",
         ),
         0,
     ),
@@ -84,14 +95,21 @@ FAULTS = [
             "websocket",
             "host",
             "MSG-UNKNOWN",
-            "unknown",
+            "unknown-message",
             UNKNOWN,
             IF_UNKNOWN + 'return [{type: "oops"}];',
         ),
         1,
     ),
     cheap(
-        ("longpoll", "plugin", "MSG-UNKNOWN", "unknown", UNKNOWN, IF_UNKNOWN + "process.exit(0);"),
+        (
+            "longpoll",
+            "plugin",
+            "MSG-UNKNOWN",
+            "unknown-message",
+            UNKNOWN,
+            IF_UNKNOWN + "process.exit(0);",
+        ),
         0,
     ),
     cheap(
@@ -99,9 +117,9 @@ FAULTS = [
             "stdio",
             "plugin",
             "MSG-UNKNOWN",
-            "unknown",
-            "connection.listen();",
-            "connection.listen(); connection.onRequest(() => 1);",
+            "unknown-message",
+            "failure(id, -32601)",
+            '{ jsonrpc: "2.0", id, result: 1 }',
         ),
         0,
     ),
@@ -168,7 +186,14 @@ def test_a_plugin_that_closes_for_good_warns(tmp_path, notes, peer):
 def test_unknown_messages_are_rejected_where_that_is_declared(
     tmp_path, notes, peer, changes, broken
 ):
-    arguments = ["--role", "host", "-k", "unknown", "--", *peer("websocket", "host", *changes)]
+    arguments = [
+        "--role",
+        "host",
+        "-k",
+        "unknown-message",
+        "--",
+        *peer("websocket", "host", *changes),
+    ]
     verdict = judge(tmp_path, *arguments, profile=notes("websocket", unknown_messages="reject"))
     assert verdict.broken == broken, verdict.output
     assert set(verdict.outcomes.values()) <= {"passed", "warned", "failed"}
@@ -178,7 +203,14 @@ def test_steady_traffic_is_no_reaction_to_an_unknown_message(tmp_path, notes, pe
     chatter = "setInterval(() => socket.send(JSON.stringify({type: 'tick'})), 810);"
     command = peer("websocket", "host", (RECEIVES, chatter + RECEIVES))
     verdict = judge(
-        tmp_path, "--role", "host", "-k", "unknown", "--", *command, profile=notes("websocket")
+        tmp_path,
+        "--role",
+        "host",
+        "-k",
+        "unknown-message",
+        "--",
+        *command,
+        profile=notes("websocket"),
     )
     assert verdict.outcomes == {"unknown-message": "passed"}, verdict.output
 

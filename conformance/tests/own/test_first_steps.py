@@ -5,11 +5,10 @@ import sys
 
 import pytest
 from plugwire import cli, profiles
-from plugwire.derived.stock import Stock
 from plugwire.engine.excerpt import excerpt
 from plugwire.engine.verdict import NoVerdict
 from plugwire.errors import UsageError
-from plugwire.versions import samples
+from plugwire.session.samples import Samples
 from support import COMPILER, execute, judge
 
 
@@ -30,9 +29,13 @@ def changed(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ("answered_by", "answeredBy", "in the message 'save'; did you mean answered_by?"),
-        ("port_env", "portenv", "in discovery; did you mean port_env?"),
-        ("unknown_messages", "unknown", "nothing; did you mean unknown_messages?"),
+        ("answered_by", "answeredBy", "'answeredBy' means nothing here; did you mean answered_by?"),
+        (
+            "port_env",
+            "portenv",
+            "protocol.json:7:16: warning: 'portenv' means nothing here; did you mean port_env?",
+        ),
+        ("unknown_messages", "unknown", "nothing here; did you mean unknown_messages?"),
     ],
 )
 def test_a_misspelt_member_of_the_manifest_gets_a_warning(changed, caplog, old, new, words):
@@ -48,14 +51,12 @@ def test_a_schema_that_is_no_json_is_told_with_its_place(changed):
 def test_a_version_that_has_moved_is_not_blamed_on_the_testee(changed):
     protocol = changed("hello.json", '"version"', '"protocol"')
     with pytest.raises(NoVerdict, match="version at /payload/version"):
-        samples.handshake(protocol, "1.0")
-    with pytest.raises(NoVerdict, match="version at /payload/version"):
-        Stock(protocol, {}).sample("hello")
+        Samples(protocol, {}).sample("hello")
 
 
 def test_a_message_that_its_schema_has_renamed_is_told(changed):
     with pytest.raises(NoVerdict, match="must allow that name at /type"):
-        Stock(changed("save.json", '"save"', '"store"'), {}).sample("save")
+        Samples(changed("save.json", '"save"', '"store"'), {}).sample("save")
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 from fuzz_support import assert_clean, assert_found, fuzz
 
 FULL = pytest.mark.full
-BINDINGS = ["websocket", "socketio", "longpoll", "stdio"]
+BINDINGS = ["websocket", "socketio", "longpoll", "stdio", "stdio-lines", "streamable-http"]
 HANDLE = 'const isTitle = (value) => typeof value === "string" && value.length > 0;'
 DIES = r"""const isTitle = (value) =>
   typeof value === "string" && value.length > 0 && (!/[^ -~]/.test(value) || process.exit(9));"""

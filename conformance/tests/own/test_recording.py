@@ -49,7 +49,7 @@ def record(folder, binding, host, plugin, *awaited, then=0, **env):
     path = folder.parent / "session.jsonl"
     recorder = [*PLUGWIRE, "record", folder, "-o", path]
     with contextlib.ExitStack() as tidy:
-        if binding == "stdio":
+        if binding.startswith("stdio"):
             script = folder.parent / "plugin"
             script.write_text(f"#!/bin/sh\nexec {shlex.join(map(str, [*recorder, '--', *plugin]))}")
             script.chmod(0o755)
@@ -76,6 +76,7 @@ def blamed(report):
 
 
 ANSWERED = {"websocket": "saved", "socketio": '"43', "longpoll": "saved", "stdio": 'result\\":{}'}
+ANSWERED |= dict.fromkeys(("stdio-lines", "streamable-http"), ANSWERED["stdio"])
 
 
 @pytest.mark.parametrize("binding", ANSWERED)

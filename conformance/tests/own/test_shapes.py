@@ -5,13 +5,12 @@ import sys
 
 import pytest
 from plugwire import profiles, vectors
-from plugwire.derived.stock import Stock
-from plugwire.engine.verdict import Broken, Finding, Outcome, Result
+from plugwire.engine.verdict import Finding, Outcome, Result
 from plugwire.known_failures import KnownFailures
-from plugwire.ledger import Ledger, envelope
 from plugwire.protocol import Protocol
-from plugwire.versions.meeting import Version
-from support import COMPILER, PLUGWIRE, ROOT, assert_passes, execute, judge
+from plugwire.protocol.versioning import Version
+from plugwire.session.samples import Samples
+from support import COMPILER, PLUGWIRE, ROOT, execute, judge
 
 TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
 
@@ -54,10 +53,16 @@ def host(tmp_path, on_message, on_connection=""):
     return ["--strict", "--role", "host", "--", "node", script]
 
 
+def assert_each_message_passes(tmp_path, command):
+    cases = ["-k", "takes-", "-k", "survives-", "-k", "unknown-message"]
+    verdict = judge(tmp_path, *cases, *command, profile=tmp_path / "shape")
+    assert (verdict.code, set(verdict.outcomes.values())) == (0, {"passed"}), verdict.output
+
+
 def test_a_schema_need_not_fix_its_messages_name(tmp_path):
     shared = record(type=TEXT, size=NUMBER)
     messages = {"any": ("host", {}, {}), "sized": ("host", shared, {})}
-    stock = Stock(make(tmp_path, messages), {})
+    stock = Samples(make(tmp_path, messages), {})
     assert stock.sample("any") == {"type": "any"}
     assert {each["type"] for each in stock.valid("sized")} == {"sized"}
     assert '{"type":"sized"}' in stock.invalid("sized")
@@ -70,13 +75,15 @@ def test_a_schema_need_not_fix_its_messages_name(tmp_path):
 def test_the_handshake_spells_the_version_as_the_protocol_does(tmp_path, schema, stated):
     messages = {"hi": ("both", record(type="hi", version=schema), {})}
     protocol = make(tmp_path, messages, handshake={"message": "hi", "version": "/version"})
-    assert Stock(protocol, {}).sample("hi")["version"] == stated
+    assert Samples(protocol, {}).sample("hi")["version"] == stated
 
 
 def test_the_probe_is_no_drastic_request(tmp_path):
     asks = {"reply": {}}
     messages = {name: ("host", record(type=name), asks) for name in ("quit", "get-status")}
-    assert Stock(make(tmp_path, messages), {}).probe("host", Version(1, 1))["type"] == "get-status"
+    assert Samples(make(tmp_path, messages), {}).probes("host", Version(1, 1)) == [
+        {"type": "get-status"}
+    ]
 
 
 def test_vectors_are_those_of_the_folder_wherever_the_current_one_is(tmp_path, monkeypatch):
@@ -85,7 +92,7 @@ def test_vectors_are_those_of_the_folder_wherever_the_current_one_is(tmp_path, m
         make(tmp_path / name / "shape", {name: ("host", record(type=name), {})})
         monkeypatch.chdir(tmp_path / name)
         protocol = profiles.protocol_of("./shape")
-        stocks[name] = Stock(protocol, {})
+        stocks[name] = Samples(protocol, {})
         assert {each.type for each in vectors.load(protocol.folder)} == {name}
     assert stocks["one"].sample("one") == {"type": "one"}
 
@@ -98,28 +105,9 @@ FAILING = {
 }
 
 
-def test_a_failure_without_an_id_is_for_the_request_that_waits(tmp_path):
-    ledger = Ledger(protocol := make(tmp_path, FAILING))
-    for name in ["note"] * 1000 + ["get"]:
-        ledger.take(envelope(protocol, "plugin", {"type": name}))
-    assert len(ledger.open) < 200
-    answered = [ledger.take(envelope(protocol, "host", {"type": "error"})) for _ in range(2)]
-    assert [each.name for each in answered] == ["get", "note"]
-
-
 def adding(id):
     reply = record(request_id=id, sum=NUMBER)
     return {"add": ("plugin", record(type="add", request_id=id, a=NUMBER), {"reply": reply})}
-
-
-def test_a_broken_text_excuses_one_answer(tmp_path):
-    ledger = Ledger(protocol := make(tmp_path, adding(NUMBER)))
-    broken = envelope(protocol, "plugin", None)
-    broken.is_judged = False
-    ledger.lodge(broken)
-    ledger.take(envelope(protocol, "host", {"request_id": 7, "sum": 1}))
-    with pytest.raises(Broken, match="MSG-ANSWERS"):
-        ledger.take(envelope(protocol, "host", {"request_id": 7, "sum": 1}))
 
 
 @pytest.mark.full
@@ -132,7 +120,7 @@ def test_a_host_may_answer_some_invalid_requests_and_ignore_others(tmp_path, id)
     kind = "number" if id["type"] == "integer" else "string"
     sound = f'm.type === "add" && Number.isInteger(m.a) && typeof m.request_id === "{kind}"'
     command = host(tmp_path, f"if ({sound}) send({{ request_id: m.request_id, sum: 1 }})")
-    assert_passes(judge(tmp_path, *command, profile=tmp_path / "shape"))
+    assert_each_message_passes(tmp_path, command)
 
 
 @pytest.mark.full
@@ -184,7 +172,7 @@ def test_a_language_server_is_shut_down_before_it_exits(tmp_path):
     }
     make(tmp_path / "shape", messages, binding="stdio")
     command = ["--strict", "--", sys.executable, "-S", "-c", LANGUAGE_SERVER]
-    assert_passes(judge(tmp_path, *command, profile=tmp_path / "shape"))
+    assert_each_message_passes(tmp_path, command)
 
 
 @pytest.mark.parametrize(
@@ -192,10 +180,15 @@ def test_a_language_server_is_shut_down_before_it_exits(tmp_path):
     [("polling,websocket", 0), pytest.param("polling", 3, marks=pytest.mark.full)],
 )
 def test_a_socketio_plugin_may_begin_on_polling(tmp_path, notes, peer, transports, code):
-    options = ["-k", "takes-valid-confirm", "--env", f"TRANSPORTS={transports}"]
+    options = ["-k", "takes-valid-confirm"]
     options += ["--start-timeout", 10] if code else []
     verdict = judge(
-        tmp_path, *options, "--", *peer("socketio", "plugin"), profile=notes("socketio")
+        tmp_path,
+        *options,
+        "--",
+        *peer("socketio", "plugin"),
+        profile=notes("socketio"),
+        env={"TRANSPORTS": transports},
     )
     assert (verdict.code, "stays on polling" in verdict.output) == (code, bool(code)), (
         verdict.output

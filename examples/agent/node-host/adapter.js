@@ -1,4 +1,4 @@
-// One adapter's process. Every call ends in a `call_outcome` of spec/stdio.md.
+// One adapter's process. Every call ends in a `call_outcome` of spec/jsonrpc.md.
 "use strict";
 
 const { spawn } = require("node:child_process");

@@ -1,4 +1,4 @@
-// One run of an extension's process. Every call ends in a `call_outcome` of spec/stdio.md.
+// One run of an extension's process. Every call ends in a `call_outcome` of spec/jsonrpc.md.
 "use strict";
 
 const { CancellationTokenSource } = require("vscode-jsonrpc/node");

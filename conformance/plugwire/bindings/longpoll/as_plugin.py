@@ -2,22 +2,24 @@
 
 import asyncio
 import time
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import urlencode
 
 from plugwire import strict_json
-from plugwire.bindings import http, launch
 from plugwire.bindings.longpoll import timers
 from plugwire.bindings.longpoll.client import Client
 from plugwire.bindings.longpoll.responses import describe, expect_ok, read_batch
+from plugwire.bindings.longpoll.session import JSON_BODY, Session
 from plugwire.engine import transcript
 from plugwire.engine.scene import PATIENCE, SLACK, Scene
 from plugwire.engine.verdict import Broken, NoVerdict
+from plugwire.session.peer import Peer
 from plugwire.strict_json import dumps
+from plugwire.wire import http, launch
 
-JSON_BODY = {"Content-Type": "application/json"}
+__all__ = ["JSON_BODY", "PACES", "Doubt", "Host", "Poller"]
 
 PACES = ((0.1, 1.0), (0.4, 2.0), (1.0, PATIENCE / 2), (2.0, PATIENCE))
 """For each round: seconds for a poll to reach the host, and for a message to come back."""
@@ -31,9 +33,11 @@ class Doubt(Exception):
         self.outcome = outcome
 
 
-class Host(ABC):
+class Host(Peer):
     """The host under test. A profile says how a message gets into a mailbox."""
 
+    is_listened_to = True
+    takes_anything = False
     post_rule: str
     """What a host breaks if it does not accept `envelope`."""
     parameters: Mapping[str, str]
@@ -42,8 +46,7 @@ class Host(ABC):
     """How long a mailbox outlives its poll, scaled."""
 
     def __init__(self, scene: Scene) -> None:
-        self.scene = scene
-        self.address = ""
+        super().__init__(scene)
         self.round = 0
         self.posted_at: list[float] = []
         self._clients: list[Client] = []
@@ -65,10 +68,21 @@ class Host(ABC):
     def essence(self, delivered: Any) -> Any:
         """The part of a message that must arrive. Raises Broken if it is no message."""
 
+    def unasked(self, batch: list[Any]) -> None:
+        """For messages that came where a case expects none."""
+
+    async def launch(self, env: Mapping[str, str] | None = None) -> None:
+        if hasattr(self, "link"):
+            self.link.close()
+        self.address = await launch.launch_host(self.scene, env)
+
+    async def connect(self, seconds: float) -> Session:
+        return await Session.open(self, self.address)
+
     async def start(self) -> None:
         """Starts the host, and shows that it answers a poll."""
         if not self.address:
-            self.address = await launch.launch_host(self.scene)
+            await self.launch()
             await self.admits("LP-WAIT")
 
     def begin_round(self, number: int) -> None:
@@ -255,6 +269,8 @@ class Poller:
         expected = f"[] after {soonest:g} s" if wait else "[] at once"
         batch = await self.batch(rule, expected, max(wait, soonest) + SLACK)
         taken = time.monotonic() - self.opened_at
+        if batch:
+            self.host.unasked(batch)
         if batch or taken < 0.9 * soonest:
             raise Broken(rule, expected, f"{dumps(batch)} after {taken:.2f} s")
         self._idle_since = self.opened_at + (wait if taken >= wait > soonest else soonest)

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import h11
 
-from plugwire.bindings import http
 from plugwire.bindings.longpoll.responses import describe
 from plugwire.engine import transcript
 from plugwire.engine.scene import PATIENCE, Scene
 from plugwire.engine.verdict import Broken
+from plugwire.wire import http
 
 
 class Connection(http.Wire):

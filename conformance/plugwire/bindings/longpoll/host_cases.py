@@ -4,20 +4,19 @@ import asyncio
 import time
 from collections.abc import Mapping
 
-from plugwire.bindings import http
 from plugwire.bindings.longpoll import timers
 from plugwire.bindings.longpoll.as_plugin import JSON_BODY, Doubt, Host, Poller
-from plugwire.bindings.longpoll.responses import describe, expect_ok, read_batch
+from plugwire.bindings.longpoll.responses import describe, expect_ok
 from plugwire.bindings.longpoll.rounds import in_rounds
 from plugwire.engine import transcript
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE
 from plugwire.engine.verdict import Broken, Skip
+from plugwire.session.conditions import has_probe
+from plugwire.wire import http
 
-_OPEN_POLLS = 40
 
-
-@case(covers=["LP-WAKE", "LP-BATCH", "RUN-ALIVE", "RUN-NO-FLOOD"])
+@case(covers=["LP-WAKE", "LP-BATCH", "RUN-ALIVE", "RUN-NO-FLOOD"], only=has_probe)
 @in_rounds
 async def message_wakes_an_open_poll(host: Host) -> None:
     """A poll with a long wait gets a message as soon as there is one."""
@@ -30,36 +29,11 @@ async def empty_batch_is_a_json_array(host: Host) -> None:
     """With nothing to deliver, the answer is status 200 and `[]`, and says that it is JSON."""
     poller = host.poller()
     if batch := await poller.at_once():
+        host.unasked(batch)
         raise Broken("LP-BATCH", "[]", f"{len(batch)} messages that nobody sent")
     content_type = poller.response.headers.get("content-type", "none")
     if content_type.partition(";")[0].strip().lower() != "application/json":
         raise Broken("LP-CONTENT-TYPE", "application/json", content_type)
-
-
-@case(covers=["LP-MANY"])
-@in_rounds
-async def many_polls_are_open_at_once(host: Host) -> None:
-    """Forty mailboxes are polled. Their messages come in the opposite order."""
-    pollers = [host.poller(f"{host.path}-{number}") for number in range(_OPEN_POLLS)]
-    await host.holding(*pollers)
-    for number, poller in reversed(list(enumerate(pollers))):
-        await host.post(host.envelope(host.message(number)), poller.path, rule="LP-MANY")
-        await poller.wakes("LP-MANY", host.message(number))
-
-
-@case(covers=["LP-LEFT"])
-@in_rounds
-async def client_leaves_in_mid_poll(host: Host) -> None:
-    """A client closes its open poll. A message comes, and the client's next poll gets it."""
-    poller = host.poller()
-    await host.holding(poller)
-    poller.leave()
-    await host.settle(host.idle_seconds / 3)
-    await host.post(host.envelope(host.message(1)))
-    try:
-        await poller.finds("LP-LEFT", host.message(1))
-    except Broken as lost:
-        raise Doubt(lost) from None
 
 
 async def _waits(
@@ -110,19 +84,6 @@ async def query_outranks_the_header(host: Host) -> None:
     await _waits(host, "LP-QUERY-FIRST", 1, {"Prefer": "wait=0"}, wait="1")
 
 
-@case(covers=["LP-DEFAULT-WAIT"], waits=30)
-@in_rounds
-async def default_wait_is_thirty_seconds(host: Host) -> None:
-    """One poll gives no wait, and one a word."""
-
-    async def lasts(**query: str) -> None:
-        poller = host.poller(f"{host.path}-{len(query)}")
-        await poller.open(None, **query)
-        await poller.times_out("LP-DEFAULT-WAIT", timers.real_seconds("default_wait_ms"))
-
-    await asyncio.gather(host.scene.spawn(lasts()), host.scene.spawn(lasts(wait="soon")))
-
-
 async def _post_in_pieces(host: Host, rule: str, pieces: list[bytes], label: str) -> None:
     poller, client = host.poller(), host.client()
     await host.holding(poller)
@@ -140,7 +101,7 @@ def _split_inside_a_character(data: bytes) -> list[bytes]:
     return [data[:cut], data[cut:]]
 
 
-@case(covers=["LP-PIECES"])
+@case(covers=["LP-PIECES"], only=has_probe)
 @in_rounds
 async def request_comes_in_pieces(host: Host) -> None:
     """A POST is cut inside its lines and inside a character, and has lower-case header names."""
@@ -151,7 +112,7 @@ async def request_comes_in_pieces(host: Host) -> None:
     await _post_in_pieces(host, "LP-PIECES", pieces, "in five segments")
 
 
-@case(covers=["LP-CHUNKED"])
+@case(covers=["LP-CHUNKED"], only=has_probe)
 @in_rounds
 async def body_comes_in_chunks(host: Host) -> None:
     """A POST has no length, and two chunks."""
@@ -161,7 +122,7 @@ async def body_comes_in_chunks(host: Host) -> None:
     await _post_in_pieces(host, "LP-CHUNKED", [head, *chunks], "chunked")
 
 
-@case(covers=["LP-EXPECT"])
+@case(covers=["LP-EXPECT"], only=has_probe)
 @in_rounds
 async def expectation_is_answered(host: Host) -> None:
     """A POST holds its body back until the host says to continue."""
@@ -181,7 +142,7 @@ async def expectation_is_answered(host: Host) -> None:
     expect_ok(await client.response("LP-EXPECT", "status 200"), "LP-EXPECT")
 
 
-async def _keeps_its_connection(poller: Poller) -> bool:
+async def keeps_its_connection(poller: Poller) -> bool:
     await poller.at_once()
     first = poller.client.connection
     await poller.at_once()
@@ -192,32 +153,11 @@ async def _keeps_its_connection(poller: Poller) -> bool:
 @in_rounds
 async def connection_is_kept(host: Host) -> None:
     """A second poll follows on the connection of the first."""
-    if not await _keeps_its_connection(host.poller()):
+    if not await keeps_its_connection(host.poller()):
         raise Broken("LP-KEEP-ALIVE", "a connection that stays open", "the host closed it")
 
 
-@case(covers=["LP-PIPELINE"], waits=1)
-@in_rounds
-async def pipelined_requests_are_answered_in_order(host: Host) -> None:
-    """A poll that is held, a POST for another mailbox and a second poll come in one segment."""
-    if not await _keeps_its_connection(host.poller()):
-        raise Skip("needs a host that keeps connections open")
-    poller = host.poller()
-    client = poller.client
-    requests = (
-        client.compose("GET", poller.target(wait="1"), {}),
-        client.compose("POST", f"{host.path}-other", JSON_BODY, host.envelope(host.message(1))),
-        client.compose("GET", poller.target(wait="0"), {}),
-    )
-    await client.send_bytes("LP-PIPELINE", b"".join(requests), "GET, POST and GET, pipelined")
-    for number, is_poll in enumerate((True, False, True), 1):
-        response = await client.response("LP-PIPELINE", f"response {number} of 3")
-        expect_ok(response, "LP-PIPELINE")
-        if is_poll and (b"[" not in response.body or read_batch(response)):
-            raise Broken("LP-PIPELINE", f"[] as response {number} of 3", describe(response))
-
-
-@case(covers=["LP-OTHER"])
+@case(covers=["LP-OTHER"], only=has_probe)
 @in_rounds
 async def other_methods_are_refused(host: Host) -> None:
     """PUT and DELETE come to the path of a poll."""

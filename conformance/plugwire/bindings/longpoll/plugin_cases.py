@@ -4,13 +4,13 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from plugwire.bindings import launch
 from plugwire.bindings.longpoll import timers
 from plugwire.bindings.longpoll.as_host import JSON_HEAD, Plugin, Poll
 from plugwire.engine import transcript
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
+from plugwire.wire import launch
 
 _MOST_PER_SECOND = 5
 _BURST = 10
@@ -34,10 +34,10 @@ async def polls_again_after_each_batch(plugin: Plugin) -> None:
     """Batches are empty, short and long. After the last the host closes the connection."""
     poll = await plugin.start()
     for count in (0, 1, 0, 100):
-        poll.answer(*[plugin.probe] * count)
+        poll.answer(*plugin.fillers * count)
         poll = await plugin.polls("LP-AGAIN")
     poll.wire.reusable = False
-    poll.answer(plugin.probe)
+    poll.answer(*plugin.fillers)
     await plugin.polls("LP-AGAIN")
 
 
@@ -49,7 +49,7 @@ async def one_poll_is_open_at_a_time(plugin: Plugin) -> None:
         second = await plugin.arrivals.take(min(1, timers.scaled(plugin.scene, poll.wait)))
         if second and not await poll.fate.ends_within(PATIENCE / 2):
             raise Broken("LP-ONE-POLL", "one open poll", f"a second one: {second}")
-        (second or poll).answer(plugin.probe)
+        (second or poll).answer(*plugin.fillers)
         poll = await plugin.polls("LP-AGAIN")
 
 
@@ -101,7 +101,7 @@ async def idle_plugin_does_not_spin(plugin: Plugin) -> None:
 
 async def _pauses_and_recovers(plugin: Plugin, fail: Callable[[Poll], None]) -> None:
     await _keeps_its_pace(plugin, "LP-PAUSE", await plugin.start_working(), fail)
-    (await plugin.retries()).answer(plugin.probe)
+    (await plugin.retries()).answer(*plugin.fillers)
     await plugin.polls("LP-AGAIN")
 
 

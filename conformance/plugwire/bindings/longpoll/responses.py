@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from plugwire.bindings import http
-from plugwire.bindings.json_text import read_json
 from plugwire.engine.transcript import shorten
 from plugwire.engine.verdict import Broken
+from plugwire.wire import http
+from plugwire.wire.json_text import read_json
 
 
 def expect_ok(response: http.Head, rule: str) -> None:

@@ -4,16 +4,17 @@ import asyncio
 import contextlib
 import itertools
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from plugwire import protocol
-from plugwire.bindings import http, launch
-from plugwire.bindings.socketio.link import Dialect, Link
+from plugwire.bindings.socketio.link import USUAL_PATH, Link
 from plugwire.bindings.socketio.packets import Kind, Packet, compose
-from plugwire.bindings.websocket import BadFrame, Message, WebSocket
 from plugwire.engine.scene import PATIENCE, SETTLE, Scene
-from plugwire.engine.verdict import Broken
+from plugwire.engine.verdict import Broken, NoVerdict
+from plugwire.session.peer import Peer
+from plugwire.wire import http, launch
+from plugwire.wire.websocket import BadFrame, Message, WebSocket
 
 _PAYLOADS = {
     Kind.OPEN: ("open", "SIO-OPEN"),
@@ -36,24 +37,18 @@ def answers_connect(packet: Packet) -> bool:
 
 
 class HostLink(Link):
-    role = "host"
+    peer: "Host"
 
-    def __init__(
-        self, socket: WebSocket, dialect: Dialect, on_event: Callable[["HostLink", Packet], None]
-    ) -> None:
-        super().__init__(socket, dialect)
+    def __init__(self, peer: "Host", socket: WebSocket) -> None:
+        super().__init__(peer, socket)
         self.opening: dict[str, Any] = {}
         self.ponging = True
-        self._on_event = on_event
         self._admitted_at = 0.0
 
     def _screen(self, packet: Packet) -> None:
         check_host_packet(packet)
         if packet.kind is Kind.PING and self.ponging:
             self.send(Kind.PONG.value + packet.text[1:])
-        elif packet.kind is Kind.EVENT:
-            self._check_event(packet)
-            self._on_event(self, packet)
 
     async def opens(self) -> None:
         first = await self.expect("SIO-OPEN", "an open packet", lambda _: True)
@@ -65,7 +60,9 @@ class HostLink(Link):
         """After a CONNECT that deserves it."""
         answer = await self.expect(rule or "SIO-ADMIT", "an answer to CONNECT", answers_connect)
         if (answer.kind, answer.namespace) != (Kind.CONNECT, "/"):
-            raise Broken(rule or self.dialect.admit_rule, "CONNECT", str(answer))
+            if not (rule or self.scene.stage.profile.is_shipped):
+                raise NoVerdict(f"the host sent {answer}; give an `auth` that it admits in SAMPLES")
+            raise Broken(rule or self.peer.admit_rule, "CONNECT", str(answer))
         self._admitted_at = time.monotonic()
 
     async def settled(self) -> None:
@@ -90,32 +87,41 @@ class HostLink(Link):
             raise Broken(rule, f"a refusal of {what}", seen)
 
 
-class Host:
+class Host(Peer):
     """The host under test."""
 
-    def __init__(self, scene: Scene, dialect: Dialect) -> None:
-        self.scene = scene
-        self.dialect = dialect
-        self.address = ""
+    is_listened_to = True
+    admit_rule = "SIO-ADMIT"
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
         self._names = (f"plugin-{number}" for number in itertools.count(1))
 
-    def on_event(self, link: HostLink, event: Packet) -> None:
-        """A profile answers here what a host may send of its own accord."""
-
     def target(self, query: str = "EIO=4&transport=websocket") -> str:
-        return f"{self.scene.protocol.discovery['path']}?{query}"
+        return f"{self.protocol.discovery.get('path', USUAL_PATH)}?{query}"
+
+    def auth(self, name: str) -> Any:
+        """A valid one. In a profile, those of different names do not clash."""
+        return self.sample("auth") if "auth" in self.protocol.schemas else {}
 
     def new_auth(self) -> Any:
-        return self.dialect.auth(next(self._names))
+        return self.auth(next(self._names))
 
-    async def launch(self) -> None:
-        self.address = await launch.launch_host(self.scene)
+    async def launch(self, env: Mapping[str, str] | None = None) -> None:
+        self.address = await launch.launch_host(self.scene, env)
+
+    async def connect(self, seconds: float) -> HostLink:
+        link = await self.open()
+        link.send(compose(Kind.CONNECT, self.preface or self.new_auth()))
+        await link.is_admitted()
+        await link.settled()
+        return link
 
     async def start(self) -> HostLink:
         """Starts the host and joins it, so that a later refusal has a cause."""
         await self.launch()
         link = await self.join()
-        await link.stays(self.dialect.admit_rule, 0.1)
+        await link.stays(self.admit_rule, 0.1)
         return link
 
     async def upgrade(
@@ -124,7 +130,7 @@ class Host:
         """Raises NoMessage if the host does not take the WebSocket."""
 
         dialling = WebSocket.dial(self.scene, address or self.address, target, headers or {})
-        return HostLink(await http.in_time(dialling, PATIENCE), self.dialect, self.on_event)
+        return HostLink(self, await http.in_time(dialling, PATIENCE))
 
     async def open(
         self, rule: str = "SIO-OPEN", headers: Mapping[str, str] | None = None, address: str = ""
@@ -140,9 +146,13 @@ class Host:
         link = await self.open(rule or "SIO-OPEN")
         link.send(compose(Kind.CONNECT, self.new_auth() if auth is None else auth))
         await link.is_admitted(rule)
+        if self.protocol.opening or self.prepare:
+            await link.settled()
+            self.link = link
+            await self.greet(link)
         return link
 
-    async def request(
+    async def http_request(
         self,
         method: str,
         query: str,
@@ -182,7 +192,7 @@ class Host:
             raise Broken(rule, expected, f"a session: {first}")
         with contextlib.suppress(http.NoMessage):
             response = await http.in_time(
-                self.request("GET", query.format("polling"), None, headers), PATIENCE
+                self.http_request("GET", query.format("polling"), None, headers), PATIENCE
             )
             if response.status == 200 and response.body.startswith(Kind.OPEN.value.encode()):
                 raise Broken(rule, expected, "status 200, with an open packet")

@@ -1,6 +1,7 @@
 """What spec/socketio.md and json.md ask of the host of any Socket.IO profile, over WebSocket."""
 
 import asyncio
+from typing import Any
 
 from plugwire import strict_json
 from plugwire.bindings.socketio.as_plugin import Host, HostLink, answers_connect
@@ -8,6 +9,7 @@ from plugwire.bindings.socketio.packets import Kind, compose, placeholder
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
 from plugwire.engine.verdict import Broken, Skip
+from plugwire.session.conditions import acks, ignores_unknown
 
 _LONGEST_HEARTBEAT = 120
 _LARGEST_PAYLOAD = 32 << 20
@@ -19,7 +21,7 @@ _LARGEST_PAYLOAD = 32 << 20
 async def opens_a_session(host: Host) -> None:
     """A plugin gets the open packet and is admitted, and stays while nothing happens."""
     link = await host.start()
-    await link.stays(host.dialect.admit_rule, 5 * SETTLE)
+    await link.stays(host.admit_rule, 5 * SETTLE)
 
 
 @case(covers=["SIO-BAD-REQUEST"])
@@ -54,7 +56,7 @@ async def frames_ignore_tcp_segments(host: Host) -> None:
     """CONNECT comes in many TCP segments, behind a pong frame in one, and in long frames."""
     await host.start()
     slow, second = await host.open(), await host.open()
-    await slow.socket.send_slowly(compose(Kind.CONNECT, host.dialect.auth("é€🔌")))
+    await slow.socket.send_slowly(compose(Kind.CONNECT, host.auth("é€🔌")))
     await slow.is_admitted("SIO-FRAGMENTS")
     second.socket.send_behind_pong(compose(Kind.CONNECT, host.new_auth()))
     await second.is_admitted("SIO-FRAGMENTS")
@@ -63,6 +65,14 @@ async def frames_ignore_tcp_segments(host: Host) -> None:
             await host.join(
                 "{" + " " * size + strict_json.dumps(host.new_auth())[1:], "SIO-FRAGMENTS"
             )
+
+
+@case(covers=["MSG-ANSWERS"], only=acks)
+async def ack_ids_are_echoed(host: Host) -> None:
+    """Events have the id 0, as a stock client's first does, and then ids of many digits."""
+    link = await host.meet_working()
+    for probe in [link.ask(host.probe(), id=id) for id in (0, 907, 2_000_000_000, 70)]:
+        await link.answer_to(probe)
 
 
 @case(covers=["SIO-NAMESPACE"])
@@ -79,7 +89,7 @@ async def other_namespace_is_kept_apart(host: Host) -> None:
     await host.join(rule="SIO-NAMESPACE")
 
 
-@case(covers=["SIO-BINARY-EVENT"])
+@case(covers=["SIO-BINARY-EVENT"], only=ignores_unknown)
 async def binary_event_is_taken(host: Host) -> None:
     """An event that the host does not know has two attachments."""
     link = await host.start()
@@ -105,7 +115,7 @@ async def garbage_ends_only_its_connection(host: Host) -> None:
     await bystander.stays("SIO-PLUGIN-GARBAGE")
 
 
-@case(covers=["SIO-SIZE"])
+@case(covers=["SIO-SIZE"], only=ignores_unknown)
 async def max_payload_is_the_limit(host: Host) -> None:
     """A message of exactly `maxPayload` bytes is taken, and one of a byte more is not."""
     link = await host.start()
@@ -134,27 +144,24 @@ async def any_spelling_is_read(host: Host) -> None:
     await link.stays("JSON-ANY-SPELLING")
 
 
+def _wider_auth(host: Host, **members: Any) -> Any:
+    auth = host.new_auth() | members
+    if "auth" in host.protocol.schemas and not host.samples.is_valid("auth", auth):
+        raise Skip("needs an `auth` whose schema allows further members")
+    return auth
+
+
 @case(covers=["JSON-UNKNOWN-MEMBERS"])
 async def unknown_members_are_accepted(host: Host) -> None:
     """The auth has members that its schema does not declare."""
     await host.start()
-    auth = {"plugwireFirst": {"a": [None]}, **host.new_auth(), "plugwireLast": 1}
+    auth = {"plugwireFirst": {"a": [None]}, **_wider_auth(host, plugwireLast=1)}
     await (await host.join(auth, "JSON-UNKNOWN-MEMBERS")).stays("JSON-UNKNOWN-MEMBERS")
 
 
-@case(covers=["JSON-EXACT-NAMES"])
-async def similar_names_are_other_names(host: Host) -> None:
-    """The auth's names are in upper case, or go on behind a NUL. So its members are missing."""
-    await host.start()
-    for rename in (str.upper, lambda name: f"{name}\0x"):
-        auth = {rename(name): value for name, value in host.new_auth().items()}
-        link = await host.open()
-        link.send(compose(Kind.CONNECT, auth))
-        await link.is_turned_away("JSON-EXACT-NAMES", strict_json.dumps(auth))
-
-
 def _auth_with(host: Host, text: str) -> str:
-    return f'{{"plugwireExtra":{text},{strict_json.dumps(host.new_auth())[1:]}'
+    auth = _wider_auth(host, plugwireExtra="HERE")
+    return strict_json.dumps(auth).replace('"HERE"', text)
 
 
 @case(covers=["JSON-LONE-SURROGATE"])

@@ -1,88 +1,91 @@
-"""One Socket.IO connection. Whatever a case is about, all that the testee sends is checked."""
+"""One Socket.IO connection."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from abc import abstractmethod
+from collections.abc import Callable
 from typing import Any
 
-from plugwire.bindings.socketio.packets import Decoder, Kind, Packet
-from plugwire.bindings.websocket import BadFrame, WebSocket
-from plugwire.engine import transcript
+from plugwire.bindings.socketio.packets import (
+    Decoder,
+    Kind,
+    Packet,
+    compose,
+    message_of,
+    read_packet,
+)
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.scene import PATIENCE
-from plugwire.engine.verdict import Broken
+from plugwire.engine.verdict import Broken, NoVerdict
+from plugwire.envelopes import Message
+from plugwire.session import link
+from plugwire.session.peer import Peer
+from plugwire.wire import websocket
+
+USUAL_PATH = "/socket.io/"
 
 
-@dataclass(frozen=True)
-class Dialect:
-    """What the binding needs to know of a profile: samples, and the ids of its requirements."""
-
-    auth: Callable[[str], Any]
-    """A valid auth for the plugin of that name. Plugins of different names do not clash."""
-    probe: Callable[[str], list[Any]]
-    """A harmless event that every plugin must ack, padded with that text. It ends in an object."""
-    other_probe: list[Any]
-    """One that asks for something else."""
-    succeeded: Callable[[Any], bool]
-    """Whether that payload of a probe's ack is a success."""
-    probe_timeout: str
-    """The constant that says how soon."""
-    return_timeout: str
-    """The constant that says how soon a plugin is back after losing its transport."""
-    first_retry: str
-    longest_retry: str
-    transport_rule: str
-    auth_rule: str
-    admit_rule: str
-    event_rule: str
-    """That a declared event is valid, and asks for an ack if it has a reply."""
-    answer_rule: str
-    reply_rule: str
-    """That the ack of a declared event is valid."""
-    other_rules: Mapping[str, str] = field(default_factory=dict)
-    """By the name of an event or a reply: its rule, where that is not one of those two."""
-
-
-class Link(ABC):
-    role = ""
-    """The testee's."""
-
-    def __init__(self, socket: WebSocket, dialect: Dialect) -> None:
+class Link(link.Link):
+    def __init__(self, peer: Peer, socket: websocket.WebSocket) -> None:
+        super().__init__(peer)
         self.socket = socket
-        self.scene = socket.wire.scene
-        self.dialect = dialect
         self.packets: Inbox[Packet] = Inbox()
-        self.send = socket.send
+        """All that have come. It ends with the socket, and `messages` with the main namespace."""
+        self._decoder = Decoder()
+        self._highest_id = 0
         self.scene.spawn(self._read())
 
     @abstractmethod
     def _screen(self, packet: Packet) -> None:
         """Checks a packet, raising Broken, and does what any peer would do about it."""
 
-    async def _read(self) -> None:
-        decoder = Decoder()
-        try:
-            async for message in self.socket.messages():
-                if packet := decoder.take(message):
-                    self._screen(packet)
-                    self.packets.put(packet)
-        except BadFrame as fault:
-            raise Broken("SIO-FRAMES", "frames as in RFC 6455", str(fault)) from None
-        self.socket.wire.record(transcript.NOTE, self.socket.ending)
-        self.packets.end(self.socket.ending)
-
-    def _check_event(self, event: Packet) -> None:
-        name = event.payload[0]
-        if event.namespace != "/" or not self.scene.protocol.sends(self.role, name):
+    def take(self, data: websocket.Message) -> None:
+        if (packet := self._decoder.take(data)) is None:
             return
-        rule = self.dialect.other_rules.get(name, self.dialect.event_rule)
-        if fault := self.scene.protocol.schemas[name].fault(event.payload):
-            finding = rule, f"a valid `{name}`", f"{event}: {fault}"
-            if self.scene.stage.profile.requirements[rule].level == "MUST":
-                raise Broken(*finding)
-            self.scene.report(*finding)
-        if event.id is None and "reply" in self.scene.protocol.messages[name]:
-            raise Broken(rule, f"an ack id on `{name}`", str(event))
+        self._screen(packet)
+        if message := message_of(self.protocol, self.role, packet):
+            self.receive(message)
+        elif packet.namespace == "/" and packet.kind in (Kind.DISCONNECT, Kind.CLOSE):
+            self.end(f"the packet {packet}")
+        self.packets.put(packet)
+
+    async def _read(self) -> None:
+        self.end(ending := await self.socket.read_all(self.take, "SIO-FRAMES"))
+        self.packets.end(ending)
+
+    def fresh_number(self) -> int:
+        self._highest_id = max(self._highest_id + 1, super().fresh_number())
+        return self._highest_id
+
+    def send(self, *packets: Any) -> None:
+        """As they are, in one TCP segment. The case itself judges what they cause."""
+        for text in (each for each in packets if isinstance(each, str) and len(each) < 1 << 16):
+            try:
+                packet = read_packet(text)
+            except (Broken, NoVerdict):
+                continue
+            message = message_of(self.protocol, self.peer.own_role, packet)
+            if message and not (message.name and self.monitor.is_open(message.sender, message.id)):
+                self.enter(message).is_sound = False
+        self.socket.send(*packets)
+
+    def write_text(self, text: str, id: Any = None) -> None:
+        self.socket.send(compose(Kind.EVENT, text, id=None if text.isdigit() else id))
+
+    def write_answer(self, text: str, request: Message | None) -> None:
+        self.socket.send(compose(Kind.ACK, text, id=(request and request.id) or 0))
+
+    def read_junk(self, text: str) -> Message:
+        """With an id where one is declared, so that a handler finds its callback."""
+        message = super().read_junk(text)
+        message.id = self.fresh_number() if self.protocol.has_reply(message.name) else None
+        # Digits in place of a payload are read as an id.
+        message.id = int(text) if text.isascii() and text.isdigit() else message.id
+        return message
+
+    def _close(self, abruptly: bool) -> None:
+        self.socket.leave(abruptly)
+
+    async def catches_up(self) -> bool:
+        return await self.socket.answers_ping() and not self.ended
 
     async def expect(
         self, rule: str, what: str, wanted: Callable[[Packet], bool], seconds: float = PATIENCE
@@ -91,13 +94,7 @@ class Link(ABC):
 
     async def leaves_within(self, seconds: float) -> str | None:
         """How the testee left the main namespace or the connection; None if it stayed."""
-        leaving = await self.packets.take(
-            seconds,
-            lambda each: each.kind in (Kind.DISCONNECT, Kind.CLOSE) and each.namespace == "/",
-        )
-        return str(leaving) if leaving else self.packets.ended
+        return self.ended if await self.messages.ends_within(seconds) else None
 
     async def expect_pong_frame(self) -> None:
-        if not await self.socket.answers_ping():
-            expected = "a pong frame with the ping frame's payload"
-            raise Broken("SIO-FRAMES", expected, self.packets.silence(PATIENCE))
+        await self.socket.expect_pong("SIO-FRAMES")

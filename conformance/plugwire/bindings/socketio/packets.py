@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
-from plugwire import protocol, strict_json
-from plugwire.bindings.json_text import read_json
-from plugwire.bindings.websocket import Message, describe
+from plugwire import envelopes, protocol, strict_json
 from plugwire.engine.transcript import shorten
 from plugwire.engine.verdict import Broken
+from plugwire.wire.json_text import read_json
+from plugwire.wire.websocket import Message, describe
 
 SEPARATOR = "\x1e"
 """Between the packets of one polling body."""
@@ -147,6 +147,30 @@ def _parse_message(text: str) -> tuple[Packet, int]:
     ):
         raise _malformed(f"placeholders numbered below {count}", text)
     return packet, count
+
+
+def read_packet(text: str) -> Packet:
+    """One of Socket.IO's own, without its attachments."""
+    return _parse_message(text)[0]
+
+
+def message_of(
+    declared: protocol.Protocol, sender: str, packet: Packet
+) -> envelopes.Message | None:
+    if packet.namespace != "/" or packet.kind not in (Kind.EVENT, Kind.ACK):
+        return None
+    name = (
+        None
+        if packet.kind is Kind.ACK
+        else declared.name_of(packet.payload) or str(packet.payload[0])
+    )
+    return envelopes.Message(sender, packet.payload, name, packet.id)
+
+
+def auth_fault(declared: protocol.Protocol, connect: Packet) -> str | None:
+    schema = declared.schemas.get("auth")
+    fault = schema and schema.fault({} if connect.payload is None else connect.payload)
+    return f"{connect}: {fault}" if fault else None
 
 
 class Decoder:

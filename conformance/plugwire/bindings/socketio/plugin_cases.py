@@ -1,14 +1,16 @@
 """What spec/socketio.md, json.md and loopback.md ask of the plugin of any Socket.IO profile."""
 
 import asyncio
+from typing import Any
 
-from plugwire import strict_json
-from plugwire.bindings import launch
 from plugwire.bindings.socketio.as_host import Plugin, PluginLink
-from plugwire.bindings.socketio.packets import Kind, Packet, compose, is_ack, placeholder
+from plugwire.bindings.socketio.packets import Kind, compose, placeholder
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
-from plugwire.engine.verdict import Broken
+from plugwire.engine.verdict import Skip
+from plugwire.envelopes import Message
+from plugwire.session.conditions import acks, has_probe
+from plugwire.wire import launch
 
 
 @case(
@@ -36,79 +38,80 @@ async def ping_frame_gets_a_pong_frame(plugin: Plugin) -> None:
     await link.still_answers("SIO-FRAMES")
 
 
-@case(covers=["SIO-FRAGMENTS"])
+def _packet(probe: Message, **more: Any) -> str:
+    return compose(Kind.EVENT, probe.text, id=probe.id, **more)
+
+
+@case(covers=["SIO-FRAGMENTS"], only=has_probe)
 async def fragmented_message_is_one(plugin: Plugin) -> None:
     """An event comes in fragments, with a pong and a ping frame between them."""
     link = await plugin.start_working()
-    id, packet = link.prepare(plugin.dialect.probe("in fragments"))
-    link.socket.send_fragmented(packet)
-    await link.ack(id, "SIO-FRAGMENTS")
+    link.socket.send_fragmented(_packet(probe := link.prepare_probe(plugwireNote="in fragments")))
+    await link.answer_to(probe, "SIO-FRAGMENTS")
 
 
-@case(covers=["SIO-FRAGMENTS"])
+@case(covers=["SIO-FRAGMENTS"], only=has_probe)
 async def frames_ignore_tcp_segments(plugin: Plugin) -> None:
     """Three events come in one TCP segment, and then one comes in many."""
     link = await plugin.start_working()
-    together = dict(link.prepare(plugin.dialect.probe(word)) for word in ("one", "two", "three"))
-    link.send(*together.values())
-    slow_id, slow = link.prepare(plugin.dialect.probe("é€🔌"))
-    await link.socket.send_slowly(slow)
-    for id in (*together, slow_id):
-        await link.ack(id, "SIO-FRAGMENTS")
+    together = [link.prepare_probe() for _ in range(3)]
+    link.socket.send(*map(_packet, together))
+    await link.socket.send_slowly(_packet(slow := link.prepare_probe(plugwireNote="é€🔌")))
+    for probe in (*together, slow):
+        await link.answer_to(probe, "SIO-FRAGMENTS")
 
 
-@case(covers=["SIO-FRAGMENTS"])
+@case(covers=["SIO-FRAGMENTS"], only=has_probe)
 async def long_frames_are_read(plugin: Plugin) -> None:
     """Events come in frames with lengths of 16 and of 64 bits."""
     link = await plugin.start_working()
     for size in (300, 70_000):
-        await link.ack(link.emit(plugin.dialect.probe("x" * size)), "SIO-FRAGMENTS")
+        probe = link.prepare_probe()
+        await link.is_taken(probe, "SIO-FRAGMENTS", probe.spaced(size))
 
 
-@case(covers=["SIO-ACK-ID"])
+@case(covers=["SIO-ACK-ID"], only=acks)
 async def ack_id_zero_is_an_id(plugin: Plugin) -> None:
     """An event with the id 0 is acked like any other."""
     link = await plugin.start_working()
-    await link.ack(link.emit(plugin.dialect.probe(""), id=0), "SIO-ACK-ID")
+    await link.is_taken(link.prepare_probe(0), "SIO-ACK-ID")
 
 
-@case(covers=["SIO-ACK-ID"])
+@case(covers=["SIO-ACK-ID"], only=acks)
 async def ack_ids_are_echoed(plugin: Plugin) -> None:
     """Events have ids of many digits and in no order. Each is acked once, under its own."""
     link = await plugin.start_working()
-    ids = [link.emit(plugin.dialect.probe(""), id=id) for id in (907, 10, 2_000_000_000, 42, 7)]
-    for id in ids:
-        await link.ack(id, "SIO-ACK-ID")
+    link.stray_rule = "SIO-ACK-ID"
+    for probe in [link.ask(plugin.probe(), id=id) for id in (907, 100, 2_000_000_000, 420, 70)]:
+        await link.answer_to(probe, "SIO-ACK-ID")
     await link.still_answers()
 
 
-async def _goes_on(plugin: Plugin, link: PluginLink, rule: str) -> PluginLink:
+async def _goes_on(plugin: Plugin, link: PluginLink, rule: str) -> None:
     """The plugin answers on this connection, or else on a new one."""
-    id = link.emit(plugin.dialect.probe(""))
-    if await link.packets.take(link.ack_seconds, lambda each: is_ack(each, id)):
-        return link
-    return await plugin.comes_back(rule)
+    if not await link.serves():
+        await plugin.comes_back(rule)
 
 
-@case(covers=["SIO-NAMESPACE"])
+@case(covers=["SIO-NAMESPACE"], only=acks)
 async def other_namespace_is_kept_apart(plugin: Plugin) -> None:
     """An event comes on a namespace that was never joined. It gets no ack on the main one."""
     link = await plugin.start_working()
-    link.stray_ack_rule = "SIO-NAMESPACE"
-    link.send(compose(Kind.EVENT, plugin.dialect.probe(""), id=700, namespace="/other"))
+    link.stray_rule = "SIO-NAMESPACE"
+    link.send(compose(Kind.EVENT, plugin.probe(), id=700, namespace="/other"))
     await _goes_on(plugin, link, "SIO-NAMESPACE")
     await asyncio.sleep(SETTLE)
 
 
-@case(covers=["SIO-BINARY-EVENT"])
+@case(covers=["SIO-BINARY-EVENT"], only=has_probe)
 async def binary_event_is_taken(plugin: Plugin) -> None:
     """An event has two attachments, in members that the plugin does not know."""
     link = await plugin.start_working()
-    event = plugin.dialect.probe("")
-    event[-1] |= {"plugwireBytes": [placeholder(0), placeholder(1)]}
-    id, packet = link.prepare(event, attachments=2)
-    link.send(packet, b"\x00\xff\x01", b"2")
-    await link.ack(id, "SIO-BINARY-EVENT")
+    probe = link.prepare_probe(plugwireBytes=[placeholder(0), placeholder(1)])
+    if "plugwireBytes" not in probe.text:
+        raise Skip("needs a harmless request whose schema allows further members")
+    link.socket.send(_packet(probe, attachments=2), b"\x00\xff\x01", b"2")
+    await link.answer_to(probe, "SIO-BINARY-EVENT")
     await link.still_answers("SIO-BINARY-EVENT")
 
 
@@ -118,60 +121,6 @@ async def garbage_is_survived(plugin: Plugin) -> None:
     link = await plugin.start_working()
     link.send('42["plugwire:garbage",{"cut":')
     await _goes_on(plugin, link, "SIO-HOST-GARBAGE")
-
-
-def _expect_alike(plugin: Plugin, rule: str, plain: Packet, odd: Packet) -> None:
-    both_succeeded = all(plugin.dialect.succeeded(each.payload) for each in (plain, odd))
-    if not both_succeeded and not strict_json.same(plain.payload, odd.payload):
-        raise Broken(rule, f"an ack like the plain event's, {plain}", str(odd))
-
-
-@case(covers=["JSON-ANY-SPELLING"])
-async def any_spelling_is_read(plugin: Plugin) -> None:
-    """An event has white space everywhere, its members reversed, and every character escaped."""
-    link = await plugin.start_working()
-    event = plugin.dialect.probe("é🔌")
-    plain = await link.telling_ack()
-    odd = await link.ack(
-        link.emit(strict_json.respelt(event), message=event[0]), "JSON-ANY-SPELLING"
-    )
-    _expect_alike(plugin, "JSON-ANY-SPELLING", plain, odd)
-
-
-@case(covers=["JSON-UNKNOWN-MEMBERS"])
-async def unknown_members_are_accepted(plugin: Plugin) -> None:
-    """An event has members that its schema does not declare."""
-    link = await plugin.start_working()
-    event = plugin.dialect.probe("")
-    plain = await link.telling_ack()
-    event[-1] = {"plugwireFirst": {"a": [None]}, **event[-1], "plugwireLast": 1}
-    _expect_alike(
-        plugin,
-        "JSON-UNKNOWN-MEMBERS",
-        plain,
-        await link.ack(link.emit(event), "JSON-UNKNOWN-MEMBERS"),
-    )
-
-
-@case(covers=["JSON-LONE-SURROGATE"])
-async def lone_surrogate_is_accepted(plugin: Plugin) -> None:
-    """An event holds half of a surrogate pair, as a JavaScript host may send it."""
-    link = await plugin.start_working()
-    event = plugin.dialect.probe("HALF")
-    text = strict_json.dumps(event).replace("HALF", "\\ud83d")
-    await link.ack(link.emit(text, message=event[0]), "JSON-LONE-SURROGATE")
-
-
-@case(covers=["JSON-DEPTH"], waits=2)
-async def deep_nesting_is_survived(plugin: Plugin) -> None:
-    """An event of 128 levels is answered. After one of 100,000 the plugin still works."""
-    link = await plugin.start_working()
-    event = plugin.dialect.probe("")
-    event[-1] |= {"plugwireDeep": "HOLE"}
-    text = strict_json.dumps(event).replace('"HOLE"', strict_json.nested(126))
-    await link.ack(link.emit(text, message=event[0]), "JSON-DEPTH")
-    link.send(f'42["plugwire:deep",{strict_json.nested(100_000)}]')
-    await _goes_on(plugin, link, "JSON-DEPTH")
 
 
 @case(covers=["SIO-PONG", "SIO-NO-PING"], waits=3)
@@ -231,7 +180,7 @@ async def dismissed_plugin_stays_away(plugin: Plugin) -> None:
 @case(covers=["SIO-STAY-DISMISSED"], waits=11)
 async def dismissed_plugin_never_returns(plugin: Plugin) -> None:
     """After DISCONNECT and a close, no attempt comes within the longest pause between retries."""
-    await _dismiss(plugin, plugin.scene.seconds(plugin.dialect.longest_retry) + 2 * SETTLE)
+    await _dismiss(plugin, plugin.timer("longest_retry_ms") + 2 * SETTLE)
 
 
 @case(covers=["SIO-STAY-REFUSED"], waits=3)

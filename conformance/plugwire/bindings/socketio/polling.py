@@ -5,12 +5,12 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote
 
-from plugwire.bindings import http
 from plugwire.bindings.socketio.as_plugin import Host, check_host_packet
 from plugwire.bindings.socketio.packets import SEPARATOR, Decoder, Kind, Packet
 from plugwire.engine.scene import PATIENCE
 from plugwire.engine.transcript import quoted
 from plugwire.engine.verdict import Broken, Skip
+from plugwire.wire import http
 
 QUERY = "EIO=4&transport=polling"
 _RULE = "SIO-POLL-PACKETS"
@@ -28,7 +28,7 @@ class Polling:
     async def open(cls, host: Host) -> "Polling":
         session = cls(host)
         try:
-            response = await http.in_time(host.request("GET", QUERY), PATIENCE)
+            response = await http.in_time(host.http_request("GET", QUERY), PATIENCE)
         except http.NoMessage:
             response = None
         if response is None or response.status != 200:
@@ -58,7 +58,7 @@ class Polling:
             self.received.append(packet)
 
     async def _request(self, rule: str, method: str, body: str | None = None) -> http.Head:
-        exchange = self.host.request(method, f"{QUERY}&sid={self.sid}", body)
+        exchange = self.host.http_request(method, f"{QUERY}&sid={self.sid}", body)
         try:
             response = await http.in_time(exchange, PATIENCE)
         except http.NoMessage as fault:

@@ -2,13 +2,13 @@
 
 import asyncio
 
-from plugwire.bindings import http
 from plugwire.bindings.socketio.as_plugin import Host, answers_connect
 from plugwire.bindings.socketio.packets import Kind, compose
 from plugwire.bindings.socketio.polling import QUERY, Polling
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken, Skip
+from plugwire.wire import http
 
 
 @case(covers=["SIO-POLL-PACKETS"])
@@ -30,7 +30,7 @@ async def unknown_session_gets_400(host: Host) -> None:
     await Polling.open(host)
     for method, body in (("GET", None), ("POST", Kind.PONG.value)):
         try:
-            exchange = host.request(method, f"{QUERY}&sid=no-such-session", body)
+            exchange = host.http_request(method, f"{QUERY}&sid=no-such-session", body)
             received = f"status {(await http.in_time(exchange, PATIENCE)).status}"
         except http.NoMessage as fault:
             received = str(fault)

@@ -2,65 +2,81 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
-from plugwire.bindings.stdio.link import Dialect, Link
-from plugwire.bindings.stdio.rpc import Id, Message, own_version_text
+from plugwire.bindings.stdio.link import Link
 from plugwire.engine.scene import Scene
 from plugwire.engine.testee import Testee
+from plugwire.envelopes.jsonrpc import Message
+from plugwire.session.peer import Peer
+from plugwire.wire import pipes
+from plugwire.wire.frames import HEADS
+
+First = TypeVar("First")
 
 
-class Plugin:
-    def __init__(self, scene: Scene, dialect: Dialect) -> None:
-        self.scene = scene
-        self.dialect = dialect
-        self.link: Link
-        self.testee: Testee
-        self.about: Message = {}
-        """The result of `initialize`."""
+class Plugin(Peer):
+    reconnects = False
+    framing = HEADS
+    link: Link
 
-    def initialize_params(self, version: str | None = None) -> Message:
-        stated = own_version_text(self.scene) if version is None else version
-        return {"protocolVersion": stated, **self.dialect.initialize(self.scene)}
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self._is_new = False
 
-    async def launch(
+    @property
+    def testee(self) -> Testee:
+        assert self.scene.testee
+        return self.scene.testee
+
+    async def launch_with(
         self,
-        first: Callable[[Link], Id],
+        first: Callable[[Link], First],
         env: Mapping[str, str] | None = None,
         *,
         may_exit: bool = False,
-    ) -> Id:
-        """Starts the plugin, in place of any earlier one. `first` sends what it is to answer."""
-        ids = []
+    ) -> First:
+        """A plugin speaks only when it is asked, so `first` sends before it is known to run."""
+        results = []
         if self.scene.testee:
             self.link.abandon()
             await self.scene.retire_testee()
 
-        async def start() -> Testee:
-            output = asyncio.StreamReader()
-            self.testee = await self.scene.spawn_testee(None, env, wire=output)
-            pipe = self.testee.input
-
-            def write(data: bytes) -> None:
-                if not pipe.is_closing():
-                    pipe.write(data)
-
-            self.link = Link(self.scene, self.dialect, output, pipe.close, write)
+        def begin(output: asyncio.StreamReader, input: asyncio.WriteTransport) -> None:
+            self.link = Link(self, self.framing, output, input)
             self.scene.spawn(self.link.run())
-            ids.append(first(self.link))
-            return self.testee
+            results.append(first(self.link))
 
-        await self.scene.launch(start, "wrote to its standard output", may_exit=may_exit)
-        return ids[0]
+        await pipes.launch_plugin(self.scene, begin, env, may_exit=may_exit)
+        self._is_new = True
+        return results[0]
 
-    async def start(self, env: Mapping[str, str] | None = None, **params: object) -> Link:
-        """Starts the plugin, and initializes it with these further params."""
-        given = self.initialize_params() | params
-        id = await self.launch(lambda link: link.begin("initialize", given), env)
-        self.about = await self.link.result(id, "RPC-READY")
+    async def launch(self, env: Mapping[str, str] | None = None) -> None:
+        await self.launch_with(self.speak_first, env, may_exit=self.may_finish)
+
+    async def connect(self, seconds: float) -> Link | None:
+        was_new, self._is_new = self._is_new, False
+        return self.link if was_new else None
+
+    # For a protocol that opens with a request of JSON-RPC
+
+    @property
+    def about(self) -> Message:
+        """The result of that request. Empty until there is one."""
+        sent = (
+            self.link.latest(self.own_role, self.protocol.opening[0]) if self.scene.testee else None
+        )
+        found: Message = sent.answer.value.get("result", {}) if sent and sent.answer else {}
+        return found
+
+    async def start(self, env: Mapping[str, str] | None = None, **params: Any) -> Link:
+        """`meet`, with these further params in the opening request."""
+        if params:
+            name = self.protocol.opening[0]
+            self.greetings[name] = self.protocol.envelope.padded(self.greeting(name), params)
+        await self.meet(env)
         return self.link
 
     async def start_working(self) -> Link:
-        """Also shows that an ordinary request gets through."""
-        link = await self.start()
-        await link.still_answers("RPC-ANSWER")
-        return link
+        await self.meet_working()
+        return self.link

@@ -1,84 +1,42 @@
 """A host under test, whose plugins the runner plays through a relay."""
 
 import asyncio
-from functools import cached_property
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from plugwire.bindings.stdio.link import Dialect, Link
-from plugwire.bindings.stdio.rpc import Message, own_version_text
-from plugwire.engine import system
+from plugwire.bindings.stdio.link import HostLink, Link
 from plugwire.engine.inbox import Inbox
-from plugwire.engine.scene import PATIENCE, Scene, Serve
-from plugwire.engine.verdict import Broken
+from plugwire.engine.scene import PATIENCE, Scene
+from plugwire.engine.verdict import Broken, Skip
+from plugwire.envelopes import Message as Sent
+from plugwire.envelopes.jsonrpc import Message
+from plugwire.session.peer import Peer
 from plugwire.strict_json import dumps
+from plugwire.wire import pipes
+from plugwire.wire.frames import HEADS
 
 UNREACHED_MS = 600_000
 """Under a large time scale the protocol's time-out would expire on any busy machine."""
 
 
-async def install_relay(scene: Scene, target: Path, serve: Serve) -> str:
-    """An executable that needs only the files which this puts beside `target`, and Python."""
-    port = scene.reserve_port()
-    await scene.listen(port, serve)
-    socket = target.with_name(f"{target.name}.socket")
-    if server := await system.listen_at_path(socket, scene.acceptor(serve)):
-        scene.on_close(server.close)
-    return str(system.install_script(Path(__file__).with_name("relay.py"), target, str(port)))
-
-
-async def launch_host(scene: Scene, plugin: str, env: dict[str, str] | None = None) -> None:
-    scene.plugin = plugin
-    await scene.launch(
-        lambda: scene.spawn_testee(None, env), "started the plugin in PLUGWIRE_PLUGIN"
-    )
-
-
-class HostLink(Link):
-    """`close` makes the relay exit, with code 1."""
-
-    pid = 0
-
-    @cached_property
-    def process(self) -> system.Process | None:
-        """The relay's, if the runner can see it. In a sandbox its number may be a stranger's.
-
-        It is looked for only when it is wanted: the relay can arrive before the runner has
-        learnt of the host's own process.
-        """
-        family = self.scene.testee.family() if self.scene.testee else []
-        return next((each for each in family[1:] if each.pid == self.pid), None)
-
-
 class Relay:
     """An executable for the host to start. Each run of it is one link."""
 
-    def __init__(self, scene: Scene, dialect: Dialect) -> None:
-        self.scene = scene
-        self.dialect = dialect
+    def __init__(self, host: "Host") -> None:
+        self.host = host
         self.links: Inbox[HostLink] = Inbox()
         self.path = ""
 
     async def install(self, target: Path) -> None:
-        self.path = await install_relay(self.scene, target, self._serve)
+        self.path = self.path or await pipes.install_relay(self.host.scene, target, self._arrive)
 
-    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        def write(data: bytes) -> None:
-            if not writer.is_closing():
-                writer.write(data)
-
-        def close() -> None:
-            link.abandon()
-            writer.close()
-
-        try:
-            pid = int(await reader.readline())
-        except (OSError, ValueError):
-            return
-        link = HostLink(self.scene, self.dialect, reader, close, write)
+    async def _arrive(
+        self, source: asyncio.StreamReader, sink: asyncio.WriteTransport, pid: int
+    ) -> None:
+        link = HostLink(self.host, self.host.framing, source, sink)
         link.note("the host has started its plugin")
         link.pid = pid
-        self.scene.hear()
         self.links.put(link)
         await link.run()
 
@@ -86,50 +44,58 @@ class Relay:
         return await self.links.expect(rule, "the host starts its plugin", seconds)
 
 
-class Host:
-    def __init__(self, scene: Scene, dialect: Dialect) -> None:
-        self.scene = scene
-        self.dialect = dialect
-        self.relay = Relay(scene, dialect)
-        self.link: HostLink
+class Host(Peer):
+    reconnects = False
+    framing = HEADS
+    link: HostLink
 
-    async def prepare(self) -> dict[str, str]:
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self.may_finish = not scene.stage.profile.is_shipped
+        self.relay = Relay(self)
+
+    async def install(self) -> dict[str, str]:
         """Installs the relay, and returns the further variables that the host is started with."""
         await self.relay.install(self.scene.folder / "plugin")
         return {}
 
-    async def launch(self) -> Message:
-        """Starts the host, and returns its `initialize`, which has yet to be answered."""
-        env = await self.prepare()
-        await launch_host(self.scene, self.relay.path, env)
-        self.link = await self.relay.next_link("RPC-INITIALIZE")
-        return await self.link.request("initialize", "RPC-INITIALIZE")
+    async def launch(self, env: Mapping[str, str] | None = None) -> None:
+        if hasattr(self, "link"):
+            self.link.abandon()
+        await self.scene.retire_testee()
+        variables = await self.install()
+        self.relay.links.items.clear()
+        await pipes.launch_host(self.scene, self.relay.path, {**variables, **(env or {})})
 
-    def welcome(self, link: Link, initialize: Message, version: str | None = None) -> None:
-        stated = own_version_text(self.scene) if version is None else version
-        link.respond(
-            initialize, {"protocolVersion": stated, **self.dialect.initialized(self.scene)}
-        )
+    async def connect(self, seconds: float) -> HostLink | None:
+        return await self.relay.links.take(seconds)
 
     async def start(self) -> HostLink:
-        initialize = await self.launch()
-        self.welcome(self.link, initialize)
+        await self.meet()
         return self.link
 
     async def start_working(self) -> HostLink:
         """Also shows that the host reads what it is sent."""
         link = await self.start()
-        await link.still_answers("RPC-ANSWER")
+        await self.expect_work()
         return link
 
     # The driver's action `call`
 
+    @property
+    def called(self) -> Message:
+        """A harmless request of the host's."""
+        if not (probes := self.samples.probes("host", self.version)):
+            raise Skip("needs a harmless request that a host sends")
+        found: Message = probes[0]
+        return found
+
     def begin_call(self, **members: Any) -> int:
-        """Has the host send the probe. `timeout_ms=None` leaves the time-out to the host."""
-        method, params = self.dialect.probe
-        given = {"method": method, "params": params, "timeout_ms": UNREACHED_MS} | members
+        """`timeout_ms=None` leaves the time-out to the host."""
+        usual = {"method": self.called["method"], "params": self.called.get("params", {})}
+        given = usual | {"timeout_ms": UNREACHED_MS} | members
         return self.scene.driver.begin(
-            "call", **{name: value for name, value in given.items() if value is not None}
+            "call", **{name: each for name, each in given.items() if each is not None}
         )
 
     async def call(self, link: Link, **members: Any) -> tuple[int, Message]:
@@ -137,16 +103,18 @@ class Host:
 
         The host may send the same request by itself, so the params carry a mark.
         """
-        method, params = self.dialect.probe
-        mark = f"{link.number}.{len(link.received)}"
+        method, mark = self.called["method"], f"{link.number}.{len(link.history)}"
+        marked = link.envelope.padded(self.called, {"plugwireMark": mark})
+        if not link.allows(marked):
+            raise Skip(f"needs a schema of `{method}` that allows further params")
         link.held.add(method)
-        action = self.begin_call(params=params | {"plugwireMark": mark}, **members)
+        action = self.begin_call(params=marked["params"], **members)
         try:
             while True:
                 request = await link.request(method, "RPC-ANY-ORDER")
-                if request["params"].get("plugwireMark") == mark:
+                if request.get("params", {}).get("plugwireMark") == mark:
                     return action, request
-                self.dialect.serve(link, request)
+                self.serve(link, Sent("host", request, method, request["id"]))
         except Broken:
             await self.scene.driver.answer(action, 0)
             raise

@@ -4,13 +4,38 @@ import asyncio
 import time
 from typing import Any
 
+from plugwire import pointer
 from plugwire.bindings.stdio.as_plugin import Host
 from plugwire.bindings.stdio.link import Link
-from plugwire.bindings.stdio.rpc import CANCEL, Message
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, UNSCALED
 from plugwire.engine.verdict import Broken, Skip
+from plugwire.envelopes.jsonrpc import Message
+from plugwire.protocol import Protocol
+from plugwire.session.samples import probe_names
 from plugwire.strict_json import dumps, same
+
+
+def _calls(protocol: Protocol, role: str) -> bool:
+    return protocol.envelope.has_codes and bool(probe_names(protocol, role))
+
+
+def _cancels(protocol: Protocol, role: str) -> bool:
+    return _calls(protocol, role) and bool(protocol.cancel)
+
+
+def _gives_up(protocol: Protocol, role: str) -> bool:
+    limits = map(protocol.answer_seconds, probe_names(protocol, role))
+    return _cancels(protocol, role) and all(each and each < 120 for each in limits)
+
+
+def _result(host: Host, text: str) -> Message:
+    """A valid one of the call, which holds the text."""
+    reply = host.sample(name := f"{host.called['method']}.reply")
+    marked = reply["result"] | {"plugwireMark": text} if isinstance(reply["result"], dict) else text
+    if not isinstance(marked, dict) or not host.samples.is_valid(name, reply | {"result": marked}):
+        raise Skip(f"needs a schema of `{name}` whose result allows further members")
+    return marked
 
 
 async def _expect_result(host: Host, action: int, result: Any, rule: str) -> None:
@@ -28,52 +53,61 @@ async def _result_arrives(host: Host, link: Link, result: Any, rule: str) -> Non
 
 async def _start_calling(host: Host) -> Link:
     link = await host.start_working()
-    await _result_arrives(host, link, host.dialect.probe_result("first"), "RPC-ANY-ORDER")
+    await _result_arrives(host, link, _result(host, "first"), "RPC-ANY-ORDER")
     return link
 
 
 async def _expect_cancellation(link: Link, request: Message) -> None:
+    cancel = link.protocol.cancel
+
     def is_it(each: Message) -> bool:
-        return each["method"] == CANCEL and same(each["params"]["id"], request["id"])
+        return each["method"] == cancel["message"] and same(
+            pointer.get(each, cancel["id"]), request["id"]
+        )
 
     if not await link.notifications.take(PATIENCE, is_it) and not link.ended:
-        raise Broken("RPC-GIVE-UP", f"{CANCEL}, or the connection ends", "neither")
+        raise Broken("RPC-GIVE-UP", f"{cancel['message']}, or the connection ends", "neither")
 
 
-@case(covers=["RPC-ANY-ORDER"], needs=["call"])
+@case(covers=["RPC-ANY-ORDER"], needs=["call"], only=_calls)
 async def responses_come_in_any_order(host: Host) -> None:
     """Three calls are answered last first, and the plugin uses one of their ids itself."""
     link = await _start_calling(host)
     calls = {word: await host.call(link) for word in ("one", "two", "three")}
     clashing = link.prepare_probe(calls["one"][1]["id"])
-    link.send(clashing)
+    link.write_text(clashing.text)
     await link.probe_is_answered(clashing, "RPC-ANY-ORDER")
     for word, (_, request) in reversed(calls.items()):
-        link.respond(request, host.dialect.probe_result(word))
+        link.respond(request, _result(host, word))
     for word, (action, _) in calls.items():
-        await _expect_result(host, action, host.dialect.probe_result(word), "RPC-ANY-ORDER")
+        await _expect_result(host, action, _result(host, word), "RPC-ANY-ORDER")
 
 
-@case(covers=["JSON-NULL", "JSON-WHOLE-STRINGS"], needs=["call"])
+@case(covers=["JSON-NULL", "JSON-WHOLE-STRINGS"], needs=["call"], only=_calls)
 async def result_is_passed_on_whole(host: Host) -> None:
     """A result holds awkward characters, and then a null."""
     link = await _start_calling(host)
-    plain = host.dialect.probe_result("plain")
+    plain = _result(host, "plain")
     await _result_arrives(host, link, plain | {"plugwireNote": "a\0é🔌"}, "JSON-WHOLE-STRINGS")
     await _result_arrives(host, link, plain | {"plugwireNote": None}, "JSON-NULL")
 
 
-@case(covers=["RPC-BAD-RESPONSE"], needs=["call"])
+@case(covers=["RPC-BAD-RESPONSE"], needs=["call"], only=_calls)
 async def invalid_result_fails_the_call(host: Host) -> None:
     """A result lacks what its schema requires."""
     link = await _start_calling(host)
     link.stray_rule = None
     action, request = await host.call(link)
-    link.respond(request, {})
+    reply = host.sample(name := f"{request['method']}.reply")
+    results: list[Any] = [{}, 7]
+    wrong = [each for each in results if not host.samples.is_valid(name, reply | {"result": each})]
+    if not wrong:
+        raise Skip(f"needs a schema of `{name}` that some result breaks")
+    link.respond(request, wrong[0])
     await host.expect_failure(action, "RPC-BAD-RESPONSE")
 
 
-@case(covers=["RPC-PLUGIN-GONE"], needs=["call"])
+@case(covers=["RPC-PLUGIN-GONE"], needs=["call"], only=_calls)
 async def open_calls_fail_with_their_plugin(host: Host) -> None:
     """The plugin exits while two calls are open."""
     link = await _start_calling(host)
@@ -84,7 +118,7 @@ async def open_calls_fail_with_their_plugin(host: Host) -> None:
         await host.expect_failure(action, "RPC-PLUGIN-GONE")
 
 
-@case(covers=["RPC-GIVE-UP", "RPC-STRAY"], needs=["call"])
+@case(covers=["RPC-GIVE-UP", "RPC-STRAY"], needs=["call"], only=_cancels)
 async def late_response_harms_nothing(host: Host) -> None:
     """A call with a short time-out of its own is cancelled, and then answered after all."""
     link = await _start_calling(host)
@@ -95,19 +129,19 @@ async def late_response_harms_nothing(host: Host) -> None:
         return
     later, next_request = await host.call(link)
     link.stray_rule = "RPC-STRAY"
-    link.respond(request, host.dialect.probe_result("late"))
+    link.respond(request, _result(host, "late"))
     await asyncio.sleep(SETTLE / 4)
-    link.respond(next_request, host.dialect.probe_result("next"))
-    await _expect_result(host, later, host.dialect.probe_result("next"), "RPC-STRAY")
+    link.respond(next_request, _result(host, "next"))
+    await _expect_result(host, later, _result(host, "next"), "RPC-STRAY")
 
 
-@case(covers=["RPC-GIVE-UP"], needs=["call"], waits=45)
+@case(covers=["RPC-GIVE-UP"], needs=["call"], waits=45, only=_gives_up)
 async def stalled_call_times_out(host: Host) -> None:
     """A call is never answered, and the host gives it up after the profile's time-out."""
     link = await _start_calling(host)
     scene = host.scene
     scale = scene.stage.settings.time_scale
-    timeout = scene.seconds(host.dialect.call_timeout)
+    timeout = (host.protocol.answer_seconds(host.called["method"]) or 0) / scale
     began = time.monotonic()
     action, request = await host.call(link, timeout_ms=None)
     try:

@@ -4,27 +4,37 @@ import asyncio
 
 from plugwire.bindings.stdio.as_plugin import Host
 from plugwire.bindings.stdio.plugin_cases import EXIT_SECONDS
-from plugwire.bindings.stdio.rpc import code_of
 from plugwire.engine import system
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken, Skip
+from plugwire.envelopes.jsonrpc import Message, code_of
+from plugwire.protocol import USUAL_ANSWER_SECONDS
+from plugwire.session.conditions import host_initializes
 
 
-@case(covers=["RPC-INITIALIZE"])
+async def _hear_out(host: Host) -> Message:
+    """Starts the host, and returns its `initialize`, which has yet to be answered."""
+    await host.arrive()
+    return await host.link.request(host.protocol.opening[0], "RPC-INITIALIZE")
+
+
+@case(covers=["RPC-INITIALIZE"], only=host_initializes)
 async def waits_for_initialize(host: Host) -> None:
     """The plugin takes its time over `initialize`, and the host sends nothing else meanwhile."""
-    initialize = await host.launch()
-    await asyncio.sleep(min(2 * SETTLE, host.scene.seconds(host.dialect.call_timeout) / 4))
-    host.welcome(host.link, initialize)
-    await host.link.still_answers("RPC-ANSWER")
+    initialize = await _hear_out(host)
+    limit = host.protocol.answer_seconds(initialize["method"]) or USUAL_ANSWER_SECONDS
+    await asyncio.sleep(min(2 * SETTLE, limit / host.scene.stage.settings.time_scale / 4))
+    await host.greet(host.link)
+    await host.expect_work()
 
 
-@case(covers=["RPC-INITIALIZE"])
+@case(covers=["RPC-INITIALIZE"], only=host_initializes)
 async def refused_host_sends_nothing(host: Host) -> None:
     """The plugin answers `initialize` with `version_mismatch`."""
-    initialize = await host.launch()
-    host.scene.allow_exit()
+    initialize = await _hear_out(host)
+    # A host that needs its plugin may end with a failure.
+    host.scene.allow_exit(codes=(0, 1) if host.may_finish else (0,))
     data = {"protocolVersion": f"{host.scene.protocol.major + 1}.0"}
     host.link.refuse(initialize, code_of("version_mismatch"), "Update the host", data)
     await host.link.responses.ends_within(3 * SETTLE)
@@ -34,8 +44,8 @@ async def refused_host_sends_nothing(host: Host) -> None:
 async def outlives_its_plugin(host: Host) -> None:
     """The plugin exits with code 1, halfway through a frame."""
     link = await host.start_working()
-    host.scene.forbid_exit("RPC-PLUGIN-GONE")
-    link.write(b'Content-Length: 90\r\n\r\n{"jsonrpc":')
+    host.scene.allow_exit("RPC-PLUGIN-GONE", codes=(0,) * host.may_finish)
+    link.write(link.frame('{"jsonrpc":'.ljust(90))[:-79])
     link.close()
     await asyncio.sleep(3 * SETTLE)
 

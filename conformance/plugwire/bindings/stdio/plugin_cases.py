@@ -2,19 +2,21 @@
 
 import asyncio
 
+from plugwire import pointer, protocol
 from plugwire.bindings.stdio.as_host import Plugin
-from plugwire.bindings.stdio.rpc import BINDING, code_of, error_code, error_data
 from plugwire.engine.case import case
 from plugwire.engine.scene import SETTLE, SLACK
 from plugwire.engine.tasks import comes_true
-from plugwire.engine.verdict import Broken
+from plugwire.engine.verdict import Broken, Skip
+from plugwire.envelopes.jsonrpc import code_of, error_code
+from plugwire.session.conditions import host_initializes, refuses_majors
 from plugwire.strict_json import dumps
 
-EXIT_SECONDS = BINDING.constants["exit_within_ms"] / 1000 + SLACK
+EXIT_SECONDS = protocol.built_in("stdio").constants["exit_within_ms"] / 1000 + SLACK
 
 
 async def exits_when_input_ends(plugin: Plugin) -> None:
-    plugin.scene.allow_exit("RPC-END")
+    plugin.scene.allow_exit("RPC-END", plugin.exit_codes)
     plugin.link.close()
     testee, link = plugin.testee, plugin.link
     # A process that it has left behind may keep its standard error open.
@@ -24,30 +26,38 @@ async def exits_when_input_ends(plugin: Plugin) -> None:
         raise Broken("RPC-END", "the plugin exits", f"it still runs after {EXIT_SECONDS:g} s")
 
 
-@case(covers=["RPC-READY", "RPC-UNINITIALIZED"])
+@case(covers=["RPC-READY", "RPC-UNINITIALIZED"], only=host_initializes)
 async def initialize_comes_first(plugin: Plugin) -> None:
     """A request comes before `initialize`, which then succeeds all the same."""
-    early = await plugin.launch(lambda link: link.begin(*link.dialect.probe))
+    if (probe := plugin.probe()) is None:
+        raise Skip("needs a harmless request that a plugin answers")
+    early = await plugin.launch_with(lambda link: link.ask(probe))
     link = plugin.link
-    response = await link.response(early, "RPC-ANSWER", "a response to the early request")
+    response = await link.response(early.id, "RPC-ANSWER", "a response to the early request")
     if error_code(response) != code_of("not_initialized"):
         expected = f"the error {code_of('not_initialized')}"
         plugin.scene.report("RPC-UNINITIALIZED", expected, dumps(response))
     await asyncio.sleep(SETTLE)
-    await link.call("initialize", plugin.initialize_params(), "RPC-READY")
+    await plugin.greet(link)
     await link.still_answers("RPC-READY")
 
 
-@case(covers=["RPC-MISMATCH"])
+@case(
+    covers=["RPC-MISMATCH"],
+    only=lambda each, role: host_initializes(each, role) and refuses_majors(each, role),
+)
 async def other_major_gets_the_error(plugin: Plugin) -> None:
     """The host has the next major, and none of the other params of this one."""
-    await plugin.start_working()
-    own = plugin.about["protocolVersion"]
-    params = {"protocolVersion": f"{plugin.scene.protocol.major + 1}.0"}
-    id = await plugin.launch(lambda link: link.begin("initialize", params), may_exit=True)
-    response = await plugin.link.error(id, "version_mismatch", "RPC-MISMATCH")
-    if error_data(response).get("protocolVersion") != own:
-        raise Broken("RPC-MISMATCH", f"protocolVersion {own} in data", dumps(response["error"]))
+    link, handshake = await plugin.start_working(), plugin.protocol.handshake
+    assert handshake
+    own = link.stated_version()
+    bare = pointer.put(
+        {"method": handshake.message}, handshake.place, f"{plugin.protocol.major + 1}.0"
+    )
+    sent = await plugin.launch_with(lambda link: link.ask(bare), may_exit=True)
+    response = await plugin.link.error(sent.id, "version_mismatch", "RPC-MISMATCH")
+    if own and handshake.stated_in(response, None) != own:
+        raise Broken("RPC-MISMATCH", f"its version, {own}, in data", dumps(response["error"]))
 
 
 @case(covers=["RPC-END"])
@@ -62,5 +72,5 @@ async def exits_inside_a_frame(plugin: Plugin) -> None:
     """The input ends halfway through a body, as when the host is killed."""
     link = await plugin.start_working()
     link.stray_rule = None
-    link.write(b'Content-Length: 90\r\n\r\n{"jsonrpc":')
+    link.write(link.frame('{"jsonrpc":'.ljust(90))[:-79])
     await exits_when_input_ends(plugin)

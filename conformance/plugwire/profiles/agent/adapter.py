@@ -6,19 +6,18 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from plugwire.bindings.launch import takes_connections
 from plugwire.bindings.stdio.as_host import Plugin
-from plugwire.bindings.stdio.link import Dialect
-from plugwire.bindings.stdio.rpc import Id, Message, error_code, error_data
 from plugwire.engine import system
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, Scene
 from plugwire.engine.tasks import comes_true
 from plugwire.engine.verdict import Broken, Skip
+from plugwire.envelopes.jsonrpc import Id, Message, error_code, error_data
 from plugwire.profiles.agent.opencode import Server, Storage
 from plugwire.profiles.agent.opencode_1 import OpenCode1
 from plugwire.profiles.agent.opencode_2 import OpenCode2
 from plugwire.profiles.agent.scripted import Run, ScriptedAgent
 from plugwire.strict_json import dumps
+from plugwire.wire.launch import takes_connections
 
 OPENCODE = "opencode"
 TOO_SCALED = "needs a smaller --time-scale, under which this machine beats the time-outs"
@@ -26,8 +25,8 @@ _PASSWORDS = ("OPENCODE_SERVER_PASSWORD", "OPENCODE_PASSWORD")
 
 
 class Adapter(Plugin):
-    def __init__(self, scene: Scene, dialect: Dialect) -> None:
-        super().__init__(scene, dialect)
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
         self.agent = ScriptedAgent(scene)
         self.storage = Storage()
         self.servers: list[Server] = []
@@ -37,10 +36,6 @@ class Adapter(Plugin):
         self._played: type[Server] = OpenCode1
         self._has_started = False
         self._has_turn = False
-
-    @property
-    def workspace(self) -> str:
-        return self.scene.workspace
 
     @property
     def stop_seconds(self) -> float:
@@ -123,7 +118,7 @@ class Adapter(Plugin):
         result: Message = await self.link.result(self.begin(method, workspace), rule, seconds)
         return result
 
-    async def expect(
+    async def expect_result(
         self, method: str, result: Message, rule: str, workspace: str | None = None
     ) -> None:
         """The result may have further members."""
@@ -202,7 +197,7 @@ class Adapter(Plugin):
         """The params of all that have come so far."""
         return [
             each["params"]
-            for each in self.link.received
+            for each in self.link.history
             if each.get("method") == method
             and each["params"]["workspace"] == (workspace or self.workspace)
         ]
@@ -227,7 +222,7 @@ class Adapter(Plugin):
                 changes.append(told["status"])
         return changes
 
-    async def connect(
+    async def connect_provider(
         self, port: int, workspace: str | None = None, rule: str = "AG-CONNECT"
     ) -> None:
         scene, began, rule = self.scene, time.monotonic(), self._blame(rule)
@@ -259,7 +254,7 @@ class Adapter(Plugin):
 
     async def open_workspace(self, workspace: str | None = None) -> int:
         port = await self.start_server(workspace)
-        await self.connect(port, workspace)
+        await self.connect_provider(port, workspace)
         await self.expect_status("idle", "AG-CONNECT", workspace)
         return port
 

@@ -3,20 +3,16 @@
 from pathlib import Path
 from typing import Any
 
-from plugwire.bindings.stdio.rpc import notification, own_version_text
 from plugwire.engine.fuzz_hints import Hints
 from plugwire.engine.scene import Scene
-from plugwire.profiles.agent.dialect import DIALECT
+from plugwire.envelopes.jsonrpc import sample_request
 
 
 def _samples(scene: Scene) -> dict[str, Any]:
     """The binary is missing, so that a fuzzed `startServer` starts no real agent."""
     binary = str(Path(scene.workspace, "no-agent"))
-    calls = [
-        ("initialize", {"protocolVersion": own_version_text(scene), "binary": binary}),
-        DIALECT.probe,
-    ]
-    return {name: notification(name, params) | {"id": 0} for name, params in calls}
+    version = f"{scene.protocol.major}.{scene.protocol.minor}"
+    return {"initialize": sample_request("initialize", protocolVersion=version, binary=binary)}
 
 
 HINTS = Hints(samples=_samples)

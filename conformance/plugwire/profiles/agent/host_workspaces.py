@@ -5,22 +5,22 @@ import os
 import time
 from typing import Any
 
-from plugwire.bindings.stdio.as_plugin import Host, HostLink, Relay
-from plugwire.bindings.stdio.link import Link
-from plugwire.bindings.stdio.rpc import Message
+from plugwire.bindings.stdio.as_plugin import Host, Relay
+from plugwire.bindings.stdio.link import HostLink, Link
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken, Skip
+from plugwire.envelopes.jsonrpc import Message
 from plugwire.profiles.agent.adapter import TOO_SCALED
-from plugwire.profiles.agent.dialect import new_workspace
-from plugwire.profiles.agent.played import played
+from plugwire.profiles.agent.played import played, serve
+from plugwire.profiles.agent.workspaces import new_workspace
 from plugwire.strict_json import dumps, same
 
 _BASICS = ["open_workspace", "get_status"]
 
 
 def _requests(link: Link, method: str) -> list[Message]:
-    return [each["params"] for each in link.received if each.get("method") == method]
+    return [each["params"] for each in link.history if each.get("method") == method]
 
 
 def _begin(host: Host, action: str, workspace: str, **members: Any) -> int:
@@ -58,7 +58,7 @@ async def _expect_counts(host: Host, idle: int, busy: int, rule: str) -> None:
 
 async def _begin_adding(host: Host) -> tuple[int, HostLink, Relay]:
     """A second agent type, named "second", whose adapter has yet to answer."""
-    relay = Relay(host.scene, host.dialect)
+    relay = Relay(host)
     await relay.install(host.scene.folder / "second")
     action = host.scene.driver.begin("add_agent", agent="second", command=[relay.path])
     return action, await relay.next_link("AG-FACTORY", 2 * PATIENCE), relay
@@ -66,7 +66,7 @@ async def _begin_adding(host: Host) -> tuple[int, HostLink, Relay]:
 
 async def _add_agent(host: Host) -> tuple[HostLink, Relay]:
     action, link, relay = await _begin_adding(host)
-    host.welcome(link, await link.request("initialize", "RPC-INITIALIZE"))
+    await host.greet(link)
     await _succeeds(host, action, "AG-FACTORY")
     return link, relay
 
@@ -81,8 +81,8 @@ async def workspace_is_started_and_connected(host: Host) -> None:
     start = await link.request("startServer", "AG-OPEN")
     await asyncio.sleep(SETTLE / 2)
     if start["params"]["workspace"] != workspace or _requests(link, "connect"):
-        raise Broken("AG-OPEN", f"only the start of {workspace} so far", dumps(link.received[-1]))
-    host.dialect.serve(link, start)
+        raise Broken("AG-OPEN", f"only the start of {workspace} so far", dumps(link.history[-1]))
+    serve(link, start)
     result = await _succeeds(host, action, "AG-OPEN")
     port = played(link).ports[workspace]
     connects = [(each["workspace"], each["port"]) for each in _requests(link, "connect")]

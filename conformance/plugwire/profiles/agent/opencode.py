@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from plugwire.bindings.http import Head, NoMessage, Wire
-from plugwire.bindings.stdio.rpc import Message
 from plugwire.engine import transcript
 from plugwire.engine.inbox import Inbox
+from plugwire.envelopes.jsonrpc import Message
 from plugwire.profiles.agent.scripted import Run
 from plugwire.strict_json import dumps
+from plugwire.wire.http import Head, NoMessage, Wire
 
 _JSON = {"Content-Type": "application/json"}
 _PAGE = "<!doctype html>\n<title>OpenCode</title>"

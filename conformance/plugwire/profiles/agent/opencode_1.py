@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
-from plugwire.bindings.stdio.rpc import Message
+from plugwire.envelopes.jsonrpc import Message
 from plugwire.profiles.agent.opencode import Request, Server, Session, count_in
 
 _LISTS = {"/permission": "permission", "/question": "question"}

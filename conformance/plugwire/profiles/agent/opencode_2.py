@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
-from plugwire.bindings.stdio.rpc import Message
+from plugwire.envelopes.jsonrpc import Message
 from plugwire.profiles.agent.opencode import Request, Server, Session, count_in
 
 

@@ -29,12 +29,12 @@ async def opencode_session_is_created_and_kept(adapter: Adapter) -> None:
         raise Broken("OC-SESSION", "a new session", "that of another folder")
     server.create()
     port = await adapter.restart_server()
-    await adapter.connect(port)
+    await adapter.connect_provider(port)
     if (after := await adapter.session()) != session:
         adapter.scene.report("OC-KEEP-SESSION", f"the session {session}", after)
     await adapter.ask("disconnect", "AG-DISCONNECT")
     adapter.last_server().delete(after)
-    await adapter.connect(port)
+    await adapter.connect_provider(port)
     await adapter.session()
 
 
@@ -53,7 +53,7 @@ async def _is_found_in_a_crowd(adapter: Adapter) -> None:
         raise Broken("OC-CROWD", f"the session {wanted}", session)
     for _ in range(_MORE_THAN_A_PAGE):
         storage.add(here)
-    await adapter.connect(await adapter.restart_server())
+    await adapter.connect_provider(await adapter.restart_server())
     if (after := await adapter.session()) != session:
         adapter.scene.report("OC-KEEP-SESSION", f"the session {session}", after)
 
@@ -80,7 +80,7 @@ async def opencode_archived_session_is_passed_over(adapter: Adapter) -> None:
     port = await adapter.start_server()
     for archived, wanted in ((newest, middle), (middle, oldest)):
         sessions[archived].is_archived = True
-        await adapter.connect(port)
+        await adapter.connect_provider(port)
         if (session := await adapter.session()) != wanted:
             raise Broken("OC-ARCHIVED", f"the session {wanted}", session)
         await adapter.ask("disconnect", "AG-DISCONNECT")

@@ -7,19 +7,19 @@ import subprocess
 from pathlib import Path
 
 from plugwire import strict_json
-from plugwire.bindings.stdio.rpc import Id
 from plugwire.engine import system
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
 from plugwire.engine.tasks import comes_true
 from plugwire.engine.verdict import Broken
+from plugwire.envelopes.jsonrpc import Id
 from plugwire.profiles.agent.adapter import Adapter
-from plugwire.profiles.agent.dialect import new_workspace
 from plugwire.profiles.agent.opencode import Server
 from plugwire.profiles.agent.plugin_providers import fails_to_connect
 from plugwire.profiles.agent.plugin_servers import occupy
 from plugwire.profiles.agent.plugin_setup import SYSTEMS, generate
 from plugwire.profiles.agent.scripted import Run
+from plugwire.profiles.agent.workspaces import new_workspace
 from plugwire.strict_json import dumps
 
 _LONGEST_CHECK = 5
@@ -194,7 +194,7 @@ async def opencode_restart_finds_its_port_taken(adapter: Adapter) -> None:
     await occupy(adapter, port)
     id = adapter.begin("restartServer")
     await adapter.expect_error(id, "SERVER_START_FAILED", "AG-START-FAILED", adapter.start_seconds)
-    await adapter.expect("isRunning", {"running": False}, "AG-START-FAILED")
+    await adapter.expect_result("isRunning", {"running": False}, "AG-START-FAILED")
 
 
 @case(covers=["AG-CRASH"])

@@ -9,10 +9,10 @@ from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
 from plugwire.engine.tasks import comes_true
 from plugwire.engine.verdict import Broken
 from plugwire.profiles.agent.adapter import Adapter
-from plugwire.profiles.agent.dialect import new_workspace
 from plugwire.profiles.agent.opencode import Server
 from plugwire.profiles.agent.opencode_1 import EarlyOpenCode1
 from plugwire.profiles.agent.plugin_providers import expect_only_changes
+from plugwire.profiles.agent.workspaces import new_workspace
 from plugwire.strict_json import dumps
 
 
@@ -76,7 +76,7 @@ async def opencode_is_busy_before_the_connect(adapter: Adapter) -> None:
     """The session works already when the provider connects."""
     server, session, port = await start_unconnected(adapter)
     server.remember(session, "busy")
-    await adapter.connect(port)
+    await adapter.connect_provider(port)
     await adapter.expect_status("busy", "OC-BUSY")
 
 
@@ -89,7 +89,7 @@ async def opencode_is_followed_after_reconnecting(adapter: Adapter) -> None:
     await adapter.expect_status("none", "AG-DISCONNECT")
     await adapter.keeps_status(lambda: server.set_status(session, "idle"), "AG-DISCONNECT")
     for restarts in (False, True):
-        await adapter.connect(await adapter.restart_server() if restarts else port)
+        await adapter.connect_provider(await adapter.restart_server() if restarts else port)
         await adapter.expect_status("idle", "OC-BUSY")
         adapter.last_server().set_status(session, "busy")
         await adapter.expect_status("busy", "OC-BUSY")
@@ -114,7 +114,7 @@ async def opencode_children_do_not_count(adapter: Adapter) -> None:
     server, root, port = await start_unconnected(adapter)
     early = server.create(root)
     server.remember(early, "busy")
-    await adapter.connect(port)
+    await adapter.connect_provider(port)
     await adapter.expect_status("idle", "OC-CHILDREN")
     late = server.create(early)
     await adapter.keeps_status(lambda: server.set_status(late, "busy"), "OC-CHILDREN")
@@ -228,7 +228,7 @@ async def is_waiting_before_the_connect(adapter: Adapter) -> None:
     server.remember(session, "busy")
     for kind in server.request_kinds:
         request = server.ask(session, kind)
-        await adapter.connect(port)
+        await adapter.connect_provider(port)
         await asyncio.sleep(SETTLE)
         await adapter.expect_status("idle", "OC-MISSED-PERMISSION")
         server.reply(request)
@@ -249,7 +249,7 @@ async def opencode_permission_died_before_the_connect(adapter: Adapter) -> None:
     server.ask(session)
     server.remember(session, "idle")
     server.remember(session, "busy")
-    await adapter.connect(port)
+    await adapter.connect_provider(port)
     await adapter.expect_status("busy", "OC-DEAD-PERMISSION")
 
 

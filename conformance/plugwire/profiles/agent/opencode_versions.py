@@ -1,9 +1,9 @@
 """An adapter for OpenCode meets its other versions."""
 
-from plugwire.bindings.stdio.rpc import error_data
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE
 from plugwire.engine.verdict import Broken
+from plugwire.envelopes.jsonrpc import error_data
 from plugwire.profiles.agent.adapter import Adapter
 from plugwire.profiles.agent.opencode_2 import OpenCode2, UnknownOpenCode
 from plugwire.profiles.agent.opencode_setup import becomes_healthy_late, run_wrapper
@@ -38,7 +38,7 @@ async def opencode_2_works_before_the_connect(adapter: Adapter) -> None:
     server, root, port = await start_unconnected(adapter)
     for each in (root, server.create(root)):
         server.remember(each, "busy")
-    await adapter.connect(port)
+    await adapter.connect_provider(port)
     await adapter.expect_status("busy", "OC-BUSY")
     server.set_status(root, "idle")
     await adapter.expect_status("idle", "OC-CHILDREN")

@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from plugwire import envelopes
+from plugwire.bindings.stdio.as_plugin import Host
 from plugwire.bindings.stdio.link import Link
-from plugwire.bindings.stdio.rpc import Message
+from plugwire.envelopes.jsonrpc import Message
+from plugwire.session.link import Link as AnyLink
 
 _MOST_PORTS = 64
 
@@ -76,3 +79,14 @@ def played(link: Link) -> PlayedAdapter:
 def serve(link: Link, request: Message) -> None:
     workspace = str(request["params"].get("workspace"))
     link.respond(request, played(link).carry_out(request["method"], workspace))
+
+
+class Desktop(Host):
+    """The host under test."""
+
+    def serve(self, link: AnyLink, request: envelopes.Message) -> None:
+        assert isinstance(link, Link)
+        if request.is_sound and self.protocol.has_reply(request.name):
+            serve(link, request.value)
+        else:
+            link.decline(request)

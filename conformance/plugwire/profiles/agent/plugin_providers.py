@@ -7,7 +7,7 @@ from plugwire.engine.case import case
 from plugwire.engine.scene import SETTLE, SLACK
 from plugwire.engine.verdict import Broken
 from plugwire.profiles.agent.adapter import Adapter
-from plugwire.profiles.agent.dialect import new_workspace
+from plugwire.profiles.agent.workspaces import new_workspace
 
 
 def expect_only_changes(adapter: Adapter) -> None:
@@ -17,8 +17,8 @@ def expect_only_changes(adapter: Adapter) -> None:
 
 
 async def _expect_no_session(adapter: Adapter, rule: str) -> None:
-    await adapter.expect("getSession", {"session": None}, rule)
-    await adapter.expect("getEnvironmentVariables", {"variables": {}}, rule)
+    await adapter.expect_result("getSession", {"session": None}, rule)
+    await adapter.expect_result("getEnvironmentVariables", {"variables": {}}, rule)
 
 
 async def fails_to_connect(adapter: Adapter) -> None:
@@ -36,15 +36,15 @@ async def provider_connects_and_reconnects(adapter: Adapter) -> None:
     """Connecting twice, disconnecting twice and connecting again gives idle, none and idle."""
     await adapter.start_with_agent()
     port = await adapter.open_workspace()
-    await adapter.connect(port)
+    await adapter.connect_provider(port)
     await adapter.expect_status("idle", "AG-CONNECT")
     for _ in range(2):
         await adapter.ask("disconnect", "AG-DISCONNECT")
         await adapter.expect_status("none", "AG-DISCONNECT")
     await adapter.keeps_status(lambda: None, "AG-DISCONNECT")
     await _expect_no_session(adapter, "AG-DISCONNECT")
-    await adapter.expect("isRunning", {"running": True}, "AG-DISCONNECT")
-    await adapter.connect(port, rule="AG-DISCONNECT")
+    await adapter.expect_result("isRunning", {"running": True}, "AG-DISCONNECT")
+    await adapter.connect_provider(port, rule="AG-DISCONNECT")
     await adapter.expect_status("idle", "AG-DISCONNECT")
     expect_only_changes(adapter)
 
@@ -66,7 +66,7 @@ async def status_is_none_without_a_server(adapter: Adapter) -> None:
     port = await adapter.restart_server()
     await asyncio.sleep(SETTLE)
     await adapter.expect_status("none", "AG-SERVER-GONE")
-    await adapter.connect(port)
+    await adapter.connect_provider(port)
     await adapter.expect_status("idle", "AG-CONNECT")
     system.kill([await adapter.process_on(port)])
     await adapter.expect_status("none", "AG-SERVER-GONE")

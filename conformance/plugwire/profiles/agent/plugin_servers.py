@@ -4,14 +4,14 @@ import asyncio
 import contextlib
 import time
 
-from plugwire.bindings.stdio.rpc import CANCEL, code_of, error_code
 from plugwire.engine import system
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, UNSCALED
 from plugwire.engine.tasks import comes_true
 from plugwire.engine.verdict import Broken, NoVerdict, Skip
+from plugwire.envelopes.jsonrpc import CANCEL, code_of, error_code
 from plugwire.profiles.agent.adapter import TOO_SCALED, Adapter
-from plugwire.profiles.agent.dialect import new_workspace
+from plugwire.profiles.agent.workspaces import new_workspace
 from plugwire.strict_json import dumps
 
 _FAILED = "SERVER_START_FAILED"
@@ -39,13 +39,13 @@ async def server_starts_and_stops(adapter: Adapter) -> None:
     workspace = new_workspace(adapter.scene, "é 🔌 $HOME's")
     port = await adapter.start_server(workspace)
     process = await adapter.process_on(port)
-    await adapter.expect("isRunning", {"running": True}, "AG-START", workspace)
+    await adapter.expect_result("isRunning", {"running": True}, "AG-START", workspace)
     started = await adapter.expect_told("serverStarted", 1, "AG-ANNOUNCE", workspace)
     if started["port"] != port:
         raise Broken("AG-ANNOUNCE", f"serverStarted with the port {port}", dumps(started))
     await adapter.ask("stopServer", "AG-STOP", workspace)
     await adapter.must_end(process, "AG-STOP", _MOMENT)
-    await adapter.expect("isRunning", {"running": False}, "AG-STOP", workspace)
+    await adapter.expect_result("isRunning", {"running": False}, "AG-STOP", workspace)
     await asyncio.sleep(SETTLE)
     await _expect_clean_stop(adapter, workspace)
 
@@ -62,7 +62,7 @@ async def workspaces_start_at_once(adapter: Adapter) -> None:
         raise Broken("AG-OWN-PORT", "four processes", f"{len(set(processes))}, on {ports}")
     await adapter.ask("stopServer", "AG-STOP", workspaces[0])
     for workspace, process in zip(workspaces[1:], processes[1:], strict=True):
-        await adapter.expect("isRunning", {"running": True}, "AG-OWN-PORT", workspace)
+        await adapter.expect_result("isRunning", {"running": True}, "AG-OWN-PORT", workspace)
         if not system.is_running(process):
             raise Broken("AG-OWN-PORT", "the other servers go on", "one has ended")
 
@@ -93,7 +93,7 @@ async def restart_keeps_the_port(adapter: Adapter) -> None:
         raise Broken("AG-RESTART", f"the port {port}", str(given))
     await adapter.must_end(old, "AG-RESTART", _MOMENT)
     await adapter.process_on(port, "AG-RESTART")
-    await adapter.expect("isRunning", {"running": True}, "AG-RESTART")
+    await adapter.expect_result("isRunning", {"running": True}, "AG-RESTART")
     await adapter.expect_told("serverStarted", 2, "AG-ANNOUNCE")
     await _expect_clean_stop(adapter)
 
@@ -107,7 +107,7 @@ async def crash_is_reported(adapter: Adapter) -> None:
     stopped = await adapter.expect_told("serverStopped", 1, "AG-CRASH")
     if "error" not in stopped:
         raise Broken("AG-CRASH", "serverStopped with an error", dumps(stopped))
-    await adapter.expect("isRunning", {"running": False}, "AG-CRASH")
+    await adapter.expect_result("isRunning", {"running": False}, "AG-CRASH")
     # If the port cannot be had, it has been taken already.
     with contextlib.suppress(OSError, NoVerdict):
         await occupy(adapter, port)
@@ -118,11 +118,13 @@ async def crash_is_reported(adapter: Adapter) -> None:
 async def missing_binary_fails_the_start(adapter: Adapter) -> None:
     """`initialize` names a program that does not exist."""
     await adapter.start_working()
-    params = adapter.initialize_params() | {"binary": str(adapter.scene.folder / "absent")}
-    id = await adapter.launch(lambda link: link.begin("initialize", params))
+    params = adapter.sample("initialize")["params"] | {
+        "binary": str(adapter.scene.folder / "absent")
+    }
+    id = await adapter.launch_with(lambda link: link.begin("initialize", params))
     await adapter.link.result(id, "AG-BINARY")
     await adapter.expect_error(adapter.begin("startServer"), _FAILED, "AG-START-FAILED")
-    await adapter.expect("isRunning", {"running": False}, "AG-START-FAILED")
+    await adapter.expect_result("isRunning", {"running": False}, "AG-START-FAILED")
 
 
 @case(covers=["AG-START-FAILED", "AG-BINARY"])
@@ -138,7 +140,7 @@ async def early_exit_fails_the_start(adapter: Adapter) -> None:
         await adapter.expect_error(id, _FAILED, "AG-START-FAILED", 2 * PATIENCE)
         adapter.agent.on_run = lambda _: None
         adapter.agent.forget_runs()
-    await adapter.expect("isRunning", {"running": False}, "AG-START-FAILED")
+    await adapter.expect_result("isRunning", {"running": False}, "AG-START-FAILED")
     await adapter.expect_told("serverStarted", 0, "AG-ANNOUNCE")
 
 
@@ -160,7 +162,7 @@ async def unhealthy_server_times_out(adapter: Adapter) -> None:
             raise Skip(UNSCALED)
         raise Broken("AG-TIMEOUT", f"a wait of {timeout:g} s", f"TIMEOUT after {waited:.1f} s")
     await run.must_end("AG-TIMEOUT", adapter.stop_seconds)
-    await adapter.expect("isRunning", {"running": False}, "AG-TIMEOUT")
+    await adapter.expect_result("isRunning", {"running": False}, "AG-TIMEOUT")
 
 
 @case(covers=["AG-NO-WAITING", "AG-STOP", "AG-ENVIRONMENT"])
@@ -173,11 +175,11 @@ async def starting_server_is_stopped(adapter: Adapter) -> None:
     if (given := run.environment.get("PLUGWIRE_GIVEN")) != value:
         raise Broken("AG-ENVIRONMENT", f"PLUGWIRE_GIVEN={value}", dumps(given))
     other = new_workspace(adapter.scene, "other")
-    await adapter.expect("isRunning", {"running": False}, "AG-NO-WAITING", other)
+    await adapter.expect_result("isRunning", {"running": False}, "AG-NO-WAITING", other)
     was_answered = any(each["id"] == id for each in adapter.link.responses.items)
     if was_answered and adapter.scene.stage.settings.time_scale > 1:
         raise Skip(TOO_SCALED)
-    await adapter.expect("isRunning", {"running": False}, "AG-START")
+    await adapter.expect_result("isRunning", {"running": False}, "AG-START")
     await adapter.ask("stopServer", "AG-STOP")
     await run.must_end("AG-STOP", _MOMENT)
     response = await adapter.link.response(id, "AG-STOP", "the start fails")

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from plugwire import strict_json
-from plugwire.bindings.stdio.rpc import code_of, error_code
 from plugwire.engine.case import case
 from plugwire.engine.verdict import Broken, Skip
+from plugwire.envelopes.jsonrpc import code_of, error_code
 from plugwire.profiles.agent.adapter import Adapter
 from plugwire.strict_json import dumps
 
@@ -51,10 +51,10 @@ def _filled(value: Any, variables: dict[str, str]) -> Any:
 async def unknown_workspace_has_nothing(adapter: Adapter) -> None:
     """Each request that names a workspace is made for one that was never started."""
     await adapter.start()
-    await adapter.expect("isRunning", {"running": False}, "AG-METHODS")
-    await adapter.expect("getStatus", {"status": "none"}, "AG-METHODS")
-    await adapter.expect("getSession", {"session": None}, "AG-METHODS")
-    await adapter.expect("getEnvironmentVariables", {"variables": {}}, "AG-METHODS")
+    await adapter.expect_result("isRunning", {"running": False}, "AG-METHODS")
+    await adapter.expect_result("getStatus", {"status": "none"}, "AG-METHODS")
+    await adapter.expect_result("getSession", {"session": None}, "AG-METHODS")
+    await adapter.expect_result("getEnvironmentVariables", {"variables": {}}, "AG-METHODS")
     await adapter.ask("disconnect", "AG-METHODS")
     await adapter.ask("stopServer", "AG-METHODS")
 

@@ -7,11 +7,11 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
-from plugwire.bindings.http import Wire
 from plugwire.engine import system, transcript
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.scene import PATIENCE, Scene
 from plugwire.engine.verdict import Broken, NoVerdict
+from plugwire.wire.http import Wire
 
 
 class Run:

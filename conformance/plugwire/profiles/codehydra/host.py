@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
+from plugwire import pointer
 from plugwire.bindings.socketio.as_plugin import Host, HostLink
 from plugwire.bindings.socketio.packets import Kind, Packet, compose, is_event
 from plugwire.engine.scene import PATIENCE
 from plugwire.engine.verdict import Broken
-from plugwire.profiles.codehydra.dialect import auth, workspace_path
+from plugwire.envelopes import Message
+from plugwire.profiles.codehydra.messages import auth, workspace_path
+from plugwire.session.link import Link
 from plugwire.strict_json import dumps, same
 
 WORKSPACE = workspace_path("one")
@@ -16,9 +19,13 @@ UNREACHED_MS = 60_000
 """Under a large time scale the protocol's time-out would expire on any busy machine."""
 
 
+def _is_ours(event: Any) -> bool:
+    return str(pointer.get(event, "/1/command")).startswith("plugwire.")
+
+
 def is_ours(packet: Packet) -> bool:
     """A command that a case asked for, as opposed to one that the host sends by itself."""
-    return is_event(packet, "command") and packet.payload[1]["command"].startswith("plugwire.")
+    return is_event(packet, "command") and _is_ours(packet.payload)
 
 
 def success(data: Any) -> dict[str, Any]:
@@ -42,11 +49,16 @@ class Call:
 
 
 class CommandHost(Host):
-    def on_event(self, link: HostLink, event: Packet) -> None:
-        if event.id is not None and not is_ours(event):
-            link.send(
-                compose(Kind.ACK, [{"success": True}], id=event.id, namespace=event.namespace)
-            )
+    admit_rule = "CH-ADMIT"
+
+    def auth(self, name: str) -> Any:
+        return auth(workspace_path(name))
+
+    def serve(self, link: Link, request: Message) -> None:
+        """A case answers the commands that it has asked for."""
+        is_asked = request.name == "command" and _is_ours(request.value)
+        if request.id is not None and not is_asked:
+            link.answer(request, [{"success": True}])
 
     async def join_as(self, path: str, rule: str | None = None) -> HostLink:
         return await self.join(auth(path), rule)

@@ -10,8 +10,8 @@ from plugwire.bindings.socketio.polling import Polling
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
-from plugwire.profiles.codehydra.dialect import AWKWARD_STRINGS, PLAIN_VALUES, auth, workspace_path
 from plugwire.profiles.codehydra.host import WORKSPACE, CommandHost, failure, is_ours, success
+from plugwire.profiles.codehydra.messages import AWKWARD_STRINGS, PLAIN_VALUES, auth, workspace_path
 from plugwire.profiles.codehydra.stopwatch import Stopwatch
 from plugwire.strict_json import dumps, loads, same
 

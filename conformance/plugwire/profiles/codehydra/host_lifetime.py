@@ -5,7 +5,6 @@ import contextlib
 import sys
 from pathlib import Path
 
-from plugwire.bindings import launch
 from plugwire.bindings.socketio.as_plugin import HostLink
 from plugwire.bindings.socketio.packets import Kind
 from plugwire.engine import transcript
@@ -14,6 +13,7 @@ from plugwire.engine.inbox import Inbox
 from plugwire.engine.scene import PATIENCE, SLACK
 from plugwire.engine.verdict import Broken
 from plugwire.profiles.codehydra.host import CommandHost
+from plugwire.wire import launch
 
 _EDITOR = Path(__file__).with_name("stand_in_editor.py")
 

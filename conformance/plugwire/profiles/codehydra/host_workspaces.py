@@ -10,8 +10,8 @@ from plugwire.engine import system
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE
 from plugwire.engine.verdict import Broken
-from plugwire.profiles.codehydra.dialect import auth, workspace_path
 from plugwire.profiles.codehydra.host import WORKSPACE, CommandHost, is_ours, success
+from plugwire.profiles.codehydra.messages import auth, workspace_path
 from plugwire.strict_json import dumps
 
 _PARENT = str(Path(WORKSPACE).parent)
@@ -232,3 +232,14 @@ async def presence_follows_the_plugin(host: CommandHost) -> None:
         else:
             link.socket.wire.cut()
         await _becomes(host, WORKSPACE, False)
+
+
+@case(covers=["JSON-EXACT-NAMES"])
+async def similar_names_are_other_names(host: CommandHost) -> None:
+    """The auth's names are in upper case, or go on behind a NUL. So its members are missing."""
+    await host.start()
+    for rename in (str.upper, lambda name: f"{name}\0x"):
+        renamed = {rename(name): value for name, value in host.new_auth().items()}
+        link = await host.open()
+        link.send(compose(Kind.CONNECT, renamed))
+        await link.is_turned_away("JSON-EXACT-NAMES", dumps(renamed))

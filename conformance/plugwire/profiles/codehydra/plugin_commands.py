@@ -10,7 +10,7 @@ from plugwire.bindings.socketio.packets import Kind, compose, is_ack
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
-from plugwire.profiles.codehydra.dialect import (
+from plugwire.profiles.codehydra.messages import (
     AWKWARD_STRINGS,
     PLAIN_VALUES,
     command,
@@ -190,7 +190,7 @@ async def ack_does_not_outlive_its_connection(plugin: Plugin) -> None:
     await _begin_held(plugin, old, id=500)
     old.socket.wire.cut()
     new = await plugin.admit("CH-RECONNECT", plugin.return_seconds)
-    new.stray_ack_rule = "SIO-STALE-ACK"
+    new.stray_rule = "SIO-STALE-ACK"
     await asyncio.sleep(SETTLE / 2)
     await plugin.scene.act("release_command", command="plugwire.slow")
     await new.still_answers()

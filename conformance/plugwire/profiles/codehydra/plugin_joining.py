@@ -4,13 +4,13 @@ import asyncio
 import os
 from pathlib import Path
 
-from plugwire.bindings import launch
 from plugwire.bindings.socketio.as_host import Plugin
 from plugwire.engine import system
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken, Skip
 from plugwire.strict_json import dumps
+from plugwire.wire import launch
 
 
 @case(covers=["CH-PORT", "CH-TRANSPORT", "CH-AUTH"])

@@ -1,7 +1,6 @@
 """spec/hivesync.md"""
 
 from plugwire import protocol
-from plugwire.bindings import loopback_cases
 from plugwire.engine.case import Profile, Suite
 from plugwire.profiles.hivesync import (
     host_http,
@@ -16,7 +15,8 @@ from plugwire.profiles.hivesync import (
 from plugwire.profiles.hivesync.desktop import Desktop
 from plugwire.profiles.hivesync.editor import Editor
 from plugwire.profiles.hivesync.wire import BOTH, PROJECT, WEBSOCKET
-from plugwire.versions import rows
+from plugwire.suites import loopback
+from plugwire.suites.versions import rows
 
 _PROTOCOL = protocol.built_in("hivesync")
 
@@ -32,11 +32,12 @@ PROFILE = Profile(
         ),
         "host": Suite(
             Desktop,
-            (host_messages, host_lifetime, host_http, host_work, host_patching, loopback_cases),
+            (host_messages, host_lifetime, host_http, host_work, host_patching, loopback),
             rows.cases(_PROTOCOL, "host", WEBSOCKET),
         ),
     },
     transports=BOTH,
+    samples=lambda _: {"ping": {"type": "ping"}, "pong": {"type": "pong"}},
     first_request={
         "action": "apply_refactor",
         "payload": {

@@ -7,15 +7,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from plugwire import strict_json
-from plugwire.bindings import http
-from plugwire.bindings.envelopes.as_plugin import Host
-from plugwire.bindings.envelopes.line import Line, SocketLine
+from plugwire import envelopes, strict_json
+from plugwire.bindings.websocket.as_plugin import Host
+from plugwire.bindings.websocket.link import Line, SocketLine
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
 from plugwire.profiles.hivesync.wire import JSON_TYPE, Message, handshake, holds, screen
+from plugwire.session.link import Link
 from plugwire.strict_json import dumps
+from plugwire.wire import http
 
 _REPLIES = ("preview_ready", "refactor_applied", "refactor_failed", "error")
 _FRAME_FAULTS = (1002, 1007, 1009)
@@ -32,13 +33,13 @@ class HttpLine(Line):
     """One `client`. Its POSTs go one after another."""
 
     def __init__(self, desktop: "Desktop") -> None:
-        super().__init__(desktop.scene)
+        super().__init__(desktop)
         self.query = f"client={secrets.token_hex(8)}"
         self._desktop = desktop
         self._outbox: Inbox[str] = Inbox()
         self._tasks = [self.scene.spawn(self._post_all())]
 
-    def _write(self, text: str) -> None:
+    def write_text(self, text: str, id: Any = None) -> None:
         self._outbox.put(text)
 
     def _close(self, abruptly: bool) -> None:
@@ -50,7 +51,7 @@ class HttpLine(Line):
         is_error = 400 <= response.status < 500 and holds(response.body, "error")
         if response.status == 200 or is_error:
             self.scene.count("messages")
-            taken: Message = self.receive(response.body)
+            taken: Message = self.receive_text(response.body)
             return taken
         if response.status != 204:
             raise http.NoMessage(f"status {response.status}")
@@ -58,11 +59,11 @@ class HttpLine(Line):
 
     async def post(self, text: str) -> Message | None:
         """Raises NoMessage, as `poll` does."""
-        return self._take(await self._desktop.request("POST", self.query, text))
+        return self._take(await self._desktop.http_request("POST", self.query, text))
 
     async def poll(self, wait: int) -> Message | None:
         query = f"{self.query}&wait={wait}"
-        return self._take(await self._desktop.request("GET", query, seconds=wait + PATIENCE))
+        return self._take(await self._desktop.http_request("GET", query, seconds=wait + PATIENCE))
 
     async def _post_all(self) -> None:
         try:
@@ -161,7 +162,14 @@ class Desktop(Host):
     def root(self) -> Path:
         return Path(self.scene.workspace)
 
-    async def request(
+    def take(self, link: Link, message: envelopes.Message) -> None:
+        screen(link, message)
+        super().take(link, message)
+
+    async def start(self, env: Mapping[str, str] | None = None) -> None:
+        await self.launch(env)
+
+    async def http_request(
         self,
         method: str,
         query: str,
@@ -188,9 +196,7 @@ class Desktop(Host):
 
     def open_http(self) -> HttpLine:
         """It does not poll yet."""
-        line = HttpLine(self)
-        line.on_message = lambda received: screen(line, received)
-        return line
+        return HttpLine(self)
 
     async def open(self) -> Line:
         if self.scene.case.transport == "http":
@@ -198,7 +204,6 @@ class Desktop(Host):
             client.keep_polling()
             return client
         line = await self.open_socket()
-        line.on_message = lambda received: screen(line, received)
         self.scene.spawn(self._watch_close(line))
         return line
 
@@ -218,7 +223,9 @@ class Desktop(Host):
     ) -> str | None:
         """Why a ping gets no pong; None if it does."""
         try:
-            response = await self.request("POST", "client=net", '{"type":"ping"}', headers, address)
+            response = await self.http_request(
+                "POST", "client=net", '{"type":"ping"}', headers, address
+            )
         except http.NoMessage as fault:
             return str(fault)
         return None if holds(response.body, "pong") else f"status {response.status}"
@@ -230,7 +237,7 @@ class Desktop(Host):
 
     async def refuses(self, rule: str, what: str, headers: Mapping[str, str]) -> None:
         try:
-            line = SocketLine(await self.upgrade(headers))
+            line = SocketLine(self, await self.upgrade(headers))
         except http.Silence as silence:
             raise Broken(rule, f"a refusal of {what}", str(silence)) from None
         except http.NoMessage:

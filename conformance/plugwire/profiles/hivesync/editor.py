@@ -4,10 +4,9 @@ import asyncio
 from collections.abc import Callable, Mapping
 from urllib.parse import parse_qs
 
-from plugwire.bindings import http
-from plugwire.bindings.envelopes.as_host import Plugin
-from plugwire.bindings.envelopes.line import Line, SocketLine
-from plugwire.bindings.json_text import read_json
+from plugwire import envelopes
+from plugwire.bindings.websocket.as_host import Plugin
+from plugwire.bindings.websocket.link import Line, SocketLine
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, Scene
 from plugwire.engine.verdict import Broken, Skip
 from plugwire.profiles.hivesync.editor_http import HttpLine
@@ -19,11 +18,14 @@ from plugwire.profiles.hivesync.wire import (
     message,
     screen,
 )
+from plugwire.session.link import Link
 from plugwire.strict_json import dumps
+from plugwire.wire import http
+from plugwire.wire.json_text import read_json
 
 
-def _has_greeted(line: Line) -> bool:
-    return any(text.startswith('{"type":"handshake"') for text in line.sent)
+def _has_greeted(line: Link) -> bool:
+    return line.latest("host", "handshake") is not None
 
 
 def _wait_of(parameters: Mapping[str, list[str]], longest: float) -> float:
@@ -41,6 +43,9 @@ class Editor(Plugin):
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
+        self.held = {"request_preview", "apply_refactor", "open_external_diff"}
+        self.greets = True
+        """Whether its handshake is answered as it comes."""
         self.pong_delay: float | None = 0
         """None leaves pings unanswered."""
         self.failing_polls = False
@@ -49,16 +54,17 @@ class Editor(Plugin):
         self.polls = True
         """False once it has shown that it does not, so that no push can reach it."""
 
-    def _behave(self, line: Line, received: Message) -> None:
-        screen(line, received)
-        repeated = {name: received[name] for name in received.keys() & {"request_id"}}
-        if received["type"] == "handshake" and self.greets and not _has_greeted(line):
-            line.send(handshake() | repeated)
-        elif received["type"] == "ping" and self.pong_delay == 0:
-            line.send({"type": "pong", **repeated})
-        elif received["type"] == "ping" and self.pong_delay:
-            pong = {"type": "pong", **repeated}
-            asyncio.get_running_loop().call_later(self.pong_delay, line.send, pong)
+    def take(self, link: Link, message: envelopes.Message) -> None:
+        screen(link, message)
+        super().take(link, message)
+
+    def serve(self, link: Link, request: envelopes.Message) -> None:
+        if request.name == "handshake" and self.greets and not _has_greeted(link):
+            link.send(handshake() | ({} if request.id is None else {"request_id": request.id}))
+        elif request.name != "ping" or self.pong_delay == 0:
+            super().serve(link, request)
+        elif self.pong_delay:
+            asyncio.get_running_loop().call_later(self.pong_delay, super().serve, link, request)
 
     def _client(self, name: str, is_handshake: bool) -> HttpLine:
         line = self._clients.get(name)
@@ -66,10 +72,9 @@ class Editor(Plugin):
         if line and begins_anew:
             line.messages.end("a new handshake")
         if line is None or line.messages.ended:
-            line = self._clients[name] = added = HttpLine(self.scene)
-            added.failing_polls = self.failing_polls
-            added.on_message = lambda received: self._behave(added, received)
-            self.lines.put(added)
+            line = self._clients[name] = HttpLine(self)
+            line.failing_polls = self.failing_polls
+            self.lines.put(line)
         return line
 
     async def _take_plain(self, wire: http.Wire, request: http.Head) -> bool:
@@ -105,8 +110,7 @@ class Editor(Plugin):
             wire.respond(403, "Forbidden", {})
             wire.close()
         else:
-            line = self.accept(wire, request)
-            line.on_message = lambda received: self._behave(line, received)
+            self.accept(wire, request)
         return False
 
     async def first_line(self) -> Line:
@@ -152,11 +156,15 @@ class Editor(Plugin):
         await self.still_there(line, "HS-STAYS")
         return line
 
+    async def arrive(self, env: Mapping[str, str] | None = None) -> Line:
+        self.greets = False
+        await self.launch(env)
+        self.link = line = await self.first_line()
+        return line
+
     async def start_ungreeted(self) -> Line:
         """The host has yet to say anything. The plugin has greeted, if it does so first."""
-        self.greets = False
-        await self.launch()
-        line = await self.first_line()
+        line = await self.arrive()
         await line.messages.take(PATIENCE / 2, line.named("handshake"))
         return line
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from plugwire import strict_json
-from plugwire.bindings import http
-from plugwire.bindings.envelopes.line import Line
-from plugwire.bindings.json_text import read_json
+from plugwire.bindings.websocket.link import Line
 from plugwire.engine.inbox import Inbox
-from plugwire.engine.scene import Scene
 from plugwire.profiles.hivesync.wire import (
     JSON_TYPE,
 )
+from plugwire.session.peer import Peer
+from plugwire.wire import http
+from plugwire.wire.json_text import read_json
 
 _SHORTEST_POST_WAIT = 1.0
 
@@ -30,8 +30,8 @@ class _Held:
 class HttpLine(Line):
     """One `client`."""
 
-    def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
+    def __init__(self, peer: Peer) -> None:
+        super().__init__(peer)
         self.polls: Inbox[None] = Inbox()
         """Ends with the first."""
         self.mute = False
@@ -51,7 +51,7 @@ class HttpLine(Line):
             "request_id"
         ) == posted.get("request_id")
 
-    def _write(self, text: str) -> None:
+    def write_text(self, text: str, id: Any = None) -> None:
         posts = (each for each in self._held if each.posted and self._is_reply(text, each.posted))
         polls = (each for each in self._held if not each.posted)
         if held := next(posts, None) or next(polls, None):
@@ -91,7 +91,7 @@ class HttpLine(Line):
         held = _Held(read_json(body))
         if self.scene.protocol.name_of(held.posted):
             self._held.append(held)
-        self.receive(body)
+        self.receive_text(body)
         seconds = max(self.scene.seconds("post_wait_ms"), _SHORTEST_POST_WAIT)
         return await self._await_response(wire, held, seconds)
 

@@ -4,7 +4,6 @@ from plugwire.engine.fuzz_hints import Hints
 from plugwire.profiles.hivesync.wire import PROJECT
 
 HINTS = Hints(
-    samples=lambda _: {"ping": {"type": "ping"}},
     ends={"version_mismatch"},
     known={"project_id": PROJECT},
 )

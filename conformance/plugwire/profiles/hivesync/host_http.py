@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Awaitable
 
-from plugwire.bindings import http
 from plugwire.confining import OWN
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
@@ -19,6 +18,7 @@ from plugwire.profiles.hivesync.wire import (
     message,
 )
 from plugwire.strict_json import dumps
+from plugwire.wire import http
 
 _ANSWERS = ("handshake", "pong", "preview_ready", "refactor_applied", "refactor_failed", "error")
 """Any other message is a push, which may come at any time."""

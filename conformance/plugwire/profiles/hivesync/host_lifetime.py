@@ -3,7 +3,6 @@
 import asyncio
 import time
 
-from plugwire.bindings.loopback_cases import check_addresses
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
 from plugwire.engine.verdict import Broken
@@ -16,6 +15,7 @@ from plugwire.profiles.hivesync.desktop import (
 )
 from plugwire.profiles.hivesync.wire import BOTH, WEBSOCKET, Message, after_timer
 from plugwire.strict_json import dumps
+from plugwire.suites.loopback import check_addresses
 
 
 @case(covers=["HS-LOCAL-ONLY"])

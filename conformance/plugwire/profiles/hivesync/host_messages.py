@@ -1,8 +1,7 @@
 """What a host must be able to read, and how it answers."""
 
 from plugwire import strict_json
-from plugwire.bindings import http
-from plugwire.bindings.envelopes.line import SocketLine
+from plugwire.bindings.websocket.link import SocketLine
 from plugwire.confining import OWN
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
@@ -17,6 +16,7 @@ from plugwire.profiles.hivesync.wire import (
     message,
 )
 from plugwire.strict_json import dumps
+from plugwire.wire import http
 
 _NOWHERE = {"project_id": "plugwire-nowhere", "file_path": "a"}
 
@@ -199,7 +199,7 @@ async def huge_message_is_refused(desktop: Desktop) -> None:
     line = session.line
     if isinstance(line, HttpLine):
         try:
-            status = (await desktop.request("POST", line.query, huge)).status
+            status = (await desktop.http_request("POST", line.query, huge)).status
         except http.Closed:
             status = 413  # A reset can overtake the response while the body is still being sent.
         except http.NoMessage as fault:

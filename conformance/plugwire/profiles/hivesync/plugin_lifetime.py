@@ -4,7 +4,7 @@ import asyncio
 import time
 from itertools import pairwise
 
-from plugwire.bindings.envelopes.line import Line, SocketLine
+from plugwire.bindings.websocket.link import Line, SocketLine
 from plugwire.engine import transcript
 from plugwire.engine.case import case
 from plugwire.engine.scene import SETTLE, SLACK, UNSCALED

@@ -1,8 +1,7 @@
 """What a plugin sends, and what it must be able to read."""
 
 from plugwire import strict_json
-from plugwire.bindings.envelopes.line import Line, SocketLine
-from plugwire.bindings.launch import proxy_trap
+from plugwire.bindings.websocket.link import Line, SocketLine
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
@@ -19,6 +18,7 @@ from plugwire.profiles.hivesync.wire import (
     message,
 )
 from plugwire.strict_json import dumps
+from plugwire.wire.launch import proxy_trap
 
 _SHOWS = ["show_preview"]
 
@@ -38,9 +38,7 @@ _SHOWS = ["show_preview"]
 )
 async def connects_and_greets(editor: Editor) -> None:
     """The plugin connects, sends its handshake before the host does, and stays."""
-    editor.greets = False
-    await editor.launch()
-    line = await editor.first_line()
+    line = await editor.arrive()
     first = await line.messages.take(PATIENCE / 2)
     line.send(handshake())
     if first is None or first["type"] != "handshake":

@@ -8,12 +8,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
-from plugwire import strict_json
-from plugwire.bindings.envelopes.line import Line
+from plugwire import envelopes, strict_json
 from plugwire.engine import system
 from plugwire.engine.scene import SLACK, UNSCALED, Scene
 from plugwire.engine.verdict import Broken, Skip
-from plugwire.strict_json import dumps
+from plugwire.session.link import Link
 
 WEBSOCKET = ("websocket",)
 HTTP = ("http",)
@@ -58,8 +57,9 @@ def check_no_jwt(text: str, own: Iterable[str] = ()) -> None:
                 raise Broken("HS-NO-JWT", "no JSON Web Token", f"one that starts {header[:12]}")
 
 
-def screen(line: Line, received: Message) -> None:
-    check_no_jwt(dumps(received), line.sent)
+def screen(link: Link, received: envelopes.Message) -> None:
+    if "eyJ" in received.text:
+        check_no_jwt(received.text, [each.text for each in link.log if each.sender != link.role])
 
 
 async def after_timer(

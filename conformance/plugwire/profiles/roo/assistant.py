@@ -5,21 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from plugwire.bindings.stdio.as_plugin import Host, HostLink, Relay, launch_host
-from plugwire.bindings.stdio.link import Link
-from plugwire.bindings.stdio.rpc import Message, error_code
+from plugwire.bindings.stdio.as_plugin import Host, Relay
+from plugwire.bindings.stdio.link import HostLink
 from plugwire.engine import system
 from plugwire.engine.scene import PATIENCE, Scene
 from plugwire.engine.verdict import Broken
-from plugwire.profiles.roo.dialect import PERMISSIONS, constant, dialect
+from plugwire.envelopes.jsonrpc import Message, error_code
+from plugwire.profiles.roo.constants import PERMISSIONS, constant
 from plugwire.strict_json import dumps
 
 TEXT = {"targetType": "generic_text", "content": "one\ntwo\n"}
-
-
-def _serve(link: Link, request: Message) -> None:
-    results: Message = {"status": {"detectors": []}, "detect": None}
-    link.respond(request, results.get(request["method"], {}))
 
 
 class Played:
@@ -30,7 +25,7 @@ class Played:
         self.name = name
         self.manifest = manifest
         self.folder = host.folder / name
-        self.relay = Relay(host.scene, host.dialect)
+        self.relay = Relay(host)
         self.link: HostLink
         self.initialize: Message = {}
 
@@ -48,7 +43,7 @@ class Played:
         link.held.add("activate")
         request = await link.request("initialize", "RPC-INITIALIZE")
         self.initialize = request["params"]
-        self.host.welcome(link, request)
+        await self.host.greet(link)
         return await link.request("activate", "ROO-START")
 
     async def activate(self, register: Sequence[str] | None = None, rule: str = "ROO-START") -> str:
@@ -84,7 +79,7 @@ class Played:
 
 class Assistant(Host):
     def __init__(self, scene: Scene) -> None:
-        super().__init__(scene, dialect(lambda _: {}, _serve))
+        super().__init__(scene)
         self.folder = scene.folder / "extensions"
         self.allowed: Sequence[str] = PERMISSIONS
         self._played: list[Played] = []
@@ -102,7 +97,7 @@ class Assistant(Host):
         self._played.append(Played(self, name, manifest | members))
         return self._played[-1]
 
-    async def prepare(self) -> dict[str, str]:
+    async def install(self) -> dict[str, str]:
         if not self._played:
             self.declare("first")
         for each in self._played:
@@ -126,8 +121,7 @@ class Assistant(Host):
 
     async def open(self, *awake: Played) -> None:
         """Starts the host, and activates these extensions. The first declared starts with it."""
-        variables = await self.prepare()
-        await launch_host(self.scene, self.relay.path, variables)
+        await self.launch()
         for each in awake:
             await each.activate()
 
@@ -137,7 +131,7 @@ class Assistant(Host):
     async def analysis(self, action: int, rule: str, seconds: float = PATIENCE) -> Message:
         return await self.outcome(action, rule, "the analysis ends", seconds)
 
-    async def event(self, rule: str, seconds: float = PATIENCE, **members: Any) -> Message:
+    async def expect_event(self, rule: str, seconds: float = PATIENCE, **members: Any) -> Message:
         return await self.scene.driver.events.expect(
             rule,
             f"the driver's event {dumps(members)}",

@@ -4,14 +4,15 @@ import re
 from pathlib import Path
 from typing import Any
 
-from plugwire import files
+from plugwire import envelopes, files
 from plugwire.adapters.roo import FOLDER_VARIABLE
 from plugwire.bindings.stdio.as_host import Plugin
 from plugwire.bindings.stdio.link import Link
-from plugwire.bindings.stdio.rpc import Id, Message
 from plugwire.engine.scene import SLACK, Scene
 from plugwire.engine.verdict import Broken, Skip
-from plugwire.profiles.roo.dialect import PERMISSIONS, constant, dialect
+from plugwire.envelopes.jsonrpc import Id, Message, sample_request
+from plugwire.profiles.roo.constants import PERMISSIONS, constant
+from plugwire.session.link import Link as AnyLink
 from plugwire.strict_json import dumps
 
 NEEDS_MANIFEST = "needs a manifest: --extension DIR, or one in the result of initialize"
@@ -42,7 +43,7 @@ def events_of(manifest: Message) -> list[str]:
 
 class Extension(Plugin):
     def __init__(self, scene: Scene) -> None:
-        super().__init__(scene, dialect(self._introduce, self._serve))
+        super().__init__(scene)
         given = scene.stage.settings.env.get(FOLDER_VARIABLE)
         self.folder = Path(given) if given else None
         self.registered: list[str] = []
@@ -57,9 +58,7 @@ class Extension(Plugin):
         """Its manifest, unchecked."""
         if self.folder or not hasattr(self, "link"):
             return self._from_folder
-        # `about` may be set only after the plugin's first request has been served.
-        results = (each.get("result") for each in self.link.received)
-        return next((each.get("manifest") for each in results if isinstance(each, dict)), None)
+        return self.about.get("manifest")
 
     @property
     def manifest(self) -> Message | None:
@@ -76,7 +75,7 @@ class Extension(Plugin):
         """A time scale does not make a plugin's own work any faster."""
         return self.scene.real_seconds(name) + SLACK
 
-    def _introduce(self, _: Scene) -> Message:
+    def _introduce(self) -> Message:
         manifest = self.manifest if self.folder else None
         name = self._from_folder.get("name") if isinstance(self._from_folder, dict) else None
         return {
@@ -85,6 +84,11 @@ class Extension(Plugin):
             "permissions": list(manifest.get("permissions", []) if manifest else PERMISSIONS),
             "configuration": self.configuration,
         }
+
+    def greeting(self, name: str) -> Any:
+        if name != "initialize" or name in self.greetings:
+            return super().greeting(name)
+        return self.samples.with_version(name, sample_request(name, **self._introduce()))
 
     def _register(self, link: Link, request: Message) -> None:
         id, is_new = request["params"]["detectorId"], request["method"] == "registerDetector"
@@ -100,7 +104,7 @@ class Extension(Plugin):
 
     def _use_secret(self, link: Link, request: Message) -> None:
         method, key = request["method"], request["params"]["key"]
-        if "secrets" not in self._introduce(self.scene)["permissions"]:
+        if "secrets" not in self._introduce()["permissions"]:
             link.refuse(request, constant(self.scene, "permission_denied"), "Not granted: secrets")
             return
         if method == "storeSecret":
@@ -110,8 +114,12 @@ class Extension(Plugin):
         is_read = method == "getSecret" and key in self._secrets
         link.respond(request, {"value": self._secrets[key]} if is_read else {})
 
-    def _serve(self, link: Link, request: Message) -> None:
-        if request["method"].endswith("Detector"):
+    def serve(self, link: AnyLink, call: envelopes.Message) -> None:
+        assert isinstance(link, Link)
+        request = call.value
+        if not (call.is_sound and self.protocol.has_reply(call.name)):
+            link.decline(call)
+        elif request["method"].endswith("Detector"):
             self._register(link, request)
         elif request["method"].endswith("Secret"):
             self._use_secret(link, request)
@@ -125,7 +133,7 @@ class Extension(Plugin):
         manifest = self.manifest
         self._first_id = id if self._first_id is None else self._first_id
         own = manifest["name"] if manifest else self._first_id
-        if id not in (own, self._introduce(self.scene)["extensionId"]):
+        if id not in (own, self._introduce()["extensionId"]):
             raise Broken("ROO-OWN-ID", f"the extensionId {dumps(own)}", f"{dumps(id)} in {where}")
 
     def check_logs(self) -> None:

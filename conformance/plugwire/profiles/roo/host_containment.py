@@ -4,16 +4,16 @@ import asyncio
 from collections.abc import Sequence
 from pathlib import Path
 
-from plugwire.bindings.stdio.frames import frame
-from plugwire.bindings.stdio.rpc import Message, notification
 from plugwire.engine import system
 from plugwire.engine.case import case
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.scene import PATIENCE, SLACK, UNSCALED
 from plugwire.engine.verdict import Broken, Skip
+from plugwire.envelopes.jsonrpc import Message, notification
 from plugwire.profiles.roo.assistant import Assistant, Played, codes_in, expect_codes
-from plugwire.profiles.roo.dialect import constant
+from plugwire.profiles.roo.constants import constant
 from plugwire.strict_json import dumps
+from plugwire.wire.frames import frame
 
 _NEEDS = ["analyze", "extension_stopped"]
 
@@ -38,7 +38,7 @@ async def _begin(host: Assistant, *names: str) -> tuple[int, list[Played]]:
 async def _expect_contained(host: Assistant, answer: Message, stopped: Sequence[Played]) -> None:
     expect_codes(answer, "ROO-CONTAIN", "good/main/A")
     for each in stopped:
-        await host.event("ROO-CONTAIN", event="extension_stopped", extension=each.name)
+        await host.expect_event("ROO-CONTAIN", event="extension_stopped", extension=each.name)
         # The relay passes on the end of its input, and also ends if it is killed.
         if not await each.link.responses.ends_within(PATIENCE):
             raise Broken("ROO-CONTAIN", f"{each.name} is ended", "it is still connected")

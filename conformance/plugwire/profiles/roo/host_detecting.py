@@ -5,16 +5,16 @@ import os
 from decimal import Decimal
 from pathlib import Path
 
-from plugwire.bindings.stdio.rpc import Message
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
+from plugwire.envelopes.jsonrpc import Message
 from plugwire.profiles.roo.assistant import TEXT, Assistant, Played, expect_codes
 from plugwire.strict_json import dumps, same
 
 
 def _calls(played: Played) -> list[Message]:
-    return [each["params"] for each in played.link.received if each.get("method") == "detect"]
+    return [each["params"] for each in played.link.history if each.get("method") == "detect"]
 
 
 async def _expect_chosen(played: Played, target: Message, ids: str) -> None:
@@ -199,7 +199,7 @@ async def approval_follows_the_policy(host: Assistant) -> None:
 
     async def expect_approved(*ids: str) -> None:
         if ids:
-            host.scene.driver.events.put(await host.event("ROO-APPROVAL", event="approved"))
+            host.scene.driver.events.put(await host.expect_event("ROO-APPROVAL", event="approved"))
         await asyncio.sleep(SETTLE)
         events = (each for each in host.scene.driver.events.items if each["event"] == "approved")
         approved = [each.get("suggestion", {}).get("actionId") for each in events]

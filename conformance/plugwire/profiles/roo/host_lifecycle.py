@@ -2,10 +2,10 @@
 
 import asyncio
 
-from plugwire.bindings.stdio.rpc import Message
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
+from plugwire.envelopes.jsonrpc import Message
 from plugwire.profiles.roo.assistant import TEXT, Assistant, Played
 from plugwire.strict_json import dumps
 

@@ -3,12 +3,12 @@
 import time
 from typing import Any
 
-from plugwire.bindings.stdio.rpc import Message, error_code
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE
 from plugwire.engine.verdict import Broken
+from plugwire.envelopes.jsonrpc import Message, error_code
 from plugwire.profiles.roo.assistant import Assistant, Played
-from plugwire.profiles.roo.dialect import constant
+from plugwire.profiles.roo.constants import constant
 from plugwire.strict_json import dumps, same
 
 _DECLARED = {"width": {"default": 80}, "words": {"default": ["a"]}, "unset": {}}
@@ -37,10 +37,14 @@ async def logs_and_messages_are_passed_on(host: Assistant) -> None:
     text = 'a "line"\né🔌'
     for level in ("info", "warn", "error"):
         first.link.notify("log", {"level": level, "message": text, "extensionId": "first"})
-        await host.event("ROO-SAYS", event="log", extension="first", level=level, message=text)
+        await host.expect_event(
+            "ROO-SAYS", event="log", extension="first", level=level, message=text
+        )
     for kind in ("information", "warning", "error"):
         first.link.notify("showMessage", {"kind": kind, "message": text})
-        await host.event("ROO-SAYS", event="message", extension="first", level=kind, message=text)
+        await host.expect_event(
+            "ROO-SAYS", event="message", extension="first", level=kind, message=text
+        )
     for each in host.scene.driver.events.items:
         if each["event"] == "log" and each.get("extension") == "other":
             raise Broken("ROO-SAYS", "no line of the extension other", dumps(each))

@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from plugwire.bindings.stdio.rpc import Id, Message, error_code
 from plugwire.engine.case import case
 from plugwire.engine.verdict import Broken, Skip
+from plugwire.envelopes.jsonrpc import Id, Message, error_code
 from plugwire.profiles.roo import targets
-from plugwire.profiles.roo.dialect import constant
+from plugwire.profiles.roo.constants import constant
 from plugwire.profiles.roo.extension import Extension
 from plugwire.strict_json import dumps
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from plugwire.bindings.stdio.rpc import Message
+from plugwire.envelopes.jsonrpc import Message
 
 _TYPES = ("file_content", "llm_output", "code_diff", "generic_text")
 _USUAL_LANGUAGES = ("json", "javascript", "python")

@@ -8,7 +8,7 @@ from plugwire.bindings.longpoll.as_host import Plugin, Poll
 from plugwire.engine.driver import Message
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
-from plugwire.profiles.wormhole.messages import CLOSE_COMMAND, UNKNOWN, ZEN, ZEN_COMMAND
+from plugwire.profiles.wormhole.messages import CLOSE_COMMAND, ZEN, ZEN_COMMAND
 from plugwire.strict_json import dumps
 
 COMMANDS = ["define_command", "command"]
@@ -16,7 +16,6 @@ COMMANDS = ["define_command", "command"]
 
 
 class Editor(Plugin):
-    probe = UNKNOWN
     name_rule = "WH-PROJECT"
     """What a wrong name breaks."""
 

@@ -4,7 +4,6 @@ import asyncio
 import random
 import time
 
-from plugwire.bindings import http
 from plugwire.bindings.longpoll import timers
 from plugwire.bindings.longpoll.as_plugin import Doubt, Poller
 from plugwire.bindings.longpoll.responses import describe, read_batch
@@ -14,6 +13,7 @@ from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
 from plugwire.engine.verdict import Broken, Skip
 from plugwire.profiles.wormhole.router import Router
 from plugwire.strict_json import dumps
+from plugwire.wire import http
 
 _MOST_PUBLISHED = 5000
 _LEAST_TURNS, _MOST_TURNS = 40, 150
@@ -81,7 +81,7 @@ async def queue_is_delivered_once_and_in_order(host: Router) -> None:
     await poller.at_once()
     numbers = [5, 3, 9, 9, 1, 12, 7, 2, 11, 4, 10, 6]
     for number in numbers:
-        await host.publish(number, host.everyone if number % 2 else host.role)
+        await host.publish(number, host.everyone if number % 2 else host.editor_role)
     messages = [*map(host.message, numbers)]
     found = await poller.drain(len(messages))
     if len(found) < len(messages):
@@ -266,7 +266,7 @@ async def _fill(host: Router) -> tuple[list[int], bool]:
     end = time.monotonic() + 0.4 * host.idle_seconds / (1 + host.round)
     accepted: list[int] = []
     while len(accepted) < _MOST_PUBLISHED and (not accepted or time.monotonic() < end):
-        if not await _is_accepted(host, len(accepted), host.role):
+        if not await _is_accepted(host, len(accepted), host.editor_role):
             return accepted, True
         accepted.append(len(accepted))
     return accepted, False

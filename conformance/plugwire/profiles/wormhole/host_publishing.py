@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from plugwire import protocol, strict_json
-from plugwire.bindings import http
-from plugwire.bindings.json_text import read_json
 from plugwire.bindings.longpoll.as_plugin import JSON_BODY
 from plugwire.bindings.longpoll.responses import describe
 from plugwire.bindings.longpoll.rounds import in_rounds
@@ -15,6 +13,8 @@ from plugwire.engine.verdict import Broken
 from plugwire.profiles.wormhole.messages import CLOSE, ZEN, intent
 from plugwire.profiles.wormhole.router import Router
 from plugwire.strict_json import dumps, same
+from plugwire.wire import http
+from plugwire.wire.json_text import read_json
 
 
 async def _passes_on(
@@ -95,7 +95,7 @@ async def malformed_publish_is_refused(host: Router) -> None:
     valid = host.envelope(CLOSE)
     lacking = [
         dumps({"message": CLOSE}),
-        dumps({"target": host.role}),
+        dumps({"target": host.editor_role}),
         host.envelope({"jsonrpc": "2.0"}),
         host.envelope({"method": CLOSE["method"]}),
     ]
@@ -149,7 +149,7 @@ async def batch_is_always_json(host: Router) -> None:
 @in_rounds
 async def any_spelling_is_read(host: Router) -> None:
     """A publish has its members reversed, white space everywhere, and every character escaped."""
-    body = strict_json.respelt({"target": host.role, "message": host.message(1)})
+    body = strict_json.respelt({"target": host.editor_role, "message": host.message(1)})
     await _passes_on(host, "JSON-ANY-SPELLING", host.message(1), f"\n{body}\n")
 
 
@@ -157,7 +157,7 @@ async def any_spelling_is_read(host: Router) -> None:
 @in_rounds
 async def only_the_exact_name_is_the_target(host: Router) -> None:
     """Around `target` are members with similar names, which name another role."""
-    body = {"TARGET": "tool", "target\0x": "tool", "target": host.role, "message": ZEN}
+    body = {"TARGET": "tool", "target\0x": "tool", "target": host.editor_role, "message": ZEN}
     body |= {"Target": "tool", "target\0y": "tool"}
     await _passes_on(host, "JSON-EXACT-NAMES", ZEN, dumps(body))
 
@@ -166,7 +166,11 @@ async def only_the_exact_name_is_the_target(host: Router) -> None:
 @in_rounds
 async def unknown_members_are_accepted(host: Router) -> None:
     """A publish and its message each have a member that no schema declares."""
-    body = {"later": {"target": "tool"}, "target": host.role, "message": ZEN | {"later": [1]}}
+    body = {
+        "later": {"target": "tool"},
+        "target": host.editor_role,
+        "message": ZEN | {"later": [1]},
+    }
     await _passes_on(host, "JSON-UNKNOWN-MEMBERS", ZEN, dumps(body))
 
 

@@ -58,7 +58,7 @@ async def role_defaults_to_editor(host: Router) -> None:
     """One poll has the role `cli:build`, and one has none."""
     routes = [
         (host.poller(role="cli:build"), "cli:build", host.path),
-        (Poller(host, host.path, {}), host.role, host.path),
+        (Poller(host, host.path, {}), host.editor_role, host.path),
     ]
     await _each_gets_its_own(host, "WH-DEFAULT-ROLE", routes)
 
@@ -106,7 +106,9 @@ async def stray_percent_is_itself(host: Router) -> None:
 
 
 async def _own_messages_arrive(host: Router, rule: str, polled: str, published: str) -> None:
-    pollers = {role: host.poller(host.path + polled, role=role) for role in (host.role, "tool")}
+    pollers = {
+        role: host.poller(host.path + polled, role=role) for role in (host.editor_role, "tool")
+    }
     await host.holding(*pollers.values())
     for number, (role, poller) in enumerate(pollers.items()):
         project, message = host.project + published, host.message(number)

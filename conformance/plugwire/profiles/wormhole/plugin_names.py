@@ -1,9 +1,9 @@
 """Where a plugin polls, and as whom."""
 
-from plugwire.bindings import launch
 from plugwire.engine.case import case
 from plugwire.engine.verdict import Skip
 from plugwire.profiles.wormhole.editor import Editor
+from plugwire.wire import launch
 
 
 @case(covers=["WH-PORT"])

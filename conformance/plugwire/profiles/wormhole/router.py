@@ -15,9 +15,9 @@ class Router(Host):
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
-        self.role: str = scene.protocol.constants["editor_role"]
+        self.editor_role: str = scene.protocol.constants["editor_role"]
         self.everyone: str = scene.protocol.constants["every_role"]
-        self.parameters = {"role": self.role}
+        self.parameters = {"role": self.editor_role}
         self.idle_seconds = scene.seconds("consumer_ttl_ms")
         self.real_ttl = scene.real_seconds("consumer_ttl_ms")
         self._projects_left = 0
@@ -38,7 +38,7 @@ class Router(Host):
         return intent("plugwire/note", number=number, text="é")
 
     def envelope(self, message: Any, target: str = "") -> str:
-        return dumps({"target": target or self.role, "message": message})
+        return dumps({"target": target or self.editor_role, "message": message})
 
     def essence(self, delivered: Any) -> Any:
         if fault := self.scene.protocol.schemas["notification"].fault(delivered):
@@ -58,5 +58,5 @@ class Router(Host):
         return self.real_ttl if time.monotonic() - poller.opened_at >= 0.99 else self.idle_seconds
 
     async def has_consumer(self, role: str = "", project: str = "") -> Any:
-        asked = {"project": project or self.project, "role": role or self.role}
+        asked = {"project": project or self.project, "role": role or self.editor_role}
         return (await self.scene.act("has_consumer", **asked)).get("has_consumer")

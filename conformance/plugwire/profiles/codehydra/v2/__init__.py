@@ -8,11 +8,11 @@ from plugwire.profiles.codehydra import PROFILE as FIRST
 from plugwire.profiles.codehydra.v2 import (
     host_calls,
     host_requests,
+    messages,
     plugin_calls,
     plugin_window,
     plugin_workspace,
 )
-from plugwire.profiles.codehydra.v2.dialect import DIALECT
 from plugwire.profiles.codehydra.v2.host import ServingHost
 from plugwire.profiles.codehydra.v2.plugin import CallingPlugin
 
@@ -21,13 +21,14 @@ PROFILE = replace(
     name="codehydra@2",
     protocol=protocol.built_in("codehydra", 2),
     pages=("codehydra-2.md", *FIRST.pages),
+    samples=messages.samples,
     suites={
         "plugin": Suite(
-            lambda scene: CallingPlugin(scene, DIALECT),
+            CallingPlugin,
             (*FIRST.suites["plugin"].modules, plugin_workspace, plugin_window, plugin_calls),
         ),
         "host": Suite(
-            lambda scene: ServingHost(scene, DIALECT),
+            ServingHost,
             (*FIRST.suites["host"].modules, host_requests, host_calls),
         ),
     },

@@ -1,17 +1,18 @@
 """A host under test. If it has a driver, the runner also plays the application behind it."""
 
 import itertools
+from collections.abc import Mapping
 from typing import Any
 
 from plugwire.bindings.socketio.as_plugin import HostLink
-from plugwire.bindings.socketio.link import Dialect
-from plugwire.bindings.socketio.packets import Kind, Packet, compose, is_ack, is_event
+from plugwire.bindings.socketio.packets import Kind, compose, is_ack, is_event
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.scene import PATIENCE, SLACK, Scene
 from plugwire.engine.verdict import Broken, Skip
-from plugwire.profiles.codehydra.dialect import workspace_path
+from plugwire.envelopes import Message
 from plugwire.profiles.codehydra.host import UNREACHED_MS, WORKSPACE, Call, CommandHost
-from plugwire.profiles.codehydra.v2.dialect import (
+from plugwire.profiles.codehydra.messages import workspace_path
+from plugwire.profiles.codehydra.v2.messages import (
     CALLS,
     DELETE,
     GET_METADATA,
@@ -20,48 +21,44 @@ from plugwire.profiles.codehydra.v2.dialect import (
     Sample,
     holds,
 )
+from plugwire.session.link import Link
 from plugwire.strict_json import dumps
 
 Line = dict[str, Any]
 
 
 class ServingHost(CommandHost):
-    def __init__(self, scene: Scene, dialect: Dialect) -> None:
-        super().__init__(scene, dialect)
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
         self.results: dict[str, Any] = {each.name: each.result for each in CALLS}
         """What the application answers to each call. None leaves that to the case."""
         self.reported: Inbox[Line] = Inbox()
         """The `api_call` events."""
-        self._acks = {each.name: each.result for each in REQUESTS}
-        """For the requests that the host sends by itself."""
         self._asked: list[Sample] = []
         self._doomed = (workspace_path(f"doomed-{number}") for number in itertools.count(1))
         self._next_id = 0
 
-    async def launch(self) -> None:
-        await super().launch()
+    async def launch(self, env: Mapping[str, str] | None = None) -> None:
+        await super().launch(env)
         self.scene.spawn(self._play_application())
 
     async def _play_application(self) -> None:
         events = self.scene.driver.events
         while call := await events.take(3600, lambda each: each["event"] == "api_call"):
             if "call" in call and (result := self.results.get(str(call.get("name")))):
-                self.answer(call, result)
+                self.answer_call(call, result)
             self.reported.put(call)
 
-    def answer(self, call: Line, result: Any) -> None:
+    def answer_call(self, call: Line, result: Any) -> None:
         self.scene.driver.begin(
             "answer_call", workspace=call.get("workspace"), call=call.get("call"), result=result
         )
 
-    def on_event(self, link: HostLink, event: Packet) -> None:
-        name = event.payload[0]
-        if not any(name == each.name for each in REQUESTS):
-            super().on_event(link, event)
-        elif event.id is not None and not any(
-            holds(event.payload, each.event) for each in self._asked
-        ):
-            link.send(compose(Kind.ACK, [self._acks[name]], id=event.id, namespace=event.namespace))
+    def serve(self, link: Link, request: Message) -> None:
+        if not any(request.name == each.name for each in REQUESTS):
+            super().serve(link, request)
+        elif not any(holds(request.value, each.event) for each in self._asked):
+            link.answer(request, self.sample(f"{request.name}.reply"))
 
     async def join_doomed(self) -> tuple[HostLink, str]:
         """A workspace for one `delete` or `shutdown`, after which a host may dismiss its plugin."""

@@ -10,9 +10,10 @@ from plugwire.bindings.socketio.packets import Kind, compose
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
-from plugwire.profiles.codehydra.dialect import wrong_arguments
 from plugwire.profiles.codehydra.host import WORKSPACE, failure, success
-from plugwire.profiles.codehydra.v2.dialect import (
+from plugwire.profiles.codehydra.messages import wrong_arguments
+from plugwire.profiles.codehydra.v2.host import Line, ServingHost
+from plugwire.profiles.codehydra.v2.messages import (
     CALLS,
     CREATE,
     DELETE,
@@ -25,7 +26,6 @@ from plugwire.profiles.codehydra.v2.dialect import (
     RELAYED_CALLS,
     SET_METADATA,
 )
-from plugwire.profiles.codehydra.v2.host import Line, ServingHost
 from plugwire.strict_json import dumps, same
 
 _APPLICATION = ["api_call", "answer_call"]
@@ -89,7 +89,7 @@ async def answers_find_their_callers(host: ServingHost) -> None:
     """Two plugins have a call open under the same id. The later one is answered first."""
     await host.launch()
     host.results[EXECUTE.name] = None
-    links = {name: await host.join(host.dialect.auth(name)) for name in ("one", "two")}
+    links = {name: await host.join(host.auth(name)) for name in ("one", "two")}
     calls = {}
     for name, link in links.items():
         await link.settled()
@@ -98,7 +98,7 @@ async def answers_find_their_callers(host: ServingHost) -> None:
         if not str(calls[name].get("workspace")).rstrip("/\\").endswith(name):
             raise Broken("CH-RELAY", f"an api_call of the workspace {name}", dumps(calls[name]))
     for name in reversed(calls):
-        host.answer(calls[name], success(name))
+        host.answer_call(calls[name], success(name))
         await _expect_ack(host, links[name], 0, EXECUTE.name, success(name))
 
 

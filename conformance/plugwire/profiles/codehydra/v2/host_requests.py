@@ -7,10 +7,11 @@ from plugwire.bindings.socketio.packets import Kind, compose, is_event
 from plugwire.engine.case import case
 from plugwire.engine.scene import SETTLE
 from plugwire.engine.verdict import Broken
-from plugwire.profiles.codehydra.dialect import workspace_path
 from plugwire.profiles.codehydra.host import WORKSPACE, failure, success
+from plugwire.profiles.codehydra.messages import workspace_path
 from plugwire.profiles.codehydra.stopwatch import Stopwatch
-from plugwire.profiles.codehydra.v2.dialect import (
+from plugwire.profiles.codehydra.v2.host import ServingHost
+from plugwire.profiles.codehydra.v2.messages import (
     INPUT_BOX,
     NEW_WORKSPACE,
     NOTIFICATION,
@@ -20,7 +21,6 @@ from plugwire.profiles.codehydra.v2.dialect import (
     STATUS_UPDATE,
     UI_REQUESTS,
 )
-from plugwire.profiles.codehydra.v2.host import ServingHost
 from plugwire.strict_json import dumps, same
 
 _SENDING = ["send_request"]

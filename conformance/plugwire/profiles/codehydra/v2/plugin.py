@@ -3,21 +3,23 @@
 from collections.abc import Callable
 from typing import Any
 
-from plugwire.bindings.socketio.as_host import Plugin, PluginLink
-from plugwire.bindings.socketio.link import Dialect
+from plugwire.bindings.socketio.as_host import PluginLink
 from plugwire.bindings.socketio.packets import Kind, Packet, compose
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.scene import PATIENCE, Scene
 from plugwire.engine.verdict import Broken
-from plugwire.profiles.codehydra.v2.dialect import CALLS, NO_AGENT
+from plugwire.envelopes import Message
+from plugwire.profiles.codehydra.plugin import CommandPlugin
+from plugwire.profiles.codehydra.v2.messages import CALLS, NO_AGENT
+from plugwire.session.link import Link
 from plugwire.strict_json import dumps
 
 Line = dict[str, Any]
 
 
-class CallingPlugin(Plugin):
-    def __init__(self, scene: Scene, dialect: Dialect) -> None:
-        super().__init__(scene, dialect)
+class CallingPlugin(CommandPlugin):
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
         self.config: Any = NO_AGENT
         self.acks: dict[str, list[Any] | None] = {each.name: [each.result] for each in CALLS}
         """The payload that each call is acked with. None leaves that to the case."""
@@ -27,7 +29,7 @@ class CallingPlugin(Plugin):
     async def admit(self, rule: str = "SIO-REQUEST", seconds: float = PATIENCE) -> PluginLink:
         link = await super().admit(rule, seconds)
         self.configure(link)
-        self.scene.spawn(self._serve_calls(link))
+        self.scene.spawn(self._gather_calls(link))
         return link
 
     def configure(self, link: PluginLink) -> None:
@@ -37,11 +39,13 @@ class CallingPlugin(Plugin):
         is_event = packet.kind is Kind.EVENT and packet.namespace == "/"
         return is_event and self.scene.protocol.sends("plugin", packet.payload[0])
 
-    async def _serve_calls(self, link: PluginLink) -> None:
+    async def _gather_calls(self, link: PluginLink) -> None:
         while call := await link.packets.take(3600, self._is_call):
-            if call.id is not None and (ack := self.acks.get(call.payload[0])) is not None:
-                link.send(compose(Kind.ACK, ack, id=call.id))
             self.calls.put(call)
+
+    def serve(self, link: Link, request: Message) -> None:
+        if request.id is not None and (ack := self.acks.get(str(request.name))) is not None:
+            link.answer(request, ack)
 
     async def expect_call(
         self, rule: str, expected: list[Any], fits: Callable[[list[Any]], bool]

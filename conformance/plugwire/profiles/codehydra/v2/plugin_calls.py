@@ -8,10 +8,10 @@ from plugwire.bindings.socketio.packets import Kind, Packet, compose
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken, Skip
-from plugwire.profiles.codehydra.dialect import PLAIN_VALUES
 from plugwire.profiles.codehydra.host import failure, success
+from plugwire.profiles.codehydra.messages import PLAIN_VALUES
 from plugwire.profiles.codehydra.stopwatch import Stopwatch
-from plugwire.profiles.codehydra.v2.dialect import (
+from plugwire.profiles.codehydra.v2.messages import (
     CALLS,
     CREATE,
     DELETE,

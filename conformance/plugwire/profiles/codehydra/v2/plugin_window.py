@@ -9,9 +9,9 @@ from plugwire.bindings.socketio.packets import is_ack
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
-from plugwire.profiles.codehydra.dialect import wrong_arguments
+from plugwire.profiles.codehydra.messages import wrong_arguments
 from plugwire.profiles.codehydra.plugin_commands import expect_failure_acks
-from plugwire.profiles.codehydra.v2.dialect import (
+from plugwire.profiles.codehydra.v2.messages import (
     INPUT_BOX,
     NOTIFICATION,
     QUICK_PICK,

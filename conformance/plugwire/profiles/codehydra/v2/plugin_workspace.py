@@ -7,7 +7,7 @@ from plugwire.bindings.socketio.as_host import PluginLink
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken, Skip
-from plugwire.profiles.codehydra.v2.dialect import LIFECYCLE, NEW_WORKSPACE, NO_AGENT, SHUTDOWN
+from plugwire.profiles.codehydra.v2.messages import LIFECYCLE, NEW_WORKSPACE, NO_AGENT, SHUTDOWN
 from plugwire.profiles.codehydra.v2.plugin import CallingPlugin, Line
 from plugwire.strict_json import dumps
 

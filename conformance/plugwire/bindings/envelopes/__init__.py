@@ -1,1 +1,0 @@
-"""The `websocket` binding of spec/websocket.md: one JSON envelope in each message."""

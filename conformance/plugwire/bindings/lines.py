@@ -1,0 +1,68 @@
+"""spec/stdio-lines.md: the binding `stdio`, with one message on each line."""
+
+import asyncio
+import sys
+
+from plugwire.bindings import Binding
+from plugwire.bindings.stdio import as_host, as_plugin, calling_cases, host_cases, plugin_cases
+from plugwire.bindings.stdio.frame_cases import Peer, is_read_in_pieces
+from plugwire.engine.case import case
+from plugwire.engine.scene import SETTLE
+from plugwire.protocol import Protocol
+from plugwire.session.conditions import can_be_probed
+from plugwire.session.reading import Reader
+from plugwire.wire.frames import LINES
+
+
+class Plugin(as_host.Plugin):
+    framing = LINES
+
+
+class Host(as_plugin.Host):
+    framing = LINES
+
+
+class _Reader(Reader):
+    frames_rule = LINES.rule
+
+
+@case(covers=["LINE-FRAMES", "ENVELOPE", "JSON-WELL-FORMED", "RUN-ALIVE", "RUN-NO-FLOOD"])
+async def speaks_in_lines(peer: Peer) -> None:
+    """The handshake is made, a request is answered, and the testee stays while nothing happens."""
+    await peer.start_working()
+    await asyncio.sleep(2 * SETTLE)
+    await peer.expect_work()
+
+
+@case(covers=["LINE-PIECES"], only=can_be_probed)
+async def lines_ignore_reads(peer: Peer) -> None:
+    """Three lines come in one write, and then one comes a byte at a time."""
+    await is_read_in_pieces(peer, "LINE-PIECES")
+
+
+@case(covers=["LINE-PIECES"], only=can_be_probed)
+async def long_line_is_read(peer: Peer) -> None:
+    """A line has 1 MiB."""
+    link = await peer.start_working()
+    probe = link.prepare_probe()
+    await link.is_taken(probe, "LINE-PIECES", probe.spaced(1 << 20))
+
+
+@case(covers=["LINE-END"], only=can_be_probed)
+async def only_a_line_feed_ends_a_line(peer: Peer) -> None:
+    """A line ends in CRLF, and a string holds the characters that some readers take for an end."""
+    link = await peer.start_working()
+    probe = link.prepare_probe()
+    await link.is_taken(probe, "LINE-END", f"{probe.text}\r")
+    await link.is_taken(link.prepare_probe(plugwireNote="a\x85b\u2028c\u2029d"), "LINE-END")
+
+
+def describe(_: Protocol) -> Binding:
+    own = sys.modules[__name__]
+    return Binding(
+        pages=("stdio-lines.md", "stdio.md"),
+        peers={"plugin": Plugin, "host": Host},
+        cases={"plugin": (own, plugin_cases), "host": (own, host_cases, calling_cases)},
+        reader=_Reader,
+        framing=LINES,
+    )

@@ -1,1 +1,0 @@
-"""Cases for any protocol, made from its protocol.json and its vectors: spec/messages.md."""

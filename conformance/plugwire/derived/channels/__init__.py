@@ -1,1 +1,0 @@
-"""A module for each binding, which carries the messages of any protocol."""

@@ -1,0 +1,178 @@
+"""Feeds a proxy's entries to a monitor for each conversation, live or from a transcript."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field
+
+from plugwire.engine.tally import SEEN, Tally
+from plugwire.engine.verdict import Broken, Finding, NoVerdict
+from plugwire.envelopes import Message
+from plugwire.session.monitor import Breach, Monitor
+from plugwire.session.reading import Event, Reader, Sign, Typed
+from plugwire.session.recording import Entry
+from plugwire.session.tap import TOO_LONG
+
+_SLACK = 0.5
+"""Seconds by which a timer may be late, since a proxy sees only when a message arrives."""
+
+
+@dataclass(frozen=True)
+class Fault:
+    line: int
+    role: str
+    finding: Finding
+    is_of_time: bool = False
+
+
+@dataclass
+class _Conversation:
+    """It may take many connections."""
+
+    key: Hashable
+    monitor: Monitor
+    lines: dict[Message, int] = field(default_factory=dict)
+    """Of the requests."""
+    last: Entry = field(default_factory=lambda: Entry("end"))
+    """The latest entry while it went on."""
+    is_readable: bool = True
+    is_continuous: bool = False
+    """It has a socket or a stream. A gap between plain requests may be one between two runs."""
+
+
+class Audit:
+    def __init__(
+        self, reader: Reader, rule_for: Callable[[Breach], str], answer_seconds: float | None = None
+    ) -> None:
+        """`answer_seconds` is in place of the protocol's."""
+        self.protocol = reader.protocol
+        self.faults: list[Fault] = []
+        self.unjudged: list[tuple[int, str]] = []
+        """What could not be read, by line."""
+        self.seen = Tally()
+        """With the name of an untagged answer's schema, and the types."""
+        self.still_open = 0
+        """Requests whose conversation ended before their answer was due."""
+        self.on_event: Callable[[Entry, Message | Sign], None] = lambda *_: None
+        self._reader = reader
+        self._rule_for = rule_for
+        self._answer_seconds = answer_seconds
+        self._every: list[_Conversation] = []
+        self._by_key: dict[Hashable, _Conversation] = {}
+        self._by_connection: dict[int, _Conversation] = {}
+        self._open: set[int] = set()
+        self._requests: dict[int, deque[Entry]] = defaultdict(deque)
+
+    def _begin(self, key: Hashable, entry: Entry) -> _Conversation:
+        self._by_key[key] = begun = _Conversation(
+            key, Monitor(self.protocol, entry.seconds, slack=_SLACK)
+        )
+        begun.monitor.answer_seconds = self._answer_seconds
+        self._every.append(begun)
+        return begun
+
+    def _join(self, entry: Entry, key: Hashable) -> _Conversation:
+        self._open.add(entry.connection)
+        found = self._by_connection[entry.connection] = self._by_key.get(key) or self._begin(
+            key, entry
+        )
+        return found
+
+    def _current(self, entry: Entry) -> _Conversation:
+        return self._by_connection.get(entry.connection) or self._join(entry, entry.connection)
+
+    def _events(self, entry: Entry) -> Iterator[Event]:
+        reader, requests = self._reader, self._requests[entry.connection]
+        if entry.kind == "request":
+            requests.append(entry)
+            if reader.is_ours(entry):
+                yield from reader.request(
+                    self._join(entry, reader.conversation(entry, False)).key, entry
+                )
+        elif (
+            entry.kind == "response" and requests and reader.is_ours(request := requests.popleft())
+        ):
+            is_upgraded = entry.status == 101
+            own = (
+                self._join(entry, reader.conversation(request, True))
+                if is_upgraded
+                else self._current(entry)
+            )
+            own.is_continuous |= is_upgraded
+            if entry.session:
+                self._by_key.setdefault(entry.session, own)
+            yield from reader.response(own.key, request, entry)
+        elif entry.kind == "message":
+            own = self._current(entry)
+            own.is_continuous |= own.key == entry.connection
+            yield from reader.message(own.key, entry)
+        elif entry.kind == "unreadable":
+            self._current(entry).is_readable = False
+            if entry.body == TOO_LONG:
+                raise NoVerdict(TOO_LONG)
+            raise Broken(
+                reader.unreadable_rule(entry.sender), "what the binding allows", str(entry.body)
+            )
+
+    def _note(self, own: _Conversation, line: int, breaches: list[Breach]) -> None:
+        for each in breaches:
+            if not each.follows_junk and (own.is_continuous or each.kind != "every"):
+                finding = Broken(self._rule_for(each), each.expected, each.received).finding
+                at = (
+                    own.lines.get(each.message, line)
+                    if each.message and each.kind == "answered"
+                    else line
+                )
+                self.faults.append(Fault(at, each.role, finding, each.is_of_time))
+
+    def _take_message(self, entry: Entry, message: Message) -> None:
+        own, states = self._current(entry), self.protocol.states
+        begins_anew = (
+            states.way_in
+            and message.name == states.way_in[0].name
+            and own.monitor.state != states.first
+        )
+        if begins_anew and own.key == "plain" and not entry.session:
+            own = self._by_connection[entry.connection] = self._begin(own.key, entry)
+        self._note(own, entry.line, breaches := own.monitor.take(message, entry.seconds))
+        if own.monitor.open[-1:] == [message]:
+            own.lines[message] = entry.line
+        if not any(each.kind in ("form", "valid", "reply", "stray") for each in breaches):
+            name = message.name or f"{message.request.name if message.request else 'unknown'}.reply"
+            self.seen[message.sender, name, SEEN] += 1
+            self.on_event(entry, message)
+
+    def take(self, entry: Entry) -> None:
+        try:
+            for event in self._events(entry):
+                if isinstance(event, Message):
+                    self._take_message(entry, event)
+                elif isinstance(event, Broken):
+                    self.faults.append(Fault(entry.line, entry.sender, event.finding))
+                elif isinstance(event, Typed):
+                    self.seen[entry.sender, event.name, SEEN] += 1
+                else:
+                    self.on_event(entry, event)
+        except Broken as broken:
+            self.faults.append(Fault(entry.line, entry.sender, broken.finding))
+            if entry.connection in self._by_connection:
+                self._current(entry).monitor.take(
+                    Message(entry.sender, None, None, is_junk=True), entry.seconds
+                )
+        except NoVerdict as problem:
+            self.unjudged.append((entry.line, str(problem)))
+        for number in self._open:
+            self._by_connection[number].last = entry
+        if entry.kind == "close":
+            self._open.discard(entry.connection)
+
+    def is_continuous(self, connection: int) -> bool:
+        return connection in self._by_connection and self._by_connection[connection].is_continuous
+
+    def finish(self) -> None:
+        for own in self._every:
+            if own.is_readable:
+                self._note(own, own.last.line, own.monitor.expire(own.last.seconds))
+            self.still_open += sum(
+                own.monitor.due(each) < float("inf") for each in own.monitor.open
+            )
+        self.faults.sort(key=lambda each: each.line)

@@ -1,0 +1,392 @@
+"""The one judge of a conversation. It has no I/O or clock, and is told who sent what and when."""
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from plugwire import pointer
+from plugwire.engine.tally import REFUSED, SEEN, SUCCEEDED, Tally
+from plugwire.engine.transcript import shorten
+from plugwire.envelopes import Message
+from plugwire.protocol import GENERAL_RULES, USUAL_ANSWER_SECONDS, Protocol
+from plugwire.spec import OTHER_ROLE, ROLES
+from plugwire.strict_json import dumps, same
+
+_DRIFT = 1.1
+"""A timer that is set anew after each message runs a little slow."""
+_MOST_IDLE = 100
+"""Of the messages that only a failure would answer, the last so many are kept open."""
+
+
+def shown(message: Message) -> str:
+    return shorten(message.text, 200)
+
+
+@dataclass(frozen=True)
+class Breach:
+    role: str
+    kind: str
+    """A key of GENERAL_RULES, or else `form`, `order`, `declared` or `number`."""
+    rule: str
+    """The protocol's own, where it has one."""
+    expected: str
+    received: str
+    message: Message | None = None
+    follows_junk: bool = False
+    """It is lawful if the other side has sent something unreadable."""
+
+    @property
+    def is_of_time(self) -> bool:
+        return self.kind in ("in_time", "every")
+
+    @property
+    def general_rule(self) -> str:
+        return (
+            GENERAL_RULES[self.kind]
+            if self.kind in ("valid", "reply", "answered", "stray")
+            else self.rule
+        )
+
+
+class Monitor:
+    def __init__(
+        self, protocol: Protocol, now: float = 0, scale: float = 1, slack: float = 0
+    ) -> None:
+        """The protocol's timers are divided by `scale`, and then get `slack` seconds more."""
+        self.protocol = protocol
+        self.state = protocol.states.first
+        self.open: list[Message] = []
+        self.tally = Tally()
+        self.latest: dict[str, Any] = {}
+        """The last value of each message, and of each request's `NAME.reply`."""
+        self.answer_seconds: float | None = None
+        """In place of the protocol's."""
+        self._scale, self._slack = scale, slack
+        self._behind: dict[str, list[tuple[str, int]]] = {role: [] for role in ROLES}
+        """The states that a role may believe in, each with the index of the message that left."""
+        self._last_sent: dict[tuple[str, str], float] = {}
+        self._numbers = dict.fromkeys(ROLES, 0)
+        self._idle: deque[Message] = deque()
+        self._answered: deque[tuple[str, Any]] = deque(maxlen=_MOST_IDLE)
+        self._junk = 0
+        """How many broken messages may yet get an answer whose id cannot be foreseen."""
+        self._count = 0
+        self._periodic = [(role, name) for role in ROLES for name in protocol.periodic(role)]
+        self._enter(self.state, now)
+
+    # Questions
+
+    def value_at(self, place: str) -> Any:
+        """`place` is a message's name, `#`, and a pointer."""
+        name, _, rest = place.partition("#/")
+        return pointer.get(self.latest.get(name), f"/{rest}")
+
+    def has_what_it_needs(self, name: str | None) -> bool:
+        needs = self.protocol.declared(name).get("needs")
+        return needs is None or not any(self.value_at(needs) is each for each in (None, False))
+
+    def may_send(self, role: str) -> list[str]:
+        return [
+            name
+            for name in self.protocol.sent_by(role)
+            if self.protocol.states.after(self.state, role, name) and self.has_what_it_needs(name)
+        ]
+
+    def is_open(self, role: str, id: Any) -> bool:
+        return id is not None and any(
+            each.sender == role and same(each.id, id) and not each.is_junk for each in self.open
+        )
+
+    # Time
+
+    def _scaled(self, seconds: float) -> float:
+        return seconds / self._scale + self._slack
+
+    def _limit(self, request: Message) -> float:
+        stated = self.protocol.answer_seconds(request.name)
+        return self.answer_seconds or self._scaled(stated or USUAL_ANSWER_SECONDS)
+
+    def due(self, request: Message) -> float:
+        if not (
+            request.is_sound and request.answer is None and self.protocol.needs_answer(request.name)
+        ):
+            return math.inf
+        return request.at + self._limit(request)
+
+    def _next_beats(self) -> dict[tuple[str, str], float]:
+        return {
+            (role, name): last + self._scaled(_DRIFT * self.protocol.periodic(role)[name])
+            for (role, name), last in self._last_sent.items()
+        }
+
+    def deadline(self) -> float:
+        """When `expire` will next have something to say, unless a message comes first."""
+        return min([*map(self.due, self.open), *self._next_beats().values()], default=math.inf)
+
+    def expire(self, now: float) -> list[Breach]:
+        """What is overdue. Each is told once."""
+        found = self._missed_beats(now)
+        for request in (each for each in self.open if self.due(each) < now):
+            request.is_sound, rule = False, self.protocol.rule("answered", request.name)
+            waited = f"none for {now - request.at:.3g} s"
+            expected = f"an answer to {shown(request)}"
+            found.append(
+                Breach(OTHER_ROLE[request.sender], "answered", rule, expected, waited, request)
+            )
+        return found
+
+    def _missed_beats(self, now: float) -> list[Breach]:
+        found = []
+        for (role, name), due in self._next_beats().items():
+            if due < now:
+                expected = f"`{name}` every {self.protocol.periodic(role)[name] / self._scale:g} s"
+                received = f"none for {now - self._last_sent.pop((role, name)):.3g} s"
+                found.append(
+                    Breach(role, "every", self.protocol.rule("every", name), expected, received)
+                )
+        return found
+
+    # Matching answers with requests
+
+    def _takes_untagged(self, message: Message) -> bool:
+        if self.protocol.envelope.asks_by_id or message.is_junk:
+            return message.id is not None
+        return self.protocol.has_reply(message.name)
+
+    def _ids(self, request: Message, answer: Message) -> tuple[Any, Any]:
+        """As they stand in the values, which is where a tagged answer repeats one."""
+        envelope = self.protocol.envelope
+        return request.id if envelope.chooses_ids else None, envelope.repeated_id(answer)
+
+    def _is_answer(self, message: Message, request: Message) -> bool:
+        if request.sender == message.sender:
+            return False
+        if message.name is None:
+            return self._takes_untagged(request) and same(request.id, message.id)
+        answers = self.protocol.declared(request.name).get("answered_by", ())
+        is_waiting = request.answer is None and not request.is_junk and message.name in answers
+        return is_waiting and (None in (ids := self._ids(request, message)) or same(*ids))
+
+    def _request_of(self, message: Message) -> Message | None:
+        """Without ids to tell, a failure is for a request that waits, before one that does not."""
+        found = None
+        for each in (each for each in self.open if self._is_answer(message, each)):
+            is_waiting = each.is_sound and self.protocol.needs_answer(each.name)
+            if message.name is None or is_waiting or None not in self._ids(each, message):
+                return each
+            found = found or each
+        return found
+
+    def _close(self, request: Message, answer: Message) -> None:
+        request.answer, answer.request = answer, request
+        answer.is_failure = self.protocol.is_failure(answer)
+        if request.is_sound and request.name in self.protocol.messages:
+            self.tally[
+                request.sender, request.name, REFUSED if answer.is_failure else SUCCEEDED
+            ] += 1
+        # An event that a message answers may still get the ack that it asked for.
+        if answer.name is None or request.id is None or self.protocol.envelope.chooses_ids:
+            self.open.remove(request)
+            self._answered.append((answer.sender, request.id))
+        # Its sender has read the request, and so all that came before.
+        behind = self._behind[answer.sender]
+        behind[:] = [each for each in behind if each[1] > request.index]
+
+    def _keep_open(self, message: Message) -> None:
+        is_call = message.name is not None or message.is_junk
+        is_echo = message.request is not None and message.request.name == message.name
+        is_answerable = "answered_by" in self.protocol.declared(message.name)
+        if is_echo or not (is_call and (self._takes_untagged(message) or is_answerable)):
+            return
+        self.open.append(message)
+        if not (self._takes_untagged(message) or self.protocol.needs_answer(message.name)):
+            self._idle.append(message)
+        if len(self._idle) > _MOST_IDLE and (oldest := self._idle.popleft()) in self.open:
+            self.open.remove(oldest)
+
+    def _withdraw(self, cancellation: Message) -> None:
+        if not self.protocol.cancel.get("answered", True):
+            id = pointer.get(cancellation.value, self.protocol.cancel["id"])
+            for each in self.open:
+                if each.sender == cancellation.sender and same(each.id, id):
+                    each.is_sound, each.holds_reply = False, True
+
+    # States
+
+    def _enter(self, state: str, now: float) -> None:
+        self.state = state
+        allowed = (each for each in self._periodic if each[1] in self.may_send(each[0]))
+        self._last_sent = {each: self._last_sent.get(each, now) for each in allowed}
+
+    def _move(self, message: Message, target: str | None) -> None:
+        if target is not None and target != self.state:
+            self._behind[OTHER_ROLE[message.sender]].append((self.state, message.index))
+            self._enter(target, message.at)
+
+    def _check_turn(self, message: Message, name: str) -> Iterator[Breach]:
+        """The two sides do not wait for each other, so a message may have been sent in a state that
+        was left while it was on its way."""
+        states, role = self.protocol.states, message.sender
+        if target := states.after(self.state, role, name):
+            if states.names(role, name):
+                self._behind[role].clear()
+            self._move(message, target)
+        elif not any(states.after(state, role, name) for state, _ in self._behind[role]):
+            allowed = ", ".join(f"`{each}`" for each in self.may_send(role)[:6]) or "nothing"
+            expected = f"what a {role} may send in the state {self.state}: {allowed}"
+            yield Breach(
+                role, "order", states.rule(self.state, role), expected, shown(message), message
+            )
+        if not self.has_what_it_needs(name):
+            expected = f"`{name}` only with {self.protocol.messages[name]['needs']}"
+            yield self._breach("needs", message, name, expected, shown(message))
+
+    def _follow_answer(self, answer: Message, request: Message) -> None:
+        outcome = f"{request.name}.{'error' if answer.is_failure else 'reply'}"
+        self.latest[outcome] = answer.value
+        if self.protocol.states.names(answer.sender, outcome):
+            self._move(answer, self.protocol.states.after(self.state, answer.sender, outcome))
+
+    # Judging
+
+    def _breach(
+        self, kind: str, message: Message, name: str | None, expected: str, received: str
+    ) -> Breach:
+        return Breach(
+            message.sender, kind, self.protocol.rule(kind, name), expected, received, message
+        )
+
+    def _check_form(self, message: Message, request: Message | None) -> Iterator[Breach]:
+        envelope, role, value = self.protocol.envelope, message.sender, message.value
+        # An answer to junk may repeat whatever that had for an id.
+        is_echo = request is not None and request.is_junk and envelope.has_codes
+        fault = envelope.fault(value | {"id": 0} if is_echo else value)
+        if not fault and message.name and envelope.has_codes and self.is_open(role, message.id):
+            fault = "an id that is not open", dumps(message.id)
+        if fault:
+            yield Breach(role, "form", envelope.rule, *fault, message)
+
+    def _check_number(self, message: Message) -> Iterator[Breach]:
+        role, number = message.sender, self.protocol.envelope.number_of(message.value)
+        if number is not None:
+            expected, self._numbers[role] = self._numbers[role] + 1, number
+            if number != expected:
+                yield Breach(
+                    role, "number", "DAP-SEQ", f"the number {expected}", shown(message), message
+                )
+
+    def _check_call(self, message: Message, name: str) -> Iterator[Breach]:
+        protocol, role = self.protocol, message.sender
+        if protocol.is_undeclared(name) and protocol.rejects_unknown(OTHER_ROLE[role]):
+            yield Breach(
+                role, "declared", "MSG-DECLARED", "only declared messages", shown(message), message
+            )
+        if name not in protocol.messages:
+            return
+        if not protocol.sends(role, name):
+            yield self._breach(
+                "valid", message, name, f"a message that a {role} may send", shown(message)
+            )
+        elif fault := protocol.schemas[name].fault(message.value):
+            yield self._breach(
+                "valid", message, name, f"a valid `{name}`", f"{shown(message)}: {fault}"
+            )
+        elif protocol.envelope.asks_by_id and message.id is None and protocol.has_reply(name):
+            yield self._breach(
+                "valid", message, name, f"an id on `{name}`, for its reply", shown(message)
+            )
+
+    def _may_answer_junk(self, message: Message) -> bool:
+        """A lenient receiver finds an id in a text that we cannot parse, or converts a bad one."""
+        protocol = self.protocol
+        if message.id is None and protocol.envelope.is_failure(message.value):
+            return True
+        replies = (protocol.schemas.get(f"{name}.reply") for name in protocol.messages)
+        fits = bool(self._junk and protocol.envelope.id) and any(
+            each and (message.id is not None or each.fault(message.value) is None)
+            for each in replies
+        )
+        self._junk -= fits
+        return fits
+
+    def _stray(self, message: Message) -> Breach:
+        protocol, role = self.protocol, message.sender
+        is_excusable = self._may_answer_junk(message)
+        has_replies = protocol.envelope.asks_by_id or any(
+            map(protocol.has_reply, protocol.messages)
+        )
+        if not is_excusable and (message.id is None or not has_replies):
+            expected = f"a message with a name at {protocol.envelope.tag}"
+            return self._breach("valid", message, None, expected, shown(message))
+        is_second = any(sender == role and same(id, message.id) for sender, id in self._answered)
+        what = "a second one" if is_second else "an answer"
+        received = f"{what} with the id {dumps(message.id)}: {shown(message)}"
+        expected, rule = "one answer to each request, and no other", protocol.rule("stray")
+        return Breach(role, "stray", rule, expected, received, message, is_excusable)
+
+    def _check_answer(self, answer: Message, request: Message) -> Iterator[Breach]:
+        protocol, name = self.protocol, f"{request.name}.reply"
+        is_held = (request.is_sound or request.holds_reply) and answer.name is None
+        schema = protocol.schemas.get(name) if is_held else None
+        if (
+            schema
+            and not protocol.envelope.is_failure(answer.value)
+            and (fault := schema.fault(answer.value))
+        ):
+            yield self._breach(
+                "reply", answer, request.name, f"a valid `{name}`", f"{shown(answer)}: {fault}"
+            )
+        stated, taken = protocol.answer_seconds(request.name), answer.at - request.at
+        if request.is_sound and stated and taken > self._limit(request):
+            limit = self.answer_seconds or stated / self._scale
+            expected = f"an answer to {shown(request)} within {limit:g} s"
+            yield self._breach(
+                "in_time", answer, request.name, expected, f"one after {taken:.3g} s"
+            )
+
+    def take(self, message: Message, now: float) -> list[Breach]:
+        """Notes a message of either side, and returns what is wrong with it."""
+        self._count += 1
+        message.at, message.index, name, role = now, self._count, message.name, message.sender
+        request = self._request_of(message)
+        if message.is_junk:
+            message.is_sound, self._junk = False, self._junk + 1
+            self._numbers[role] = (
+                self.protocol.envelope.number_of(message.value) or self._numbers[role]
+            )
+            self._keep_open(message)
+            return []
+        if malformed := [*self._check_form(message, request)]:
+            message.is_sound = False
+            return malformed
+        found = [*self._check_call(message, name)] if name is not None else []
+        if request:
+            self._close(request, message)
+            found += self._check_answer(message, request)
+            self._follow_answer(message, request)
+        elif name is None:
+            found.append(self._stray(message))
+        if name is not None and name == self.protocol.cancel.get("message"):
+            self._withdraw(message)
+        elif name is not None and all(each.kind != "valid" for each in found):
+            is_a_move = request is None or self.protocol.states.names(role, name)
+            found += self._check_turn(message, name) if is_a_move else ()
+        if any(each.kind in ("valid", "order", "needs") for each in found):
+            message.is_sound = False
+        if name is not None and message.is_sound:
+            self.latest[name] = message.value
+            self.tally[role, name, SEEN] += 1
+            found += self._beat(message, name)
+        # What a repeated message needs may have come just now.
+        self._enter(self.state, now)
+        self._keep_open(message)
+        return [*found, *self._check_number(message)]
+
+    def _beat(self, message: Message, name: str) -> list[Breach]:
+        if (message.sender, name) not in self._periodic:
+            return []
+        missed = self._missed_beats(message.at)
+        self._last_sent[message.sender, name] = message.at
+        return missed

@@ -1,0 +1,1 @@
+"""Cases that apply to any protocol."""

@@ -1,0 +1,170 @@
+"""What spec/jsonrpc.md asks of either role, on any binding."""
+
+from collections.abc import Iterator
+
+from plugwire import pointer
+from plugwire.engine.case import case
+from plugwire.engine.scene import PATIENCE
+from plugwire.engine.verdict import Broken, Skip
+from plugwire.envelopes.jsonrpc import Message, code_of, error_code, error_data
+from plugwire.protocol import Protocol
+from plugwire.session.peer import Peer
+from plugwire.session.rpc import RpcLink
+from plugwire.session.samples import UNKNOWN_NAME
+from plugwire.spec import OTHER_ROLE
+from plugwire.strict_json import dumps, parsed
+
+
+async def _start(peer: Peer, stray_rule: str | None = "") -> RpcLink:
+    link = await peer.meet_working()
+    assert isinstance(link, RpcLink)
+    link.stray_rule = stray_rule
+    return link
+
+
+def _ordinary(protocol: Protocol, role: str, *, requests: bool) -> list[str]:
+    """What the testee may be sent in the middle of a conversation."""
+    working, sender = protocol.states.working, OTHER_ROLE[role]
+    return [
+        name
+        for name in protocol.sent_by(sender)
+        if protocol.has_reply(name) == requests
+        and protocol.states.after(working, sender, name) == working
+        and not (
+            name in protocol.opening
+            or protocol.ends(name)
+            or protocol.declared(name).get("harmful")
+        )
+    ]
+
+
+def _invalid_messages(peer: Peer, *, requests: bool) -> Iterator[tuple[Message, str, str]]:
+    """The vectors whose fault is in their params, each with the fault's pointer and keyword."""
+    offered = peer.link.monitor.may_send(peer.own_role)
+    for method in _ordinary(peer.protocol, peer.role, requests=requests):
+        is_known = method in offered and peer.protocol.since(method) <= peer.version
+        for vector in peer.samples.vectors(method, valid=False) if is_known else ():
+            message = (
+                parsed(vector.text) if vector.rule not in ("syntax", "limit", "format") else None
+            )
+            # JSON-RPC itself wants structured params, so a scalar may get another error.
+            if vector.pointer.startswith("/params") and isinstance(
+                pointer.get(message, "/params"), dict
+            ):
+                yield (
+                    {"method": method, "params": pointer.get(message, "/params")},
+                    vector.pointer,
+                    vector.rule or "",
+                )
+
+
+def _points_at(given: object, place: str, keyword: str) -> bool:
+    """Some validators name a missing or surplus member itself, and others its object."""
+    if not isinstance(given, str):
+        return False
+    return (
+        given == place
+        or (keyword == "required" and given.rpartition("/")[0] == place)
+        or (keyword in ("additionalProperties", "false") and given == place.rpartition("/")[0])
+    )
+
+
+@case(
+    covers=["RPC-INVALID-PARAMS", "RPC-POINTER"],
+    only=lambda each, role: _ordinary(each, role, requests=True),
+)
+async def invalid_params_are_refused(peer: Peer) -> None:
+    """Each way to break the params of each request gets the error, which names the place."""
+    link = await _start(peer)
+    invalid = list(_invalid_messages(peer, requests=True))
+    if not invalid:
+        raise Skip("needs a request whose params can be invalid")
+    for message, place, keyword in invalid:
+        id = link.begin(message["method"], message["params"])
+        response = await link.error(id, "invalid_params", "RPC-INVALID-PARAMS")
+        if not _points_at(error_data(response).get("pointer"), place, keyword):
+            peer.scene.report("RPC-POINTER", f"the pointer {place}", dumps(response["error"]))
+    await link.still_answers("RPC-INVALID-PARAMS")
+
+
+@case(covers=["RPC-UNKNOWN"])
+async def unknown_method_is_refused(peer: Peer) -> None:
+    """Unknown requests get their error, whatever they are named, and notifications nothing."""
+    link = await _start(peer, "RPC-UNKNOWN")
+    alike = [each.upper() for each in _ordinary(peer.protocol, peer.role, requests=True)[:1]]
+    for method in (UNKNOWN_NAME, "$/plugwire", "constructor", *alike):
+        if method not in peer.protocol.messages:
+            if not peer.protocol.rejects_unknown(peer.role):
+                link.notify(method, {})
+            await link.error(link.begin(method, {}), "method_not_found", "RPC-UNKNOWN")
+    await link.still_answers("RPC-UNKNOWN")
+
+
+@case(covers=["RPC-STRAY"])
+async def stray_response_is_ignored(peer: Peer) -> None:
+    """Results and errors come for requests that were never sent."""
+    link = await _start(peer, "RPC-STRAY")
+    error = {"code": code_of("parse_error"), "message": "Parse error"}
+    link.send({"jsonrpc": "2.0", "id": 987654321, "result": {}})
+    link.send({"jsonrpc": "2.0", "id": "plugwire", "error": error})
+    link.send({"jsonrpc": "2.0", "id": None, "error": error})
+    await link.still_answers("RPC-STRAY")
+    await link.still_answers("RPC-STRAY")
+
+
+@case(
+    covers=["RPC-INVALID-NOTIFICATION"],
+    only=lambda each, role: each.cancel or _ordinary(each, role, requests=False),
+)
+async def invalid_notification_is_ignored(peer: Peer) -> None:
+    """Each way to break the params of a notification, that which cancels a request included."""
+    link = await _start(peer, "RPC-INVALID-NOTIFICATION")
+    if cancel := peer.protocol.cancel:
+        link.notify(cancel["message"], {})
+        link.notify(cancel["message"], pointer.put({}, cancel["id"], [1]).get("params"))
+    for message, _, _ in _invalid_messages(peer, requests=False):
+        link.notify(message["method"], message["params"])
+    await link.still_answers("RPC-INVALID-NOTIFICATION")
+    await link.still_answers("RPC-INVALID-NOTIFICATION")
+
+
+@case(covers=["RPC-BAD-MESSAGE"])
+async def bad_json_gets_a_parse_error(peer: Peer) -> None:
+    """Well-framed bodies are not JSON."""
+    link = await _start(peer, None)
+    for text in ('{"jsonrpc":"2.0","method":', "hello"):
+        link.write_text(text)
+        await link.error(None, "parse_error", "RPC-BAD-MESSAGE")
+    await link.still_answers("RPC-BAD-MESSAGE")
+
+
+@case(covers=["RPC-BAD-MESSAGE"])
+async def other_json_gets_invalid_request(peer: Peer) -> None:
+    """Bodies are JSON, but no message: a number, an empty array, and a method that is no string."""
+    link = await _start(peer, None)
+    for text in ("7", "[]", '{"jsonrpc":"2.0","id":7654321,"method":7,"params":{}}'):
+        link.responses.items.clear()
+        link.send_junk(text)
+        response = await link.responses.take(PATIENCE)
+        if response is None or error_code(response) != code_of("invalid_request"):
+            received = dumps(response) if response else link.responses.silence(PATIENCE)
+            raise Broken("RPC-BAD-MESSAGE", f"the error {code_of('invalid_request')}", received)
+    await link.still_answers("RPC-BAD-MESSAGE")
+
+
+@case(covers=["RPC-CANCEL"], only=lambda each, _: each.cancel)
+async def cancelled_request_is_answered_once(peer: Peer) -> None:
+    """A request is cancelled at once, again after its response, and one that never was."""
+    link, cancel = await _start(peer, "RPC-CANCEL"), peer.protocol.cancel
+
+    def withdraw(id: object) -> None:
+        link.send(pointer.put({"jsonrpc": "2.0", "method": cancel["message"]}, cancel["id"], id))
+
+    link.write_text((probe := link.prepare_probe()).text)
+    withdraw(probe.id)
+    if cancel.get("answered", True):
+        await link.answer_to(probe, "RPC-CANCEL")
+    withdraw(probe.id)
+    withdraw("plugwire")
+    await link.still_answers("RPC-CANCEL")
+    await link.still_answers("RPC-CANCEL")

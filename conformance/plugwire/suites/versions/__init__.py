@@ -1,0 +1,1 @@
+"""Meets a testee as a peer of another version, and pairs real builds: spec/versioning.md."""

@@ -1,1 +1,0 @@
-"""A module for each binding that has a handshake, which meets a testee as some version."""

@@ -1,1 +1,0 @@
-"""Stands between a real plugin and a real host, and reads what they say to each other."""
