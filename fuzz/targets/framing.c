@@ -109,17 +109,17 @@ static void read_response(plw_str bytes, size_t most, plw_bytes *log) {
     plw_message_clear(&response);
 }
 
-static void check_written(const plw_ws_frame *frame, bool is_masked) {
+static void check_written(const plw_ws_frame *taken, bool is_masked) {
     plw_ws_reader again = {.are_masked = is_masked, .max_message = SIZE_LIMIT};
     plw_bytes written = {0};
     plw_ws_frame read;
-    plw_ws_write(&written, frame->kind, frame->data,
+    plw_ws_write(&written, taken->kind, taken->data,
                  is_masked ? (const unsigned char *)"mask" : NULL);
     char *at = written.data;
     size_t size = written.size;
-    PLW_REQUIRE(plw_ws_next(&again, &at, &size, &read) && !size && read.kind == frame->kind &&
-                    plw_str_equal(read.data, frame->data),
-                "a WebSocket frame that is written reads back as itself", frame->data);
+    PLW_REQUIRE(plw_ws_next(&again, &at, &size, &read) && !size && read.kind == taken->kind &&
+                    plw_str_equal(read.data, taken->data),
+                "a WebSocket frame that is written reads back as itself", taken->data);
     plw_bytes_clear(&written);
 }
 
@@ -132,13 +132,13 @@ static void read_websocket(plw_str bytes, size_t most, plw_bytes *log) {
         plw_str piece = take_piece(&bytes, most);
         char *at = (char *)piece.data;
         size_t size = piece.size;
-        for (plw_ws_frame frame; plw_ws_next(&frames, &at, &size, &frame);) {
-            PLW_REQUIRE(frame.kind != WS_TEXT || plw_utf8_valid(frame.data),
-                        "a text message is UTF-8", frame.data);
-            check_written(&frame, frames.are_masked);
-            note(log, PLW_KEY_OF(frame.kind));
-            note(log, frame.data);
-            plw_bytes_clear(&frame.owned);
+        for (plw_ws_frame taken; plw_ws_next(&frames, &at, &size, &taken);) {
+            PLW_REQUIRE(taken.kind != WS_TEXT || plw_utf8_valid(taken.data),
+                        "a text message is UTF-8", taken.data);
+            check_written(&taken, frames.are_masked);
+            note(log, PLW_KEY_OF(taken.kind));
+            note(log, taken.data);
+            plw_bytes_clear(&taken.owned);
         }
         plw_fuzz_release(piece);
     }
