@@ -53,9 +53,18 @@ class Protocol:
         self.cancel: dict[str, Any] = members.get("cancel", {})
         self.probes: dict[str, list[str]] = members.get("probe", {})
         stated = members.get("handshake")
-        self.handshake = Handshake(stated, self.version) if stated else None
+        self.handshake = (
+            Handshake(stated, self.version, self._in_answer(stated)) if stated else None
+        )
         self.states = States(members.get("states"), [*filter(self.ends, self.messages)])
         self.schemas = dict(self._schemas())
+
+    def _in_answer(self, handshake: Mapping[str, Any]) -> str:
+        """A result usually has the version where the payload has it."""
+        place, payload = str(handshake["version"]), f"{self.envelope.payload}/"
+        if self.has_reply(handshake["message"]) and place.startswith(payload):
+            return f"{self.envelope.result}/{place.removeprefix(payload)}"
+        return place
 
     def _schemas(self) -> Iterator[tuple[str, Schema]]:
         def of_part(part: str | bool, around: Any) -> Schema:

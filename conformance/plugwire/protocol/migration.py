@@ -11,7 +11,6 @@ _DRASTIC = re.compile(
     "shut|exit|quit|stop|close|kill|restart|reset|delete|remove|log.?out|disconnect|bye",
     re.IGNORECASE,
 )
-_ANSWERS_PLACES = {"/params/": "/result/", "/1/": "/0/"}
 
 Manifest = dict[str, Any]
 
@@ -92,11 +91,6 @@ def upgrade(manifest: Manifest, envelope: str) -> list[str]:
         assumed += _add_life_cycle(manifest)
     if not isinstance(manifest.get("constants", {}).get("reply_timeout_ms", ""), str | bool):
         manifest["answer_within_ms"] = "reply_timeout_ms"
-    handshake = manifest.get("handshake", {})
-    for asked, answered in _ANSWERS_PLACES.items():
-        has_reply = "reply" in manifest["messages"].get(handshake.get("message"), {})
-        if has_reply and handshake["version"].startswith(asked):
-            handshake["answer"] = answered + handshake["version"].removeprefix(asked)
     first = {name: manifest.pop(name) for name in ("$schema",) if name in manifest} | {"format": 2}
     last = {name: manifest.pop(name) for name in ("messages", "types") if name in manifest}
     middle = {name: manifest.pop(name) for name in list(manifest)}

@@ -41,14 +41,19 @@ class States:
             for role in ROLES:
                 yield from (Move(state, role, *each) for each in table.get(role, {}).items())
 
-    def path(self, start: str, goal: str, avoided: Container[str] = ()) -> list[Move] | None:
-        """The shortest one in which no request fails."""
+    def path(
+        self, start: str, goal: str, avoided: Container[str] = (), steerer: str = ""
+    ) -> list[Move] | None:
+        """The shortest one in which no request fails. The role `steerer` can take it whatever the
+        other chooses, as long as that opens the conversation and answers."""
         paths: dict[str, list[Move]] = {start: []}
         waiting = deque([start])
         while waiting and goal not in paths:
             state = waiting.popleft()
             for move in self.moves():
                 is_plain = move.name not in avoided and not move.name.endswith((".error", ANY))
+                if steerer and move.role != steerer and move not in self.way_in:
+                    is_plain &= move.name.endswith(".reply")
                 if move.state == state and is_plain and move.target not in paths:
                     paths[move.target] = [*paths[state], move]
                     waiting.append(move.target)

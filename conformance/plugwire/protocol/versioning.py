@@ -24,10 +24,10 @@ def read_version(text: object) -> Version | None:
 
 
 class Handshake:
-    def __init__(self, members: Mapping[str, Any], version: str) -> None:
+    def __init__(self, members: Mapping[str, Any], version: str, usual_answer: str) -> None:
         self.message: str = members["message"]
         self.place: str = members["version"]
-        self.answer_place: str = members.get("answer", self.place)
+        self.answer_place: str = members.get("answer", usual_answer)
         self.negotiates = members.get("mismatch") == "negotiate"
         scheme = members.get("scheme", "major.minor")
         self.has_minors = scheme == "major.minor"

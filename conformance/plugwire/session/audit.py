@@ -52,6 +52,8 @@ class Audit:
         """With the name of an untagged answer's schema, and the types."""
         self.still_open = 0
         """Requests whose conversation ended before their answer was due."""
+        self.upgraded: set[int] = set()
+        """The connections that have become WebSockets."""
         self.on_event: Callable[[Entry, Message | Sign], None] = lambda *_: None
         self._reader = reader
         self._rule_for = rule_for
@@ -98,6 +100,7 @@ class Audit:
                 else self._current(entry)
             )
             own.is_continuous |= is_upgraded
+            self.upgraded |= {entry.connection} if is_upgraded else set()
             if entry.session:
                 self._by_key.setdefault(entry.session, own)
             yield from reader.response(own.key, request, entry)
@@ -164,9 +167,6 @@ class Audit:
             self._by_connection[number].last = entry
         if entry.kind == "close":
             self._open.discard(entry.connection)
-
-    def is_continuous(self, connection: int) -> bool:
-        return connection in self._by_connection and self._by_connection[connection].is_continuous
 
     def finish(self) -> None:
         for own in self._every:

@@ -72,6 +72,7 @@ class Monitor:
         self._answered: deque[tuple[str, Any]] = deque(maxlen=_MOST_IDLE)
         self._junk = 0
         """How many broken messages may yet get an answer whose id cannot be foreseen."""
+        self._junk_senders: set[str] = set()
         self._count = 0
         self._periodic = [(role, name) for role in ROLES for name in protocol.periodic(role)]
         self._enter(self.state, now)
@@ -166,7 +167,11 @@ class Monitor:
         if message.name is None:
             return self._takes_untagged(request) and same(request.id, message.id)
         answers = self.protocol.declared(request.name).get("answered_by", ())
-        is_waiting = request.answer is None and not request.is_junk and message.name in answers
+        # Whatever is declared, a failure can refuse what should not have been sent.
+        fits = message.name in answers or (
+            not request.is_sound and self.protocol.is_failure(message)
+        )
+        is_waiting = request.answer is None and not request.is_junk and fits
         return is_waiting and (None in (ids := self._ids(request, message)) or same(*ids))
 
     def _request_of(self, message: Message) -> Message | None:
@@ -236,9 +241,11 @@ class Monitor:
         elif not any(states.after(state, role, name) for state, _ in self._behind[role]):
             allowed = ", ".join(f"`{each}`" for each in self.may_send(role)[:6]) or "nothing"
             expected = f"what a {role} may send in the state {self.state}: {allowed}"
-            yield Breach(
-                role, "order", states.rule(self.state, role), expected, shown(message), message
+            rule, has_read_junk = (
+                states.rule(self.state, role),
+                OTHER_ROLE[role] in self._junk_senders,
             )
+            yield Breach(role, "order", rule, expected, shown(message), message, has_read_junk)
         if not self.has_what_it_needs(name):
             expected = f"`{name}` only with {self.protocol.messages[name]['needs']}"
             yield self._breach("needs", message, name, expected, shown(message))
@@ -353,6 +360,7 @@ class Monitor:
         request = self._request_of(message)
         if message.is_junk:
             message.is_sound, self._junk = False, self._junk + 1
+            self._junk_senders.add(role)
             self._numbers[role] = (
                 self.protocol.envelope.number_of(message.value) or self._numbers[role]
             )
@@ -371,7 +379,8 @@ class Monitor:
         if name is not None and name == self.protocol.cancel.get("message"):
             self._withdraw(message)
         elif name is not None and all(each.kind != "valid" for each in found):
-            is_a_move = request is None or self.protocol.states.names(role, name)
+            # An answer is always in turn.
+            is_a_move = request is None or self.protocol.states.after(self.state, role, name)
             found += self._check_turn(message, name) if is_a_move else ()
         if any(each.kind in ("valid", "order", "needs") for each in found):
             message.is_sound = False

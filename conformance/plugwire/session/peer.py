@@ -153,6 +153,8 @@ class Peer(ABC):
 
     def greeting(self, name: str) -> Any:
         """A message of the runner's that no case has asked for."""
+        if self.protocol.declared(name).get("harmful") and name not in self.samples.given:
+            raise Skip(f"needs a `{name}` in SAMPLES, since a made-up one could do harm")
         return self.greetings.pop(name) if name in self.greetings else self.samples.sample(name)
 
     def speak_first(self, link: Link) -> None:
@@ -275,7 +277,7 @@ class Peer(ABC):
         ):
             name = source.partition("#/")[0].removesuffix(".reply")
             if link.monitor.value_at(source) is None and self.protocol.sends(self.own_role, name):
-                request = link.ask(await self.completed(self.samples.sample(name)))
+                request = link.ask(await self.completed(self.greeting(name)))
                 if self.protocol.needs_answer(name):
                     await link.answer_to(request)
             await link.until(SETTLE, partial(link.monitor.value_at, source))

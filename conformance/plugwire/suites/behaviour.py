@@ -94,18 +94,16 @@ async def _keeps_its_timers(peer: Peer) -> None:
 def _way_to(protocol: Protocol, state: str, role: str) -> Sequence[Move] | None:
     """None unless the runner can bring a conversation there, and keep it there."""
     states = protocol.states
-    way = states.path(states.first, state)
+    way = states.path(states.first, state, steerer=OTHER_ROLE[role])
     leaves = any(
         each.state == state != each.target and each.role == role for each in states.moves()
     )
     is_working = state == states.working
-    after_working = (way or [])[len(states.way_in) :]
-    is_ours = all(each.role != role or each.name not in protocol.messages for each in after_working)
     is_over = (
         any(protocol.ends(each.name) for each in way or ())
         and "otherwise" not in states.table[state]
     )
-    return way if is_ours and not is_over and (is_working or not leaves) else None
+    return way if not is_over and (is_working or not leaves) else None
 
 
 def every(protocol: Protocol, role: str) -> list[Case]:

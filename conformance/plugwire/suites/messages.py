@@ -14,6 +14,7 @@ from plugwire.engine.verdict import Broken, NoVerdict, Skip
 from plugwire.envelopes import Message
 from plugwire.envelopes.jsonrpc import code_of, error_code
 from plugwire.protocol import Protocol
+from plugwire.protocol.states import Move
 from plugwire.session.monitor import shown
 from plugwire.session.peer import Peer
 from plugwire.spec import OTHER_ROLE
@@ -43,14 +44,29 @@ def _is_once(protocol: Protocol, sender: str, name: str) -> bool:
     return protocol.ends(name) or protocol.states.after(working, sender, name) != working
 
 
+def _way_to(protocol: Protocol, start: str, sender: str, name: str) -> Sequence[Move] | None:
+    """To the last state that allows it, since that is the orderly way. None if there is none."""
+    states = protocol.states
+    if not states.names(sender, name):
+        return []
+    naming = (each.state for each in states.moves() if (each.role, each.name) == (sender, name))
+    paths = (states.path(start, each, steerer=sender) for each in naming)
+    return max((each for each in paths if each is not None), key=len, default=None)
+
+
+def _can_be_sent(protocol: Protocol, sender: str, name: str) -> bool:
+    """Not so a message that would take the place of a greeting, such as a refusal."""
+    working = protocol.states.working
+    if not protocol.sends(sender, name) or name in protocol.opening:
+        return protocol.sends(sender, name)
+    if protocol.states.names(sender, name):
+        return _way_to(protocol, working, sender, name) is not None
+    return protocol.states.after(working, sender, name) is not None
+
+
 async def _lead_up_to(peer: Peer, name: str) -> None:
-    """To the last state that names it, since that is the orderly way."""
-    states, link = peer.protocol.states, peer.link
-    naming = (
-        each.state for each in states.moves() if (each.role, each.name) == (peer.own_role, name)
-    )
-    paths = filter(None, (states.path(link.monitor.state, each) for each in naming))
-    for move in max(paths, key=len, default=()):
+    link = peer.link
+    for move in _way_to(peer.protocol, link.monitor.state, peer.own_role, name) or ():
         await peer.follow(link, move)
         if (sent := link.latest(peer.own_role, move.name)) and peer.protocol.needs_answer(
             move.name
@@ -125,10 +141,8 @@ def _has_unknown_member(value: Any, plain: Any) -> bool:
 def _sendable(peer: Peer, name: str) -> list[Any]:
     """Those that are still valid with what the envelope adds, the plainest first."""
     samples, link = peer.samples, peer.link
-    if peer.protocol.messages[name].get("harmful") and name not in samples.given:
-        raise Skip(f"needs a `{name}` in SAMPLES, since a made-up one could do harm")
     made_up = [] if peer.protocol.messages[name].get("harmful") else samples.valid(name)
-    distinct = {dumps(each): each for each in (samples.sample(name), *made_up)}.values()
+    distinct = {dumps(each): each for each in (peer.greeting(name), *made_up)}.values()
     if found := [each for each in distinct if samples.is_valid(name, link.compose(each).value)]:
         return found
     raise Skip(f"needs a schema of `{name}` that allows a whole message of the binding")
@@ -355,7 +369,7 @@ def label(name: str, others: Sequence[str]) -> str:
 def of_messages(protocol: Protocol, role: str, names: Iterable[str]) -> list[Case]:
     found, kind = [], bindings.of(protocol).peers[role]
     can_return = kind.reconnects and kind.has_connection and not kind.is_listened_to
-    for name in (each for each in names if protocol.sends(OTHER_ROLE[role], each)):
+    for name in (each for each in names if _can_be_sent(protocol, OTHER_ROLE[role], each)):
         word, is_answered = label(name, list(protocol.messages)), protocol.needs_answer(name)
         covers = ["MSG-TAKES", *[protocol.rule("answered", name)] * is_answered]
         covers += [protocol.rule("reply", name)] * (

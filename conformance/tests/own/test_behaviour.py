@@ -154,6 +154,41 @@ def test_a_declared_confirmation_is_sent(tmp_path, notes, peer):
     assert "the host then sends `initialized`" in verdict.output
 
 
+def test_no_way_leads_through_a_harmful_message(tmp_path, notes, peer):
+    def guard(manifest):
+        manifest["messages"]["save"]["harmful"] = True
+        manifest["messages"]["load"]["takes"] = {"/params/title": "save.reply#/result/title"}
+        manifest["states"]["ready"]["plugin"]["save"] = "saved"
+        manifest["states"]["saved"] = {"otherwise": {}}
+
+    cases = ["--role", "host", "-k", "takes-valid-load", "-k", "out-of-turn-in-saved", "--"]
+    folder = rewrite(notes("stdio-lines"), guard)
+    verdict = judge(tmp_path, *cases, *peer("stdio-lines", "host"), profile=folder)
+    assert list(verdict.outcomes.values()) == ["skipped"] * 2, verdict.output
+    assert {each["name"]: each["seen"] for each in verdict.report["messages"]}["save"] == 0
+
+
+def test_no_case_needs_a_choice_of_the_testees(notes):
+    def with_refusal(manifest):
+        manifest["states"] = {
+            "new": {"plugin": {"hello": "waiting"}},
+            "waiting": {"host": {"hello": "ready", "loaded": "refused"}},
+            "ready": {"host": {"*": "ready"}, "plugin": {"*": "ready"}},
+            "refused": {},
+        }
+
+    names = {
+        each.id for each in profiles.find(str(rewrite(notes("websocket"), with_refusal))).cases()
+    }
+    assert {"notes/host/out-of-turn-in-ready", "notes/plugin/takes-valid-saved"} <= names
+    assert not {"notes/host/out-of-turn-in-refused", "notes/plugin/takes-valid-loaded"} & names
+
+
+def test_a_result_has_the_version_where_the_params_have_it(notes):
+    folder = rewrite(notes("stdio"), lambda each: each["handshake"].pop("answer"))
+    assert profiles.protocol_of(str(folder)).handshake.answer_place == "/result/protocolVersion"
+
+
 # The file
 
 

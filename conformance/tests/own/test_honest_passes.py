@@ -72,7 +72,14 @@ def test_real_builds_are_paired_on_each_binding(tmp_path, notes, peer, binding):
         for word in (f"--{role}", shlex.join(peer(binding, role)))
     ]
     options = ["--time-scale", 4, "--json", tmp_path / "pairs.json"]
-    done = execute(*PLUGWIRE, "versions", notes(binding), *options, *builds, env=WITH_COMPILER)
+    done = execute(
+        *PLUGWIRE,
+        "versions",
+        notes(binding),
+        *options,
+        *builds,
+        env=WITH_COMPILER | {"TRANSPORTS": "polling,websocket"},
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     (pair,) = json.loads((tmp_path / "pairs.json").read_text())["pairs"]
     assert pair["outcome"] == "works"

@@ -186,6 +186,36 @@ def test_only_a_declared_failure_excuses_a_silence(monitor):
     assert judge.tally["plugin", "get", "succeeded"] == 1
 
 
+LOGIN = {
+    "failures": ["denied", "error"],
+    "states": {
+        "new": {"plugin": {"login": "waiting"}},
+        "waiting": {"host": {"welcome": "ready", "denied": "new"}},
+        "ready": {"host": {"*": "ready"}, "plugin": {"*": "ready"}},
+    },
+    "messages": {
+        "login": {"from": "plugin", "payload": True, "answered_by": ["welcome", "denied"]},
+        "get": {"from": "plugin", "payload": True, "answered_by": ["value", "denied"]},
+        **{
+            name: {"from": "host", "payload": True}
+            for name in ("welcome", "denied", "value", "error")
+        },
+    },
+}
+LOGGED_IN = [says("plugin", "login", request_id=1), says("host", "welcome")]
+
+
+def test_an_answer_is_in_turn_although_another_state_names_it(monitor):
+    judge, asked = monitor(LOGIN), [says("plugin", "get", request_id=2), says("host", "denied")]
+    assert (play(judge, [*LOGGED_IN, *asked]), judge.state) == ([], "ready")
+    assert play(judge, [says("host", "denied")]) == ["host MSG-ORDER"]
+
+
+def test_any_failure_can_refuse_what_is_out_of_turn(monitor):
+    judge, again = monitor(LOGIN), [says("plugin", "login", request_id=2), says("host", "error")]
+    assert (play(judge, [*LOGGED_IN, *again]), judge.open) == (["plugin MSG-ORDER"], [])
+
+
 def test_a_failure_without_an_id_is_for_the_request_that_waits(monitor):
     judge = monitor(BEATING)
     play(judge, [says("plugin", name) for name in ["note"] * 1000 + ["get"]])

@@ -68,7 +68,10 @@ async def _answer(link: Link, probe: Any) -> str | None:
         return None
     request = link.ask(probe)
     await link.until(PATIENCE, lambda: request.answer)
-    return (request.answer.name or f"{request.name}.reply") if request.answer else None
+    if (answer := request.answer) is None:
+        return None
+    is_by_value = answer.is_failure and answer.name not in link.protocol.members.get("failures", ())
+    return f"{request.name}.error" if is_by_value else answer.name or f"{request.name}.reply"
 
 
 async def _reaction(link: Link, send: Callable[[], object]) -> list[str]:

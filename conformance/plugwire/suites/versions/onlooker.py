@@ -139,7 +139,7 @@ class Onlooker:
     def _take(self, entry: Entry) -> None:
         scene, audit = self.scenes[entry.sender], self._audit
         ends_talk = entry.kind == "close" and (
-            self._binding.framing or audit.is_continuous(entry.connection)
+            self._binding.framing or entry.connection in audit.upgraded
         )
         if entry.kind != "close" or ends_talk:
             self._record(entry)
