@@ -55,7 +55,7 @@ async def ids_are_repeated(peer: Peer) -> None:
     """Requests have the ids 0, -1, 2^53 - 1 and the empty string, and then strings of digits."""
     link, rule = await _start_with_ids(peer), peer.protocol.rule("answered")
     # Not all at once, because vscode-jsonrpc keys its queue by an id's text.
-    for ids in ((0, -1, 2**53 - 1, 7_000_007, ""), ("7000007", "0")):
+    for ids in ((0, -1, 2**53 - 1, 7_000_007, ""), ("7", "7000007", "0")):
         probes = _with_ids(link, *ids)
         for probe in probes:
             link.write_text(probe.text)
@@ -109,26 +109,25 @@ async def names_are_exact(peer: Peer) -> None:
 
 @case(covers=["JSON-UNKNOWN-MEMBERS"], only=can_be_probed)
 async def unknown_members_are_accepted(peer: Peer) -> None:
-    """A request has a further member, and so has its payload."""
+    """A request has a further member, and its payload has one before its own and one after them."""
     link = await peer.meet_working()
-    probe = link.compose_probe(plugwireNote={"a": [None]})
-    wider = (
-        pointer.put(probe.value, "/plugwireNote", 1)
-        if isinstance(probe.value, dict)
-        else probe.value
-    )
-    value = wider if link.allows(wider) else probe.value
-    if "plugwireNote" not in strict_json.dumps(value):
+    probe, place = link.compose_probe(plugwireLast=1), link.envelope.payload
+    value, payload = probe.value, pointer.get(probe.value, place)
+    if isinstance(payload, dict) and "plugwireLast" in payload:
+        value = pointer.put(value, place, {"plugwireFirst": {"a": [None]}} | payload)
+    if isinstance(value, dict) and link.allows(wider := value | {"plugwireLast": 1}):
+        value = wider
+    if "plugwireLast" not in strict_json.dumps(value):
         raise Skip(_CLOSED)
     await _is_taken_as(link, probe, value, "JSON-UNKNOWN-MEMBERS")
 
 
 def _holding(link: Link, text: str) -> tuple[Message, str]:
     """A prepared probe, and its spelling with `text` as the value of a further member."""
-    probe = link.compose_probe(plugwireNote="HERE")
-    if '"HERE"' not in probe.text:
+    probe = link.compose_probe(plugwireNote="as in the transcript")
+    if '"as in the transcript"' not in probe.text:
         raise Skip(_CLOSED)
-    return link.enter(probe), probe.text.replace('"HERE"', text)
+    return link.enter(probe), probe.text.replace('"as in the transcript"', text)
 
 
 @case(covers=["JSON-LONE-SURROGATE"], only=can_be_probed)

@@ -104,6 +104,15 @@ class Session(RpcLink):
                 rule or "SH-RESPONSE", f"status 200, with JSON or events, for {shown(sent)}", seen
             )
 
+    def _entered(self, value: Any) -> Message | None:
+        """A case may post a request with other members than those that it has entered."""
+        like = self.envelope.read(self.peer.own_role, value)
+        for each in (each for each in reversed(self.log) if each.sender == like.sender):
+            has_its_id = like.id is not None and (each.name, each.id) == (like.name, like.id)
+            if has_its_id or each.value == value:
+                return each
+        return None
+
     async def post(
         self,
         text: str,
@@ -113,15 +122,7 @@ class Session(RpcLink):
     ) -> None:
         """With `rule` it is the case's own POST."""
         usual = {"Content-Type": JSON, "Accept": f"{JSON}, {events.MEDIA_TYPE}"}
-        value = parsed(text)
-        sent = next(
-            (
-                each
-                for each in reversed(self.log)
-                if each.sender != self.role and each.value == value
-            ),
-            None,
-        )
+        sent = self._entered(parsed(text))
         is_sound = (
             sent is not None
             and sent.is_sound

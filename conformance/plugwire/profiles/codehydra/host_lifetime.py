@@ -44,10 +44,11 @@ async def _start_editor(host: CommandHost) -> tuple[str, Inbox[str]]:
 @case(covers=["CH-EDITOR-PORT"], needs=["start_editor"], fresh=True)
 async def editor_is_told_the_port(host: CommandHost) -> None:
     """The host starts an editor, which reports the variable to the runner."""
-    await host.launch()
+    variable = host.protocol.discovery["port_env"]
+    # An editor that inherited it from the runner would show nothing.
+    await host.launch({} if host.scene.port_variable == variable else {variable: ""})
     found, _ = await _start_editor(host)
     if found != str(host.scene.port):
-        variable = host.scene.protocol.discovery["port_env"]
         raise Broken("CH-EDITOR-PORT", f"{variable}={host.scene.port}", f"{variable}={found}")
 
 

@@ -64,7 +64,13 @@ def begin(peer: Peer, stated: Any, offer: Offer) -> Meeting:
 
 def stating(peer: Peer, name: str, version: Any) -> Any:
     """The handshake or its reply, with that version. None stands for the protocol's own."""
-    return peer.samples.with_version(name, peer.greeting(name), version)
+    greeting, samples, protocol = peer.greeting(name), peer.samples, peer.protocol
+    if version is None and protocol.handshake and protocol.handshake.has_minors:
+        # Without a patch, which is a row of its own.
+        plain = samples.with_version(name, greeting, f"{protocol.major}.{protocol.minor}")
+        if samples.is_valid(name, plain):
+            return plain
+    return samples.with_version(name, greeting, version)
 
 
 def driver_has(scene: Scene, name: str) -> bool:
