@@ -110,12 +110,15 @@ class Link(ABC):
 
     def enter(self, message: Message) -> Message:
         """Counts as sent, for the case to write as it likes."""
-        if self.protocol.ends(message.name):
-            self.scene.allow_exit(codes=self.protocol.states.exit_codes(self.monitor.state))
+        before, exit_codes = self.monitor.state, self.protocol.states.exit_codes
         self._used_ids.add(dumps(message.id))
         self._sent += 1
         self.log.append(message)
         self.monitor.take(message, time.monotonic())
+        if self.protocol.ends(message.name):
+            self.scene.allow_exit(
+                codes=sorted({*exit_codes(before), *exit_codes(self.monitor.state)})
+            )
         return message
 
     def fresh_number(self) -> int:

@@ -8,12 +8,12 @@ from typing import Any
 
 from plugwire import bindings
 from plugwire.engine.case import Case
-from plugwire.engine.scene import PATIENCE, SETTLE
+from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
 from plugwire.engine.transcript import shorten
 from plugwire.engine.verdict import Broken, NoVerdict, Skip
 from plugwire.envelopes import Message
 from plugwire.envelopes.jsonrpc import code_of, error_code
-from plugwire.protocol import Protocol
+from plugwire.protocol import USUAL_ANSWER_SECONDS, Protocol
 from plugwire.protocol.states import Move
 from plugwire.session.monitor import shown
 from plugwire.session.peer import Peer
@@ -97,6 +97,20 @@ def _check_id(peer: Peer, request: Message) -> None:
             peer.scene.report("MSG-ANSWER-ID", f"the id {dumps(request.id)}", shown(answer))
 
 
+def _longest_wait(peer: Peer, name: str) -> float:
+    """Where lateness breaks a rule of its own, a late answer must not pass for none."""
+    is_apart = peer.protocol.rule("in_time", name) != peer.protocol.rule("answered", name)
+    return peer.link.answer_seconds(name) + USUAL_ANSWER_SECONDS * is_apart
+
+
+def _check_time(peer: Peer, name: str, request: Message) -> None:
+    """Unscaled, since a time scale makes no work faster."""
+    limit = peer.protocol.answer_seconds(name)
+    if limit and request.answer and (taken := request.answer.at - request.at) > limit + SLACK:
+        expected = f"an answer to {shown(request)} within {limit:g} s"
+        peer.scene.report(peer.protocol.rule("in_time", name), expected, f"one after {taken:.3g} s")
+
+
 async def _offer(peer: Peer, name: str, value: Any, pause: float) -> Message | None:
     """None if the connection has ended."""
     protocol, is_once = peer.protocol, _is_once(peer.protocol, peer.own_role, name)
@@ -122,10 +136,11 @@ async def _offer(peer: Peer, name: str, value: Any, pause: float) -> Message | N
         link.refusals.clear()
         sent = request = link.ask(value)
         if protocol.needs_answer(name):
-            await link.until(link.answer_seconds(name), lambda: request.answer or link.refusals)
+            await link.until(_longest_wait(peer, name), lambda: request.answer or link.refusals)
             if not (request.answer or link.refusals or (link.ended and not protocol.ends(name))):
                 raise link.unanswered(request)
             _check_id(peer, request)
+            _check_time(peer, name, request)
         elif not protocol.ends(name):
             await link.catches_up()
     if peer.link.refusals:
@@ -374,6 +389,10 @@ def of_messages(protocol: Protocol, role: str, names: Iterable[str]) -> list[Cas
         covers = ["MSG-TAKES", *[protocol.rule("answered", name)] * is_answered]
         covers += [protocol.rule("reply", name)] * (
             protocol.rule("reply", name) != "MSG-VALID" and is_answered
+        )
+        covers += [protocol.rule("stray")] * is_answered
+        covers += [protocol.rule("in_time", name)] * bool(
+            is_answered and protocol.answer_seconds(name)
         )
         covers += ["MSG-ANSWER-ID"] * bool(
             protocol.envelope.chooses_ids and protocol.successes(name)

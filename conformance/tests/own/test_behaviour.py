@@ -115,6 +115,19 @@ def test_a_message_is_repeated_in_time(tmp_path, notes, peer, period, broken):
 
 
 @FULL
+def test_a_late_answer_breaks_the_rule_that_is_named_for_it(tmp_path, notes, peer):
+    folder = notes("stdio-lines")
+    with (folder / "spec.md").open("a") as page:
+        page.write("\n**[NOTE-QUICK]** *(SHOULD, plugin)* It SHOULD confirm at once.\n")
+    declare(folder, "confirm", answer_within_ms=100, rules={"in_time": "NOTE-QUICK"})
+    sleeps = "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 7000);"
+    slow = ("const result = ", f"if (params.title.length > 4) {sleeps} const result = ")
+    command = ["-k", "takes-valid-confirm", "--", *peer("stdio-lines", "plugin", slow)]
+    verdict = judge(tmp_path, *command, profile=folder)
+    assert (verdict.code, verdict.broken) == (0, {"NOTE-QUICK"}), verdict.output
+
+
+@FULL
 def test_a_value_is_taken_from_an_earlier_answer(tmp_path, notes, peer):
     folder = notes("stdio-lines")
     picky = ("isTitle(asked.title) ? { text: notes", 'asked.title === "1.0" ? { text: notes')
