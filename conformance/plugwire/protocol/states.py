@@ -1,6 +1,6 @@
 """What each role may send in each state of a conversation."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -26,6 +26,8 @@ class States:
         self._named = {(each.role, each.name) for each in self.moves()}
         working = [name for name in self.table if self._openness(name) == len(ROLES)]
         working = working or [name for name in self.table if self._openness(name)]
+        staying = Counter(each.state for each in self.moves() if each.state == each.target)
+        working = working or [name for name, _ in staying.most_common(1)]
         paths = (self.path(self.first, each, ending) for each in working)
         self.way_in: Sequence[Move] = min(
             (each for each in paths if each is not None), key=len, default=()

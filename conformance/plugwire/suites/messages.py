@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
@@ -355,7 +356,13 @@ async def _unknown_message(peer: Peer) -> None:
         if "" in seen and rejects:
             return
         if "" in seen:
-            raise Broken("MSG-UNKNOWN", f"it ignores {dumps(unknown)}", _state(peer))
+            broken = Broken("MSG-UNKNOWN", f"it ignores {dumps(unknown)}", _state(peer))
+            lasted = time.monotonic() - link.log[0].at if link.log else _WATCH
+            await peer.scene.let_testee_settle()
+            await _anew(peer)
+            if await peer.link.messages.ends_within(lasted):
+                raise Skip(f"needs a {peer.role} that keeps an idle connection")
+            raise broken
     caused = set.intersection(*rounds[True]) - set().union(*rounds[False])
     if caused and not rejects:
         raise Broken("MSG-UNKNOWN", f"it ignores {dumps(unknown)}", f"{min(caused)}, each time")

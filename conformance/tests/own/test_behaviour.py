@@ -197,6 +197,12 @@ def test_no_case_needs_a_choice_of_the_testees(notes):
     assert not {"notes/host/out-of-turn-in-refused", "notes/plugin/takes-valid-loaded"} & names
 
 
+def test_work_is_done_where_messages_lead_back(notes):
+    ready = {"plugin": {"save": "ready", "load": "ready"}}
+    folder = rewrite(notes("stdio"), lambda each: each["states"].update(ready=ready))
+    assert profiles.protocol_of(str(folder)).states.working == "ready"
+
+
 def test_a_result_has_the_version_where_the_params_have_it(notes):
     folder = rewrite(notes("stdio"), lambda each: each["handshake"].pop("answer"))
     assert profiles.protocol_of(str(folder)).handshake.answer_place == "/result/protocolVersion"

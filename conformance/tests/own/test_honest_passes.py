@@ -86,6 +86,15 @@ def test_real_builds_are_paired_on_each_binding(tmp_path, notes, peer, binding):
 
 
 @FULL
+def test_a_host_that_has_finished_its_work_has_refused_nobody(tmp_path, notes, peer):
+    host = [*peer("stdio-lines", "host"), "finishes"]
+    core, done = tmp_path / "peers" / "rpc.js", "process.argv[3] && setTimeout(process.exit, 100);"
+    core.write_text(core.read_text().replace("const result = ", f"{done} const result = "))
+    builds = ["--host", shlex.join(host), "--plugin", shlex.join(peer("stdio-lines", "plugin"))]
+    assert execute(*PLUGWIRE, "versions", notes("stdio-lines"), *builds).returncode == 0
+
+
+@FULL
 def test_a_crash_on_the_fuzzers_first_valid_message_is_a_finding(tmp_path, notes, peer):
     command = peer("stdio-lines", "plugin", (SERVES, "process.abort();" + SERVES))
     fuzzed = fuzz(tmp_path, notes("stdio-lines"), "--rounds", 1, "--", *command)

@@ -23,14 +23,18 @@ def _is_the_bindings(mutant):
         return False
     protocol = profiles.find(program.profile).protocol
     binding = bindings.of(protocol)
-    rules = spec.read_pages([*binding.pages, *protocol.envelope.pages])
+    rules = {
+        each.id
+        for page in (*binding.pages, *protocol.envelope.pages)
+        for each in spec.read_page(page)
+    }
     body = catalogue.cases_of(program.profile, program.role)[mutant.cases[0]].body
     return mutant.breaks in rules and not body.__module__.startswith("plugwire.profiles")
 
 
 @pytest.mark.full
 @pytest.mark.parametrize(
-    "mutant", filter(_is_the_bindings, catalogue.every()), ids=lambda each: each.id
+    "mutant", [*filter(_is_the_bindings, catalogue.every())], ids=lambda each: each.id
 )
 def test_it_is_caught(tmp_path, mutant):
     program = mutant.program

@@ -1,4 +1,4 @@
-"""Meets the testee as a peer of some version, where the handshake is a request with a reply."""
+"""Meets the testee as a peer of some version, where the handshake is a request."""
 
 from typing import Any
 
@@ -121,7 +121,11 @@ async def _meet_asker(peer: Peer, handshake: Handshake, offer: Offer) -> Meeting
     link.stray_rule, usual_rule = None, peer.rule_for
     if not meeting.fits:
         peer.rule_for = lambda breach: None if breach.kind == "order" else usual_rule(breach)
-    link.answer(request, stating(peer, f"{name}.reply", meeting.offered))
+    reply = next(iter(peer.protocol.successes(name)), f"{name}.reply")
+    answer = stating(peer, reply, meeting.offered)
+    if handshake.stated_in(answer, reply) is None:
+        raise Skip(f"`{reply}` states no version at {handshake.answer_place}")
+    link.answer(request, answer)
     meeting.agreed = await _agreed(peer, REACTION)
     can_call = driver_has(scene, "call") and (
         action := scene.stage.profile.first_request_in(scene.workspace)

@@ -58,6 +58,10 @@ class Onlooker:
         """Those whose answer would show that the two fit."""
         self._has_host_reacted = self._is_forging = False
         self._binding = bindings.of(protocol)
+        self._may_finish = (
+            bool(self._binding.framing) and not scenes["host"].stage.profile.is_shipped
+        )
+        """Whether a close after some work is an orderly end."""
         self._reader = self._binding.reader(protocol)
         self._audit = Audit(self._reader, partial(general_rule, scenes["host"].stage.profile))
         self._audit.on_event = self._note
@@ -157,7 +161,7 @@ class Onlooker:
                         found.requirement, f"{found.expected} from the {fault.role}", found.received
                     )
                 )
-        if ends_talk:
+        if ends_talk and not (self.exchanged and self._may_finish):
             has_spoken = self._has_host_reacted or "host" in self.stated
             self._refuse(
                 entry.sender,
@@ -185,6 +189,7 @@ class Onlooker:
             return
         protocol, request = self.protocol, event.request
         self.connected = True
+        self._may_finish |= protocol.ends(event.name)
         self._has_host_reacted |= event.sender == "host" and (
             "plugin" in self.stated or not protocol.handshake
         )

@@ -152,7 +152,9 @@ def judge(scene: Scene, row: Row, meeting: Meeting) -> None:
 async def _meet(peer: Peer, offer: Offer) -> Meeting:
     handshake = peer.protocol.handshake
     assert handshake
-    style = asked if peer.protocol.has_reply(handshake.message) else announced
+    protocol, name = peer.protocol, handshake.message
+    only_answers = protocol.needs_answer(name) and not protocol.sends(peer.own_role, name)
+    style = asked if protocol.has_reply(name) or only_answers else announced
     meeting: Meeting = await style.meet(peer, handshake, offer)
     return meeting
 
