@@ -8,7 +8,8 @@ def _steps(pointer: str) -> list[str]:
 
 
 def _is_index(step: str, value: Any) -> bool:
-    return isinstance(value, list) and step.isascii() and step.isdigit() and int(step) < len(value)
+    is_number = step.isascii() and step.isdigit() and (step == "0" or step[0] != "0")
+    return isinstance(value, list) and is_number and int(step) < len(value)
 
 
 def get(value: Any, pointer: str) -> Any:
@@ -19,6 +20,25 @@ def get(value: Any, pointer: str) -> Any:
         else:
             value = value.get(step) if isinstance(value, dict) else None
     return value
+
+
+def has(value: Any, pointer: str) -> bool:
+    """Whether anything is at that place, even null."""
+    if not pointer:
+        return True
+    around, step = get(value, pointer.rpartition("/")[0]), _steps(pointer)[-1]
+    return _is_index(step, around) or (isinstance(around, dict) and step in around)
+
+
+def without(value: Any, pointer: str) -> Any:
+    """A copy with nothing at that place. An array ends there, since no item may move up."""
+    if not has(value, pointer):
+        return value
+    parent, step = pointer.rpartition("/")[0], _steps(pointer)[-1]
+    around = get(value, parent)
+    if isinstance(around, list):
+        return put(value, parent, around[: int(step)])
+    return put(value, parent, {name: each for name, each in around.items() if name != step})
 
 
 def _put(value: Any, steps: list[str], new: Any) -> Any:

@@ -47,11 +47,14 @@ static void check_names(const source *input, const plw_value *list, role sender)
             check_message(input, list->items[i].offset, list->items[i].text, sender);
 }
 
-static void check_place(const source *input, const plw_value *place) {
+/* One place, or an object of them. */
+static void check_places(const source *input, const plw_value *place) {
     plw_str pointer;
-    if (place)
+    if (place && place->kind == PLW_STRING)
         check_message_or_answer(input, place->offset, split_place(place->text, &pointer),
                                 ROLE_COUNT);
+    for (size_t i = 0; place && i < place->count; i++)
+        check_places(input, &place->items[i]);
 }
 
 static void check_moves(const source *input, const plw_value *moves, role sender) {
@@ -104,11 +107,9 @@ static void check_answers(const source *input, const plw_value *message) {
 }
 
 static void check_declaration(const source *input, const plw_value *message) {
-    const plw_value *takes = member(message, "takes");
     check_answers(input, message);
-    for (size_t i = 0; takes && i < takes->count; i++)
-        check_place(input, &takes->items[i]);
-    check_place(input, member(message, "needs"));
+    check_places(input, member(message, "takes"));
+    check_places(input, member(message, "needs"));
     check_timer(input, member(message, "answer_within_ms"));
     check_timer(input, member(message, "every_ms"));
     check_part(input, message, "schema", "payload");

@@ -136,6 +136,7 @@ class Talk:
             and texts.is_plain(text, value)
             and samples.is_valid(name, value)
             and samples.travels(name, value)
+            and not self.link.monitor.early_members(name, value)
         )
         if not is_sound:
             self._has_sent_junk = True

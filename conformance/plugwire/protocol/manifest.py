@@ -86,11 +86,10 @@ def _dangling_names(manifest: Any) -> Iterator[Fault]:
             yield from check(
                 ("messages", name, "answered_by", at), answer, OTHER_ROLE.get(message["from"], "")
             )
-        takes = [(["takes", place], each) for place, each in message.get("takes", {}).items()]
-        for steps, source in [*takes, (["needs"], message.get("needs"))]:
-            if source:
-                source = source.partition("#/")[0]
-                yield from check(("messages", name, *steps), source, or_answer=True)
+        for key, sources in (("takes", message.get("takes", {})), ("needs", needs_of(message))):
+            for member, source in sources.items():
+                place = ("messages", name, key, member)
+                yield from check(place, source.partition("#/")[0], or_answer=True)
 
 
 def _contradictions(manifest: Any) -> Iterator[Fault]:
@@ -117,6 +116,12 @@ def _contradictions(manifest: Any) -> Iterator[Fault]:
 def faults(manifest: Any) -> list[Fault]:
     """Those of a file in today's format that its schema cannot find."""
     return [*_dangling_names(manifest), *_contradictions(manifest)]
+
+
+def needs_of(message: Any) -> dict[str, str]:
+    """By the pointer of the member, which is empty for the whole message."""
+    stated = message.get("needs", {})
+    return {"": stated} if isinstance(stated, str) else dict(stated)
 
 
 def bindings_of(manifest: Any) -> list[str]:

@@ -5,6 +5,7 @@ import itertools
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 from plugwire import pointer
@@ -92,7 +93,8 @@ class Link(ABC):
 
     async def _keep_sending(self, name: str, seconds: float) -> None:
         while not await self.messages.ends_within(seconds / 2):
-            self.ask(self.peer.samples.sample(name))
+            if not self.lacks(name):
+                self.ask(self.peer.samples.sample(name))
 
     @property
     def ended(self) -> str | None:
@@ -107,6 +109,30 @@ class Link(ABC):
         self._close(abruptly)
 
     # Sending
+
+    def trimmed(self, value: Any) -> Any:
+        """Without the members whose `needs` have not come. None if it cannot do without them."""
+        name = self.protocol.name_of(value) or ""
+        if not (early := self.monitor.early_members(name, value)):
+            return value
+        kept = reduce(pointer.without, early, value)
+        return kept if self.peer.samples.is_valid(name, kept) else None
+
+    def lawful(self, value: Any) -> Any:
+        """The same, for a case that cannot do without the message."""
+        if (kept := self.trimmed(value)) is None and value is not None:
+            early = self.monitor.early_members(self.protocol.name_of(value), value)
+            raise Skip(f"needs a conversation that has {min(early.values())}")
+        return kept
+
+    def lacks(self, name: str) -> str | None:
+        """What has yet to come before the runner can send that message at all."""
+        unmet = self.monitor.unmet(name)
+        if not unmet or "" in unmet:
+            return unmet.get("")
+        sample = self.peer.samples.sample(name)
+        early = self.monitor.early_members(name, sample)
+        return min(early.values()) if self.trimmed(sample) is None else None
 
     def enter(self, message: Message) -> Message:
         """Counts as sent, for the case to write as it likes."""
@@ -139,8 +165,11 @@ class Link(ABC):
                 return pointer.get(changed, place)
         return None
 
-    def compose(self, value: Any, *, asks: bool | None = None, id: Any = FRESH) -> Message:
+    def compose(
+        self, value: Any, *, asks: bool | None = None, id: Any = FRESH, trims: bool = True
+    ) -> Message:
         """A message as it will travel. With `asks` it is to get an untagged answer."""
+        value = self.lawful(value) if trims else value
         envelope, protocol, name = self.envelope, self.protocol, self.protocol.name_of(value)
         if name is None:
             return envelope.read(self.peer.own_role, value)
@@ -161,9 +190,11 @@ class Link(ABC):
         message.id = message.id if envelope.id else id
         return message
 
-    def ask(self, value: Any, *, asks: bool | None = None, id: Any = FRESH) -> Message:
+    def ask(
+        self, value: Any, *, asks: bool | None = None, id: Any = FRESH, trims: bool = True
+    ) -> Message:
         """Sends it in its envelope, and a request with an id."""
-        message = self.enter(self.compose(value, asks=asks, id=id))
+        message = self.enter(self.compose(value, asks=asks, id=id, trims=trims))
         self.write_text(message.text, message.id)
         return message
 
@@ -206,11 +237,12 @@ class Link(ABC):
         self.enter(Message(self.peer.own_role, value, None, request.id))
         self.write_answer(dumps(value), request)
 
-    def answer(self, request: Message, value: Any) -> None:
+    def answer(self, request: Message, value: Any, *, trims: bool = True) -> None:
         name, envelope = self.protocol.name_of(value), self.envelope
         if name is None or name not in self.protocol.declared(request.name).get("answered_by", ()):
             self._send_reply(request, envelope.reply(request, value, self._sent + 1))
             return
+        value = self.lawful(value) if trims else value
         if request.id is not None and envelope.chooses_ids:
             value = self.peer.samples.with_id(name, value, envelope.answer_id, request.id)
         value = envelope.wrap(value, None, self._sent + 1)

@@ -11,6 +11,7 @@ from plugwire.engine.tally import REFUSED, SEEN, SUCCEEDED, Tally
 from plugwire.engine.transcript import shorten
 from plugwire.envelopes import Message
 from plugwire.protocol import GENERAL_RULES, USUAL_ANSWER_SECONDS, Protocol
+from plugwire.protocol.manifest import needs_of
 from plugwire.spec import OTHER_ROLE, ROLES
 from plugwire.strict_json import dumps, same
 
@@ -84,9 +85,21 @@ class Monitor:
         name, _, rest = place.partition("#/")
         return pointer.get(self.latest.get(name), f"/{rest}")
 
+    def unmet(self, name: str | None) -> dict[str, str]:
+        """The `needs` of a message that have not come, by the pointer of what has to wait."""
+        return {
+            member: place
+            for member, place in needs_of(self.protocol.declared(name)).items()
+            if any(self.value_at(place) is each for each in (None, False))
+        }
+
     def has_what_it_needs(self, name: str | None) -> bool:
-        needs = self.protocol.declared(name).get("needs")
-        return needs is None or not any(self.value_at(needs) is each for each in (None, False))
+        return "" not in self.unmet(name)
+
+    def early_members(self, name: str | None, value: Any) -> dict[str, str]:
+        """Those of `unmet` that are members of this value."""
+        unmet = self.unmet(name).items()
+        return {member: place for member, place in unmet if member and pointer.has(value, member)}
 
     def may_send(self, role: str) -> list[str]:
         return [
@@ -247,7 +260,7 @@ class Monitor:
             )
             yield Breach(role, "order", rule, expected, shown(message), message, has_read_junk)
         if not self.has_what_it_needs(name):
-            expected = f"`{name}` only with {self.protocol.messages[name]['needs']}"
+            expected = f"`{name}` only with {self.unmet(name)['']}"
             yield self._breach("needs", message, name, expected, shown(message))
 
     def _follow_answer(self, answer: Message, request: Message) -> None:
@@ -304,6 +317,10 @@ class Monitor:
             yield self._breach(
                 "valid", message, name, f"an id on `{name}`, for its reply", shown(message)
             )
+        else:
+            for member, place in self.early_members(name, message.value).items():
+                expected = f"{member} in `{name}` only with {place}"
+                yield self._breach("needs", message, name, expected, shown(message))
 
     def _may_answer_junk(self, message: Message) -> bool:
         """A lenient receiver finds an id in a text that we cannot parse, or converts a bad one."""

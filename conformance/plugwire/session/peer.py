@@ -254,8 +254,8 @@ class Peer(ABC):
         every = self.samples.probes(self.own_role, self.version)
         if not hasattr(self, "link"):
             return every
-        monitor = self.link.monitor
-        return [each for each in every if monitor.has_what_it_needs(self.protocol.name_of(each))]
+        link, name_of = self.link, self.protocol.name_of
+        return [link.trimmed(each) for each in every if not link.lacks(name_of(each) or "")]
 
     def probe(self) -> Any:
         """The request that shows whether the testee serves. None if the protocol has none."""
@@ -272,9 +272,12 @@ class Peer(ABC):
     async def completed(self, value: Any) -> Any:
         """With what it `takes` from earlier messages. Those are asked for, if need be."""
         link = self.link
+        unmet = link.monitor.unmet(self.protocol.name_of(value))
         for place, source in (
             self.protocol.declared(self.protocol.name_of(value)).get("takes", {}).items()
         ):
+            if any(f"{place}/".startswith(f"{each}/") for each in unmet if each):
+                continue
             name = source.partition("#/")[0].removesuffix(".reply")
             if link.monitor.value_at(source) is None and self.protocol.sends(self.own_role, name):
                 request = link.ask(await self.completed(self.greeting(name)))
@@ -300,11 +303,15 @@ class Peer(ABC):
 
     def sample(self, name: str) -> Any:
         """A valid value of a message or type, to change and send."""
-        return self.samples.sample(self._declared(name))
+        sample = self.samples.sample(self._declared(name))
+        return self.link.lawful(sample) if hasattr(self, "link") else sample
 
     def send(self, message: Any) -> None:
         """A string is sent as the message's text, so it may be malformed."""
-        (self.link.send_junk if isinstance(message, str) else self.link.ask)(message)
+        if isinstance(message, str):
+            self.link.send_junk(message)
+        else:
+            self.link.ask(message, trims=False)
 
     async def request(self, message: Any) -> Any:
         """Sends a valid request, with an id of its own, and returns its answer."""
@@ -313,7 +320,7 @@ class Peer(ABC):
                 f"request() needs a message with a name at {self.protocol.envelope.tag}"
             )
         self._declared(name)
-        request = self.link.ask(message)
+        request = self.link.ask(message, trims=False)
         if fault := self.protocol.schemas[name].fault(request.value):
             raise NoVerdict(f"the case made an invalid request, {shown(request)}: {fault}")
         if not request.answer and request not in self.link.monitor.open:
@@ -355,7 +362,7 @@ class Peer(ABC):
         found = next((each for each in self.link.monitor.open if each.value is request), None)
         if found is None:
             raise NoVerdict("answer() needs an open request of expect(), whose name is on hold()")
-        self.link.answer(found, answer)
+        self.link.answer(found, answer, trims=False)
 
     async def reconnect(self) -> None:
         """Closes the connection, and opens or awaits the next."""

@@ -47,6 +47,9 @@ def _invalid_messages(peer: Peer, *, requests: bool) -> Iterator[tuple[Message, 
             message = (
                 parsed(vector.text) if vector.rule not in ("syntax", "limit", "format") else None
             )
+            # A testee need not look at a member that it has not asked for.
+            if peer.link.monitor.early_members(method, message):
+                continue
             # JSON-RPC itself wants structured params, so a scalar may get another error.
             if vector.pointer.startswith("/params") and isinstance(
                 pointer.get(message, "/params"), dict

@@ -79,8 +79,8 @@ async def _start_for(peer: Peer, name: str) -> None:
     await peer.meet_working()
     if (since := peer.protocol.since(name)) > peer.version:
         raise Skip(f"needs a testee of version {since}")
-    if not peer.link.monitor.has_what_it_needs(name):
-        raise Skip(f"needs a conversation that has {peer.protocol.messages[name]['needs']}")
+    if place := peer.link.lacks(name):
+        raise Skip(f"needs a conversation that has {place}")
 
 
 async def _sends_valid_messages(peer: Peer) -> None:
@@ -158,7 +158,8 @@ def _sendable(peer: Peer, name: str) -> list[Any]:
     """Those that are still valid with what the envelope adds, the plainest first."""
     samples, link = peer.samples, peer.link
     made_up = [] if peer.protocol.messages[name].get("harmful") else samples.valid(name)
-    distinct = {dumps(each): each for each in (peer.greeting(name), *made_up)}.values()
+    trimmed = filter(None, map(link.trimmed, (peer.greeting(name), *made_up)))
+    distinct = {dumps(each): each for each in trimmed}.values()
     if found := [each for each in distinct if samples.is_valid(name, link.compose(each).value)]:
         return found
     raise Skip(f"needs a schema of `{name}` that allows a whole message of the binding")
@@ -208,9 +209,7 @@ async def _takes_unknown_members(peer: Peer) -> None:
     await peer.meet_working()
     count = 0
     for name in _ordinary(peer.protocol, peer.role):
-        if peer.protocol.since(name) > peer.version or not peer.link.monitor.has_what_it_needs(
-            name
-        ):
+        if peer.protocol.since(name) > peer.version or peer.link.lacks(name):
             continue
         plain, *others = _sendable(peer, name)
         odd = [each for each in others if _has_unknown_member(each, plain)]

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from fuzz_support import assert_clean, fuzz
 from plugwire import profiles
 from plugwire.errors import UsageError
 from support import CODEHYDRA, COMPILER, PLUGWIRE, execute, judge, succeed
@@ -102,6 +103,51 @@ def test_a_message_needs_its_capability(tmp_path, notes, peer):
     folder = declare(notes("stdio-lines"), "save", needs="initialize#/params/saves")
     command = ["-k", "sends-valid", "--", *peer("stdio-lines", "plugin")]
     assert judge(tmp_path, *command, profile=folder).broken == {"MSG-NEEDS"}
+
+
+def with_folders(folder):
+    """`confirm` gains a member for plugins that offer to take it. The plainest vector has it."""
+    members = {"title": {"type": "string", "minLength": 1}, "folder": {"type": "string"}}
+    asked = {"type": "object", "properties": members, "required": ["title"]}
+    asked["examples"] = [{"title": "a", "folder": "b"}]
+    (folder / "asked.json").write_text(json.dumps(asked))
+    rewrite(folder, lambda each: each["messages"]["confirm"].pop("schema", None))
+    needs = {"/params/folder": "initialize.reply#/result/folders"}
+    return declare(folder, "confirm", payload="asked.json", needs=needs)
+
+
+CONFIRMS = "confirm: (asked) => ("
+DIES_OF_A_FOLDER = (CONFIRMS, f'{CONFIRMS}typeof asked?.folder === "string" && process.exit(9), ')
+OFFERS_FOLDERS = ("result: version }", "result: { ...version, folders: true } }")
+
+
+@pytest.mark.parametrize(
+    ("changes", "code"), [([], 0), pytest.param([OFFERS_FOLDERS], 1, marks=FULL)]
+)
+def test_a_member_is_sent_only_to_a_testee_that_offers_to_take_it(
+    tmp_path, notes, peer, changes, code
+):
+    command = [
+        "-k",
+        "takes-valid-confirm",
+        "--",
+        *peer("stdio-lines", "plugin", DIES_OF_A_FOLDER, *changes),
+    ]
+    verdict = judge(tmp_path, *command, profile=with_folders(notes("stdio-lines")))
+    assert (verdict.code, [*verdict.outcomes.values()]) == (code, [["passed", "failed"][code]])
+
+
+@FULL
+def test_no_case_and_no_fuzzer_expects_anything_of_an_unoffered_member(tmp_path, notes, peer):
+    folder, serves = with_folders(notes("stdio-lines")), "const result = own.get(method)(params);"
+    command = peer(
+        "stdio-lines", "plugin", (serves, f"if (params?.folder !== undefined) return; {serves}")
+    )
+    verdict = judge(tmp_path, "--quick", "--", *command, profile=folder)
+    assert (verdict.code, verdict.broken) == (0, set()), verdict.output
+    assert_clean(
+        fuzz(tmp_path, folder, "--seed", 3, "--rounds", 6, "--time-scale", 10, "--", *command)
+    )
 
 
 @FULL

@@ -22,6 +22,15 @@ EDITOR = {
         "initialize": {"from": "host", **ASKS},
         "hover": {"from": "host", **ASKS, "needs": "initialize.reply#/result/hovers"},
         "count": {"from": "host", "payload": True, "result": "n.json", "answer_within_ms": 2000},
+        "find": {
+            "from": "host",
+            **ASKS,
+            "needs": {
+                "": "initialize.reply#/result/finds",
+                "/params/folder": "initialize.reply#/result/folders",
+                "/params/words/1": "initialize.reply#/result/phrases",
+            },
+        },
         "shutdown": {"from": "host", **ASKS},
         "exit": {"from": "host", "payload": True},
         "log": {"from": "plugin", "payload": True},
@@ -104,6 +113,15 @@ CONVERSATIONS = {
     "one that is 0": ([*opening(hovers=0), asks("hover", 1)], []),
     "one that is false": ([*opening(hovers=False), asks("hover", 1)], ["host MSG-NEEDS"]),
     "one that is missing": ([*opening(), asks("hover", 1)], ["host MSG-NEEDS"]),
+    "a member with its capability": (
+        [*opening(finds=1, folders=1), asks("find", 1, folder="")],
+        [],
+    ),
+    "one that is left out": ([*opening(finds=1), asks("find", 1, words=["a"])], []),
+    "one without it": ([*opening(finds=1), asks("find", 1, folder="")], ["host MSG-NEEDS"]),
+    "one that is null": ([*opening(finds=1), asks("find", 1, folder=None)], ["host MSG-NEEDS"]),
+    "an item without it": ([*opening(finds=1), asks("find", 1, words=[1, 2])], ["host MSG-NEEDS"]),
+    "only the member's": ([*opening(folders=1), asks("find", 1, folder="")], ["host MSG-NEEDS"]),
     "the wrong role": ([*opening(), tells("host", "log")], ["host MSG-VALID"]),
     "an invalid result": ([*opening(), asks("count", 1), gives(1, "x")], ["plugin MSG-VALID"]),
     "an error in place of a result": ([*opening(), asks("count", 1), fails(1)], []),
@@ -176,6 +194,14 @@ def test_a_heartbeat_is_due_from_when_it_has_what_it_needs(monitor):
     given = says("host", "value", 50, payload=True)
     assert play(monitor(members), [given, until(60)]) == []
     assert play(monitor(members), [given, until(62)]) == ["plugin MSG-EVERY"]
+
+
+@pytest.mark.parametrize(("asked", "breaches"), [({"more": 1}, []), ({}, ["host MSG-NEEDS"])])
+def test_a_member_of_an_answer_waits_for_its_capability(monitor, asked, breaches):
+    value = BEATING["messages"]["value"] | {"needs": {"/payload": "get#/payload/more"}}
+    members = BEATING | {"messages": BEATING["messages"] | {"value": value}}
+    lines = [says("plugin", "get", payload=asked), says("host", "value", payload=1)]
+    assert play(monitor(members), lines) == breaches
 
 
 def test_only_a_declared_failure_excuses_a_silence(monitor):

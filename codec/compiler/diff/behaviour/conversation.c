@@ -20,6 +20,9 @@ typedef struct option {
     plw_map *granted; /* The needs that it meets. */
     bool denies;      /* It fails the need that the offence is about. */
     bool is_provider;
+    bool is_culpable; /* It has what is behind that need. */
+    value_list
+        needs[ROLE_COUNT]; /* By side: those of the message and of the members that it has. */
 } option;
 
 /* A state that a role may still believe in, since the message that left it may be on its way. */
@@ -51,7 +54,6 @@ typedef struct search {
     const meeting *pair;
     offence wanted;
     role judge;
-    const plw_value *denied;
     LIST(const plw_value *) needs;
     LIST(const option *) options;
 } search;
@@ -79,14 +81,29 @@ static bool matters(const search *run, const step *taken) {
            is_provider(run, taken) || is_periodic(run->pair, taken);
 }
 
-static void add_option(search *run, const step *taken) {
+/* A member that has a need is left out where it can be. */
+static void settle_needs(const meeting *pair, role side, option *added) {
+    value_list needs = needs_of(added->taken->message[side]);
+    for (size_t i = 0; i < needs.count; i++) {
+        const formula *without = f_unless(added->value, using_need(needs.items[i]));
+        if (solve(without).value)
+            added->value = without;
+        else if (is_held_to(pair, side, added->taken, needs.items[i]))
+            PUSH(added->needs[side], needs.items[i]);
+    }
+}
+
+static void add_option(search *run, const step *taken, bool is_culpable) {
+    const plw_value *denied = run->wanted.need;
     option *added = NEW(option);
     *added = (option){taken, formula_of(run->pair, taken), pool_map(),
-                      .is_provider = is_provider(run, taken)};
+                      .is_provider = is_provider(run, taken), .is_culpable = is_culpable};
+    if (is_culpable)
+        added->value = f_and(added->value, using_need(denied));
     if (!solve(added->value).value)
         return;
-    if (run->denied && provides(taken, run->denied)) {
-        const formula *without = f_and(added->value, f_not(granting(run->denied)));
+    if (denied && provides(taken, denied)) {
+        const formula *without = f_and(added->value, f_not(granting(denied)));
         added->denies = solve(without).value != NULL;
         added->value = added->denies ? without : added->value;
     }
@@ -98,7 +115,19 @@ static void add_option(search *run, const step *taken) {
             pool_map_add(added->granted, need->text);
         }
     }
+    for (role side = 0; side < ROLE_COUNT; side++)
+        settle_needs(run->pair, side, added);
     PUSH(run->options, added);
+}
+
+static void add_options(search *run, const step *taken) {
+    offence wanted = run->wanted;
+    bool can_offend = wanted.need && taken->sender == wanted.culprit && taken->name.data &&
+                      plw_str_equal(taken->name, wanted.name);
+    if (!can_offend || member_behind(wanted.need).size)
+        add_option(run, taken, false);
+    if (can_offend)
+        add_option(run, taken, true);
 }
 
 /* A call and its answers, which follow it among the steps. */
@@ -113,9 +142,11 @@ static bool choose(search *run, exchange *each) {
         return false;
     each->is_chosen = true;
     for (size_t i = 0; i < each->count; i++)
-        for (role side = 0; side < ROLE_COUNT; side++)
-            if (need_of(each->steps[i].message[side]))
-                PUSH(run->needs, need_of(each->steps[i].message[side]));
+        for (role side = 0; side < ROLE_COUNT; side++) {
+            value_list needs = needs_of(each->steps[i].message[side]);
+            for (size_t k = 0; k < needs.count; k++)
+                PUSH(run->needs, needs.items[k]);
+        }
     return true;
 }
 
@@ -133,7 +164,7 @@ static void choose_options(search *run) {
         const step *call = each->steps;
         exchange **own = &usual[call->sender][each->count > 1];
         if (!matters(run, call) && call->message[other_role(call->sender)] &&
-            (!*own || need_of((*own)->steps->message[call->sender])))
+            (!*own || needs_of((*own)->steps->message[call->sender]).count))
             *own = each;
     }
     for (role sender = 0; sender < ROLE_COUNT; sender++)
@@ -148,7 +179,7 @@ static void choose_options(search *run) {
     }
     for (const exchange *each = all.items; each < all.items + all.count; each++)
         for (size_t i = 0; each->is_chosen && i < each->count; i++)
-            add_option(run, &each->steps[i]);
+            add_options(run, &each->steps[i]);
 }
 
 /* Taking a step */
@@ -159,8 +190,7 @@ static const option *latest_provider(const moment *now, const plw_value *need) {
     return now->last;
 }
 
-static bool has_what_it_needs(const moment *now, const entry *message) {
-    const plw_value *need = need_of(message);
+static bool has_come(const moment *now, const plw_value *need) {
     const option *provider = need ? latest_provider(now, need) : NULL;
     return !need || (provider && plw_map_get(provider->granted, need->text));
 }
@@ -242,8 +272,9 @@ static verdict judge_step(const search *run, moment *next) {
     bool is_met[ROLE_COUNT];
     for (role side = 0; side < ROLE_COUNT; side++) {
         is_allowed[side] = observe(run->pair, side, next);
-        is_met[side] = !is_a_move(run->pair, side, taken) ||
-                       has_what_it_needs(next->before, taken->message[side]);
+        is_met[side] = true;
+        for (size_t i = 0; i < next->last->needs[side].count; i++)
+            is_met[side] &= has_come(next->before, next->last->needs[side].items[i]);
     }
     role receiver = other_role(taken->sender);
     if (!is_allowed[taken->sender] || !is_met[taken->sender])
@@ -259,9 +290,10 @@ static verdict judge_step(const search *run, moment *next) {
         return next->before->of[receiver].state == run->wanted.state && !may_have_crossed(run, next)
                    ? OFFENDS
                    : UNUSABLE;
-    if (run->wanted.kind != UNOFFERED || !is_allowed[receiver])
+    if (!next->last->is_culpable || !is_allowed[receiver] ||
+        !is_held_to(run->pair, receiver, taken, run->wanted.need))
         return UNUSABLE;
-    const option *provider = latest_provider(next->before, run->denied);
+    const option *provider = latest_provider(next->before, run->wanted.need);
     return !provider || provider->denies ? OFFENDS : UNUSABLE;
 }
 
@@ -305,7 +337,7 @@ static size_t count_due(const search *run, const moment *now) {
 static bool may_send(const search *run, const moment *now, role side, role sender,
                      const entry *message) {
     return message && move_in(run->pair, side, now->of[side].state, sender, message->name) &&
-           has_what_it_needs(now, message);
+           has_come(now, need_of(message));
 }
 
 static bool can_wait(const search *run, const moment *now) {
@@ -412,7 +444,6 @@ static bool is_new(const search *run, plw_map *seen, const moment *now) {
 conversation find_conversation(const meeting *pair, offence wanted) {
     search run = {.pair = pair, .wanted = wanted, .judge = other_role(wanted.culprit)};
     const entry *message = source_entry(pair->side[run.judge], wanted.name);
-    run.denied = wanted.kind == UNOFFERED ? need_of(message) : NULL;
     if (wanted.kind == LATE_BEAT && need_of(message))
         PUSH(run.needs, need_of(message));
     choose_options(&run);

@@ -9,7 +9,7 @@
 typedef struct offence {
     enum {
         OUT_OF_TURN, /* It sends the message when the other side is in `state`. */
-        UNOFFERED,   /* It sends it without what the other side says it needs. */
+        UNOFFERED, /* It sends it with what is behind the other side's `need`, which is not met. */
         LATE_ANSWER, /* It leaves that request of the other side waiting. */
         LATE_BEAT    /* It does not send it for too long. */
     } kind;
@@ -17,6 +17,7 @@ typedef struct offence {
     plw_str name;
     const plw_value *state;
     double allowed_ms; /* For the last two: what the other side allows. */
+    const plw_value *need;
 } offence;
 
 typedef struct utterance {

@@ -54,7 +54,8 @@ static bool lists_answer(const entry *request, const entry *answer) {
 }
 
 /* False if it is not sent to this peer, or is at fault whenever it is sent. */
-static bool make_call(const meeting *pair, role sender, const entry *own, step *call) {
+static bool make_call(const meeting *pair, role sender, const entry *own, bool is_answer,
+                      step *call) {
     role receiver = other_role(sender);
     const source *peer = pair->side[receiver];
     const entry *theirs = declared_message(peer, own->name) ? source_entry(peer, own->name) : NULL;
@@ -66,7 +67,9 @@ static bool make_call(const meeting *pair, role sender, const entry *own, step *
     if (own->kind != ENTRY_MESSAGE || !own->sent_by[sender] ||
         (theirs && !theirs->sent_by[sender]) || (cancel && plw_str_equal(cancel->text, own->name)))
         return false;
-    return sender == pair->old || !is_held_back(peer, pair->side[sender], own, sender);
+    bool is_always_allowed = is_answer && !is_named(pair, sender, sender, own->name);
+    return sender == pair->old || is_always_allowed ||
+           !is_held_back(peer, pair->side[sender], own, sender);
 }
 
 static void add_answer(meeting *pair, const step *call, step answer) {
@@ -86,7 +89,7 @@ static void add_answers(meeting *pair, const step *call) {
             add_answer(pair, call, (step){.sender = sender, .fails = fails});
         for (size_t i = 0; i < request->answered_by.count; i++) {
             step answer;
-            if (!make_call(pair, sender, request->answered_by.items[i], &answer) ||
+            if (!make_call(pair, sender, request->answered_by.items[i], true, &answer) ||
                 !lists_answer(asked, answer.message[call->sender]))
                 continue;
             answer.fails = fails;
@@ -102,13 +105,15 @@ const meeting *meeting_of(const source *old, const source *new, role old_side) {
     pair->side[old_side] = old;
     pair->side[other_role(old_side)] = new;
     for (role side = 0; side < ROLE_COUNT; side++) {
-        const source *own = pair->side[side];
-        pair->states[side] = states_of(own);
+        pair->states[side] = states_of(pair->side[side]);
         for (role sender = 0; sender < ROLE_COUNT; sender++)
             pair->named[side][sender] = names_in(pair->states[side], sender);
+    }
+    for (role side = 0; side < ROLE_COUNT; side++) {
+        const source *own = pair->side[side];
         for (size_t i = 0; i < own->entries.count; i++) {
             step call;
-            if (!make_call(pair, side, &own->entries.items[i], &call))
+            if (!make_call(pair, side, &own->entries.items[i], false, &call))
                 continue;
             PUSH(pair->steps, call);
             add_answers(pair, &call);
@@ -146,8 +151,28 @@ bool take_step(const meeting *pair, role side, const plw_value **state, const st
     return !is_a_move(pair, side, taken) || follow(pair, side, state, taken->sender, taken->name);
 }
 
+value_list needs_of(const entry *message) {
+    const plw_value *stated =
+        message && message->kind == ENTRY_MESSAGE ? member(message->declaration, "needs") : NULL;
+    value_list needs = {0};
+    if (stated && stated->kind == PLW_STRING)
+        PUSH(needs, stated);
+    for (size_t i = 0; stated && i < stated->count; i++)
+        PUSH(needs, &stated->items[i]);
+    return needs;
+}
+
+plw_str member_behind(const plw_value *need) {
+    return is_word(need->name, "needs") ? PLW_STR("") : need->name;
+}
+
 const plw_value *need_of(const entry *message) {
-    return message ? member(message->declaration, "needs") : NULL;
+    const plw_value *stated = message ? member(message->declaration, "needs") : NULL;
+    return stated && stated->kind == PLW_OBJECT ? member(stated, "") : stated;
+}
+
+bool is_held_to(const meeting *pair, role side, const step *taken, const plw_value *need) {
+    return member_behind(need).size || is_a_move(pair, side, taken);
 }
 
 bool provides(const step *taken, const plw_value *need) {

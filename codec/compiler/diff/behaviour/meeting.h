@@ -3,6 +3,7 @@
 #ifndef PLUGWIREC_DIFF_MEETING_H
 #define PLUGWIREC_DIFF_MEETING_H
 
+#include "diff/logic/formula.h"
 #include "load/source.h"
 
 /* Something that a role can send. */
@@ -33,8 +34,15 @@ bool take_step(const meeting *pair, role side, const plw_value **state, const st
 /* Whether the step's message counts as a move, which an answer does only if a state names it. */
 bool is_a_move(const meeting *pair, role side, const step *taken);
 
-/* The `needs` of a message, or NULL. */
+/* The places in the `needs` of a message, which may be NULL. */
+value_list needs_of(const entry *message);
+/* The pointer of the member that has this need. It is empty if the whole message has. */
+plw_str member_behind(const plw_value *need);
+/* That of the whole message, or NULL. */
 const plw_value *need_of(const entry *message);
+/* Whether that side holds the step to this need of its message. An answer is always allowed, but
+ * its members are not. */
+bool is_held_to(const meeting *pair, role side, const step *taken, const plw_value *need);
 /* Whether the step has the value that `need` asks about. */
 bool provides(const step *taken, const plw_value *need);
 bool needs_answer(const source *input, const entry *request);

@@ -1,5 +1,8 @@
 #include "diff/behaviour/offers.h"
 
+#include "diff/behaviour/values.h"
+#include "diff/logic/solver.h"
+#include "diff/meaning/meaning.h"
 #include "diff/rules/protocol.h"
 
 #include <string.h>
@@ -17,6 +20,13 @@ static schema_list widened(schema_list schemas) {
             PUSH(schemas, more.items[k]);
     }
     return all;
+}
+
+/* Its names are left to its sender. */
+static bool is_a_map(const plw_schema *schema) {
+    const plw_schema *rest =
+        schema->additional ? schema->additional : schema->unevaluated_properties;
+    return rest && possible_types(rest) && !asserts_nothing(rest, 0);
 }
 
 /* A peer offers only what its own version has a name for. In doubt, it has one. */
@@ -37,7 +47,7 @@ static bool may_declare(schema_list schemas, plw_str pointer) {
                                           ? item_schema(part, index)
                                           : property_schema(part, name);
             if (part->constant || part->allowed || part->property_names ||
-                part->pattern_property_count)
+                part->pattern_property_count || (!inner && is_a_map(part)))
                 return true;
             if (inner)
                 PUSH(schemas, inner);
@@ -66,24 +76,54 @@ static schema_list providers(const source *input, plw_str name, role sender) {
     return found;
 }
 
+/* Whether some message or member needs that value, or one inside it. */
 static bool is_needed_in(const source *input, const plw_value *need) {
     for (size_t i = 0; i < input->entries.count; i++) {
-        const plw_value *own = member(input->entries.items[i].declaration, "needs");
-        if (own && plw_str_equal(own->text, need->text))
-            return true;
+        value_list own = needs_of(&input->entries.items[i]);
+        for (size_t k = 0; k < own.count; k++) {
+            plw_str rest = own.items[k]->text;
+            if (plw_str_equal(rest, need->text) ||
+                take_prefix(&rest, format("%.*s/", SPAN(need->text))))
+                return true;
+        }
     }
     return false;
 }
 
-bool waits_for_capability(const source *old, const source *new, const entry *message, role sender) {
-    const plw_value *need = member(message->declaration, "needs");
-    if (!need)
-        return false;
+/* What the sender can provide itself does not wait for its peer. */
+static bool is_never_offered(const source *old, const source *new, const plw_value *need,
+                             role sender) {
     plw_str pointer;
     plw_str name = split_place(need->text, &pointer);
     role receiver = other_role(sender);
-    return providers(new, name, receiver).count && !is_needed_in(old, need) &&
-           !may_declare(providers(old, name, receiver), pointer);
+    return providers(new, name, receiver).count && !providers(new, name, sender).count &&
+           !is_needed_in(old, need) && !may_declare(providers(old, name, receiver), pointer);
+}
+
+static bool is_ruled_out(const source *old, const plw_value *need, role provider) {
+    plw_str pointer;
+    schema_list schemas = providers(old, split_place(need->text, &pointer), provider);
+    for (size_t i = 0; i < schemas.count; i++)
+        if (!is_impossible(solve(f_and(meaning_of(schemas.items[i]), granting(need)))))
+            return false;
+    return true;
+}
+
+bool waits_for_capability(const source *old, const source *new, const entry *message, role sender) {
+    return need_of(message) && is_never_offered(old, new, need_of(message), sender);
+}
+
+const formula *without_held_members(const source *old, const source *new, const entry *message,
+                                    role sender, bool is_strict) {
+    const formula *without = f_true();
+    value_list needs = needs_of(message);
+    for (size_t i = 0; i < needs.count; i++) {
+        const plw_value *need = needs.items[i];
+        if (member_behind(need).size && is_never_offered(old, new, need, sender) &&
+            (!is_strict || is_ruled_out(old, need, other_role(sender))))
+            without = f_unless(without, using_need(need));
+    }
+    return without;
 }
 
 bool is_held_back(const source *old, const source *new, const entry *message, role sender) {

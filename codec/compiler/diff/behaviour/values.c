@@ -2,17 +2,16 @@
 
 #include "diff/meaning/meaning.h"
 
-#define LONGEST_ENVELOPE 100
+#include <stdlib.h>
 
 const formula *formula_at(plw_str pointer, const formula *inner) {
     if (pointer.size == 0)
         return inner;
     plw_str name = take_pointer_step(&pointer);
-    size_t index = 0;
+    size_t index = strtoul(printable(name), NULL, 10);
+    bool is_index = index < UINT32_MAX && is_word(name, format("%zu", index));
     inner = formula_at(pointer, inner);
-    while (index < LONGEST_ENVELOPE && !is_word(name, format("%zu", index)))
-        index++;
-    return f_or(index < LONGEST_ENVELOPE ? f_item(index, inner) : f_false(), f_member(name, inner));
+    return f_or(is_index ? f_item(index, inner) : f_false(), f_member(name, inner));
 }
 
 static const formula *f_flag(bool value) {
@@ -25,6 +24,10 @@ const formula *granting(const plw_value *need) {
     plw_str pointer;
     split_place(need->text, &pointer);
     return formula_at(pointer, f_not(f_or(f_kind(PLW_NULL), f_flag(false))));
+}
+
+const formula *using_need(const plw_value *need) {
+    return formula_at(member_behind(need), f_true());
 }
 
 static const formula *saying(const char *name, plw_str text) {

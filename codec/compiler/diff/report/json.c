@@ -27,7 +27,8 @@ static void print_ways(const finding *found) {
     for (size_t i = 0; i < found->ways.count; i++) {
         const finding *way = found->ways.items[i];
         printf("%s{\"subject\":%s", i ? "," : "", quoted(way->subject));
-        print_json_member("pointer", way->witness ? quoted(way->pointer) : NULL);
+        print_json_member("pointer",
+                          way->witness || way->pointer.size ? quoted(way->pointer) : NULL);
         print_text_member("source", way->owner->label);
         putchar('}');
     }
@@ -38,7 +39,8 @@ static void print_finding(const comparison *both, const finding *found) {
     printf("{\"kind\":\"%s\",\"rule\":\"%s\"", kind_names[found->rule->kind], found->rule->id);
     print_text_member("source", both->label);
     print_json_member("subject", quoted(found->subject));
-    print_json_member("pointer", found->witness ? quoted(found->pointer) : NULL);
+    print_json_member("pointer",
+                      found->witness || found->pointer.size ? quoted(found->pointer) : NULL);
     print_text_member("reason", found->reason);
     print_place("", main_place(found));
     if (found->old_place.file)

@@ -83,15 +83,17 @@ static void examine_order(inquiry *state, const step *taken) {
                                         role_names[sender], quoted(at.state[receiver]->name))};
         made.place[sender] = move_in(pair, sender, at.state[sender], sender, taken->name);
         made.place[receiver] = at.state[receiver];
-        suspect(state, made, (offence){OUT_OF_TURN, sender, taken->name, at.state[receiver], 0},
+        suspect(state, made,
+                (offence){OUT_OF_TURN, sender, taken->name, .state = at.state[receiver]},
                 taken->message[sender]);
     }
 }
 
-/* Whether it is proved that `need` is met whenever the sender's version lets it send the call. */
-static bool is_always_met(const inquiry *state, const step *call, const plw_value *need) {
+/* Whether it is proved that `need` is met whenever the call can be sent and `own`, if any, is met.
+ */
+static bool is_always_met(const inquiry *state, const step *call, const plw_value *need,
+                          const plw_value *own) {
     const meeting *pair = state->pair;
-    const plw_value *own = need_of(call->message[call->sender]);
     bool has_come = own != NULL;
     for (size_t i = 0; i < pair->steps.count; i++) {
         const step *each = &pair->steps.items[i];
@@ -110,22 +112,44 @@ static bool is_always_met(const inquiry *state, const step *call, const plw_valu
     return before.count && !is_sent_in(pair, before, call);
 }
 
-static void examine_need(inquiry *state, const step *call) {
+/* Whether the sender's version keeps it from sending what is behind the receiver's `need` too soon.
+ */
+static bool is_kept(const inquiry *state, const step *call, const plw_value *need) {
+    role sender = call->sender;
+    flow way = {state->both, call->message[sender], call->message[other_role(sender)],
+                is_old(state, sender), 1U << sender};
+    value_list own = needs_of(way.sent);
+    for (size_t i = 0; i < own.count; i++)
+        if (is_held_to(state->pair, sender, call, own.items[i]) &&
+            (plw_value_equal(own.items[i], need) ||
+             is_always_met(state, call, need, own.items[i])) &&
+            never_sends(way, f_unless(using_need(need), using_need(own.items[i]))))
+            return true;
+    return (member_behind(need).size && never_sends(way, using_need(need))) ||
+           is_always_met(state, call, need, NULL);
+}
+
+static void examine_need(inquiry *state, const step *call, const plw_value *need) {
     role sender = call->sender;
     role receiver = other_role(sender);
-    const plw_value *own = need_of(call->message[sender]);
-    const plw_value *need = need_of(call->message[receiver]);
-    if (!need || (own && plw_value_equal(own, need)) || is_always_met(state, call, need))
+    plw_str pointer = member_behind(need);
+    const plw_value *own =
+        pointer.size
+            ? plw_value_member(member(call->message[sender]->declaration, "needs"), pointer)
+            : need_of(call->message[sender]);
+    if (!is_held_to(state->pair, receiver, call, need) || is_kept(state, call, need))
         return;
     charge made = {.rule_id = is_old(state, sender) ? "capability-needed" : "capability-dropped",
-                   .reason =
-                       format("it %s %s", is_old(state, sender) ? "now needs" : "no longer needs",
-                              quoted(need->text))};
+                   .reason = format("%s %s %s",
+                                    pointer.size ? format("its member %s", quoted(pointer)) : "it",
+                                    is_old(state, sender) ? "now needs" : "no longer needs",
+                                    quoted(need->text))};
     made.place[sender] = own ? own : call->message[sender]->declaration;
     made.place[receiver] = need;
     made.value[sender] = own ? compact(own) : "null";
     made.value[receiver] = compact(need);
-    suspect(state, made, (offence){UNOFFERED, sender, call->name, NULL, 0}, call->message[sender]);
+    suspect(state, made, (offence){UNOFFERED, sender, call->name, .need = need},
+            call->message[sender]);
 }
 
 static const char *time_text(timer time) {
@@ -159,7 +183,7 @@ static void examine_answer_time(inquiry *state, const step *call) {
             return;
         times[side] = answer_timer(state->pair->side[side], call->message[side]);
     }
-    examine_timers(state, (offence){LATE_ANSWER, other_role(call->sender), call->name, NULL, 0},
+    examine_timers(state, (offence){LATE_ANSWER, other_role(call->sender), .name = call->name},
                    call->message[call->sender], times);
 }
 
@@ -179,7 +203,7 @@ static void examine_beat(inquiry *state, role sender, const entry *expected) {
     for (role each = 0; each < ROLE_COUNT && is_expected && is_old(state, sender); each++)
         is_expected = !is_held_back(pair->side[sender], pair->side[judge], expected, each);
     if (is_expected)
-        examine_timers(state, (offence){LATE_BEAT, sender, expected->name, NULL, 0}, expected,
+        examine_timers(state, (offence){LATE_BEAT, sender, .name = expected->name}, expected,
                        times);
 }
 
@@ -190,10 +214,13 @@ static void examine(inquiry *state) {
         if (!taken->message[other_role(taken->sender)])
             continue;
         examine_order(state, taken);
-        if (taken->outcome.data || !is_sent_in(pair, state->reached, taken))
+        if (!is_sent_in(pair, state->reached, taken))
             continue;
-        examine_need(state, taken);
-        examine_answer_time(state, taken);
+        value_list needs = needs_of(taken->message[other_role(taken->sender)]);
+        for (size_t k = 0; k < needs.count; k++)
+            examine_need(state, taken, needs.items[k]);
+        if (!taken->outcome.data)
+            examine_answer_time(state, taken);
     }
     for (role sender = 0; sender < ROLE_COUNT; sender++) {
         const source *judge = pair->side[other_role(sender)];
@@ -232,6 +259,8 @@ static finding *add_way(inquiry *state, const charge *made, suspicion way, bool 
                   format("%s, but no conversation was found that shows it", made->reason));
     found->old_place = location_of(state->both->old, made->place[old]);
     found->new_place = location_of(state->both->new, made->place[new]);
+    if (way.wanted.need && member_behind(way.wanted.need).size)
+        found->pointer = member_behind(way.wanted.need);
     found->old_value = made->value[old];
     found->new_value = made->value[new];
     found->detail = format("%s %zu", made->reason, found->old_place.offset);

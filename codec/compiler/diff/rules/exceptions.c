@@ -124,11 +124,12 @@ void exceptions_apply(const document *file, comparison *all, size_t count) {
 
 const char *exception_for(const finding *found) {
     const source *old = found->owner->old;
-    return format("{%s\"base\": %s, \"rule\": \"%s\", \"subject\": %s%s, \"reason\": \"\"}",
-                  old->is_protocol ? format("\"protocol\": %s, ", quoted(old->protocol.name.text))
-                                   : "",
-                  quoted(base_of(old)), found->rule->id, quoted(found->subject),
-                  found->witness ? format(", \"pointer\": %s", quoted(found->pointer)) : "");
+    return format(
+        "{%s\"base\": %s, \"rule\": \"%s\", \"subject\": %s%s, \"reason\": \"\"}",
+        old->is_protocol ? format("\"protocol\": %s, ", quoted(old->protocol.name.text)) : "",
+        quoted(base_of(old)), found->rule->id, quoted(found->subject),
+        found->witness || found->pointer.size ? format(", \"pointer\": %s", quoted(found->pointer))
+                                              : "");
 }
 
 /* The old text stays as it is, with its comments, so the new entries go to the front. */

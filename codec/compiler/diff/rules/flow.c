@@ -1,5 +1,6 @@
 #include "diff/rules/flow.h"
 
+#include "diff/behaviour/offers.h"
 #include "diff/behaviour/values.h"
 #include "diff/logic/budget.h"
 #include "diff/meaning/blame.h"
@@ -105,6 +106,16 @@ static const formula *assuming(const formula *known, const formula *assumed) {
     return is_impossible(solve(f_and(known, assumed))) ? known : f_and(known, assumed);
 }
 
+/* That the message has no member which a new sender in one of `roles` keeps from an old peer. */
+static const formula *held_back_by(flow way, unsigned roles) {
+    formula_list ways = {0};
+    for (role each = 0; each < ROLE_COUNT && !way.old_sends; each++)
+        if (roles & (1U << each))
+            PUSH(ways, without_held_members(way.both->old, way.both->new, way.sent, each,
+                                            way.both->settings.strict));
+    return ways.count ? f_any(ways) : f_true();
+}
+
 /* What the sender's schema allows, and what of that the sender is taken to send. */
 typedef struct output {
     const plw_schema *schema;
@@ -118,6 +129,8 @@ static output output_of(flow way) {
     const formula *allowed = meaning_of(way.sent->schema);
     if (way.sent->kind == ENTRY_MESSAGE)
         allowed = assuming(allowed, tag_formula(way));
+    if (held_back_by(way, way.roles) != f_true())
+        allowed = assuming(allowed, held_back_by(way, way.roles));
     output from = {way.sent->schema, allowed, allowed, NULL, false};
     if (way.both->settings.strict)
         return from;
@@ -316,9 +329,18 @@ static void judge_change(flow way) {
 }
 
 void judge_flow(flow way) {
+    if (way.roles == BOTH_ROLES &&
+        held_back_by(way, 1U << ROLE_HOST) != held_back_by(way, 1U << ROLE_PLUGIN)) {
+        judge_flow((flow){way.both, way.sent, way.received, way.old_sends, 1U << ROLE_HOST});
+        way.roles = 1U << ROLE_PLUGIN;
+    }
     if (!is_unchanged(way))
         judge_change(way);
     budget_ration(false);
+}
+
+bool never_sends(flow way, const formula *wanted) {
+    return wanted == f_false() || is_impossible(find_sent(output_of(way), wanted));
 }
 
 bool sends_something_new(flow way) {

@@ -5,6 +5,8 @@
 #include "diff/logic/solver.h"
 #include "diff/rules/findings.h"
 
+#define BOTH_ROLES ((1U << ROLE_COUNT) - 1)
+
 typedef struct flow {
     comparison *both;
     const entry *sent;
@@ -21,6 +23,8 @@ bool sends_deprecated(flow way);
 /* Adds the findings of the kinds `refused` and `lost`, and `undecided` unless it is proved that
  * there are no more. */
 void judge_flow(flow way);
+/* Whether it is proved that the sender sends nothing of which `wanted` holds. */
+bool never_sends(flow way, const formula *wanted);
 /* Whether the sender can send something that the receiver refuses, or does not declare. */
 bool sends_something_new(flow way);
 

@@ -3,8 +3,6 @@
 #include "diff/rules/flow.h"
 #include "diff/rules/protocol.h"
 
-#define BOTH_ROLES ((1U << ROLE_COUNT) - 1)
-
 static unsigned roles_of(const entry *message) {
     return message ? (unsigned)message->sent_by[ROLE_HOST] << ROLE_HOST |
                          (unsigned)message->sent_by[ROLE_PLUGIN] << ROLE_PLUGIN

@@ -10,11 +10,21 @@ from support import COMPILER, succeed
 
 from .harness import BOOLEAN, STRING, gate, record
 
+CLOSED = {"additionalProperties": False}
 TYPES = {
     "Hello": record({"version": STRING}),
     "Welcome": record({"version": STRING}, capabilities=record(hover=BOOLEAN, rename=BOOLEAN)),
     "Sure": record({"version": STRING, "capabilities": record({"hover": {"const": True}})}),
-    "Newer": record({"version": STRING}, capabilities=record(hover=BOOLEAN, fold=BOOLEAN)),
+    "Newer": record(
+        {"version": STRING}, capabilities=record(hover=BOOLEAN, rename=BOOLEAN, fold=BOOLEAN)
+    ),
+    "Map": record({"version": STRING}, capabilities={"additionalProperties": BOOLEAN}),
+    "Plain": record(line=STRING) | CLOSED,
+    "Wider": record(line=STRING, folder=STRING) | CLOSED,
+    "Widest": record(line=STRING, folder=STRING, more=STRING) | CLOSED,
+    "Demanding": record({"folder": STRING}, line=STRING) | CLOSED,
+    "Open": record(line=STRING),
+    "OpenWider": record(line=STRING, folder=STRING),
 }
 ANY = {"payload": True}
 HOVER = "hello.reply#/result/capabilities/hover"
@@ -237,6 +247,110 @@ RENAMED = {
 )
 def test_what_is_compatible_and_what_is_not(tmp_path, then, now, rules):
     assert compare(tmp_path, now, then).rules == rules
+
+
+FOLD = "hello.reply#/result/capabilities/fold"
+
+
+def hover(payload, needs=None, **members):
+    declared = BASE["messages"]["hover"] | {"payload": f"t.json#/$defs/{payload}"} | members
+    return {"messages/hover": declared | ({"needs": needs} if needs else {})}
+
+
+def folder_needs(place, payload="Wider", **members):
+    return hover(payload, {"/params/folder": place}, **members)
+
+
+NEEDED = ["capability-needed hover /params/folder"]
+DROPPED = ["capability-dropped hover /params/folder"]
+REFUSED = ["member-refused hover /params/folder"]
+MEMBERS = {
+    "new, in a closed object": (hover("Plain"), folder_needs(FOLD) | NEWER, []),
+    "new, in an open one": (hover("Open"), folder_needs(HOVER, "OpenWider"), []),
+    "the old peer may offer it": (hover("Plain"), folder_needs(HOVER), REFUSED),
+    "or any name at all": (
+        hover("Plain") | {"messages/hello/result": "t.json#/$defs/Map"},
+        folder_needs(FOLD),
+        REFUSED,
+    ),
+    "the old version needs it elsewhere": (
+        hover("Plain") | {"messages/stop/needs": {"/params": f"{FOLD}/deep"}},
+        folder_needs(FOLD),
+        REFUSED,
+    ),
+    "its sender offers it": (hover("Plain"), folder_needs("hello#/params/fold"), REFUSED),
+    "either side offers it": (
+        hover("Plain") | {"messages/log/from": "both"},
+        folder_needs("log#/params/fold"),
+        REFUSED,
+    ),
+    "beside another new one": (
+        hover("Plain"),
+        folder_needs(FOLD, "Widest"),
+        ["member-refused hover /params/more"],
+    ),
+    "new and required": (
+        hover("Plain"),
+        folder_needs(FOLD, "Demanding"),
+        [*REFUSED, "member-required hover /params/folder"],
+    ),
+    "an old one needs a new capability": (hover("Wider"), folder_needs(FOLD), NEEDED),
+    "an old one needs an old capability": (hover("Wider"), folder_needs(HOVER), NEEDED),
+    "it no longer needs one": (folder_needs(HOVER), hover("Wider"), DROPPED),
+    "the capability is certain": (
+        hover("Wider") | {"messages/hello/result": "t.json#/$defs/Sure"},
+        folder_needs(HOVER),
+        [],
+    ),
+    "the whole needs it already": (
+        hover("Wider", HOVER),
+        hover("Wider", {"": HOVER, "/params/folder": HOVER}),
+        [],
+    ),
+    "the whole comes to need it": (
+        folder_needs(HOVER),
+        hover("Wider", HOVER),
+        ["capability-needed hover"],
+    ),
+    "the whole cannot do without it": (
+        folder_needs(HOVER, "Demanding"),
+        hover("Demanding", HOVER),
+        [],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", MEMBERS)
+def test_a_member_behind_a_capability(tmp_path, name):
+    then, now, places = MEMBERS[name]
+    outcome = compare(tmp_path, now, then)
+    assert outcome.places == places
+    assert all(each["broken"] == {"MSG-NEEDS"} for each in outcome.findings if "broken" in each)
+
+
+def test_a_member_is_held_back_only_by_the_role_that_waits_for_the_other(tmp_path):
+    both = {"from": "both"}
+    outcome = compare(tmp_path, folder_needs(FOLD, **both), hover("Plain", **both))
+    assert outcome.places == REFUSED
+    assert gate(tmp_path / "old", tmp_path / "new", "--upgrade=host-first").code == 0
+
+
+def test_a_strict_gate_lets_an_old_peer_offer_whatever_its_schema_allows(tmp_path):
+    assert compare(tmp_path, folder_needs(FOLD), hover("Plain"), "--strict").places == REFUSED
+
+
+def test_a_member_of_an_answer_that_no_state_names(tmp_path):
+    then = {
+        "binding": "websocket",
+        "handshake": ...,
+        "states": {"only": {"host": {"get": "only"}}},
+        "messages": {
+            "get": {"from": "host", "answered_by": ["got"]} | ANY,
+            "got": {"from": "plugin", "payload": "t.json#/$defs/Wider"},
+        },
+    }
+    outcome = compare(tmp_path, {"messages/got/needs": {"/payload/folder": "get#/payload/a"}}, then)
+    assert shown(outcome) == [("capability-needed", "got", "MSG-NEEDS")]
 
 
 def test_another_envelope_breaks(tmp_path):

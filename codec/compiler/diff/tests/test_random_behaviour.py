@@ -24,6 +24,7 @@ MOVES = {
     "plugin": ["*", "*", "try", "ask.reply", "note"],
 }
 NEEDS = ["ask.reply#/payload/a", "ask.reply#/payload/a/b", "note#/payload/a", "done#/payload"]
+MEMBERS = ["", "/payload", "/payload/a", "/payload/a/b"]
 
 
 def random_change(chance):
@@ -33,6 +34,11 @@ def random_change(chance):
         [
             *[{f"states/{chance.choice(STATES)}/{role}": moves}] * 5,
             {f"messages/{name}/needs": chance.choice(NEEDS)},
+            {
+                f"messages/{name}/needs": {
+                    chance.choice(MEMBERS): chance.choice(NEEDS) for _ in "ab"
+                }
+            },
             {f"messages/{name}/every_ms": chance.choice([400, 3000, None])},
             {f"messages/{name}/answer_within_ms": chance.choice([400, 3000, None])},
         ]
