@@ -273,6 +273,12 @@ MEMBERS = {
         folder_needs(FOLD),
         REFUSED,
     ),
+    "or anything at all": (
+        hover("Plain") | {"messages/hello/result": True},
+        folder_needs(FOLD),
+        REFUSED,
+    ),
+    "a failure may hold it": (hover("Plain"), folder_needs("hello.error#/error/data"), REFUSED),
     "the old version needs it elsewhere": (
         hover("Plain") | {"messages/stop/needs": {"/params": f"{FOLD}/deep"}},
         folder_needs(FOLD),
