@@ -245,13 +245,15 @@ class Monitor:
 
     def _check_turn(self, message: Message, name: str) -> Iterator[Breach]:
         """The two sides do not wait for each other, so a message may have been sent in a state that
-        was left while it was on its way."""
+        was left while it was on its way. An answer is always in turn."""
         states, role = self.protocol.states, message.sender
         if target := states.after(self.state, role, name):
             if states.names(role, name):
                 self._behind[role].clear()
             self._move(message, target)
-        elif not any(states.after(state, role, name) for state, _ in self._behind[role]):
+        elif message.request is None and not any(
+            states.after(state, role, name) for state, _ in self._behind[role]
+        ):
             allowed = ", ".join(f"`{each}`" for each in self.may_send(role)[:6]) or "nothing"
             expected = f"what a {role} may send in the state {self.state}: {allowed}"
             rule, has_read_junk = (
@@ -396,8 +398,7 @@ class Monitor:
         if name is not None and name == self.protocol.cancel.get("message"):
             self._withdraw(message)
         elif name is not None and all(each.kind != "valid" for each in found):
-            # An answer is always in turn.
-            is_a_move = request is None or self.protocol.states.after(self.state, role, name)
+            is_a_move = request is None or self.protocol.states.names(role, name)
             found += self._check_turn(message, name) if is_a_move else ()
         if any(each.kind in ("valid", "order", "needs") for each in found):
             message.is_sound = False

@@ -244,7 +244,8 @@ static bool observe(const meeting *pair, role side, moment *next) {
     without_outcome.outcome = (plw_str){0};
     if (!take_step(pair, side, &state, &without_outcome))
         return false;
-    if (taken->message[side] && is_named(pair, side, sender, taken->name))
+    if (taken->message[side] && is_named(pair, side, sender, taken->name) &&
+        move_in(pair, side, own->state, sender, taken->name))
         own->behind[sender] = NULL;
     leave(own, sender, state, next->count - 1);
     return true;

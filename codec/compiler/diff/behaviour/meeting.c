@@ -148,7 +148,8 @@ bool is_a_move(const meeting *pair, role side, const step *taken) {
 bool take_step(const meeting *pair, role side, const plw_value **state, const step *taken) {
     if (is_named(pair, side, taken->sender, taken->outcome))
         follow(pair, side, state, taken->sender, taken->outcome);
-    return !is_a_move(pair, side, taken) || follow(pair, side, state, taken->sender, taken->name);
+    return !is_a_move(pair, side, taken) || follow(pair, side, state, taken->sender, taken->name) ||
+           taken->request[side];
 }
 
 value_list needs_of(const entry *message) {

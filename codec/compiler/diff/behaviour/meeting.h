@@ -29,7 +29,7 @@ bool is_named(const meeting *pair, role side, role sender, plw_str name);
 /* The member of the state that lets `sender` send it, or NULL. */
 const plw_value *move_in(const meeting *pair, role side, const plw_value *state, role sender,
                          plw_str name);
-/* Moves *state on. False if the step is not allowed there. */
+/* Moves *state on. False if the step is not allowed there, which an answer always is. */
 bool take_step(const meeting *pair, role side, const plw_value **state, const step *taken);
 /* Whether the step's message counts as a move, which an answer does only if a state names it. */
 bool is_a_move(const meeting *pair, role side, const step *taken);
