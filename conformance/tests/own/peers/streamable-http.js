@@ -34,7 +34,8 @@ function server() {
 }
 
 async function* eventsIn(response) {
-  let [rest, data] = ["", []];
+  const data = [];
+  let rest = "";
   for await (const piece of response.body.pipeThrough(new TextDecoderStream())) {
     const lines = (rest + piece).split(/\r?\n/);
     rest = lines.pop();
