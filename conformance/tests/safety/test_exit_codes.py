@@ -127,7 +127,9 @@ def test_a_fault_of_our_own_gives_its_cause_and_no_traceback(monkeypatch, capsys
         ("noexec", "roo", "RPC-FRAMES", "noexec"),
         ("size=2m", "hivesync", "kill-leaves", "is full"),
         ("size=4k", "hivesync", "HS-APPLY", "is full"),
-        ("nr_inodes=210", "hivesync", "kill-leaves", "out of inodes"),
+        pytest.param(
+            "nr_inodes=210", "hivesync", "kill-leaves", "out of inodes", marks=pytest.mark.full
+        ),
         ("nr_inodes=2", "hivesync", "HS-APPLY", "out of inodes"),
     ],
 )
