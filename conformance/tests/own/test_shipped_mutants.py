@@ -28,8 +28,11 @@ def _is_the_bindings(mutant):
         for page in (*binding.pages, *protocol.envelope.pages)
         for each in spec.read_page(page)
     }
-    body = catalogue.cases_of(program.profile, program.role)[mutant.cases[0]].body
-    return mutant.breaks in rules and not body.__module__.startswith("plugwire.profiles")
+    case = catalogue.cases_of(program.profile, program.role)[mutant.cases[0]]
+    # No protocol.json says how a message gets into the mailbox of a host that answers no request.
+    module, fits = case.body.__module__, case.only is None or case.only(protocol, program.role)
+    is_general = not module.startswith("plugwire.profiles") and "mailbox" not in module
+    return mutant.breaks in rules and is_general and fits
 
 
 @pytest.mark.full
@@ -45,10 +48,6 @@ def test_it_is_caught(tmp_path, mutant):
     (folder / "protocol.json").write_text(json.dumps(manifest))
     (folder / "vectors.jsonl").write_text(succeed(COMPILER, "samples", folder))
     (folder / "cases.py").write_text(f"SAMPLES = {SAMPLES[program.profile]}")
-    if mutant.cases[0] not in {
-        each.name for each in profiles.find(str(folder)).cases([program.role])
-    }:
-        pytest.skip("protocol.json cannot say how a message gets into this host's mailbox")
     options = ["--role", program.role, "--time-scale", program.time_scale, "-k", mutant.cases[0]]
     testee = planting.plant(program, mutant.edits, tmp_path)
     end = testee.index("--") if "--" in testee else len(testee)
