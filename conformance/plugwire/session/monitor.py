@@ -75,7 +75,11 @@ class Monitor:
         """How many broken messages may yet get an answer whose id cannot be foreseen."""
         self._junk_senders: set[str] = set()
         self._count = 0
-        self._periodic = [(role, name) for role in ROLES for name in protocol.periodic(role)]
+        self._periods = {
+            (role, name): seconds
+            for role in ROLES
+            for name, seconds in protocol.periodic(role).items()
+        }
         self._enter(self.state, now)
 
     # Questions
@@ -101,12 +105,12 @@ class Monitor:
         unmet = self.unmet(name).items()
         return {member: place for member, place in unmet if member and pointer.has(value, member)}
 
+    def _may_send(self, role: str, name: str) -> bool:
+        is_in_turn = self.protocol.states.after(self.state, role, name) is not None
+        return is_in_turn and self.has_what_it_needs(name)
+
     def may_send(self, role: str) -> list[str]:
-        return [
-            name
-            for name in self.protocol.sent_by(role)
-            if self.protocol.states.after(self.state, role, name) and self.has_what_it_needs(name)
-        ]
+        return [name for name in self.protocol.sent_by(role) if self._may_send(role, name)]
 
     def is_open(self, role: str, id: Any) -> bool:
         return id is not None and any(
@@ -131,7 +135,7 @@ class Monitor:
 
     def _next_beats(self) -> dict[tuple[str, str], float]:
         return {
-            (role, name): last + self._scaled(_DRIFT * self.protocol.periodic(role)[name])
+            (role, name): last + self._scaled(_DRIFT * self._periods[role, name])
             for (role, name), last in self._last_sent.items()
         }
 
@@ -155,7 +159,7 @@ class Monitor:
         found = []
         for (role, name), due in self._next_beats().items():
             if due < now:
-                expected = f"`{name}` every {self.protocol.periodic(role)[name] / self._scale:g} s"
+                expected = f"`{name}` every {self._periods[role, name] / self._scale:g} s"
                 received = f"none for {now - self._last_sent.pop((role, name)):.3g} s"
                 found.append(
                     Breach(role, "every", self.protocol.rule("every", name), expected, received)
@@ -235,7 +239,7 @@ class Monitor:
 
     def _enter(self, state: str, now: float) -> None:
         self.state = state
-        allowed = (each for each in self._periodic if each[1] in self.may_send(each[0]))
+        allowed = (each for each in self._periods if self._may_send(*each))
         self._last_sent = {each: self._last_sent.get(each, now) for each in allowed}
 
     def _move(self, message: Message, target: str | None) -> None:
@@ -406,13 +410,14 @@ class Monitor:
             self.latest[name] = message.value
             self.tally[role, name, SEEN] += 1
             found += self._beat(message, name)
-        # What a repeated message needs may have come just now.
-        self._enter(self.state, now)
+        # What a repeated message needs may have come, or gone, just now.
+        if any("needs" in self.protocol.messages[each] for _, each in self._periods):
+            self._enter(self.state, now)
         self._keep_open(message)
         return [*found, *self._check_number(message)]
 
     def _beat(self, message: Message, name: str) -> list[Breach]:
-        if (message.sender, name) not in self._periodic:
+        if (message.sender, name) not in self._periods:
             return []
         missed = self._missed_beats(message.at)
         self._last_sent[message.sender, name] = message.at
