@@ -197,9 +197,8 @@ static bool has_come(const moment *now, const plw_value *need) {
 
 static bool could_answer(const step *taken, const step *call) {
     for (role side = 0; side < ROLE_COUNT && taken->sender != call->sender; side++)
-        for (size_t i = 0; call->message[side] && i < call->message[side]->answered_by.count; i++)
-            if (call->message[side]->answered_by.items[i] == taken->message[side])
-                return true;
+        if (call->message[side] && lists_answer(call->message[side], taken->message[side]))
+            return true;
     return false;
 }
 

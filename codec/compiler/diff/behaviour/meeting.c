@@ -46,7 +46,7 @@ bool needs_answer(const source *input, const entry *request) {
     return request->reply != NULL;
 }
 
-static bool lists_answer(const entry *request, const entry *answer) {
+bool lists_answer(const entry *request, const entry *answer) {
     for (size_t i = 0; i < request->answered_by.count; i++)
         if (request->answered_by.items[i] == answer)
             return true;

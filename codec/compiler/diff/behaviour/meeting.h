@@ -45,6 +45,7 @@ const plw_value *need_of(const entry *message);
 bool is_held_to(const meeting *pair, role side, const step *taken, const plw_value *need);
 /* Whether the step has the value that `need` asks about. */
 bool provides(const step *taken, const plw_value *need);
+bool lists_answer(const entry *request, const entry *answer);
 bool needs_answer(const source *input, const entry *request);
 bool is_listed_failure(const source *input, plw_str name);
 

@@ -88,11 +88,15 @@ const char *order_name(unsigned orders) {
     return orders == HOST_FIRST ? "host-first" : orders == PLUGIN_FIRST ? "plugin-first" : "any";
 }
 
+static unsigned bits_named(plw_str name, const char *(*name_of)(unsigned)) {
+    unsigned bits = ANY_ORDER;
+    while (bits && !is_word(name, name_of(bits)))
+        bits--;
+    return bits;
+}
+
 unsigned order_named(plw_str name) {
-    unsigned orders = ANY_ORDER;
-    while (orders && !is_word(name, order_name(orders)))
-        orders--;
-    return orders;
+    return bits_named(name, order_name);
 }
 
 const char *direction_name(unsigned directions) {
@@ -100,10 +104,7 @@ const char *direction_name(unsigned directions) {
 }
 
 unsigned direction_named(plw_str name) {
-    unsigned directions = ANY_ORDER;
-    while (directions && !is_word(name, direction_name(directions)))
-        directions--;
-    return directions;
+    return bits_named(name, direction_name);
 }
 
 location location_in(const plw_schema *schema, const char *word) {
