@@ -65,10 +65,10 @@ def _as_json(audit: Audit, rules: Mapping[str, Requirement], code: Exit) -> str:
 
 
 def run(arguments: Namespace) -> Exit:
-    protocol, entries = recording.read(
-        arguments.transcript, profiles.protocol_of(arguments.profile)
-    )
-    profile = profiles.find(arguments.profile, protocol.binding, with_cases=False)
+    profile = profiles.find(arguments.profile, with_cases=False)
+    protocol, entries = recording.read(arguments.transcript, profile.protocol)
+    if protocol.binding != profile.protocol.binding:
+        profile = profiles.find(arguments.profile, protocol.binding, with_cases=False)
     rules = profile.requirements
     outputs.check(arguments)
     audit = Audit(
