@@ -7,6 +7,10 @@ def _steps(pointer: str) -> list[str]:
     return [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
 
 
+def last_step(pointer: str) -> str:
+    return _steps(pointer)[-1]
+
+
 def _is_index(step: str, value: Any) -> bool:
     is_number = step.isascii() and step.isdigit() and (step == "0" or step[0] != "0")
     return isinstance(value, list) and is_number and int(step) < len(value)
@@ -26,7 +30,7 @@ def has(value: Any, pointer: str) -> bool:
     """Whether anything is at that place, even null."""
     if not pointer:
         return True
-    around, step = get(value, pointer.rpartition("/")[0]), _steps(pointer)[-1]
+    around, step = get(value, pointer.rpartition("/")[0]), last_step(pointer)
     return _is_index(step, around) or (isinstance(around, dict) and step in around)
 
 
@@ -34,7 +38,7 @@ def without(value: Any, pointer: str) -> Any:
     """A copy with nothing at that place. An array ends there, since no item may move up."""
     if not has(value, pointer):
         return value
-    parent, step = pointer.rpartition("/")[0], _steps(pointer)[-1]
+    parent, step = pointer.rpartition("/")[0], last_step(pointer)
     around = get(value, parent)
     if isinstance(around, list):
         return put(value, parent, around[: int(step)])

@@ -1,13 +1,11 @@
 """spec/stdio-lines.md: the binding `stdio`, with one message on each line."""
 
-import asyncio
 import sys
 
 from plugwire.bindings import Binding
 from plugwire.bindings.stdio import as_host, as_plugin, calling_cases, host_cases, plugin_cases
-from plugwire.bindings.stdio.frame_cases import Peer, is_read_in_pieces
+from plugwire.bindings.stdio.frame_cases import Peer, is_read_in_pieces, works_and_stays
 from plugwire.engine.case import case
-from plugwire.engine.scene import SETTLE
 from plugwire.protocol import Protocol
 from plugwire.session.conditions import can_be_probed
 from plugwire.session.reading import Reader
@@ -29,9 +27,7 @@ class _Reader(Reader):
 @case(covers=["LINE-FRAMES", "ENVELOPE", "JSON-WELL-FORMED", "RUN-ALIVE", "RUN-NO-FLOOD"])
 async def speaks_in_lines(peer: Peer) -> None:
     """The handshake is made, a request is answered, and the testee stays while nothing happens."""
-    await peer.start_working()
-    await asyncio.sleep(2 * SETTLE)
-    await peer.expect_work()
+    await works_and_stays(peer)
 
 
 @case(covers=["LINE-PIECES"], only=can_be_probed)

@@ -19,5 +19,5 @@ class Hints:
     """Values that mean something to a testee, by the name of their member."""
     posts: Collection[str] = ()
     """Types that a host takes in place of messages, and whose content it passes on unjudged."""
-    prepared_roles: Collection[str] = ()
-    """Those that do not start without what the profile's own peer sets up."""
+    needs_own_peers: bool = False
+    """Its testees do not start without what the profile's own peers set up."""

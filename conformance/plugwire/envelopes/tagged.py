@@ -42,10 +42,6 @@ def record(required: dict[str, Any], **optional: Any) -> dict[str, Any]:
     return {"type": "object", "properties": required | optional, "required": list(required)}
 
 
-def _member(place: str) -> str:
-    return place[1:].replace("~1", "/").replace("~0", "~")
-
-
 ID = {"type": ["string", "integer"]}
 
 
@@ -143,18 +139,20 @@ class Envelope:
     # Schemas of whole messages, from those of their payloads
 
     def whole(self, name: str, payload: Any, *, is_request: bool, is_optional: bool) -> Any:
-        ids = {_member(self.id): ID}
-        head = {_member(self.tag): {"const": name}} | (ids if is_request else {})
+        ids = {pointer.last_step(self.id): ID}
+        head = {pointer.last_step(self.tag): {"const": name}} | (ids if is_request else {})
         return self._holding(
             head, self.payload, payload, is_optional, **({} if is_request else ids)
         )
 
     def whole_reply(self, name: str, result: Any) -> Any:
-        return self._holding({_member(self.answer_id): ID}, self.result, result, result is True)
+        return self._holding(
+            {pointer.last_step(self.answer_id): ID}, self.result, result, result is True
+        )
 
     @staticmethod
     def _holding(
         head: dict[str, Any], place: str, part: Any, is_optional: bool, **more: Any
     ) -> Any:
-        held = {_member(place): part}
+        held = {pointer.last_step(place): part}
         return record(head, **held | more) if is_optional else record(head | held, **more)

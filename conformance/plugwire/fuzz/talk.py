@@ -127,7 +127,7 @@ class Talk:
         text = self.prepared(text, echoes)
         value, samples = parsed(text), self.peer.samples
         name = self.protocol.name_of(value) or ""
-        if any(self.protocol.declared(each).get("harmful") for each in texts.strings_in(text)):
+        if any(map(self.protocol.is_harmful, texts.strings_in(text))):
             return
         if name != self.hints.opener:
             self.send_opener()

@@ -35,10 +35,9 @@ class WirePlayer:
             profile, samples=lambda scene: {**usual(scene), **hints.samples(scene)}
         )
         self._hints = hints
-        is_prepared = settings.role in hints.prepared_roles
         self._peer = (
             profile.suites[settings.role].peer
-            if is_prepared
+            if hints.needs_own_peers
             else bindings.of(profile.protocol).peers[settings.role]
         )
         self._stage = Stage(profile, settings)

@@ -149,6 +149,18 @@ class Protocol:
     def ends(self, name: str | None) -> bool:
         return bool(self.declared(name).get("ends"))
 
+    def is_harmful(self, name: str | None) -> bool:
+        return bool(self.declared(name).get("harmful"))
+
+    def is_once(self, sender: str, name: str) -> bool:
+        """Whether a conversation is no longer an ordinary one after it."""
+        working = self.states.working
+        return self.ends(name) or self.states.after(working, sender, name) != working
+
+    def is_repeatable(self, sender: str, name: str) -> bool:
+        """Whether the runner can send it again and again in the middle of a conversation."""
+        return not (name in self.opening or self.is_once(sender, name) or self.is_harmful(name))
+
     def since(self, name: str | None) -> Version:
         return read_version(self.declared(name).get("since")) or Version(0, 0)
 

@@ -101,6 +101,11 @@ class Link(ABC):
         """How the connection has ended, if it has."""
         return self.messages.ended
 
+    @property
+    def lapse(self) -> str:
+        """For a report on a testee that no longer serves."""
+        return self.ended or "it stays connected, but no longer answers"
+
     def end(self, how: str) -> None:
         self.messages.end(how)
 

@@ -135,8 +135,7 @@ class Peer(ABC):
             if self.probe() is not None or link.envelope.answers_unknown:
                 await link.still_answers()
             elif not await link.serves():
-                state = link.ended or "it stays connected, but no longer answers"
-                raise Broken("MSG-TAKES", "it goes on once it is connected", state)
+                raise Broken("MSG-TAKES", "it goes on once it is connected", link.lapse)
         except Broken:
             if link.ended and self.may_finish and not self.scene.stage.profile.is_shipped:
                 raise Skip(f"needs a {self.role} that stays until the case ends") from None
@@ -153,7 +152,7 @@ class Peer(ABC):
 
     def greeting(self, name: str) -> Any:
         """A message of the runner's that no case has asked for."""
-        if self.protocol.declared(name).get("harmful") and name not in self.samples.given:
+        if self.protocol.is_harmful(name) and name not in self.samples.given:
             raise Skip(f"needs a `{name}` in SAMPLES, since a made-up one could do harm")
         return self.greetings.pop(name) if name in self.greetings else self.samples.sample(name)
 

@@ -50,9 +50,8 @@ def probe_names(protocol: Protocol, sender: str) -> list[str]:
         name
         for name in protocol.probes.get(sender, protocol.sent_by(sender))
         if protocol.needs_answer(name)
-        and not (protocol.ends(name) or protocol.declared(name).get("harmful"))
-        and not (name in protocol.opening or "takes" in protocol.declared(name))
-        and protocol.states.after(protocol.states.working, sender, name) == protocol.states.working
+        and protocol.is_repeatable(sender, name)
+        and "takes" not in protocol.declared(name)
     ]
 
 

@@ -36,7 +36,7 @@ def _forbidden(protocol: Protocol, state: str, sender: str) -> list[str]:
         name
         for name in protocol.sent_by(sender)
         if protocol.states.after(state, sender, name) is None
-        and not (protocol.ends(name) or protocol.messages[name].get("harmful"))
+        and not (protocol.ends(name) or protocol.is_harmful(name))
         and name != protocol.cancel.get("message")
     ]
 

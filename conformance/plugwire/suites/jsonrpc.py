@@ -24,17 +24,11 @@ async def _start(peer: Peer, stray_rule: str | None = "") -> RpcLink:
 
 def _ordinary(protocol: Protocol, role: str, *, requests: bool) -> list[str]:
     """What the testee may be sent in the middle of a conversation."""
-    working, sender = protocol.states.working, OTHER_ROLE[role]
+    sender = OTHER_ROLE[role]
     return [
         name
         for name in protocol.sent_by(sender)
-        if protocol.has_reply(name) == requests
-        and protocol.states.after(working, sender, name) == working
-        and not (
-            name in protocol.opening
-            or protocol.ends(name)
-            or protocol.declared(name).get("harmful")
-        )
+        if protocol.has_reply(name) == requests and protocol.is_repeatable(sender, name)
     ]
 
 

@@ -31,18 +31,8 @@ _BURST = 40
 """More unknown messages than steady traffic is likely to match while the runner waits."""
 
 
-def _state(peer: Peer) -> str:
-    return peer.link.ended or "it stays connected, but no longer answers"
-
-
 async def _anew(peer: Peer) -> None:
     await (peer.rejoin(0) if peer.is_listened_to else peer.meet())
-
-
-def _is_once(protocol: Protocol, sender: str, name: str) -> bool:
-    """Whether a conversation is no longer an ordinary one after it."""
-    working = protocol.states.working
-    return protocol.ends(name) or protocol.states.after(working, sender, name) != working
 
 
 def _way_to(protocol: Protocol, start: str, sender: str, name: str) -> Sequence[Move] | None:
@@ -114,7 +104,7 @@ def _check_time(peer: Peer, name: str, request: Message) -> None:
 
 async def _offer(peer: Peer, name: str, value: Any, pause: float) -> Message | None:
     """None if the connection has ended."""
-    protocol, is_once = peer.protocol, _is_once(peer.protocol, peer.own_role, name)
+    protocol, is_once = peer.protocol, peer.protocol.is_once(peer.own_role, name)
     if name in protocol.opening:
         peer.greetings[name] = value
         try:
@@ -157,7 +147,7 @@ def _has_unknown_member(value: Any, plain: Any) -> bool:
 def _sendable(peer: Peer, name: str) -> list[Any]:
     """Those that are still valid with what the envelope adds, the plainest first."""
     samples, link = peer.samples, peer.link
-    made_up = [] if peer.protocol.messages[name].get("harmful") else samples.valid(name)
+    made_up = [] if peer.protocol.is_harmful(name) else samples.valid(name)
     trimmed = filter(None, map(link.trimmed, (peer.greeting(name), *made_up)))
     distinct = {dumps(each): each for each in trimmed}.values()
     if found := [each for each in distinct if samples.is_valid(name, link.compose(each).value)]:
@@ -175,9 +165,9 @@ async def _takes(name: str, peer: Peer) -> None:
         if sent[-1] is None:
             break
     else:
-        is_once = name not in peer.protocol.opening and _is_once(peer.protocol, peer.own_role, name)
+        is_once = name not in peer.protocol.opening and peer.protocol.is_once(peer.own_role, name)
         if not (is_once or await peer.link.serves() or peer.link.ended):
-            raise Broken("MSG-TAKES", f"it goes on after each valid `{name}`", _state(peer))
+            raise Broken("MSG-TAKES", f"it goes on after each valid `{name}`", peer.link.lapse)
     if peer.link.ended and not peer.protocol.ends(name):
         # A close can come late, or have another cause. So all are sent again, slowly.
         await _anew(peer)
@@ -187,7 +177,7 @@ async def _takes(name: str, peer: Peer) -> None:
             sent.append(await _offer(peer, name, value, SETTLE))
             if sent[-1] is None:
                 expected = f"it takes {shorten(dumps(value), 200)}, which is not marked `ends`"
-                raise Broken("MSG-TAKES", expected, _state(peer))
+                raise Broken("MSG-TAKES", expected, peer.link.lapse)
     answers = [each.answer for each in sent if each and each.answer]
     if peer.protocol.needs_answer(name) and answers and all(each.is_failure for each in answers):
         raise Skip(f"the testee refused every valid `{name}`; give one that it takes in SAMPLES")
@@ -199,8 +189,8 @@ def _ordinary(protocol: Protocol, role: str) -> list[str]:
     return [
         name
         for name in protocol.sent_by(sender)
-        if not protocol.messages[name].get("harmful")
-        and (name in protocol.opening or not _is_once(protocol, sender, name))
+        if not protocol.is_harmful(name)
+        and (name in protocol.opening or not protocol.is_once(sender, name))
     ]
 
 
@@ -219,7 +209,7 @@ async def _takes_unknown_members(peer: Peer) -> None:
             expected, count = f"it takes {shorten(dumps(value), 200)}", count + 1
             try:
                 if await _offer(peer, name, value, 0.01) is None and not peer.may_finish:
-                    raise Broken("MSG-TAKES", expected, _state(peer))
+                    raise Broken("MSG-TAKES", expected, peer.link.lapse)
             except Broken as broken:
                 raise Broken("JSON-UNKNOWN-MEMBERS", expected, broken.finding.received) from None
     if not count:
@@ -257,7 +247,7 @@ class _Recovery:
         if is_ordinary and await peer.link.serves():
             return
         if is_ordinary and not (peer.link.ended and (peer.reconnects or self.may_leave)):
-            raise peer.link.absence(self.rule, expected, _state(peer))
+            raise peer.link.absence(self.rule, expected, peer.link.lapse)
         if peer.is_listened_to and not self.may_leave:
             try:
                 await peer.rejoin(0)
@@ -273,7 +263,7 @@ async def _survives(name: str, peer: Peer) -> None:
     texts = peer.samples.invalid(name)
     await _start_for(peer, name)
     # A broken handshake may pass for another version, and a broken goodbye for a goodbye.
-    may_leave = name in peer.protocol.opening or _is_once(peer.protocol, peer.own_role, name)
+    may_leave = name in peer.protocol.opening or peer.protocol.is_once(peer.own_role, name)
     recovery = _Recovery(peer, "MSG-SURVIVES", may_leave)
     for text in texts:
         if name not in peer.protocol.opening:
@@ -355,7 +345,7 @@ async def _unknown_message(peer: Peer) -> None:
         if "" in seen and rejects:
             return
         if "" in seen:
-            broken = Broken("MSG-UNKNOWN", f"it ignores {dumps(unknown)}", _state(peer))
+            broken = Broken("MSG-UNKNOWN", f"it ignores {dumps(unknown)}", peer.link.lapse)
             lasted = time.monotonic() - link.log[0].at if link.log else _WATCH
             await peer.scene.let_testee_settle()
             await _anew(peer)
@@ -368,7 +358,7 @@ async def _unknown_message(peer: Peer) -> None:
     if rejects and not caused and not link.envelope.answers_unknown:
         await _expect_rejections(peer, unknown)
     if not await link.serves() and not (rejects and link.ended):
-        raise Broken("MSG-UNKNOWN", f"it goes on after {dumps(unknown)}", _state(peer))
+        raise Broken("MSG-UNKNOWN", f"it goes on after {dumps(unknown)}", peer.link.lapse)
 
 
 def made(
@@ -405,7 +395,7 @@ def of_messages(protocol: Protocol, role: str, names: Iterable[str]) -> list[Cas
         )
         summary = f"Each valid vector of `{name}` is sent."
         found.append(made(f"takes-valid-{word}", summary, partial(_takes, name), covers))
-        if not protocol.messages[name].get("harmful"):
+        if not protocol.is_harmful(name):
             covers = ["MSG-SURVIVES", *["MSG-RETURNS"] * can_return]
             summary = f"Each invalid vector of `{name}` is sent. The testee goes on."
             found.append(

@@ -15,14 +15,18 @@ Peer = Plugin | Host
 _CONTENT_TYPE = "Content-Type: application/vscode-jsonrpc; charset=utf-8\r\n"
 
 
+async def works_and_stays(peer: Peer) -> None:
+    await peer.start_working()
+    await asyncio.sleep(2 * SETTLE)
+    await peer.expect_work()
+
+
 @case(
     covers=["RPC-FRAMES", "ENVELOPE", "MSG-VALID", "JSON-WELL-FORMED", "RUN-ALIVE", "RUN-NO-FLOOD"]
 )
 async def speaks_in_frames(peer: Peer) -> None:
     """The handshake is made, a request is answered, and the testee stays while nothing happens."""
-    await peer.start_working()
-    await asyncio.sleep(2 * SETTLE)
-    await peer.expect_work()
+    await works_and_stays(peer)
 
 
 async def is_read_in_pieces(peer: Peer, rule: str) -> None:

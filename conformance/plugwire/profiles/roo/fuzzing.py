@@ -2,6 +2,4 @@
 
 from plugwire.engine.fuzz_hints import Hints
 
-HINTS = Hints(
-    known={"extensionId": "first", "detectorId": "main"}, prepared_roles=("host", "plugin")
-)
+HINTS = Hints(known={"extensionId": "first", "detectorId": "main"}, needs_own_peers=True)
