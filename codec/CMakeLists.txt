@@ -38,12 +38,20 @@ if(cJSON_FOUND)
   plugwire_test(cjson/tests/bridge_test.c plugwire_cjson)
 endif()
 
-# How plugwirec and the references write a user's files.
+if(PLUGWIRE_STATIC_COMPILER)
+  list(PREPEND CMAKE_FIND_LIBRARY_SUFFIXES .a)
+  # ICU is written in C++.
+  set(beneath_icu $<IF:$<PLATFORM_ID:Darwin>,c++,stdc++> ${CMAKE_DL_LIBS})
+endif()
+find_package(ICU REQUIRED COMPONENTS uc data)
+
+# How plugwirec and the references read their flags, and read and write a user's files.
 find_package(Threads REQUIRED)
-add_library(plugwire_files STATIC files/access.c files/user_file.c)
+add_library(plugwire_files STATIC files/access.c files/flags.c files/saved_text.c files/user_file.c)
 target_include_directories(plugwire_files PUBLIC files)
 target_compile_definitions(plugwire_files PRIVATE _XOPEN_SOURCE=700 _DARWIN_C_SOURCE)
-target_link_libraries(plugwire_files PUBLIC plugwire_runtime PRIVATE Threads::Threads)
+target_link_libraries(plugwire_files PUBLIC plugwire_runtime
+  PRIVATE Threads::Threads ICU::uc ICU::data ${beneath_icu})
 plugwire_test(files/tests/user_file_test.c plugwire_files)
 if(PLUGWIRE_TESTS)
   target_compile_definitions(codec_user_file_test PRIVATE _XOPEN_SOURCE=700 _DARWIN_C_SOURCE)

@@ -67,7 +67,7 @@ int main(int count, char **words) {
     const plw_flag flags[] = {{"--workspace", &folder, 1}, {0}};
     plw_arguments arguments = {
         .program = "plugwire-client", .help = help, .flags = flags, .profiles = plugin_profiles};
-    int result = plw_arguments_read(&arguments, words + (count > 0));
+    int result = count > 0 ? plw_arguments_read(&arguments, words) : PLW_EXIT_USAGE;
     if (result != PLW_GO_ON)
         return result;
 

@@ -99,7 +99,7 @@ int main(int count, char **words) {
                                .flags = flags,
                                .profiles = host_profiles,
                                .takes_command = true};
-    int result = plw_arguments_read(&arguments, words + (count > 0));
+    int result = count > 0 ? plw_arguments_read(&arguments, words) : PLW_EXIT_USAGE;
     if (result != PLW_GO_ON)
         return result;
 

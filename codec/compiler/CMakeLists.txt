@@ -18,12 +18,6 @@ foreach(path IN LISTS runtime_sources runtime_headers fuzzing_files)
 endforeach()
 file(CONFIGURE OUTPUT runtime_files.inc CONTENT "${rows}")
 
-if(PLUGWIRE_STATIC_COMPILER)
-  list(PREPEND CMAKE_FIND_LIBRARY_SUFFIXES .a)
-  # ICU is written in C++.
-  set(beneath_icu $<IF:$<PLATFORM_ID:Darwin>,c++,stdc++> ${CMAKE_DL_LIBS})
-endif()
-find_package(ICU REQUIRED COMPONENTS uc data)
 find_path(YAML_INCLUDE_DIR yaml.h REQUIRED)
 find_library(YAML_LIBRARY yaml REQUIRED)
 
@@ -48,8 +42,8 @@ add_library(plugwire_compiler STATIC
 target_include_directories(plugwire_compiler PUBLIC . PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(plugwire_compiler PRIVATE _XOPEN_SOURCE=700
                                                      PLUGWIRE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(plugwire_compiler PUBLIC plugwire_runtime
-  PRIVATE plugwire_files ICU::uc ICU::data ${beneath_icu} "${YAML_LIBRARY}" m)
+target_link_libraries(plugwire_compiler PUBLIC plugwire_files
+  PRIVATE ICU::uc ICU::data ${beneath_icu} "${YAML_LIBRARY}" m)
 target_include_directories(plugwire_compiler SYSTEM PRIVATE "${YAML_INCLUDE_DIR}")
 # The end of an empty LIST is NULL + 0, which C++ and C2y define, and which only clang reports.
 target_compile_options(plugwire_compiler PRIVATE $<$<C_COMPILER_ID:Clang>:-fno-sanitize=pointer-overflow>)

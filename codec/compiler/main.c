@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define MOST_REF_ROOTS 4096
+
 static const char help[] =
     "usage: plugwirec generate SOURCE -o DIR [--prefix P] [--standalone] [--tool]\n"
     "                          [--fuzzer] [--depfile FILE]\n"
@@ -45,8 +47,6 @@ static const char help[] =
     "  plugwirec docs my-protocol --type save\n";
 
 static const char common_flags[] = "--draft --ref-root --assert-formats --later-keywords";
-static const char switches[] = "--assert-formats --later-keywords --strict --ignore-formats "
-                               "--update-accept --standalone --tool --fuzzer";
 
 typedef struct command {
     const char *name;
@@ -73,79 +73,71 @@ static exit_code add_ref_root(load_options *loading, const char *value) {
     return EXIT_FINE;
 }
 
-static exit_code set_option(options *given, plw_str flag, const char *value) {
-    const struct {
-        const char *flag;
-        const char **slot;
-    } slots[] = {
-        {"-o", &given->output},
-        {"--prefix", &given->prefix},
-        {"--depfile", &given->depfile},
-        {"--standalone", &given->standalone},
-        {"--tool", &given->tool},
-        {"--type", &given->type},
-        {"--from", &given->from},
-        {"--format", &given->format},
-        {"--max-size", &given->max_size},
-        {"--max-depth", &given->max_depth},
-        {"--upgrade", &given->upgrade},
-        {"--direction", &given->direction},
-        {"--against", &given->against},
-        {"--strict", &given->strict},
-        {"--accept", &given->accept},
-        {"--budget", &given->budget},
-        {"--fuzzer", &given->fuzzer},
-        {"--ignore-formats", &given->ignore_formats},
-        {"--update-accept", &given->update_accept},
+/* The flags that are taken apart before a command runs. */
+typedef struct loading_flags {
+    const char *draft;
+    const char *assert_formats;
+    const char *later_keywords;
+    const char *ref_roots[MOST_REF_ROOTS + 1];
+} loading_flags;
+
+static void add_flags(plw_flags *flags, const command *chosen, options *given,
+                      loading_flags *loading) {
+    const plw_flag all[] = {
+        {"--draft", &loading->draft, 1},
+        {"--ref-root", loading->ref_roots, MOST_REF_ROOTS},
+        {"--assert-formats", &loading->assert_formats, 0},
+        {"--later-keywords", &loading->later_keywords, 0},
+        {"-o", &given->output, 1},
+        {"--prefix", &given->prefix, 1},
+        {"--depfile", &given->depfile, 1},
+        {"--standalone", &given->standalone, 0},
+        {"--tool", &given->tool, 0},
+        {"--fuzzer", &given->fuzzer, 0},
+        {"--type", &given->type, 1},
+        {"--from", &given->from, 1},
+        {"--format", &given->format, 1},
+        {"--max-size", &given->max_size, 1},
+        {"--max-depth", &given->max_depth, 1},
+        {"--upgrade", &given->upgrade, 1},
+        {"--direction", &given->direction, 1},
+        {"--against", &given->against, 1},
+        {"--strict", &given->strict, 0},
+        {"--accept", &given->accept, 1},
+        {"--update-accept", &given->update_accept, 0},
+        {"--ignore-formats", &given->ignore_formats, 0},
+        {"--budget", &given->budget, 1},
     };
-    for (size_t i = 0; i < COUNT_OF(slots); i++)
-        if (is_word(flag, slots[i].flag))
-            *slots[i].slot = value;
-    if (is_word(flag, "--assert-formats"))
-        given->loading.formats = FORMATS_ASSERTED;
-    given->loading.later_keywords |= is_word(flag, "--later-keywords");
-    if (is_word(flag, "--draft")) {
-        given->loading.draft = draft_named(plw_str_from(value));
-        if (!given->loading.draft)
-            return usage_error("--draft takes 4, 6, 7, 2019-09 or 2020-12, not \"%s\"", value);
-    }
-    return is_word(flag, "--ref-root") ? add_ref_root(&given->loading, value) : EXIT_FINE;
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        if (is_among(plw_str_from(all[i].name), format("%s %s", chosen->flags, common_flags)))
+            plw_flags_add(flags, (plw_flag[]){all[i], {0}});
 }
 
-static exit_code refuse_flag(const command *chosen, plw_str flag) {
-    const char *known = format("%s %s", chosen->flags, common_flags);
-    plw_nearest nearest = {.typed = flag};
-    for (const char *word = known; *word; word += strspn(word, " ")) {
-        plw_str name = {word, strcspn(word, " ")};
-        plw_nearest_offer(&nearest, name);
-        word += name.size;
-    }
-    return usage_error("%s has no option %.*s; it has: %s%s", chosen->name, SPAN(flag), known,
-                       nearest.hint);
+static exit_code set_loading(load_options *loading, const loading_flags *given) {
+    if (given->assert_formats)
+        loading->formats = FORMATS_ASSERTED;
+    loading->later_keywords = given->later_keywords;
+    if (given->draft && !(loading->draft = draft_named(plw_str_from(given->draft))))
+        return usage_error("--draft takes 4, 6, 7, 2019-09 or 2020-12, not \"%s\"", given->draft);
+    for (const char *const *root = given->ref_roots; *root; root++)
+        if (add_ref_root(loading, *root) != EXIT_FINE)
+            return EXIT_USAGE;
+    return EXIT_FINE;
 }
 
-static exit_code run_command(const command *chosen, char **arguments) {
+/* `words` starts with the command's name. */
+static exit_code run_command(const command *chosen, char **words) {
     options given = {.command = chosen->name};
-    exit_code result = EXIT_FINE;
-    for (bool flags_ended = false; *arguments && result == EXIT_FINE; arguments++) {
-        const char *argument = *arguments;
-        plw_str flag = {argument, strcspn(argument, "=")};
-        const char *attached = argument[flag.size] ? argument + flag.size + 1 : NULL;
-        if (flags_ended || argument[0] != '-' || argument[1] == '\0')
-            PUSH(given.operands, argument);
-        else if (strcmp(argument, "--") == 0)
-            flags_ended = true;
-        else if (!is_among(flag, chosen->flags) && !is_among(flag, common_flags))
-            result = refuse_flag(chosen, flag);
-        else if (is_among(flag, switches))
-            result = attached ? usage_error("%.*s takes no value", SPAN(flag))
-                              : set_option(&given, flag, "");
-        else if (!attached && !arguments[1])
-            result = usage_error("%s needs a value", argument);
-        else
-            result = set_option(&given, flag, attached ? attached : *++arguments);
-    }
-    return result == EXIT_FINE ? chosen->run(&given) : result;
+    loading_flags loading = {0};
+    plw_flags flags = {0};
+    add_flags(&flags, chosen, &given, &loading);
+    while ((words = plw_flags_read(&flags, words)) && *words && strcmp(*words, "--") != 0)
+        PUSH(given.operands, *words);
+    if (!words)
+        return usage_error("%s: %s", chosen->name, flags.problem);
+    while (*words && *++words)
+        PUSH(given.operands, *words);
+    return set_loading(&given.loading, &loading) == EXIT_FINE ? chosen->run(&given) : EXIT_USAGE;
 }
 
 static exit_code run(char **arguments) {
@@ -163,7 +155,7 @@ static exit_code run(char **arguments) {
     plw_nearest nearest = {.typed = plw_str_from(*arguments)};
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         if (strcmp(*arguments, commands[i].name) == 0)
-            return run_command(&commands[i], arguments + 1);
+            return run_command(&commands[i], arguments);
         plw_nearest_offer(&nearest, plw_str_from(commands[i].name));
     }
     return usage_error("there is no command \"%s\"%s", *arguments,

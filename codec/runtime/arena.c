@@ -1,5 +1,6 @@
 #include "allocate.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -103,6 +104,17 @@ static void free_blocks(block *last, const block *kept) {
         free(last);
         last = previous;
     }
+}
+
+plw_str plw_arena_format(plw_arena *arena, const char *pattern, va_list arguments) {
+    va_list again;
+    va_copy(again, arguments);
+    int size = vsnprintf(NULL, 0, pattern, again);
+    va_end(again);
+    char *text = size < 0 ? NULL : plw_arena_alloc(arena, (size_t)size + 1);
+    if (text)
+        vsnprintf(text, (size_t)size + 1, pattern, arguments);
+    return (plw_str){text, text ? (size_t)size : 0};
 }
 
 void plw_arena_rewind(plw_arena *arena, const plw_arena *before) {

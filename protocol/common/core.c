@@ -3,7 +3,6 @@
 #include "plugwire/internal/memory.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -164,15 +163,9 @@ void plw_core_after(plw_machine *core, plw_timer *timer, plw_ms duration) {
 plw_str plw_core_format(plw_machine *core, const char *pattern, ...) {
     va_list arguments;
     va_start(arguments, pattern);
-    size_t size = (size_t)vsnprintf(NULL, 0, pattern, arguments);
+    plw_str text = plw_arena_format(&core->scratch, pattern, arguments);
     va_end(arguments);
-    char *text = plw_core_check(core, plw_arena_alloc(&core->scratch, size + 1));
-    if (!text)
-        return PLW_STR("");
-    va_start(arguments, pattern);
-    vsnprintf(text, size + 1, pattern, arguments);
-    va_end(arguments);
-    return (plw_str){text, size};
+    return plw_core_check(core, (char *)text.data) ? text : PLW_STR("");
 }
 
 plw_str plw_core_join(plw_machine *core, plw_str first, plw_str second) {

@@ -1,7 +1,7 @@
 #include "intents.h"
 
 #include "intent_table.h"
-#include "program/saved_text.h"
+#include "program/settings.h"
 
 #include "plugwire/cjson.h"
 #include "plugwire/internal/memory.h"

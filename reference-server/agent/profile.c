@@ -1,6 +1,6 @@
 /* The adapters' processes. */
 #include "agent_config.h"
-#include "program/saved_text.h"
+#include "program/settings.h"
 #include "server.h"
 
 #include "agent_driver.h"

@@ -1,8 +1,9 @@
 #include "roo/errand.h"
 
-#include "program/saved_text.h"
 #include "roo/json_syntax.h"
+#include "saved_text.h"
 
+#include "plugwire/internal/memory.h"
 #include "plugwire/internal/text.h"
 #include "plugwire/value.h"
 
@@ -23,23 +24,20 @@ void errand_end(errand *work) {
     plw_arena_free(&work->arena);
 }
 
-void *errand_alloc(errand *work, size_t size) {
-    void *memory = plw_arena_alloc(&work->arena, size);
+static void *checked(void *memory) {
     if (!memory) {
         fputs("plugwire-server: out of memory\n", stderr);
         _exit(3);
     }
-    return memset(memory, 0, size);
+    return memory;
+}
+
+void *errand_alloc(errand *work, size_t size) {
+    return memset(checked(plw_arena_alloc(&work->arena, size)), 0, size);
 }
 
 static char *format_list(errand *work, const char *pattern, va_list values) {
-    va_list again;
-    va_copy(again, values);
-    size_t size = (size_t)vsnprintf(NULL, 0, pattern, again) + 1;
-    va_end(again);
-    char *text = errand_alloc(work, size);
-    vsnprintf(text, size, pattern, values);
-    return text;
+    return checked((char *)plw_arena_format(&work->arena, pattern, values).data);
 }
 
 char *errand_format(errand *work, const char *pattern, ...) {
@@ -98,7 +96,8 @@ bool errand_blame(errand *work, const char *path, plw_str text, const plw_error 
     if (err->code == PLW_ERR_SYNTAX && plw_roo_find_syntax_fault(&fault, text, &work->arena) &&
         fault.reason)
         reason = fault.reason;
-    plw_saved_place at = plw_saved_text_place(text, offset);
+    plw_position at = {0};
+    plw_position_move(&at, text, offset);
     return errand_fail(work, "%s:%zu:%zu: %s%s%s", path, at.line, at.column, err->pointer,
                        err->pointer[0] ? ": " : "", reason);
 }

@@ -1,7 +1,6 @@
 #include "roo/files.h"
 
-#include "net/bytes.h"
-#include "program/saved_text.h"
+#include "saved_text.h"
 
 #include "plugwire/internal/text.h"
 
@@ -46,26 +45,13 @@ const char **roo_names_in(errand *work, const char *folder) {
 }
 
 bool roo_read_text(errand *work, plw_str *text, const char *path, size_t most) {
-    char block[16384];
-    plw_bytes raw = {0};
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return errand_cannot(work, "read", path);
-    bool is_read = true;
-    while (is_read && raw.size <= most && !feof(file)) {
-        size_t size = fread(block, 1, sizeof block, file);
-        is_read = !ferror(file) && plw_bytes_add(&raw, (plw_str){block, size});
-    }
-    *text = plw_bytes_str(&raw);
-    if (!is_read)
-        errand_cannot(work, "read", path);
-    else if (raw.size > most)
-        is_read = errand_fail(work, "%s is larger than %zu MiB", path, most >> 20);
-    else if (!plw_saved_text_convert(text, &work->arena) || !plw_utf8_valid(*text))
-        is_read = errand_fail(work, "%s is neither UTF-8 nor UTF-16", path);
-    fclose(file);
-    plw_bytes_clear(&raw);
-    return is_read;
+    int error = plw_text_read(text, path, most, &work->arena);
+    if (!error && text->size > most)
+        return errand_fail(work, "%s is larger than %zu MiB", path, most >> 20);
+    if (error == EILSEQ || (!error && !plw_utf8_valid(*text)))
+        return errand_fail(work, "%s is neither UTF-8 nor UTF-16", path);
+    errno = error;
+    return !error || errand_cannot(work, "read", path);
 }
 
 bool roo_write(errand *work, const plw_user_file *file) {

@@ -5,11 +5,9 @@
 #include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
-#include <spawn.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define MOST_MOUNTS (64 + ROO_MOST_COVERS)
@@ -150,15 +148,12 @@ const char *roo_find_sandbox(errand *work) {
     char *words[] = {bwrap,    ISOLATION, "--ro-bind", "/",           "/",
                      "--proc", "/proc",   "--size",    SCRATCH_BYTES, "--tmpfs",
                      "/tmp",   "/bin/sh", "-c",        ":",           NULL};
-    pid_t pid;
-    int status = 1;
-    if (bwrap && posix_spawn(&pid, bwrap, NULL, NULL, words, (char *[]){NULL}) == 0)
-        waitpid(pid, &status, 0);
+    bool works = bwrap && plw_child_succeeds(words, (char *[]){NULL});
     if (!bwrap)
         errand_fail(work, "install bubblewrap (bwrap); " WITHOUT_SANDBOX);
-    else if (status != 0)
+    else if (!works)
         explain_refusal(work, bwrap);
-    return status == 0 ? bwrap : NULL;
+    return works ? bwrap : NULL;
 }
 
 static void choose_mounts(plan *self, const roo_session *session, const roo_package *package,

@@ -3,7 +3,6 @@
 #include "program/credentials.h"
 
 #include "plugwire/internal/nearest.h"
-#include "plugwire/internal/number.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -15,7 +14,6 @@
 #include <uv.h>
 
 #define LONGEST_COMPLAINT 8192
-#define ALLOW_USER "--allow-user"
 
 static const char limits_help[] =
     "\npeers:\n"
@@ -111,11 +109,6 @@ static void print_help(const plw_arguments *arguments) {
     fputs(limits_help, stdout);
 }
 
-bool plw_read_count(const char *text, uint64_t least, uint64_t most, uint64_t *value) {
-    return text[0] && !text[strspn(text, "0123456789")] &&
-           plw_number_to_uint(plw_str_from(text), value) && *value >= least && *value <= most;
-}
-
 const char *plw_variable(const char *name) {
     const char *value = getenv(name);
     return value && value[0] ? value : NULL;
@@ -127,37 +120,17 @@ static void fill_randomly(void *bytes, size_t size) {
         abort();
 }
 
-static const plw_flag *find_in(const plw_flag *flag, plw_str name) {
-    while (flag && flag->name && !plw_str_equal(name, plw_str_from(flag->name)))
-        flag++;
-    return flag && flag->name ? flag : NULL;
-}
-
-static const plw_flag *find_flag(const plw_arguments *arguments, plw_str name) {
-    const plw_flag *own = arguments->profile ? find_in(arguments->profile->flags, name) : NULL;
-    return own ? own : find_in(arguments->flags, name);
-}
-
-static int refuse_flag(const plw_arguments *arguments, plw_str name) {
-    plw_nearest nearest = {.typed = name};
-    const plw_flag *lists[] = {arguments->flags,
-                               arguments->profile ? arguments->profile->flags : NULL};
-    for (size_t i = 0; i < 2; i++)
-        for (const plw_flag *flag = lists[i]; flag && flag->name; flag++)
-            plw_nearest_offer(&nearest, plw_str_from(flag->name));
-    for (size_t i = 0; i < LIMIT_COUNT; i++)
-        plw_nearest_offer(&nearest, plw_str_from(limits[i].flag));
-    plw_nearest_offer(&nearest, PLW_STR(ALLOW_USER));
-    return plw_usage_error(arguments, "there is no option %.*s%s%s", (int)name.size, name.data,
-                           arguments->profile ? "" : " before PROFILE",
-                           nearest.hint[0] ? nearest.hint : "; see --help");
-}
+/* The flags that both programs take for every profile. */
+typedef struct common_flags {
+    const char *help;
+    const char *version;
+    const char *users[PLW_MOST_USERS + 1];
+    const char *limits[LIMIT_COUNT];
+} common_flags;
 
 static int allow_user(plw_arguments *arguments, const char *name) {
     plw_users *users = &arguments->users;
     uint64_t id;
-    if (!name)
-        return plw_usage_error(arguments, ALLOW_USER " needs a value");
     if (strcmp(name, "any") == 0) {
         users->are_all = true;
         return PLW_GO_ON;
@@ -168,75 +141,59 @@ static int allow_user(plw_arguments *arguments, const char *name) {
             return plw_usage_error(arguments, "there is no user \"%s\"", name);
         id = found->pw_uid;
     }
-    if (users->count == PLW_MOST_USERS)
-        return plw_usage_error(arguments, ALLOW_USER " is given more than %d times",
-                               PLW_MOST_USERS);
     users->ids[users->count++] = (uid_t)id;
     return PLW_GO_ON;
 }
 
-static int store(plw_arguments *arguments, plw_str name, const char *value, uint64_t *counts) {
-    if (plw_str_equal(name, PLW_STR(ALLOW_USER)))
-        return allow_user(arguments, value);
+/* Leaves *words at "--" or at the end. */
+static int read_words(plw_arguments *arguments, char ***words, common_flags *given) {
+    plw_flags flags = {0};
+    plw_flags_add(&flags, arguments->flags);
+    plw_flags_add(&flags, (plw_flag[]){{"--help", &given->help, 0},
+                                       {"-h", &given->help, 0},
+                                       {"--version", &given->version, 0},
+                                       {"--allow-user", given->users, PLW_MOST_USERS},
+                                       {0}});
     for (size_t i = 0; i < LIMIT_COUNT; i++)
-        if (plw_str_equal(name, plw_str_from(limits[i].flag)))
-            return value && plw_read_count(value, 1, limits[i].most, &counts[i])
-                       ? PLW_GO_ON
-                       : plw_usage_error(arguments, "%s takes a number from 1 to %" PRIu64,
-                                         limits[i].flag, limits[i].most);
-    const plw_flag *flag = find_flag(arguments, name);
-    if (!flag)
-        return refuse_flag(arguments, name);
-    if (flag->most == 0)
-        return plw_usage_error(arguments, "%s takes no value", flag->name);
-    if (!value)
-        return plw_usage_error(arguments, "%s needs a value", flag->name);
-    size_t used = 0;
-    while (flag->most > 1 && used < flag->most && flag->values[used])
-        used++;
-    if (used == flag->most)
-        return plw_usage_error(arguments, "%s is given more than %zu times", flag->name,
-                               flag->most);
-    flag->values[used] = value;
-    return PLW_GO_ON;
-}
-
-static int read_word(plw_arguments *arguments, char ***words, uint64_t *counts) {
-    char *word = *(*words)++;
-    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
-        print_help(arguments);
-        return finish_printing(arguments);
+        plw_flags_add(&flags, (plw_flag[]){{limits[i].flag, &given->limits[i], 1}, {0}});
+    for (;;) {
+        *words = plw_flags_read(&flags, *words);
+        if (given->help)
+            print_help(arguments);
+        else if (given->version)
+            printf("%s %s\n", arguments->program, PLUGWIRE_VERSION);
+        if (given->help || given->version)
+            return finish_printing(arguments);
+        if (!*words)
+            return plw_usage_error(arguments, "%s%s", arguments->profile ? "" : "before PROFILE, ",
+                                   flags.problem);
+        char *word = **words;
+        if (!word || strcmp(word, "--") == 0)
+            return PLW_GO_ON;
+        if (arguments->profile && !arguments->profile->takes_operands)
+            return plw_usage_error(arguments, "there is one PROFILE, so what is \"%s\"?", word);
+        if (arguments->profile)
+            arguments->operands[arguments->operand_count++] = word;
+        else if (choose_profile(arguments, word) == PLW_GO_ON)
+            plw_flags_add(&flags, arguments->profile->flags);
+        else
+            return PLW_EXIT_USAGE;
     }
-    if (strcmp(word, "--version") == 0) {
-        printf("%s %s\n", arguments->program, PLUGWIRE_VERSION);
-        return finish_printing(arguments);
-    }
-    const plw_flag *flag = find_flag(arguments, plw_str_from(word));
-    if (flag && flag->most == 0) {
-        *flag->values = flag->name;
-        return PLW_GO_ON;
-    }
-    if (word[0] == '-' && word[1]) {
-        plw_str name = {word, strcspn(word, "=")};
-        const char *value = word[name.size] ? word + name.size + 1 : **words ? *(*words)++ : NULL;
-        return store(arguments, name, value, counts);
-    }
-    if (!arguments->profile)
-        return choose_profile(arguments, word);
-    if (!arguments->profile->takes_operands)
-        return plw_usage_error(arguments, "there is one PROFILE, so what is \"%s\"?", word);
-    arguments->operands[arguments->operand_count++] = word;
-    return PLW_GO_ON;
 }
 
 int plw_arguments_read(plw_arguments *arguments, char **words) {
     uint64_t counts[LIMIT_COUNT] = {0};
-    arguments->operands = words;
-    while (*words && strcmp(*words, "--") != 0) {
-        int result = read_word(arguments, &words, counts);
-        if (result != PLW_GO_ON)
-            return result;
-    }
+    common_flags given = {0};
+    arguments->operands = words + 1;
+    int result = read_words(arguments, &words, &given);
+    for (const char **user = given.users; *user && result == PLW_GO_ON; user++)
+        result = allow_user(arguments, *user);
+    for (size_t i = 0; i < LIMIT_COUNT && result == PLW_GO_ON; i++)
+        if (given.limits[i] && !plw_read_count(given.limits[i], 1, limits[i].most, &counts[i]))
+            result = plw_usage_error(arguments, "%s takes a number from 1 to %" PRIu64,
+                                     limits[i].flag, limits[i].most);
+    if (result != PLW_GO_ON)
+        return result;
     if (!arguments->profile)
         return plw_usage_error(arguments, "a PROFILE is needed; see --help");
     if (*words && (!arguments->takes_command || !words[1]))

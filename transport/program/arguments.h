@@ -3,6 +3,7 @@
 #define PLUGWIRE_ARGUMENTS_H
 
 #include "common/core.h"
+#include "flags.h"
 #include "net/loop.h"
 
 enum {
@@ -11,12 +12,6 @@ enum {
     PLW_EXIT_BROKEN = 3,
     PLW_GO_ON = -1
 };
-
-typedef struct plw_flag {
-    const char *name;
-    const char **values; /* Room for `most`. With room for one, the last value wins. */
-    size_t most;         /* 0 for a flag without a value, which stores its own name. */
-} plw_flag;
 
 /* The start of each program's own struct for a profile. */
 typedef struct plw_profile {
@@ -42,7 +37,7 @@ typedef struct plw_arguments {
     plw_users users;   /* From --allow-user. */
 } plw_arguments;
 
-/* PLW_GO_ON, or the code to exit with. It reorders `words`. */
+/* PLW_GO_ON, or the code to exit with. `words` is argv, which it reorders. */
 int plw_arguments_read(plw_arguments *arguments, char **words);
 
 /* Prints "PROGRAM: MESSAGE" and returns PLW_EXIT_USAGE. */
@@ -53,8 +48,6 @@ PLW_PRINTF(2) int plw_usage_error(const plw_arguments *arguments, const char *pa
 PLW_PRINTF(3)
 int plw_system_error(const plw_arguments *arguments, int error, const char *pattern, ...);
 
-/* Decimal digits and nothing else, for a value from `least` to `most`. */
-bool plw_read_count(const char *text, uint64_t least, uint64_t most, uint64_t *value);
 /* NULL if the variable is unset or empty. */
 const char *plw_variable(const char *name);
 

@@ -203,6 +203,23 @@ int plw_child_start_with(plw_child **out, plw_loop *loop, const plw_child_option
     return start(out, plw_loop_uv(loop), loop, options, setup);
 }
 
+static void note_success(void *has_succeeded, int status, int signal_number) {
+    *(bool *)has_succeeded = status == 0 && signal_number == 0;
+}
+
+bool plw_child_succeeds(char **arguments, char **environment) {
+    bool has_succeeded = false;
+    plw_child *child;
+    uv_loop_t loop;
+    if (uv_loop_init(&loop) != 0)
+        return false;
+    start(&child, &loop, NULL, &(plw_child_options){arguments, NULL, note_success, &has_succeeded},
+          &(plw_child_setup){.environment = environment});
+    uv_run(&loop, UV_RUN_DEFAULT);
+    uv_loop_close(&loop);
+    return has_succeeded;
+}
+
 plw_child_ending plw_child_describe(int status, int signal_number) {
     plw_child_ending ending;
     snprintf(ending.text, sizeof ending.text,

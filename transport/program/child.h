@@ -38,6 +38,9 @@ int plw_child_start(plw_child **out, uv_loop_t *loop, const plw_child_options *o
 int plw_child_start_with(plw_child **out, plw_loop *loop, const plw_child_options *options,
                          const plw_child_setup *setup);
 
+/* Runs a program to its end, and says whether it has exited with 0. */
+bool plw_child_succeeds(char **arguments, char **environment);
+
 /* The arguments of on_end in words, which go on from the child's name. */
 typedef struct plw_child_ending {
     char text[40];

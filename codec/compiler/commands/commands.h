@@ -1,6 +1,7 @@
 #ifndef PLUGWIREC_COMMANDS_H
 #define PLUGWIREC_COMMANDS_H
 
+#include "flags.h"
 #include "load/source.h"
 
 typedef enum exit_code {
@@ -51,7 +52,5 @@ PRINTF_LIKE(1) exit_code usage_error(const char *pattern, ...);
 PRINTF_LIKE(1) void print_note(const char *pattern, ...);
 /* The entry that --type names; NULL after a message. */
 const entry *chosen_entry(const source *input, const char *name);
-/* Whether `text` is plain digits for a number from 1 to `most`. */
-bool read_count(const char *text, uint64_t most, uint64_t *count);
 
 #endif

@@ -1,8 +1,6 @@
 /* What the commands share in reading their operands and options. */
 #include "commands/commands.h"
 
-#include "plugwire/internal/number.h"
-
 #include <stdio.h>
 #include <string.h>
 
@@ -43,9 +41,4 @@ const source *given_source(const options *given, bool takes_files) {
     else
         return source_load(given->operands.items[0], &given->loading);
     return NULL;
-}
-
-bool read_count(const char *text, uint64_t most, uint64_t *count) {
-    return text[0] && !text[strspn(text, "0123456789")] &&
-           plw_number_to_uint(plw_str_from(text), count) && *count >= 1 && *count <= most;
 }

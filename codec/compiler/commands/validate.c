@@ -115,14 +115,14 @@ static bool is_repeated(const finding *all, const finding *found) {
 }
 
 static void print_findings(judge *state, const char *path, plw_str text, size_t lines_before) {
-    position at = {0};
+    plw_position at = {.line_end = '\n'};
     qsort(state->findings.items, state->findings.count, sizeof(finding), compare_findings);
     for (size_t i = 0; i < state->findings.count; i++) {
         const finding *found = &state->findings.items[i];
         plw_str reason = plw_str_from(found->reason);
         if (is_repeated(state->findings.items, found))
             continue;
-        position_move(&at, text, found->offset);
+        plw_position_move(&at, text, found->offset);
         if (state->as_json)
             printf("{\"file\":%s,\"line\":%zu,\"column\":%zu,\"pointer\":%s,\"keyword\":\"%s\","
                    "\"reason\":%s}\n",
@@ -180,15 +180,14 @@ static bool judge_file(judge *state, const char *path, buffer *text) {
             if (text->size > limit || strspn(buffer_text(text), " \t\r") < text->size)
                 judge_text(state, path, buffer_str(text), line);
         }
-    } else {
-        text_file_whole(&file, text, limit);
+    } else if (text_file_whole(&file, text, limit)) {
         judge_text(state, path, buffer_str(text), 0);
     }
     return text_file_close(&file);
 }
 
 static bool read_limit(const char *flag, const char *text, uint64_t most, uint64_t *limit) {
-    if (!text || read_count(text, most, limit))
+    if (!text || plw_read_count(text, 1, most, limit))
         return true;
     usage_error("%s takes a number from 1 to %llu, not \"%s\"", flag, (unsigned long long)most,
                 text);

@@ -30,7 +30,7 @@ static printer *printer_named(const char *name) {
 
 static bool read_budget(const char *text) {
     uint64_t steps;
-    if (!read_count(text, LARGEST_BUDGET, &steps))
+    if (!plw_read_count(text, 1, LARGEST_BUDGET, &steps))
         return false;
     budget_set(steps);
     return true;

@@ -13,8 +13,8 @@
 #define MAX_MESSAGES 50
 
 static void report(const document *file, size_t offset, const char *level, const char *message) {
-    position at = {0};
-    position_move(&at, file->text, offset);
+    plw_position at = {0};
+    plw_position_move(&at, file->text, offset);
     const char *pointer = pointer_at(&file->root, offset);
     const char *where = pointer[0] ? format(" (at %s)", pointer) : "";
     const char *line = format("%s:%zu:%zu: %s: %s%s", document_label(file), at.line, at.column,

@@ -1,5 +1,6 @@
 #include "support/text.h"
 
+#include "plugwire/internal/memory.h"
 #include "plugwire/internal/number.h"
 #include "plugwire/internal/text.h"
 
@@ -46,12 +47,9 @@ plw_str buffer_str(const buffer *in) {
 }
 
 const char *format_list(const char *pattern, va_list arguments) {
-    va_list again;
-    va_copy(again, arguments);
-    size_t size = (size_t)vsnprintf(NULL, 0, pattern, again) + 1;
-    va_end(again);
-    char *text = pool_alloc(size);
-    vsnprintf(text, size, pattern, arguments);
+    const char *text = plw_arena_format(pool_arena(), pattern, arguments).data;
+    if (!text)
+        out_of_memory();
     return text;
 }
 

@@ -108,6 +108,7 @@ def test_a_file_that_is_no_schema_does_not_pass_every_value(tmp_path):
         ("utf-8", "\r"),
         ("utf-16", "\r\n"),
         ("utf-16-be", "\n"),
+        ("utf-32", "\n"),
     ],
 )
 def test_files_as_people_save_them_give_the_same_results(tmp_path, encoding, line_end):
@@ -128,6 +129,24 @@ def test_files_as_people_save_them_give_the_same_results(tmp_path, encoding, lin
     clean = results(tmp_path / "clean", "utf-8", "\n")
     assert clean[0].startswith("log.jsonl:3:29: /path")
     assert results(tmp_path / "saved", encoding, line_end) == clean
+
+
+def test_characters_and_line_ends_survive_the_edges_of_reads(tmp_path):
+    line = json.dumps({"type": "save", "path": "🔌é" * 3}, ensure_ascii=False)
+    text = f"{line}\r\n" * 20_000 + '{"type":"save","path":7}'
+    (tmp_path / "log.jsonl").write_bytes(text.encode("utf-16"))
+    done = plugwirec("validate", NOTES, "log.jsonl", cwd=tmp_path)
+    assert done.stdout.startswith("log.jsonl:20001:23: /path")
+    assert done.stderr == "20000 valid, 1 invalid\n"
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
+@pytest.mark.parametrize("end", [b"\0", b"\x00\xdc"])
+def test_broken_utf_16_gets_no_verdict(tmp_path, name, end):
+    (tmp_path / name).write_bytes('{"type":"ping"}'.encode("utf-16") + end)
+    done = plugwirec("validate", NOTES, name, cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert done.stderr == f"{name}: error: cannot read it: it is neither UTF-8 nor UTF-16\n"
 
 
 @pytest.mark.parametrize(
@@ -225,6 +244,7 @@ def test_a_bad_protocol_json_is_refused(tmp_path, change, complaint):
         ("validate . --from server -", "host or plugin"),
         ("validate . --type", "needs a value"),
         ("docs . --from host", "no option --from"),
+        ("docs . --typ save", "no option --typ; did you mean --type?"),
         ("docs . --draft 5", "--draft takes 4, 6, 7"),
         ("docs . --ref-root here", "takes URL=DIR"),
         ("docs . --assert-formats=no", "takes no value"),

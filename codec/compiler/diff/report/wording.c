@@ -13,10 +13,10 @@ shown_place show_place(location at) {
     static plw_map *latest;
     pool_cache(&latest);
     if (!plw_map_get(latest, PLW_KEY_OF(at.file)))
-        pool_map_put(latest, PLW_KEY_OF(at.file), NEW(position));
-    position *found = plw_map_get(latest, PLW_KEY_OF(at.file));
+        pool_map_put(latest, PLW_KEY_OF(at.file), NEW(plw_position));
+    plw_position *found = plw_map_get(latest, PLW_KEY_OF(at.file));
     file_status status = at.file->status;
-    position_move(found, at.file->text, at.offset);
+    plw_position_move(found, at.file->text, at.offset);
     return (shown_place){status.revision ? status.path_in_revision : at.file->path, status.revision,
                          found->line, found->column};
 }

@@ -4,6 +4,8 @@
 
 #include "plugwire/arena.h"
 
+#include <stdarg.h>
+
 /* Enlarges an allocation, in place if it was the last one. */
 void *plw_arena_grow(plw_arena *arena, void *memory, size_t size, size_t new_size);
 
@@ -13,6 +15,9 @@ void *plw_arena_append(plw_arena *arena, void *items, size_t count, size_t item_
 
 /* A copy that is followed by NUL. */
 char *plw_arena_copy(plw_arena *arena, plw_str text);
+
+/* As vsprintf. On failure the `data` is NULL. */
+plw_str plw_arena_format(plw_arena *arena, const char *pattern, va_list arguments);
 
 /* Gives back all that was allocated since `before`, a copy of the arena, was made. */
 void plw_arena_rewind(plw_arena *arena, const plw_arena *before);

@@ -1,0 +1,14 @@
+/* A user's file of settings, of up to 1 MiB. Each returns PLW_GO_ON, or the code to exit with. */
+#ifndef PLUGWIRE_SETTINGS_H
+#define PLUGWIRE_SETTINGS_H
+
+#include "program/arguments.h"
+
+#include "plugwire/arena.h"
+
+int plw_settings_read(plw_str *text, const char *path, plw_arena *arena,
+                      const plw_arguments *arguments);
+int plw_settings_blame(const char *path, plw_str text, const plw_error *err,
+                       const plw_arguments *arguments);
+
+#endif
