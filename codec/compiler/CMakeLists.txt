@@ -22,6 +22,7 @@ find_path(YAML_INCLUDE_DIR yaml.h REQUIRED)
 find_library(YAML_LIBRARY yaml REQUIRED)
 
 add_library(plugwire_compiler STATIC
+  bundle/command.c bundle/keywords.c
   commands/common.c commands/docs.c commands/generate.c commands/outputs.c commands/samples.c
   commands/validate.c
   emit/bounds.c emit/code.c emit/constants.c emit/finders.c emit/fuzzer.c emit/header.c

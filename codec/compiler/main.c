@@ -22,6 +22,7 @@ static const char help[] =
     "                                [--type NAME] [--budget STEPS]\n"
     "       plugwirec samples SOURCE [--type NAME]\n"
     "       plugwirec docs SOURCE [--type NAME]\n"
+    "       plugwirec bundle SOURCE [--type NAME]\n"
     "\n"
     "  generate   write a C codec; --standalone adds the runtime, --tool a main,\n"
     "             and --fuzzer a libFuzzer target with its dictionary and seeds\n"
@@ -29,6 +30,7 @@ static const char help[] =
     "  diff       prove a change compatible, or show a message that it breaks\n"
     "  samples    print valid and invalid test vectors, as JSON Lines\n"
     "  docs       print field tables, as Markdown\n"
+    "  bundle     print one self-contained schema, for other languages' generators\n"
     "\n"
     "SOURCE is a protocol folder, a JSON Schema, or an OpenAPI, AsyncAPI or OpenRPC\n"
     "document, in JSON or YAML. diff also takes folders. Every command also takes:\n"
@@ -63,6 +65,7 @@ static const command commands[] = {
      run_diff},
     {"samples", "--type", run_samples},
     {"docs", "--type", run_docs},
+    {"bundle", "--type", run_bundle},
 };
 
 static exit_code add_ref_root(load_options *loading, const char *value) {

@@ -43,6 +43,7 @@ exit_code run_validate(const options *given);
 exit_code run_diff(const options *given);
 exit_code run_samples(const options *given);
 exit_code run_docs(const options *given);
+exit_code run_bundle(const options *given);
 
 /* Loads the first operand; FILEs must follow it, or else nothing. NULL after a message. */
 const source *given_source(const options *given, bool takes_files);

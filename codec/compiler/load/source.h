@@ -74,6 +74,23 @@ typedef struct unread_part {
     bool is_payload;
 } unread_part;
 
+/* One message of AsyncAPI as an operation has it, or one method of OpenRPC. */
+typedef struct api_message {
+    const document *file;
+    const plw_value *declaration;
+    role sender;
+    const char *channel;      /* NULL for a method. */
+    const plw_schema *schema; /* NULL if it is in another language. */
+    const plw_schema *result; /* Of a method that has one. */
+    name_list positions;
+} api_message;
+
+/* Two declarations. */
+typedef struct api_answer {
+    const plw_value *request;
+    const plw_value *answer;
+} api_answer;
+
 typedef struct source {
     graph *schemas;
     const document *main;
@@ -83,6 +100,8 @@ typedef struct source {
 
     const plw_value *api; /* See api_version. */
     LIST(unread_part) unread;
+    LIST(api_message) messages;
+    LIST(api_answer) answers;
 
     /* The rest is a protocol's alone. */
     protocol protocol;

@@ -11,6 +11,7 @@ typedef struct traffic {
     entry own;
     role sender;
     piece_list messages;
+    const char *address;
 } traffic;
 
 typedef struct reading {
@@ -54,6 +55,10 @@ static const plw_schema *any_of(source *input, const traffic *flow, const char *
             PUSH(branches, api_object_schema(input, (api_object){0}, message));
         else if (!is_foreign || flow->messages.count == 1)
             PUSH(branches, api_schema(input, is_foreign ? (piece){0} : schema, message));
+        if (strcmp(part, "payload") == 0)
+            PUSH(input->messages,
+                 ((api_message){message.file, message.value, flow->sender, flow->address,
+                                .schema = is_foreign ? NULL : branches.items[branches.count - 1]}));
     }
     if (branches.count == 0)
         return api_schema(input, (piece){0}, api_root(input));
@@ -79,7 +84,8 @@ static traffic *traffic_on(reading *in, const char *address, role sender) {
         *flow = (traffic){
             {.name = name, .key = plw_str_from(api_without_names(name.data)), .is_promised = true},
             sender,
-            {0}};
+            {0},
+            address};
         map_put(in->by_name, name, flow);
         PUSH(in->all, flow);
     }
@@ -112,22 +118,31 @@ static void read_channel(reading *in, const char *address, piece channel) {
     }
 }
 
-/* An operation of version 3, or its reply. Without a list it has all its channel's messages. */
-static void read_operation(reading *in, piece at, piece usual_channel, role sender) {
+/* An operation of version 3, or its reply. Without a list it has all its channel's messages.
+ * Returns those that it has. */
+static piece_list read_operation(reading *in, piece at, piece usual_channel, role sender) {
     piece channel = member(at.value, "channel") ? api_followed(in->input, api_member(at, "channel"))
                                                 : usual_channel;
     if (!at.value || !channel.value)
-        return;
+        return (piece_list){0};
     traffic *flow =
         traffic_on(in, api_text(channel, "address", printable(channel.value->name)), sender);
+    size_t first = flow->messages.count;
     if (member(at.value, "messages"))
         add_messages(in->input, flow, api_member(at, "messages"), PLW_ARRAY);
     else
         add_messages(in->input, flow, api_member(channel, "messages"), PLW_OBJECT);
     api_skip_rest(in->input, &flow->own, "", at, "action channel messages reply");
     api_skip_rest(in->input, &flow->own, "channel", channel, "address messages");
+    piece_list own = {flow->messages.items + first, flow->messages.count - first};
+    piece_list answers = {0};
     if (!usual_channel.value)
-        read_operation(in, api_followed(in->input, api_member(at, "reply")), channel, !sender);
+        answers =
+            read_operation(in, api_followed(in->input, api_member(at, "reply")), channel, !sender);
+    for (size_t i = 0; i < own.count; i++)
+        for (size_t k = 0; k < answers.count; k++)
+            PUSH(in->input->answers, ((api_answer){own.items[i].value, answers.items[k].value}));
+    return own;
 }
 
 static void define_messages(source *input, const char *where, piece messages) {

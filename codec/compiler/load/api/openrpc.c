@@ -23,11 +23,13 @@ static void add_method(source *input, piece method) {
     }
     own.schema = api_object_schema(input, object, method);
     own = api_exchange(input, own, ROLE_PLUGIN);
-    if (result.value)
-        api_exchange(
-            input,
-            api_inner(&own, "result", api_schema(input, api_member(result, "schema"), result)),
-            ROLE_HOST);
+    const plw_schema *answer =
+        result.value ? api_schema(input, api_member(result, "schema"), result) : NULL;
+    if (answer)
+        api_exchange(input, api_inner(&own, "result", answer), ROLE_HOST);
+    if (method.value)
+        PUSH(input->messages, ((api_message){method.file, method.value, ROLE_PLUGIN, NULL,
+                                             own.schema, answer, own.positions}));
     api_skip_rest(input, &own, "", method, "name params result deprecated");
 }
 
