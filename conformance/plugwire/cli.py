@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import importlib
 import io
+import keyword
 import os
 import sys
 from collections.abc import Sequence
@@ -50,6 +51,16 @@ examples:
   plugwire fuzz codehydra --vscode ./my-extension
   plugwire fuzz hivesync --role host --seconds 300 --seed 1 -- ./my-host
   plugwire fuzz ./my-protocol --role codec --corpus corpus -- ./my-codec
+
+{_EXIT_CODES}"""
+
+_IMPORT_EPILOG = f"""\
+SOURCE is a JSON Schema with unions of messages, a module of zod, TypeBox or pydantic, an OpenRPC
+or AsyncAPI document, or the published file of MCP, LSP or DAP. A module is run.
+
+examples:
+  plugwire import messages.py -o protocol --binding stdio-lines
+  plugwire import asyncapi.yaml -o protocol --check
 
 {_EXIT_CODES}"""
 
@@ -127,6 +138,38 @@ def _add_init_arguments(init: argparse.ArgumentParser) -> None:
     add("--binding", choices=names, default=names[0], help=f"(default: {names[0]})")
 
 
+def _add_import_arguments(importing: argparse.ArgumentParser) -> None:
+    importing.usage = "plugwire import SOURCE -o DIR [OPTION...]"
+    add = importing.add_argument
+    add("source", metavar="SOURCE", type=Path, nargs="?", help="a schema, a document or a module")
+    add("-o", "--output", metavar="DIR", type=Path, help="the protocol folder")
+    add("--check", action="store_true", help="write nothing, and exit 1 if it is out of date")
+    add("--draft", choices=["4", "6", "7", "2019-09", "2020-12"], help="of a file without $schema")
+    add(
+        "--ref-root",
+        metavar="URL=DIR",
+        action="append",
+        default=[],
+        help="read references to URL from DIR",
+    )
+    add = importing.add_argument_group(
+        "what the source may not show; the folder keeps these"
+    ).add_argument
+    add("--name", help="the protocol's (default: the folder's)")
+    add("--binding", choices=list(bindings.REGISTRY), help="how messages travel")
+    add("--tag", metavar="POINTER", type=options.pointer, help="where a message has its name")
+    for role in ("host", "plugin"):
+        add(
+            f"--from-{role}",
+            metavar="NAME",
+            action="append",
+            default=[],
+            help=f"a union, or a glob of messages, that the {role} sends",
+        )
+    add("--describes", choices=["host", "plugin"], help="whose operations a document has")
+    add("--channel", metavar="ADDRESS", help="the only one to take from AsyncAPI")
+
+
 def _add_upgrade_arguments(upgrade: argparse.ArgumentParser) -> None:
     upgrade.add_argument("folder", metavar="DIR", type=Path, help="a protocol folder")
 
@@ -162,6 +205,7 @@ _COMMANDS = {
         _add_init_arguments,
         _example("init notes --binding stdio"),
     ),
+    "import": ("make a protocol folder from your schemas", _add_import_arguments, _IMPORT_EPILOG),
     "upgrade": (
         "rewrite a protocol.json in today's format",
         _add_upgrade_arguments,
@@ -202,7 +246,8 @@ def _run(words: list[str]) -> int:
     arguments.command = words[split + 1 :]
     if arguments.subcommand == "test":
         arguments = importlib.import_module("plugwire.config").apply(arguments, words[1:split])
-    command = importlib.import_module(f"plugwire.commands.{arguments.subcommand}")
+    module = arguments.subcommand + "_" * keyword.iskeyword(arguments.subcommand)
+    command = importlib.import_module(f"plugwire.commands.{module}")
     return int(command.run(arguments))
 
 

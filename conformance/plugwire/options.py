@@ -52,6 +52,12 @@ def variable(text: str) -> str:
     return text
 
 
+def pointer(text: str) -> str:
+    if not re.fullmatch("(/([^/~]|~[01])*)+", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is no JSON Pointer, such as /type")
+    return text
+
+
 def _pattern(text: str) -> re.Pattern[str]:
     try:
         return re.compile(text)

@@ -12,7 +12,7 @@ from urllib.request import url2pathname
 
 import jsonschema_rs
 
-from plugwire import files
+from plugwire import files, pointer
 from plugwire.errors import UsageError
 
 _LONGEST_REASON = 120
@@ -96,7 +96,7 @@ class Violation:
 
     @property
     def pointer(self) -> str:
-        return "".join(f"/{str(step).replace('~', '~0').replace('/', '~1')}" for step in self.place)
+        return "".join(f"/{pointer.escaped(str(step))}" for step in self.place)
 
     def __str__(self) -> str:
         return f"at {self.pointer}, {self.reason}" if self.place else self.reason

@@ -3,12 +3,16 @@
 from typing import Any
 
 
-def _steps(pointer: str) -> list[str]:
+def steps(pointer: str) -> list[str]:
     return [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
 
 
+def escaped(step: str) -> str:
+    return step.replace("~", "~0").replace("/", "~1")
+
+
 def last_step(pointer: str) -> str:
-    return _steps(pointer)[-1]
+    return steps(pointer)[-1]
 
 
 def _is_index(step: str, value: Any) -> bool:
@@ -18,7 +22,7 @@ def _is_index(step: str, value: Any) -> bool:
 
 def get(value: Any, pointer: str) -> Any:
     """None if there is nothing at that place."""
-    for step in _steps(pointer):
+    for step in steps(pointer):
         if _is_index(step, value):
             value = value[int(step)]
         else:
@@ -45,10 +49,10 @@ def without(value: Any, pointer: str) -> Any:
     return put(value, parent, {name: each for name, each in around.items() if name != step})
 
 
-def _put(value: Any, steps: list[str], new: Any) -> Any:
-    if not steps:
+def _put(value: Any, way: list[str], new: Any) -> Any:
+    if not way:
         return new
-    step, *rest = steps
+    step, *rest = way
     if _is_index(step, value):
         return [_put(each, rest, new) if at == int(step) else each for at, each in enumerate(value)]
     members = value if isinstance(value, dict) else {}
@@ -57,4 +61,4 @@ def _put(value: Any, steps: list[str], new: Any) -> Any:
 
 def put(value: Any, pointer: str, new: Any) -> Any:
     """A copy with `new` at that place. Objects on the way are made as needed."""
-    return _put(value, _steps(pointer), new)
+    return _put(value, steps(pointer), new)

@@ -31,7 +31,7 @@ PYTHON_LAYERS = [
     ["vectors"],
     ["envelopes"],
     ["protocol"],
-    ["engine"],
+    ["engine", "importing"],
     ["adapters", "wire"],
     ["session"],
     ["bindings"],

@@ -20,12 +20,21 @@ def _manifest(template: Path, name: str, binding: str) -> str:
     return json.dumps(manifest, indent=2) + "\n"
 
 
-def run(arguments: Namespace) -> Exit:
-    folder: Path = arguments.folder
-    name = arguments.name or folder.resolve().name
+def check_name(name: str) -> None:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9._-]*", name):
         rule = "a letter, and then letters, digits, `.`, `_` and `-`"
         raise UsageError(f"{name!r} cannot name a protocol; give a --name of {rule}")
+
+
+def as_argument(folder: Path) -> str:
+    """A bare name could be taken for a shipped profile's."""
+    return system.shell_words([f"./{folder}" if str(folder) == folder.name else str(folder)])
+
+
+def run(arguments: Namespace) -> Exit:
+    folder: Path = arguments.folder
+    name = arguments.name or folder.resolve().name
+    check_name(name)
     templates = {"spec.md": _TEMPLATES / "spec.md"} | {
         each.name.removesuffix(".in"): each
         for shape in bindings.REGISTRY[arguments.binding].templates
@@ -44,9 +53,7 @@ def run(arguments: Namespace) -> Exit:
         )
         saving.save(folder / target, text)
 
-    # A bare name could be taken for a shipped profile's.
-    is_bare = str(folder) == folder.name
-    shown = system.shell_words([f"./{folder}" if is_bare else str(folder)])
+    shown = as_argument(folder)
     print(f"{folder} has a protocol of two requests, to change into yours.")
     if compiler := vectors.compiler():
         saving.save(folder / "vectors.jsonl", vectors.make(compiler, folder))

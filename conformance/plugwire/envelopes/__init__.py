@@ -5,7 +5,7 @@ from plugwire.envelopes.jsonrpc import JsonRpc
 from plugwire.envelopes.socketio import Events
 from plugwire.envelopes.tagged import Envelope, Message
 
-__all__ = ["CARRIED", "USUAL_BINDING", "Envelope", "Message", "make"]
+__all__ = ["CARRIED", "ON_STREAMS", "USUAL_BINDING", "Envelope", "Message", "make"]
 
 _KINDS = {"tagged": Envelope, "jsonrpc": JsonRpc, "socketio": Events, "dap": Dap}
 CARRIED = {
@@ -18,6 +18,8 @@ CARRIED = {
 }
 """By binding: those that it can carry, with its usual one first."""
 USUAL_BINDING = "websocket"
+ON_STREAMS = ("stdio", "stdio-lines")
+"""The bindings on which the host starts its plugin."""
 
 
 def make(kind: str, binding: str, places: dict[str, str]) -> Envelope:

@@ -12,7 +12,7 @@ from plugwire.oracle import Schema
 from plugwire.protocol import manifest
 from plugwire.protocol.states import States
 from plugwire.protocol.versioning import Handshake, Version, read_version
-from plugwire.spec import ROLES
+from plugwire.spec import OTHER_ROLE, ROLES
 from plugwire.strict_json import same
 
 USUAL_ANSWER_SECONDS = 10.0
@@ -145,6 +145,12 @@ class Protocol:
     def rejects_unknown(self, receiver: str) -> bool:
         stated = self.members.get("unknown_messages")
         return bool((stated.get(receiver) if isinstance(stated, dict) else stated) == "reject")
+
+    def rule_against_unknown(self, sender: str) -> str:
+        """What it breaks by a name that is not declared. Empty if that is lawful."""
+        if self.members.get("only_declared"):
+            return "MSG-ONLY-DECLARED"
+        return "MSG-DECLARED" * self.rejects_unknown(OTHER_ROLE[sender])
 
     def ends(self, name: str | None) -> bool:
         return bool(self.declared(name).get("ends"))

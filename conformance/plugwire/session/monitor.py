@@ -10,6 +10,7 @@ from plugwire import pointer
 from plugwire.engine.tally import REFUSED, SEEN, SUCCEEDED, Tally
 from plugwire.engine.transcript import shorten
 from plugwire.envelopes import Message
+from plugwire.errors import suggestion
 from plugwire.protocol import GENERAL_RULES, USUAL_ANSWER_SECONDS, Protocol
 from plugwire.protocol.manifest import needs_of
 from plugwire.spec import OTHER_ROLE, ROLES
@@ -305,10 +306,9 @@ class Monitor:
 
     def _check_call(self, message: Message, name: str) -> Iterator[Breach]:
         protocol, role = self.protocol, message.sender
-        if protocol.is_undeclared(name) and protocol.rejects_unknown(OTHER_ROLE[role]):
-            yield Breach(
-                role, "declared", "MSG-DECLARED", "only declared messages", shown(message), message
-            )
+        if protocol.is_undeclared(name) and (rule := protocol.rule_against_unknown(role)):
+            received = shown(message) + suggestion(name, protocol.sent_by(role))
+            yield Breach(role, "declared", rule, "only declared messages", received, message)
         if name not in protocol.messages:
             return
         if not protocol.sends(role, name):

@@ -414,7 +414,7 @@ def every(protocol: Protocol, role: str) -> list[Case]:
         "DAP-SEQ",
     ]
     always += [protocol.rule("needs", each) for each in own if "needs" in protocol.messages[each]]
-    always += ["MSG-DECLARED"] * protocol.rejects_unknown(OTHER_ROLE[role])
+    always += filter(None, [protocol.rule_against_unknown(role)])
     found = [
         made(
             "sends-valid-messages",

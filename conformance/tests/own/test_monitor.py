@@ -258,3 +258,11 @@ def test_a_broken_text_excuses_one_answer(monitor):
     judge.take(junk, 0)
     answers = [judge.protocol.envelope.read("host", {"request_id": 7, "payload": 1}) for _ in "ab"]
     assert [judge.take(each, 0)[0].follows_junk for each in answers] == [True, False]
+
+
+@pytest.mark.parametrize("is_closed", [False, True])
+def test_a_misspelt_name_is_a_finding_where_only_the_declared_may_be_sent(monitor, is_closed):
+    judge = monitor(BEATING | {"only_declared": is_closed})
+    found = judge.take(judge.protocol.envelope.read("plugin", {"type": "nose"}), 0)
+    expected = ("MSG-ONLY-DECLARED", '{"type":"nose"}; did you mean note?')
+    assert [(each.rule, each.received) for each in found] == [expected] * is_closed
