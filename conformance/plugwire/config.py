@@ -14,6 +14,7 @@ FORMAT = 1
 
 _ROLES = ("plugin", "host", "codec")
 _TESTEE = ("command", "vscode", "extension", "attach", "connect")
+_OF_VSCODE = ("setting", "vscode-shim", "vscode-run", "vscode-skip")
 _NOT_IN_A_FILE = ("help", "config", "no-config", "values-from", "update-known-failures")
 
 
@@ -116,7 +117,7 @@ def _with_file(given: argparse.Namespace, own: Sequence[str], path: Path) -> arg
     }
     replaced = [*(["k"] if given.patterns else [])]
     if any(getattr(given, name, None) for name in _TESTEE):
-        replaced += [*_TESTEE, *([] if given.vscode else ["setting", "vscode-shim"])]
+        replaced += [*_TESTEE, *([] if given.vscode else _OF_VSCODE)]
     arguments = _parse(
         parser, {name: settings[name] for name in settings if name not in replaced}, own
     )

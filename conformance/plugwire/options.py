@@ -104,7 +104,21 @@ def add_testee_arguments(parser: argparse.ArgumentParser, roles: Sequence[str]) 
         type=Path,
         action="append",
         default=[],
-        help="a module that adds members to `vscode`",
+        help="a module that changes members of `vscode`",
+    )
+    add(
+        "--vscode-run",
+        metavar="ID",
+        action="append",
+        default=[],
+        help="a command that makes the extension connect",
+    )
+    add(
+        "--vscode-skip",
+        metavar="GLOB",
+        action="append",
+        default=[],
+        help="commands of the extension's that are not to be tried",
     )
     add(
         "--setting",

@@ -52,7 +52,8 @@ def check_combination(arguments: Namespace, protocol: Protocol) -> None:
     option = "--attach" if arguments.attach else "--connect"
     binding = bindings.of(protocol)
     role = OTHER_ROLE[binding.listener] if arguments.attach else binding.listener
-    starting = ("command", "vscode", "extension", "env", "setting", "vscode_shim", "port_from")
+    starting = ["command", "vscode", "extension", "env", "setting", "port_from"]
+    starting += ["vscode_shim", "vscode_run", "vscode_skip"]
     faults = {
         "give --attach or --connect, not both": arguments.attach and arguments.connect,
         f"{option} needs --role {role}": arguments.role != role,

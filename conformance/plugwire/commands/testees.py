@@ -67,6 +67,8 @@ def check_combination(arguments: Namespace, protocol: Protocol) -> None:
         and arguments.role != "plugin",
         "--setting and --vscode-shim need --vscode": (arguments.setting or arguments.vscode_shim)
         and not arguments.vscode,
+        "--vscode-run and --vscode-skip need --vscode": not arguments.vscode
+        and (arguments.vscode_run or arguments.vscode_skip),
         "--port, --driver-port and --workspace need --attach or --connect": arguments.port
         or arguments.driver_port
         or arguments.workspace,
@@ -94,6 +96,8 @@ def command_line(arguments: Namespace, *more: str) -> str:
         ("--vscode", arguments.vscode),
         ("--extension", arguments.extension),
         *(("--vscode-shim", each) for each in arguments.vscode_shim),
+        *(("--vscode-run", each) for each in arguments.vscode_run),
+        *(("--vscode-skip", each) for each in arguments.vscode_skip),
         ("--values-from", arguments.values_from if withheld else None),
         *assignments("--setting", arguments.setting),
         *assignments("--env", arguments.env),
@@ -138,15 +142,15 @@ def settings(arguments: Namespace, tidy: contextlib.ExitStack) -> Settings:
         return extension_command or [fill(word) for word in arguments.command]
 
     command: Callable[[Fill], list[str]] = own_command
+    advice = ""
     if arguments.vscode:
-        command = tidy.enter_context(
-            vscode.prepare(arguments.vscode, dict(arguments.setting), arguments.vscode_shim)
-        )
+        command, advice = tidy.enter_context(vscode.prepare(arguments))
     templates = [*arguments.command, *(value for _, value in arguments.env + arguments.setting)]
     return Settings(
         role=arguments.role,
         command=command,
         env=env,
+        advice=advice,
         port_in_template=any("{port}" in each for each in templates),
         port_env=arguments.port_env,
         port_from=arguments.port_from,

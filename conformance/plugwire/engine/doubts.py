@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from plugwire.engine import machine
-from plugwire.engine.verdict import Broken, Skip
+from plugwire.engine.verdict import Broken, Finding, Skip
 
 if TYPE_CHECKING:
     from plugwire.engine.scene import Scene
@@ -21,6 +21,8 @@ _LONG_STALL = 3.0
 """Seconds. It uses up all the slack that a timer is given."""
 _OF_FORM = ("RUN-", "JSON-WELL-FORMED", "MSG-VALID", "-FRAMES", "-PACKETS", "-ENVELOPE")
 """Parts of the ids of requirements that a testee must keep however long it is made to wait."""
+_OF_NO_EDITOR = ("-FRAMES", "-PACKETS", "MSG-COMMANDS", "-DECLARED")
+"""Likewise of those that it must keep whatever its editor tells it."""
 _DURATION = re.compile(r"(?<![\w.])\d[\d.]* m?s\b")
 KILLED = "a testee was killed by SIGKILL, as the system does when it runs out of memory"
 
@@ -80,6 +82,17 @@ class Watch:
 
 def is_of_form(broken: Broken) -> bool:
     return any(each in broken.finding.requirement for each in _OF_FORM)
+
+
+def stand_in_explains(scene: "Scene", finding: Finding) -> str:
+    """How the stand-in for an editor may have caused it. Empty if it cannot have."""
+    made_up = [name for name, is_harmless in scene.driver.unsupported.items() if not is_harmless]
+    if not made_up or any(each in finding.requirement for each in _OF_NO_EDITOR):
+        return ""
+    return (
+        f"the plugin uses {', '.join(made_up[:5])}, for which the stand-in for its editor has no "
+        "true answer; give one with --vscode-shim FILE"
+    )
 
 
 def _lateness_explains(scene: "Scene", cause: BaseException, stalled: float) -> bool:

@@ -8,7 +8,7 @@ from plugwire import protocol, strict_json
 from plugwire.engine import transcript
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.transcript import Transcript
-from plugwire.engine.verdict import NoVerdict, SetUpFault
+from plugwire.engine.verdict import NoVerdict
 
 LONGEST_LINE = 64 << 20
 _MOST_LINES = 10_000
@@ -21,6 +21,8 @@ class Driver:
         self.hellos: Inbox[frozenset[str]] = Inbox()
         self.answers: Inbox[Message] = Inbox()
         self.events: Inbox[Message] = Inbox()
+        self.unsupported: dict[str, bool] = {}
+        """What the plugin has used that its editor only pretends to have; True if harmless."""
         self._record = record
         self._halt = halt
         self._writer: asyncio.StreamWriter | None = None
@@ -32,6 +34,10 @@ class Driver:
         self._record, self._halt, self._count = record, halt, 0
         self.answers.items.clear()
         self.events.items.clear()
+
+    @property
+    def is_connected(self) -> bool:
+        return self._writer is not None
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         """Serves one testee's connection. A later testee of the same case takes over."""
@@ -68,10 +74,8 @@ class Driver:
         elif not is_event:
             self.answers.put(message)
         elif message["event"] == "unsupported":
-            raise SetUpFault(
-                f"the plugin uses {message.get('member')}, which the stand-in for its editor "
-                "lacks; add it with --vscode-shim FILE"
-            )
+            member = transcript.shorten(str(message.get("member")), 100)
+            self.unsupported[member] = message.get("harmless") is True
         else:
             self.events.put(message)
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from plugwire.engine import tasks
 from plugwire.engine.attached import AttachedScene
 from plugwire.engine.case import Case, Profile
-from plugwire.engine.doubts import Doubt
+from plugwire.engine.doubts import Doubt, stand_in_explains
 from plugwire.engine.scene import Scene
 from plugwire.engine.settings import Settings
 from plugwire.engine.stage import Stage
@@ -92,10 +92,19 @@ def _judge(scene: Scene, causes: list[BaseException]) -> Result:
     return result
 
 
+def _unless_of_the_stand_in(scene: Scene, result: Result) -> Result:
+    """A warning in doubt must not cost the verdict, since it would not have changed that."""
+    causes = [stand_in_explains(scene, each) for each in result.findings]
+    if not (causes and all(causes)):
+        return result
+    outcome = Outcome.ERROR if result.outcome is Outcome.FAILED else Outcome.SKIPPED
+    return Result(scene.case, outcome, causes[0], doubted=[result.message])
+
+
 def _doubt(scene: Scene, result: Result, causes: list[BaseException]) -> Doubt | None:
     watch = scene.stage.watch
     if result.outcome is Outcome.SKIPPED:
-        return watch.stall_in(scene, causes[0])
+        return watch.stall_in(scene, causes[0]) if causes and not result.doubted else None
     if result.outcome is Outcome.PASSED:
         return None
     if lack := next(filter(is_of_the_machine, causes), None):
@@ -139,12 +148,13 @@ async def run_case(stage: Stage, case: Case) -> Trial:
     try:
         causes = await _play(scene)
         causes = [_unless_waived(scene, each) for each in causes]
-        result = _judge(scene, causes)
+        result = _unless_of_the_stand_in(scene, _judge(scene, causes))
         trial = Trial(result, _doubt(scene, result, causes), scene.has_started)
     finally:
         await scene.close()
     result.reason, result.seconds = hidden(result.reason), time.monotonic() - scene.began
     result.transcript, result.tally = scene.transcript, scene.tally
+    result.unsupported = list(scene.driver.unsupported)
     if scene.testee:
         result.stdout, result.stderr = scene.testee.stdout, scene.testee.stderr
     if result.outcome is Outcome.ERROR and not stage.has_spoken:

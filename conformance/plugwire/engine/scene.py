@@ -341,14 +341,15 @@ class Scene:
         await self.need(*self.case.needs)
 
     async def _await_speech(self, testee: Testee, silent: str) -> None:
-        timeout = self.stage.settings.start_timeout
+        timeout, advice = self.stage.settings.start_timeout, self.stage.settings.advice
         deadline = time.monotonic() + timeout
         while not await self._spoken.ends_within(0.05):
             # Its last words may still be on their way.
             if testee.exit.ended and not await self._spoken.ends_within(0.2):
-                raise NoVerdict(f"{testee.exit.ended} before it {silent}")
+                raise NoVerdict(f"{testee.exit.ended} before it {silent}{advice}")
             if time.monotonic() > deadline:
-                raise NoVerdict(f"the testee never {silent} within {timeout:g} s (--start-timeout)")
+                never = f"the testee never {silent} within {timeout:g} s (--start-timeout)"
+                raise NoVerdict(never + advice)
 
     # The driver
 

@@ -27,6 +27,8 @@ class Settings:
     role: str
     command: Callable[[Fill], list[str]]
     env: Mapping[str, str] = field(default_factory=dict)
+    advice: str = ""
+    """Is added to the reason why a testee did not speak."""
     port_in_template: bool = False
     """Whether the testee gets its port through {port}."""
     port_env: str | None = None

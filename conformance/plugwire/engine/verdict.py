@@ -69,6 +69,8 @@ class Result:
     tally: Tally = field(default_factory=Tally)
     doubted: list[str] = field(default_factory=list)
     """What earlier runs of the case found, each with the reason for not believing it."""
+    unsupported: list[str] = field(default_factory=list)
+    """What the plugin used of its editor, and the stand-in for that only pretends to have."""
 
     @property
     def checked(self) -> set[str]:

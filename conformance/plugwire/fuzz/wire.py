@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from plugwire import bindings
 from plugwire.engine.case import Case, Profile, no_body
+from plugwire.engine.doubts import stand_in_explains
 from plugwire.engine.fuzz_hints import Hints
 from plugwire.engine.ports import Ports
 from plugwire.engine.scene import SETTLE, Scene
@@ -69,6 +70,8 @@ class WirePlayer:
             return Trial(played, doubt=hidden(str(cause)))
         else:
             raise cause
+        if cause_in_editor := stand_in_explains(scene, finding):
+            raise SetUpFault(cause_in_editor)
         lack, testee = self._stage.watch.lack_in(scene), scene.testee
         # An input that uses up the memory does so again, and that is a finding.
         if lack and not (testee and testee.was_killed):

@@ -124,6 +124,8 @@ def page(summary: Summary) -> str:
             f"<p>{summary.tally} in {summary.seconds:.1f} s. {len(summary.checked)} of "
             f'{len(summary.applicable)} <a href="#requirements">requirements</a> checked.</p>',
             *_messages(summary),
+            f"<p>Used, and doing nothing in the stand-in for the editor: "
+            f"{_text(', '.join(summary.unsupported))}</p>" * bool(summary.unsupported),
             "<h2>Cases</h2>",
             *(_case(summary, number, result) for number, result in enumerate(results)),
             '<h2 id="requirements">Requirements</h2><table>',

@@ -40,6 +40,7 @@ def _case(summary: Summary, result: Result) -> dict[str, Any]:
         "transcript": [asdict(line) for line in result.transcript.lines()],
         "messages": [[*key, count] for key, count in result.tally.items()],
         "doubted": result.doubted,
+        "unsupported": result.unsupported,
         "stderr": result.stderr,
         "rerun": summary.run.rerun(result.case),
     }

@@ -53,6 +53,7 @@ def _result(stored: Any, rules: dict[str, Requirement]) -> Result:
             }
         ),
         doubted=[*map(_string, stored["doubted"])],
+        unsupported=[*map(_string, stored.get("unsupported", ()))],
     )
 
 

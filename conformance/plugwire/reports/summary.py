@@ -150,6 +150,10 @@ class Summary:
         return f"{len(self.checked)} of {len(self.applicable)} requirements checked{partly}"
 
     @cached_property
+    def unsupported(self) -> list[str]:
+        return sorted({member for each in self.results for member in each.unsupported})
+
+    @cached_property
     def traffic(self) -> Tally:
         return sum((each.tally for each in self.results), Tally())
 

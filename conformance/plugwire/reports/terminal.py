@@ -163,6 +163,9 @@ class Terminal:
             )
             for each in summary.run.assumed:
                 self._print_item(one_line(each))
+        if summary.unsupported:
+            console.print("Used, and doing nothing in the stand-in for the editor")
+            self._print_item(one_line(", ".join(summary.unsupported)))
         if with_requirements:
             self._print_messages(summary)
             self._print_requirements(summary)

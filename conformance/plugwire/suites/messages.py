@@ -20,6 +20,7 @@ from plugwire.session.monitor import shown
 from plugwire.session.peer import Peer
 from plugwire.spec import OTHER_ROLE
 from plugwire.strict_json import dumps
+from plugwire.suites import commands
 
 _WATCH = 2.0
 """Seconds in which the runner listens to a testee that is left to itself."""
@@ -74,10 +75,12 @@ async def _start_for(peer: Peer, name: str) -> None:
 
 
 async def _sends_valid_messages(peer: Peer) -> None:
-    """The testee is greeted and left to itself. Its requests are answered."""
+    """The testee is greeted and left to itself. Its requests are answered. Then an extension's
+    own commands are run."""
     link = await peer.meet()
     if not await link.messages.ends_within(_WATCH):
         await peer.expect_work()
+    await commands.run_each(peer)
 
 
 def _check_id(peer: Peer, request: Message) -> None:

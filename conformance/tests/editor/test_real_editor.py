@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from plugwire import profiles
-from support import OWN_NETWORK, ROOT, judge
+from support import OWN_NETWORK, ROOT, judge, succeed
 
 HERE = Path(__file__).parent
 CODE_SERVER = ROOT / "build" / "code-server" / "bin" / "code-server"
@@ -45,3 +45,13 @@ def test_the_verdicts_are_those_of_the_adapter(tmp_path_factory, profile, exampl
     cases = profiles.find(profile).cases(["plugin"])
     unseen = {case.name: "skipped" for case in cases if UNSEEN & set(case.needs)}
     assert real.outcomes == adapted.outcomes | unseen, real.output
+
+
+@pytest.mark.full
+def test_the_facts_that_the_adapter_is_held_to_are_those_of_the_editor(tmp_path_factory):
+    assert CODE_SERVER.exists(), "scripts/setup --full installs it"
+    folder = tmp_path_factory.mktemp("editor")
+    session = [sys.executable, HERE / "session.py", CODE_SERVER, HERE / "probe", folder]
+    wait = ["sh", "-c", 'until [ -e "$EDITOR_SCRATCH/facts.txt" ]; do sleep 1; done']
+    succeed(*OWN_NETWORK, *OWN_PROCESSES, *session, *wait, timeout=600)
+    assert (folder / "facts.txt").read_text() == (HERE / "probe" / "facts.txt").read_text()

@@ -7,10 +7,12 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from argparse import Namespace
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from plugwire import files
+from plugwire.adapters.vscode import advice
 from plugwire.engine.settings import Fill
 from plugwire.errors import UsageError, is_of_the_machine
 
@@ -54,9 +56,9 @@ def _entry_point(folder: Path, manifest: object, shown: Path) -> Path:
 
 
 @contextlib.contextmanager
-def prepare(
-    extension: Path, settings: Mapping[str, str], shims: Sequence[Path]
-) -> Iterator[Callable[[Fill], list[str]]]:
+def prepare(arguments: Namespace) -> Iterator[tuple[Callable[[Fill], list[str]], str]]:
+    """Gives the command, and the advice for an extension that does not connect."""
+    extension, shims, settings = arguments.vscode, arguments.vscode_shim, dict(arguments.setting)
     node = shutil.which("node")
     if node is None:
         raise UsageError("--vscode needs Node.js, and there is no `node` on the PATH")
@@ -72,7 +74,11 @@ def prepare(
             "main": str(_entry_point(folder, manifest, extension)),
             "manifest": manifest,
             "shims": [str(shim.resolve()) for shim in shims],
+            "run": arguments.vscode_run,
+            "skip": arguments.vscode_skip,
         }
+        # This folder is `env.appRoot`, where extensions look up which editor they are in.
+        Path(scratch, "product.json").write_text('{"nameShort": "Plugwire"}', encoding="utf-8")
         numbers = itertools.count()
 
         def command(fill: Fill) -> list[str]:
@@ -82,4 +88,4 @@ def prepare(
             plan_file.write_text(json.dumps(plan | filled, default=float), encoding="utf-8")
             return [node, str(_LOADER), str(plan_file)]
 
-        yield command
+        yield command, advice.on_silence(manifest, settings, bool(arguments.vscode_run))

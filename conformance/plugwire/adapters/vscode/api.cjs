@@ -1,124 +1,76 @@
-// The part of the `vscode` module that the stand-in has. docs/testing.md lists it.
+// The `vscode` module. docs/vscode.md says what it carries out.
 "use strict";
 
-const path = require("node:path");
-const { Location, Position, Range, Selection } = require("./documents.cjs");
-const { guard } = require("./guard.cjs");
-const { CancellationError, Disposable, EventEmitter, ThemeColor, Uri } = require("./values.cjs");
+const { randomUUID } = require("node:crypto");
+const { anything, complete, noteUse, surface, watchUnknown } = require("./surface.cjs");
+const { values } = require("./values/index.cjs");
 
-/** @typedef {import("./guard.cjs").Lacking} Lacking */
-/** @typedef {import("./documents.cjs").Documents} Documents */
-
-const nothing = () => {};
+/** @param {string} appRoot */
+function createEnv(appRoot) {
+  let copied = "";
+  return {
+    ...{ appRoot, appName: "Plugwire", appHost: "desktop", uriScheme: "vscode", uiKind: 1 },
+    ...{ language: "en", logLevel: 3, remoteName: undefined, isTelemetryEnabled: false },
+    machineId: "0123456789abcdef".repeat(4),
+    sessionId: `${randomUUID()}${Date.now()}`,
+    shell: process.env.SHELL ?? process.env.COMSPEC ?? "/bin/sh",
+    clipboard: {
+      readText: async () => copied,
+      /** @param {string} text */
+      writeText: async (text) => void (copied = text),
+    },
+    /** @param {unknown} uri */
+    asExternalUri: async (uri) => uri,
+    async openExternal() {
+      noteUse("env.openExternal", true);
+      return true;
+    },
+  };
+}
 
 /**
- * @param {string} folder The workspace.
- * @param {import("./commands.cjs").Commands} commands
- * @param {import("./configuration.cjs").Configuration} configuration
- * @param {Documents} documents
- * @param {object} window
- * @param {Lacking} lacking
+ * @param {string | {message: string, args?: any}} text
+ * @param {any[]} rest Values for `{0}` and so on, or one object with those for `{name}`.
+ */
+function translate(text, ...rest) {
+  const isNamed = typeof rest[0] === "object" && rest[0] !== null;
+  const { message, args } =
+    typeof text === "string" ? { message: text, args: isNamed ? rest[0] : rest } : text;
+  return message.replace(/\{([^}]+)\}/g, (whole, name) => args?.[name] ?? whole);
+}
+
+/**
+ * @param {Record<string, object>} namespaces What is carried out of each.
+ * @param {string} appRoot
  * @returns {Record<string, any>}
  */
-function createApi(folder, commands, configuration, documents, window, lacking) {
-  /** @type {(uri: Uri, name?: string) => Record<string, any>} */
-  const folderAt = (uri, name = path.basename(uri.fsPath)) =>
-    guard({ uri, name, index: 0 }, "WorkspaceFolder", lacking);
-  const name = path.basename(folder);
-  const folders = [folderAt(Uri.file(folder), name)];
-  const folderChanges = new EventEmitter();
-  /** @type {(start: number, count: number | null, ...wanted: {uri: Uri, name?: string}[]) => boolean} */
-  const updateWorkspaceFolders = (start, count, ...wanted) => {
-    const added = wanted.map((each) => folderAt(each.uri, each.name));
-    const removed = folders.splice(start, count ?? 0, ...added);
-    folders.forEach((each, index) => (each.index = index));
-    setImmediate(() => folderChanges.fire({ added, removed }));
-    return true;
-  };
-  return {
-    version: "1.100.0",
-    CancellationError,
-    Disposable,
-    EventEmitter,
-    Location,
-    Position,
-    Range,
-    Selection,
-    ThemeColor,
-    Uri,
-    ConfigurationTarget: { Global: 1, Workspace: 2, WorkspaceFolder: 3 },
-    ExtensionMode: { Production: 1, Development: 2, Test: 3 },
-    StatusBarAlignment: { Left: 1, Right: 2 },
-    TerminalLocation: { Panel: 1, Editor: 2 },
-    TextEditorRevealType: { Default: 0, InCenter: 1, InCenterIfOutsideViewport: 2, AtTop: 3 },
-    ViewColumn: { Active: -1, Beside: -2, One: 1, Two: 2, Three: 3 },
-    commands: {
-      /** @type {(id: unknown, ...args: unknown[]) => Promise<unknown>} */
-      executeCommand: (id, ...args) => commands.execute(id, args),
-      registerCommand: commands.register.bind(commands),
-      getCommands: async () => [...commands.handlers.keys()],
-    },
-    env: {
-      appName: "Plugwire",
-      appHost: "desktop",
-      language: "en",
-      remoteName: undefined,
-      isTelemetryEnabled: false,
-    },
-    window,
-    workspace: {
-      name,
-      rootPath: folder,
-      isTrusted: true,
-      workspaceFolders: folders,
-      updateWorkspaceFolders,
-      openTextDocument: documents.open.bind(documents),
-      getConfiguration: configuration.view.bind(configuration),
-      onDidChangeConfiguration: configuration.changes.event,
-      onDidChangeWorkspaceFolders: folderChanges.event,
-    },
-  };
-}
-
-/** @param {Lacking} lacking */
-function createMemento(lacking) {
-  const values = new Map();
-  const memento = {
-    keys: () => [...values.keys()],
-    setKeysForSync: nothing,
-    /** @type {(key: string, fallback?: unknown) => unknown} */
-    get: (key, fallback) => (values.has(key) ? values.get(key) : fallback),
-    /** @type {(key: string, value: unknown) => Promise<void>} */
-    async update(key, value) {
-      void (value === undefined ? values.delete(key) : values.set(key, value));
-    },
-  };
-  return guard(memento, "Memento", lacking);
+function createApi(namespaces, appRoot) {
+  /** @type {Record<string, any>} */
+  const api = { ...values, ...namespaces, version: surface.version, env: createEnv(appRoot) };
+  api.l10n = { t: translate, bundle: undefined, uri: undefined };
+  for (const name of Object.keys(surface.shapes.vscode).filter((each) => each in surface.shapes)) {
+    api[name] = complete(api[name] ?? {}, name);
+  }
+  return api;
 }
 
 /**
- * @param {string} folder The extension's.
+ * A name beyond the stable API is undefined, as in VS Code. But the manifest may say that the
+ * extension counts on proposed members, or on a later version than ours.
+ * @param {Record<string, any>} api
  * @param {Record<string, any>} manifest
- * @param {string} storage A folder of its own, which does not exist yet.
- * @param {Lacking} lacking
- * @returns {Record<string, any>}
  */
-function createContext(folder, manifest, storage, lacking) {
-  const place = { extensionPath: folder, extensionUri: Uri.file(folder) };
-  const id = `${manifest.publisher}.${manifest.name}`;
-  return {
-    ...place,
-    subscriptions: [],
-    extensionMode: 1,
-    extension: guard({ ...place, id, packageJSON: manifest, isActive: true }, "Extension", lacking),
-    globalState: createMemento(lacking),
-    workspaceState: createMemento(lacking),
-    globalStorageUri: Uri.file(path.join(storage, "global")),
-    storageUri: Uri.file(path.join(storage, "workspace")),
-    logUri: Uri.file(path.join(storage, "log")),
-    /** @param {string} relative */
-    asAbsolutePath: (relative) => path.join(folder, relative),
-  };
+function watchBeyond(api, manifest) {
+  /** @type {(version: unknown) => number} */
+  const minorOf = (version) => Number(/\d+\.(\d+)/.exec(String(version))?.[1]);
+  const hasProposals = manifest.enabledApiProposals?.length > 0;
+  if (hasProposals || minorOf(manifest.engines?.vscode) > minorOf(surface.version)) {
+    const make = hasProposals ? anything : () => undefined;
+    for (const name of Object.keys(api).filter((each) => each in surface.shapes)) {
+      watchUnknown(api[name], name, make);
+    }
+    watchUnknown(api, "vscode", make);
+  }
 }
 
-module.exports = { createApi, createContext };
+module.exports = { createApi, watchBeyond };

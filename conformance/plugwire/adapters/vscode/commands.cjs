@@ -1,11 +1,20 @@
 // The editor's commands: the extension's, the runner's, and the built-in ones.
 "use strict";
 
-const { Disposable } = require("./values.cjs");
+const { noteUse } = require("./surface.cjs");
+const { Disposable } = require("./values/events.cjs");
 
 /** @typedef {(...args: unknown[]) => unknown} Handler */
 
+/** The editor's own commands that are run for their result. */
+const QUERY = /^_?vscode\.(execute|provide|prepare|resolve|get)[A-Z]/;
+
 class Commands {
+  /** @type {Map<string, Handler>} As the extension has written them. */
+  own = new Map();
+  /** @type {Map<unknown, unknown>} */
+  context = new Map();
+
   /** @param {(command: string, args: unknown[]) => void} report */
   constructor(report) {
     this.report = report;
@@ -25,7 +34,8 @@ class Commands {
       throw new Error(`command '${id}' already exists`);
     }
     this.handlers.set(id, handler.bind(self));
-    return new Disposable(() => this.handlers.delete(id));
+    this.own.set(id, handler);
+    return new Disposable(() => this.handlers.delete(id) && this.own.delete(id));
   }
 
   /** @param {Record<string, any>} definition A define_command action. */
@@ -61,6 +71,11 @@ class Commands {
     if (typeof id === "string") {
       this.report(id, args);
       const handler = this.handlers.get(id);
+      if (id === "setContext") {
+        this.context.set(args[0], args[1]);
+      } else if (!handler && QUERY.test(id)) {
+        noteUse(`the command ${id}`);
+      }
       if (handler || (id && !id.startsWith("plugwire."))) {
         return handler?.(...args);
       }

@@ -1,7 +1,11 @@
 // Settings: the manifest's defaults, and above them those of --setting.
 "use strict";
 
-const { EventEmitter } = require("./values.cjs");
+const { noteUse } = require("./surface.cjs");
+const { EventEmitter } = require("./values/events.cjs");
+
+/** Settings that have a default in VS Code, and none here. */
+const EDITORS_OWN = /^(editor|files|search|window|workbench|terminal|explorer|debug|git)\./;
 
 /**
  * What VS Code gives a declared setting that has no default.
@@ -83,7 +87,13 @@ class Configuration {
     return {
       ...(typeof values === "object" ? values : {}),
       /** @type {(key: string, fallback?: unknown) => unknown} */
-      get: (key, fallback) => (lookUp(values, key) === undefined ? fallback : lookUp(values, key)),
+      get(key, fallback) {
+        const value = lookUp(values, key);
+        if (value === undefined && fallback === undefined && EDITORS_OWN.test(whole(key))) {
+          noteUse(`the setting ${whole(key)}`);
+        }
+        return value === undefined ? fallback : value;
+      },
       /** @param {string} key */
       has: (key) => lookUp(values, key) !== undefined,
       /** @param {string} key */
@@ -109,7 +119,8 @@ class Configuration {
     }
     this.changes.fire({
       /** @param {string} section */
-      affectsConfiguration: (section) => `${key}.`.startsWith(`${section}.`),
+      affectsConfiguration: (section) =>
+        `${key}.`.startsWith(`${section}.`) || section.startsWith(`${key}.`),
     });
   }
 }

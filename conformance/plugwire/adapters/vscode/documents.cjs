@@ -1,148 +1,212 @@
-// Files shown in the editor, as far as it takes to say which one has the cursor, and where.
+// The texts that are open in the editor.
 "use strict";
 
-const fs = require("node:fs");
-const { guard } = require("./guard.cjs");
-const { Uri } = require("./values.cjs");
+const path = require("node:path");
+const { fileSystem } = require("./files.cjs");
+const { Disposable, EventEmitter } = require("./values/events.cjs");
+const { Position, Range } = require("./values/places.cjs");
+const { Uri } = require("./values/uri.cjs");
 
-/** @typedef {(path: string, line?: number) => void} Opened The line counts from 1. */
+/** @typedef {import("./values/places.cjs").Point} Point */
+/** @typedef {{range: Range, newText: string}} Edit */
 
-class Position {
+const WORD = /-?\d*\.\d\w*|[^`~!@#$%^&*()\-=+[{\]}\\|;:'",.<>/?\s]+/g;
+/** @type {Record<string, string>} */
+const LANGUAGES = {
+  ...{ ".c": "c", ".cpp": "cpp", ".cs": "csharp", ".css": "css", ".go": "go", ".html": "html" },
+  ...{ ".java": "java", ".js": "javascript", ".json": "json", ".md": "markdown", ".php": "php" },
+  ...{ ".py": "python", ".rb": "ruby", ".rs": "rust", ".sh": "shellscript", ".ts": "typescript" },
+  ...{ ".txt": "plaintext", ".xml": "xml", ".yaml": "yaml", ".yml": "yaml" },
+};
+
+class TextDocument {
+  #lines;
+  #documents;
+  version = 1;
+  isDirty = false;
+  isClosed = false;
+  encoding = "utf8";
+
   /**
-   * @param {number} line
-   * @param {number} character
-   */
-  constructor(line, character) {
-    if (line < 0 || character < 0) {
-      throw new Error("Illegal argument: line and character must be non-negative");
-    }
-    this.line = line;
-    this.character = character;
-  }
-}
-
-/**
- * @param {any[]} parts Two positions, or four numbers.
- * @returns {Position[]}
- */
-function twoPositions(parts) {
-  return typeof parts[0] === "number"
-    ? [new Position(parts[0], parts[1]), new Position(parts[2], parts[3])]
-    : [...parts];
-}
-
-class Range {
-  /** @param {any[]} parts */
-  constructor(...parts) {
-    const [start, end] = twoPositions(parts).sort(
-      (one, other) => one.line - other.line || one.character - other.character,
-    );
-    this.start = start;
-    this.end = end;
-  }
-}
-
-class Selection extends Range {
-  /** @param {any[]} parts */
-  constructor(...parts) {
-    super(...parts);
-    const [anchor, active] = twoPositions(parts);
-    this.anchor = anchor;
-    this.active = active;
-  }
-}
-
-class Location {
-  /**
+   * @param {Documents} documents
    * @param {Uri} uri
-   * @param {Range | Position} place
+   * @param {string} text
+   * @param {string} languageId
    */
-  constructor(uri, place) {
+  constructor(documents, uri, text, languageId) {
+    this.#documents = documents;
+    this.#lines = text.split(/\r\n|\r|\n/);
     this.uri = uri;
-    this.range = place instanceof Position ? new Range(place, place) : place;
+    this.fileName = uri.fsPath;
+    this.isUntitled = uri.scheme === "untitled";
+    this.languageId = languageId;
+    this.eol = text.includes("\r\n") ? 2 : 1;
+  }
+
+  get #break() {
+    return this.eol === 2 ? "\r\n" : "\n";
+  }
+
+  get lineCount() {
+    return this.#lines.length;
+  }
+
+  /** @param {number | Point} at */
+  lineAt(at) {
+    const lineNumber = typeof at === "number" ? at : at.line;
+    const text = this.#lines[lineNumber];
+    if (text === undefined) {
+      throw new Error("Illegal value for `line`");
+    }
+    const range = new Range(lineNumber, 0, lineNumber, text.length);
+    return {
+      ...{ lineNumber, text, range, isEmptyOrWhitespace: !text.trim() },
+      firstNonWhitespaceCharacterIndex: text.length - text.trimStart().length,
+      rangeIncludingLineBreak: this.validateRange(new Range(lineNumber, 0, lineNumber + 1, 0)),
+    };
+  }
+
+  /** @param {Point} at */
+  validatePosition(at) {
+    const line = Math.min(at.line, this.lineCount - 1);
+    const { length } = this.#lines[line];
+    return new Position(line, line < at.line ? length : Math.min(at.character, length));
+  }
+
+  /** @param {Range} range */
+  validateRange(range) {
+    return new Range(this.validatePosition(range.start), this.validatePosition(range.end));
+  }
+
+  /** @param {Point} at */
+  offsetAt(at) {
+    const { line, character } = this.validatePosition(at);
+    const before = this.#lines.slice(0, line);
+    return before.reduce((sum, each) => sum + each.length + this.#break.length, character);
+  }
+
+  /** @param {number} offset */
+  positionAt(offset) {
+    let [line, rest] = [0, Math.max(0, Math.floor(offset))];
+    while (line < this.lineCount - 1 && rest >= this.#lines[line].length + this.#break.length) {
+      rest -= this.#lines[line++].length + this.#break.length;
+    }
+    return this.validatePosition({ line, character: rest });
+  }
+
+  /** @param {Range} [range] */
+  getText(range) {
+    const text = this.#lines.join(this.#break);
+    return range ? text.slice(this.offsetAt(range.start), this.offsetAt(range.end)) : text;
+  }
+
+  /** @param {Point} at */
+  getWordRangeAtPosition(at, pattern = WORD) {
+    const { line, character } = this.validatePosition(at);
+    const everywhere = new RegExp(pattern, `${pattern.flags.replace("g", "")}g`);
+    return [...this.#lines[line].matchAll(everywhere)]
+      .map((word) => new Range(line, word.index, line, word.index + word[0].length))
+      .find((range) => range.contains({ line, character }));
+  }
+
+  async save() {
+    if (!this.isUntitled) {
+      await fileSystem.writeFile(this.uri, Buffer.from(this.getText()));
+      this.isDirty = false;
+      this.#documents.savings.fire(this);
+    }
+    return !this.isUntitled;
+  }
+
+  /**
+   * All ranges are of the text as it was. False if they overlap.
+   * @param {TextDocument} document
+   * @param {Edit[]} edits
+   */
+  static change(document, edits) {
+    const contentChanges = edits
+      .map(({ range, newText }) => {
+        const rangeOffset = document.offsetAt(range.start);
+        const rangeLength = document.offsetAt(range.end) - rangeOffset;
+        const text = newText.replace(/\r\n|\r|\n/g, document.#break);
+        return { range: document.validateRange(range), rangeOffset, rangeLength, text };
+      })
+      .sort((one, other) => one.range.end.compareTo(other.range.end))
+      .reverse();
+    let text = document.getText();
+    let untouched = text.length;
+    for (const { rangeOffset, rangeLength, text: inserted } of contentChanges) {
+      if (rangeOffset + rangeLength > untouched) {
+        return false;
+      }
+      text = text.slice(0, rangeOffset) + inserted + text.slice(rangeOffset + rangeLength);
+      untouched = rangeOffset;
+    }
+    if (contentChanges.length > 0) {
+      document.#lines = text.split(document.#break);
+      Object.assign(document, { version: document.version + 1, isDirty: true });
+      document.#documents.changes.fire({ document, contentChanges, reason: undefined });
+    }
+    return true;
   }
 }
 
 class Documents {
-  /**
-   * @param {Opened} opened
-   * @param {import("./guard.cjs").Lacking} lacking
-   */
-  constructor(opened, lacking) {
-    this.opened = opened;
-    this.lacking = lacking;
-    /** @type {Record<string, any> | undefined} */
-    this.active = undefined;
-  }
+  /** @type {Map<string, TextDocument>} */
+  open = new Map();
+  openings = new EventEmitter();
+  changes = new EventEmitter();
+  savings = new EventEmitter();
+  /** @type {Map<string, any>} */
+  #providers = new Map();
 
-  /**
-   * As in VS Code, this reads the file and does not show it.
-   * @param {string | Uri} place
-   */
-  async open(place) {
-    const uri = typeof place === "string" ? Uri.file(place) : place;
-    const text = await fs.promises.readFile(uri.fsPath, "utf8");
-    const lines = text.split(/\r\n|\r|\n/);
-    /** @param {number | Position} at */
-    const lineAt = (at) => {
-      const lineNumber = typeof at === "number" ? at : at.line;
-      if (lines[lineNumber] === undefined) {
-        throw new Error("Illegal value for `line`");
-      }
-      const range = new Range(lineNumber, 0, lineNumber, lines[lineNumber].length);
-      return guard({ lineNumber, text: lines[lineNumber], range }, "TextLine", this.lacking);
-    };
-    const document = { uri, fileName: uri.fsPath, lineCount: lines.length, lineAt };
-    return guard({ ...document, getText: () => text }, "TextDocument", this.lacking);
-  }
-
-  /**
-   * @param {any} shown A document, or its Uri.
-   * @param {any} [options] Or a column.
-   */
-  async show(shown, options) {
-    const document = shown instanceof Uri ? await this.open(shown) : shown;
-    const { opened } = this;
-    let selection = new Selection(0, 0, 0, 0);
-    const editor = {
-      document,
-      revealRange() {},
-      get selection() {
-        return selection;
-      },
-      set selection(chosen) {
-        selection = chosen;
-        opened(document.uri.fsPath, chosen.start.line + 1);
-      },
-      get selections() {
-        return [selection];
-      },
-      set selections(chosen) {
-        this.selection = chosen[0];
-      },
-    };
-    if (options?.selection) {
-      editor.selection = new Selection(options.selection.start, options.selection.end);
-    } else {
-      opened(document.uri.fsPath);
+  /** @param {Record<string, any>} manifest */
+  constructor(manifest) {
+    /** By a file name's ending. */
+    this.languages = { ...LANGUAGES };
+    for (const { id, extensions = [] } of manifest.contributes?.languages ?? []) {
+      extensions.forEach((/** @type {string} */ ending) => (this.languages[ending] = id));
     }
-    this.active = guard(editor, "TextEditor", this.lacking);
-    return this.active;
   }
 
   /**
-   * The command `vscode.open`. It also takes a line in the fragment, and never fails for a file.
-   * @param {unknown} place
-   * @param {any} [options]
+   * @param {string} scheme
+   * @param {unknown} provider
    */
-  async openByCommand(place, options) {
-    const uri = typeof place === "string" ? Uri.parse(place) : place;
-    if (uri instanceof Uri && uri.scheme === "file") {
-      const line = Number(/^L?(\d+)/.exec(uri.fragment)?.[1]) - 1;
-      const chosen = line >= 0 ? { selection: new Range(line, 0, line, 0) } : options;
-      await this.show(uri, chosen).catch(console.error);
+  registerProvider(scheme, provider) {
+    this.#providers.set(scheme, provider);
+    return new Disposable(() => this.#providers.delete(scheme));
+  }
+
+  /** @param {Uri} uri */
+  async #read(uri) {
+    const provider = this.#providers.get(uri.scheme);
+    if (provider || uri.scheme === "untitled") {
+      return (await provider?.provideTextDocumentContent(uri, {})) ?? "";
     }
+    return new TextDecoder().decode(await fileSystem.readFile(uri));
+  }
+
+  /**
+   * As in VS Code, this does not show it.
+   * @param {string | Uri | {content?: string, language?: string}} [place]
+   */
+  async load(place = {}) {
+    const given = typeof place === "string" ? Uri.file(place) : place;
+    const [uri, { content, language }] =
+      given instanceof Uri
+        ? [given, {}]
+        : [Uri.parse(`untitled:Untitled-${this.open.size + 1}`), given];
+    const key = uri.with({ fragment: "" }).toString();
+    const text = this.open.has(key) ? "" : (content ?? (await this.#read(uri)));
+    let document = this.open.get(key);
+    if (!document) {
+      const languageId = language ?? this.languages[path.extname(uri.path)] ?? "plaintext";
+      this.open.set(key, (document = new TextDocument(this, uri, text, languageId)));
+      this.openings.fire(document);
+    }
+    return document;
   }
 }
 
-module.exports = { Documents, Location, Position, Range, Selection };
+module.exports = { Documents, TextDocument };

@@ -6,6 +6,7 @@
  * @param {import("./driver.cjs").Line} action A call_api.
  */
 async function callExported(exported, { function: path, args }) {
+  /** @type {unknown} */
   let owner;
   let target = exported;
   for (const name of path.split(".")) {
@@ -14,8 +15,13 @@ async function callExported(exported, { function: path, args }) {
   if (typeof target !== "function") {
     return {};
   }
+  return outcomeOf(() => target.apply(owner, args));
+}
+
+/** @param {() => unknown} work */
+async function outcomeOf(work) {
   try {
-    const data = await target.apply(owner, args);
+    const data = await work();
     // What cannot be written as JSON fails here, and not in the driver.
     return { result: JSON.parse(JSON.stringify({ success: true, data })) };
   } catch (error) {
@@ -25,4 +31,4 @@ async function callExported(exported, { function: path, args }) {
   }
 }
 
-module.exports = { callExported };
+module.exports = { callExported, outcomeOf };

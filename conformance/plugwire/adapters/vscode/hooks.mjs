@@ -1,46 +1,23 @@
-// Resolves `import ... from "vscode"`. An ES module's exports are fixed before it runs, so each
-// importer gets a module of its own, which exports every name that its source could mean.
+// Resolves `import ... from "vscode"`. An ES module's exports are fixed before it runs.
 import { readFile } from "node:fs/promises";
 
 const LOADER = new URL("loader.cjs", import.meta.url).href;
-const NAME = /[A-Za-z_$][\w$]*/g;
 
-// A module that passes the whole namespace on still has to offer these.
-const ALWAYS = [
-  ...["authentication", "chat", "commands", "comments", "debug", "env", "extensions", "l10n"],
-  ...["languages", "lm", "notebooks", "scm", "tasks", "tests", "version", "window", "workspace"],
-  ...[
-    "ConfigurationTarget",
-    "Disposable",
-    "EventEmitter",
-    "ExtensionMode",
-    "StatusBarAlignment",
-    "Uri",
-  ],
-];
+/** @type {string[]} */
+let known = [];
 
-/** @param {string} source */
-function namesIn(source) {
-  const names = new Set(ALWAYS);
-  for (const [, list] of source.matchAll(/\{([^{}]*)\}\s*from\s*["']vscode["']/g)) {
-    list.match(NAME)?.forEach((name) => names.add(name));
-  }
-  // Any capitalised word may be a class, taken off the namespace by destructuring or a dot.
-  for (const [name] of source.matchAll(NAME)) {
-    if (/^[A-Z][a-z]/.test(name)) {
-      names.add(name);
-    }
-  }
-  for (const [, alias] of source.matchAll(/\*\s*as\s+([\w$]+)\s+from\s*["']vscode["']/g)) {
-    const escaped = alias.replaceAll("$", "\\$");
-    for (const [, name] of source.matchAll(
-      new RegExp(`${escaped}\\s*\\??\\.\\s*(${NAME.source})`, "g"),
-    )) {
-      names.add(name);
-    }
-  }
-  names.delete("then");
-  return [...names.add("default")];
+/** @param {string[]} names The members of the API. */
+export function initialize(names) {
+  known = names;
+}
+
+/**
+ * A name that the API lacks is to be undefined, and not a syntax error.
+ * @param {string} source
+ */
+function namesImportedBy(source) {
+  const lists = [...source.matchAll(/\{([^{}]*)\}\s*from\s*["']vscode["']/g)];
+  return lists.flatMap(([, list]) => list.match(/(?<=(?:^|,)\s*)[A-Za-z_$][\w$]*/g) ?? []);
 }
 
 /** @type {import("node:module").ResolveHook} */
@@ -51,10 +28,13 @@ export async function resolve(specifier, context, nextResolve) {
   const importer = context.parentURL?.startsWith("file:")
     ? await readFile(new URL(context.parentURL), "utf8")
     : "";
-  const lines = namesIn(importer).map(
-    (name, index) =>
-      `const m${index} = loader.exportedMember("${name}"); export { m${index} as ${name} };`,
-  );
-  const source = [`import loader from ${JSON.stringify(LOADER)};`, ...lines].join("\n");
+  const names = new Set([...known, ...namesImportedBy(importer)]);
+  names.delete("default");
+  const source = [
+    `import loader from ${JSON.stringify(LOADER)};`,
+    "const api = loader.provided();",
+    `export const { ${[...names]} } = api;`,
+    "export default api;",
+  ].join("\n");
   return { url: `data:text/javascript,${encodeURIComponent(source)}`, shortCircuit: true };
 }

@@ -5,36 +5,13 @@ const fs = require("node:fs");
 const Module = require("node:module");
 const path = require("node:path");
 const { pathToFileURL } = require("node:url");
-const { absent, guard } = require("./guard.cjs");
 
-let hooksRegistered = false;
+/** @type {Record<string, any>} */
+let provided = {};
 
-/** @type {(name: string) => unknown} */
-let exported = () => undefined;
-
-/**
- * @param {Record<string, any>} api
- * @param {import("./guard.cjs").Lacking} lacking
- */
-function guardVscode(api, lacking) {
-  for (const [name, member] of Object.entries(api)) {
-    if (member && typeof member === "object" && Object.isExtensible(member)) {
-      guard(member, `vscode.${name}`, lacking);
-    }
-  }
-  guard(api.Uri, "vscode.Uri", lacking);
-  guard(api, "vscode", lacking);
-}
-
-/**
- * @param {Record<string, any>} api
- * @param {import("./guard.cjs").Lacking} lacking
- */
-function provideVscode(api, lacking) {
-  // With this mark, TypeScript's and Babel's import helpers use the object itself, not a copy.
-  Object.defineProperties(api, { __esModule: { value: true }, default: { value: api } });
-  exported = (name) => (Object.hasOwn(api, name) ? api[name] : absent(`vscode.${name}`, lacking));
-
+/** @param {Record<string, any>} api */
+function provideVscode(api) {
+  provided = api;
   // VS Code itself patches this private function; there is no public one before Node 22.
   const internals = /** @type {any} */ (Module);
   const original = internals._load;
@@ -66,17 +43,12 @@ function isEsModule(file) {
 async function load(file) {
   const isModule = isEsModule(file);
   // Hooks cost a thread, so CommonJS that imports no ES module goes without.
-  if (!hooksRegistered && (isModule || /\bimport\s*\(/.test(fs.readFileSync(file, "utf8")))) {
-    Module.register(pathToFileURL(path.join(__dirname, "hooks.mjs")));
-    hooksRegistered = true;
+  if (isModule || /\bimport\s*\(/.test(fs.readFileSync(file, "utf8"))) {
+    // Each time, since a shim may have added names.
+    const data = Object.keys(provided);
+    Module.register(pathToFileURL(path.join(__dirname, "hooks.mjs")), { data });
   }
   return isModule ? import(pathToFileURL(file).href) : require(file);
 }
 
-module.exports = {
-  guardVscode,
-  load,
-  provideVscode,
-  /** @param {string} name */
-  exportedMember: (name) => exported(name),
-};
+module.exports = { load, provideVscode, provided: () => provided };

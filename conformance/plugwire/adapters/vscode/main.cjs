@@ -5,15 +5,23 @@
 const diagnostics = require("node:diagnostics_channel");
 const fs = require("node:fs");
 const path = require("node:path");
-const { createApi, createContext } = require("./api.cjs");
+const timers = require("node:timers/promises");
+const { createApi, watchBeyond } = require("./api.cjs");
 const { Commands } = require("./commands.cjs");
 const { Configuration } = require("./configuration.cjs");
+const { createContext, createExtensions } = require("./context.cjs");
 const { Documents } = require("./documents.cjs");
 const { Driver } = require("./driver.cjs");
-const { callExported } = require("./exports.cjs");
-const { guard } = require("./guard.cjs");
-const { guardVscode, load, provideVscode } = require("./loader.cjs");
+const { Editors } = require("./editors.cjs");
+const { callExported, outcomeOf } = require("./exports.cjs");
+const { matcher } = require("./glob.cjs");
+const { createLanguages } = require("./languages.cjs");
+const { load, provideVscode } = require("./loader.cjs");
+const { isForUsers } = require("./palette.cjs");
+const { begin } = require("./surface.cjs");
+const { values } = require("./values/index.cjs");
 const { createWindow } = require("./window.cjs");
+const { createWorkspace } = require("./workspace.cjs");
 
 /**
  * @typedef {object} Plan
@@ -22,6 +30,8 @@ const { createWindow } = require("./window.cjs");
  * @property {Record<string, any>} manifest
  * @property {string[]} shims
  * @property {Record<string, string>} settings
+ * @property {string[]} run Commands for after the activation.
+ * @property {string[]} skip Patterns of commands that no case is to run unasked.
  */
 
 /**
@@ -42,46 +52,72 @@ async function applyShim(api, context, shim) {
   }
 }
 
+/**
+ * @param {Plan} plan
+ * @param {(line: import("./driver.cjs").Line) => void} report
+ */
+function createEditor({ folder, manifest, settings }, report) {
+  begin((member, harmless) => report({ event: "unsupported", member, harmless }), values);
+  const commands = new Commands((command, args) => report({ event: "command", command, args }));
+  const documents = new Documents(manifest);
+  const editors = new Editors(documents, (path, line) => report({ event: "opened", path, line }));
+  commands.handlers.set("vscode.open", editors.openByCommand.bind(editors));
+  const { window, ...parts } = createWindow(editors, report);
+  const scratch = path.dirname(process.argv[2]);
+  const context = createContext(folder, manifest, path.join(scratch, `storage-${process.pid}`));
+  const opened = process.env.PLUGWIRE_WORKSPACE ?? process.cwd();
+  const namespaces = {
+    window,
+    workspace: createWorkspace(opened, new Configuration(manifest, settings), documents),
+    languages: createLanguages(documents),
+    extensions: createExtensions(context.extension),
+    commands: {
+      /** @type {(id: unknown, ...args: unknown[]) => Promise<unknown>} */
+      executeCommand: (id, ...args) => commands.execute(id, args),
+      registerCommand: commands.register.bind(commands),
+      /** @type {(id: string, callback: () => unknown, self?: unknown) => unknown} */
+      registerTextEditorCommand: (id, callback, self) =>
+        commands.register(id, editors.commandOf(callback, self)),
+      getCommands: async () => [...commands.handlers.keys()],
+    },
+  };
+  return { api: createApi(namespaces, scratch), commands, context, ...parts };
+}
+
 async function main() {
   /** @type {Plan} */
   const plan = JSON.parse(fs.readFileSync(process.argv[2], "utf8"));
   const driver = await Driver.connect(Number(process.env.PLUGWIRE_DRIVER_PORT));
-  /** @param {string} member */
-  const lacking = (member) => driver.send({ event: "unsupported", member });
-
-  const commands = new Commands((command, args) =>
-    driver.send({ event: "command", command, args }),
-  );
-  const configuration = new Configuration(plan.manifest, plan.settings);
-  const documents = new Documents(
-    (path, line) => driver.send({ event: "opened", path, line }),
-    lacking,
-  );
-  commands.register("vscode.open", documents.openByCommand, documents);
-  const { window, actions, events } = createWindow(documents, (line) => driver.send(line), lacking);
-  const api = createApi(
-    process.env.PLUGWIRE_WORKSPACE ?? process.cwd(),
-    commands,
-    configuration,
-    documents,
-    window,
-    lacking,
-  );
-  const storage = path.join(path.dirname(process.argv[2]), `storage-${process.pid}`);
-  const context = createContext(plan.folder, plan.manifest, storage, lacking);
-  provideVscode(api, lacking);
-  for (const shim of plan.shims) {
-    await applyShim(api, context, await load(shim));
-  }
-  guardVscode(api, lacking);
+  const editor = createEditor(plan, (line) => driver.send(line));
+  const { api, commands, context } = editor;
 
   /** @type {any} */
   let extension;
   /** @type {Promise<unknown>} */
   let activation = Promise.resolve();
-  driver.serve(["command", "opened", "unsupported", ...events], {
-    ...actions,
+  /** @type {(id: string, args?: unknown[]) => unknown} */
+  const run = (id, args = []) => {
+    const handler = commands.handlers.get(id);
+    if (!handler) {
+      throw new Error(`command '${id}' not found`);
+    }
+    return handler(...args);
+  };
+  driver.serve(["command", "opened", "unsupported", ...editor.events], {
+    ...editor.actions,
     call_api: async (action) => callExported(await activation.catch(() => {}), action),
+    async list_commands() {
+      // An extension may wait in `activate` for as long as it is connected.
+      await Promise.race([activation.catch(() => {}), timers.setTimeout(1000)]);
+      const listed = [...commands.own]
+        .filter(([id, handler]) => isForUsers(id, handler, plan.manifest, commands.context))
+        .map(([id]) => id);
+      return { commands: listed.filter((id) => !plan.skip.some((each) => matcher(each)(id))) };
+    },
+    run_command({ command, args, accept = 0 }) {
+      editor.prompts.toAccept = accept;
+      return outcomeOf(() => run(command, args));
+    },
     define_command: (action) => commands.define(action),
     release_command: (action) => commands.release(action.command),
     async deactivate() {
@@ -95,6 +131,11 @@ async function main() {
     },
   });
 
+  provideVscode(api);
+  for (const shim of plan.shims) {
+    await applyShim(api, context, await load(shim));
+  }
+  watchBeyond(api, plan.manifest);
   extension = await load(plan.main);
   extension = "activate" in extension ? extension : (extension.default ?? extension);
   if (typeof extension.activate !== "function") {
@@ -106,11 +147,14 @@ async function main() {
   let hasConnected = false;
   diagnostics.subscribe("net.client.socket", () => (hasConnected = true));
   try {
-    activation = (async () => extension.activate(guard(context, "ExtensionContext", lacking)))();
-    await activation;
+    activation = (async () => extension.activate(context))();
+    context.extension.exports = await activation;
+    for (const id of plan.run) {
+      await run(id);
+    }
   } catch (error) {
     // In VS Code, what it has set going runs on. Only if that is nothing is there nothing to test.
-    console.error("activate() failed:", error);
+    console.error("the activation failed:", error);
     setTimeout(() => hasConnected || process.exit(1), 500);
   }
 }

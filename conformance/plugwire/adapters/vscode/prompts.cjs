@@ -1,7 +1,14 @@
 // Messages, lists and input boxes. Nobody is there to answer them, unless the runner says so.
 "use strict";
 
+const { complete } = require("./surface.cjs");
+const { EventEmitter } = require("./values/events.cjs");
+
 /** @typedef {import("./driver.cjs").Line} Line */
+
+/** It serves as a name, a number and a port. */
+const TYPED = "1";
+const SEPARATOR = -1;
 
 /** @param {any} item A string, a MessageItem or a QuickPickItem. */
 function choiceOf(item) {
@@ -12,6 +19,8 @@ function choiceOf(item) {
 
 class Prompts {
   isHeld = false;
+  /** How many more lists and input boxes get an answer. */
+  toAccept = 0;
   #last = 0;
   /** @type {Map<number, (answer: string | undefined) => void>} */
   #open = new Map();
@@ -22,12 +31,17 @@ class Prompts {
   }
 
   /**
+   * A message is never accepted, since it may ask whether to do something drastic.
    * @param {Line} details
    * @returns {Promise<string | undefined>}
    */
   #ask(details) {
     const prompt = ++this.#last;
     this.report({ event: "prompt", prompt, ...details });
+    if (["pick", "input"].includes(details.kind) && this.toAccept > 0) {
+      this.toAccept--;
+      return Promise.resolve(details.choices ? details.choices[0]?.label : details.value || TYPED);
+    }
     return new Promise((resolve) =>
       this.isHeld ? this.#open.set(prompt, resolve) : resolve(undefined),
     );
@@ -36,9 +50,10 @@ class Prompts {
   /**
    * Gives back the extension's own item, as VS Code does.
    * @param {Line} details
-   * @param {unknown[]} items
+   * @param {any[]} offered
    */
-  async #choose(details, items) {
+  async #choose(details, offered) {
+    const items = offered.filter((each) => each?.kind !== SEPARATOR);
     const choices = items.map(choiceOf);
     const answer = await this.#ask({ ...details, choices });
     return answer === undefined
@@ -78,9 +93,9 @@ class Prompts {
   }
 
   /** @param {import("vscode").InputBoxOptions} [options] */
-  showInputBox(options) {
+  async showInputBox(options) {
     const { title, prompt, placeHolder, value, password } = options ?? {};
-    return this.#ask({
+    const typed = await this.#ask({
       kind: "input",
       text: prompt,
       title,
@@ -88,6 +103,48 @@ class Prompts {
       value,
       password,
     });
+    /** @type {any} */
+    const objection = typed !== undefined && (await options?.validateInput?.(typed));
+    return objection && (objection.severity ?? 3) === 3 ? undefined : typed;
+  }
+
+  /**
+   * The same two prompts as objects, which the extension fills and then shows.
+   * @param {"QuickPick" | "InputBox"} shape
+   */
+  create(shape) {
+    const [accepts, hides, selections, values] = Array.from(
+      { length: 4 },
+      () => new EventEmitter(),
+    );
+    let isShown = false;
+    const hide = () => void (isShown && ((isShown = false), hides.fire()));
+    const ask = async () => {
+      const options = { ...prompt, placeHolder: prompt.placeholder, canPickMany: true };
+      /** @type {any} */
+      const answer = await (shape === "QuickPick"
+        ? this.showQuickPick(prompt.items, options)
+        : this.showInputBox(options));
+      if (answer === undefined) {
+        return hide();
+      }
+      if (shape === "QuickPick") {
+        selections.fire((prompt.selectedItems = prompt.activeItems = answer));
+      } else {
+        values.fire((prompt.value = answer));
+      }
+      accepts.fire();
+    };
+    /** @type {any} */
+    const prompt = {
+      ...{ value: "", enabled: true, hide, dispose: hide },
+      show: () => void (isShown || ((isShown = true), setImmediate(ask))),
+      onDidAccept: accepts.event,
+      onDidHide: hides.event,
+      onDidChangeValue: values.event,
+      ...(shape === "QuickPick" && { onDidChangeSelection: selections.event }),
+    };
+    return complete(prompt, shape, { isBlank: true });
   }
 }
 

@@ -1,8 +1,8 @@
 // Terminals, which run nothing. What is typed into one goes to standard error.
 "use strict";
 
-const { guard } = require("./guard.cjs");
-const { EventEmitter } = require("./values.cjs");
+const { complete } = require("./surface.cjs");
+const { EventEmitter } = require("./values/events.cjs");
 
 /** @typedef {import("./driver.cjs").Line} Line */
 
@@ -15,13 +15,9 @@ class Terminals {
   closings = new EventEmitter();
   #last = 0;
 
-  /**
-   * @param {(line: Line) => void} report
-   * @param {import("./guard.cjs").Lacking} lacking
-   */
-  constructor(report, lacking) {
+  /** @param {(line: Line) => void} report */
+  constructor(report) {
     this.report = report;
-    this.lacking = lacking;
   }
 
   /**
@@ -45,7 +41,7 @@ class Terminals {
       // As in VS Code, it closes a moment later.
       dispose: () => void setImmediate(() => this.close(number)),
     };
-    this.open.set(number, guard(terminal, "Terminal", this.lacking));
+    this.open.set(number, complete(terminal, "Terminal"));
     const { env } = /** @type {import("vscode").TerminalOptions} */ (options);
     this.report({ event: "terminal", terminal: number, open: true, name, env });
     setImmediate(() => this.openings.fire(terminal));
@@ -65,7 +61,6 @@ class Terminals {
     this.active = this.active === terminal ? undefined : this.active;
     terminal.exitStatus = { code: undefined, reason: 0 };
     this.report({ event: "terminal", terminal: number, open: false });
-    // A listener that throws is the extension's affair, and no fault of the action.
     queueMicrotask(() => this.closings.fire(terminal));
     return true;
   }

@@ -1,10 +1,10 @@
 // `vscode.window`, and the driver's actions on it.
 "use strict";
 
-const { guard } = require("./guard.cjs");
 const { Prompts } = require("./prompts.cjs");
+const { complete, noteUse } = require("./surface.cjs");
 const { Terminals } = require("./terminals.cjs");
-const { Disposable } = require("./values.cjs");
+const { CancellationTokenSource, Disposable } = require("./values/events.cjs");
 
 /** @typedef {import("./driver.cjs").Line} Line */
 
@@ -18,6 +18,7 @@ function createOutputChannel(name) {
   return {
     ...Object.fromEntries(printers.map((method) => [method, print])),
     name,
+    logLevel: 3,
     clear: nothing,
     show: nothing,
     hide: nothing,
@@ -80,19 +81,34 @@ function createStatusBarItem(item, report) {
 }
 
 /**
- * @param {import("./documents.cjs").Documents} documents
+ * @param {import("./editors.cjs").Editors} editors
  * @param {(line: Line) => void} report
- * @param {import("./guard.cjs").Lacking} lacking
  */
-function createWindow(documents, report, lacking) {
+function createWindow(editors, report) {
   const prompts = new Prompts(report);
-  const terminals = new Terminals(report, lacking);
+  const terminals = new Terminals(report);
   let items = 0;
+  /** @param {string} name */
+  const dismissed = (name) => async () => noteUse(`window.${name}`, true);
   const window = {
     get activeTextEditor() {
-      return documents.active;
+      return editors.active;
     },
-    showTextDocument: documents.show.bind(documents),
+    get visibleTextEditors() {
+      return editors.active ? [editors.active] : [];
+    },
+    showTextDocument: editors.show.bind(editors),
+    onDidChangeActiveTextEditor: editors.activations.event,
+    onDidChangeVisibleTextEditors: editors.showings.event,
+    onDidChangeTextEditorSelection: editors.selections.event,
+    state: { focused: true, active: true },
+    /** @type {(options: unknown, task: Function) => Promise<unknown>} */
+    withProgress: async (_, task) => task({ report: nothing }, new CancellationTokenSource().token),
+    showOpenDialog: dismissed("showOpenDialog"),
+    showSaveDialog: dismissed("showSaveDialog"),
+    showWorkspaceFolderPick: dismissed("showWorkspaceFolderPick"),
+    createQuickPick: () => prompts.create("QuickPick"),
+    createInputBox: () => prompts.create("InputBox"),
     showInformationMessage: prompts.showMessage.bind(prompts, "info"),
     showWarningMessage: prompts.showMessage.bind(prompts, "warning"),
     showErrorMessage: prompts.showMessage.bind(prompts, "error"),
@@ -108,10 +124,15 @@ function createWindow(documents, report, lacking) {
     onDidOpenTerminal: terminals.openings.event,
     onDidCloseTerminal: terminals.closings.event,
     setStatusBarMessage: () => new Disposable(nothing),
-    createStatusBarItem: () =>
-      guard(createStatusBarItem(String(++items), report), "StatusBarItem", lacking),
+    /** @param {unknown[]} args Perhaps an id, and then the alignment and the priority. */
+    createStatusBarItem(...args) {
+      const number = String(++items);
+      const [id, alignment = 1, priority] = typeof args[0] === "string" ? args : [number, ...args];
+      const item = Object.assign(createStatusBarItem(number, report), { id, alignment, priority });
+      return complete(item, "StatusBarItem");
+    },
     /** @param {string} name */
-    createOutputChannel: (name) => guard(createOutputChannel(name), "OutputChannel", lacking),
+    createOutputChannel: (name) => complete(createOutputChannel(name), "LogOutputChannel"),
   };
   /** @type {Record<string, (action: Line) => void>} */
   const actions = {
@@ -125,7 +146,7 @@ function createWindow(documents, report, lacking) {
       }
     },
   };
-  return { window, actions, events: ["prompt", "status_bar", "terminal"] };
+  return { window, prompts, actions, events: ["prompt", "status_bar", "terminal"] };
 }
 
 module.exports = { createWindow };

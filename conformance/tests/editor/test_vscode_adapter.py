@@ -41,7 +41,7 @@ def as_es_module(source, imports='import * as vscode from "vscode";'):
     [
         'import * as vscode from "vscode";',
         'import vscode from "vscode";',
-        'import { commands, workspace as w, TreeItem } from "vscode";'
+        'import { commands, workspace as w, Novel } from "vscode";'
         "const vscode = { commands, workspace: w };",
     ],
 )
@@ -122,35 +122,53 @@ def test_settings_have_the_manifests_defaults_unless_given(tmp_path):
 BUNDLED = """
     const real = require("vscode");
     const vscode = Object.assign(Object.create(Object.getPrototypeOf(real)), real);"""
-USES = {
-    "at activation": (
-        on_activation("vscode.window.createTreeView('x')"),
-        "vscode.window.createTreeView",
-    ),
-    "and caught": (on_activation("try { vscode.languages } catch {}"), "vscode.languages"),
-    "in the context": (on_activation("context.secrets.get('x')"), "ExtensionContext.secrets"),
-    "in a part of it": (on_activation("context.globalState.novel()"), "Memento.novel"),
-    "in a command": (
-        EXAMPLE.replace("  try {", "  try { new vscode.TreeItem();"),
-        "vscode.TreeItem",
-    ),
-    "in a bundle": (
-        on_activation("vscode.debug.breakpoints").replace(
-            'const vscode = require("vscode");', BUNDLED
-        ),
-        "vscode.debug",
-    ),
-    "in a module": (as_es_module(on_activation("new vscode.TreeItem()")), "vscode.TreeItem"),
-}
+BADLY_ACKS = EXAMPLE.replace("success: true", "success: 1")
 
 
-@pytest.mark.parametrize("use", USES)
-def test_a_member_that_we_lack_is_named_and_is_no_failure(tmp_path, use):
-    source, member = USES[use]
-    place = extension(tmp_path, source, type="module" if "export {" in source else "commonjs")
-    verdict = judge(tmp_path, *CASE, "-k", "result-is-acked", "--vscode", place)
-    assert (verdict.code, set(verdict.outcomes.values())) == (3, {"error"}), verdict.output
-    assert f"uses {member}," in verdict.output and "--vscode-shim" in verdict.output
+@pytest.mark.parametrize(
+    ("statement", "manifest", "member", "code"),
+    [
+        ("vscode.window.createTreeView('x').title = vscode.novel", {}, "window.createTreeView", 1),
+        ("vscode.authentication.getSession('x', [])", {}, "authentication.getSession", 3),
+        ("vscode.window.novel", {"engines": {"vscode": "^1.999.0"}}, "window.novel", 3),
+        ("new vscode.Novel().go()", {"enabledApiProposals": ["x"]}, "vscode.Novel", 3),
+    ],
+)
+def test_a_finding_stands_unless_a_made_up_answer_may_have_caused_it(
+    tmp_path, statement, manifest, member, code
+):
+    source = on_activation(statement, BADLY_ACKS).replace(
+        'const vscode = require("vscode");', BUNDLED
+    )
+    place = extension(tmp_path, source, **manifest)
+    verdict = judge(tmp_path, "-k", "result-is-acked", "-k", "first-attempt", "--vscode", place)
+    assert verdict.code == code and "passed" in verdict.outcomes.values(), verdict.output
+    assert [each["unsupported"] for each in verdict.report["cases"]] == [[member]] * 2
+    assert member in verdict.output and ("--vscode-shim" in verdict.output) == (code == 3)
+
+
+def test_an_extension_that_does_not_connect_gets_advice_from_its_manifest(tmp_path):
+    declared = {
+        "mine.support": {"default": 1},
+        "mine.hostPort": {"default": 1},
+        "mine.server": {"default": "ws://localhost:1/ab"},
+        "mine.port": {},
+    }
+    commands = [{"command": "mine.disconnect"}, {"command": "mine.connect"}]
+    contributes = {"configuration": {"properties": declared}, "commands": commands}
+    source = EXAMPLE.partition("module.exports")[0]
+    source += """exports.activate = (context) =>
+        vscode.commands.registerCommand("mine.connect", () => activate(context));"""
+    options = [*CASE, "--vscode", extension(tmp_path, source, contributes=contributes)]
+    verdict = judge(tmp_path, *options, "--setting", "mine.port=1", "--start-timeout", "0.1")
+    assert verdict.code == 3
+    assert verdict.report["cases"][0]["message"].endswith(
+        "try --setting 'mine.hostPort={port}' or --setting 'mine.server=ws://localhost:{port}/ab'; "
+        "if it waits for a command, try --vscode-run mine.connect"
+    )
+    verdict = judge(tmp_path, *options, "--vscode-run", "mine.connect")
+    assert verdict.code == 0, verdict.output
+    assert "--vscode-run mine.connect" in verdict.report["cases"][0]["rerun"]
 
 
 @pytest.mark.parametrize(
@@ -161,7 +179,6 @@ def test_a_member_that_we_lack_is_named_and_is_no_failure(tmp_path, use):
             "module.exports = (vscode) => { vscode.window.tabs = []; vscode.Tab = class {}; };",
         ),
         ("shim.cjs", "module.exports = { window: { tabs: [] }, Tab: class {} };"),
-        ("shim.cjs", "require('vscode').window.tabs = []; require('vscode').Tab = class {};"),
         (
             "shim.mjs",
             "export default (vscode) => { vscode.window.tabs ??= []; vscode.Tab = class {}; };",
