@@ -253,7 +253,7 @@ def _run(words: list[str]) -> int:
 
 def _complain(text: str) -> None:
     with contextlib.suppress(OSError):
-        print(f"plugwire: {harmless(hiding.hidden(text))}", file=sys.stderr)
+        print(f"plugwire: {harmless(hiding.hidden(text, is_ours=True))}", file=sys.stderr)
 
 
 def _drop_unwritable_output() -> None:

@@ -6,7 +6,9 @@ A process has one list of them, as it has one log: any text of a testee's may re
 import base64
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
 from urllib.parse import quote, quote_plus, unquote
 
 MASK = "***"
@@ -24,6 +26,7 @@ _ASSIGNMENT = re.compile(rf"([\w.-]*(?:{_SECRET_WORDS})=)(.+)", re.IGNORECASE | 
 _PLACEHOLDER = re.compile(
     r"(?:(?:\w+://)?(?:localhost|127\.0\.0\.1|\[::1\]):)?\{(?:port|workspace|plugin)\}/?"
 )
+_WORD = re.compile(r"\w+(?:[-./:]\w+)*")
 _SHORTEST_WORD = 4
 _SHORTEST_PART = 8
 """A shorter value is hidden only as a whole word, since it is part of too many others."""
@@ -31,6 +34,9 @@ _SHORTEST_PART = 8
 _labels: dict[str, str] = {}
 """What is shown in place of each spelling of a secret."""
 _any_secret: re.Pattern[str] | None = None
+_perhaps_ordinary: set[str] = set()
+"""Values that look like a word, and whose name does not say that they are secret."""
+_public_names: set[str] = set()
 
 
 def is_placeholder(value: str) -> bool:
@@ -51,6 +57,7 @@ def _spellings(value: str) -> set[str]:
 
 def _add(value: str, label: str) -> None:
     global _any_secret
+    _perhaps_ordinary.discard(value)
     _labels.update(dict.fromkeys(_spellings(value), label))
     patterns = (
         re.escape(each) if len(each) >= _SHORTEST_PART else rf"(?<!\w){re.escape(each)}(?!\w)"
@@ -74,6 +81,24 @@ def keep_values(given: Sequence[tuple[str, str]]) -> None:
         is_common = len(value) < _SHORTEST_WORD or value in ("true", "false", "null")
         if value and not is_placeholder(value) and (_SECRET_NAME.search(name) or not is_common):
             _add(value, f"<{name}>")
+            if _WORD.fullmatch(value) and not _SECRET_NAME.search(name):
+                _perhaps_ordinary.add(value)
+
+
+def keep_public(names: Iterable[str]) -> None:
+    """A protocol's own, which the runner's sentences use."""
+    _public_names.update(names)
+
+
+@cache
+def _own_words() -> frozenset[str]:
+    texts = Path(__file__).parent.rglob("*.py")
+    return frozenset(word for each in texts for word in _WORD.findall(each.read_text("utf-8")))
+
+
+def _is_ordinary(value: str) -> bool:
+    """To hide a word of our own sentences garbles them, and tells the word all the same."""
+    return value in _perhaps_ordinary and (value in _public_names or value in _own_words())
 
 
 def keep_inherited(variables: Mapping[str, str]) -> None:
@@ -101,12 +126,18 @@ def _without_credentials(text: str) -> str:
     return _IN_URL.sub(lambda match: (match["name"] or "") + MASK, text)
 
 
-def hidden(text: str) -> str:
+def hidden(text: str, *, is_ours: bool = False) -> str:
+    """`is_ours` is for a sentence of the runner's, although that may quote a testee."""
+
+    def label(match: re.Match[str]) -> str:
+        return match[0] if is_ours and _is_ordinary(match[0]) else _labels[match[0]]
+
     if _any_secret:
-        text = _any_secret.sub(lambda match: _labels[match[0]], text)
+        text = _any_secret.sub(label, text)
     return _without_credentials(text)
 
 
-def beginning(text: str, length: int) -> str:
+def beginning(text: str, length: int, *, is_ours: bool = False) -> str:
     """A secret is hidden before the cut, which would else leave a part of it."""
-    return hidden(text[: length + max(map(len, _labels), default=0) + length])[:length]
+    enough = length + max(map(len, _labels), default=0) + length
+    return hidden(text[:enough], is_ours=is_ours)[:length]

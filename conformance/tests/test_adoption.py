@@ -109,7 +109,7 @@ def test_a_testees_text_stays_text_in_every_report(tmp_path, faulty):
         assert "does not conform" in each.text and "SIO-NO-PING" in each.text
         assert "script" not in dict(each.tags) and "\x1b" not in each.text
     assert "\n\n" not in (tmp_path / "step.md").read_text().strip()
-    assert ("p", {"class": "wire right"}) in page.tags
+    assert ("div", {"class": "line received"}) in page.tags
     targets = {f"#{found['id']}" for _, found in page.tags if "id" in found}
     assert {found["href"] for _, found in page.tags if "href" in found} <= targets
 

@@ -26,6 +26,7 @@ async def _run_case(
         result.completed = True
     except Broken as broken:
         result.findings.append(broken.finding)
+        broken.mark_in(codec.transcript)
     except (Skip, NoVerdict) as cause:
         result.outcome = Outcome.SKIPPED if isinstance(cause, Skip) else Outcome.ERROR
         result.reason = str(cause)

@@ -55,7 +55,12 @@ def run(arguments: Namespace) -> Exit:
         if why == OTHER_SHARD and case.id not in results
     ]
     merged = Summary(
-        replace(first.run, rerun=lambda case: reruns.get(case.id, ""), shard=None),
+        replace(
+            first.run,
+            rerun=lambda case: reruns.get(case.id, ""),
+            shard=None,
+            date=min(summary.run.date for summary in summaries),
+        ),
         sorted([*results.values(), *missing], key=lambda each: each.case.id),
         {case: why for case, why in first.left_out.items() if why != OTHER_SHARD},
         max(summary.seconds for summary in summaries),

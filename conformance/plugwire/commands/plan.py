@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import fnmatch
+import time
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -64,6 +65,7 @@ class Plan:
         if arguments.profile is None:
             raise UsageError("give a PROFILE, here or in plugwire.toml")
         self.arguments = arguments
+        self._date = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
         self.profile = profile = testees.profile_of(arguments)
         self._is_codec = arguments.role == codec_cases.ROLE
         testees.check_combination(arguments, profile.protocol)
@@ -85,7 +87,9 @@ class Plan:
             arguments.time_scale,
             lambda case: testees.command_line(arguments, "-k", case.name),
         )
-        return replace(about, shard=arguments.shard)
+        return replace(
+            about, shard=arguments.shard, testee=testees.name(arguments), date=self._date
+        )
 
     def settings(self, tidy: contextlib.ExitStack) -> Settings:
         attachment = attaching.attachment(self.arguments, self.profile.protocol)

@@ -28,6 +28,7 @@ def profile_of(arguments: Namespace) -> Profile:
         else profiles.find(arguments.profile, arguments.transport)
     )
     protocol = profile.protocol
+    hiding.keep_public([protocol.name, *protocol.schemas, *protocol.role_names.values()])
     arguments.role = arguments.role and protocol.role_named(arguments.role)
     if arguments.role not in (None, *spec.ROLES) and (
         not is_codec or arguments.subcommand == "versions"
@@ -127,6 +128,14 @@ def command_line(arguments: Namespace, *more: str) -> str:
             words += [f"{flag}={value}"] if str(value).startswith("-") else [flag, str(value)]
     command = ["--", *hiding.command(arguments.command)] if arguments.command else []
     return system.shell_words([*words, *more, *command])
+
+
+def name(arguments: Namespace) -> str:
+    """For the head of a report."""
+    if folder := arguments.vscode or arguments.extension:
+        return str(folder)
+    words = hiding.command(arguments.command or [arguments.connect or ""])
+    return "an editor that was running" if arguments.attach else system.shell_words(words)
 
 
 def settings(arguments: Namespace, tidy: contextlib.ExitStack) -> Settings:

@@ -152,7 +152,11 @@ async def run_case(stage: Stage, case: Case) -> Trial:
         trial = Trial(result, _doubt(scene, result, causes), scene.has_started)
     finally:
         await scene.close()
-    result.reason, result.seconds = hidden(result.reason), time.monotonic() - scene.began
+    result.reason = hidden(result.reason, is_ours=True)
+    result.seconds = time.monotonic() - scene.began
+    for each in (*causes, *scene.warnings):
+        if isinstance(each, Broken) and each.finding in result.findings:
+            each.mark_in(scene.transcript)
     result.transcript, result.tally = scene.transcript, scene.tally
     result.unsupported = list(scene.driver.unsupported)
     if scene.testee:

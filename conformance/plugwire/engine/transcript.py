@@ -1,9 +1,11 @@
 """What was said in one case, bounded however much that was."""
 
+import math
+import re
 import time
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from plugwire import hiding
 
@@ -16,13 +18,17 @@ NOTE = ""
 _LONGEST_TEXT = 400
 _FIRST_LINES = 20
 _LAST_LINES = 180
+_QUOTED = 190
+"""A finding quotes at least so much of a message."""
+_NAME = re.compile(r"[A-Za-z]\w+(?:[./:]\w+)+")
+"""Such as a command's or a file's, which no sentence has by chance."""
 
 
-def shorten(text: str, longest: int = _LONGEST_TEXT) -> str:
+def shorten(text: str, longest: int = _LONGEST_TEXT, *, is_ours: bool = False) -> str:
     """All text of a testee's passes here on its way to a report, and loses its secrets."""
     if len(text) <= longest:
-        return hiding.hidden(text)
-    return f"{hiding.beginning(text, longest)}... ({len(text)} characters)"
+        return hiding.hidden(text, is_ours=is_ours)
+    return f"{hiding.beginning(text, longest, is_ours=is_ours)}... ({len(text)} characters)"
 
 
 def quoted(data: str | bytes) -> str:
@@ -36,6 +42,32 @@ class Line:
     direction: str
     text: str
     connection: int | None = None
+    breaks: str = ""
+    """The requirement whose finding is about this line."""
+
+
+def _letters(text: str) -> str:
+    """The wire and a finding space and wrap the same message differently."""
+    return re.sub(r"\W", "", text)
+
+
+def _quoted_in(sentence: str, lines: Sequence[Line]) -> Line | None:
+    """The last of the lines of which most is quoted."""
+    letters = _letters(sentence)
+
+    def length(line: Line) -> int:
+        value = re.search(r"[\[{].*", line.text, re.DOTALL)
+        key = _letters((value[0] if value else line.text)[:_QUOTED])
+        return len(key) if len(key) > 3 and key in letters else 0
+
+    return max(filter(length, reversed(lines)), key=length, default=None)
+
+
+def _named_in(sentence: str, lines: Sequence[Line]) -> Line | None:
+    """The line with all names that it has, if there is only one."""
+    names = _NAME.findall(sentence)
+    found = [line for line in lines if names and all(name in line.text for name in names)]
+    return found[0] if len(found) == 1 else None
 
 
 class Transcript:
@@ -64,8 +96,26 @@ class Transcript:
             return
         ms = round((time.monotonic() - self._origin) * 1000)
         self._count += 1
+        is_ours = direction not in (RECEIVED, REPORT)
         kept = self._first if len(self._first) < _FIRST_LINES else self._last
-        kept.append(Line(ms, direction, shorten(text), connection))
+        kept.append(Line(ms, direction, shorten(text, is_ours=is_ours), connection))
+
+    def mark(self, rule: str, expected: str, received: str, moment: float = math.inf) -> None:
+        """Marks the line that a finding quotes, or else its moment. A guess could be wrong."""
+        ms = (moment - self._origin) * 1000
+        before = [each for each in self.lines() if each.ms <= ms + 1]
+        ours = [each for each in before if each.direction in (SENT, ACTION)]
+        theirs = [each for each in before if each.direction not in (SENT, ACTION)]
+        found = _quoted_in(received, theirs) or _named_in(received, theirs)
+        found = found or _quoted_in(expected, ours)
+        lines = self.lines()
+        if found and not found.breaks:
+            lines = [replace(each, breaks=rule) if each is found else each for each in lines]
+        elif not found and lines and moment < math.inf:
+            lines.append(Line(round(ms), NOTE, f"(here {rule} is found broken)", None, rule))
+        self._first, self._count = sorted(lines, key=lambda each: each.ms), 0
+        self._last.clear()
+        self.freeze()
 
     def restart_clock(self) -> None:
         """Waiting for a turn to start is no part of the story."""
@@ -76,12 +126,9 @@ class Transcript:
         """What the runner's own tidying causes is left out."""
         self._frozen = True
 
-    def lines(self, most: int = _FIRST_LINES + _LAST_LINES) -> list[Line]:
+    def lines(self) -> list[Line]:
         """The beginning and the end, with a note where some are left out."""
-        kept = [*self._first, *self._last]
-        if self._count <= min(most, len(kept)):
-            return kept
-        head = min(most // 5, _FIRST_LINES)
-        tail = kept[head - min(most, len(kept)) :]
-        gap = Line(tail[0].ms, NOTE, f"({self._count - head - len(tail)} lines left out)")
-        return [*kept[:head], gap, *tail]
+        if (lost := self._count - len(self._first) - len(self._last)) <= 0:
+            return [*self._first, *self._last]
+        gap = Line(self._last[0].ms, NOTE, f"({lost} lines left out)")
+        return [*self._first, gap, *self._last]

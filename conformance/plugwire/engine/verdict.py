@@ -2,7 +2,7 @@
 
 import time
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from enum import Enum
 
 from plugwire.engine.case import Case
@@ -36,9 +36,15 @@ class Broken(Exception):
 
     def __init__(self, requirement: str, expected: str, received: str) -> None:
         super().__init__(requirement)
-        self.finding = Finding(requirement, shorten(expected), shorten(received))
+        self.finding = Finding(
+            requirement, shorten(expected, is_ours=True), shorten(received, is_ours=True)
+        )
         self.moment = time.monotonic()
         self.follows_silence = SILENT.get()
+
+    def mark_in(self, record: Transcript) -> None:
+        rule, expected, received = astuple(self.finding)
+        record.mark(rule, expected, received, self.moment)
 
 
 class Skip(Exception):

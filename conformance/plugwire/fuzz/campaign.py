@@ -185,6 +185,6 @@ class Campaign:
             if not await tasks.until_interrupted(work):
                 self.tally.problem = INTERRUPTED
         except NoVerdict as problem:
-            self.tally.problem = hidden(str(problem))
+            self.tally.problem = hidden(str(problem), is_ours=True)
         finally:
             system.kill_marked(self.player.mark)

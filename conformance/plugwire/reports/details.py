@@ -3,14 +3,17 @@
 import textwrap
 from collections.abc import Sequence
 
-from plugwire.engine.transcript import Transcript, shorten
+from plugwire.engine.transcript import Line, Transcript
 from plugwire.engine.verdict import Finding, Result
+from plugwire.reports import layout
 from plugwire.reports.summary import Run
-from plugwire.reports.text import harmless, one_line
+from plugwire.reports.text import cut, harmless, one_line
 from plugwire.spec import Requirement
 
 _INDENT = " " * 12
-_TRANSCRIPT_LINES = 30
+_LONGEST_LINE = 200
+_WIDTH = 68
+"""Beside the time and the direction, in 100 columns."""
 
 
 def field(label: str, text: str) -> list[str]:
@@ -26,18 +29,24 @@ def finding_lines(rule: Requirement, finding: Finding) -> list[str]:
     ]
 
 
+def _row(line: Line, is_numbered: bool) -> list[str]:
+    """A marked line is shown whole."""
+    text = f"#{line.connection} " * (is_numbered and bool(line.connection)) + line.text
+    first, *rest = layout.json(text, _WIDTH) if line.breaks else [cut(text, _LONGEST_LINE)]
+    mark = ">" if line.breaks else " "
+    return [
+        f"{mark}{line.ms:>5} ms   {line.direction:<16}  {one_line(first)}",
+        *(f"{mark:<30}{one_line(each)}" for each in rest),
+    ]
+
+
 def transcript_lines(record: Transcript) -> list[str]:
-    lines = []
-    for line in record.lines(_TRANSCRIPT_LINES):
-        number = f"#{line.connection} " if line.connection and record.connections > 1 else ""
-        lines.append(
-            f"{line.ms:>6} ms   {line.direction:<16}  {number}{one_line(shorten(line.text, 200))}"
-        )
-    return lines
+    shown = layout.excerpt(record.lines())
+    return [each for line in shown for each in _row(line, record.connections > 1)]
 
 
 def output(label: str, text: str) -> list[str]:
-    lines = (harmless(shorten(line, 200)) for line in text.split("\n"))
+    lines = (harmless(cut(line, _LONGEST_LINE)) for line in text.split("\n"))
     return field(label, "\n".join(lines)) if text else []
 
 

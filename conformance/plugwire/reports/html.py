@@ -1,32 +1,26 @@
 """--html: one page that needs no other file and runs no script."""
 
+from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
 
 from plugwire.engine import transcript
-from plugwire.engine.verdict import Outcome, Result
-from plugwire.reports.summary import Summary
-from plugwire.reports.terminal import LABELS, verdict_of
+from plugwire.engine.tally import REFUSED, SEEN, SUCCEEDED
+from plugwire.engine.transcript import Line
+from plugwire.engine.verdict import Finding, Outcome, Result
+from plugwire.reports import layout
+from plugwire.reports.summary import WORST_FIRST, Summary, by_cause, counted
+from plugwire.reports.terminal import LABELS, UNSUPPORTED, verdict_of
 from plugwire.reports.text import harmless, one_line
 
-_WORST_FIRST = (
-    Outcome.FAILED,
-    Outcome.ERROR,
-    Outcome.WARNED,
-    Outcome.KNOWN,
-    Outcome.SKIPPED,
-    Outcome.PASSED,
-)
-_ARROWS = {
-    transcript.SENT: "wire right",
-    transcript.RECEIVED: "wire left",
-    transcript.ACTION: "driver left",
-    transcript.REPORT: "driver right",
-}
 BEGINNING = """\
 <!doctype html><html lang="en"><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">\
 """
+_WIDTH = 90
+_LEAD_IN = 8
+_MOST_LINKS = 4
+_MOST_UNSEEN = 8
 
 
 def _text(text: str) -> str:
@@ -43,93 +37,214 @@ def _badge(outcome: Outcome) -> str:
     return f'<span class="badge {outcome.value}">{LABELS[outcome][0]}</span>'
 
 
-def _diagram(result: Result, role: str) -> str:
-    rows = []
-    for line in result.transcript.lines():
-        many = line.connection and result.transcript.connections > 1
-        label = escape(f"#{line.connection} " * bool(many) + one_line(line.text))
-        rows.append(
-            f'<time>{line.ms} ms</time><p class="{_ARROWS.get(line.direction, "note")}">{label}</p>'
-        )
-    heads = f"<header><b>driver</b><b>runner</b><b>{_text(role)}</b></header>"
-    return f'<div class="diagram">{heads}{"".join(rows)}</div>' if rows else ""
+def _fold(title: str, parts: Iterable[str], *, is_open: bool = False) -> str:
+    return f"<details{' open' * is_open}><summary>{title}</summary>{''.join(parts)}</details>"
 
 
-def _case(summary: Summary, number: int, result: Result) -> str:
-    facts = [("about", _text(result.case.summary)), ("reason", _text(result.reason))]
-    for finding in result.findings:
-        rule = summary.run.requirements[finding.requirement]
-        facts += [
-            ("rule", f"<b>{_text(rule.id)}</b> {_prose(rule.text)}"),
-            ("expected", _text(finding.expected)),
-            ("received", _text(finding.received)),
-        ]
-    facts += [("doubted", _text(each)) for each in result.doubted]
-    facts.append(("rerun", _text(summary.run.rerun(result.case)) if result.case.covers else ""))
+def _facts(facts: Iterable[tuple[str, str]], id: str = "") -> str:
     listed = "".join(f"<dt>{name}</dt><dd>{value}</dd>" for name, value in facts if value)
-    output = result.stderr or result.stdout
-    printed = f"<pre>{_text(output)}</pre>" if output else ""
-    is_open = " open" * bool(result.doubted or result.outcome in (Outcome.FAILED, Outcome.ERROR))
+    return f'<dl id="{id}">{listed}</dl>' if id else f"<dl>{listed}</dl>"
+
+
+def _code(text: str) -> str:
+    return f"<code>{_text(text)}</code>" if text else ""
+
+
+def _difference(finding: Finding) -> list[tuple[str, str]]:
+    return [("expected", _code(finding.expected)), ("received", _code(finding.received))]
+
+
+def _line(line: Line, role: str, is_numbered: bool) -> str:
+    kind, who = {
+        transcript.SENT: ("sent", f"to {role}"),
+        transcript.RECEIVED: ("received", f"from {role}"),
+        transcript.ACTION: ("driver", "to driver"),
+        transcript.REPORT: ("driver", "from driver"),
+    }.get(line.direction, ("note", ""))
+    number = f" #{line.connection}" * (is_numbered and bool(line.connection))
+    text = escape("\n".join(map(one_line, layout.json(line.text, _WIDTH))))
+    mark = f"<mark>{_text(line.breaks)}</mark>" * bool(line.breaks)
     return (
-        f"<details{is_open}><summary>{_badge(result.outcome)} {_text(result.case.name)} "
-        f'<small>{result.seconds:.1f} s</small></summary><dl id="case-{number}">{listed}</dl>'
-        f"{_diagram(result, summary.run.role)}{printed}</details>"
+        f'<div class="line {kind}{" offending" * bool(mark)}"><time>{line.ms} ms</time>'
+        f"<b>{_text(who + number)}</b><pre>{text}{mark}</pre></div>"
     )
 
 
-def _requirement(summary: Summary, id: str, results: list[Result]) -> tuple[int, str]:
-    """Its row, and how bad it is."""
-    rule = summary.run.requirements[id]
-    breaking = [each for each in results if any(found.requirement == id for found in each.findings)]
-    outcome = Outcome.PASSED if id in summary.checked else Outcome.SKIPPED
-    outcome = min((each.outcome for each in breaking), key=_WORST_FIRST.index, default=outcome)
-    links = "".join(
-        f'<a class="dot {each.outcome.value}" href="#case-{number}" '
-        f'title="{_text(each.case.name)}: {each.outcome.value}">{LABELS[each.outcome][0][0]}</a>'
-        for number, each in enumerate(results)
-        if id in each.case.covers or any(each is other for other in breaking)
-    )
-    why = next((why for why, ids in summary.unchecked.items() if id in ids), "")
-    extent = "Partly" if id in summary.partly_checked else "Not"
-    note = f"<br><small>{extent} checked: {_text(why)}</small>" if why else ""
-    return _WORST_FIRST.index(outcome), (
-        f"<tr><td>{_badge(outcome)}</td><th>{_text(id)}<br><small>{_text(rule.level)}, "
-        f"{_text(rule.origin)}</small></th><td>{_prose(rule.text)}{note}</td><td>{links}</td></tr>"
-    )
-
-
-def _messages(summary: Summary) -> list[str]:
+def _transcript(result: Result, role: str) -> str:
+    is_numbered = result.transcript.connections > 1
+    parts = list(layout.folded(result.transcript.lines()))
     rows = [
-        f"<tr><th>{_text(name)}</th>{''.join(f'<td>{each}</td>' for each in counts.values())}</tr>"
-        for name, counts in summary.messages.items()
+        _line(part, role, is_numbered)
+        if isinstance(part, Line)
+        else _fold(
+            f"{counted(len(part), 'line')} of the driver's",
+            (_line(each, role, is_numbered) for each in part),
+        )
+        for part in parts
     ]
-    head = (
-        "<h2>Messages</h2><table><tr><td></td><th>sent</th><th>succeeded</th><th>refused</th></tr>"
-    )
-    return [head, *rows, "</table>"] if summary.traffic else []
+    marks = (at for at, part in enumerate(parts) if isinstance(part, Line) and part.breaks)
+    if (early := next(marks, 0) - _LEAD_IN) > 1:
+        rows[:early] = [_fold("earlier lines", rows[:early])]
+    return f'<div class="transcript">{"".join(rows)}</div>'
+
+
+class _Page:
+    def __init__(self, summary: Summary) -> None:
+        self.summary, self.run = summary, summary.run
+        self.anchors = {id(each): f"case-{at}" for at, each in enumerate(summary.worst_first)}
+        self.examples = {id(results[0]) for results in summary.broken.values()}
+
+    def head(self, title: str) -> str:
+        summary = self.summary
+        counts = " ".join(
+            f'<span class="badge {each.value}">{summary.counts[each]} {each.value}</span>'
+            for each in WORST_FIRST
+            if summary.counts[each]
+        )
+        date = self.run.date.replace("T", " ").replace("Z", " UTC")
+        facts = [
+            ("testee", _code(self.run.testee)),
+            ("date", _text(date)),
+            ("cases", f"{counts} in {summary.seconds:.1f} s"),
+            ("rules", f'<a href="#requirements">{summary.coverage}</a>'),
+        ]
+        kind = summary.exit_code.name.lower()
+        return f'<header class="{kind}"><h1>{title}</h1>{_facts(facts)}</header>'
+
+    def links(self, results: Sequence[Result]) -> str:
+        links = [
+            f'<a href="#{self.anchors[id(each)]}">{_text(each.case.name)}</a>' for each in results
+        ]
+        rest = links[_MOST_LINKS:]
+        return ", ".join(links[:_MOST_LINKS]) + _fold(f"{len(rest)} more", ", ".join(rest)) * bool(
+            rest
+        )
+
+    def broken(self) -> list[str]:
+        cards = []
+        for rule_id, results in self.summary.broken.items():
+            rule = self.run.requirements[rule_id]
+            finding = next(each for each in results[0].findings if each.requirement == rule_id)
+            facts = [*_difference(finding), (counted(len(results), "case"), self.links(results))]
+            cards.append(
+                f"<article><h3>{_badge(results[0].outcome)} {_text(rule_id)} "
+                f"<small>{_text(rule.level)}, {_text(rule.page)}</small></h3>"
+                f"<p>{_prose(rule.text)}</p>{_facts(facts)}</article>"
+            )
+        return ["<h2>Broken rules</h2>", *cards] if cards else []
+
+    def unjudged(self) -> list[str]:
+        errors = (each for each in self.summary.results if each.outcome is Outcome.ERROR)
+        cards = [
+            f"<article><p>{_badge(Outcome.ERROR)} {_prose(group[0].reason)}</p>"
+            f"{_facts([(counted(len(group), 'case'), self.links(group))])}</article>"
+            for group in by_cause(errors)
+        ]
+        return ["<h2>Without a verdict</h2>", *cards] if cards else []
+
+    def messages(self) -> list[str]:
+        seen, unseen = [], []
+        for name, counts in self.summary.messages.items():
+            start = f"<tr><th>{_code(name)}</th><td>{_text(self.run.messages[name])}</td>"
+            cells = "".join(f"<td>{counts[end] or '-'}</td>" for end in (SEEN, SUCCEEDED, REFUSED))
+            if not counts[SEEN]:
+                unseen.append((name, f'{start}<td colspan="3" class="lack">never seen</td></tr>'))
+            elif counts[REFUSED] and not counts[SUCCEEDED]:
+                seen.append(start.replace("<tr>", '<tr class="lack">') + f"{cells}</tr>")
+            else:
+                seen.append(f"{start}{cells}</tr>")
+        is_long = len(unseen) > _MOST_UNSEEN
+        heads = "".join(f"<th>{each}</th>" for each in ("", "from", "sent", SUCCEEDED, REFUSED))
+        rows = "".join([*seen, *(row for _, row in unseen if not is_long)])
+        names = ", ".join(_code(name) for name, _ in unseen)
+        return [
+            f'<h2>Messages</h2><table class="messages"><tr>{heads}</tr>{rows}</table>',
+            _fold(f"{len(unseen)} never seen", [names]) * is_long,
+            "<p>No request succeeded, so the testee was not seen to work.</p>"
+            * bool(self.summary.refused),
+        ] * bool(seen)
+
+    def case(self, result: Result) -> str:
+        facts = [("about", _prose(result.case.summary)), ("reason", _prose(result.reason))]
+        for finding in result.findings:
+            facts += [("breaks", f"<b>{_text(finding.requirement)}</b>"), *_difference(finding)]
+        facts += [("doubted", _code(each)) for each in result.doubted]
+        facts.append(("rerun", _code(self.run.rerun(result.case)) if result.case.covers else ""))
+        output = result.stderr or result.stdout
+        parts = [
+            _facts(facts, self.anchors[id(result)]),
+            _transcript(result, self.run.role),
+            _fold("What it printed", [f"<pre>{_text(output)}</pre>"], is_open=not result.completed)
+            * bool(output),
+        ]
+        doubt = ", in doubt" * bool(result.doubted)
+        title = f"{_text(result.case.name)} <small>{result.seconds:.1f} s{doubt}</small>"
+        is_open = id(result) in self.examples and result.outcome is Outcome.FAILED
+        return _fold(f"{_badge(result.outcome)} {title}", parts, is_open=is_open)
+
+    def cases(self) -> list[str]:
+        results = [each for each in self.summary.worst_first if each.outcome is not Outcome.SKIPPED]
+        passed = [each for each in results if each.outcome is Outcome.PASSED and not each.doubted]
+        groups = [(group, f": {_prose(group[0].reason)}") for group in self.summary.skips]
+        return [
+            "<h2>Cases</h2>",
+            *(
+                self.case(each)
+                for each in results
+                if each.outcome is not Outcome.PASSED or each.doubted
+            ),
+            *(
+                _fold(
+                    f"{_badge(group[0].outcome)} {counted(len(group), 'case')}{why}",
+                    map(self.case, group),
+                )
+                for group, why in [*groups, (passed, "")]
+                if group
+            ),
+        ]
+
+    def requirements(self) -> list[str]:
+        summary, rows = self.summary, []
+        obstacles = {each: why for why, ids in summary.unchecked.items() for each in ids}
+        covering: dict[str, list[Result]] = {}
+        for result in summary.worst_first:
+            for rule_id in result.case.covers:
+                covering.setdefault(rule_id, []).append(result)
+        for rule_id in (each for each in summary.applicable if each not in summary.broken):
+            rule, why = self.run.requirements[rule_id], obstacles.get(rule_id)
+            extent = "partly" if rule_id in summary.partly_checked else "not"
+            facts = [(f"{extent} checked", _prose(why or ""))]
+            facts.append(("cases", self.links(covering.get(rule_id, []))))
+            title = f"{_badge(Outcome.SKIPPED if why else Outcome.PASSED)} {_text(rule_id)}"
+            title += f" <small>{_text(rule.level)}, {_text(rule.origin)}</small>"
+            rows.append((not why, _fold(title, [f"<p>{_prose(rule.text)}</p>", _facts(facts)])))
+        kept = [row for is_kept, row in rows if is_kept]
+        others = [row for is_kept, row in rows if not is_kept]
+        return [
+            '<h2 id="requirements">The other requirements</h2>',
+            _fold(f"{_badge(Outcome.SKIPPED)} {len(others)} not wholly checked", others)
+            * bool(others),
+            _fold(f"{_badge(Outcome.PASSED)} {len(kept)} kept", kept) * bool(kept),
+        ]
 
 
 def page(summary: Summary) -> str:
-    results = sorted(summary.results, key=lambda each: _WORST_FIRST.index(each.outcome))
-    rows = sorted(
-        (_requirement(summary, id, results) for id in summary.applicable), key=lambda row: row[0]
-    )
+    parts = _Page(summary)
     title = _text(f"{summary.run.name} {summary.run.role}: {verdict_of(summary)[0]}")
     style = Path(__file__).with_name("page.css").read_text("utf-8")
+    unsupported = ", ".join(map(_code, summary.unsupported))
     return "\n".join(
         [
             BEGINNING,
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            f"<title>{title}</title><style>{style}</style><h1>{title}</h1>",
-            f"<p>{summary.tally} in {summary.seconds:.1f} s. {len(summary.checked)} of "
-            f'{len(summary.applicable)} <a href="#requirements">requirements</a> checked.</p>',
-            *_messages(summary),
-            f"<p>Used, and doing nothing in the stand-in for the editor: "
-            f"{_text(', '.join(summary.unsupported))}</p>" * bool(summary.unsupported),
-            "<h2>Cases</h2>",
-            *(_case(summary, number, result) for number, result in enumerate(results)),
-            '<h2 id="requirements">Requirements</h2><table>',
-            *(row for _, row in rows),
-            "</table></html>\n",
+            f"<title>{title}</title><style>{style}</style>",
+            parts.head(title),
+            *parts.broken(),
+            *parts.unjudged(),
+            *parts.messages(),
+            f"<p>{UNSUPPORTED}: {unsupported}</p>" * bool(unsupported),
+            *parts.cases(),
+            *parts.requirements(),
+            "</html>\n",
         ]
     )

@@ -37,7 +37,7 @@ def _case(summary: Summary, result: Result) -> dict[str, Any]:
             for each in result.findings
         ],
         "seconds": round(result.seconds, 3),
-        "transcript": [asdict(line) for line in result.transcript.lines()],
+        "transcript": [vars(line) for line in result.transcript.lines()],
         "messages": [[*key, count] for key, count in result.tally.items()],
         "doubted": result.doubted,
         "unsupported": result.unsupported,
@@ -51,6 +51,8 @@ def as_json(summary: Summary, **more: Any) -> str:
         "format": FORMAT,
         "profile": summary.run.key,
         "role": summary.run.role,
+        "testee": summary.run.testee,
+        "date": summary.run.date,
         "exit_code": int(summary.exit_code),
         "seconds": round(summary.seconds, 3),
         "requirements": {

@@ -27,9 +27,16 @@ def _case(stored: Any) -> Case:
 
 def _line(stored: Any) -> Line:
     connection = stored["connection"] and int(stored["connection"])
-    return Line(
-        int(stored["ms"]), _string(stored["direction"]), _string(stored["text"]), connection
-    )
+    direction, text = _string(stored["direction"]), _string(stored["text"])
+    return Line(int(stored["ms"]), direction, text, connection, _string(stored.get("breaks", "")))
+
+
+def _transcript(stored: Any, findings: list[Finding]) -> Transcript:
+    made = Transcript.of([_line(each) for each in stored])
+    # The first release marked no line.
+    for finding in findings if all("breaks" not in each for each in stored) else ():
+        made.mark(finding.requirement, finding.expected, finding.received)
+    return made
 
 
 def _result(stored: Any, rules: dict[str, Requirement]) -> Result:
@@ -44,7 +51,7 @@ def _result(stored: Any, rules: dict[str, Requirement]) -> Result:
         findings,
         stored["completed"] is True,
         float(stored["seconds"]),
-        Transcript.of([_line(each) for each in stored["transcript"]]),
+        _transcript(stored["transcript"], findings),
         _string(stored["stderr"]),
         tally=Tally(
             {
@@ -81,6 +88,8 @@ def _summary(stored: Any) -> Summary:
         (index, count),
         {_string(each["name"]): _string(each["from"]) for each in stored.get("messages", ())},
         None if stored.get("greetings") is None else [*map(_string, stored["greetings"])],
+        testee=_string(stored.get("testee", "")),
+        date=_string(stored.get("date", "")),
     )
     left_out = {_case(each): _string(each["reason"]) for each in stored["left_out"]}
     return Summary(run, results, left_out, float(stored["seconds"]), stored["no_skips"] is True)

@@ -16,6 +16,19 @@ NOT_PICKED = "left out by -k"
 OTHER_SHARD = "left to another shard"
 OTHER_TRANSPORT = "left out by --transport"
 
+WORST_FIRST = (
+    Outcome.FAILED,
+    Outcome.ERROR,
+    Outcome.WARNED,
+    Outcome.KNOWN,
+    Outcome.SKIPPED,
+    Outcome.PASSED,
+)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
 
 def by_cause(results: Iterable[Result]) -> list[list[Result]]:
     """One fault often fails many cases in the same way, but for their ids and ports."""
@@ -44,6 +57,9 @@ class Run:
     greetings: Sequence[str] | None = None
     """Where only success shows that a testee works: the messages whose success does not count."""
     assumed: Sequence[str] = ()
+    testee: str = ""
+    date: str = ""
+    """When it began, as in RFC 3339."""
 
     @classmethod
     def of(
@@ -86,6 +102,31 @@ class Summary:
         counts = [f"{self.counts[each]} {each.value}" for each in Outcome if self.counts[each]]
         doubted = sum(bool(each.doubted) for each in self.results)
         return ", ".join(counts) + (f", {doubted} of them in doubt" if doubted else "")
+
+    @cached_property
+    def worst_first(self) -> list[Result]:
+        return sorted(self.results, key=lambda each: WORST_FIRST.index(each.outcome))
+
+    @cached_property
+    def broken(self) -> dict[str, list[Result]]:
+        """By requirement, the results that break it. The worst come first, in both."""
+        found: dict[str, list[Result]] = {}
+        for result in self.worst_first:
+            for id in dict.fromkeys(each.requirement for each in result.findings):
+                found.setdefault(id, []).append(result)
+
+        def badness(id: str) -> tuple[int, bool]:
+            return WORST_FIRST.index(found[id][0].outcome), self.run.requirements[
+                id
+            ].level != "MUST"
+
+        return {id: found[id] for id in sorted(found, key=badness)}
+
+    @cached_property
+    def skips(self) -> list[list[Result]]:
+        """By their reason, the commonest first."""
+        skipped = (each for each in self.results if each.outcome is Outcome.SKIPPED)
+        return sorted(by_cause(skipped), key=len, reverse=True)
 
     @cached_property
     def applicable(self) -> list[str]:
@@ -155,7 +196,10 @@ class Summary:
 
     @cached_property
     def traffic(self) -> Tally:
-        return sum((each.tally for each in self.results), Tally())
+        total = Tally()
+        for each in self.results:
+            total.update(each.tally)
+        return total
 
     @cached_property
     def messages(self) -> dict[str, dict[str, int]]:

@@ -1,7 +1,8 @@
 """Live progress, then the findings and the summary."""
 
 import textwrap
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 import rich.console
@@ -13,9 +14,16 @@ from plugwire.engine.run import INTERRUPTED
 from plugwire.engine.tally import REFUSED, SEEN, SUCCEEDED
 from plugwire.engine.verdict import Outcome, Result
 from plugwire.errors import Exit
-from plugwire.reports.details import details, doubt_lines
-from plugwire.reports.summary import NOT_PICKED, OTHER_SHARD, Summary, by_cause
-from plugwire.reports.text import one_line
+from plugwire.reports.details import details, doubt_lines, field
+from plugwire.reports.summary import (
+    NOT_PICKED,
+    OTHER_SHARD,
+    WORST_FIRST,
+    Summary,
+    by_cause,
+    counted,
+)
+from plugwire.reports.text import cut, one_line
 
 LABELS = {
     Outcome.PASSED: ("PASS", "green"),
@@ -25,7 +33,12 @@ LABELS = {
     Outcome.KNOWN: ("KNOWN", "cyan"),
     Outcome.ERROR: ("ERROR", "bold magenta"),
 }
+UNSUPPORTED = "Used, and doing nothing in the stand-in for the editor"
+_TOLD = (Outcome.FAILED, Outcome.ERROR, Outcome.WARNED)
+_UNJUDGED = (Outcome.SKIPPED, Outcome.ERROR)
 _MOST_DOUBTS = 3
+_MOST_NAMES = 3
+_MOST_CAUSES = 5
 _VERDICTS = {
     Exit.FINE: ("no MUST is broken", "green"),
     Exit.FINDINGS: ("does not conform", "bold red"),
@@ -47,6 +60,11 @@ def _heading(result: Result, rest: str = "") -> Text:
     return Text.assemble(LABELS[result.outcome], " ", one_line(result.case.id), (rest, "dim"))
 
 
+def _names(results: Sequence[Result]) -> str:
+    named = one_line(", ".join(each.case.name for each in results[:_MOST_NAMES]))
+    return named + f" and {len(results) - _MOST_NAMES} more" * (len(results) > _MOST_NAMES)
+
+
 class Console(rich.console.Console):
     def __init__(self, *, soft_wrap: bool = False) -> None:
         super().__init__(markup=False, emoji=False, highlight=False, soft_wrap=soft_wrap)
@@ -62,22 +80,26 @@ class Terminal:
 
     @contextmanager
     def progress(self, total: int) -> Iterator[Callable[[Result], None]]:
-        """Gives a function to call with each result as it comes."""
-        columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-        hidden = not self._console.is_terminal
-        bar = Progress(*columns, console=self._console, transient=True, disable=hidden)
-        task = bar.add_task("", total=total)
+        """Gives a function to call with each result as it comes.
 
-        errors_shown: set[str] = set()
-        seen: set[Case] = set()
+        A terminal shows a bar that goes away, so that the report is the first thing on it.
+        A log gets a line for each case, but only one for each reason to skip or give up.
+        """
+        columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "{task.description}"
+        is_live = self._console.is_terminal
+        bar = Progress(*columns, console=self._console, transient=True, disable=not is_live)
+        task = bar.add_task("", total=total)
+        reasons: set[str] = set()
+        outcomes: dict[Case, Outcome] = {}
 
         def show(result: Result) -> None:
-            seen.add(result.case)
-            bar.update(task, completed=len(seen))
-            if result.outcome is Outcome.ERROR:
-                if result.reason in errors_shown:
-                    return
-                errors_shown.add(result.reason)
+            outcomes[result.case] = result.outcome
+            counts = Counter(outcomes.values()).items()
+            so_far = ", ".join(f"{count} {each.value}" for each, count in counts)
+            bar.update(task, completed=len(outcomes), description=so_far)
+            if is_live or (result.reason in reasons and result.outcome in _UNJUDGED):
+                return
+            reasons.add(result.reason)
             skipped = result.outcome is Outcome.SKIPPED
             rest = f": {one_line(result.reason)}" if skipped else f" ({result.seconds:.1f} s)"
             rest += ", in doubt" if result.doubted else ""
@@ -88,27 +110,58 @@ class Terminal:
         with bar:
             yield show
 
+    def _print_title(self, title: str) -> None:
+        self._console.print()
+        self._console.print(title, style="bold")
+
+    def _print_broken(self, summary: Summary) -> None:
+        if summary.broken:
+            self._print_title("Broken rules")
+        width = max(map(len, summary.broken), default=0)
+        for id, results in summary.broken.items():
+            label, style = LABELS[results[0].outcome]
+            count = f"{counted(len(results), 'case'):<8}"
+            text = cut(one_line(summary.run.requirements[id].text), max(40, 78 - width))
+            row = "  ", (f"{label:<5}", style), f" {one_line(id):<{width}}  ", (count, "dim")
+            self._console.print(Text.assemble(*row, f"  {text}"))
+
+    def _print_story(self, summary: Summary, first: Result, others: Sequence[Result]) -> None:
+        self._console.print()
+        self._console.print(_heading(first))
+        for line in details(summary.run, first):
+            self._console.print(line, style=LABELS[first.outcome][1] if line[:1] == ">" else None)
+        groups = by_cause([first, *others])
+        if alike := groups[0][1:]:
+            self._console.print(f"  likewise  {_names(alike)}")
+        for group in groups[1:_MOST_CAUSES]:
+            told = (cut(one_line(each), 200) for each in group[0].message.split("\n"))
+            self._console.print("\n".join(field("also", "\n".join([_names(group), *told]))))
+        if rest := [each for group in groups[_MOST_CAUSES:] for each in group]:
+            self._console.print(f"  also      {_names(rest)}")
+
     def _print_findings(self, summary: Summary) -> None:
-        told = [each for each in summary.results if each.reason != INTERRUPTED]
-        order = (Outcome.WARNED, Outcome.ERROR, Outcome.FAILED)
-        for group in by_cause(each for kind in order for each in told if each.outcome is kind):
-            shown = next((each for each in group if each.stderr or each.stdout), group[0])
-            self._console.print()
-            self._console.print(_heading(shown))
-            self._console.print("\n".join(details(summary.run, shown)))
-            if others := [each.case.name for each in group if each is not shown]:
-                listed = ", ".join(others[:3]) + (
-                    f" and {len(others) - 3} more" if len(others) > 3 else ""
-                )
-                self._console.print(f"  likewise  {listed}")
+        """Each rule is told once, with the first case that breaks it. The worst come last."""
+        results = [each for each in summary.worst_first if each.reason != INTERRUPTED]
+        stories = by_cause(each for each in results if each.outcome in _TOLD and not each.findings)
+        by_rule: dict[str, list[Result]] = {}
+        for result in (each for each in results if each.outcome in _TOLD and each.findings):
+            ids = [each.requirement for each in result.findings]
+            if all(id in by_rule for id in ids):
+                by_rule[ids[0]].append(result)
+            else:
+                stories.append([result])
+                by_rule = dict.fromkeys(ids, stories[-1]) | by_rule
+        for story in sorted(stories, key=lambda each: -WORST_FIRST.index(each[0].outcome)):
+            alike = by_cause(story)[0]
+            first = next((each for each in alike if each.stderr or each.stdout), story[0])
+            self._print_story(summary, first, [each for each in story if each is not first])
 
     def _print_doubts(self, summary: Summary) -> None:
         """Those of a case that did not pass are among its details."""
-        quiet = (Outcome.PASSED, Outcome.SKIPPED, Outcome.KNOWN)
-        doubted = [each for each in summary.results if each.doubted and each.outcome in quiet]
+        doubted = [each for each in summary.results if each.doubted and each.outcome not in _TOLD]
         for result in doubted[:_MOST_DOUBTS]:
             self._console.print()
-            self._console.print(_heading(result, ", when it was run again"))
+            self._console.print(_heading(result, ", with a finding in doubt"))
             self._console.print("\n".join(doubt_lines(result.doubted)))
         if others := [each.case.name for each in doubted[_MOST_DOUBTS:]]:
             self._console.print(f"  and {len(others)} more: {one_line(', '.join(others))}")
@@ -137,20 +190,31 @@ class Terminal:
 
     def _print_messages(self, summary: Summary) -> None:
         """Of a run that has left cases out, those that were never seen say nothing."""
-        counts, is_whole = summary.messages, NOT_PICKED not in summary.left_out.values()
-        if not (is_whole and any(each[SEEN] for each in counts.values())) and not summary.refused:
+        seen = {name: each for name, each in summary.messages.items() if each[SEEN]}
+        if not (seen and NOT_PICKED not in summary.left_out.values()) and not summary.refused:
             return
-        self._console.print("Messages")
-        for name, each in counts.items():
-            ends = [f"{each[end]} {end}" for end in (SUCCEEDED, REFUSED) if each[end]]
-            if each[SEEN]:
-                self._print_item(f"{one_line(name)}: {', '.join([f'{each[SEEN]} sent', *ends])}")
-        if unseen := [name for name, each in counts.items() if not each[SEEN]]:
+        width = max(len(one_line(name)) for name in ("Messages", *seen))
+        self._print_title(f"{'Messages':<{width + 2}}    sent  succeeded  refused")
+        for name, each in seen.items():
+            succeeded, refused = each[SUCCEEDED] or "-", each[REFUSED] or "-"
+            row = f"  {one_line(name):<{width}}{each[SEEN]:>8}{succeeded:>11}{refused:>9}"
+            is_refused = each[REFUSED] and not each[SUCCEEDED]
+            self._console.print(row, style="yellow" if is_refused else None)
+        if unseen := [name for name in summary.messages if name not in seen]:
             self._print_item(f"never seen: {one_line(', '.join(unseen))}")
         if summary.refused:
             self._console.print("No request succeeded, so the testee was not seen to work.")
 
+    def _print_skips(self, summary: Summary) -> None:
+        if summary.skips:
+            self._console.print(f"{counted(summary.counts[Outcome.SKIPPED], 'case')} skipped")
+        for group in summary.skips:
+            self._print_item(f"{one_line(group[0].reason)}: {_names(group)}")
+
     def conclude(self, summary: Summary, *, with_requirements: bool = True) -> None:
+        self._print_broken(summary)
+        if with_requirements:
+            self._print_messages(summary)
         self._print_doubts(summary)
         self._print_findings(summary)
         console = self._console
@@ -164,11 +228,13 @@ class Terminal:
             for each in summary.run.assumed:
                 self._print_item(one_line(each))
         if summary.unsupported:
-            console.print("Used, and doing nothing in the stand-in for the editor")
+            console.print(UNSUPPORTED)
             self._print_item(one_line(", ".join(summary.unsupported)))
         if with_requirements:
-            self._print_messages(summary)
+            self._print_skips(summary)
             self._print_requirements(summary)
+        if summary.broken:
+            console.print(f"Broken: {one_line(', '.join(summary.broken))}")
         verdict, style = verdict_of(summary)
         subject = f"{summary.run.name} {summary.run.role}"
         console.print(

@@ -14,3 +14,8 @@ def harmless(text: str) -> str:
 
 def one_line(text: str) -> str:
     return harmless(text).replace("\n", "\\n")
+
+
+def cut(text: str, longest: int) -> str:
+    """For a text that has lost its secrets already."""
+    return text if len(text) <= longest else f"{text[: longest - 3]}..."

@@ -22,9 +22,11 @@ def test_options_known_failures_cases_and_vectors(stored, peer):
 
 
 def test_a_report(stored):
-    done = execute(*PLUGWIRE, "merge", stored / "report.json", "--junit", stored / "report.xml")
+    reports = ["--junit", stored / "report.xml", "--html", stored / "report.html"]
+    done = execute(*PLUGWIRE, "merge", stored / "report.json", *reports)
     assert (done.returncode, "1 failed" in done.stdout) == (1, True), done.stderr
     assert "MSG-VALID" in (stored / "report.xml").read_text()
+    assert "<mark>MSG-VALID</mark>" in (stored / "report.html").read_text()
 
 
 def test_a_transcript(stored):

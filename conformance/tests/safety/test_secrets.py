@@ -7,6 +7,7 @@ import shlex
 import pytest
 from mutants import mutate
 from plugwire import hiding
+from plugwire.engine.verdict import Broken, Finding
 from support import EXTENSION, PEERS, PLUGWIRE, RAW_PLUGIN, SERVER_PROGRAM, Host, execute
 
 SECRET = 's3cr3t/"é"-value'
@@ -109,9 +110,29 @@ def test_fuzzing_and_pairing_hide_them_too(tmp_path, telling):
     assert code == 3 and "<GIVEN>" in shown
 
 
-def test_ordinary_text_is_left_alone(monkeypatch):
-    monkeypatch.setattr(hiding, "_labels", {})
-    monkeypatch.setattr(hiding, "_any_secret", None)
+@pytest.fixture
+def no_secrets_yet(monkeypatch):
+    for name, empty in {"_labels": {}, "_any_secret": None, "_perhaps_ordinary": set()}.items():
+        monkeypatch.setattr(hiding, name, empty)
+
+
+def test_our_sentences_keep_our_own_words_and_no_others(no_secrets_yet):
+    given = {"ROLE": "plugin", "KIND": "connection", "PW": "swordfish", "PASSWORD": "runner"}
+    hiding.keep_values([*given.items(), ("OP", "notes/zap")])
+    hiding.keep_public(["notes/zap"])
+    text = "needs a plugin with connections and `notes/zap`"
+    assert Broken("X", text, f"{text}, swordfish, runner").finding == Finding(
+        "X", text, f"{text}, <PW>, <PASSWORD>"
+    )
+    assert hiding.hidden(text) == "needs a <ROLE> with <KIND>s and `<OP>`"
+
+
+def test_a_reason_keeps_them_too(tmp_path):
+    words = ["test", "codehydra", "-k", "void-command", "--env", "WHO=driver", "--", *RAW_PLUGIN]
+    assert "needs a driver" in everything_shown(tmp_path, *words)[1]
+
+
+def test_ordinary_text_is_left_alone(no_secrets_yet):
     hiding.keep_values([("DEBUG", "1"), ("FAST", "true"), ("MODE", "test"), ("API_TOKEN", "x")])
     text = 'GET /?EIO=4&sid=abc {"success":true,"id":1,"text":"latest","to":"me@here"}'
     assert hiding.hidden(f"{text} test x") == f"{text} <MODE> <API_TOKEN>"

@@ -251,7 +251,7 @@ class _Trial:
         began, pair = time.monotonic(), self.pair
         try:
             pair.fit, message = await self._outcome()
-            pair.message = hidden(message)
+            pair.message = hidden(message, is_ours=True)
         finally:
             self.talk.transcript.freeze()
             for role, scene in reversed(self.scenes.items()):
