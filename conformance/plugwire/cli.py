@@ -54,6 +54,17 @@ examples:
 
 {_EXIT_CODES}"""
 
+_MOCK_EPILOG = f"""\
+With COMMAND it starts the other side, and ends with it. Without, it ends at Ctrl-C.
+
+examples:
+  plugwire mock hivesync --port 4455
+  plugwire mock ./my-protocol --role plugin --connect ws://localhost:4455
+  plugwire mock agent -- ./my-adapter
+  plugwire mock agent                         # have the host start this line
+
+{_EXIT_CODES}"""
+
 _IMPORT_EPILOG = f"""\
 SOURCE is a JSON Schema with unions of messages, a module of zod, TypeBox or pydantic, an OpenRPC
 or AsyncAPI document, or the published file of MCP, LSP or DAP. A module is run.
@@ -114,6 +125,19 @@ def _add_record_arguments(record: argparse.ArgumentParser) -> None:
     add("--seconds", metavar="N", type=options.positive(float), help="end after this long")
     options.add_transport_argument(add)
     add("--allow-other-users", action="store_true", help="admit the programs of any local user")
+
+
+def _add_mock_arguments(mock: argparse.ArgumentParser) -> None:
+    mock.usage = "plugwire mock PROFILE [OPTION...] [-- COMMAND...]"
+    add = mock.add_argument
+    add("profile", metavar="PROFILE", nargs="?", help=options.PROFILE_HELP)
+    add("--role", metavar="ROLE", help="the one to play (default: the server; with COMMAND, host)")
+    add("--port", metavar="N", type=options.port, help="where to listen, or to connect")
+    add("--connect", metavar="URL", help="the server to connect to")
+    options.add_transport_argument(add)
+    add("--seed", metavar="N", type=int, default=1, help="decides the made-up values (default: 1)")
+    add("--seconds", metavar="N", type=options.positive(float), help="end after this long")
+    options.add_time_scale_argument(add)
 
 
 def _add_check_arguments(check: argparse.ArgumentParser) -> None:
@@ -198,6 +222,7 @@ _COMMANDS = {
     "test": ("run a profile's cases", options.add_test_arguments, _TEST_EPILOG),
     "versions": ("check version handshakes", _add_versions_arguments, _VERSIONS_EPILOG),
     "fuzz": ("look for crashes, hangs and invalid replies", _add_fuzz_arguments, _FUZZ_EPILOG),
+    "mock": ("play one side, to develop the other", _add_mock_arguments, _MOCK_EPILOG),
     "record": ("record a real plugin and host", _add_record_arguments, _RECORD_EPILOG),
     "check": ("judge a recording", _add_check_arguments, _example("check hivesync session.jsonl")),
     "init": (

@@ -88,6 +88,16 @@ def add_transport_argument(add: Callable[..., object]) -> None:
     add("--transport", metavar="NAME", help="the one that it speaks, where a protocol has several")
 
 
+def add_time_scale_argument(add: Callable[..., object]) -> None:
+    add(
+        "--time-scale",
+        metavar="X",
+        type=positive(float),
+        default=1,
+        help="divide the protocol's timers by X",
+    )
+
+
 def add_testee_arguments(parser: argparse.ArgumentParser, roles: Sequence[str]) -> None:
     add = parser.add_argument_group("the testee").add_argument
     add(
@@ -161,13 +171,7 @@ def add_testee_arguments(parser: argparse.ArgumentParser, roles: Sequence[str]) 
         type=positive(int),
         help="testees alive at once (default: by the memory that they use)",
     )
-    add(
-        "--time-scale",
-        metavar="X",
-        type=positive(float),
-        default=1,
-        help="divide the protocol's timers by X",
-    )
+    add_time_scale_argument(add)
     add("--strict", action="store_true", help="a broken SHOULD fails too")
     parser.set_defaults(attach=False, connect=None, port=None, driver_port=None, workspace=None)
     parser.set_defaults(values_from=None, values_in_file=[])

@@ -1,5 +1,6 @@
 """Test vectors. The runner never makes values from a schema; `plugwirec samples` does."""
 
+import json
 import shutil
 import subprocess
 import sysconfig
@@ -8,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from plugwire import files, saving, strict_json
+from plugwire import files, saving
 from plugwire.errors import UsageError
 
 FORMAT = 1
@@ -34,7 +35,7 @@ def source_hash(path: Path) -> str:
 
 
 def _parse(text: str) -> tuple[list[Vector], dict[str, Any]]:
-    lines = [strict_json.loads(line) for line in text.split("\n") if line.strip()]
+    lines = [json.loads(line) for line in text.split("\n") if line.strip()]
     vectors = [
         Vector(
             line["type"],
@@ -56,7 +57,7 @@ def stored(folder: Path) -> list[Vector] | None:
         fresh = first["format"] == FORMAT and all(
             source_hash(folder / name) == digest for name, digest in first["sources"].items()
         )
-    except (UsageError, ValueError, LookupError, TypeError, AttributeError):
+    except (UsageError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return None
     return vectors if fresh else None
 

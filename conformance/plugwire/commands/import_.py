@@ -89,8 +89,9 @@ def run(arguments: Namespace) -> Exit:
     if folder.is_new:
         shown = as_argument(path)
         steps = (
+            f"plugwire mock {shown}",
             f"plugwire test {shown} -- COMMAND",
             f"plugwirec diff --against main {shown}",
         )
-        _section("To test a plugin, and to stop breaking changes:", steps)
+        _section("To play one side, to test the other, and to stop breaking changes:", steps)
     return Exit.FINE

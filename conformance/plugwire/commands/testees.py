@@ -31,7 +31,7 @@ def profile_of(arguments: Namespace) -> Profile:
     hiding.keep_public([protocol.name, *protocol.schemas, *protocol.role_names.values()])
     arguments.role = arguments.role and protocol.role_named(arguments.role)
     if arguments.role not in (None, *spec.ROLES) and (
-        not is_codec or arguments.subcommand == "versions"
+        not is_codec or arguments.subcommand in ("versions", "mock")
     ):
         names = [*protocol.role_names.values()]
         hint = suggestion(arguments.role, [*names, *spec.ROLES])

@@ -76,8 +76,11 @@ class Dap(Envelope):
         return {**head, "success": True, **value, **head, "command": request.name}
 
     def decline(self, request: Message, number: int) -> Any:
-        refusal = {"success": False, "message": "Unknown command"}
+        refusal = self.refusal(0, "Unknown command")
         return None if request.id is None else self.reply(request, refusal, number)
+
+    def refusal(self, code: int, reason: str) -> Any:
+        return {"success": False, "message": reason}
 
     def padded(self, value: Any, members: dict[str, Any]) -> Any:
         arguments = value.get("arguments", {})

@@ -93,8 +93,11 @@ class JsonRpc(tagged.Envelope):
         return {"jsonrpc": "2.0", "id": request.id, **outcome}
 
     def decline(self, request: tagged.Message, number: int) -> Any:
-        error = {"code": code_of("method_not_found"), "message": "Method not found"}
-        return None if request.id is None else self.reply(request, {"error": error}, number)
+        refusal = self.refusal(code_of("method_not_found"), "Method not found")
+        return None if request.id is None else self.reply(request, refusal, number)
+
+    def refusal(self, code: int, reason: str) -> Any:
+        return {"error": {"code": code, "message": reason}}
 
     def padded(self, value: Any, members: dict[str, Any]) -> Any:
         params = value.get("params", {})

@@ -129,6 +129,10 @@ class Envelope:
         """The answer to a request that has no declared one. None where none is due."""
         return None
 
+    def refusal(self, code: int, reason: str) -> Any:
+        """For `reply`: the envelope's own form of a failure, with that code of JSON-RPC's."""
+        return None
+
     def padded(self, value: Any, members: dict[str, Any]) -> Any:
         """With further members, in its payload if it has one."""
         inner = pointer.get(value, self.payload)

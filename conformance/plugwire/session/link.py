@@ -17,7 +17,7 @@ from plugwire.envelopes import Message
 from plugwire.protocol import USUAL_ANSWER_SECONDS
 from plugwire.session.monitor import Breach, Monitor, shown
 from plugwire.strict_json import dumps, parsed, same
-from plugwire.wire.json_text import read_json
+from plugwire.wire.json_text import Unreadable, read_json
 
 if TYPE_CHECKING:
     from plugwire.session.peer import Peer
@@ -27,6 +27,7 @@ Wanted = Callable[[Any], bool]
 FRESH = object()
 """In place of an id: an ordinary one that has not been used."""
 _TRIES_FOR_AN_ID = 8
+_KEPT = 5000
 
 
 def _ids_like(model: Any, number: int) -> list[Any]:
@@ -47,9 +48,7 @@ class Link(ABC):
         self.envelope = scene.protocol.envelope
         self.role = peer.role
         """The testee's."""
-        self.monitor = Monitor(
-            self.protocol, time.monotonic(), scene.stage.settings.time_scale, SLACK
-        )
+        self.monitor = self._new_monitor()
         self.log: list[Message] = []
         """Of both sides."""
         self.history: list[Any] = []
@@ -66,11 +65,14 @@ class Link(ABC):
         self.usual: Message | None = None
         """The answer to a plain probe."""
         self.closed_by_runner = False
+        self.is_dismissed = False
+        """The other side has ended it, and wants no other."""
         self.is_stuck = False
         """The connection's end was the runner's doing, after a silence."""
         self._used_ids: set[str] = set()
         self._sent = 0
         scene.tallies.append(self.monitor.tally)
+        peer.note_link(self)
 
     @abstractmethod
     def write_text(self, text: str, id: Any = None) -> None:
@@ -145,7 +147,7 @@ class Link(ABC):
         self._used_ids.add(dumps(message.id))
         self._sent += 1
         self.log.append(message)
-        self.monitor.take(message, time.monotonic())
+        self.peer.note_message(self, message, self.monitor.take(message, time.monotonic()))
         if self.protocol.ends(message.name):
             self.scene.allow_exit(
                 codes=sorted({*exit_codes(before), *exit_codes(self.monitor.state)})
@@ -277,7 +279,10 @@ class Link(ABC):
     def receive(self, message: Message) -> None:
         self.history.append(message.value)
         self.log.append(message)
-        for breach in self.monitor.take(message, time.monotonic()):
+        self.peer.note_message(
+            self, message, breaches := self.monitor.take(message, time.monotonic())
+        )
+        for breach in breaches:
             self.report(breach)
         request, code = message.request, self.envelope.calls_invalid(message.value)
         lawful = self.protocol.declared(request.name if request else None).get("errors", ())
@@ -291,8 +296,29 @@ class Link(ABC):
         self.peer.take(self, message)
 
     def receive_text(self, data: str | bytes) -> Any:
-        self.receive(message := self.envelope.read(self.role, read_json(data)))
-        return message.value
+        try:
+            value = read_json(data)
+        except (Broken, Unreadable) as fault:
+            self.peer.take_unreadable(self, fault)
+            return None
+        self.receive(self.envelope.read(self.role, value))
+        return value
+
+    def forget_the_past(self) -> None:
+        """For a conversation without an end, in which no case will look back."""
+        for each in (self.log, self.history, self.refusals, self._used_ids):
+            each.clear()
+        for name, each in vars(self).items():
+            if isinstance(each, Inbox) and not name.startswith("_"):
+                del each.items[: None if each is self.messages else -_KEPT]
+
+    def begin_anew(self, how: str) -> None:
+        """For a binding without connections, on which only a greeting shows a new conversation."""
+        self.end(how)
+        self.messages, self.monitor = Inbox(), self._new_monitor()
+
+    def _new_monitor(self) -> Monitor:
+        return Monitor(self.protocol, time.monotonic(), self.scene.stage.settings.time_scale, SLACK)
 
     # Waiting
 

@@ -2,7 +2,7 @@
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -231,6 +231,15 @@ class Peer(ABC):
     def _rule_for(self, breach: Breach) -> str | None:
         """A case that is about time waits as it sees fit, since it knows of the time scale."""
         return None if breach.is_of_time else breach.rule
+
+    def note_link(self, link: Link) -> None:  # noqa: B027
+        """A connection has come about, and is yet to be read."""
+
+    def note_message(self, link: Link, message: Message, breaches: Sequence[Breach]) -> None:  # noqa: B027
+        """The monitor has judged a message of either side."""
+
+    def take_unreadable(self, link: Link, fault: Exception) -> None:
+        raise fault
 
     def take(self, link: Link, message: Message) -> None:
         stated = read_version(self.protocol.stated_by(message))

@@ -28,6 +28,9 @@ def line(text: str) -> bytes:
 
 
 class FrameReader:
+    resumes = False
+    """Whether it can go on after a BadFrame."""
+
     def __init__(self) -> None:
         self._buffer = bytearray()
         self._length: int | None = None
@@ -80,6 +83,7 @@ class FrameReader:
 
 
 class LineReader(FrameReader):
+    resumes = True
     _searched = 0
 
     def next(self) -> bytes | None:

@@ -44,6 +44,7 @@ class Link(link.Link):
         if message := message_of(self.protocol, self.role, packet):
             self.receive(message)
         elif packet.namespace == "/" and packet.kind in (Kind.DISCONNECT, Kind.CLOSE):
+            self.is_dismissed |= packet.kind is Kind.DISCONNECT
             self.end(f"the packet {packet}")
         self.packets.put(packet)
 

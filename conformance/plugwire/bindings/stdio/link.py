@@ -79,12 +79,23 @@ class Link(RpcLink):
             return data if self.scene.count("bytes", len(data)) else b""
         return b""
 
+    def _next_body(self) -> bytes | None:
+        while True:
+            try:
+                return self._frames.next()
+            except BadFrame as fault:
+                if not self._frames.resumes:
+                    raise
+                self.scene.transcript.add(transcript.RECEIVED, str(fault), self.number)
+                broken = Broken(self.frames_rule, "nothing but frames", str(fault))
+                self.peer.take_unreadable(self, broken)
+
     async def run(self) -> None:
         record = self.scene.transcript.add
         try:
             while data := await self._read():
                 self._frames.feed(data)
-                while (body := self._frames.next()) is not None and self.scene.count("messages"):
+                while (body := self._next_body()) is not None and self.scene.count("messages"):
                     record(transcript.RECEIVED, body.decode(errors="replace"), self.number)
                     self.receive_text(body)
             if (stuck := self._frames.unfinished) and not self._is_abandoned:
