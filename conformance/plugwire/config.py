@@ -13,7 +13,7 @@ from plugwire.errors import UsageError, suggestion
 FORMAT = 1
 
 _ROLES = ("plugin", "host", "codec")
-_TESTEE = ("command", "vscode", "extension", "attach", "connect")
+_TESTEE = ("command", "vscode", "extension", "attach", "connect", "url")
 _OF_VSCODE = ("setting", "vscode-shim", "vscode-run", "vscode-skip")
 _NOT_IN_A_FILE = ("help", "config", "no-config", "values-from", "update-known-failures")
 

@@ -101,6 +101,14 @@ def _is_ordinary(value: str) -> bool:
     return value in _perhaps_ordinary and (value in _public_names or value in _own_words())
 
 
+def keep_headers(given: Sequence[tuple[str, str]]) -> None:
+    """A server may repeat a token without the word before it, such as `Bearer`."""
+    for name, value in given:
+        for each in {value, value.rpartition(" ")[2]}:
+            if len(each) >= _SHORTEST_WORD:
+                _add(each, f"<{name}>")
+
+
 def keep_inherited(variables: Mapping[str, str]) -> None:
     """A testee gets the whole environment, which in CI has tokens."""
     for name, value in variables.items():

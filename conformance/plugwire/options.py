@@ -7,6 +7,8 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from plugwire import strict_json
+
 PROFILE_HELP = "a name such as codehydra, or a protocol folder"
 SETTINGS_FILE = Path("plugwire.toml")
 REPORTS = {"json": "JSON", "junit": "JUnit XML", "html": "a web page"}
@@ -76,6 +78,56 @@ def _shard(text: str) -> tuple[int, int]:
     if not match or not 1 <= int(match[1]) <= int(match[2]):
         raise argparse.ArgumentTypeError(f"{text!r} is not I/N, with I from 1 to N")
     return int(match[1]), int(match[2])
+
+
+def _json_object(text: str) -> str:
+    if not isinstance(strict_json.parsed(text), dict):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a JSON object")
+    return text
+
+
+def _call(text: str) -> tuple[str, str]:
+    name, equals, arguments = text.partition("=")
+    return name, _json_object(arguments) if equals else ""
+
+
+def variable_of_header(name: str) -> str:
+    return f"PLUGWIRE_HEADER_{re.sub('[^A-Za-z0-9]', '_', name).upper()}"
+
+
+def _header(text: str) -> tuple[str, str]:
+    """The message does not repeat the text, which is likely to hold a token."""
+    if not re.fullmatch(r"[A-Za-z0-9_-]+(=.*)?", text, re.DOTALL):
+        raise argparse.ArgumentTypeError("it must be of the form NAME=VALUE")
+    name, value = _assignment(variable_of_header)(text)
+    if not re.fullmatch("[ -~]*", value := value.strip()):
+        raise argparse.ArgumentTypeError(f"the value of {name} must be printable ASCII")
+    return name, value
+
+
+OWN = ("call", "url", "header")
+"""The options that only some profiles take."""
+
+
+def _add_own_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("for mcp").add_argument
+    add(
+        "--call",
+        metavar="TOOL[=JSON]",
+        type=_call,
+        action="append",
+        default=[],
+        help="also call this tool, or those that a glob matches",
+    )
+    add("--url", metavar="URL", help="a server that is running on Streamable HTTP")
+    add(
+        "--header",
+        metavar="NAME[=VALUE]",
+        type=_header,
+        action="append",
+        default=[],
+        help="for each HTTP request, such as a token",
+    )
 
 
 def add_report_arguments(parser: argparse.ArgumentParser, kinds: Sequence[str]) -> None:
@@ -175,6 +227,7 @@ def add_testee_arguments(parser: argparse.ArgumentParser, roles: Sequence[str]) 
     add("--strict", action="store_true", help="a broken SHOULD fails too")
     parser.set_defaults(attach=False, connect=None, port=None, driver_port=None, workspace=None)
     parser.set_defaults(values_from=None, values_in_file=[])
+    _add_own_arguments(parser)
 
 
 def add_test_arguments(test: argparse.ArgumentParser) -> None:

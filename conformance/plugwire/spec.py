@@ -16,6 +16,7 @@ _REQUIREMENT = re.compile(
     r"\*\((?P<level>MUST|SHOULD), (?P<role>[a-z-]+)"
     r"(, (?P<origin>published|observed|ours))?\)\* (?P<text>.+)"
 )
+_SECTION = re.compile(r"\[§\]\((\S+)\)$")
 _WAIVER = re.compile(r"\*Waived for the (?P<role>host|plugin):\* (?P<reason>.+)")
 _PROFILE_WAIVER = re.compile(
     r"\*(?P<id>[A-Z0-9-]+) is waived for the (?P<role>[a-z-]+):\* (?P<reason>.+)"
@@ -50,7 +51,7 @@ def read_file(path: Path, page: str) -> list[Requirement]:
                     match["level"],
                     roles,
                     match["origin"] or "ours",
-                    match["text"],
+                    _SECTION.sub(r"See \1", match["text"]),
                     page,
                 )
             )

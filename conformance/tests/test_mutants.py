@@ -27,6 +27,7 @@ def test_it_is_caught(tmp_path, mutant):
     testee = planting.plant(program, mutant.edits, tmp_path)
     end = testee.index("--") if "--" in testee else len(testee)
     options = ["--role", program.role, "--time-scale", program.time_scale]
+    options += ["--transport", program.transport] if program.transport else []
     options += [f"-k{name}" for name in mutant.cases if program.command == "test"]
     verdict = judge(
         tmp_path,
@@ -50,7 +51,7 @@ def test_each_still_applies(source):
     for mutant in (each for each in MUTANTS if each.source == source):
         program = mutant.program
         if program.command == "test":
-            assert set(mutant.cases) <= set(catalogue.cases_of(program.profile, program.role))
+            assert set(mutant.cases) <= set(catalogue.cases_of(program.suite, program.role))
         for old, new in mutant.edits:
             assert planting.holder(program.paths(), old) and old != new
 

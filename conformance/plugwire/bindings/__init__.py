@@ -29,6 +29,8 @@ REGISTRY = {
     "stdio-lines": Entry("lines", ["stdio"]),
     "streamable-http": Entry("streamable", ["stdio", "streamable-http"]),
 }
+FOR_URLS = "streamable-http"
+"""The one that --url means."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The options for a testee that is running already."""
 
+import re
 from argparse import Namespace
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -65,6 +66,30 @@ def check_combination(arguments: Namespace, protocol: Protocol) -> None:
     }
     if fault := next((text for text, applies in faults.items() if applies), None):
         raise UsageError(fault)
+
+
+def check_url(arguments: Namespace, protocol: Protocol) -> None:
+    """No message repeats the URL, which may hold a token."""
+    try:
+        parts = urlsplit(arguments.url)
+        is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError as error:
+        raise UsageError(f"--url: {error}") from None
+    others = ("command", "vscode", "extension", "env", "port_from", "port_env", "attach", "connect")
+    is_exposed = parts.scheme == "http" and parts.hostname not in _LOOPBACK
+    faults = {
+        "it must begin with http:// or https://, and name a host": not is_sound,
+        "it must be in ASCII, without white space": not re.fullmatch("[!-~]+", arguments.url),
+        "give credentials with --header, and not in the URL": parts.username is not None,
+        "--header goes to another machine only with https": arguments.header and is_exposed,
+        f"it needs --transport {bindings.FOR_URLS}": protocol.binding != bindings.FOR_URLS,
+        "it tests a server": arguments.role != bindings.of(protocol).listener,
+        "it starts no testee, so it takes no command, --env or the like": any(
+            getattr(arguments, each) for each in others
+        ),
+    }
+    if fault := next((text for text, applies in faults.items() if applies), None):
+        raise UsageError(f"--url: {fault}")
 
 
 def attachment(arguments: Namespace, protocol: Protocol) -> Attachment | None:

@@ -1,5 +1,6 @@
 """plugwire check"""
 
+import itertools
 import json
 import re
 from argparse import Namespace
@@ -15,6 +16,7 @@ from plugwire.reports.text import one_line
 from plugwire.session import recording
 from plugwire.session.audit import Audit, Fault
 from plugwire.spec import Requirement
+from plugwire.strict_json import parsed
 from plugwire.suites import assembly
 
 _MOST_LINES_LISTED = 5
@@ -69,6 +71,13 @@ def run(arguments: Namespace) -> Exit:
     protocol, entries = recording.read(arguments.transcript, profile.protocol)
     if protocol.binding != profile.protocol.binding:
         profile = profiles.find(arguments.profile, protocol.binding, with_cases=False)
+    if profile.revision_in:
+        entries, first = itertools.tee(entries)
+        bodies = (each.body for each in first if isinstance(each.body, str))
+        if name := profile.revision_in(map(parsed, bodies)):
+            profile = profiles.find(name, protocol.binding, with_cases=False)
+        protocol = profile.protocol
+        del first, bodies
     rules = profile.requirements
     outputs.check(arguments)
     audit = Audit(

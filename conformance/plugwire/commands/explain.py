@@ -8,11 +8,18 @@ from plugwire.engine.case import Case, Profile
 from plugwire.errors import Exit, UsageError, suggestion
 from plugwire.spec import Requirement
 
+_PREFIXES = tuple(f"{each.upper()}-" for each in profiles.PUBLISHED)
+
 
 def _wrapped(text: str, indent: int) -> str:
     margin = " " * indent
     return textwrap.fill(
-        text, 100, initial_indent=margin, subsequent_indent=margin, break_on_hyphens=False
+        text,
+        100,
+        initial_indent=margin,
+        subsequent_indent=margin,
+        break_on_hyphens=False,
+        break_long_words=False,
     )
 
 
@@ -34,12 +41,26 @@ def _case(profile: Profile, case: Case) -> list[str]:
     return lines
 
 
+def _searched(subject: str) -> list[Profile]:
+    """The published ones take longer to load."""
+    shipped = profiles.every()
+    is_rule = any(subject.upper() in each.requirements for each in shipped)
+    ids = (f"/{case.id}" for each in shipped for case in each.cases())
+    is_found = is_rule or any(each.endswith(f"/{subject}") for each in ids)
+    return shipped if is_found else [*shipped, *reversed(profiles.installed())]
+
+
 def run(arguments: Namespace) -> Exit:
     subject: str = arguments.subject
-    searched = [profiles.find(arguments.profile)] if arguments.profile else profiles.every()
-    cases = [(profile, case) for profile in searched for case in profile.cases()]
+    searched = [profiles.find(arguments.profile)] if arguments.profile else _searched(subject)
+    cases = list({case.id: (each, case) for each in searched for case in each.cases()}.values())
     rules = spec.read_pages(["codec.md", "messages.md"])
     rules |= {name: rule for profile in searched for name, rule in profile.requirements.items()}
+    # A published profile is there once for each transport, and a rule may hold on only one.
+    bound = (
+        rule for each in searched if not each.is_shipped for rule in each.requirements.values()
+    )
+    rules |= {rule.id: rule for rule in bound if not rule.waivers and rule.id.startswith(_PREFIXES)}
     if rule := rules.get(subject.upper()):
         covering = [f"  {case.id}" for _, case in cases if rule.id in case.covers]
         print("\n".join(_rule(rule, 0) + (["", "Cases:", *covering] if covering else [])))

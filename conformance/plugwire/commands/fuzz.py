@@ -72,6 +72,7 @@ def run(arguments: Namespace) -> Exit:
     searching = (arguments.corpus, arguments.seconds, arguments.rounds, arguments.seed)
     if arguments.replay and any(each is not None for each in searching):
         raise UsageError("--replay goes without --corpus, --seconds, --rounds and --seed")
+    profile = testees.surveyed(profile, arguments)
     seed = secrets.randbelow(10**9) if arguments.seed is None else arguments.seed
     rounds = _rounds(profile, arguments, seed)
     sequence = _sequence(profile, arguments) if arguments.replay else None

@@ -17,6 +17,8 @@ def run(arguments: Namespace) -> Exit:
         for profile in profiles.every():
             counts = ", ".join(f"{len(profile.cases([role]))} {role} cases" for role in roles)
             print(f"{profile.name:<12} spec/{profile.pages[0]:<15} {counts}")
+        for name in profiles.PUBLISHED:
+            print(f"{name:<12} spec/{f'{name}.md':<15} with the extra plugwire[{name}]")
         return Exit.FINE
     cases = own.cases(roles)
     width = max(len(case.id) for case in cases)

@@ -1,5 +1,6 @@
 """The options about the testee, which several commands share."""
 
+import asyncio
 import contextlib
 import os
 from argparse import Namespace
@@ -9,19 +10,24 @@ from plugwire import bindings, hiding, options, profiles, spec
 from plugwire.adapters import roo, vscode
 from plugwire.codec import cases as codec_cases
 from plugwire.commands import attaching
-from plugwire.engine import system
+from plugwire.engine import run, system
 from plugwire.engine.case import Profile
 from plugwire.engine.settings import Fill, Settings
+from plugwire.engine.stage import Stage
 from plugwire.errors import UsageError, suggestion
 from plugwire.protocol import Protocol
 
 _EDITOR_START = 300
 """Seconds for a person to start an editor."""
+_AT_A_URL = 6
+"""Cases at once, for a server that others may be using."""
 
 
 def profile_of(arguments: Namespace) -> Profile:
     """Also reads --role, which may be the protocol's own name for one, and --transport."""
     is_codec = arguments.role == codec_cases.ROLE
+    if getattr(arguments, "url", None) and not arguments.transport:
+        arguments.transport = bindings.FOR_URLS
     profile = (
         codec_cases.find(arguments.profile)
         if is_codec
@@ -29,6 +35,9 @@ def profile_of(arguments: Namespace) -> Profile:
     )
     protocol = profile.protocol
     hiding.keep_public([protocol.name, *protocol.schemas, *protocol.role_names.values()])
+    for name in (each for each in options.OWN if each not in profile.options):
+        if getattr(arguments, name, None):
+            raise UsageError(f"{profile.name} takes no --{name.replace('_', '-')}")
     arguments.role = arguments.role and protocol.role_named(arguments.role)
     if arguments.role not in (None, *spec.ROLES) and (
         not is_codec or arguments.subcommand in ("versions", "mock")
@@ -47,7 +56,27 @@ def profile_of(arguments: Namespace) -> Profile:
     return profile
 
 
+def surveyed(profile: Profile, arguments: Namespace) -> Profile:
+    """Of a profile that stands for several: the one that the testee speaks."""
+
+    async def learn(given: Settings) -> str | None:
+        async with Stage(profile, given).opened() as stage:
+            await run.survey(stage)
+            return stage.learned.get("profile")
+
+    if profile.revision_in is None:
+        return profile
+    with contextlib.ExitStack() as tidy:
+        name = asyncio.run(learn(settings(arguments, tidy)))
+    return profiles.find(name, arguments.transport) if name else profile
+
+
 def check_combination(arguments: Namespace, protocol: Protocol) -> None:
+    if arguments.header and bindings.of(protocol).framing:
+        raise UsageError("--header needs --url, or a transport with HTTP")
+    if arguments.url:
+        attaching.check_url(arguments, protocol)
+        return
     if arguments.attach or arguments.connect:
         attaching.check_combination(arguments, protocol)
         return
@@ -103,6 +132,9 @@ def command_line(arguments: Namespace, *more: str) -> str:
         *assignments("--setting", arguments.setting),
         *assignments("--env", arguments.env),
         ("--connect", arguments.connect and hiding.command([arguments.connect])[0]),
+        ("--url", arguments.url and hiding.command([arguments.url])[0]),
+        *(("--header", name) for name in dict(arguments.header)),
+        *(("--call", f"{name}={given}" if given else name) for name, given in arguments.call),
         ("--port", arguments.port),
         ("--driver-port", arguments.driver_port),
         ("--workspace", arguments.workspace),
@@ -141,7 +173,8 @@ def name(arguments: Namespace) -> str:
 def settings(arguments: Namespace, tidy: contextlib.ExitStack) -> Settings:
     hiding.keep_inherited(os.environ)
     hiding.keep_values(arguments.env + arguments.setting)
-    hiding.command([*arguments.command, arguments.connect or ""])
+    hiding.command([*arguments.command, arguments.connect or "", arguments.url or ""])
+    hiding.keep_headers(arguments.header)
     extension_command = roo.command(arguments.extension) if arguments.extension else []
     env = dict(arguments.env)
     if arguments.extension:
@@ -166,7 +199,8 @@ def settings(arguments: Namespace, tidy: contextlib.ExitStack) -> Settings:
         start_timeout=arguments.start_timeout
         or (_EDITOR_START if arguments.attach else Settings.start_timeout),
         time_scale=arguments.time_scale,
-        jobs=arguments.jobs,
+        jobs=arguments.jobs or (_AT_A_URL if arguments.url else None),
         strict=arguments.strict,
         transport=arguments.transport,
+        own={name: getattr(arguments, name) for name in options.OWN},
     )

@@ -40,7 +40,9 @@ def _counting_versions(profile: Profile) -> Profile:
 
 
 def _check_rows(profile: Profile, arguments: Namespace) -> Exit:
-    if not profile.protocol.handshake:
+    # A published specification has rules of its own in the place of spec/versioning.md.
+    has_rows = profile.is_shipped or not profile.version_cases
+    if has_rows and not profile.protocol.handshake:
         raise UsageError(
             f"{arguments.profile} has no handshake, so it has no versions to check; "
             "--host and --plugin pair real builds all the same"
@@ -48,7 +50,7 @@ def _check_rows(profile: Profile, arguments: Namespace) -> Exit:
     arguments.role = arguments.role or "plugin"
     testees.check_combination(arguments, profile.protocol)
     meetings: dict[str, Meeting] = {}
-    peers = rows.rows_of(profile.protocol, arguments.role)
+    peers = rows.rows_of(profile.protocol, arguments.role) if has_rows else []
     cases = [
         replace(
             rows.case_of(row, arguments.role, meetings=meetings),
@@ -61,6 +63,8 @@ def _check_rows(profile: Profile, arguments: Namespace) -> Exit:
         cases += [
             each for each in profile.cases([arguments.role]) if each.name in profile.version_cases
         ]
+    if not cases:
+        raise UsageError(f"{arguments.profile} says nothing of the versions of that role")
     terminal = Terminal()
     began = time.monotonic()
     with contextlib.ExitStack() as tidy:
@@ -68,12 +72,13 @@ def _check_rows(profile: Profile, arguments: Namespace) -> Exit:
         outputs.check(arguments)
         results = asyncio.run(run_cases(profile, cases, settings, lambda _: None))
     about = Run.of(
-        _counting_versions(profile),
+        _counting_versions(profile) if has_rows else profile,
         arguments.role,
         arguments.time_scale,
         lambda _: testees.command_line(arguments),
     )
-    summary = Summary(about, results, {}, time.monotonic() - began, no_skips=False, scope="VER-")
+    scope = "VER-" if has_rows else ""
+    summary = Summary(about, results, {}, time.monotonic() - began, no_skips=False, scope=scope)
     # A row that the wire cannot decide leaves the question open, unlike one that does not exist.
     summary = replace(summary, no_skips=any(each.reason == rows.UNDECIDED for each in results))
     with outputs.written(

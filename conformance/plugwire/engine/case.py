@@ -87,6 +87,8 @@ class Suite:
     modules: Sequence[ModuleType] = ()
     extra: Sequence[Case] = ()
     """Cases that are made, not written out."""
+    surveys: Sequence[Case] = ()
+    """They are played first, one by one and for no verdict, to learn what the testee speaks."""
 
     def declared(self) -> list[Case]:
         members = (each for module in self.modules for each in vars(module).values())
@@ -114,6 +116,10 @@ class Profile:
     is_shipped: bool = False
     waived: Mapping[tuple[str, str], str] = field(default_factory=dict)
     """By requirement and role: why the protocol's author says that it does not hold."""
+    options: Sequence[str] = ()
+    """The names of the options that only it takes. Their values are in `Settings.own`."""
+    revision_in: Callable[[Iterable[Any]], str | None] | None = None
+    """Of a profile that stands for several: the name of the one that these messages follow."""
 
     @cached_property
     def requirements(self) -> dict[str, spec.Requirement]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from plugwire.engine import machine
-from plugwire.engine.verdict import Broken, Finding, Skip
+from plugwire.engine.verdict import Absent, Broken, Finding, Skip
 
 if TYPE_CHECKING:
     from plugwire.engine.scene import Scene
@@ -100,7 +100,7 @@ def _lateness_explains(scene: "Scene", cause: BaseException, stalled: float) -> 
     if not isinstance(cause, Broken):
         # A late runner can cause a skip too, as by driving a plugin to its fallback.
         lacks_driver = not (scene.stage.offers or set()) >= set(scene.case.needs)
-        return isinstance(cause, Skip) and not lacks_driver
+        return isinstance(cause, Skip) and not (lacks_driver or isinstance(cause, Absent))
     if is_of_form(cause) or scene.has_confessed:
         return False
     timeouts = (name for name in scene.protocol.constants if name.endswith("timeout_ms"))

@@ -78,6 +78,7 @@ def _judge(scene: Scene, causes: list[BaseException]) -> Result:
     death = scene.death()
     if death and all(each.finding != death.finding for each in broken):
         broken.insert(0, death)
+    broken += scene.noted
     if causes and not broken:
         result.outcome = Outcome.SKIPPED if isinstance(causes[0], Skip) else Outcome.ERROR
         result.reason = str(causes[0])
@@ -111,7 +112,7 @@ def _doubt(scene: Scene, result: Result, causes: list[BaseException]) -> Doubt |
         return watch.lack_in(scene) or Doubt(unexpected(lack), is_grave=True)
     if (doubt := watch.lack_in(scene)) or not result.findings or scene.death():
         return doubt
-    stalls = [watch.stall_in(scene, each) for each in (*causes[:1], *scene.warnings)]
+    stalls = [watch.stall_in(scene, each) for each in (*causes[:1], *scene.warnings, *scene.noted)]
     return stalls[0] if all(stalls) else None
 
 
@@ -154,7 +155,7 @@ async def run_case(stage: Stage, case: Case) -> Trial:
         await scene.close()
     result.reason = hidden(result.reason, is_ours=True)
     result.seconds = time.monotonic() - scene.began
-    for each in (*causes, *scene.warnings):
+    for each in (*causes, *scene.warnings, *scene.noted):
         if isinstance(each, Broken) and each.finding in result.findings:
             each.mark_in(scene.transcript)
     result.transcript, result.tally = scene.transcript, scene.tally
@@ -231,11 +232,23 @@ class _Schedule:
             room.jobs = max(1, room.jobs // 4)
 
 
+async def survey(stage: Stage) -> None:
+    """Fills `stage.learned`. What goes wrong on the way is for the cases to find."""
+    role = stage.settings.role
+    for each in stage.profile.suites[role].surveys:
+        await run_case(stage, replace(each, role=role))
+
+
 async def run_cases(
     profile: Profile, cases: Sequence[Case], settings: Settings, on_result: Callable[[Result], None]
 ) -> list[Result]:
     """One result for each case, in their order. An interrupt keeps those that are finished."""
     async with Stage(profile, settings).opened() as stage:
         schedule = _Schedule(stage, on_result)
-        await tasks.until_interrupted(schedule.run(cases))
+
+        async def work() -> None:
+            await survey(stage)
+            await schedule.run(cases)
+
+        await tasks.until_interrupted(work())
     return [schedule.result(case) for case in cases]

@@ -33,6 +33,8 @@ UNSCALED = "needs a testee that honours PLUGWIRE_TIME_SCALE, or a run without --
 
 HELLO_GRACE = 1.0
 _MOST = {"messages": 10_000, "bytes": 64 << 20, "connections": 500}
+_MOST_NOTED = 6
+"""Of one requirement in one case."""
 
 Serve = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Coroutine[Any, Any, None]]
 
@@ -47,6 +49,8 @@ class Scene:
         self.testee: Testee | None = None
         self.began = time.monotonic()
         self.warnings: list[Broken] = []
+        self.noted: list[Broken] = []
+        """Findings of any level that stand however the case ends."""
         self.has_confessed = False
         """The testee has said that it failed within itself, as by HTTP's status 500."""
         self.has_started = False
@@ -147,6 +151,15 @@ class Scene:
         elif all(each.finding.requirement != requirement for each in self.warnings):
             self.warnings.append(broken)
         return is_must
+
+    def note(self, requirement: str, expected: str, received: str) -> None:
+        """For a fault that the case can go on after, so that it hides no other."""
+        broken = Broken(requirement, expected, received)
+        alike = [each.finding for each in self.noted if each.finding.requirement == requirement]
+        if len(alike) < _MOST_NOTED and all(
+            each.expected != broken.finding.expected for each in alike
+        ):
+            self.noted.append(broken)
 
     def count(self, what: str, amount: int = 1) -> bool:
         """Counts the testee's traffic. False once it floods."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from re import Pattern
+from typing import Any
 
 Fill = Callable[[str], str]
 """Replaces {port} and {workspace}."""
@@ -40,3 +41,5 @@ class Settings:
     transport: str | None = None
     """The only one that the testee is said to speak."""
     attachment: Attachment | None = None
+    own: Mapping[str, Any] = field(default_factory=dict)
+    """The options that only some profiles take."""

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import secrets
 from collections.abc import AsyncIterator
+from typing import Any
 
 from plugwire.engine import system
 from plugwire.engine.case import Profile
@@ -30,7 +31,7 @@ class Stage:
         """Why a testee did not start. While none has spoken, it spares the others the wait."""
         self.offers: frozenset[str] | None = None
         """The driver's actions and events; None until that is known."""
-        self.learned: dict[str, str] = {}
+        self.learned: dict[str, Any] = {}
         """What one case has found out about the testee, and others need before they start it."""
         self.resident: Resident | None = None
 

@@ -51,6 +51,15 @@ class Skip(Exception):
     """The case cannot be run here. The text says what would unlock it."""
 
 
+class Absent(Skip):
+    """The case is about something optional that the testee lacks, so nothing is left unchecked."""
+
+    PREFIX = "not offered: "
+
+    def __init__(self, what: str) -> None:
+        super().__init__(f"{self.PREFIX}{what}")
+
+
 class NoVerdict(Exception):
     """Something went wrong that is not the testee's conduct on the wire."""
 

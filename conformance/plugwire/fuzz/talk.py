@@ -62,6 +62,8 @@ class Talk:
             "order",
             "needs",
         )
+        # A watcher's rules presume messages that make sense, and not only valid ones.
+        is_ours |= breach.kind == "watched"
         if is_ours or breach.is_of_time or (self.hints.posts and breach.role == "host"):
             return None
         return general_rule(self.scene.stage.profile, breach)
@@ -123,12 +125,15 @@ class Talk:
             and protocol.needs_answer(name)
         )
 
+    def _may_do_harm(self, text: str) -> bool:
+        return any(map(self.protocol.is_harmful, texts.strings_in(text)))
+
     def send_fuzzed(self, text: str, echoes: bool) -> None:
         text = self.prepared(text, echoes)
+        if self._may_do_harm(text) and not (text := self.peer.defused(text) or ""):
+            return
         value, samples = parsed(text), self.peer.samples
         name = self.protocol.name_of(value) or ""
-        if any(map(self.protocol.is_harmful, texts.strings_in(text))):
-            return
         if name != self.hints.opener:
             self.send_opener()
         is_sound = (
@@ -154,6 +159,8 @@ class Talk:
         """To the oldest request that waits. Without one it is a stray answer."""
         request = next(iter(self.link.waiting_requests()), None)
         text = self.prepared(text, echoes, request and request.id)
+        if self._may_do_harm(text):
+            return
         self.may_disagree |= request is not None and request.name in self.protocol.opening
         self._has_sent_junk = True
         self.link.send_junk_answer(text, request)

@@ -1,5 +1,6 @@
 """The registry of profiles."""
 
+import contextlib
 import importlib
 import importlib.util
 from dataclasses import replace
@@ -20,6 +21,24 @@ _MODULES = {
     "roo@1": "roo",
     "wormhole@1": "wormhole",
 }
+PUBLISHED = ("mcp",)
+"""Those of other people's specifications. Each needs the extra of its name."""
+
+
+@cache
+def _published(name: str, revision: str | None, binding: str | None) -> Profile:
+    found: Profile = importlib.import_module(f"{__name__}.{name}").profile(revision, binding)
+    return found
+
+
+def installed() -> list[Profile]:
+    """The published ones that have their extra, on each of their bindings."""
+    found = []
+    for name in PUBLISHED:
+        with contextlib.suppress(UsageError):
+            first = find(name)
+            found += [first, *(find(name, each) for each in first.protocol.bindings[1:])]
+    return found
 
 
 @cache
@@ -39,8 +58,11 @@ def find(wanted: str, binding: str | None = None, *, with_cases: bool = True) ->
     key = wanted if "@" in wanted else f"{wanted}@1"
     if key in _MODULES:
         return _load(key)
+    name, _, revision = wanted.partition("@")
+    if name in PUBLISHED:
+        return _published(name, revision or None, binding)
     if not Path(wanted).is_dir():
-        known = [each.removesuffix("@1") for each in _MODULES]
+        known = [*(each.removesuffix("@1") for each in _MODULES), *PUBLISHED]
         hint = suggestion(wanted, known) or f"; there are: {', '.join(known)}"
         raise UsageError(f"there is no profile or protocol folder {wanted}{hint}")
 
@@ -86,11 +108,11 @@ def protocol_of(wanted: str, binding: str | None = None) -> Protocol:
 
 def fuzz_hints(profile: Profile) -> Hints:
     name = f"{__name__}.{profile.protocol.name}.fuzzing"
-    if not profile.is_shipped or importlib.util.find_spec(name) is None:
+    if not profile.pages or importlib.util.find_spec(name) is None:
         return Hints()
     hints: Hints = importlib.import_module(name).HINTS
     return hints
 
 
 def exists(name: str) -> bool:
-    return name in _MODULES or f"{name}@1" in _MODULES
+    return name in (*_MODULES, *PUBLISHED) or f"{name}@1" in _MODULES

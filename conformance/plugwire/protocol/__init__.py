@@ -1,7 +1,7 @@
 """A protocol folder: its protocol.json and its schemas."""
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,12 @@ _BEHAVIOUR = ("probe", "rules", "failures", "answer_within_ms", "every_ms")
 
 
 class Protocol:
+    schema_kind = Schema
+    takes_batches = False
+    """Whether an array of messages may travel in the place of one."""
+    watcher: Callable[[Any], Any] | None = None
+    """Makes a monitor's `Watcher`, for the rules that protocol.json cannot state."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.path = folder / "protocol.json"
@@ -69,9 +75,9 @@ class Protocol:
     def _schemas(self) -> Iterator[tuple[str, Schema]]:
         def of_part(part: str | bool, around: Any) -> Schema:
             return (
-                Schema.at(self.path, part, around)
+                self.schema_kind.at(self.path, part, around)
                 if isinstance(part, str)
-                else Schema(around(part))
+                else self.schema_kind(around(part))
             )
 
         for name, reference in self.members.get("types", {}).items():
@@ -137,6 +143,9 @@ class Protocol:
 
     def sent_by(self, role: str) -> list[str]:
         return [name for name in self.messages if self.sends(role, name)]
+
+    def unbatched(self, value: Any) -> list[Any]:
+        return value if self.takes_batches and isinstance(value, list) and value else [value]
 
     def is_undeclared(self, name: str | None) -> bool:
         is_known = name in self.messages or name == self.cancel.get("message")

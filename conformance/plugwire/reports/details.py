@@ -22,8 +22,9 @@ def field(label: str, text: str) -> list[str]:
 
 
 def finding_lines(rule: Requirement, finding: Finding) -> list[str]:
+    text = f"{rule.id} ({rule.page}): {rule.text}"
     return [
-        *field("rule", textwrap.fill(f"{rule.id} ({rule.page}): {rule.text}", 88)),
+        *field("rule", textwrap.fill(text, 88, break_long_words=False, break_on_hyphens=False)),
         *field("expected", one_line(finding.expected)),
         *field("received", one_line(finding.received)),
     ]

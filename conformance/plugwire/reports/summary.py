@@ -8,7 +8,7 @@ from functools import cached_property
 
 from plugwire.engine.case import Case, Profile
 from plugwire.engine.tally import REFUSED, SEEN, SUCCEEDED, Tally, all_refused
-from plugwire.engine.verdict import Outcome, Result
+from plugwire.engine.verdict import Absent, Outcome, Result
 from plugwire.errors import Exit
 from plugwire.spec import ROLES, Requirement
 
@@ -28,6 +28,10 @@ WORST_FIRST = (
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def _is_lacking(reason: str) -> bool:
+    return reason == OTHER_TRANSPORT or reason.startswith(Absent.PREFIX)
 
 
 def by_cause(results: Iterable[Result]) -> list[list[Result]]:
@@ -66,7 +70,7 @@ class Run:
         cls, profile: Profile, role: str, time_scale: float, rerun: Callable[[Case], str]
     ) -> "Run":
         key = f"{profile.protocol.name}@{profile.protocol.major}"
-        protocol, is_own = profile.protocol, not profile.is_shipped and role in ROLES
+        protocol, is_own = profile.protocol, not profile.pages and role in ROLES
         return cls(
             profile.name,
             key,
@@ -138,7 +142,7 @@ class Summary:
     @cached_property
     def _obstacles(self) -> dict[str, str]:
         """By requirement: what has kept a case that could break it from its check. Cases for a
-        transport that the testee does not speak count only where there is no other."""
+        transport or a feature that the testee lacks count only where there is no other."""
         unfinished = "their cases did not get to the end"
         missed = {
             each.case: each.reason if each.outcome is Outcome.SKIPPED else unfinished
@@ -149,13 +153,13 @@ class Summary:
         for case, why in sorted(
             missed.items(),
             key=lambda each: (
-                each[1] == OTHER_TRANSPORT,
+                _is_lacking(each[1]),
                 each[1] in (NOT_PICKED, OTHER_SHARD),
                 each[0].id,
             ),
         ):
             for id in case.covers:
-                if why != OTHER_TRANSPORT or id not in self._reached:
+                if not _is_lacking(why) or id not in self._reached:
                     found.setdefault(id, why)
         return found
 

@@ -301,7 +301,8 @@ class Link(ABC):
         except (Broken, Unreadable) as fault:
             self.peer.take_unreadable(self, fault)
             return None
-        self.receive(self.envelope.read(self.role, value))
+        for each in self.protocol.unbatched(value):
+            self.receive(self.envelope.read(self.role, each))
         return value
 
     def forget_the_past(self) -> None:

@@ -1,6 +1,7 @@
 """The one judge of a conversation. It has no I/O or clock, and is told who sent what and when."""
 
 import math
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -30,7 +31,7 @@ def shown(message: Message) -> str:
 class Breach:
     role: str
     kind: str
-    """A key of GENERAL_RULES, or else `form`, `order`, `declared` or `number`."""
+    """A key of GENERAL_RULES, or else `form`, `order`, `declared`, `number` or `watched`."""
     rule: str
     """The protocol's own, where it has one."""
     expected: str
@@ -50,6 +51,17 @@ class Breach:
             if self.kind in ("valid", "reply", "answered", "stray")
             else self.rule
         )
+
+
+class Watcher(ABC):
+    """Adds what only code can say of a protocol. Like its monitor, it has no I/O or clock."""
+
+    def __init__(self, monitor: "Monitor") -> None:
+        self.monitor = monitor
+
+    @abstractmethod
+    def judge(self, message: Message, found: list[Breach]) -> list[Breach]:
+        """Gets each message that has the envelope's form, and what is wrong with it so far."""
 
 
 class Monitor:
@@ -82,6 +94,7 @@ class Monitor:
             for name, seconds in protocol.periodic(role).items()
         }
         self._enter(self.state, now)
+        self.watcher: Watcher | None = protocol.watcher(self) if protocol.watcher else None
 
     # Questions
 
@@ -234,7 +247,7 @@ class Monitor:
             id = pointer.get(cancellation.value, self.protocol.cancel["id"])
             for each in self.open:
                 if each.sender == cancellation.sender and same(each.id, id):
-                    each.is_sound, each.holds_reply = False, True
+                    each.is_sound, each.holds_reply = False, each.is_sound or each.holds_reply
 
     # States
 
@@ -414,7 +427,8 @@ class Monitor:
         if any("needs" in self.protocol.messages[each] for _, each in self._periods):
             self._enter(self.state, now)
         self._keep_open(message)
-        return [*found, *self._check_number(message)]
+        found += self._check_number(message)
+        return self.watcher.judge(message, found) if self.watcher else found
 
     def _beat(self, message: Message, name: str) -> list[Breach]:
         if (message.sender, name) not in self._periods:

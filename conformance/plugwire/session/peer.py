@@ -156,6 +156,10 @@ class Peer(ABC):
             raise Skip(f"needs a `{name}` in SAMPLES, since a made-up one could do harm")
         return self.greetings.pop(name) if name in self.greetings else self.samples.sample(name)
 
+    def defused(self, text: str) -> str | None:
+        """A made-up text that names a `harmful` message, changed so that it is safe to send."""
+        return None
+
     def speak_first(self, link: Link) -> None:
         """For a testee that says nothing unasked, and so gives no sign that it has started."""
         first = next(iter(self.protocol.opening), "")

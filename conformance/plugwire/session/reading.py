@@ -75,12 +75,17 @@ class Reader:
     def read(self, entry: Entry) -> Message:
         return self.protocol.envelope.read(entry.sender, read_json(entry.body))
 
+    def read_all(self, entry: Entry) -> list[Message]:
+        """The one message, or those of a batch."""
+        values = self.protocol.unbatched(read_json(entry.body))
+        return [self.protocol.envelope.read(entry.sender, each) for each in values]
+
     def posted(self, entry: Entry) -> list[Message]:
         """Those in a body that need not hold any. A receipt such as {"ok":true} is none."""
         return posted_messages(self.protocol, entry.sender, entry.body)
 
     def message(self, conversation: Hashable, entry: Entry) -> Iterator[Event]:
-        yield self.read(entry)
+        yield from self.read_all(entry)
 
     def request(self, conversation: Hashable, entry: Entry) -> Iterator[Event]:
         yield from ()

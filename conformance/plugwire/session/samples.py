@@ -13,7 +13,7 @@ from plugwire.strict_json import dumps, parsed
 
 UNKNOWN_NAME = "plugwire/unknown"
 
-_FORMATS = {
+FORMATS = {
     "date": "2030-01-02",
     "date-time": "2030-01-02T03:04:05Z",
     "duration": "PT1S",
@@ -103,7 +103,7 @@ class Samples:
 
     def _with_formats(self, name: str, value: Any) -> Any:
         for fault in self.protocol.schemas[name].misformed(value):
-            if text := _FORMATS.get(fault.format):
+            if text := FORMATS.get(fault.format):
                 value = pointer.put(value, fault.pointer, parsed(self._confine(dumps(text))))
         return value
 

@@ -95,13 +95,13 @@ class Wire:
         self._writer = writer
 
     @classmethod
-    async def connect(cls, scene: Scene, address: str) -> "Wire":
+    async def connect(cls, scene: Scene, address: str, *, has_tls: bool = False) -> "Wire":
         try:
-            reader, writer = await asyncio.open_connection(address, scene.port)
+            reader, writer = await asyncio.open_connection(address, scene.port, ssl=has_tls or None)
         except OSError as error:
             if is_of_the_machine(error):
                 raise
-            raise NoMessage(f"no connection: {error.strerror}") from None
+            raise NoMessage(f"no connection: {error.strerror or error}") from None
         scene.adopt(writer)
         take_reset_for_close(reader)
         return cls(scene, reader, writer)

@@ -14,6 +14,11 @@ SUITES = [
     for each in profiles.every()
     for role in spec.ROLES
 ]
+SUITES += [
+    (f"{each.name} on {each.protocol.binding}", role)
+    for each in profiles.installed()
+    for role in spec.ROLES
+]
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,12 @@ class Program:
     """The C program that the files are part of."""
     command: str = "test"
     """Or `versions`, for which `profile` is a protocol folder."""
+    transport: str = ""
+    """Of a published profile."""
+
+    @property
+    def suite(self):
+        return f"{self.profile} on {self.transport}" if self.transport else self.profile
 
     def paths(self):
         found = (path for pattern in self.files for path in sorted(ROOT.glob(pattern)))
@@ -85,7 +96,9 @@ def _read(source):
 
 @cache
 def every():
-    return [mutant for source in sorted(FOLDER.glob("*/*.toml")) for mutant in _read(source)]
+    lacking = {*profiles.PUBLISHED} - {each.name for each in profiles.installed()}
+    sources = (each for each in sorted(FOLDER.glob("*/*.toml")) if each.parent.name not in lacking)
+    return [mutant for source in sources for mutant in _read(source)]
 
 
 def program_of(name):
@@ -93,9 +106,13 @@ def program_of(name):
     return next(each.program for each in every() if name_of(each.source) == name)
 
 
+def _find(suite):
+    return profiles.find(*suite.split(" on "))
+
+
 @cache
 def cases_of(profile, role):
-    return {case.name: case for case in profiles.find(profile).cases([role])}
+    return {case.name: case for case in _find(profile).cases([role])}
 
 
 def _code_of(case):
@@ -108,10 +125,12 @@ def _shows(mutant, profile, role, requirement):
     program = mutant.program
     if (mutant.breaks, program.role, program.command) != (requirement.id, role, "test"):
         return False
-    catching = cases_of(program.profile, role).get(mutant.cases[0])
+    catching = cases_of(program.suite, role).get(mutant.cases[0])
     if catching is None or requirement.id not in catching.covers:
         return False
-    other = profiles.find(program.profile)
+    other = _find(program.suite)
+    if other.name == profile.name and not profile.is_shipped:
+        return catching.name in {each.name for each in profile.cases([role])}
     return other is profile or (
         other.protocol.binding == profile.protocol.binding
         and _code_of(catching) in map(_code_of, profile.cases([role]))
@@ -120,12 +139,12 @@ def _shows(mutant, profile, role, requirement):
 
 def proofs(name, role):
     """Each requirement that has a case, with its cases and the mutants that one of them catches."""
-    profile = profiles.find(name)
+    profile = _find(name)
     cases = profile.cases([role])
     for requirement in profile.requirements.values():
         if covering := [case for case in cases if requirement.id in case.covers]:
             shown = [each for each in every() if _shows(each, profile, role, requirement)]
-            own = [each for each in shown if profiles.find(each.program.profile) is profile]
+            own = [each for each in shown if _find(each.program.suite) is profile]
             yield requirement, covering, own or shown
 
 

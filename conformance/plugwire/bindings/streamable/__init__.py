@@ -21,11 +21,11 @@ class _Reader(Reader):
 
     def request(self, conversation: Hashable, entry: Entry) -> Iterator[Event]:
         if entry.method == "POST":
-            yield self.read(entry)
+            yield from self.read_all(entry)
 
     def response(self, conversation: Hashable, request: Entry, entry: Entry) -> Iterator[Event]:
         if request.method == "POST" and entry.status == 200 and entry.body:
-            yield self.read(entry)
+            yield from self.read_all(entry)
 
 
 def _listener(protocol: Protocol) -> str:

@@ -27,7 +27,8 @@ class Session(RpcLink):
         super().__init__(peer)
         self.has_stream: Inbox[bool] = Inbox()
         """Gets whether the server has opened one for the runner's GET."""
-        self._session: dict[str, str] = {}
+        self.session: dict[str, str] = {}
+        """The header that names it, if it has one."""
         self._outbox: Inbox[str] = Inbox()
         self._tasks = [self.scene.spawn(self._post_all())]
         self._unposted = 0
@@ -58,16 +59,16 @@ class Session(RpcLink):
                 wire.record_received(each)
                 self.receive_text(each)
 
-    async def _exchange(
+    async def exchange(
         self, method: str, headers: Mapping[str, str], text: str | None, write: Write | None = None
     ) -> http.Head:
         """Takes the messages of a stream of events as they come. Raises NoMessage."""
         name = self.protocol.discovery.get("session_header", "")
-        with contextlib.closing(await http.Wire.connect(self.scene, self.peer.address)) as wire:
-            fields = {**self._session, **headers}
+        with contextlib.closing(await self.peer.open_wire()) as wire:
+            fields = {**self.session, **headers}
             head, body = await wire.begin_request(method, self.peer.path, fields, text, write=write)
-            if name.lower() in head.headers and not self._session:
-                self._session = {name: head.headers[name.lower()]}
+            if name.lower() in head.headers and not self.session:
+                self.session = {name: head.headers[name.lower()]}
             if (head.status, head.media_type) != (200, events.MEDIA_TYPE):
                 return await wire.finish_request(head, body)
             wire.record_received(f"200 ({events.MEDIA_TYPE})".encode())
@@ -81,7 +82,7 @@ class Session(RpcLink):
     async def _listen(self) -> None:
         expected = "a stream of events, or status 405"
         try:
-            head = await self._exchange("GET", {"Accept": events.MEDIA_TYPE}, None)
+            head = await self.exchange("GET", {"Accept": events.MEDIA_TYPE}, None)
         except http.Closed:
             return
         except http.NoMessage as fault:
@@ -129,7 +130,7 @@ class Session(RpcLink):
             and (sent.name is not None or sent.request is not None)
         )
         try:
-            head = await self._exchange("POST", usual | dict(headers or {}), text, write)
+            head = await self.exchange("POST", usual | dict(headers or {}), text, write)
         except http.NoMessage as fault:
             self.end(f"{fault}, to a POST")
             return
@@ -138,7 +139,7 @@ class Session(RpcLink):
         body: Any = parsed(head.body.decode(errors="replace")) if head.media_type == JSON else None
         # Beside a refusal in HTTP's terms, a response of JSON-RPC is optional, and so is its id.
         is_error = head.status >= 400 and body is not None and self.envelope.fault(body) is None
-        if is_error and sent and is_sound and sent.name and sent.id is not None:
+        if is_error and sent and not sent.is_junk and sent.name and sent.id is not None:
             self.receive(self.envelope.read(self.role, body | {"id": sent.id}))
         elif (is_error and self.stray_rule is None) or (head.status, head.media_type) == (
             200,
@@ -168,6 +169,9 @@ class Server(Peer):
         if hasattr(self, "link"):
             self.link.close()
         self.address = await launch.launch_host(self.scene, env)
+
+    async def open_wire(self) -> http.Wire:
+        return await http.Wire.connect(self.scene, self.address)
 
     async def connect(self, seconds: float) -> Session:
         return Session(self)

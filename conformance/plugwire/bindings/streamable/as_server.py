@@ -153,7 +153,7 @@ class Client(Peer):
             raise Broken("SH-SESSION", f"{self._header}: {last.name}", named or "no such header")
         return next((each for each in self._sessions if each.name == named), last)
 
-    def _check(self, request: http.Head) -> None:
+    def check(self, request: http.Head) -> None:
         path, is_post = self.protocol.discovery.get("path", "/"), request.method == "POST"
         accepted = {
             each.partition(";")[0].strip().lower()
@@ -172,7 +172,7 @@ class Client(Peer):
         self.scene.hear()
         wire = http.Wire(self.scene, reader, writer)
         while request := await wire.expect_request("SH-POST", "an HTTP/1.1 request"):
-            self._check(request)
+            self.check(request)
             is_post = request.method == "POST"
             message = (
                 self.protocol.envelope.read(self.role, read_json(request.body)) if is_post else None

@@ -62,7 +62,7 @@ class Adapter(Plugin):
         if "agent" not in learned:
             await self.start()
             learned["agent"] = self.about["agent"]
-        return learned["agent"]
+        return str(learned["agent"])
 
     async def start_scripted(self, env: Mapping[str, str] | None = None) -> None:
         """With an agent that does what `agent.on_run` says, whatever its kind."""
