@@ -81,7 +81,7 @@ def _add_versions_arguments(versions: argparse.ArgumentParser) -> None:
         "plugwire versions PROFILE [OPTION...] (-- COMMAND... | --vscode DIR)\n"
         "       plugwire versions PROFILE [OPTION...] --host [LABEL=]CMD --plugin [LABEL=]CMD"
     )
-    versions.add_argument("profile", metavar="PROFILE", help=options.PROFILE_HELP)
+    options.add_profile_argument(versions)
     options.add_testee_arguments(versions, ["plugin", "host"])
     options.add_report_arguments(versions, ["json", "junit"])
     add = versions.add_argument_group("pairing real builds").add_argument
@@ -100,7 +100,7 @@ def _add_fuzz_arguments(fuzz: argparse.ArgumentParser) -> None:
     fuzz.usage = (
         "plugwire fuzz PROFILE [OPTION...] (-- COMMAND... | --vscode DIR | --extension DIR)"
     )
-    fuzz.add_argument("profile", metavar="PROFILE", help=options.PROFILE_HELP)
+    options.add_profile_argument(fuzz)
     options.add_testee_arguments(fuzz, ["plugin", "host", "codec"])
     fuzz.set_defaults(role="plugin")
     add, seconds = fuzz.add_argument_group("the campaign").add_argument, options.positive(float)
@@ -116,9 +116,9 @@ def _add_fuzz_arguments(fuzz: argparse.ArgumentParser) -> None:
 
 def _add_record_arguments(record: argparse.ArgumentParser) -> None:
     record.usage = "plugwire record PROFILE -o FILE [OPTION...] [-- COMMAND...]"
+    options.add_profile_argument(record)
     add = record.add_argument
-    add("profile", metavar="PROFILE", help=options.PROFILE_HELP)
-    add("-o", "--output", metavar="FILE", required=True, help="the transcript; may hold {pid}")
+    add("-o", "--output", metavar="FILE", help="the transcript; may hold {pid}")
     add("--connect", metavar="URL", help="the real host (default: the protocol's usual port)")
     add("--port", metavar="N", type=options.port, help="where to listen (default: a free one)")
     add("--port-env", metavar="NAME", type=options.variable, help="the variable with that port")
@@ -129,8 +129,8 @@ def _add_record_arguments(record: argparse.ArgumentParser) -> None:
 
 def _add_mock_arguments(mock: argparse.ArgumentParser) -> None:
     mock.usage = "plugwire mock PROFILE [OPTION...] [-- COMMAND...]"
+    options.add_profile_argument(mock)
     add = mock.add_argument
-    add("profile", metavar="PROFILE", nargs="?", help=options.PROFILE_HELP)
     add("--role", metavar="ROLE", help="the one to play (default: the server; with COMMAND, host)")
     add("--port", metavar="N", type=options.port, help="where to listen, or to connect")
     add("--connect", metavar="URL", help="the server to connect to")
@@ -141,8 +141,8 @@ def _add_mock_arguments(mock: argparse.ArgumentParser) -> None:
 
 
 def _add_check_arguments(check: argparse.ArgumentParser) -> None:
+    options.add_profile_argument(check)
     add = check.add_argument
-    add("profile", metavar="PROFILE", help=options.PROFILE_HELP)
     add("transcript", metavar="TRANSCRIPT", type=Path, help="a file of `plugwire record`")
     add(
         "--reply-timeout",
@@ -167,6 +167,7 @@ def _add_import_arguments(importing: argparse.ArgumentParser) -> None:
     add = importing.add_argument
     add("source", metavar="SOURCE", type=Path, nargs="?", help="a schema, a document or a module")
     add("-o", "--output", metavar="DIR", type=Path, help="the protocol folder")
+    options.add_config_arguments(importing)
     add("--check", action="store_true", help="write nothing, and exit 1 if it is out of date")
     add("--draft", choices=["4", "6", "7", "2019-09", "2020-12"], help="of a file without $schema")
     add(
@@ -195,16 +196,18 @@ def _add_import_arguments(importing: argparse.ArgumentParser) -> None:
 
 
 def _add_upgrade_arguments(upgrade: argparse.ArgumentParser) -> None:
-    upgrade.add_argument("folder", metavar="DIR", type=Path, help="a protocol folder")
+    upgrade.add_argument("folder", metavar="DIR", type=Path, nargs="?", help="a protocol folder")
+    options.add_config_arguments(upgrade)
 
 
 def _add_merge_arguments(merge: argparse.ArgumentParser) -> None:
     merge.add_argument("reports", metavar="REPORT", type=Path, nargs="+", help="a file of --json")
+    options.add_config_arguments(merge)
     options.add_report_arguments(merge, list(options.REPORTS))
 
 
 def _add_list_arguments(listing: argparse.ArgumentParser) -> None:
-    listing.add_argument("profile", metavar="PROFILE", nargs="?", help=options.PROFILE_HELP)
+    options.add_profile_argument(listing)
     listing.add_argument("--role", metavar="ROLE", help="only that one's cases")
     options.add_transport_argument(listing.add_argument)
 
@@ -212,6 +215,7 @@ def _add_list_arguments(listing: argparse.ArgumentParser) -> None:
 def _add_explain_arguments(explain: argparse.ArgumentParser) -> None:
     explain.add_argument("subject", metavar="CASE_OR_REQUIREMENT")
     explain.add_argument("--profile", help="look only there, as is needed for a protocol folder")
+    options.add_config_arguments(explain)
 
 
 def _example(words: str) -> str:
@@ -269,8 +273,19 @@ def _run(words: list[str]) -> int:
     split = words.index("--") if "--" in words else len(words)
     arguments = _parser().parse_args(words[:split])
     arguments.command = words[split + 1 :]
-    if arguments.subcommand == "test":
-        arguments = importlib.import_module("plugwire.config").apply(arguments, words[1:split])
+    if (
+        getattr(arguments, "config", None)
+        or getattr(arguments, "values_from", None)
+        or options.SETTINGS_FILE.exists()
+    ):
+        commands = {name: each[1] for name, each in _COMMANDS.items()}
+        config = importlib.import_module("plugwire.config")
+        arguments = config.apply(arguments, words[1:split], commands)
+    if getattr(arguments, "profile", "") is None and arguments.subcommand not in (
+        "list",
+        "explain",
+    ):
+        raise UsageError(options.NO_PROFILE)
     module = arguments.subcommand + "_" * keyword.iskeyword(arguments.subcommand)
     command = importlib.import_module(f"plugwire.commands.{module}")
     return int(command.run(arguments))

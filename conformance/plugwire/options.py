@@ -10,6 +10,7 @@ from pathlib import Path
 from plugwire import strict_json
 
 PROFILE_HELP = "a name such as codehydra, or a protocol folder"
+NO_PROFILE = "give a PROFILE, here or in plugwire.toml"
 SETTINGS_FILE = Path("plugwire.toml")
 REPORTS = {"json": "JSON", "junit": "JUnit XML", "html": "a web page"}
 
@@ -136,6 +137,18 @@ def add_report_arguments(parser: argparse.ArgumentParser, kinds: Sequence[str]) 
         add(f"--{kind}", metavar="FILE", type=Path, help=f"write one as {REPORTS[kind]}")
 
 
+def add_profile_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("profile", metavar="PROFILE", nargs="?", help=PROFILE_HELP)
+    add_config_arguments(parser)
+
+
+def add_config_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--config", metavar="FILE", type=Path, help="settings (default: plugwire.toml)")
+    add("--no-config", action="store_true", help="read no settings")
+    parser.set_defaults(own_profile=None)
+
+
 def add_transport_argument(add: Callable[..., object]) -> None:
     add("--transport", metavar="NAME", help="the one that it speaks, where a protocol has several")
 
@@ -199,6 +212,12 @@ def add_testee_arguments(parser: argparse.ArgumentParser, roles: Sequence[str]) 
         help="a variable to set for it",
     )
     add(
+        "--values-from",
+        metavar="FILE",
+        type=Path,
+        help="read only `env` and `setting` of these settings",
+    )
+    add(
         "--port-env",
         metavar="NAME",
         type=variable,
@@ -226,7 +245,7 @@ def add_testee_arguments(parser: argparse.ArgumentParser, roles: Sequence[str]) 
     add_time_scale_argument(add)
     add("--strict", action="store_true", help="a broken SHOULD fails too")
     parser.set_defaults(attach=False, connect=None, port=None, driver_port=None, workspace=None)
-    parser.set_defaults(values_from=None, values_in_file=[])
+    parser.set_defaults(values_in_file=[])
     _add_own_arguments(parser)
 
 
@@ -235,14 +254,7 @@ def add_test_arguments(test: argparse.ArgumentParser) -> None:
         "plugwire test PROFILE [OPTION...] (-- COMMAND... | --vscode DIR | --extension DIR)\n"
         "       plugwire test PROFILE [OPTION...] (--attach | --role host --connect URL)"
     )
-    test.add_argument("profile", metavar="PROFILE", nargs="?", help=PROFILE_HELP)
-    test.add_argument(
-        "--config", metavar="FILE", type=Path, help="settings (default: plugwire.toml)"
-    )
-    test.add_argument("--no-config", action="store_true", help="read no settings")
-    test.add_argument(
-        "--values-from", metavar="FILE", type=Path, help="read only `env` and `setting` of these"
-    )
+    add_profile_argument(test)
     add_testee_arguments(test, ["plugin", "host", "codec"])
     test.set_defaults(role="plugin")
     add = test.add_argument_group("a testee that is running already").add_argument

@@ -53,6 +53,8 @@ def _searched(subject: str) -> list[Profile]:
 def run(arguments: Namespace) -> Exit:
     subject: str = arguments.subject
     searched = [profiles.find(arguments.profile)] if arguments.profile else _searched(subject)
+    if (own := arguments.own_profile) and not arguments.profile and not profiles.exists(own):
+        searched.append(profiles.find(own))
     cases = list({case.id: (each, case) for each in searched for case in each.cases()}.values())
     rules = spec.read_pages(["codec.md", "messages.md"])
     rules |= {name: rule for profile in searched for name, rule in profile.requirements.items()}

@@ -19,6 +19,10 @@ def run(arguments: Namespace) -> Exit:
             print(f"{profile.name:<12} spec/{profile.pages[0]:<15} {counts}")
         for name in profiles.PUBLISHED:
             print(f"{name:<12} spec/{f'{name}.md':<15} with the extra plugwire[{name}]")
+        if (wanted := arguments.own_profile) and not profiles.exists(wanted):
+            print(
+                f"{wanted} is the protocol of plugwire.toml; `plugwire list {wanted}` has its cases"
+            )
         return Exit.FINE
     cases = own.cases(roles)
     width = max(len(case.id) for case in cases)

@@ -117,8 +117,6 @@ async def _play(
 
 
 def run(arguments: Namespace) -> int:
-    if arguments.profile is None:
-        raise UsageError("give a PROFILE, here or in plugwire.toml")
     profile = testees.profile_of(arguments)
     binding = bindings.of(profile.protocol)
     server = "plugin" if binding.framing else binding.listener

@@ -8,6 +8,7 @@ from argparse import Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from plugwire import options
 from plugwire.codec import cases as codec_cases
 from plugwire.codec import run as codec_run
 from plugwire.commands import attaching, testees
@@ -63,7 +64,7 @@ def _other_shards(cases: Sequence[Case], shard: tuple[int, int] | None) -> dict[
 class Plan:
     def __init__(self, arguments: Namespace) -> None:
         if arguments.profile is None:
-            raise UsageError("give a PROFILE, here or in plugwire.toml")
+            raise UsageError(options.NO_PROFILE)
         self.arguments = arguments
         self._date = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
         self.profile = profile = testees.profile_of(arguments)

@@ -115,6 +115,8 @@ def _host_port(arguments: Namespace, protocol: Protocol) -> int:
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.output is None:
+        raise UsageError("give the transcript as -o FILE, here or in plugwire.toml")
     protocol = profiles.protocol_of(arguments.profile, arguments.transport)
     host = _host_port(arguments, protocol)
     path = Path(arguments.output.replace("{pid}", str(os.getpid())))

@@ -2,6 +2,7 @@
 
 import json
 from argparse import Namespace
+from pathlib import Path
 
 from plugwire import profiles, saving, vectors
 from plugwire.errors import Exit, UsageError
@@ -9,7 +10,9 @@ from plugwire.protocol import Protocol, manifest
 
 
 def run(arguments: Namespace) -> Exit:
-    protocol = Protocol(arguments.folder)
+    if not (folder := arguments.folder or arguments.own_profile):
+        raise UsageError("give a DIR, here or as `profile` in plugwire.toml")
+    protocol = Protocol(Path(folder))
     read, path = protocol.manifest, protocol.path
     if not read.is_migrated:
         print(f"{path} has format {manifest.FORMAT} already.")
@@ -20,7 +23,7 @@ def run(arguments: Namespace) -> Exit:
             f"{where}: this member would be lost, so mend or remove it first; nothing was written"
         )
     # A copy of a shipped profile gets that one's behaviour, and not the guesses alone.
-    members = profiles.protocol_of(f"{arguments.folder}/").members
+    members = profiles.protocol_of(f"{folder}/").members
     for place, fault in manifest.faults(members):
         raise UsageError(f"{manifest.located(path, place)}: {fault}; nothing was written")
     old_hash, had_vectors = vectors.source_hash(path), vectors.stored(protocol.folder) is not None
