@@ -1,11 +1,12 @@
 # plugwire_generate(TARGET SOURCE NAME [DRAFT D] [ASSERT_FORMATS] [LATER_KEYWORDS]
-#                   [REF_ROOTS URL=DIR...] [TOOL])
+#                   [REF_ROOTS URL=DIR...] [ONLY TYPE...] [TOOL])
 #
 # Makes the static library TARGET from the protocol folder or schema file SOURCE. Its header is
 # NAME.h, and its C names start with NAME_. TOOL adds the program TARGET_tool. The other options
 # are those of plugwirec. Relative paths start at the current source folder.
 function(plugwire_generate target source name)
-  cmake_parse_arguments(PARSE_ARGV 3 given "ASSERT_FORMATS;LATER_KEYWORDS;TOOL" "DRAFT" "REF_ROOTS")
+  cmake_parse_arguments(PARSE_ARGV 3 given "ASSERT_FORMATS;LATER_KEYWORDS;TOOL" "DRAFT"
+                        "REF_ROOTS;ONLY")
   if(given_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "plugwire_generate does not take: ${given_UNPARSED_ARGUMENTS}")
   endif()
@@ -26,6 +27,9 @@ function(plugwire_generate target source name)
     string(REGEX MATCH "^([^=]*)=(.*)" root "${root}")
     get_filename_component(place "${CMAKE_MATCH_2}" ABSOLUTE)
     list(APPEND options --ref-root "${CMAKE_MATCH_1}=${place}")
+  endforeach()
+  foreach(type IN LISTS given_ONLY)
+    list(APPEND options --only "${type}")
   endforeach()
   if(given_TOOL)
     list(APPEND options --tool)

@@ -25,18 +25,19 @@ add_library(plugwire_compiler STATIC
   bundle/command.c bundle/keywords.c
   commands/common.c commands/docs.c commands/generate.c commands/outputs.c commands/samples.c
   commands/validate.c
-  emit/bounds.c emit/code.c emit/constants.c emit/finders.c emit/fuzzer.c emit/header.c
-  emit/initialisers.c emit/readers.c emit/schema_tables.c emit/source.c emit/standalone.c
-  emit/tables.c emit/tool.c emit/writers.c
+  emit/code.c emit/constants.c emit/fuzzer.c emit/header.c emit/initialisers.c emit/plans.c
+  emit/schema_tables.c emit/source.c emit/standalone.c emit/straight.c emit/tables.c emit/tool.c
   load/api/api.c load/api/asyncapi.c load/api/openapi.c load/api/openrpc.c
   load/coherence.c load/cycles.c load/dialect.c load/document.c load/envelope.c load/explain.c
   load/forms.c load/graph.c load/keywords.c load/manifest.c load/meta_schemas.c load/notation.c
   load/protocol.c load/query.c load/references.c load/resources.c load/source.c load/store.c
   load/tags.c load/types.c load/uri.c load/yaml.c
-  model/arrange.c model/classify.c model/model.c model/names.c model/naming.c model/view.c
+  model/arrange.c model/classify.c model/listed.c model/model.c model/names.c model/naming.c
+  model/select.c model/view.c
   pattern/alphabet.c pattern/combine.c pattern/determinise.c pattern/example.c pattern/formats.c
   pattern/machine.c pattern/minimise.c pattern/numbers.c pattern/pattern.c pattern/syntax.c
   pattern/unicode.c
+  plan/bounds.c plan/entries.c plan/planner.c plan/settle.c plan/steps.c plan/stored.c
   samples/candidates.c samples/containers.c samples/coverage.c samples/exactness.c samples/goals.c
   samples/scalars.c samples/search.c samples/splice.c samples/syntax.c
   support/machine.c support/pool.c support/text.c support/text_file.c)
@@ -58,6 +59,7 @@ target_link_libraries(plugwirec PRIVATE plugwire_compiler)
 if(PLUGWIRE_TESTS)
   plugwire_generate(notes_v1 tests/notes notes_v1)
   plugwire_test(tests/generated_test.c notes_v1)
+  plugwire_test(tests/helpers_test.c notes_v1)
   plugwire_generate(test_shapes tests/shapes.json shapes)
   plugwire_test(tests/shapes_test.c test_shapes)
 endif()

@@ -11,7 +11,7 @@
 
 static const char help[] =
     "usage: plugwirec generate SOURCE -o DIR [--prefix P] [--standalone] [--tool]\n"
-    "                          [--fuzzer] [--depfile FILE]\n"
+    "                          [--fuzzer] [--only TYPE]... [--depfile FILE]\n"
     "       plugwirec validate SOURCE [--type NAME | --from host|plugin] [--format text|json]\n"
     "                          [--max-size BYTES] [--max-depth N] FILE...\n"
     "       plugwirec diff OLD NEW [--upgrade any|host-first|plugin-first]\n"
@@ -25,7 +25,8 @@ static const char help[] =
     "       plugwirec bundle SOURCE [--type NAME]\n"
     "\n"
     "  generate   write a C codec; --standalone adds the runtime, --tool a main,\n"
-    "             and --fuzzer a libFuzzer target with its dictionary and seeds\n"
+    "             and --fuzzer a libFuzzer target with its dictionary and seeds;\n"
+    "             --only keeps just these types and what they hold\n"
     "  validate   check values; FILE is JSON Lines if it is -, .jsonl or .ndjson\n"
     "  diff       prove a change compatible, or show a message that it breaks\n"
     "  samples    print valid and invalid test vectors, as JSON Lines\n"
@@ -57,7 +58,7 @@ typedef struct command {
 } command;
 
 static const command commands[] = {
-    {"generate", "-o --prefix --standalone --tool --fuzzer --depfile", run_generate},
+    {"generate", "-o --prefix --only --standalone --tool --fuzzer --depfile", run_generate},
     {"validate", "--type --from --format --max-size --max-depth", run_validate},
     {"diff",
      "--upgrade --direction --against --format --strict --accept --update-accept "
@@ -93,6 +94,7 @@ static void add_flags(plw_flags *flags, const command *chosen, options *given,
         {"--later-keywords", &loading->later_keywords, 0},
         {"-o", &given->output, 1},
         {"--prefix", &given->prefix, 1},
+        {"--only", given->only, MOST_SELECTED},
         {"--depfile", &given->depfile, 1},
         {"--standalone", &given->standalone, 0},
         {"--tool", &given->tool, 0},

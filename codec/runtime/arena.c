@@ -125,6 +125,21 @@ void plw_arena_rewind(plw_arena *arena, const plw_arena *before) {
     *arena = *before;
 }
 
+static bool lies_in(const char *start, size_t size, const char *memory) {
+    return (uintptr_t)memory - (uintptr_t)start < size;
+}
+
+void plw_arena_release(plw_arena *arena, const char *memory) {
+    plw_arena before = *arena;
+    for (; before.blocks && !lies_in(before.blocks->bytes, before.blocks->size, memory);
+         before.blocks = before.blocks->previous)
+        before.heap -= before.blocks->size;
+    before.cursor = (char *)memory;
+    before.end = before.blocks ? before.blocks->bytes + before.blocks->size
+                               : before.buffer + before.buffer_size;
+    plw_arena_rewind(arena, &before);
+}
+
 static bool is_worth_keeping(const plw_arena *arena, const block *last) {
     return last && last->size <= KEPT_BLOCK && last->size >= arena->buffer_size;
 }

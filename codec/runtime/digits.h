@@ -6,10 +6,15 @@
 
 #define PLW_EIGHT_DIGITS UINT64_C(100000000)
 
+/* Marks the first byte that is above 9. Later marks mean nothing. */
+PLW_INLINE uint64_t plw_other_than_digits(uint64_t word) {
+    return (word | (word + PLW_EACH_BYTE(0x80 - 10))) & PLW_EACH_BYTE(0x80);
+}
+
 /* How many of the eight bytes at `at` are leading digits, and their value. */
 PLW_INLINE unsigned plw_leading_digits(const char *at, uint64_t *value) {
     uint64_t word = plw_load_word(at) ^ PLW_EACH_BYTE('0');
-    uint64_t others = (word | (word + PLW_EACH_BYTE(0x80 - 10))) & PLW_EACH_BYTE(0x80);
+    uint64_t others = plw_other_than_digits(word);
     unsigned count = others ? plw_zero_bytes(others) : 8;
     word = word << (32 - 4 * count) << (32 - 4 * count);
     /* Neighbours are joined: digits to pairs, pairs to fours, fours to the whole. */

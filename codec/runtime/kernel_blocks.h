@@ -103,10 +103,10 @@ VECTOR_INLINE block faults_at(plw_str text, size_t place, block next) {
     return utf8_faults(place ? load(text.data + place - BLOCK) : splat(0), next);
 }
 
-/* The text has SHORTEST_LOAD bytes at least. With `copies`, `out` gets its whole blocks. Those that
- * need a check are noted in a mask and checked afterwards, since a branch could not be predicted.
- */
-VECTOR_INLINE bool check_blocks(plw_str text, bool copies, char *out) {
+/* The text has SHORTEST_LOAD bytes at least. Its whole blocks go to `out` and their map to `stops`,
+ * as far as `outputs` says. Those that need a check are noted in a mask and checked afterwards,
+ * since a branch could not be predicted. */
+VECTOR_INLINE bool check_blocks(plw_str text, int outputs, char *out, uint64_t *stops) {
     size_t whole = text.size - text.size % BLOCK;
     /* The zeros behind the rest show a sequence that is cut short. */
     block faults = faults_at(text, whole, load_short(text.data + whole, text.size % BLOCK));
@@ -117,10 +117,12 @@ VECTOR_INLINE bool check_blocks(plw_str text, bool copies, char *out) {
         uint64_t bit = 1;
         for (; bit && done < whole; bit <<= 1, done += BLOCK) {
             block next = load(text.data + done);
-            if (copies) {
+            if (outputs >= 1) {
                 fetch_ahead(text.data + done);
                 store(out + done, next);
             }
+            if (outputs == 2)
+                stops[done / BLOCK] = bits(specials(next));
             foreign |= bit & (0 - (uint64_t)!is_ascii(next));
         }
         uint64_t doubted = (foreign | foreign << 1 | carried) & (bit - 1);
@@ -135,11 +137,19 @@ VECTOR_INLINE bool check_blocks(plw_str text, bool copies, char *out) {
 
 VECTOR PLW_NOINLINE static bool is_utf8(plw_str text) {
     return text.size < SHORTEST_LOAD ? plw_kernels_portable.is_utf8(text)
-                                     : check_blocks(text, false, NULL);
+                                     : check_blocks(text, 0, NULL, NULL);
 }
 
-VECTOR PLW_NOINLINE static bool copy_blocks(char *out, plw_str text) {
-    return check_blocks(text, true, out);
+VECTOR PLW_NOINLINE static bool copy_blocks(char *out, plw_str text, plw_string_map *map,
+                                            uint64_t last_stops) {
+    map->size = 0;
+    if (!map->stops)
+        return check_blocks(text, 1, out, NULL);
+    PLW_TRY(check_blocks(text, 2, out, map->stops));
+    map->size = text.size;
+    map->stops[text.size / BLOCK] = last_stops;
+    map->stops[text.size / BLOCK + 1] = 0;
+    return true;
 }
 
 VECTOR PLW_NOINLINE static bool keep_map_if_utf8(plw_str text, plw_string_map *map) {
@@ -171,17 +181,16 @@ VECTOR static bool copy(char *out, plw_str text, plw_string_map *map) {
     size_t whole = text.size / BLOCK;
     uint64_t stops;
     block all = copy_rest(out, text, &stops);
-    if (whole >= PLW_MAPPED_WORDS) {
-        map->size = 0;
-        return copy_blocks(out, text);
-    }
+    if (text.size >= PLW_SHORT_TEXT)
+        return copy_blocks(out, text, map, stops);
+    uint64_t *words = map->stops;
     map->size = text.size;
-    map->stops[whole] = stops;
-    map->stops[whole + 1] = 0;
+    words[whole] = stops;
+    words[whole + 1] = 0;
     for (size_t i = 0; i < whole; i++) {
         block next = load(text.data + i * BLOCK);
         store(out + i * BLOCK, next);
-        map->stops[i] = bits(specials(next));
+        words[i] = bits(specials(next));
         all = either(all, next);
     }
     return is_ascii(all) || keep_map_if_utf8(text, map);
@@ -347,26 +356,56 @@ VECTOR_INLINE uint64_t find_candidates(block text, plw_str quoted) {
     return ~(others | ~bits_of(text, quoted.data[1]) >> 1 | unclosed);
 }
 
+/* The brackets of one block that are outside strings. All zeros stands before the first. */
+typedef struct brackets {
+    uint64_t carried;
+    uint64_t in_string;
+    uint64_t quotes;
+    uint64_t opening;
+    uint64_t closing;
+} brackets;
+
+VECTOR_INLINE void find_brackets(brackets *found, block text) {
+    uint64_t openers = find_openers(text, found->carried);
+    found->quotes = bits_of(text, '"') & ~(openers << 1 | found->carried);
+    found->carried = openers >> (BLOCK - 1);
+    found->in_string = running_parity(found->quotes) ^ (0 - (found->in_string >> (BLOCK - 1)));
+    /* Square brackets differ from curly ones in one bit. */
+    block curly = either(text, splat('{' - '['));
+    found->opening = bits_of(curly, '{') & ~found->in_string;
+    found->closing = bits_of(curly, '}') & ~found->in_string;
+}
+
+VECTOR static const char *pass_container(const char *at, const char *end) {
+    brackets found = {0};
+    for (size_t depth = 0; at < end; at += BLOCK) {
+        find_brackets(&found, load(at));
+        size_t closed = 0;
+        for (uint64_t left = count_bits(found.closing) >= depth ? found.closing : 0; left;
+             left &= left - 1) {
+            const char *behind = at + __builtin_ctzll(left) + 1;
+            if (++closed == depth + count_bits(found.opening & below_first(left)))
+                return behind <= end ? behind : NULL;
+        }
+        depth += count_bits(found.opening) - count_bits(found.closing);
+    }
+    return NULL;
+}
+
 VECTOR_INLINE const char *find_in(const char *object, const char *end, plw_str quoted,
                                   bool is_whole) {
-    uint64_t carried = 0;
-    uint64_t in_string = 0;
+    brackets found = {0};
     size_t depth = 0;
     for (const char *at = object; at < end; at += BLOCK) {
         block text = load(at);
-        uint64_t openers = find_openers(text, carried);
-        uint64_t quotes = bits_of(text, '"') & ~(openers << 1 | carried);
-        carried = openers >> (BLOCK - 1);
-        in_string = running_parity(quotes) ^ (0 - (in_string >> (BLOCK - 1)));
-        /* Square brackets differ from curly ones in one bit. */
-        block curly = either(text, splat('{' - '['));
-        uint64_t opening = bits_of(curly, '{') & ~in_string;
-        uint64_t closing = bits_of(curly, '}') & ~in_string;
+        find_brackets(&found, text);
+        uint64_t opening = found.opening;
+        uint64_t closing = found.closing;
         uint64_t left = find_candidates(text, quoted) | (is_whole ? 0 : closing);
         for (; left; left &= left - 1) {
             uint64_t passed = below_first(left);
             size_t level = depth + count_bits(opening & passed) - count_bits(closing & passed);
-            if (level != 1 || !((closing | (quotes & in_string)) & (passed + 1)))
+            if (level != 1 || !((closing | (found.quotes & found.in_string)) & (passed + 1)))
                 continue;
             if (closing & (passed + 1))
                 return NULL;

@@ -179,5 +179,6 @@ VECTOR_INLINE char *widen(char *out, block a, uint64_t marked) {
 
 #include "kernel_blocks.h"
 
-const plw_kernels plw_kernels_avx2 = {"avx2", is_utf8, copy, skip, unescape, find_member, escape};
+const plw_kernels plw_kernels_avx2 = {"avx2",   is_utf8,     copy,           skip,
+                                      unescape, find_member, pass_container, escape};
 #endif

@@ -154,6 +154,19 @@ const char *plw_value_of_member(const char *at, const char *end, plw_str quoted)
     return *at == ':' ? plw_skip_space(at + 1) : NULL;
 }
 
+static const char *pass_container(const char *at, const char *end) {
+    bool escaped;
+    for (size_t depth = 0; at < end; at++) {
+        if (*at == '"' && !(at = skip(at + 1, &escaped)))
+            break;
+        if (*at == '{' || *at == '[')
+            depth++;
+        else if ((*at == '}' || *at == ']') && --depth == 0)
+            return at + 1;
+    }
+    return NULL;
+}
+
 /* As in the vector versions, a backslash outside a string also hides a quote or a backslash. */
 static const char *find_member(const char *object, const char *end, plw_str quoted, bool is_whole) {
     bool in_string = false;
@@ -222,5 +235,5 @@ static char *escape(char *out, plw_str text) {
                             : out;
 }
 
-const plw_kernels plw_kernels_portable = {"portable", is_utf8,     copy,  skip,
-                                          unescape,   find_member, escape};
+const plw_kernels plw_kernels_portable = {"portable", is_utf8,     copy,           skip,
+                                          unescape,   find_member, pass_container, escape};

@@ -18,18 +18,26 @@ size_t plw_pattern_step(const plw_pattern *pattern, size_t state, uint32_t chara
     return pattern->next[state * pattern->class_count + pattern->range_classes[low]];
 }
 
+/* Most characters leave the state as it is. A branch on that frees each from waiting for the last.
+ */
 bool plw_pattern_matches(const plw_pattern *pattern, plw_str text) {
+    const uint16_t *classes = pattern->ascii_classes;
     size_t state = PLW_PATTERN_START;
-    for (size_t at = 0, size; at < text.size && state >= PLW_PATTERN_START; at += size) {
-        uint32_t character = (unsigned char)text.data[at];
-        if (character < PLW_ASCII_COUNT) {
-            state = pattern->next[state * pattern->class_count + pattern->ascii_classes[character]];
-            size = 1;
-            continue;
+    for (size_t at = 0; at < text.size && state >= PLW_PATTERN_START;) {
+        const uint16_t *row = pattern->next + state * pattern->class_count;
+        size_t next = state;
+        for (unsigned char byte; at < text.size && next == state &&
+                                 (byte = (unsigned char)text.data[at]) < PLW_ASCII_COUNT;
+             at++)
+            next = row[classes[byte]];
+        if (PLW_RARELY(next == state && at < text.size)) {
+            uint32_t character;
+            size_t size = plw_utf8_decode(text.data + at, text.data + text.size, &character);
+            PLW_TRY(size);
+            next = plw_pattern_step(pattern, state, character);
+            at += size;
         }
-        size = plw_utf8_decode(text.data + at, text.data + text.size, &character);
-        PLW_TRY(size);
-        state = plw_pattern_step(pattern, state, character);
+        state = next;
     }
     return pattern->accepting[state];
 }

@@ -5,20 +5,18 @@
 
 #define FIRST_SLOTS 16
 
-static plw_verdict *slot_of(const plw_memo *memo, const plw_schema *schema,
-                            const plw_value *value) {
-    uint64_t hash = ((uintptr_t)schema * UINT64_C(31) + (uintptr_t)value) * 0x9E3779B97F4A7C15u;
+static plw_verdict *slot_of(const plw_memo *memo, const void *rule, const void *value) {
+    uint64_t hash = ((uintptr_t)rule * UINT64_C(31) + (uintptr_t)value) * 0x9E3779B97F4A7C15u;
     for (size_t index = (size_t)(hash >> 32);; index++) {
         plw_verdict *slot = &memo->slots[index & (memo->capacity - 1)];
-        if (!slot->schema || (slot->schema == schema && slot->value == value))
+        if (!slot->rule || (slot->rule == rule && slot->value == value))
             return slot;
     }
 }
 
-const plw_verdict *plw_memo_find(const plw_memo *memo, const plw_schema *schema,
-                                 const plw_value *value) {
-    const plw_verdict *slot = memo->count ? slot_of(memo, schema, value) : NULL;
-    return slot && slot->schema ? slot : NULL;
+const plw_verdict *plw_memo_find(const plw_memo *memo, const void *rule, const void *value) {
+    const plw_verdict *slot = memo->count ? slot_of(memo, rule, value) : NULL;
+    return slot && slot->rule ? slot : NULL;
 }
 
 static bool enlarge(plw_memo *memo, plw_arena *arena) {
@@ -27,16 +25,16 @@ static bool enlarge(plw_memo *memo, plw_arena *arena) {
     PLW_TRY(larger.slots);
     memset(larger.slots, 0, larger.capacity * sizeof(plw_verdict));
     for (size_t i = 0; i < memo->capacity; i++)
-        if (memo->slots[i].schema)
-            *slot_of(&larger, memo->slots[i].schema, memo->slots[i].value) = memo->slots[i];
+        if (memo->slots[i].rule)
+            *slot_of(&larger, memo->slots[i].rule, memo->slots[i].value) = memo->slots[i];
     *memo = larger;
     return true;
 }
 
 bool plw_memo_put(plw_memo *memo, plw_arena *arena, plw_verdict verdict) {
     PLW_TRY(memo->count < memo->capacity / 2 || enlarge(memo, arena));
-    plw_verdict *slot = slot_of(memo, verdict.schema, verdict.value);
-    memo->count += !slot->schema;
+    plw_verdict *slot = slot_of(memo, verdict.rule, verdict.value);
+    memo->count += !slot->rule;
     *slot = verdict;
     return true;
 }

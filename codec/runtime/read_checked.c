@@ -1,10 +1,7 @@
-/* Values that the validator looks at: raw ones, guarded ones, and unions without a tag. */
-#include "scan.h"
+/* Words the error of a value that a plan has refused. That takes a tree and the plan's schema. */
+#include "decoding.h"
 
 #include "plugwire/internal/memory.h"
-
-const char plw_reason_not_from_host[] = "the host does not send this message";
-const char plw_reason_not_from_plugin[] = "the plugin does not send this message";
 
 /* Bytes. Each step towards the fault in nested alternatives may validate the text once more. */
 #define MOST_READ_AGAIN ((size_t)4 << 20)
@@ -22,7 +19,7 @@ typedef struct inspection {
 static bool inspect(inspection *look, plw_reader *reader) {
     plw_error err;
     look->reader = reader;
-    PLW_TRY(plw_scan_value(reader, &look->text));
+    PLW_TRY(plw_read_raw(reader, &look->text));
     look->before = *reader->arena;
     return plw_value_decode(&look->tree, look->text, reader->arena, &err) == PLW_OK ||
            plw_read_fail(reader, look->text.data, err.code, err.reason);
@@ -63,86 +60,48 @@ static bool blame(inspection *look) {
                          look->first.fault->reason);
 }
 
-static void finish(const inspection *look) {
-    plw_arena_rewind(look->reader->arena, &look->before);
-}
-
-bool plw_read_raw(plw_reader *reader, plw_raw *out, const plw_schema *schema) {
-    inspection look;
-    if (!schema || reader->guards > 0)
-        return plw_scan_value(reader, out);
-    PLW_TRY(inspect(&look, reader));
-    *out = look.text;
-    bool valid = satisfies(&look, schema) || blame(&look);
-    finish(&look);
-    return valid;
-}
-
-bool plw_read_guard(plw_reader *reader, const plw_schema *schema) {
-    char *start = reader->at;
-    plw_raw text;
-    PLW_TRY(reader->guards > 0 || plw_read_raw(reader, &text, schema));
-    reader->at = start;
-    reader->guards++;
-    return true;
-}
-
-bool plw_read_guard_end(plw_reader *reader) {
-    reader->guards--;
-    return true;
-}
-
-static bool declares(const plw_schema *schema, plw_str name) {
-    for (size_t i = 0; i < schema->property_count; i++)
-        if (plw_same_name(schema->properties[i].name, name))
-            return true;
-    for (size_t i = 0; i < schema->all_of_count; i++)
-        if (declares(schema->all_of[i], name))
-            return true;
-    for (size_t i = 0; i < schema->any_of.count; i++)
-        if (declares(schema->any_of.branches[i], name))
-            return true;
-    for (size_t i = 0; i < schema->one_of.count; i++)
-        if (declares(schema->one_of.branches[i], name))
-            return true;
-    return schema->ref && declares(schema->ref, name);
-}
-
-static size_t declared_members(const plw_schema *schema, const plw_value *value) {
+static size_t declared_members(const plw_plan *declared, const plw_value *value) {
     size_t count = 0;
     for (size_t i = 0; value->kind == PLW_OBJECT && i < value->count; i++)
-        count += declares(schema, value->items[i].name);
+        count += plw_find_entry(declared, value->items[i].name) != NULL;
     return count;
 }
 
-/* -1 if none matches, or if the validator gave up. */
-static int best_branch(inspection *look, const plw_choice *choice) {
-    int best = -1;
+/* The branches' own schemas lack what they share, so one of them may match. */
+static const plw_entry *best_branch(inspection *look, const plw_plan *plan) {
+    const plw_choice *choice = &plan->rules->branches->any_of;
+    const plw_entry *best = NULL;
     size_t most = 0;
     for (size_t i = 0; i < choice->count; i++) {
-        size_t declared = declared_members(choice->branches[i], &look->tree);
-        if (best >= 0 && declared <= most)
+        size_t declared = declared_members(plan->rules->declared[i], &look->tree);
+        if (best && declared <= most)
             continue;
         if (satisfies(look, choice->branches[i])) {
-            best = (int)i;
+            best = &plan->entries[i];
             most = declared;
         } else if (look->first.fault->code >= PLW_ERR_LIMIT) {
-            blame(look);
-            return -1;
+            return NULL;
         }
     }
     return best;
 }
 
-int plw_read_branch(plw_reader *reader, const plw_schema *branches) {
-    char *start = reader->at;
+bool plw_check_or_explain(plw_reader *reader, const plw_plan *plan, char *at,
+                          const plw_entry **branch) {
+    const plw_schema *guard = plan->rules->guard;
     inspection look;
-    if (!inspect(&look, reader))
-        return -1;
-    int best = best_branch(&look, &branches->any_of);
-    if (best < 0 && reader->code == PLW_OK && !satisfies(&look, branches))
+    if (plw_check_again(reader, plan, at) && reader->code == PLW_OK)
+        return true;
+    PLW_TRY(reader->code != PLW_ERR_MEMORY);
+    reader->code = PLW_OK;
+    reader->at = at;
+    PLW_TRY(inspect(&look, reader));
+    *branch = guard ? NULL : best_branch(&look, plan);
+    /* Only its limit can make a plan refuse what the schema takes. */
+    if (!*branch && satisfies(&look, guard ? guard : plan->rules->branches))
+        plw_read_check(reader, at, &plw_fault_too_nested);
+    else if (!*branch)
         blame(&look);
-    finish(&look);
-    reader->at = start;
-    return best;
+    plw_arena_rewind(reader->arena, &look.before);
+    return false;
 }

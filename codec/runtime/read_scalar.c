@@ -1,7 +1,7 @@
-#include "digits.h"
 #include "double.h"
-#include "scan.h"
+#include "tokens.h"
 
+#include "plugwire/internal/generated.h"
 #include "plugwire/internal/number.h"
 
 #include <float.h>
@@ -13,12 +13,10 @@
 
 bool plw_read_bool(plw_reader *reader, bool *out) {
     plw_scan_space(reader);
-    uint64_t word = plw_load_word(reader->at);
-    *out = word << 32 == plw_load_word("\0\0\0\0true");
-    /* One branch, since the value cannot be predicted. */
-    if (!(*out + (word << 24 == plw_load_word("\0\0\0false"))))
+    char *end = plw_pass_bool(reader->at, out);
+    if (!end)
         return plw_read_refuse(reader, PLW_ERR_TYPE, "expected true or false");
-    reader->at += 5 - *out;
+    reader->at = end;
     return true;
 }
 
@@ -33,17 +31,16 @@ PLW_INLINE bool ends_integer(char next) {
 }
 
 /* Takes the commonest kind: a natural number of up to 15 digits that is surely in bounds. */
-PLW_INLINE bool take_small_integer(plw_reader *reader, uint64_t *out, const plw_bounds *bounds) {
-    char *first = reader->at;
+PLW_INLINE char *take_small_integer(char *first, uint64_t *out, const plw_bounds *bounds) {
     uint64_t value;
     char *end = first + plw_leading_digits(first, &value);
     if (end - first == 8)
         end += plw_append_digits(end, &value);
-    PLW_TRY(is_whole_part(first, end, 15) && ends_integer(*end) &&
-            plw_is_within(bounds, (int64_t)value));
+    if (PLW_RARELY(!is_whole_part(first, end, 15) || !ends_integer(*end) ||
+                   !plw_is_within(bounds, (int64_t)value)))
+        return NULL;
     *out = value;
-    reader->at = end;
-    return true;
+    return end;
 }
 
 /* The same for a longer one without a point or an exponent. */
@@ -114,15 +111,17 @@ PLW_NOINLINE static bool read_any_int(plw_reader *reader, int64_t *out,
            plw_read_fail(reader, number.data, PLW_ERR_LIMIT, "the integer does not fit int64_t");
 }
 
-PLW_NOINLINE static bool read_longer_int(plw_reader *reader, int64_t *out,
-                                         const plw_bounds *bounds) {
-    return take_plain_integer(reader, plw_scan_space(reader) == '-', out, bounds) ||
-           read_any_int(reader, out, rule_of(bounds));
+PLW_NOINLINE static char *take_longer_int(plw_reader *reader, char *at, int64_t *out,
+                                          const plw_bounds *bounds) {
+    reader->at = at;
+    bool is_taken = take_plain_integer(reader, *at == '-', out, bounds) ||
+                    read_any_int(reader, out, rule_of(bounds));
+    return is_taken ? reader->at : NULL;
 }
 
-bool plw_read_int(plw_reader *reader, int64_t *out, const plw_bounds *bounds) {
-    return take_small_integer(reader, (uint64_t *)out, bounds) ||
-           read_longer_int(reader, out, bounds);
+char *plw_take_int(plw_reader *reader, char *at, int64_t *out, const plw_bounds *bounds) {
+    char *end = take_small_integer(at, (uint64_t *)out, bounds);
+    return end ? end : take_longer_int(reader, at, out, bounds);
 }
 
 PLW_NOINLINE static bool read_any_uint(plw_reader *reader, uint64_t *out,
@@ -133,18 +132,17 @@ PLW_NOINLINE static bool read_any_uint(plw_reader *reader, uint64_t *out,
            plw_read_fail(reader, number.data, PLW_ERR_LIMIT, "the integer does not fit uint64_t");
 }
 
-PLW_NOINLINE static bool read_longer_uint(plw_reader *reader, uint64_t *out,
-                                          const plw_bounds *bounds) {
-    int64_t value;
-    plw_scan_space(reader);
-    if (!take_plain_integer(reader, false, &value, bounds))
-        return read_any_uint(reader, out, rule_of(bounds));
-    *out = (uint64_t)value;
-    return true;
+PLW_NOINLINE static char *take_longer_uint(plw_reader *reader, char *at, uint64_t *out,
+                                           const plw_bounds *bounds) {
+    reader->at = at;
+    bool is_taken = take_plain_integer(reader, false, (int64_t *)out, bounds) ||
+                    read_any_uint(reader, out, rule_of(bounds));
+    return is_taken ? reader->at : NULL;
 }
 
-bool plw_read_uint(plw_reader *reader, uint64_t *out, const plw_bounds *bounds) {
-    return take_small_integer(reader, out, bounds) || read_longer_uint(reader, out, bounds);
+char *plw_take_uint(plw_reader *reader, char *at, uint64_t *out, const plw_bounds *bounds) {
+    char *end = take_small_integer(at, out, bounds);
+    return end ? end : take_longer_uint(reader, at, out, bounds);
 }
 
 /* Rounding keeps order and keeps short numbers, so most rules cannot be broken by it. */
@@ -187,31 +185,13 @@ bool plw_read_check_string(plw_reader *reader, const plw_str *text, const plw_st
     return plw_read_check(reader, text->data - 1, plw_check_string(rule, *text));
 }
 
-bool plw_read_malformed_string(plw_reader *reader, plw_str *out, const plw_string_rule *rule) {
-    char *body = reader->at + 1;
+char *plw_read_malformed_string(plw_reader *reader, char *at, plw_str *out,
+                                const plw_string_rule *rule) {
     bool escaped;
+    reader->at = at;
     plw_scan_carefully(reader);
-    PLW_TRY(plw_scan_string(reader, out, &escaped));
-    *out = plw_unescape(body, *out);
-    return plw_read_check_string(reader, out, rule);
-}
-
-bool plw_read_string(plw_reader *reader, plw_str *out, const plw_string_rule *rule) {
-    return plw_scan_space(reader) == '"'
-               ? plw_take_string(reader, out, rule)
-               : plw_read_refuse(reader, PLW_ERR_TYPE, "expected a string");
-}
-
-bool plw_read_enum(plw_reader *reader, int *out, const plw_str *values, size_t count) {
-    plw_str text = {0};
-    plw_scan_space(reader);
-    const char *at = reader->at;
-    PLW_TRY(plw_read_string(reader, &text, NULL));
-    for (size_t i = 0; i < count; i++) {
-        if (plw_same_name(values[i], text)) {
-            *out = (int)i;
-            return true;
-        }
-    }
-    return plw_read_check(reader, at, &plw_fault_enum);
+    if (!plw_scan_string(reader, out, &escaped))
+        return NULL;
+    *out = plw_unescape(at + 1, *out);
+    return plw_read_check_string(reader, out, rule) ? reader->at : NULL;
 }

@@ -6,6 +6,10 @@
 
 #include <string.h>
 
+/* Real unions have a text passed a few times, which is cheaper than keeping verdicts. */
+#define FREE_PASSES 8
+#define FREE_BYTES 4096
+
 const char plw_reason_too_large[] = "the text is larger than the size limit";
 const char plw_reason_too_deep[] = "containers are nested deeper than the limit";
 const char plw_reason_repeated[] = "this member's name is given twice";
@@ -44,11 +48,11 @@ PLW_INLINE void start_reading(plw_reader *reader, char *copy, plw_str json, plw_
     reader->text = (plw_copy){copy, copy + json.size, json.data};
     reader->kernels = plw_kernels_in_use;
     reader->arena = arena;
-    reader->depth = reader->guards = 0;
-    reader->names = NULL;
-    reader->name_count = reader->name_capacity = 0;
-    reader->guessed = NULL;
-    reader->code = PLW_OK;
+    reader->children = reader->first_children;
+    reader->child_capacity = PLW_FIRST_CHILDREN;
+    reader->credit = FREE_PASSES * (int64_t)json.size + FREE_BYTES;
+    reader->max_depth = arena->max_depth;
+    memset(&reader->depth, 0, offsetof(plw_reader, reason) - offsetof(plw_reader, depth));
 }
 
 void plw_read_in_place(plw_reader *reader, char *text, size_t size, plw_arena *arena) {
@@ -60,28 +64,40 @@ void plw_read_in_place(plw_reader *reader, char *text, size_t size, plw_arena *a
 }
 
 PLW_NOINLINE static bool cannot_begin(plw_reader *reader, plw_status code, const char *reason) {
-    *reader = (plw_reader){.code = code, .reason = reason};
+    memset(reader, 0, offsetof(plw_reader, short_map));
+    reader->code = code;
+    reader->reason = reason;
     return false;
 }
 
-PLW_INLINE bool begin_in(char *copy, plw_reader *reader, plw_str json, plw_arena *arena) {
+PLW_INLINE bool begin_in(char *copy, uint64_t *stops, plw_reader *reader, plw_str json,
+                         plw_arena *arena) {
     start_reading(reader, copy, json, arena);
+    reader->map.stops = stops;
     if (!reader->kernels->copy(copy, json, &reader->map))
         reader->kernels = &no_kernels;
     return true;
 }
 
-PLW_NOINLINE static bool begin_in_new_block(plw_reader *reader, plw_str json, plw_arena *arena) {
-    char *copy = plw_arena_alloc(arena, json.size + 1 + PLW_PADDING);
-    return copy ? begin_in(copy, reader, json, arena)
+/* A long text's map lies behind its copy. An arena with a limit keeps that room for the value. */
+PLW_NOINLINE static bool begin_slowly(plw_reader *reader, plw_str json, plw_arena *arena) {
+    size_t size = json.size + 1 + PLW_PADDING;
+    uint64_t *stops = json.size < PLW_SHORT_TEXT ? reader->short_map : NULL;
+    bool maps = !stops && arena->max_heap == SIZE_MAX;
+    size_t words = (size + sizeof *stops - 1) / sizeof *stops;
+    char *copy =
+        plw_arena_alloc(arena, maps ? (words + PLW_MAP_WORDS(json.size)) * sizeof *stops : size);
+    return copy ? begin_in(copy, maps ? (uint64_t *)copy + words : stops, reader, json, arena)
                 : cannot_begin(reader, PLW_ERR_MEMORY, plw_reason_memory);
 }
 
 bool plw_read_begin(plw_reader *reader, plw_str json, plw_arena *arena) {
     if (json.size > arena->max_size)
         return cannot_begin(reader, PLW_ERR_LIMIT, plw_reason_too_large);
-    char *copy = plw_arena_take(arena, json.size + 1 + PLW_PADDING);
-    return copy ? begin_in(copy, reader, json, arena) : begin_in_new_block(reader, json, arena);
+    char *copy =
+        json.size < PLW_SHORT_TEXT ? plw_arena_take(arena, json.size + 1 + PLW_PADDING) : NULL;
+    return copy ? begin_in(copy, reader->short_map, reader, json, arena)
+                : begin_slowly(reader, json, arena);
 }
 
 bool plw_read_end(plw_reader *reader) {
@@ -91,23 +107,28 @@ bool plw_read_end(plw_reader *reader) {
 
 /* A tag that was guessed behind a syntax error may be none, and so may have caused the error. */
 static void doubt_the_guess(plw_reader *reader) {
-    plw_reader again = *reader;
+    plw_status code = reader->code;
+    const char *reason = reader->reason;
+    size_t offset = reader->offset;
     plw_raw whole;
     size_t size = (size_t)(reader->text.end - reader->text.start);
-    again.at = memcpy((char *)reader->text.start, reader->text.original, size);
-    again.depth = 0;
-    again.name_count = 0;
-    again.code = PLW_OK;
-    bool is_well_formed = plw_scan_value(&again, &whole) && plw_read_end(&again);
-    if (!is_well_formed && again.text.start + again.offset < reader->guessed)
-        *reader = again;
+    reader->at = memcpy((char *)reader->text.start, reader->text.original, size);
+    reader->depth = 0;
+    reader->child_count = 0;
+    reader->code = PLW_OK;
+    bool is_well_formed = plw_read_raw(reader, &whole) && plw_read_end(reader);
+    if (is_well_formed || reader->text.start + reader->offset >= reader->guessed) {
+        reader->code = code;
+        reader->reason = reason;
+        reader->offset = offset;
+    }
 }
 
 plw_status plw_read_finish(plw_reader *reader, plw_str json, void *out, size_t out_size,
                            plw_error *err) {
     if (reader->code == PLW_OK && plw_read_end(reader))
         return PLW_OK;
-    if (reader->guessed)
+    if (reader->guessed && reader->code != PLW_ERR_MEMORY)
         doubt_the_guess(reader);
     memset(out, 0, out_size);
     return plw_error_locate(err, reader->code, reader->reason, json, reader->offset);
@@ -128,7 +149,7 @@ bool plw_read_check(plw_reader *reader, const char *at, const plw_fault *fault) 
 
 bool plw_read_refuse(plw_reader *reader, plw_status code, const char *reason) {
     plw_raw value;
-    return plw_scan_value(reader, &value) && plw_read_fail(reader, value.data, code, reason);
+    return plw_read_raw(reader, &value) && plw_read_fail(reader, value.data, code, reason);
 }
 
 bool plw_scan_out_of_memory(plw_reader *reader) {
@@ -242,31 +263,62 @@ bool plw_scan_number(plw_reader *reader, plw_str *number) {
     return true;
 }
 
+bool plw_scan_name(plw_reader *reader, plw_str *name, plw_raw *spelling) {
+    const char *quote = reader->at;
+    bool escaped;
+    if (*quote != '"')
+        return plw_scan_unexpected(reader, "expected a member's name in double quotes");
+    PLW_TRY(plw_scan_string(reader, name, &escaped));
+    *spelling = (plw_raw){quote, (size_t)(reader->at - quote)};
+    if (escaped) {
+        /* Not in place: the name may lie inside a value that keeps its bytes. */
+        char *unescaped = plw_read_box(reader, name->size + 8);
+        PLW_TRY(unescaped);
+        *name = plw_unescape(unescaped, *name);
+    }
+    if (plw_scan_space(reader) != ':')
+        return plw_scan_unexpected(reader, "expected ':'");
+    reader->at++;
+    plw_scan_space(reader);
+    return true;
+}
+
+bool plw_scan_trailing_comma(plw_reader *reader) {
+    const char *comma = reader->at;
+    while (*comma != ',')
+        comma--;
+    return plw_read_fail(reader, comma, PLW_ERR_SYNTAX, "JSON has no trailing commas");
+}
+
 static bool scan_word(plw_reader *reader) {
-    return plw_read_text(reader, PLW_STR("true")) || plw_read_text(reader, PLW_STR("false")) ||
-           plw_read_text(reader, PLW_STR("null")) ||
-           plw_scan_unexpected(reader, "expected a value");
+    plw_str word = *reader->at == 't'   ? PLW_STR("true")
+                   : *reader->at == 'f' ? PLW_STR("false")
+                                        : PLW_STR("null");
+    if (!plw_stands_at(reader, reader->at, word))
+        return plw_scan_unexpected(reader, "expected a value");
+    reader->at += word.size;
+    return true;
 }
 
 static bool scan_array(plw_reader *reader) {
-    plw_array array;
+    plw_container array;
     plw_raw item;
     PLW_TRY(plw_read_array(reader, &array));
     while (plw_read_item(reader, &array))
-        PLW_TRY(plw_scan_value(reader, &item));
-    return plw_read_array_end(reader, &array, NULL);
+        PLW_TRY(plw_read_raw(reader, &item));
+    return plw_read_container_end(reader, &array);
 }
 
 static bool scan_object(plw_reader *reader) {
-    plw_object object;
+    plw_container object;
     plw_raw member;
-    PLW_TRY(plw_read_object(reader, &object, NULL, NULL));
-    while (plw_read_member(reader, &object) != PLW_MEMBER_END)
-        PLW_TRY(plw_scan_value(reader, &member));
-    return plw_read_object_end(reader, &object);
+    PLW_TRY(plw_read_object(reader, &object));
+    while (plw_read_member(reader, &object))
+        PLW_TRY(plw_read_raw(reader, &member));
+    return plw_read_container_end(reader, &object);
 }
 
-bool plw_scan_value(plw_reader *reader, plw_raw *value) {
+bool plw_read_raw(plw_reader *reader, plw_raw *value) {
     char next = plw_scan_space(reader);
     const char *first = reader->at;
     bool escaped;

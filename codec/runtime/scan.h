@@ -38,18 +38,19 @@ bool plw_scan_out_of_memory(plw_reader *reader);
 /* *body is the text between the quotes, still escaped. */
 bool plw_scan_string(plw_reader *reader, plw_str *body, bool *escaped);
 bool plw_scan_number(plw_reader *reader, plw_str *number);
-/* Checks any one value. White space may precede it. */
-bool plw_scan_value(plw_reader *reader, plw_raw *value);
+/* Passes the colon too. The name may be a copy, of which eight bytes can be read. */
+bool plw_scan_name(plw_reader *reader, plw_str *name, plw_raw *spelling);
+/* The error at a closing bracket that follows a comma. */
+bool plw_scan_trailing_comma(plw_reader *reader);
 
 /* Unescapes a scanned body, and adds a NUL. `out` may be the body itself. */
 plw_str plw_unescape(char *out, plw_str body);
 
-/* The later of two equal names, or NULL. It may reorder them. */
-const plw_name *plw_repeated_name(plw_name *names, size_t count);
+/* For the rare comparisons that need a tree. Errors are recorded in the reader. */
+bool plw_scan_tree(plw_reader *reader, plw_raw text, plw_value *tree);
+bool plw_same_container(plw_reader *reader, plw_raw a, plw_raw b);
 
-/* Whether two well-formed texts are the same value. Exhaustion is recorded in the reader. */
-bool plw_same_value(plw_reader *reader, plw_raw a, plw_raw b);
-
+extern const plw_fault plw_fault_too_nested;
 extern const plw_fault plw_fault_const;
 extern const plw_fault plw_fault_enum;
 extern const plw_fault plw_fault_closed;

@@ -109,3 +109,24 @@ size_t plw_escape_decode(const char *at, const char *end, uint32_t *code_point) 
     *code_point = PLW_REPLACEMENT_CHARACTER;
     return 6;
 }
+
+bool plw_spells(plw_raw quoted, plw_str text) {
+    if (quoted.size < 2 || quoted.data[0] != '"' || quoted.data[quoted.size - 1] != '"')
+        return false;
+    const char *end = quoted.data + quoted.size - 1;
+    size_t matched = 0;
+    for (const char *at = quoted.data + 1; at < end;) {
+        char meant[4];
+        uint32_t character;
+        size_t taken = *at == '\\' ? plw_escape_decode(at, end, &character)
+                                   : plw_utf8_decode(at, end, &character);
+        if (!taken || *at == '"' || (unsigned char)*at < ' ')
+            return false;
+        size_t size = plw_utf8_encode(meant, character);
+        if (size > text.size - matched || memcmp(text.data + matched, meant, size) != 0)
+            return false;
+        matched += size;
+        at += taken;
+    }
+    return matched == text.size;
+}

@@ -13,8 +13,8 @@ static const plw_fault wrong_type = {PLW_ERR_TYPE, "type", "a value of the wrong
 static const plw_fault nothing_allowed = {PLW_ERR_UNEXPECTED, "false", "no value is allowed here"};
 static const plw_fault forbidden = {PLW_ERR_VALUE, "not", "matches a schema that it must not"};
 static const plw_fault exhausted = {PLW_ERR_MEMORY, "limit", plw_reason_memory};
-static const plw_fault too_nested = {PLW_ERR_LIMIT, "limit",
-                                     "schemas are nested deeper than the limit"};
+const plw_fault plw_fault_too_nested = {PLW_ERR_LIMIT, "limit",
+                                        "schemas are nested deeper than the limit"};
 
 unsigned plw_type_of(const plw_value *value) {
     static const unsigned types[] = {PLW_TYPE_NULL,   PLW_TYPE_BOOLEAN, PLW_TYPE_FRACTION,
@@ -85,11 +85,11 @@ PLW_NOINLINE static bool visit_reference(const plw_visit *visit, const plw_schem
     const plw_verdict *known = plw_memo_find(&run->memo, target, value);
     if (known && !known->valid && (!pass->report || known->reported)) {
         pass->violations++;
-        add_marks(visit->evaluated, known->evaluated, value->count);
+        add_marks(visit->evaluated, known->found, value->count);
         return pass->report != NULL;
     }
-    if (known && known->valid && (known->evaluated || !visit->evaluated)) {
-        add_marks(visit->evaluated, known->evaluated, value->count);
+    if (known && known->valid && (known->found || !visit->evaluated)) {
+        add_marks(visit->evaluated, known->found, value->count);
         return true;
     }
 
@@ -174,7 +174,7 @@ bool plw_visit_value(plw_visit visit) {
     const plw_value *value = visit.place->value;
     run->steps += 1 + value->count;
     if (run->nesting == PLW_MAX_NESTED_SCHEMAS)
-        run->failure = &too_nested;
+        run->failure = &plw_fault_too_nested;
     PLW_TRY(!run->failure);
     const plw_fault *fault = basic_fault(visit.schema, value);
     if (fault)

@@ -4,24 +4,18 @@
 
 #include "scan.h"
 
-/* The verdict on a container that a reference led to. Without these, schemas that reach one value
- * in two ways at every level would take exponential time. */
+/* The verdict of a schema or a plan on a container. Without these, schemas that reach one value in
+ * two ways at every level would take exponential time. */
 typedef struct plw_verdict {
-    const plw_schema *schema;
-    const plw_value *value;
-    const bool *evaluated; /* NULL if nobody asked. */
+    const void *rule;
+    const void *value;
+    /* Of a schema, what it evaluated, if anybody asked. Of a plan, where a valid value ends. */
+    const void *found;
     bool valid;
     bool reported;
 } plw_verdict;
 
-typedef struct plw_memo {
-    plw_verdict *slots;
-    size_t capacity;
-    size_t count;
-} plw_memo;
-
-const plw_verdict *plw_memo_find(const plw_memo *memo, const plw_schema *schema,
-                                 const plw_value *value);
+const plw_verdict *plw_memo_find(const plw_memo *memo, const void *rule, const void *value);
 /* Adds or replaces. False when memory runs out. */
 bool plw_memo_put(plw_memo *memo, plw_arena *arena, plw_verdict verdict);
 

@@ -12,19 +12,19 @@ static plw_value *add_child(plw_reader *reader, plw_value *parent) {
 }
 
 static bool read_items(plw_reader *reader, plw_value *out) {
-    plw_array array;
+    plw_container array;
     PLW_TRY(plw_read_array(reader, &array));
     while (plw_read_item(reader, &array)) {
         plw_value *item = add_child(reader, out);
         PLW_TRY(item && read_value(reader, item));
     }
-    return plw_read_array_end(reader, &array, NULL);
+    return plw_read_container_end(reader, &array);
 }
 
 static bool read_members(plw_reader *reader, plw_value *out) {
-    plw_object object;
-    PLW_TRY(plw_read_object(reader, &object, NULL, NULL));
-    while (plw_read_member(reader, &object) != PLW_MEMBER_END) {
+    plw_container object;
+    PLW_TRY(plw_read_object(reader, &object));
+    while (plw_read_member(reader, &object)) {
         plw_value *member = add_child(reader, out);
         PLW_TRY(member);
         /* A tree keeps no spellings, so the NUL may replace the closing quote. */
@@ -33,7 +33,7 @@ static bool read_members(plw_reader *reader, plw_value *out) {
         member->name_offset = (size_t)(object.spelling.data - reader->text.start);
         PLW_TRY(read_value(reader, member));
     }
-    return plw_read_object_end(reader, &object);
+    return plw_read_container_end(reader, &object);
 }
 
 static bool read_value(plw_reader *reader, plw_value *out) {
@@ -47,13 +47,13 @@ static bool read_value(plw_reader *reader, plw_value *out) {
     case PLW_NUMBER:
         return plw_scan_number(reader, &out->text);
     case PLW_STRING:
-        return plw_take_string(reader, &out->text, NULL);
+        return (reader->at = plw_take_string(reader, reader->at, &out->text, NULL)) != NULL;
     case PLW_ARRAY:
         return read_items(reader, out);
     case PLW_OBJECT:
         return read_members(reader, out);
     default:
-        return plw_scan_value(reader, &word);
+        return plw_read_raw(reader, &word);
     }
 }
 
@@ -66,7 +66,12 @@ plw_status plw_value_decode(plw_value *out, plw_str json, plw_arena *arena, plw_
 }
 
 static bool write_value(plw_writer *writer, const plw_value *value) {
-    static const plw_schema number = {.refused_types = PLW_TYPE_ANY & ~PLW_TYPE_NUMBER};
+    static const plw_schema schema = {.refused_types = PLW_TYPE_ANY & ~PLW_TYPE_NUMBER};
+    static const plw_rules rules = {.guard = &schema};
+    static const plw_plan number = {.types = PLW_TYPE_NUMBER,
+                                    .free = PLW_TYPE_NUMBER,
+                                    .flags = PLW_PLAN_GUARDED,
+                                    .rules = &rules};
     switch (value->kind) {
     case PLW_BOOLEAN:
         return plw_write_bool(writer, value->boolean);

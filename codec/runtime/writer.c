@@ -1,9 +1,8 @@
 #include "plugwire/internal/writer.h"
 
 #include "allocate.h"
-#include "digits.h"
+#include "decoding.h"
 #include "kernel_parts.h"
-#include "scan.h"
 
 #include "plugwire/internal/number.h"
 #include "plugwire/internal/text.h"
@@ -208,37 +207,32 @@ bool plw_write_string(plw_writer *writer, plw_str value, const plw_string_rule *
     return write_parts(writer, value) || fail_at(writer, start, malformed.code, malformed.reason);
 }
 
-bool plw_write_enum(plw_writer *writer, int value, const plw_str *values, size_t count) {
-    if (value < 0 || (size_t)value >= count)
-        return check(writer, &plw_fault_enum);
-    return plw_write_str(writer, values[value], NULL);
-}
-
-/* Checks the text from `start` on. */
-static bool read_back(plw_writer *writer, size_t start, const plw_schema *schema) {
+bool plw_write_read_back(plw_writer *writer, size_t start, const plw_plan *plan) {
     plw_reader reader;
+    const plw_entry *ignored;
     plw_raw value;
     plw_read_in_place(&reader, writer->text + start, written(writer) - start, writer->arena);
     reader.depth = writer->depth;
-    reader.guards = writer->guards;
-    return (plw_read_raw(&reader, &value, schema) && plw_read_end(&reader)) ||
-           fail_at(writer, start + reader.offset, reader.code, reader.reason);
+    char *at = plw_pass_space(reader.at);
+    bool is_guarded = plan && (plan->flags & PLW_PLAN_GUARDED) && writer->guards == 0;
+    char *end = plw_check_again(&reader, is_guarded ? plan : &plw_plan_any, at);
+    if (end && reader.code == PLW_OK && plw_pass_layout(end) == reader.text.end)
+        return true;
+    if (reader.code != PLW_ERR_MEMORY) {
+        reader.code = PLW_OK;
+        if (!is_guarded || plw_check_or_explain(&reader, plan, at, &ignored)) {
+            reader.at = at;
+            (void)(plw_read_raw(&reader, &value) && plw_read_end(&reader));
+        }
+    }
+    return fail_at(writer, start + reader.offset, reader.code, reader.reason);
 }
 
-bool plw_write_raw(plw_writer *writer, plw_raw value, const plw_schema *schema) {
+bool plw_write_raw(plw_writer *writer, plw_raw value, const plw_plan *plan) {
     size_t start = written(writer);
     PLW_TRY(plw_write_needs(writer, value.data));
     PLW_TRY(writer->capacity || plw_write_enlarge(writer, value.size));
-    return plw_write_text(writer, value) && read_back(writer, start, schema);
-}
-
-size_t plw_write_guard(plw_writer *writer) {
-    writer->guards++;
-    return written(writer);
-}
-
-bool plw_write_guard_end(plw_writer *writer, size_t start, const plw_schema *schema) {
-    return --writer->guards > 0 || read_back(writer, start, schema);
+    return plw_write_text(writer, value) && plw_write_read_back(writer, start, plan);
 }
 
 bool plw_write_too_deep(plw_writer *writer) {
@@ -249,9 +243,8 @@ bool plw_write_array(plw_writer *writer, size_t count, const plw_count_rule *rul
     return check(writer, plw_check_items(rule, count)) && plw_write_open(writer, PLW_STR("["));
 }
 
-bool plw_write_object(plw_writer *writer, size_t count, const plw_layout *layout) {
-    return check(writer, plw_check_members(layout ? &layout->member_count : NULL, count)) &&
-           plw_write_open(writer, PLW_STR("{"));
+bool plw_write_object(plw_writer *writer, size_t count, const plw_count_rule *rule) {
+    return check(writer, plw_check_members(rule, count)) && plw_write_open(writer, PLW_STR("{"));
 }
 
 bool plw_write_name(plw_writer *writer, plw_str name) {
@@ -264,53 +257,39 @@ static bool refuse_name(plw_writer *writer, plw_str name) {
            plw_write_fail(writer, PLW_ERR_SYNTAX, plw_reason_repeated);
 }
 
-bool plw_write_check_names(plw_writer *writer, const plw_layout *layout, const void *items,
+bool plw_write_check_names(plw_writer *writer, const plw_plan *plan, const void *items,
                            size_t count, size_t stride) {
     if (count == 0)
         return true;
     PLW_TRY(plw_write_needs(writer, items));
-    plw_name few[8];
-    plw_name *names = count <= sizeof few / sizeof *few
-                          ? few
-                          : plw_arena_alloc(writer->arena, count * sizeof *names);
+    plw_child few[16];
+    plw_child *names = count <= sizeof few / sizeof *few
+                           ? few
+                           : plw_arena_alloc(writer->arena, count * sizeof *names);
     if (!names)
         return plw_write_fail(writer, PLW_ERR_MEMORY, plw_reason_memory);
     for (size_t i = 0; i < count; i++) {
-        names[i].at = (const char *)items + i * stride;
-        memcpy(&names[i].text, names[i].at, sizeof(plw_str));
-        PLW_TRY(names[i].text.size == 0 || plw_write_needs(writer, names[i].text.data));
-        for (size_t k = 0; layout && k < layout->key_count; k++)
-            if (plw_same_name(layout->keys[k].name, names[i].text))
-                return refuse_name(writer, names[i].text);
+        plw_child *own = &names[i];
+        own->quote = (char *)items + i * stride;
+        memcpy(&own->name, own->quote, sizeof own->name);
+        PLW_TRY(own->name.size == 0 || plw_write_needs(writer, own->name.data));
+        own->hash = plw_hash_name(own->name);
+        if (plan && plw_find_entry(plan, own->name))
+            return refuse_name(writer, own->name);
     }
-    const plw_name *repeated = plw_repeated_name(names, count);
-    return !repeated || refuse_name(writer, repeated->text);
+    const plw_child *repeated = plw_repeated_name(writer->arena, names, count);
+    return !repeated || refuse_name(writer, repeated->name);
 }
 
-/* Whether the spelling is a JSON string with an escape that means the member's name. */
+/* One without an escape is what the writer would make of the name anyway. */
 static bool spelling_holds(const plw_member *member) {
     plw_raw spelling = member->spelling;
-    PLW_TRY(spelling.data && spelling.size > 2 && memchr(spelling.data, '\\', spelling.size));
-    const char *end = spelling.data + spelling.size - 1;
-    size_t matched = 0;
-    PLW_TRY(spelling.data[0] == '"' && *end == '"');
-    for (const char *at = spelling.data + 1; at < end;) {
-        char meant[4];
-        uint32_t character;
-        size_t taken = *at == '\\' ? plw_escape_decode(at, end, &character)
-                                   : plw_utf8_decode(at, end, &character);
-        PLW_TRY(taken && *at != '"' && (unsigned char)*at >= ' ');
-        size_t size = plw_utf8_encode(meant, character);
-        PLW_TRY(size <= member->name.size - matched &&
-                memcmp(member->name.data + matched, meant, size) == 0);
-        matched += size;
-        at += taken;
-    }
-    return matched == member->name.size;
+    return spelling.data && memchr(spelling.data, '\\', spelling.size) &&
+           plw_spells(spelling, member->name);
 }
 
-bool plw_write_extra(plw_writer *writer, const plw_layout *layout, plw_members extra) {
-    PLW_TRY(plw_write_check_names(writer, layout, extra.items, extra.count, sizeof *extra.items));
+bool plw_write_extra(plw_writer *writer, const plw_plan *plan, plw_members extra) {
+    PLW_TRY(plw_write_check_names(writer, plan, extra.items, extra.count, sizeof *extra.items));
     for (size_t i = 0; i < extra.count; i++) {
         const plw_member *member = &extra.items[i];
         if (spelling_holds(member))

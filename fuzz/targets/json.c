@@ -21,7 +21,7 @@ static plw_status as_raw(plw_str *json, plw_arena *arena, plw_error *err) {
     plw_reader reader;
     plw_raw raw;
     if (plw_read_begin(&reader, *json, arena))
-        plw_read_raw(&reader, &raw, NULL);
+        plw_read_raw(&reader, &raw);
     plw_status status = plw_read_finish(&reader, *json, &raw, sizeof raw, err);
     *json = raw;
     return status;

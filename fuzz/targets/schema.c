@@ -1,5 +1,6 @@
 /* The schema loader, all that is derived from its graph, and the validator on any schema. */
 #include "emit/emit.h"
+#include "plan/planner.h"
 #include "plugwire/internal/map.h"
 #include "samples/samples.h"
 #include "support/loading.h"
@@ -49,7 +50,18 @@ static void check_shortcuts(const plw_schema *schema, const plw_value *value, bo
                 "a valid value is among the listed ones", input);
 }
 
-static void check_value(const plw_schema *schema, const plw_value *value, plw_str input) {
+static void check_plan(const plw_plan *plan, const plw_value *value, bool valid, plw_str input) {
+    plw_arena arena;
+    plw_str text;
+    plw_arena_init(&arena);
+    if (plw_value_encode(&text, value, &arena, NULL) == PLW_OK)
+        PLW_REQUIRE(valid == (plw_plan_validate(plan, text, &arena) == PLW_OK),
+                    "a plan gives the verdict of its schema", input);
+    plw_arena_free(&arena);
+}
+
+static void check_value(const plw_schema *schema, const plw_plan *plan, const plw_value *value,
+                        plw_str input) {
     _Alignas(8) char memory[512];
     plw_arena small;
     tally roomy = {0};
@@ -66,9 +78,10 @@ static void check_value(const plw_schema *schema, const plw_value *value, plw_st
                     cramped.is_past_limit,
                 "a small arena gives the same verdict, or says that it is exhausted", input);
     check_shortcuts(schema, value, valid, input);
+    check_plan(plan, value, valid, input);
 }
 
-static void check_samples(const plw_schema *schema, plw_str input) {
+static void check_samples(const plw_schema *schema, const plw_plan *plan, plw_str input) {
     bool cut_short;
     plw_value value;
     sample_list samples = sample_candidates(schema, NULL, &cut_short);
@@ -77,7 +90,7 @@ static void check_samples(const plw_schema *schema, plw_str input) {
         plw_status status = plw_value_decode(&value, text, pool_arena(), NULL);
         PLW_REQUIRE(status != PLW_ERR_SYNTAX, "a sample is JSON", text);
         if (status == PLW_OK)
-            check_value(schema, &value, input);
+            check_value(schema, plan, &value, input);
     }
 }
 
@@ -96,16 +109,30 @@ static void check_generation(const source *loaded, plw_str input) {
                         "generated code has no control characters", input);
 }
 
+/* Samples and generation take far longer than the rest, so an input has to ask for them. */
+static void check_schemas(const source *loaded, plw_str input) {
+    node *const *nodes = loaded->schemas->nodes.items;
+    const plw_schema *root = loaded->entries.count ? loaded->entries.items[0].schema : NULL;
+    const plw_plan *of_nodes[MOST_NODES_CHECKED];
+    planner *plans = planner_new(loaded);
+    size_t count = 0;
+    for (; count < loaded->schemas->nodes.count && count < MOST_NODES_CHECKED; count++)
+        of_nodes[count] = plan_of_schema(plans, &nodes[count]->schema);
+    const plw_plan *of_root = root ? plan_of_schema(plans, root) : NULL;
+    planner_complete(plans);
+    plw_value value;
+    for (plw_str rest = input; next_value(&rest, &value);)
+        for (size_t i = 0; i < count; i++)
+            check_value(&nodes[i]->schema, of_nodes[i], &value, input);
+    if (root && line_of(input, "samples", false).data)
+        check_samples(root, of_root, input);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     plw_str input = PLW_FUZZ_INPUT(data, size);
     const source *loaded = load_from(input, false);
-    plw_value value;
-    for (plw_str rest = input; loaded && next_value(&rest, &value);)
-        for (size_t i = 0; i < loaded->schemas->nodes.count && i < MOST_NODES_CHECKED; i++)
-            check_value(&loaded->schemas->nodes.items[i]->schema, &value, input);
-    /* These two take far longer, so an input has to ask for them. */
-    if (loaded && loaded->entries.count && line_of(input, "samples", false).data)
-        check_samples(loaded->entries.items[0].schema, input);
+    if (loaded)
+        check_schemas(loaded, input);
     if (loaded && line_of(input, "generate", false).data)
         check_generation(loaded, input);
     pool_release();

@@ -64,10 +64,11 @@ def link_with_faults(target, program):
     words[words.index("-o") + 1] = program
     source = ROOT / "fuzz" / "tests" / "faults.c"
     section = source.read_text().split(f"(FAULTS_OF_{target})")[1].split("#elif")[0]
+    folders = ("codec/include", "codec/compiler", "codec/files", "protocol/include")
     words[1:1] = [
         source,
         f"-DFAULTS_OF_{target}",
-        *(f"-I{ROOT / each}" for each in ("codec/include", "codec/compiler", "protocol/include")),
+        *(f"-I{ROOT / each}" for each in folders),
         *(f"-Wl,--wrap={name}" for name in re.findall(r"__real_(\w+)", section)),
     ]
     done = execute(*words, cwd=BUILD)

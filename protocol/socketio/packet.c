@@ -98,37 +98,37 @@ bool plw_sio_fits(const sio_packet *packet, uint64_t limit) {
 static bool placeholders_hold(plw_reader *reader, size_t attachments);
 
 static bool members_hold(plw_reader *reader, size_t attachments) {
-    plw_object object;
+    plw_container object;
     plw_raw number;
     bool marked = false;
     uint64_t index = UINT64_MAX;
-    PLW_TRY(plw_read_object(reader, &object, NULL, NULL));
-    while (plw_read_member(reader, &object) != PLW_MEMBER_END) {
+    PLW_TRY(plw_read_object(reader, &object));
+    while (plw_read_member(reader, &object)) {
         int kind = plw_read_peek(reader);
         if (kind == PLW_BOOLEAN && plw_str_equal(object.name, PLW_STR("_placeholder"))) {
             PLW_TRY(plw_read_bool(reader, &marked));
         } else if (kind == PLW_NUMBER && plw_str_equal(object.name, PLW_STR("num"))) {
-            PLW_TRY(plw_read_raw(reader, &number, NULL));
+            PLW_TRY(plw_read_raw(reader, &number));
             index = plw_number_to_uint(number, &index) ? index : UINT64_MAX;
         } else {
             PLW_TRY(placeholders_hold(reader, attachments));
         }
     }
-    return plw_read_object_end(reader, &object) && (!marked || index < attachments);
+    return plw_read_container_end(reader, &object) && (!marked || index < attachments);
 }
 
 /* Without a tree, which would take many times the payload's size. */
 static bool placeholders_hold(plw_reader *reader, size_t attachments) {
-    plw_array array;
+    plw_container array;
     plw_raw scalar;
     int kind = plw_read_peek(reader);
     if (kind != PLW_ARRAY)
         return kind == PLW_OBJECT ? members_hold(reader, attachments)
-                                  : plw_read_raw(reader, &scalar, NULL);
+                                  : plw_read_raw(reader, &scalar);
     PLW_TRY(plw_read_array(reader, &array));
     while (plw_read_item(reader, &array))
         PLW_TRY(placeholders_hold(reader, attachments));
-    return plw_read_array_end(reader, &array, NULL);
+    return plw_read_container_end(reader, &array);
 }
 
 const char *plw_sio_check_placeholders(plw_machine *core, const sio_packet *packet) {

@@ -11,6 +11,8 @@ typedef enum exit_code {
     EXIT_NO_VERDICT = 3
 } exit_code;
 
+#define MOST_SELECTED 1000
+
 /* The command line. An option that was not given is NULL, and a switch that was is not. */
 typedef struct options {
     const char *command;
@@ -19,6 +21,7 @@ typedef struct options {
 
     const char *output;
     const char *prefix;
+    const char *only[MOST_SELECTED + 1];
     const char *depfile;
     const char *standalone;
     const char *tool;

@@ -77,7 +77,7 @@ static const char *prose(schema_list schemas) {
 static const char *type_of(const shape *target) {
     buffer values = {0};
     if (target->kind == SHAPE_CONST)
-        return span(target->constant);
+        return span(compact(target->values.items[0]));
     for (size_t i = 0; target->kind == SHAPE_ENUM && i < target->fields.count; i++)
         buffer_join(&values, ", ", span(quoted(target->fields.items[i].label)));
     const plw_value *listed =

@@ -46,6 +46,43 @@ static plw_str dependency_rule(const source *input, const char *target) {
     return buffer_str(&rule);
 }
 
+/* False after a message. */
+static bool keep_only(model *shapes, const options *given) {
+    bool *kept = NEW_ARRAY(bool, shapes->products.count);
+    for (const char *const *name = given->only; *name; name++) {
+        const product *all = shapes->products.items;
+        size_t index = shapes->products.count;
+        /* From the back, since an entry that is called like a role keeps that name. */
+        while (index > 0 && !is_word(type_argument(&all[index - 1]), *name))
+            index--;
+        if (index == 0)
+            return chosen_entry(shapes->input, *name) != NULL;
+        if (given->fuzzer && !all[index - 1].entry) {
+            usage_error("the fuzzer of %s needs all messages; leave --only out", *name);
+            return false;
+        }
+        kept[index - 1] = true;
+    }
+    model_keep(shapes, kept);
+    return true;
+}
+
+static void warn_of_raw_members(const model *shapes) {
+    const node *first = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < shapes->shapes.count; i++) {
+        const shape *target = shapes->shapes.items[i];
+        if (target->is_past_budget && !target->is_left_out && count++ == 0)
+            first = node_of(target->view.parts.items[target->view.parts.count - 1]);
+    }
+    if (first)
+        warning_at(
+            first->document, first->value->offset,
+            "merging these schemas needs more than %zu C types, so %zu of them, starting with "
+            "this one, stay JSON text in a plw_raw; they are still checked in full",
+            shapes->budget, count);
+}
+
 exit_code run_generate(const options *given) {
     const source *input = given_source(given, false);
     if (!input)
@@ -67,6 +104,9 @@ exit_code run_generate(const options *given) {
     model *shapes = model_build(input);
     output_list files = {0};
     model_name(shapes, prefix);
+    if (given->only[0] && !keep_only(shapes, given))
+        return EXIT_USAGE;
+    warn_of_raw_members(shapes);
     PUSH(files, ((output){format("%s/%s.c", given->output, name), emit_source(shapes, name),
                           OUTPUT_CODE}));
     PUSH(files, ((output){format("%s/%s.h", given->output, name), emit_header(shapes, name),

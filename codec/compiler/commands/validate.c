@@ -3,6 +3,7 @@
 #include "load/envelope.h"
 #include "load/explain.h"
 #include "load/notation.h"
+#include "plan/planner.h"
 #include "support/text_file.h"
 
 #include <stdlib.h>
@@ -21,6 +22,7 @@ typedef struct finding {
 typedef struct judge {
     const source *input;
     const plw_schema *schema; /* NULL when each message's tag picks it. */
+    const plw_plan *plan;     /* Of that schema. */
     bool senders[ROLE_COUNT];
     bool as_json;
     notation written; /* Of the current file. */
@@ -142,6 +144,11 @@ static void judge_text(judge *state, const char *path, plw_str text, size_t line
     plw_arena_reset(&state->arena);
     state->findings.count = 0;
     state->judged++;
+    /* A plan is quick, but only the tree tells what is wrong. */
+    if (state->plan && state->written == NOTATION_JSON &&
+        plw_plan_validate(state->plan, text, &state->arena) == PLW_OK)
+        return;
+    plw_arena_reset(&state->arena);
     plw_status status = decode_notation(&value, text, state->written, &state->arena, &err);
     if (status != PLW_OK)
         add_finding(state, err.offset, plw_str_from(err.pointer),
@@ -240,7 +247,10 @@ static exit_code configure(judge *state, const options *given) {
         const entry *chosen = chosen_entry(input, given->type ? given->type : "#");
         if (!chosen)
             return EXIT_USAGE;
+        planner *plans = planner_new(input);
         state->schema = chosen->schema;
+        state->plan = plan_of_schema(plans, chosen->schema);
+        planner_complete(plans);
     }
     return given->type || !state->schema ? EXIT_FINE : check_root(input, state->schema);
 }

@@ -44,6 +44,11 @@ void code_put(code *out, const char *const *template_and_pairs) {
     }
 }
 
+void code_lines(code *out, const char *text) {
+    for (const char *end; (end = strchr(text, '\n')); text = end + 1)
+        add_line(out, (plw_str){text, (size_t)(end - text)});
+}
+
 static bool is_full(const code *out, const buffer *line, size_t addition) {
     return (size_t)out->depth * INDENT + line->size + addition >= WIDTH;
 }

@@ -12,6 +12,8 @@ typedef struct code {
 /* PUT(out, "int $name$;\n", "name", "count"). A template is whole lines, without indentation. */
 #define PUT(out, ...) code_put(out, (const char *const[]){__VA_ARGS__, NULL})
 void code_put(code *out, const char *const *template_and_pairs);
+/* Whole lines without placeholders. */
+void code_lines(code *out, const char *text);
 
 /* Wraps any text into a comment. Nothing is written for none. */
 void code_comment(code *out, plw_str text);

@@ -1,4 +1,4 @@
-/* The header's macros: what protocol.json states, and the schemas' defaults. */
+/* The header's macros: what protocol.json states, the schemas' defaults, and titled integers. */
 #include "emit/emit.h"
 
 #include "plugwire/internal/number.h"
@@ -64,6 +64,25 @@ static void define_defaults(code *out, const model *shapes, const shape *object)
     }
 }
 
+/* A union of integer constants has no C type, so each title gives a macro. */
+static void define_titled(code *out, const model *shapes, const shape *integer) {
+    choice_list open = view_open_choices(integer->view);
+    for (size_t i = 0; integer->values.count && i < open.count; i++) {
+        for (size_t k = 0; k < open.items[i]->count; k++) {
+            const plw_schema *branch = open.items[i]->branches[k];
+            const plw_value *title = annotation(branch, "title");
+            const plw_value *listed = listed_values(branch);
+            if (!title || title->kind != PLW_STRING || !listed || listed->count != 1 ||
+                plw_type_of(listed->items) != PLW_TYPE_INTEGER)
+                continue;
+            const char *owner = format("%s%s_", shapes->prefix, stem_of(integer));
+            define(out, model_constant(shapes, owner, title->text, node_of(branch)),
+                   c_literal(listed->items));
+        }
+    }
+}
+
+/* What is left out still takes its names, so that the others do not depend on that. */
 void emit_constants(code *out, const model *shapes) {
     const protocol *settings = &shapes->input->protocol;
     if (shapes->input->is_protocol) {
@@ -72,8 +91,13 @@ void emit_constants(code *out, const model *shapes) {
         define_members(out, shapes, settings->discovery);
         define_members(out, shapes, settings->constants);
     }
+    code unused = {0};
+    shape *const *all = shapes->shapes.items;
     for (size_t i = 0; i < shapes->shapes.count; i++)
-        if (shapes->shapes.items[i]->kind == SHAPE_OBJECT)
-            define_defaults(out, shapes, shapes->shapes.items[i]);
+        if (all[i]->kind == SHAPE_OBJECT)
+            define_defaults(all[i]->is_left_out ? &unused : out, shapes, all[i]);
+    for (size_t i = 0; i < shapes->shapes.count; i++)
+        if (all[i]->kind == SHAPE_INT || all[i]->kind == SHAPE_UINT)
+            define_titled(all[i]->is_left_out ? &unused : out, shapes, all[i]);
     PUT(out, "\n");
 }

@@ -5,6 +5,8 @@
 #include "emit/code.h"
 #include "model/model.h"
 
+#include "plugwire/internal/plan.h"
+
 /* `name` is that of both files, without extension. */
 plw_str emit_header(const model *shapes, const char *name);
 plw_str emit_source(const model *shapes, const char *name);
@@ -36,73 +38,73 @@ void add_runtime_files(output_list *files, const char *folder, bool with_tool, b
 void add_fuzzer_files(output_list *files, const model *shapes, const char *folder,
                       const char *name);
 
+/* Every name of a C type in the header, in the order of its table of plans. */
+typedef LIST(product) product_list;
+product_list named_types(const model *shapes);
+
 /* The parts of the header. */
 void emit_banner(code *out, const model *shapes);
 void emit_constants(code *out, const model *shapes);
 
 /* The parts of the source file. `internal` names the runtime's header that it needs. */
 void emit_preamble(code *out, const model *shapes, const char *name, const char *internal);
-void emit_tables(code *out, const model *shapes);
-void emit_reader(code *out, const model *shapes, const shape *target);
-void emit_writer(code *out, const model *shapes, const shape *target);
-
-/* A call that reads into, or writes from, the lvalue `place`. */
-const char *read_call(const shape *target, const char *place);
-const char *write_call(const shape *target, const char *place);
-
-/* The same without the shape's guard. */
-const char *bare_read_call(const shape *target, const char *place);
-const char *bare_write_call(const shape *target, const char *place);
-/* Whether functions of its own wrap the shape in its guard. A raw one is handed the schema. */
-bool is_wrapped(const shape *target);
-
-const char *address(const char *place);
-/* The X of plw_read_X and plw_write_X, for the shapes that take a rule. */
-const char *scalar_word(const shape *target);
-/* Whether the type has no value to fill in, as in a closed object of constants. */
-bool stores_nothing(const source *input, const shape *target);
-
-/* The address of the shape's rule or schema among the tables, or "NULL". */
-const char *rule_of(const shape *target);
-const char *schema_address(const plw_schema *schema);
 
 typedef LIST(const char *) text_list;
 
-/* The initialisers that the tables share with the validator's. A pattern is emitted once. */
+/* The static data of one file. */
 typedef struct tables {
     code *out;
-    plw_map *emitted;
-    LIST(const plw_schema *) schemas;
-    size_t arrays;
+    plw_map *emitted; /* By address. */
+    plw_map *by_text;
+    LIST(struct table_name *) postponed;
+    size_t count;
+    unsigned nesting;
 } tables;
 
+/* Stands for a C type in an initialiser. Structs whose tables are spelt alike but for their names
+ * have one layout, and so share the tables. */
+#define OWNER "\001"
+
+/* One of those that may refer to each other in a cycle. */
+typedef struct shared_table {
+    const void *subject;
+    const char *type;
+    const char *owner;
+    text_list (*describe)(tables *state, const void *subject);
+} shared_table;
+
+tables tables_for(code *out);
+/* Each of these emits what is not there yet, and returns its address; "NULL" for nothing. */
+const char *emit_shared(tables *state, shared_table table);
+const char *emit_array(tables *state, const char *type, const char *const *items, size_t count);
+const char *emit_owned_array(tables *state, const char *type, const char *const *items,
+                             size_t count, const char *owner);
+const char *emit_strings(tables *state, const plw_str *strings, size_t count);
+const char *emit_numbers(tables *state, const char *type, const void *numbers, size_t width,
+                         size_t count);
+const char *emit_pattern(tables *state, const plw_pattern *pattern);
+const char *schema_address(tables *state, const plw_schema *schema);
+const char *plan_address(tables *state, const plw_plan *plan);
+const char *bounds_address(tables *state, const plw_bounds *bounds);
+const char *string_rule_address(tables *state, const plw_string_rule *rule);
+
+/* The first marks the plans that get straight code, and declares it. The second defines it. */
+struct planner;
+void choose_straight_code(code *out, struct planner *plans);
+void emit_straight_code(code *out, tables *state, struct planner *plans);
+
+/* Adds `.name = value`, unless the value is "NULL". */
+void designate(text_list *members, const char *name, const char *value);
+/* The same for an array, whose count is the member that follows it. */
+void designate_table(tables *state, text_list *members, const char *name, const char *type,
+                     text_list rows);
+const char *braced(text_list members);
+
+/* Initialisers. */
 const char *count_rule(plw_count_rule rule);
 const char *number_rule(const plw_number_rule *rule);
-const char *number_bounds(const plw_number_rule *rule);
+const char *number_bounds(const plw_bounds *bounds);
 const char *string_rule(tables *state, const plw_string_rule *rule);
-const char *emit_pattern(tables *state, const plw_pattern *pattern);
-/* Emits a static array and returns its name; "NULL" for an empty one. */
-const char *emit_array(tables *state, const char *type, const char *const *items, size_t count);
-const char *emit_strings(tables *state, const plw_str *strings, size_t count);
 const char *kind_constant(plw_kind kind);
-/* These schemas, of which any may be NULL, and all that they lead to. */
-void emit_schemas(tables *state, schema_list roots);
-void emit_schema_tables(tables *state, const model *shapes);
-
-/* As the writer spells it, since that is what the reader predicts. */
-plw_str json_string(plw_str text);
-/* `"name":` with `lead` before it, in the same spelling. */
-const char *key_text(const char *lead, plw_str name);
-/* The mask of an object's early keys that are required. */
-const char *required_keys(const shape *object);
-/* A function that gives the index of the string among these JSON texts that stands at a place, or
- * -1. It knows only this one spelling of each. */
-void emit_finder(code *out, const char *name, text_list spellings);
-/* A switch on one byte of the string at `at`. It leads to the tests of those spellings that have
- * that byte. Each test is two lines: a condition, and what follows from it. */
-void emit_switch(code *out, text_list spellings, text_list conditions, text_list actions);
-
-/* A message's place among the values of the protocol's tag. */
-size_t message_index(const source *input, plw_str name);
 
 #endif

@@ -72,7 +72,7 @@ static const plw_schema *schema_of(const source *input, const product *made) {
     return made->entry ? made->entry->schema : input->replies[made->shape->sender];
 }
 
-static const char *type_row(const source *input, const product *made) {
+static const char *type_row(tables *state, const source *input, const product *made) {
     const entry *named = made->entry;
     const char *kind = !named                         ? "ROLE"
                        : named->kind == ENTRY_MESSAGE ? "MESSAGE"
@@ -82,7 +82,7 @@ static const char *type_row(const source *input, const product *made) {
     bool plugin = named ? named->sent_by[ROLE_PLUGIN] : !host;
     return format("{%s, PLW_FUZZ_%s, %s | %s, %s, PLW_FUZZ_ROUND_TRIP_OF(%s)}",
                   c_str_init(type_argument(made)), kind, host ? "PLW_FUZZ_HOST" : "0",
-                  plugin ? "PLW_FUZZ_PLUGIN" : "0", schema_address(schema_of(input, made)),
+                  plugin ? "PLW_FUZZ_PLUGIN" : "0", schema_address(state, schema_of(input, made)),
                   made->name);
 }
 
@@ -93,8 +93,7 @@ static const char *counted_strings(tables *state, const plw_str *strings, size_t
 static plw_str target(const model *shapes, const char *name, const vocabulary *all) {
     const source *input = shapes->input;
     code out = {0};
-    tables state = {.out = &out, .emitted = pool_map()};
-    schema_list roots = {0};
+    tables state = tables_for(&out);
     text_list rows = {0};
 
     emit_preamble(&out, shapes, name, "fuzzing");
@@ -104,11 +103,9 @@ static plw_str target(const model *shapes, const char *name, const vocabulary *a
         if (!made->entry && source_entry(input, type_argument(made)))
             continue;
         PUT(&out, "PLW_FUZZ_ROUND_TRIP($type$)\n", "type", made->name);
-        PUSH(roots, schema_of(input, made));
-        PUSH(rows, type_row(input, made));
+        PUSH(rows, type_row(&state, input, made));
     }
     PUT(&out, "\n");
-    emit_schemas(&state, roots);
     const char *types = emit_array(&state, "plw_fuzz_type", rows.items, rows.count);
     const char *words = counted_strings(&state, all->words.items, all->words.count);
     const char *tag = counted_strings(&state, input->tag_path.items, input->tag_path.count);

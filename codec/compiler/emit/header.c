@@ -106,6 +106,14 @@ static void emit_union(code *out, const shape *target, bool hidden) {
         PUT(out, "} as;\n");
 }
 
+/* As in a closed object of constants. */
+static bool stores_nothing(const shape *record) {
+    for (size_t i = 0; i < record->fields.count; i++)
+        if (!record->fields.items[i].required || is_stored(&record->fields.items[i]))
+            return false;
+    return record->closed && !record->element.shape;
+}
+
 static void emit_struct(code *out, const model *shapes, const shape *target) {
     bool hidden = hides_types(shapes, target);
     if (is_union(target))
@@ -118,7 +126,7 @@ static void emit_struct(code *out, const model *shapes, const shape *target) {
         emit_union(out, target, hidden);
     else if (target->kind == SHAPE_ARRAY)
         PUT(out, "const $type$ *items;\nsize_t count;\n", "type", target->element.shape->type);
-    else if (stores_nothing(shapes->input, target))
+    else if (stores_nothing(target))
         PUT(out, "char unused; /* C has no empty struct. */\n");
     else
         emit_record(out, target, hidden);
@@ -169,6 +177,31 @@ static void emit_functions(code *out, const product *made) {
         "name", made->name);
 }
 
+product_list named_types(const model *shapes) {
+    product_list types = {0};
+    for (size_t i = 0; i < shapes->definition_order.count; i++) {
+        shape *own = shapes->definition_order.items[i];
+        if (has_own_type(own))
+            PUSH(types, ((product){.name = own->type, .shape = own}));
+    }
+    for (size_t i = 0; i < shapes->products.count; i++)
+        if (shapes->products.items[i].name != shapes->products.items[i].shape->type)
+            PUSH(types, shapes->products.items[i]);
+    return types;
+}
+
+static void emit_plan_names(code *out, const model *shapes, const char *name) {
+    product_list types = named_types(shapes);
+    PUT(out,
+        "/* For the macros of plugwire/types.h. */\n"
+        "extern const struct plw_plan *const plw_plans_of_$name$[];\n",
+        "name", name);
+    for (size_t i = 0; i < types.count; i++)
+        PUT(out, "#define plw_plan_of_$type$ plw_plans_of_$name$[$index$]\n", "type",
+            types.items[i].name, "name", name, "index", format("%zu", i));
+    PUT(out, "\n");
+}
+
 void emit_banner(code *out, const model *shapes) {
     const source *input = shapes->input;
     const char *subject = input->is_protocol
@@ -185,7 +218,8 @@ plw_str emit_header(const model *shapes, const char *name) {
     PUT(&out,
         "#ifndef PLW_GENERATED_$guard$_H\n"
         "#define PLW_GENERATED_$guard$_H\n\n"
-        "#include \"plugwire/arena.h\"\n\n"
+        "#include \"plugwire/raw.h\"\n"
+        "#include \"plugwire/types.h\"\n\n"
         "#if PLW_RUNTIME_VERSION != $version$\n"
         "#error \"This file was generated for another version of the Plugwire runtime.\"\n"
         "#endif\n\n"
@@ -203,6 +237,7 @@ plw_str emit_header(const model *shapes, const char *name) {
     PUT(&out, "\n");
     for (size_t i = 0; i < shapes->products.count; i++)
         emit_functions(&out, &shapes->products.items[i]);
+    emit_plan_names(&out, shapes, name);
     PUT(&out, "#ifdef __cplusplus\n}\n#endif\n#endif\n");
     return buffer_str(&out.text);
 }

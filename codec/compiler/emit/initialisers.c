@@ -1,17 +1,10 @@
-/* Arrays and rules as C, for both the shapes' tables and the validator's. */
+/* Arrays and rules as C, for both plans and schemas. */
 #include "emit/emit.h"
 
-#include <inttypes.h>
+#include "plugwire/internal/number.h"
 
-const char *emit_array(tables *state, const char *type, const char *const *items, size_t count) {
-    if (count == 0)
-        return "NULL";
-    const char *name = format("plw_own_table_%zu", ++state->arrays);
-    PUT(state->out, "static const $type$ $name$[] = {\n", "type", type, "name", name);
-    code_list(state->out, items, count);
-    PUT(state->out, "};\n");
-    return name;
-}
+#include <inttypes.h>
+#include <string.h>
 
 const char *emit_strings(tables *state, const plw_str *strings, size_t count) {
     const char **items = NEW_ARRAY(const char *, count);
@@ -43,8 +36,20 @@ const char *number_rule(const plw_number_rule *rule) {
     return format("{%s}", buffer_text(&members));
 }
 
-static const char *emit_numbers(tables *state, const char *type, const void *numbers, size_t width,
-                                size_t count) {
+static const char *c_double(double value) {
+    char digits[PLW_NUMBER_BUFFER];
+    plw_str spelt = plw_number_from_double(digits, value);
+    const char *text = format("%.*s", SPAN(spelt));
+    return strpbrk(text, ".e") ? text : format("%s.0", text);
+}
+
+const char *number_bounds(const plw_bounds *bounds) {
+    return format("{%s, %" PRId64 ", %" PRId64 ", %s, %s}", number_rule(&bounds->rule),
+                  bounds->least, bounds->most, c_double(bounds->above), c_double(bounds->below));
+}
+
+const char *emit_numbers(tables *state, const char *type, const void *numbers, size_t width,
+                         size_t count) {
     const char **items = NEW_ARRAY(const char *, count);
     for (size_t i = 0; i < count; i++)
         items[i] = format("%" PRIu32, width == 1   ? ((const uint8_t *)numbers)[i]

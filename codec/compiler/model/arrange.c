@@ -29,7 +29,6 @@ static size_t place_field(search *state, const shape *owner, field *inner) {
     const mark *other = &state->marks[inner->shape->index];
     inner->boxed = !is_union(owner) && (other->component == state->marks[owner->index].component ||
                                         other->words > LARGEST_EMBEDDED);
-    inner->shape->is_boxed_somewhere |= inner->boxed;
     if (!inner->boxed)
         define(state, inner->shape);
     return inner->boxed ? 1 : other->words;

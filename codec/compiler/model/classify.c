@@ -3,15 +3,6 @@
 
 #include "plugwire/internal/number.h"
 
-/* The reader tells types apart by their first character, so all numbers are one type to it. */
-static unsigned as_read(unsigned types) {
-    return types & PLW_TYPE_NUMBER ? types | PLW_TYPE_NUMBER : types;
-}
-
-static bool is_one_type(unsigned types) {
-    return as_read(types) == PLW_TYPE_NUMBER || (types & (types - 1)) == 0;
-}
-
 /* One schema for the whole view. A part brings its bases along, so those are left out. */
 static void add_guard(shape *target, graph *schemas) {
     view subject = target->view;
@@ -48,19 +39,12 @@ static shape_kind number_kind(const shape *target, unsigned types) {
 
 /* Other keywords may rule out some of the listed values. */
 static shape_kind classify_listed(shape *target, const plw_value *listed) {
-    LIST(const plw_value *) values = {0};
-    plw_map *seen = pool_map();
+    valid_values values = target->values = view_values(target->view, listed);
     unsigned types = 0;
-    for (const plw_value *value = listed->items; value < listed->items + listed->count; value++) {
-        if (view_takes(target->view, value) && pool_map_add(seen, plw_str_from(compact(value)))) {
-            types |= plw_type_of(value);
-            PUSH(values, value);
-        }
-    }
-    if (values.count <= 1) {
-        target->constant = values.count ? compact(values.items[0]) : NULL;
+    for (size_t i = 0; i < values.count; i++)
+        types |= plw_type_of(values.items[i]);
+    if (values.count <= 1)
         return values.count ? SHAPE_CONST : SHAPE_RAW;
-    }
     if (!is_one_type(types)) {
         target->view.types = types;
         return SHAPE_TYPE_UNION;
@@ -75,47 +59,6 @@ static shape_kind classify_listed(shape *target, const plw_value *listed) {
         if (!holds_exactly(number_kind(target, types), values.items[i]->text))
             return SHAPE_RAW;
     return number_kind(target, types);
-}
-
-/* By the parts' own `const` and `enum`, or also by those of their branches. */
-static const plw_value *listed_by(view subject, bool branches_too) {
-    const plw_value *shortest = NULL;
-    for (size_t i = 0; i < subject.parts.count; i++) {
-        const plw_schema *part = subject.parts.items[i];
-        bool asked = branches_too || part->constant || part->allowed;
-        const plw_value *own = asked ? listed_values(part) : NULL;
-        if (own && (!shortest || own->count < shortest->count))
-            shortest = own;
-    }
-    return shortest;
-}
-
-/* Strings are looked up; the rare other tags have many spellings, and are compared in pairs. */
-static bool tags_differ(const plw_choice *choice) {
-    LIST(const plw_value *) others = {0};
-    plw_map *strings = pool_map();
-    for (size_t i = 0; i < choice->count; i++) {
-        const plw_value *tags = &choice->tag_values[i];
-        if (!(possible_types(choice->branches[i]) & PLW_TYPE_OBJECT))
-            continue;
-        if (tags->count == 0)
-            return false;
-        for (const plw_value *tag = tags->items; tag < tags->items + tags->count; tag++) {
-            if (tag->kind == PLW_STRING && !pool_map_add(strings, tag->text))
-                return false;
-            for (size_t k = 0; tag->kind != PLW_STRING && k < others.count; k++)
-                if (plw_value_equal(tag, others.items[k]))
-                    return false;
-            if (tag->kind != PLW_STRING)
-                PUSH(others, tag);
-        }
-    }
-    return true;
-}
-
-static bool is_tagged(view subject, const plw_choice *choice) {
-    return subject.types == PLW_TYPE_OBJECT && choice->tag_values &&
-           (choice->tag_required || view_requires(subject, choice->tag)) && tags_differ(choice);
 }
 
 static bool types_differ(view subject, const plw_choice *choice) {
@@ -175,14 +118,15 @@ static bool adds_structure(view subject, const plw_choice *choice) {
 }
 
 static shape_kind classify_typed(shape *target) {
+    static const plw_value null = {.kind = PLW_NULL};
+    static const plw_value only_null = {.kind = PLW_ARRAY, .items = &null, .count = 1};
     unsigned types = target->view.types;
     if (!is_one_type(types))
         return types != PLW_TYPE_ANY || described_types(target->view) ? SHAPE_TYPE_UNION
                                                                       : SHAPE_RAW;
     switch (types) {
     case PLW_TYPE_NULL:
-        return classify_listed(target,
-                               &(plw_value){.items = &(plw_value){.kind = PLW_NULL}, .count = 1});
+        return classify_listed(target, &only_null);
     case PLW_TYPE_BOOLEAN:
         return SHAPE_BOOL;
     case PLW_TYPE_STRING:
@@ -200,11 +144,11 @@ static shape_kind find_kind(shape *target, choice_list open) {
     view subject = target->view;
     if (subject.types == 0)
         return SHAPE_RAW;
-    if (listed_by(subject, false))
-        return classify_listed(target, listed_by(subject, false));
+    if (view_listed(subject, false))
+        return classify_listed(target, view_listed(subject, false));
     for (size_t i = 0; i < open.count; i++) {
         target->choice = open.items[i];
-        if (is_tagged(subject, target->choice))
+        if (view_is_tagged(subject, target->choice))
             return SHAPE_TAG_UNION;
         if (types_differ(subject, target->choice))
             return SHAPE_TYPE_UNION;
@@ -215,7 +159,7 @@ static shape_kind find_kind(shape *target, choice_list open) {
             return SHAPE_MATCH_UNION;
     }
     target->choice = NULL;
-    const plw_value *listed = listed_by(subject, true);
+    const plw_value *listed = view_listed(subject, true);
     return listed ? classify_listed(target, listed) : classify_typed(target);
 }
 
@@ -230,18 +174,12 @@ static bool outruns(const plw_schema *part, shape_kind kind) {
            (part->contains || part->unique_items || part->unevaluated_items);
 }
 
-static bool is_exclusive(view subject, const plw_choice *choice) {
-    for (size_t i = 0; i < subject.parts.count; i++)
-        if (choice == &subject.parts.items[i]->one_of)
-            return true;
-    return false;
-}
-
 /* A union hands all its parts down to its branches, but only one of its choices. */
 static bool needs_guard(const shape *target, choice_list open, bool lossy) {
     if (is_union(target))
-        return target->choice && (open.count > 1 || (target->kind == SHAPE_MATCH_UNION &&
-                                                     is_exclusive(target->view, target->choice)));
+        return target->choice &&
+               (open.count > 1 || (target->kind == SHAPE_MATCH_UNION &&
+                                   view_is_exclusive(target->view, target->choice)));
     if (target->kind == SHAPE_CONST || target->kind == SHAPE_ENUM)
         return false;
     for (size_t i = 0; i < target->view.parts.count; i++)

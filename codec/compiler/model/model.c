@@ -12,7 +12,6 @@
 typedef struct builder {
     model *result;
     graph *schemas;
-    size_t budget;
     plw_map *shapes;    /* By view. */
     plw_map *declarers; /* By subschema: the part that has it for a member or an item. */
     plw_map *owners;    /* By part: the shape that has it with the fewest others. */
@@ -58,7 +57,8 @@ static shape *shape_of(builder *build, view subject) {
     shape *found = plw_map_get(build->shapes, key);
     if (!found) {
         found = add_shape(build, (shape){.view = subject});
-        if (subject.parts.count > 1 && found->index > build->budget)
+        found->is_past_budget = subject.parts.count > 1 && found->index > build->result->budget;
+        if (found->is_past_budget)
             classify_as_raw(found, build->schemas);
         else
             classify(found, build->schemas);
@@ -166,12 +166,10 @@ static const plw_schema *schema_of_others(const plw_schema *part) {
 }
 
 static void expand_object(builder *build, shape *object) {
-    name_list names = view_member_names(object->view);
+    member_list members = view_members(object->view);
     schema_list others = {0};
-    for (size_t i = 0; i < names.count; i++) {
-        field added = {.label = names.items[i],
-                       .schemas = view_member_schemas(object->view, names.items[i]),
-                       .required = view_requires(object->view, names.items[i])};
+    for (const view_member *each = members.items; each < members.items + members.count; each++) {
+        field added = {.label = each->name, .schemas = each->schemas, .required = each->required};
         add_field(build, object, added, view_of(added.schemas));
     }
     for (size_t i = 0; i < object->view.parts.count; i++) {
@@ -298,12 +296,8 @@ static void add_entries(builder *build) {
 model *model_build(const source *input) {
     model *result = NEW(model);
     result->input = input;
-    builder build = {result,
-                     input->schemas,
-                     SHAPES_IN_ANY_CASE + SHAPES_PER_SCHEMA * input->schemas->nodes.count,
-                     pool_map(),
-                     pool_map(),
-                     pool_map()};
+    result->budget = SHAPES_IN_ANY_CASE + SHAPES_PER_SCHEMA * input->schemas->nodes.count;
+    builder build = {result, input->schemas, pool_map(), pool_map(), pool_map()};
     bool has_messages = input->entries.count > 0 && input->entries.items[0].kind == ENTRY_MESSAGE;
     for (role sender = 0; sender < ROLE_COUNT && has_messages; sender++) {
         shape *messages = add_shape(&build, (shape){.kind = SHAPE_MESSAGES, .sender = sender});

@@ -64,8 +64,9 @@ struct shape {
     LIST(field) fields;
     field element; /* Of an array, a tuple's rest or an object's other members; may lack a shape. */
     bool closed;   /* No items or members besides the fields. */
-    bool is_boxed_somewhere;
-    const char *constant;       /* As JSON text. */
+    bool is_left_out;           /* By --only. */
+    bool is_past_budget;        /* It is raw only because there are too many shapes. */
+    valid_values values;        /* Those that it may have, if they are listed. */
     const plw_choice *choice;   /* Of a union, unless it only splits the view by type. */
     const plw_schema *branches; /* Of a match union: an anyOf of its fields. */
     role sender;
@@ -85,15 +86,21 @@ typedef struct model {
     LIST(shape *) definition_order; /* Each behind all that it holds by value. */
     LIST(product) products;
     plw_map *public_names;
+    size_t budget; /* Of shapes. */
 } model;
 
 /* The shapes without their C names and their order, which model_name adds. */
 model *model_build(const source *input);
 void model_name(model *shapes, const char *prefix);
+/* Then leaves only the marked products, and the shapes that they hold. */
+void model_keep(model *shapes, const bool *products_kept);
 
 /* Takes a name for a public constant. `place`, if given, is told when that was taken. */
 const char *model_constant(const model *shapes, const char *owner, plw_str label,
                            const node *place);
+
+/* What the C type of a shape would be called, without the prefix, if it had one. */
+const char *stem_of(const shape *target);
 
 /* A keyword of the last of the schemas that has it, which is the most specific. */
 const plw_value *last_annotation(schema_list schemas, const char *name);

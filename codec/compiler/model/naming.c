@@ -42,7 +42,7 @@ static const node *place_of(const shape *target) {
     return parts.count ? node_of(parts.items[parts.count - 1]) : NULL;
 }
 
-static const char *stem_of(const shape *target) {
+const char *stem_of(const shape *target) {
     const shape *parent = target->origin.parent;
     const char *stem =
         parent ? format("%s_%s", parent->id, target->origin.step) : target->origin.step;
@@ -142,11 +142,8 @@ static void name_scalars(model *shapes) {
         [SHAPE_STRING] = "plw_str"};
     for (size_t i = 0; i < shapes->shapes.count; i++) {
         shape *target = shapes->shapes.items[i];
-        if (has_own_type(target))
-            continue;
-        target->type = types[target->kind];
-        /* No other id has a capital at its start. */
-        target->id = format("S%zu_%s", i, stem_of(target));
+        if (!has_own_type(target))
+            target->type = types[target->kind];
     }
 }
 

@@ -124,6 +124,58 @@ plw_str view_key(view subject) {
     return buffer_str(&key);
 }
 
+unsigned as_read(unsigned types) {
+    return types & PLW_TYPE_NUMBER ? types | PLW_TYPE_NUMBER : types;
+}
+
+bool is_one_type(unsigned types) {
+    return as_read(types) == PLW_TYPE_NUMBER || (types & (types - 1)) == 0;
+}
+
+/* Strings are looked up; the rare other tags have many spellings, and are compared in pairs. */
+static bool tags_differ(const plw_choice *choice) {
+    LIST(const plw_value *) others = {0};
+    plw_map *strings = pool_map();
+    for (size_t i = 0; i < choice->count; i++) {
+        const plw_value *tags = &choice->tag_values[i];
+        if (!(possible_types(choice->branches[i]) & PLW_TYPE_OBJECT))
+            continue;
+        if (tags->count == 0)
+            return false;
+        for (const plw_value *tag = tags->items; tag < tags->items + tags->count; tag++) {
+            if (tag->kind == PLW_STRING && !pool_map_add(strings, tag->text))
+                return false;
+            for (size_t k = 0; tag->kind != PLW_STRING && k < others.count; k++)
+                if (plw_value_equal(tag, others.items[k]))
+                    return false;
+            if (tag->kind != PLW_STRING)
+                PUSH(others, tag);
+        }
+    }
+    return true;
+}
+
+bool view_is_tagged(view subject, const plw_choice *choice) {
+    return subject.types == PLW_TYPE_OBJECT && choice->tag_values &&
+           (choice->tag_required || view_requires(subject, choice->tag)) && tags_differ(choice);
+}
+
+bool view_is_exclusive(view subject, const plw_choice *choice) {
+    for (size_t i = 0; i < subject.parts.count; i++)
+        if (choice == &subject.parts.items[i]->one_of)
+            return true;
+    return false;
+}
+
+bool view_has_logic(view subject) {
+    for (size_t i = 0; i < subject.parts.count; i++) {
+        const plw_schema *part = subject.parts.items[i];
+        if (part->constant || part->allowed || part->negated || part->condition)
+            return true;
+    }
+    return view_open_choices(subject).count > 0;
+}
+
 bool view_takes(view subject, const plw_value *value) {
     for (size_t i = 0; i < subject.parts.count; i++)
         if (!validate_value(subject.parts.items[i], value, NULL, NULL))
@@ -201,6 +253,44 @@ schema_list view_member_schemas(view object, plw_str name) {
     schema_list schemas = {0};
     for (size_t i = 0; i < object.parts.count; i++)
         add_member_schemas(&schemas, object.parts.items[i], name);
+    return schemas;
+}
+
+member_list view_members(view object) {
+    name_list names = view_member_names(object);
+    member_list members = {NEW_ARRAY(view_member, names.count), names.count};
+    plw_map by_name = {0};
+    for (size_t i = 0; i < names.count; i++) {
+        members.items[i].name = names.items[i];
+        map_put(&by_name, names.items[i], &members.items[i]);
+    }
+    size_t *declarers = NEW_ARRAY(size_t, names.count);
+    for (size_t i = 0; i < object.parts.count; i++) {
+        plw_schema undeclared = *object.parts.items[i];
+        for (size_t k = 0; k < undeclared.required_count; k++)
+            ((view_member *)plw_map_get(&by_name, undeclared.required[k]))->required = true;
+        for (size_t k = 0; k < undeclared.property_count; k++) {
+            view_member *own = plw_map_get(&by_name, undeclared.properties[k].name);
+            PUSH(own->schemas, undeclared.properties[k].schema);
+            declarers[own - members.items] = i + 1;
+        }
+        undeclared.property_count = 0;
+        const plw_schema *additional = undeclared.additional;
+        for (size_t k = 0; (additional || undeclared.pattern_property_count) && k < names.count;
+             k++) {
+            undeclared.additional = declarers[k] == i + 1 ? NULL : additional;
+            add_member_schemas(&members.items[k].schemas, &undeclared, names.items[k]);
+        }
+    }
+    plw_map_free(&by_name);
+    return members;
+}
+
+schema_list view_plain_additional(view object) {
+    schema_list schemas = {0};
+    for (size_t i = 0; i < object.parts.count; i++)
+        if (object.parts.items[i]->additional && !object.parts.items[i]->pattern_property_count)
+            PUSH(schemas, object.parts.items[i]->additional);
     return schemas;
 }
 

@@ -115,7 +115,7 @@ class Codec:
         lines = "".join(f'{{"s{index}":{text}}}\n' for index, text in cases)
         options = [*self.flags, "--format", "json"]
         done = execute(COMPILER, "validate", self.folder / "all.json", *options, "-", input=lines)
-        assert done.returncode in (0, 1), done.stderr[:3000]
+        assert done.returncode in (0, 1) and "runtime error" not in done.stderr, done.stderr
         invalid = {finding["line"] for finding in json_lines(done.stdout)}
         return [number not in invalid for number in range(1, len(cases) + 1)]
 

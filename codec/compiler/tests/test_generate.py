@@ -171,6 +171,44 @@ def test_structs_do_not_double_at_every_level(tmp_path):
     assert_compiles(tmp_path)
 
 
+def test_only_keeps_what_a_type_holds_under_the_same_names(tmp_path):
+    inner = object_of(size={"type": "integer", "default": 1})
+    rivals = {"a": object_of(b=inner), "a_b": object_of(c={"type": "string", "default": "x"})}
+    whole = header_of(tmp_path, {"$defs": rivals})
+    succeed(COMPILER, "generate", "s.json", "-o", ".", "--only", "a", cwd=tmp_path)
+    part = (tmp_path / "s.h").read_text()
+    assert_compiles(tmp_path)
+    assert struct(part, "s_a") == struct(whole, "s_a") and "_SIZE_DEFAULT" in part
+    assert not any(each in part for each in ("struct s_a_b ", "s_a_b_decode", "_C_DEFAULT"))
+    done = execute(COMPILER, "generate", "s.json", "-o", ".", "--only", "ab", cwd=tmp_path)
+    assert done.returncode == 2 and '"ab"' in done.stderr
+
+
+def test_titled_integers_get_constants(tmp_path):
+    levels = [{"const": 1, "title": "Error"}, {"const": -2, "title": "Deep hint"}, {"const": 3}]
+    schema = object_of(own={"anyOf": levels}) | {"$defs": {"Severity": {"oneOf": levels}}}
+    assert set(re.findall(r"#define (S_\w+ .*)", header_of(tmp_path, schema))) == {
+        f"S_{owner}_{rest}"
+        for owner in ("SEVERITY", "ROOT_OWN")
+        for rest in ("ERROR 1", "DEEP_HINT (-2)")
+    }
+
+
+def test_members_that_stay_text_for_the_limit_are_told(tmp_path):
+    """Each path merges another subset of the definitions."""
+
+    def link(number):
+        return {"$ref": f"#/$defs/d{number}"}
+
+    chain = {f"d{n}": object_of(a=link(n + 1), b=link(n + 1)) for n in range(1, 12)}
+    first = object_of(a={"allOf": [link(0), link(1)]}, b=link(0))
+    schema = link(0) | {"$defs": chain | {"d0": first, "d12": {"required": ["end"]}}}
+    (tmp_path / "s.json").write_text(json.dumps(schema))
+    done = execute(COMPILER, "generate", "s.json", "-o", ".", cwd=tmp_path)
+    assert done.returncode == 0
+    assert re.search(r"s.json:1:\d+: warning: .* \d+ of them, .* stay JSON text", done.stderr)
+
+
 def test_a_long_chain_of_definitions_needs_no_deep_stack(tmp_path):
     chain = {f"d{n}": object_of(next={"$ref": f"#/$defs/d{n + 1}"}) for n in range(2000)}
     (tmp_path / "s.json").write_text(json.dumps({"$defs": chain | {"d2000": {}}}))

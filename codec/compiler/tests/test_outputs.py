@@ -136,7 +136,7 @@ def test_validation_ends_when_its_reader_does(tmp_path):
 
 @pytest.mark.parametrize("words", ["validate small.json large.json", "docs large.json"])
 def test_memory_that_runs_out_is_no_verdict(tmp_path, words):
-    write_schema(tmp_path / "small.json")
+    write_schema(tmp_path / "small.json", "enum")
     (tmp_path / "large.json").write_text(json.dumps({"enum": [0] * 400_000}))
     scarce = {"ASAN_OPTIONS": "allocator_may_return_null=1:max_allocation_size_mb=8"}
     done = execute(COMPILER, *words.split(), cwd=tmp_path, env=scarce)

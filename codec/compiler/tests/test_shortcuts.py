@@ -39,26 +39,46 @@ def test_numbers_beside_their_bounds(tmp_path):
         assert valid == (status == 0 or "does not fit" in output), (rules[index], text, output)
 
 
-def test_members_in_any_order_and_spelling(tmp_path):
-    """More of them than a mask has bits, and one that is longer than the padding."""
-    names = [f"m{number}" for number in range(70)] + ["", "long" * 30]
+def operation(**more):
+    arguments = {"type": "array", "items": {"$ref": "#"}}
+    return {"type": "object", "properties": {"of": arguments, **more}, "required": list(more)}
+
+
+# Without kept verdicts, each level of these would double the work.
+NESTED = [
+    {"oneOf": [operation(op={"type": "array", "maxItems": 0}), operation(op={"minItems": 1})]},
+    {"anyOf": [operation(op={"type": "array", "minItems": 1}), operation(op={"type": "array"})]},
+    operation(op={}) | {"if": operation(), "then": operation(op={"type": "array"})},
+]
+
+
+def nested_unions(first):
+    for index in range(first, first + len(NESTED)):
+        for innermost, valid in (('{"op":[]}', True), ("{}", False), ('{"op":[],}', False)):
+            yield index, '{"of":[' * 60 + innermost + '],"op":[]}' * 60, valid
+
+
+def test_members_in_any_order_and_spelling_and_unions_inside_unions(tmp_path):
+    """More of them than have a bit, and one that is longer than the padding."""
+    names = [f"m{number}" for number in range(270)] + ["", "long" * 30]
     wide = {"type": "object", "properties": {name: {"type": "integer"} for name in names}}
-    schemas = [wide | {"required": ["m1", "m69"]}, wide | {"minProperties": 3}]
+    schemas = [wide | {"required": ["m1", "m269"]}, wide | {"minProperties": 3}]
     chance = random.Random(1)
     labelled = []
     for _ in range(300):
-        chosen = [*chance.sample([*names, "other"], chance.choice([0, 1, 2, 40])), "m1", "m69"]
+        chosen = [*chance.sample([*names, "other"], chance.choice([0, 1, 2, 40])), "m1", "m269"]
         chosen = chosen[: len(chosen) - chance.choice([0, 0, 0, 1, 2])]
         chosen.sort(key=chance.choice([[*names, "other"].index, lambda _: chance.random()]))
         comma, colon = chance.choice([(",", ":"), (", ", ": "), (" ,\t", " :  ")])
         members = comma.join(f'"{each}"{colon}1' for each in chosen)
         text = "{" + members.replace("m1", "\\u006d1", chance.randrange(2)) + "}"
         unique = len(set(chosen)) == len(chosen)
-        labelled += [(0, text, unique and {"m1", "m69"} <= set(chosen))]
+        labelled += [(0, text, unique and {"m1", "m269"} <= set(chosen))]
         labelled += [(1, text, unique and len(chosen) >= 3)]
-    broken = ['{,"m1":1,"m69":1}', '{"m69":1{"m0":1,"m1":1}', '{"m1":1,"m69":1,}', '{"longlong']
-    broken += ['{"a":1,"m1":1,"m69":1,"a":1}']
-    Codec(tmp_path, schemas).assert_verdicts(labelled + [(0, each, False) for each in broken])
+    broken = ['{,"m1":1,"m269":1}', '{"m269":1{"m0":1,"m1":1}', '{"m1":1,"m269":1,}', '{"longlong']
+    broken += ['{"a":1,"m1":1,"m269":1,"a":1}']
+    labelled += [(0, each, False) for each in broken]
+    Codec(tmp_path, [*schemas, *NESTED]).assert_verdicts(labelled + list(nested_unions(2)))
 
 
 def test_unknown_members_and_a_tag_longer_than_a_block(tmp_path):

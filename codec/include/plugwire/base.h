@@ -11,7 +11,7 @@ extern "C" {
 #endif
 
 /* Generated code compiles only against the runtime interface that it was written for. */
-#define PLW_RUNTIME_VERSION 1
+#define PLW_RUNTIME_VERSION 2
 
 #if defined(__GNUC__)
 #define PLW_NODISCARD __attribute__((warn_unused_result))

@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Beyond the longest text that gets a map. */
+/* Beyond the longest text that is short. */
 #define LONGEST 600
 /* The vector kernels check so many bytes in one round. */
 #define STRETCH 4096
@@ -58,7 +58,8 @@ static bool is_utf8(plw_str text) {
 }
 
 /* Of the last copy. */
-static plw_string_map map;
+static uint64_t stops_of_map[PLW_MAP_WORDS(1 << 16)];
+static plw_string_map map = {.stops = stops_of_map};
 
 /* Whole and cut characters at each place around the end of a stretch. */
 static const char *long_utf8_agrees(const plw_kernels *kernels) {
@@ -130,7 +131,9 @@ static plw_str random_text(const char *const *pieces, size_t count, size_t rare)
 static char *padded_copy(const plw_kernels *kernels, plw_str text, bool *said_utf8) {
     char *copy = guarded(1, text.size + 1 + PLW_PADDING, false);
     memset(copy, '"', text.size + 1 + PLW_PADDING);
-    memset(&map, 0x55, sizeof map);
+    map.size = SIZE_MAX;
+    map.stops = text.size < PLW_SHORT_TEXT || text.size % 2 ? stops_of_map : NULL;
+    memset(stops_of_map, 0x55, PLW_MAP_WORDS(text.size) * sizeof *stops_of_map);
     *said_utf8 = kernels->copy(copy, text, &map);
     return copy;
 }
@@ -281,6 +284,22 @@ static size_t find_member(plw_str text, bool is_whole) {
     return SIZE_MAX;
 }
 
+/* 0 if it never ends, and SIZE_MAX if a stray backslash leaves that open. */
+static size_t container_size(plw_str text) {
+    bool in_string = false;
+    int depth = 0;
+    for (size_t at = 0; at < text.size; at++) {
+        char byte = text.data[at];
+        if (byte == '\\' && (!in_string || (text.data[++at] != '"' && text.data[at] != '\\')))
+            return SIZE_MAX;
+        in_string ^= byte == '"';
+        depth += in_string ? 0 : (byte == '{' || byte == '[') - (byte == '}' || byte == ']');
+        if (depth == 0)
+            return at + 1;
+    }
+    return 0;
+}
+
 /* Even on malformed text, or the errors would depend on the processor. */
 const char *members_agree(const plw_kernels *kernels, int rounds) {
     static const char *const pieces[] = {"{",
@@ -311,6 +330,10 @@ const char *members_agree(const plw_kernels *kernels, int rounds) {
         if (kernels->find_member(copy, copy + text.size, PLW_STR("\"k\""), is_whole) !=
             (at == SIZE_MAX ? NULL : copy + at))
             return differs("find_member", text);
+        const char *end = kernels->pass_container(copy, copy + text.size);
+        size_t size = container_size((plw_str){copy, text.size});
+        if (end > copy + text.size || (size != SIZE_MAX && end != (size ? copy + size : NULL)))
+            return differs("pass_container", text);
     }
     return NULL;
 }

@@ -1,7 +1,7 @@
 #include "check.h"
 
+#include "plugwire/internal/generated.h"
 #include "plugwire/internal/number.h"
-#include "plugwire/internal/reader.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -172,7 +172,7 @@ static void integers_of_each_length_survive(void) {
         CHECK_TEXT(plw_number_from_int(buffer, value), printed);
         plw_arena_reset(arena);
         CU_ASSERT(plw_read_begin(&reader, plw_str_from(printed), arena) &&
-                  plw_read_int(&reader, &back, NULL) && back == value);
+                  plw_take_int(&reader, reader.at, &back, NULL) && back == value);
     }
 }
 

@@ -18,12 +18,13 @@ typedef struct plw_copy {
     const char *original;
 } plw_copy;
 
-/* A bit for each quote, backslash and control character of a short text, and for its NUL. With it
- * most strings end without a call, and without a second look at their bytes. */
-#define PLW_MAPPED_WORDS 8
+/* A bit for each quote, backslash and control character of a text, and for its NUL. With it most
+ * strings end without a call, and without a second look at their bytes. */
+#define PLW_MAP_WORDS(size) ((size) / 64 + 2)
+#define PLW_SHORT_TEXT 512
 typedef struct plw_string_map {
-    size_t size; /* Of the text, or 0 if there is no map. */
-    uint64_t stops[PLW_MAPPED_WORDS + 1];
+    size_t size;     /* Of the text, or 0 if there is no map. */
+    uint64_t *stops; /* The caller's memory. It may be NULL unless the text is short. */
 } plw_string_map;
 
 typedef struct plw_string_ends {
@@ -45,6 +46,8 @@ typedef struct plw_kernels {
      * the answer is right only if the padded text is well-formed. If the object is the
      * whole text, its end is not looked for, which saves a branch that cannot be predicted. */
     const char *(*find_member)(const char *object, const char *end, plw_str quoted, bool is_whole);
+    /* The place behind the container that starts at `at`, or NULL. It checks nothing either. */
+    const char *(*pass_container)(const char *at, const char *end);
     /* Writes the body of a string, and returns its end, or NULL if the text is not UTF-8. `out`
      * has room for the longest result and for twice PLW_PADDING more. */
     char *(*escape)(char *out, plw_str text);

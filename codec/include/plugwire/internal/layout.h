@@ -1,4 +1,4 @@
-/* What generated code tells both the reader and the writer about a type. */
+/* The small checks that the reader and the writer share. */
 #ifndef PLUGWIRE_INTERNAL_LAYOUT_H
 #define PLUGWIRE_INTERNAL_LAYOUT_H
 
@@ -21,22 +21,6 @@
         if (PLW_RARELY(!(call)))                                                                   \
             return false;                                                                          \
     } while (0)
-
-typedef struct plw_key {
-    plw_str name;
-    const char *missing; /* The reason to give when it is absent; NULL if it is optional. */
-} plw_key;
-
-/* So many of a layout's keys are "early": each has a bit in a mask. */
-#define PLW_EARLY_KEYS 64
-
-typedef struct plw_layout {
-    const plw_key *keys;
-    size_t key_count;
-    bool closed;
-    plw_count_rule member_count;
-    uint64_t required; /* Of the early keys. */
-} plw_layout;
 
 /* A number's rule, and ranges in which it surely holds. Only outside them is the text judged. */
 typedef struct plw_bounds {
@@ -79,16 +63,5 @@ PLW_INLINE const char *plw_skip_space(const char *at) {
         at++;
     return at;
 }
-
-/* The place inside a value that says which branch or message it is. */
-typedef struct plw_tag {
-    const plw_str *path; /* Member names and array indices. */
-    size_t path_count;
-    const plw_raw *values;
-    size_t value_count;
-    const char *missing; /* The reason to give when it is absent. */
-    /* If there is one, the index of its value picks the one step of `path` to take. */
-    const struct plw_tag *selector;
-} plw_tag;
 
 #endif

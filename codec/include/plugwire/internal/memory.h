@@ -22,4 +22,7 @@ plw_str plw_arena_format(plw_arena *arena, const char *pattern, va_list argument
 /* Gives back all that was allocated since `before`, a copy of the arena, was made. */
 void plw_arena_rewind(plw_arena *arena, const plw_arena *before);
 
+/* Gives back `memory`, and all that was allocated since. */
+void plw_arena_release(plw_arena *arena, const char *memory);
+
 #endif

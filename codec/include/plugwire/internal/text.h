@@ -23,6 +23,9 @@ extern const char plw_escape_meanings[256];
  * one escape, and a lone surrogate gives U+FFFD. */
 size_t plw_escape_decode(const char *at, const char *end, uint32_t *code_point);
 
+/* Whether `quoted` is a well-formed JSON string that means `text`. */
+bool plw_spells(plw_raw quoted, plw_str text);
+
 /* Fills *err, if given, with the pointer of the token at `offset`. `json` needs to be
  * well-formed only before that byte. Returns `code`. */
 plw_status plw_error_locate(plw_error *err, plw_status code, const char *reason, plw_str json,

@@ -1,10 +1,10 @@
-/* The writer behind generated encoders. It refuses what the reader would refuse, and works out
+/* The writer behind plans and trees. It refuses what the reader would refuse, and works out
  * an error's pointer from the text written so far. */
 #ifndef PLUGWIRE_INTERNAL_WRITER_H
 #define PLUGWIRE_INTERNAL_WRITER_H
 
 #include "plugwire/internal/kernels.h"
-#include "plugwire/internal/layout.h"
+#include "plugwire/internal/plan.h"
 
 typedef struct plw_writer {
     char *text;
@@ -13,7 +13,7 @@ typedef struct plw_writer {
     size_t capacity;
     plw_arena *arena;
     unsigned depth;
-    unsigned guards; /* How many are open. Only the outermost has the validator run. */
+    unsigned guards; /* How many are open. Only the outermost is checked. */
 
     plw_status code;
     const char *reason;
@@ -59,8 +59,14 @@ PLW_INLINE bool plw_write_str(plw_writer *writer, plw_str value, const plw_strin
     return true;
 }
 
-bool plw_write_enum(plw_writer *writer, int value, const plw_str *values, size_t count);
-bool plw_write_raw(plw_writer *writer, plw_raw value, const plw_schema *schema);
+/* `plan` may be NULL. */
+bool plw_write_raw(plw_writer *writer, plw_raw value, const plw_plan *plan);
+/* A value of the plan's C type. */
+bool plw_write_value(plw_writer *writer, const plw_plan *plan, const void *in);
+/* The same for a union, whatever code it has. */
+bool plw_write_union(plw_writer *writer, const plw_plan *plan, const void *in);
+/* The `extra` of such an object. */
+bool plw_write_others(plw_writer *writer, const plw_plan *plan, const void *in);
 /* Refuses a NULL where a boxed value or an array's items should be. */
 PLW_INLINE bool plw_write_needs(plw_writer *writer, const void *pointer) {
     if (!pointer)
@@ -79,9 +85,8 @@ PLW_INLINE bool plw_write_open(plw_writer *writer, plw_str text) {
     return plw_write_text(writer, text);
 }
 
-/* Has the validator check the value that is written between these two. */
-size_t plw_write_guard(plw_writer *writer);
-bool plw_write_guard_end(plw_writer *writer, size_t start, const plw_schema *schema);
+/* Checks the text from `start` on, against the plan if that is guarded. */
+bool plw_write_read_back(plw_writer *writer, size_t start, const plw_plan *plan);
 
 bool plw_write_array(plw_writer *writer, size_t count, const plw_count_rule *rule);
 
@@ -95,13 +100,13 @@ PLW_INLINE bool plw_write_array_end(plw_writer *writer) {
     return plw_write_text(writer, PLW_STR("]"));
 }
 
-bool plw_write_object(plw_writer *writer, size_t count, const plw_layout *layout);
+bool plw_write_object(plw_writer *writer, size_t count, const plw_count_rule *rule);
 bool plw_write_name(plw_writer *writer, plw_str name);
-/* Refuses names that repeat or that the layout declares. Each of the `count` items is `stride`
- * bytes, and starts with its name. */
-bool plw_write_check_names(plw_writer *writer, const plw_layout *layout, const void *items,
+/* Refuses names that repeat or that `plan`, if given, declares. Each of the `count` items is
+ * `stride` bytes, and starts with its name. */
+bool plw_write_check_names(plw_writer *writer, const plw_plan *plan, const void *items,
                            size_t count, size_t stride);
-bool plw_write_extra(plw_writer *writer, const plw_layout *layout, plw_members extra);
+bool plw_write_extra(plw_writer *writer, const plw_plan *plan, plw_members extra);
 
 PLW_INLINE bool plw_write_object_end(plw_writer *writer) {
     writer->depth--;

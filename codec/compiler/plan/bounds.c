@@ -1,12 +1,10 @@
 /* The ranges in which a number surely keeps its rule, so that its text need not be judged. */
-#include "emit/emit.h"
+#include "plan/planner.h"
 
 #include "plugwire/internal/number.h"
 
 #include <float.h>
-#include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 /* Rounding keeps order: what lies strictly beyond a bound's nearest double is beyond the bound. */
 static double nearest_double(plw_str bound, double if_absent) {
@@ -35,14 +33,7 @@ static int64_t safe_integer(plw_str bound, bool exclusive, int inward) {
     return inward * (inside <= -(double)edge ? -edge : (int64_t)ceil(inside));
 }
 
-static const char *c_double(double value) {
-    char digits[PLW_NUMBER_BUFFER];
-    plw_str spelt = plw_number_from_double(digits, value);
-    const char *text = format("%.*s", SPAN(spelt));
-    return strpbrk(text, ".e") ? text : format("%s.0", text);
-}
-
-const char *number_bounds(const plw_number_rule *rule) {
+const plw_bounds *bounds_of(const plw_number_rule *rule) {
     int64_t least[] = {safe_integer(rule->minimum, false, 1),
                        safe_integer(rule->exclusive_minimum, true, 1)};
     int64_t most[] = {safe_integer(rule->maximum, false, -1),
@@ -51,9 +42,9 @@ const char *number_bounds(const plw_number_rule *rule) {
                         nearest_double(rule->exclusive_minimum, -DBL_MAX));
     double below = fmin(nearest_double(rule->maximum, DBL_MAX),
                         nearest_double(rule->exclusive_maximum, DBL_MAX));
-    if (rule->multiple_of.size)
-        return format("{%s, 1, 0, 0, 0}", number_rule(rule));
-    return format("{%s, %" PRId64 ", %" PRId64 ", %s, %s}", number_rule(rule),
-                  least[least[1] > least[0]], most[most[1] < most[0]], c_double(above),
-                  c_double(below));
+    plw_bounds *bounds = NEW(plw_bounds);
+    *bounds = rule->multiple_of.size ? (plw_bounds){*rule, 1, 0, 0, 0}
+                                     : (plw_bounds){*rule, least[least[1] > least[0]],
+                                                    most[most[1] < most[0]], above, below};
+    return bounds;
 }

@@ -1,0 +1,158 @@
+/* A plan's keywords for strings and numbers, its listed values, and its tag. */
+#include "checking.h"
+
+#include "allocate.h"
+
+#include "plugwire/internal/number.h"
+
+/* The sign and the digits of an integer that surely fits an int64_t. */
+#define SHORT_INTEGER 18
+
+static plw_str text_of(const char *at, plw_token token) {
+    return (plw_str){at, (size_t)(token.end - at)};
+}
+
+static plw_str body_of(const char *at, plw_token token) {
+    return (plw_str){at + 1, (size_t)(token.end - at) - 2};
+}
+
+static bool number_fits(const plw_bounds *bounds, char *at, plw_token token) {
+    bool negative = *at == '-';
+    uint64_t size = 0;
+    if (token.end - at <= SHORT_INTEGER && plw_take_digits(at + negative, &size) == token.end &&
+        plw_is_within(bounds, negative ? -(int64_t)size : (int64_t)size))
+        return true;
+    return !plw_check_number(&bounds->rule, text_of(at, token));
+}
+
+/* Its characters go to the end of the arena, and are given back by `forget`. */
+static bool spell_out(plw_reader *reader, plw_str body, plw_str *text) {
+    char *memory = plw_arena_alloc(reader->arena, body.size + 8);
+    if (!memory)
+        return plw_scan_out_of_memory(reader);
+    *text = plw_unescape(memory, body);
+    memset(memory + text->size, 0, 8);
+    return true;
+}
+
+static void forget(plw_reader *reader, plw_str body, plw_str text) {
+    plw_arena_shorten(reader->arena, text.data + body.size + 8, (char *)text.data);
+}
+
+PLW_NOINLINE static bool escaped_string_fits(plw_reader *reader, const plw_string_rule *rule,
+                                             plw_str body) {
+    plw_str text = {0};
+    PLW_TRY(spell_out(reader, body, &text));
+    bool fits = !plw_check_string(rule, text);
+    forget(reader, body, text);
+    return fits;
+}
+
+PLW_NOINLINE static const plw_entry *find_escaped(plw_reader *reader, const plw_plan *plan,
+                                                  plw_str body) {
+    plw_str text = {0};
+    if (!spell_out(reader, body, &text))
+        return NULL;
+    const plw_entry *found = plw_find_entry(plan, text);
+    forget(reader, body, text);
+    return found;
+}
+
+/* Most values are spelt as the schema spells them, so that is tried first. */
+PLW_NOINLINE static const plw_entry *find_other(plw_reader *reader, const plw_plan *plan,
+                                                plw_str text) {
+    unsigned types = plw_types_at(text.data);
+    for (size_t i = plan->named; i < plan->count; i++)
+        if (plw_same_name((plw_str){plan->entries[i].name, plan->entries[i].size}, text))
+            return &plan->entries[i];
+    for (size_t i = plan->named; i < plan->count; i++) {
+        plw_str listed = {plan->entries[i].name, plan->entries[i].size};
+        if (plw_types_at(listed.data) != types)
+            continue;
+        if (types == PLW_TYPE_NUMBER
+                ? plw_number_compare(text, listed) == 0
+                : (types & PLW_TYPE_CONTAINER) && plw_same_container(reader, text, listed))
+            return &plan->entries[i];
+    }
+    return NULL;
+}
+
+const plw_entry *plw_find_value(plw_reader *reader, const plw_plan *plan, char *at,
+                                plw_token token) {
+    if (token.type == PLW_TYPE_STRING)
+        return plw_find_name(plan, body_of(at, token));
+    return token.type & PLW_ESCAPED ? find_escaped(reader, plan, body_of(at, token))
+                                    : find_other(reader, plan, text_of(at, token));
+}
+
+PLW_INLINE bool fits(plw_reader *reader, const plw_plan *plan, char *at, plw_token token) {
+    if (plan->form == PLW_FORM_ENUM || plan->form == PLW_FORM_CONST)
+        return plw_find_value(reader, plan, at, token) != NULL;
+    if (!plan->rules)
+        return true;
+    const plw_string_rule *rule = plan->rules->string;
+    if (!rule)
+        return !plan->rules->bounds || number_fits(plan->rules->bounds, at, token);
+    plw_str body = body_of(at, token);
+    if (PLW_RARELY(token.type & PLW_ESCAPED))
+        return escaped_string_fits(reader, rule, body);
+    return plw_size_settles(rule, body.size) || !plw_check_string(rule, body);
+}
+
+bool plw_scalar_fits(plw_reader *reader, const plw_plan *plan, char *at, plw_token token) {
+    return fits(reader, plan, at, token);
+}
+
+PLW_NOINLINE static bool holds_as_subject(plw_reader *reader, const plw_plan *plan, char *at,
+                                          plw_token token) {
+    return plw_plan_holds(reader, plan, &(plw_subject){.at = at, .token = token});
+}
+
+bool plw_scalar_holds(plw_reader *reader, const plw_plan *plan, char *at, plw_token token) {
+    PLW_TRY(plan->types & token.type);
+    if (plan->form == PLW_FORM_RAW || plan->form >= PLW_FORM_BY_TYPE ||
+        (plan->flags & PLW_PLAN_STEPS))
+        return holds_as_subject(reader, plan, at, token);
+    return fits(reader, plan, at, token);
+}
+
+char *plw_guess_tag(plw_reader *reader, const plw_tag *tag, char *at) {
+    plw_str lead = tag->lead;
+    if (lead.size == 0 || *at != lead.data[0])
+        return NULL;
+    if (plw_stands_at(reader, at, lead))
+        return plw_pass_space(at + lead.size);
+    if (reader->credit < 0)
+        return NULL;
+    plw_str quoted = {lead.data + 1, lead.size - 2};
+    char *place =
+        (char *)reader->kernels->find_member(at, reader->text.end, quoted, reader->depth == 0);
+    reader->credit -= place ? place - at : 0;
+    if (place && (!reader->guessed || place > reader->guessed))
+        reader->guessed = place;
+    return place;
+}
+
+const plw_entry *plw_branch_of_tag(plw_reader *reader, const plw_plan *plan, char *place) {
+    const plw_tag *tag = plan->rules->tag;
+    if (!place)
+        return NULL;
+    /* The place may be none, so nothing that could record an error looks at it. */
+    plw_token token = {0};
+    if (*place == '"') {
+        bool escaped = false;
+        const char *quote = plw_skip_mapped(reader, place + 1);
+        quote = *quote == '"' ? quote : reader->kernels->skip(quote, &escaped);
+        token = (plw_token){quote && !escaped ? (char *)quote + 1 : NULL, PLW_TYPE_STRING};
+    } else {
+        token = plw_pass_scalar(reader, place, plw_types_at(place));
+    }
+    if (!token.end)
+        return NULL;
+    const plw_entry *value = plw_find_value(reader, tag->values, place, token);
+    if (plan->form == PLW_FORM_BY_TAG || plan->form == PLW_FORM_MESSAGES)
+        return value && value->offset < plan->count ? &plan->entries[value->offset] : NULL;
+    uint32_t left = value ? value->offset : tag->unlisted;
+    bool is_one = left && !(left & (left - 1)) && plan->count <= 32;
+    return is_one ? &plan->entries[63 - plw_leading_zeros(left)] : NULL;
+}

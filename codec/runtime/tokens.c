@@ -1,0 +1,60 @@
+#include "tokens.h"
+
+#include "plugwire/internal/number.h"
+
+#define DIGIT(digit) [digit] = PLW_TYPE_NUMBER
+
+/* clang-format off */
+const uint8_t plw_types_by_first[256] = {
+    ['"'] = PLW_TYPE_STRING, ['{'] = PLW_TYPE_OBJECT, ['['] = PLW_TYPE_ARRAY,
+    ['t'] = PLW_TYPE_BOOLEAN, ['f'] = PLW_TYPE_BOOLEAN, ['n'] = PLW_TYPE_NULL,
+    DIGIT('-'), DIGIT('0'), DIGIT('1'), DIGIT('2'), DIGIT('3'), DIGIT('4'),
+    DIGIT('5'), DIGIT('6'), DIGIT('7'), DIGIT('8'), DIGIT('9')};
+/* clang-format on */
+
+/* Mostly a line break and an indentation, which is passed a word at a time. */
+char *plw_pass_layout(char *at) {
+    while (*at == ' ' || *at == '\n' || *at == '\r' || *at == '\t') {
+        uint64_t others = plw_load_word(++at) ^ PLW_EACH_BYTE(' ');
+        at += others ? plw_zero_bytes(others) : 8;
+    }
+    return at;
+}
+
+plw_token plw_pass_long_string(plw_reader *reader, char *at, const char *stop) {
+    bool escaped = false;
+    plw_str body;
+    char *quote = (char *)reader->kernels->skip(stop, &escaped);
+    if (!quote) {
+        reader->at = at;
+        if (!plw_scan_string(reader, &body, &escaped))
+            return (plw_token){0};
+        quote = reader->at - 1;
+    }
+    return (plw_token){quote + 1, PLW_TYPE_STRING | (escaped ? PLW_ESCAPED : 0)};
+}
+
+plw_token plw_pass_fraction(char *at, char *point) {
+    char *end = *point == '.' ? plw_pass_digits(point + 1) : point;
+    if (end == point + 1)
+        return (plw_token){0};
+    if ((*end | 0x20) == 'e') {
+        char *digits = end + 1 + (end[1] == '-' || end[1] == '+');
+        end = plw_pass_digits(digits);
+        if (end == digits)
+            return (plw_token){0};
+    } else if (end[-1] != '0') {
+        return (plw_token){end, PLW_TYPE_FRACTION};
+    }
+    bool is_integer = plw_number_is_integer((plw_str){at, (size_t)(end - at)});
+    return (plw_token){end, is_integer ? PLW_TYPE_INTEGER : PLW_TYPE_FRACTION};
+}
+
+char *plw_pass_odd_name(plw_reader *reader, char *at, plw_str *name) {
+    plw_raw spelling;
+    *name = (plw_str){0};
+    reader->at = at;
+    bool is_sound =
+        *at == '}' ? plw_scan_trailing_comma(reader) : plw_scan_name(reader, name, &spelling);
+    return is_sound ? reader->at : NULL;
+}
