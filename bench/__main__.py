@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench import codec, commands, compiler, corpora, host, roo, suites
+from bench import codec, commands, compiler, corpora, host, roo, schemas, suites
 from bench.building import ROOT, WORK, Failure, Peers
 from bench.report import Table, chart, machine, replace_in
 
@@ -27,6 +27,12 @@ def parse_arguments() -> argparse.Namespace:
         metavar="DIR",
         help="has include/ and lib/ of yyjson, glaze or simdjson; may be repeated",
     )
+    add(
+        "--schemas",
+        type=Path,
+        metavar="DIR",
+        help="measure only real schemas: each folder in DIR has schema.json and instances.jsonl",
+    )
     add("--lines", type=Path, metavar="FILE", help="measure only the codec, on these JSON Lines")
     add("--schema", type=Path, metavar="FILE", help="their schema, unless it is the benchmark's")
     add("--type", default="#", metavar="NAME", help="their definition in it, unless it is the root")
@@ -34,6 +40,8 @@ def parse_arguments() -> argparse.Namespace:
     given = parser.parse_args()
     if unknown := set(given.names) - {*USUAL, *SLOW}:
         parser.error(f"there is no benchmark {min(unknown)}; there are {names}")
+    if given.schemas and (given.names or given.lines):
+        parser.error("--schemas goes with neither a NAME nor --lines")
     if given.lines and (given.names or given.write):
         parser.error("--lines goes with neither a NAME nor --write")
     if (given.schema and not given.lines) or (given.type != "#" and not given.schema):
@@ -42,11 +50,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def own_lines(given: argparse.Namespace, peers: Peers) -> list[Table]:
-    text = given.lines.read_bytes()
-    try:
-        lines = [each for each in text.decode("utf-8-sig").encode().splitlines() if each.strip()]
-    except UnicodeDecodeError as error:
-        raise Failure(f"{given.lines} is not UTF-8, at byte {error.start}") from None
+    lines = corpora.json_lines(given.lines)
     schema = (given.schema or codec.SCHEMA).resolve()
     codec.require_valid(schema, given.type, given.lines.name, lines)
     if given.schema:
@@ -58,6 +62,9 @@ def tables(given: argparse.Namespace) -> Iterator[Table]:
     peers = Peers([each.resolve() for each in given.peer_prefix])
     if given.lines:
         yield from own_lines(given, peers)
+        return
+    if given.schemas:
+        yield from schemas.measure(given.schemas.resolve())
         return
     messages = corpora.messages()
     for name in given.names or USUAL:

@@ -80,8 +80,12 @@ def load_into_node(ask: Ask, lines: list[bytes], types: list[str]) -> Any:
     return values
 
 
-def timer(library: Library, repeat: int, function: str, *arguments: object) -> Timer:
-    def one_pass() -> float:
+def timer(
+    library: Library, repeat: int, function: str, *arguments: object, kept: object = None
+) -> Timer:
+    """`kept` owns memory that the arguments point into."""
+
+    def one_pass(_kept: object = kept) -> float:
         began = time.thread_time_ns()
         for _ in range(repeat):
             library.call(function, *arguments, None)
@@ -244,14 +248,18 @@ class Nearly(float):
         return not self == other
 
 
-def mcp(peers: Peers) -> list[Table]:
+def mcp_examples() -> list[tuple[str, bytes]]:
+    """Each with the name of its type."""
     files = sorted(MCP.glob("examples/*/*.json"))
     if not files:
         note("MCP is left out: set PLUGWIRE_TEST_DATA to a folder that has mcp")
-        return []
     lines = corpora.compact([json.loads(each.read_bytes()) for each in files])
-    typed = [(file.parent.name, line) for file, line in zip(files, lines, strict=True)]
-    return [any_schema(peers, MCP / "schema.json", "mcp", typed)]
+    return [(file.parent.name, line) for file, line in zip(files, lines, strict=True)]
+
+
+def mcp(peers: Peers) -> list[Table]:
+    typed = mcp_examples()
+    return [any_schema(peers, MCP / "schema.json", "mcp", typed)] if typed else []
 
 
 def require_valid(schema: Path, kind: str, label: str, lines: list[bytes]) -> None:

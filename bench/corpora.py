@@ -4,7 +4,10 @@ import json
 import random
 import uuid
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
+
+from bench.building import Failure
 
 Json = dict[str, Any]
 
@@ -179,3 +182,11 @@ def messages() -> dict[str, list[bytes]]:
 def readings() -> list[bytes]:
     write = Writer(2)
     return compact([write.reading() for _ in range(20_000)])
+
+
+def json_lines(file: Path) -> list[bytes]:
+    try:
+        text = file.read_bytes().decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise Failure(f"{file} is not UTF-8, at byte {error.start}") from None
+    return [each for each in text.encode().splitlines() if each.strip()]

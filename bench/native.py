@@ -146,7 +146,6 @@ SHOW_TEXT = c.CFUNCTYPE(None, c.c_void_p, c.c_size_t)
 class Library:
     def __init__(self, path: Path) -> None:
         self.functions = c.CDLL(str(path))
-        self.functions.version.restype = c.c_char_p
 
     def has(self, function: str) -> bool:
         return hasattr(self.functions, function)
@@ -155,6 +154,7 @@ class Library:
         return getattr(self.functions, function)(*arguments)
 
     def version(self) -> str:
+        self.functions.version.restype = c.c_char_p
         return str(self.call("version").decode())
 
     def type_names(self) -> list[str]:
