@@ -273,6 +273,7 @@ def add_test_arguments(test: argparse.ArgumentParser) -> None:
         help="part of a case's id, a glob, or a requirement",
     )
     add("--quick", action="store_true", help="leave out those that wait on timers for over 3 s")
+    add("--fake-clock", action="store_true", help="speed up the testee's clock for those instead")
     add("--no-skips", action="store_true", help="a skipped case gives exit code 3")
     add("--shard", metavar="I/N", type=_shard, help="run only the Ith of N parts")
     add("--known-failures", metavar="FILE", type=Path, help="the cases that are expected to fail")

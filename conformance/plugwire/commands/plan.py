@@ -70,6 +70,8 @@ class Plan:
         self.profile = profile = testees.profile_of(arguments)
         self._is_codec = arguments.role == codec_cases.ROLE
         testees.check_combination(arguments, profile.protocol)
+        if arguments.fake_clock and (arguments.attach or arguments.connect):
+            raise UsageError("--fake-clock needs a testee that the runner starts")
         every = profile.cases([arguments.role])
         self.left_out = _left_out(every, arguments)
         picked = [each for each in every if each not in self.left_out]
@@ -94,7 +96,8 @@ class Plan:
 
     def settings(self, tidy: contextlib.ExitStack) -> Settings:
         attachment = attaching.attachment(self.arguments, self.profile.protocol)
-        return replace(testees.settings(self.arguments, tidy), attachment=attachment)
+        settings = testees.settings(self.arguments, tidy)
+        return replace(settings, attachment=attachment, fake_clock=self.arguments.fake_clock)
 
     def run(
         self, cases: Sequence[Case], settings: Settings, on_result: Callable[[Result], None]

@@ -2,10 +2,10 @@
 
 import asyncio
 import contextlib
-import time
 from collections.abc import AsyncIterator, Callable
 
 from plugwire.engine import machine, system
+from plugwire.engine.clock.ours import real_time
 
 _MOST_JOBS = 64
 _DESCRIPTORS_FOR_A_CASE = 32
@@ -29,7 +29,7 @@ class Room:
         self._is_chosen = jobs is not None
         self._memory = machine.free_memory()
         self._largest = 0
-        self._began = self._last_weighing = time.monotonic()
+        self._began = self._last_weighing = real_time()
         self._families: list[Family] = []
         self._line = asyncio.Lock()
 
@@ -42,17 +42,17 @@ class Room:
 
     def _weigh(self, family: Family) -> None:
         self._largest = max(self._largest, machine.memory_of(family()), _LEAST_FOR_A_TESTEE)
-        self._last_weighing = time.monotonic()
+        self._last_weighing = real_time()
 
     def _has_space(self) -> bool:
         if self.live >= self.jobs:
             return False
         if self._is_chosen or not self.live:
             return True
-        if not self._largest and time.monotonic() < self._began + _FIRST_START:
+        if not self._largest and real_time() < self._began + _FIRST_START:
             return False
         # Finding a family takes a look at every process, so they take turns.
-        if self._families and time.monotonic() > self._last_weighing + 5 * _PAUSE:
+        if self._families and real_time() > self._last_weighing + 5 * _PAUSE:
             self._families.append(self._families.pop(0))
             self._weigh(self._families[-1])
         needed = _GROWTH * max(self._largest, _LEAST_FOR_A_TESTEE)

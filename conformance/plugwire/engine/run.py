@@ -1,6 +1,7 @@
 """Runs cases concurrently, and gives each its outcome."""
 
 import asyncio
+import contextlib
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -9,6 +10,7 @@ from dataclasses import dataclass, replace
 from plugwire.engine import tasks
 from plugwire.engine.attached import AttachedScene
 from plugwire.engine.case import Case, Profile
+from plugwire.engine.clock.hurry import Guard, Hurry
 from plugwire.engine.doubts import Doubt, stand_in_explains
 from plugwire.engine.scene import Scene
 from plugwire.engine.settings import Settings
@@ -144,13 +146,16 @@ class Trial:
         return replace(unjudged, reason=doubt.cause, doubted=self.notes(doubt.cause))
 
 
-async def run_case(stage: Stage, case: Case) -> Trial:
+async def run_case(stage: Stage, case: Case, guard: Guard | None = None) -> Trial:
+    """A `guard` runs beside a case on a fast clock, whose times say nothing of the machine."""
     scene = (AttachedScene if stage.resident else Scene)(stage, case)
     try:
+        if guard:
+            scene.spawn(guard(scene))
         causes = await _play(scene)
         causes = [_unless_waived(scene, each) for each in causes]
         result = _unless_of_the_stand_in(scene, _judge(scene, causes))
-        trial = Trial(result, _doubt(scene, result, causes), scene.has_started)
+        trial = Trial(result, None if guard else _doubt(scene, result, causes), scene.has_started)
     finally:
         await scene.close()
     result.reason = hidden(result.reason, is_ours=True)
@@ -167,11 +172,20 @@ async def run_case(stage: Stage, case: Case) -> Trial:
     return trial
 
 
+async def _run_guarded(stage: Stage, case: Case, guard: Guard) -> Result:
+    return (await run_case(stage, case, guard)).result
+
+
 class _Schedule:
     """Runs a case again, with fewer beside it, if the machine may have caused what it found."""
 
-    def __init__(self, stage: Stage, on_result: Callable[[Result], None]) -> None:
+    def __init__(
+        self, stage: Stage, on_result: Callable[[Result], None], hurry: Hurry | None
+    ) -> None:
         self._stage = stage
+        self._hurry = hurry
+        self._hurried: list[Result] = []
+        """Passes on the fast clock, which count once nothing has come up against that."""
         self._on_result = on_result
         self._settled: dict[Case, Result] = {}
         self._notes: dict[Case, list[str]] = defaultdict(list)
@@ -197,7 +211,12 @@ class _Schedule:
 
         async def work(case: Case) -> None:
             async with stage.room.place():
+                if self._hurry and (passed := await self._hurry.passing(case)):
+                    self._hurried.append(passed)
+                    return
                 trial = await run_case(stage, case)
+            if self._hurry:
+                self._hurry.note(trial.result)
             if trial.doubt and not is_last:
                 self._set_aside(trial, trial.doubt.cause)
             else:
@@ -206,6 +225,13 @@ class _Schedule:
 
         longest_first = sorted(cases, key=lambda case: -case.waits)
         await tasks.join([asyncio.create_task(work(case)) for case in longest_first])
+        hurried, self._hurried = self._hurried, []
+        if hurried and self._hurry and self._hurry.objection:
+            await tasks.join([asyncio.create_task(work(each.case)) for each in hurried])
+        else:
+            for result in hurried:
+                trials.append(Trial(result, None, has_started=True))
+                self._settle(trials[-1])
         return trials
 
     async def _needs_solitude(self, trials: list[Trial]) -> bool:
@@ -244,11 +270,13 @@ async def run_cases(
 ) -> list[Result]:
     """One result for each case, in their order. An interrupt keeps those that are finished."""
     async with Stage(profile, settings).opened() as stage:
-        schedule = _Schedule(stage, on_result)
+        with contextlib.ExitStack() as tidy:
+            hurry = Hurry(stage, _run_guarded, tidy) if settings.fake_clock else None
+            schedule = _Schedule(stage, on_result, hurry)
 
-        async def work() -> None:
-            await survey(stage)
-            await schedule.run(cases)
+            async def work() -> None:
+                await survey(stage)
+                await schedule.run(cases)
 
-        await tasks.until_interrupted(work())
+            await tasks.until_interrupted(work())
     return [schedule.result(case) for case in cases]

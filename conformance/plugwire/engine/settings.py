@@ -36,6 +36,7 @@ class Settings:
     port_from: Pattern[str] | None = None
     start_timeout: float = 20
     time_scale: float = 1
+    fake_clock: bool = False
     jobs: int | None = None
     strict: bool = False
     transport: str | None = None

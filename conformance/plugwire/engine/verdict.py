@@ -86,6 +86,9 @@ class Result:
     """What earlier runs of the case found, each with the reason for not believing it."""
     unsupported: list[str] = field(default_factory=list)
     """What the plugin used of its editor, and the stand-in for that only pretends to have."""
+    clock_speed: int = 1
+    why_real_time: str = ""
+    """Of a case that --fake-clock was to speed up."""
 
     @property
     def checked(self) -> set[str]:

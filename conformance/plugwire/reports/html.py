@@ -106,6 +106,7 @@ class _Page:
             ("testee", _code(self.run.testee)),
             ("date", _text(date)),
             ("cases", f"{counts} in {summary.seconds:.1f} s"),
+            ("clock", _text("; ".join(summary.clocks))),
             ("rules", f'<a href="#requirements">{summary.coverage}</a>'),
         ]
         kind = summary.exit_code.name.lower()

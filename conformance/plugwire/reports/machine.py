@@ -41,6 +41,8 @@ def _case(summary: Summary, result: Result) -> dict[str, Any]:
         "messages": [[*key, count] for key, count in result.tally.items()],
         "doubted": result.doubted,
         "unsupported": result.unsupported,
+        "clock_speed": result.clock_speed,
+        "why_real_time": result.why_real_time,
         "stderr": result.stderr,
         "rerun": summary.run.rerun(result.case),
     }

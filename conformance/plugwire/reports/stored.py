@@ -61,6 +61,8 @@ def _result(stored: Any, rules: dict[str, Requirement]) -> Result:
         ),
         doubted=[*map(_string, stored["doubted"])],
         unsupported=[*map(_string, stored.get("unsupported", ()))],
+        clock_speed=int(stored.get("clock_speed", 1)),
+        why_real_time=_string(stored.get("why_real_time", "")),
     )
 
 

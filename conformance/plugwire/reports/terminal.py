@@ -227,6 +227,8 @@ class Terminal:
             )
             for each in summary.run.assumed:
                 self._print_item(one_line(each))
+        for each in summary.clocks:
+            console.print(f"--fake-clock: {one_line(each)}")
         if summary.unsupported:
             console.print(UNSUPPORTED)
             self._print_item(one_line(", ".join(summary.unsupported)))
