@@ -1,5 +1,7 @@
 """JSON Pointers (RFC 6901)."""
 
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 
@@ -15,19 +17,35 @@ def last_step(pointer: str) -> str:
     return steps(pointer)[-1]
 
 
+def _is_number(step: str) -> bool:
+    return step.isascii() and step.isdigit() and (step == "0" or step[0] != "0")
+
+
 def _is_index(step: str, value: Any) -> bool:
-    is_number = step.isascii() and step.isdigit() and (step == "0" or step[0] != "0")
-    return isinstance(value, list) and is_number and int(step) < len(value)
+    return isinstance(value, list) and _is_number(step) and int(step) < len(value)
+
+
+@lru_cache(1024)
+def getter(pointer: str) -> Callable[[Any], Any]:
+    """For a place that is looked at in many values."""
+    way = [(step, int(step) if _is_number(step) else None) for step in steps(pointer)]
+
+    def get_from(value: Any) -> Any:
+        for name, index in way:
+            if isinstance(value, dict):
+                value = value.get(name)
+            elif index is not None and isinstance(value, list) and index < len(value):
+                value = value[index]
+            else:
+                return None
+        return value
+
+    return get_from
 
 
 def get(value: Any, pointer: str) -> Any:
     """None if there is nothing at that place."""
-    for step in steps(pointer):
-        if _is_index(step, value):
-            value = value[int(step)]
-        else:
-            value = value.get(step) if isinstance(value, dict) else None
-    return value
+    return getter(pointer)(value)
 
 
 def has(value: Any, pointer: str) -> bool:

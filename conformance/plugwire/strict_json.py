@@ -5,6 +5,8 @@ import re
 from decimal import Decimal, InvalidOperation
 from typing import Any, NoReturn
 
+import jiter
+
 MAX_DEPTH = 200
 """Above the protocols' 128 levels and a driver line's wrapping, below Python's recursion limit."""
 
@@ -63,6 +65,16 @@ def _reason(error: json.JSONDecodeError) -> str:
 def loads(text: str) -> Any:
     """Fractions become Decimal, and lone surrogates U+FFFD."""
     try:
+        return jiter.from_json(
+            text.encode(), allow_inf_nan=False, catch_duplicate_keys=True, float_mode="decimal"
+        )
+    except (ValueError, ArithmeticError):
+        return _loads_with_care(text)
+
+
+def _loads_with_care(text: str) -> Any:
+    """jiter also refuses lone surrogates and very long numbers, and its errors say too little."""
+    try:
         value = json.loads(
             text,
             object_pairs_hook=_object,
@@ -93,6 +105,8 @@ def dumps(value: Any) -> str:
 
 def same(left: Any, right: Any) -> bool:
     """JSON equality. Python's own takes `true` for 1."""
+    if type(left) is type(right) and type(left) in (str, int):
+        return bool(left == right)
     if isinstance(left, list) and isinstance(right, list):
         return len(left) == len(right) and all(map(same, left, right))
     if isinstance(left, dict) and isinstance(right, dict):

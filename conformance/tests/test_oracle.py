@@ -1,6 +1,7 @@
 """The runner's own idea of JSON and of validity, which the C side is held to."""
 
 import json
+import random
 from decimal import Decimal
 
 import pytest
@@ -89,3 +90,19 @@ def test_nullable_allows_null_as_it_does_to_plugwirec(tmp_path):
     schema = Schema.at(tmp_path / "protocol.json", "a.json")
     assert schema.fault({"default": None, "fixed": text}) is None
     assert schema.fault({"default": 1})
+
+
+def test_the_quick_reader_of_json_agrees_with_the_careful_one():
+    def outcome(read, text):
+        try:
+            return repr(read(text))
+        except strict_json.NotJson as error:
+            return str(error)
+
+    pieces = [*"{}[],: \n\x0c\ufeff", "1", "-0", "-0.0", "1.0", "1e400", "01", "1.", "NaN", "null"]
+    pieces += ['"a"', '"\\ud800"', '"\\ud83d\\ude00"', '"\x01"', '"\\x"', '{"a":1,"\\u0061":2}']
+    pieces += ["9" * 30, "1e" + "9" * 30, strict_json.nested(202)]
+    chooser = random.Random(1)
+    for _ in range(3000):
+        text = "".join(chooser.choices(pieces, k=chooser.randint(1, 4)))
+        assert outcome(strict_json.loads, text) == outcome(strict_json._loads_with_care, text)

@@ -1,5 +1,6 @@
 """plugwire check"""
 
+import gc
 import itertools
 import json
 import re
@@ -42,7 +43,7 @@ def _print_summary(path: str, audit: Audit) -> None:
     protocol = audit.protocol
     for line, reason in audit.unjudged:
         print(f"{path}:{line}: no verdict: {one_line(reason)}")
-    names = {name for _, name, _ in +audit.seen}
+    names = {name for _, name in audit.seen}
     if unknown := sorted(names - protocol.schemas.keys() - {f"{each}.reply" for each in names}):
         print(f"Not declared: {one_line(', '.join(unknown))}")
     if unseen := [each for each in protocol.messages if each not in names]:
@@ -59,9 +60,7 @@ def _as_json(audit: Audit, rules: Mapping[str, Requirement], code: Exit) -> str:
         | vars(each.finding)
         for each in audit.faults
     ]
-    seen = [
-        {"from": role, "name": name, "count": n} for (role, name, _), n in (+audit.seen).items()
-    ]
+    seen = [{"from": role, "name": name, "count": n} for (role, name), n in audit.seen.items()]
     report = {"format": 1, "exit_code": code, "findings": findings, "messages": seen}
     return json.dumps(report | {"still_open": audit.still_open}, indent=1) + "\n"
 
@@ -85,6 +84,8 @@ def run(arguments: Namespace) -> Exit:
         partial(assembly.general_rule, profile),
         arguments.reply_timeout,
     )
+    # The collector need not look at the schemas and cases again and again.
+    gc.freeze()
     for entry in entries:
         audit.take(entry)
     audit.finish()
@@ -92,7 +93,7 @@ def run(arguments: Namespace) -> Exit:
         each for each in audit.faults if not profile.excuses(each.finding.requirement, each.role)
     ]
     levels = {rules[each.finding.requirement].level for each in audit.faults}
-    judged = sum(count for (_, name, _), count in audit.seen.items() if name in protocol.schemas)
+    judged = sum(count for (_, name), count in audit.seen.items() if name in protocol.schemas)
     if "MUST" in levels or (levels and arguments.strict):
         code, verdict = Exit.FINDINGS, "does not conform"
     elif audit.unjudged or not judged:

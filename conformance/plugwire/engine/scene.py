@@ -54,7 +54,7 @@ class Scene:
         self.has_confessed = False
         """The testee has said that it failed within itself, as by HTTP's status 500."""
         self.has_started = False
-        self.tallies: list[Tally] = []
+        self.tallies: list[Mapping[tuple[str, str, str], int]] = []
         """Each connection's count of messages."""
         self.halts: Inbox[BaseException] = Inbox()
         """What ends the case from outside its body."""
@@ -111,7 +111,7 @@ class Scene:
 
     @property
     def tally(self) -> Tally:
-        return sum(self.tallies, Tally())
+        return sum(map(Tally, self.tallies), Tally())
 
     # Time and data
 

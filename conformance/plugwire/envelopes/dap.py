@@ -35,7 +35,7 @@ class Dap(Envelope):
     payload, result = "/arguments", "/body"
     pages = ("dap.md",)
     rule = "DAP-ENVELOPE"
-    asks_by_id = answers_unknown = True
+    asks_by_id = answers_unknown = has_forms = is_numbered = True
     chooses_ids = False
 
     def name_of(self, value: Any) -> str | None:

@@ -54,7 +54,7 @@ class JsonRpc(tagged.Envelope):
     payload, result = "/params", "/result"
     pages = ("jsonrpc.md",)
     rule = "RPC-ENVELOPE"
-    asks_by_id = answers_unknown = has_codes = True
+    asks_by_id = answers_unknown = has_codes = has_forms = True
 
     def fault(self, value: Any) -> tuple[str, str] | None:
         if not isinstance(value, dict):

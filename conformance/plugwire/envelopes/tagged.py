@@ -6,7 +6,7 @@ from typing import Any
 from plugwire import pointer, strict_json
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Message:
     sender: str
     value: Any
@@ -27,6 +27,8 @@ class Message:
     holds_reply: bool = False
     """Its reply must be valid, even if it is not itself."""
     is_failure: bool = False
+    line: int = 0
+    """In a transcript."""
 
     @property
     def text(self) -> str:
@@ -61,6 +63,10 @@ class Envelope:
     """Whether even a request of an unknown name does."""
     has_codes = False
     """Whether it has JSON-RPC's errors."""
+    has_forms = False
+    """Whether `fault` can find any."""
+    is_numbered = False
+    """Whether each sender counts its messages."""
     chooses_ids = True
     """Whether a sender is free in its ids, and puts them into the value."""
 
@@ -68,24 +74,24 @@ class Envelope:
         self.tag = tag or self.usual_tag
         self.id = id or self.usual_id
         self.answer_id = answer_id or self.id
+        self._tag_in, self._id_in, self._answer_id_in = (
+            pointer.getter(place) if place else lambda _: None
+            for place in (self.tag, self.id, self.answer_id)
+        )
 
     # Reading
 
     def name_of(self, value: Any) -> str | None:
-        name = pointer.get(value, self.tag)
+        name = self._tag_in(value)
         return name if isinstance(name, str) else None
 
     def read(self, sender: str, value: Any) -> Message:
         name = self.name_of(value)
-        return Message(sender, value, name, self._at(value, self.id if name else self.answer_id))
-
-    @staticmethod
-    def _at(value: Any, place: str) -> Any:
-        return pointer.get(value, place) if place else None
+        return Message(sender, value, name, (self._id_in if name else self._answer_id_in)(value))
 
     def repeated_id(self, answer: Message) -> Any:
         """The id by which a tagged answer names its request."""
-        return self._at(answer.value, self.answer_id)
+        return self._answer_id_in(answer.value)
 
     def fault(self, value: Any) -> tuple[str, str] | None:
         """What was expected and what came, if the value has none of the envelope's forms."""

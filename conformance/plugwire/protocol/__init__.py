@@ -29,6 +29,13 @@ GENERAL_RULES = {
 _BEHAVIOUR = ("probe", "rules", "failures", "answer_within_ms", "every_ms")
 
 
+def _has_all(value: Any, wanted: Mapping[str, Any]) -> bool:
+    for place, member in wanted.items():  # noqa: SIM110
+        if not same(pointer.get(value, place), member):
+            return False
+    return True
+
+
 class Protocol:
     schema_kind = Schema
     takes_batches = False
@@ -206,12 +213,10 @@ class Protocol:
         return self.has_reply(name) or bool(self.successes(name))
 
     def is_failure(self, answer: envelopes.Message) -> bool:
-        return self.envelope.is_failure(answer.value) or any(
-            each == answer.name
-            if isinstance(each, str)
-            else all(same(pointer.get(answer.value, place), value) for place, value in each.items())
-            for each in self.members.get("failures", ())
-        )
+        for each in self.members.get("failures", ()):
+            if each == answer.name or (not isinstance(each, str) and _has_all(answer.value, each)):
+                return True
+        return self.envelope.is_failure(answer.value)
 
     # Timers, in seconds
 

@@ -204,7 +204,11 @@ class Summary:
         fast = [each.clock_speed for each in self.results if each.clock_speed > 1]
         real = Counter(each.why_real_time for each in self.results if each.why_real_time)
         return [
-            *([f"{counted(len(fast), 'case')} ran up to {max(fast)} times as fast"] if fast else []),
+            *(
+                [f"{counted(len(fast), 'case')} ran up to {max(fast)} times as fast"]
+                if fast
+                else []
+            ),
             *(f"{counted(count, 'case')} ran in real time: {why}" for why, count in real.items()),
         ]
 

@@ -4,7 +4,6 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 
-from plugwire.engine.tally import SEEN, Tally
 from plugwire.engine.verdict import Broken, Finding, NoVerdict
 from plugwire.envelopes import Message
 from plugwire.session.monitor import Breach, Monitor
@@ -30,8 +29,6 @@ class _Conversation:
 
     key: Hashable
     monitor: Monitor
-    lines: dict[Message, int] = field(default_factory=dict)
-    """Of the requests."""
     last: Entry = field(default_factory=lambda: Entry("end"))
     """The latest entry while it went on."""
     is_readable: bool = True
@@ -48,8 +45,8 @@ class Audit:
         self.faults: list[Fault] = []
         self.unjudged: list[tuple[int, str]] = []
         """What could not be read, by line."""
-        self.seen = Tally()
-        """With the name of an untagged answer's schema, and the types."""
+        self.seen: dict[tuple[str, str], int] = defaultdict(int)
+        """By sender and name. That may be the name of an untagged answer's schema, or of a type."""
         self.still_open = 0
         """Requests whose conversation ended before their answer was due."""
         self.upgraded: set[int] = set()
@@ -62,6 +59,7 @@ class Audit:
         self._by_key: dict[Hashable, _Conversation] = {}
         self._by_connection: dict[int, _Conversation] = {}
         self._open: set[int] = set()
+        self._latest = Entry("end")
         self._requests: dict[int, deque[Entry]] = defaultdict(deque)
 
     def _begin(self, key: Hashable, entry: Entry) -> _Conversation:
@@ -72,17 +70,24 @@ class Audit:
         self._every.append(begun)
         return begun
 
+    def _leave(self, connection: int) -> None:
+        if connection in self._open:
+            self._by_connection[connection].last = self._latest
+            self._open.remove(connection)
+
+    def _enter(self, connection: int, own: _Conversation) -> _Conversation:
+        self._leave(connection)
+        self._open.add(connection)
+        self._by_connection[connection] = own
+        return own
+
     def _join(self, entry: Entry, key: Hashable) -> _Conversation:
-        self._open.add(entry.connection)
-        found = self._by_connection[entry.connection] = self._by_key.get(key) or self._begin(
-            key, entry
-        )
-        return found
+        return self._enter(entry.connection, self._by_key.get(key) or self._begin(key, entry))
 
     def _current(self, entry: Entry) -> _Conversation:
         return self._by_connection.get(entry.connection) or self._join(entry, entry.connection)
 
-    def _events(self, entry: Entry) -> Iterator[Event]:
+    def _events_around_messages(self, entry: Entry) -> Iterator[Event]:
         reader, requests = self._reader, self._requests[entry.connection]
         if entry.kind == "request":
             requests.append(entry)
@@ -104,10 +109,6 @@ class Audit:
             if entry.session:
                 self._by_key.setdefault(entry.session, own)
             yield from reader.response(own.key, request, entry)
-        elif entry.kind == "message":
-            own = self._current(entry)
-            own.is_continuous |= own.key == entry.connection
-            yield from reader.message(own.key, entry)
         elif entry.kind == "unreadable":
             self._current(entry).is_readable = False
             if entry.body == TOO_LONG:
@@ -120,39 +121,44 @@ class Audit:
         for each in breaches:
             if not each.follows_junk and (own.is_continuous or each.kind != "every"):
                 finding = Broken(self._rule_for(each), each.expected, each.received).finding
-                at = (
-                    own.lines.get(each.message, line)
-                    if each.message and each.kind == "answered"
-                    else line
-                )
+                at = each.message.line if each.message and each.kind == "answered" else line
                 self.faults.append(Fault(at, each.role, finding, each.is_of_time))
 
+    def _begins_anew(self, own: _Conversation, message: Message) -> bool:
+        states = self.protocol.states
+        is_first = bool(states.way_in) and message.name == states.way_in[0].name
+        return is_first and own.monitor.state != states.first
+
     def _take_message(self, entry: Entry, message: Message) -> None:
-        own, states = self._current(entry), self.protocol.states
-        begins_anew = (
-            states.way_in
-            and message.name == states.way_in[0].name
-            and own.monitor.state != states.first
-        )
-        if begins_anew and own.key == "plain" and not entry.session:
-            own = self._by_connection[entry.connection] = self._begin(own.key, entry)
-        self._note(own, entry.line, breaches := own.monitor.take(message, entry.seconds))
-        if own.monitor.open[-1:] == [message]:
-            own.lines[message] = entry.line
-        if not any(each.kind in ("form", "valid", "reply", "stray") for each in breaches):
-            name = message.name or f"{message.request.name if message.request else 'unknown'}.reply"
-            self.seen[message.sender, name, SEEN] += 1
-            self.on_event(entry, message)
+        own = self._by_connection[entry.connection]
+        if own.key == "plain" and not entry.session and self._begins_anew(own, message):
+            own = self._enter(entry.connection, self._begin(own.key, entry))
+        message.line = entry.line
+        if breaches := own.monitor.take(message, entry.seconds):
+            self._note(own, entry.line, breaches)
+            if any(each.kind in ("form", "valid", "reply", "stray") for each in breaches):
+                return
+        name = message.name or f"{message.request.name if message.request else 'unknown'}.reply"
+        self.seen[message.sender, name] += 1
+        self.on_event(entry, message)
+        # Without this cycle, a pair is freed at once and costs the collector nothing.
+        message.request = None
 
     def take(self, entry: Entry) -> None:
         try:
-            for event in self._events(entry):
+            if entry.kind == "message":
+                own = self._by_connection.get(entry.connection) or self._current(entry)
+                own.is_continuous = own.is_continuous or own.key == entry.connection
+                events = self._reader.message(own.key, entry)
+            else:
+                events = self._events_around_messages(entry)
+            for event in events:
                 if isinstance(event, Message):
                     self._take_message(entry, event)
                 elif isinstance(event, Broken):
                     self.faults.append(Fault(entry.line, entry.sender, event.finding))
                 elif isinstance(event, Typed):
-                    self.seen[entry.sender, event.name, SEEN] += 1
+                    self.seen[entry.sender, event.name] += 1
                 else:
                     self.on_event(entry, event)
         except Broken as broken:
@@ -163,12 +169,13 @@ class Audit:
                 )
         except NoVerdict as problem:
             self.unjudged.append((entry.line, str(problem)))
-        for number in self._open:
-            self._by_connection[number].last = entry
+        self._latest = entry
         if entry.kind == "close":
-            self._open.discard(entry.connection)
+            self._leave(entry.connection)
 
     def finish(self) -> None:
+        for connection in list(self._open):
+            self._leave(connection)
         for own in self._every:
             if own.is_readable:
                 self._note(own, own.last.line, own.monitor.expire(own.last.seconds))

@@ -2,18 +2,20 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections import deque
-from collections.abc import Iterator
+from collections import defaultdict, deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from plugwire import pointer
-from plugwire.engine.tally import REFUSED, SEEN, SUCCEEDED, Tally
+from plugwire.engine.tally import REFUSED, SEEN, SUCCEEDED
 from plugwire.engine.transcript import shorten
 from plugwire.envelopes import Message
 from plugwire.errors import suggestion
 from plugwire.protocol import GENERAL_RULES, USUAL_ANSWER_SECONDS, Protocol
 from plugwire.protocol.manifest import needs_of
+from plugwire.session.open_requests import OpenRequests
+from plugwire.session.traits import Traits, traits_of
 from plugwire.spec import OTHER_ROLE, ROLES
 from plugwire.strict_json import dumps, same
 
@@ -71,8 +73,13 @@ class Monitor:
         """The protocol's timers are divided by `scale`, and then get `slack` seconds more."""
         self.protocol = protocol
         self.state = protocol.states.first
-        self.open: list[Message] = []
-        self.tally = Tally()
+        self._envelope, self._traits = protocol.envelope, traits_of(protocol)
+        self._has_failures = bool(protocol.members.get("failures"))
+        self._has_states = bool(protocol.members.get("states"))
+        self._cancellation = protocol.cancel.get("message")
+        self.open = OpenRequests(has_tagged_answers=self._traits.has_tagged_answers)
+        self.tally: dict[tuple[str, str, str], int] = defaultdict(int)
+        """As a Tally, which is slower to count in."""
         self.latest: dict[str, Any] = {}
         """The last value of each message, and of each request's `NAME.reply`."""
         self.answer_seconds: float | None = None
@@ -93,6 +100,7 @@ class Monitor:
             for role in ROLES
             for name, seconds in protocol.periodic(role).items()
         }
+        self._has_beats_with_needs = any(self._traits[name].has_needs for _, name in self._periods)
         self._enter(self.state, now)
         self.watcher: Watcher | None = protocol.watcher(self) if protocol.watcher else None
 
@@ -127,9 +135,8 @@ class Monitor:
         return [name for name in self.protocol.sent_by(role) if self._may_send(role, name)]
 
     def is_open(self, role: str, id: Any) -> bool:
-        return id is not None and any(
-            each.sender == role and same(each.id, id) and not each.is_junk for each in self.open
-        )
+        alike = () if id is None else self.open.like(role, id)
+        return bool(alike) and any(same(each.id, id) and not each.is_junk for each in alike)
 
     # Time
 
@@ -137,7 +144,7 @@ class Monitor:
         return seconds / self._scale + self._slack
 
     def _limit(self, request: Message) -> float:
-        stated = self.protocol.answer_seconds(request.name)
+        stated = self._traits[request.name].answer_seconds
         return self.answer_seconds or self._scaled(stated or USUAL_ANSWER_SECONDS)
 
     def due(self, request: Message) -> float:
@@ -183,37 +190,36 @@ class Monitor:
     # Matching answers with requests
 
     def _takes_untagged(self, message: Message) -> bool:
-        if self.protocol.envelope.asks_by_id or message.is_junk:
+        if self._envelope.asks_by_id or message.is_junk:
             return message.id is not None
-        return self.protocol.has_reply(message.name)
+        return self._traits[message.name].reply is not None
 
-    def _ids(self, request: Message, answer: Message) -> tuple[Any, Any]:
-        """As they stand in the values, which is where a tagged answer repeats one."""
-        envelope = self.protocol.envelope
-        return request.id if envelope.chooses_ids else None, envelope.repeated_id(answer)
-
-    def _is_answer(self, message: Message, request: Message) -> bool:
-        if request.sender == message.sender:
-            return False
-        if message.name is None:
-            return self._takes_untagged(request) and same(request.id, message.id)
-        answers = self.protocol.declared(request.name).get("answered_by", ())
-        # Whatever is declared, a failure can refuse what should not have been sent.
-        fits = message.name in answers or (
-            not request.is_sound and self.protocol.is_failure(message)
-        )
-        is_waiting = request.answer is None and not request.is_junk and fits
-        return is_waiting and (None in (ids := self._ids(request, message)) or same(*ids))
-
-    def _request_of(self, message: Message) -> Message | None:
-        """Without ids to tell, a failure is for a request that waits, before one that does not."""
-        found = None
-        for each in (each for each in self.open if self._is_answer(message, each)):
-            is_waiting = each.is_sound and self.protocol.needs_answer(each.name)
-            if message.name is None or is_waiting or None not in self._ids(each, message):
+    def _request_of_untagged(self, answer: Message) -> Message | None:
+        for each in self.open.like(OTHER_ROLE[answer.sender], answer.id):
+            if self._takes_untagged(each) and same(each.id, answer.id):
                 return each
-            found = found or each
-        return found
+        return None
+
+    def _request_of_tagged(self, answer: Message, names: Sequence[str]) -> Message | None:
+        """Without ids to tell, a failure is for a request that waits, before one that does not."""
+        # Whatever is declared, a failure can refuse what should not have been sent.
+        is_failure = self._has_failures and self.protocol.is_failure(answer)
+        if not (names or is_failure):
+            return None
+        id = self._envelope.repeated_id(answer) if self._envelope.chooses_ids else None
+        best, best_rank = None, (True, math.inf)
+        for queue in self.open.queues(OTHER_ROLE[answer.sender], None if is_failure else names, id):
+            for each in queue:
+                fits = each.name in names or (is_failure and not each.is_sound)
+                has_ids = id is not None and each.id is not None
+                if each.answer or each.is_junk or not fits or (has_ids and not same(each.id, id)):
+                    continue
+                is_sure = has_ids or (each.is_sound and self._traits[each.name].needs_answer)
+                if (rank := (not is_sure, each.index)) < best_rank:
+                    best, best_rank = each, rank
+                if is_sure:
+                    break
+        return best
 
     def _close(self, request: Message, answer: Message) -> None:
         request.answer, answer.request = answer, request
@@ -223,30 +229,30 @@ class Monitor:
                 request.sender, request.name, REFUSED if answer.is_failure else SUCCEEDED
             ] += 1
         # An event that a message answers may still get the ack that it asked for.
-        if answer.name is None or request.id is None or self.protocol.envelope.chooses_ids:
+        if answer.name is None or request.id is None or self._envelope.chooses_ids:
             self.open.remove(request)
             self._answered.append((answer.sender, request.id))
         # Its sender has read the request, and so all that came before.
-        behind = self._behind[answer.sender]
-        behind[:] = [each for each in behind if each[1] > request.index]
+        if behind := self._behind[answer.sender]:
+            behind[:] = [each for each in behind if each[1] > request.index]
 
-    def _keep_open(self, message: Message) -> None:
-        is_call = message.name is not None or message.is_junk
-        is_echo = message.request is not None and message.request.name == message.name
-        is_answerable = "answered_by" in self.protocol.declared(message.name)
-        if is_echo or not (is_call and (self._takes_untagged(message) or is_answerable)):
+    def _keep_open(self, message: Message, traits: Traits) -> None:
+        if message.request is not None and message.request.name == message.name:
             return
-        self.open.append(message)
-        if not (self._takes_untagged(message) or self.protocol.needs_answer(message.name)):
-            self._idle.append(message)
-        if len(self._idle) > _MOST_IDLE and (oldest := self._idle.popleft()) in self.open:
-            self.open.remove(oldest)
+        if self._takes_untagged(message):
+            self.open.add(message)
+        elif traits.answered_by is not None:
+            self.open.add(message)
+            if not traits.needs_answer:
+                self._idle.append(message)
+            if len(self._idle) > _MOST_IDLE and (oldest := self._idle.popleft()) in self.open:
+                self.open.remove(oldest)
 
     def _withdraw(self, cancellation: Message) -> None:
         if not self.protocol.cancel.get("answered", True):
             id = pointer.get(cancellation.value, self.protocol.cancel["id"])
-            for each in self.open:
-                if each.sender == cancellation.sender and same(each.id, id):
+            for each in self.open.like(cancellation.sender, id):
+                if same(each.id, id):
                     each.is_sound, each.holds_reply = False, each.is_sound or each.holds_reply
 
     # States
@@ -261,14 +267,15 @@ class Monitor:
             self._behind[OTHER_ROLE[message.sender]].append((self.state, message.index))
             self._enter(target, message.at)
 
-    def _check_turn(self, message: Message, name: str) -> Iterator[Breach]:
+    def _check_turn(self, message: Message, name: str, found: list[Breach]) -> None:
         """The two sides do not wait for each other, so a message may have been sent in a state that
         was left while it was on its way. An answer is always in turn."""
         states, role = self.protocol.states, message.sender
         if target := states.after(self.state, role, name):
-            if states.names(role, name):
+            if self._behind[role] and states.names(role, name):
                 self._behind[role].clear()
-            self._move(message, target)
+            if target != self.state:
+                self._move(message, target)
         elif message.request is None and not any(
             states.after(state, role, name) for state, _ in self._behind[role]
         ):
@@ -278,15 +285,17 @@ class Monitor:
                 states.rule(self.state, role),
                 OTHER_ROLE[role] in self._junk_senders,
             )
-            yield Breach(role, "order", rule, expected, shown(message), message, has_read_junk)
-        if not self.has_what_it_needs(name):
+            found.append(
+                Breach(role, "order", rule, expected, shown(message), message, has_read_junk)
+            )
+        if self._traits[name].has_needs and not self.has_what_it_needs(name):
             expected = f"`{name}` only with {self.unmet(name)['']}"
-            yield self._breach("needs", message, name, expected, shown(message))
+            found.append(self._breach("needs", message, name, expected, shown(message)))
 
     def _follow_answer(self, answer: Message, request: Message) -> None:
         outcome = f"{request.name}.{'error' if answer.is_failure else 'reply'}"
         self.latest[outcome] = answer.value
-        if self.protocol.states.names(answer.sender, outcome):
+        if self._has_states and self.protocol.states.names(answer.sender, outcome):
             self._move(answer, self.protocol.states.after(self.state, answer.sender, outcome))
 
     # Judging
@@ -298,48 +307,48 @@ class Monitor:
             message.sender, kind, self.protocol.rule(kind, name), expected, received, message
         )
 
-    def _check_form(self, message: Message, request: Message | None) -> Iterator[Breach]:
-        envelope, role, value = self.protocol.envelope, message.sender, message.value
+    def _check_form(self, message: Message, request: Message | None) -> Breach | None:
+        envelope, role, value = self._envelope, message.sender, message.value
         # An answer to junk may repeat whatever that had for an id.
         is_echo = request is not None and request.is_junk and envelope.has_codes
         fault = envelope.fault(value | {"id": 0} if is_echo else value)
         if not fault and message.name and envelope.has_codes and self.is_open(role, message.id):
             fault = "an id that is not open", dumps(message.id)
-        if fault:
-            yield Breach(role, "form", envelope.rule, *fault, message)
+        return Breach(role, "form", envelope.rule, *fault, message) if fault else None
 
-    def _check_number(self, message: Message) -> Iterator[Breach]:
-        role, number = message.sender, self.protocol.envelope.number_of(message.value)
-        if number is not None:
-            expected, self._numbers[role] = self._numbers[role] + 1, number
-            if number != expected:
-                yield Breach(
-                    role, "number", "DAP-SEQ", f"the number {expected}", shown(message), message
-                )
-
-    def _check_call(self, message: Message, name: str) -> Iterator[Breach]:
-        protocol, role = self.protocol, message.sender
-        if protocol.is_undeclared(name) and (rule := protocol.rule_against_unknown(role)):
-            received = shown(message) + suggestion(name, protocol.sent_by(role))
-            yield Breach(role, "declared", rule, "only declared messages", received, message)
-        if name not in protocol.messages:
+    def _check_number(self, message: Message, found: list[Breach]) -> None:
+        role, number = message.sender, self._envelope.number_of(message.value)
+        if number is None:
             return
-        if not protocol.sends(role, name):
-            yield self._breach(
-                "valid", message, name, f"a message that a {role} may send", shown(message)
+        expected, self._numbers[role] = self._numbers[role] + 1, number
+        if number != expected:
+            found.append(
+                Breach(role, "number", "DAP-SEQ", f"the number {expected}", shown(message), message)
             )
-        elif fault := protocol.schemas[name].fault(message.value):
-            yield self._breach(
-                "valid", message, name, f"a valid `{name}`", f"{shown(message)}: {fault}"
-            )
-        elif protocol.envelope.asks_by_id and message.id is None and protocol.has_reply(name):
-            yield self._breach(
-                "valid", message, name, f"an id on `{name}`, for its reply", shown(message)
-            )
+
+    def _check_undeclared(self, message: Message, name: str) -> list[Breach]:
+        protocol, role = self.protocol, message.sender
+        if not (protocol.is_undeclared(name) and (rule := protocol.rule_against_unknown(role))):
+            return []
+        received = shown(message) + suggestion(name, protocol.sent_by(role))
+        return [Breach(role, "declared", rule, "only declared messages", received, message)]
+
+    def _check_call(self, message: Message, name: str, traits: Traits) -> list[Breach]:
+        if traits.schema is None:
+            return self._check_undeclared(message, name)
+        if message.sender not in traits.senders:
+            expected, received = f"a message that a {message.sender} may send", shown(message)
+        elif fault := traits.schema.fault(message.value):
+            expected, received = f"a valid `{name}`", f"{shown(message)}: {fault}"
+        elif message.id is None and self._envelope.asks_by_id and traits.reply:
+            expected, received = f"an id on `{name}`, for its reply", shown(message)
+        elif not traits.has_needs:
+            return []
         else:
-            for member, place in self.early_members(name, message.value).items():
-                expected = f"{member} in `{name}` only with {place}"
-                yield self._breach("needs", message, name, expected, shown(message))
+            early = self.early_members(name, message.value).items()
+            texts = (f"{member} in `{name}` only with {place}" for member, place in early)
+            return [self._breach("needs", message, name, each, shown(message)) for each in texts]
+        return [self._breach("valid", message, name, expected, received)]
 
     def _may_answer_junk(self, message: Message) -> bool:
         """A lenient receiver finds an id in a text that we cannot parse, or converts a bad one."""
@@ -369,70 +378,82 @@ class Monitor:
         expected, rule = "one answer to each request, and no other", protocol.rule("stray")
         return Breach(role, "stray", rule, expected, received, message, is_excusable)
 
-    def _check_answer(self, answer: Message, request: Message) -> Iterator[Breach]:
-        protocol, name = self.protocol, f"{request.name}.reply"
+    def _check_answer(self, answer: Message, request: Message, found: list[Breach]) -> None:
+        traits, name = self._traits[request.name], request.name
         is_held = (request.is_sound or request.holds_reply) and answer.name is None
-        schema = protocol.schemas.get(name) if is_held else None
         if (
-            schema
-            and not protocol.envelope.is_failure(answer.value)
-            and (fault := schema.fault(answer.value))
+            is_held
+            and traits.reply
+            and not (answer.is_failure and self._envelope.is_failure(answer.value))
+            and (fault := traits.reply.fault(answer.value))
         ):
-            yield self._breach(
-                "reply", answer, request.name, f"a valid `{name}`", f"{shown(answer)}: {fault}"
-            )
-        stated, taken = protocol.answer_seconds(request.name), answer.at - request.at
-        if request.is_sound and stated and taken > self._limit(request):
+            expected, received = f"a valid `{name}.reply`", f"{shown(answer)}: {fault}"
+            found.append(self._breach("reply", answer, name, expected, received))
+        stated, taken = traits.answer_seconds, answer.at - request.at
+        if stated and request.is_sound and taken > self._limit(request):
             limit = self.answer_seconds or stated / self._scale
             expected = f"an answer to {shown(request)} within {limit:g} s"
-            yield self._breach(
-                "in_time", answer, request.name, expected, f"one after {taken:.3g} s"
+            found.append(
+                self._breach("in_time", answer, name, expected, f"one after {taken:.3g} s")
             )
 
-    def take(self, message: Message, now: float) -> list[Breach]:
-        """Notes a message of either side, and returns what is wrong with it."""
-        self._count += 1
-        message.at, message.index, name, role = now, self._count, message.name, message.sender
-        request = self._request_of(message)
-        if message.is_junk:
-            message.is_sound, self._junk = False, self._junk + 1
-            self._junk_senders.add(role)
-            self._numbers[role] = (
-                self.protocol.envelope.number_of(message.value) or self._numbers[role]
-            )
-            self._keep_open(message)
-            return []
-        if malformed := [*self._check_form(message, request)]:
-            message.is_sound = False
-            return malformed
-        found = [*self._check_call(message, name)] if name is not None else []
-        if request:
-            self._close(request, message)
-            found += self._check_answer(message, request)
-            self._follow_answer(message, request)
-        elif name is None:
-            found.append(self._stray(message))
-        if name is not None and name == self.protocol.cancel.get("message"):
+    def _take_junk(self, message: Message) -> None:
+        message.is_sound, self._junk, role = False, self._junk + 1, message.sender
+        self._junk_senders.add(role)
+        self._numbers[role] = self._envelope.number_of(message.value) or self._numbers[role]
+        self._keep_open(message, self._traits[message.name])
+
+    def _take_call(self, message: Message, name: str, traits: Traits, found: list[Breach]) -> None:
+        role = message.sender
+        if name == self._cancellation:
             self._withdraw(message)
-        elif name is not None and all(each.kind != "valid" for each in found):
-            is_a_move = request is None or self.protocol.states.names(role, name)
-            found += self._check_turn(message, name) if is_a_move else ()
-        if any(each.kind in ("valid", "order", "needs") for each in found):
+        elif not found or all(each.kind != "valid" for each in found):
+            is_bound = self._has_states or traits.has_needs
+            if is_bound and (message.request is None or self.protocol.states.names(role, name)):
+                self._check_turn(message, name, found)
+        if found and any(each.kind in ("valid", "order", "needs") for each in found):
             message.is_sound = False
-        if name is not None and message.is_sound:
+        if message.is_sound:
             self.latest[name] = message.value
             self.tally[role, name, SEEN] += 1
-            found += self._beat(message, name)
-        # What a repeated message needs may have come, or gone, just now.
-        if any("needs" in self.protocol.messages[each] for _, each in self._periods):
-            self._enter(self.state, now)
-        self._keep_open(message)
-        found += self._check_number(message)
-        return self.watcher.judge(message, found) if self.watcher else found
+            if self._periods and (role, name) in self._periods:
+                found += self._missed_beats(message.at)
+                self._last_sent[role, name] = message.at
 
-    def _beat(self, message: Message, name: str) -> list[Breach]:
-        if (message.sender, name) not in self._periods:
+    def take(self, message: Message, now: float) -> list[Breach]:
+        """Notes a message of either side, and returns what is wrong with it.
+
+        `check` spends most of its time here, so a sound message meets no generator or scan.
+        """
+        message.at, name = now, message.name
+        message.index = self._count = self._count + 1
+        if message.is_junk:
+            self._take_junk(message)
             return []
-        missed = self._missed_beats(message.at)
-        self._last_sent[message.sender, name] = message.at
-        return missed
+        traits = self._traits[name]
+        if name is None:
+            request = self._request_of_untagged(message)
+        elif traits.answers or self._has_failures:
+            request = self._request_of_tagged(message, traits.answers)
+        else:
+            request = None
+        if self._envelope.has_forms and (malformed := self._check_form(message, request)):
+            message.is_sound = False
+            return [malformed]
+        found = [] if name is None else self._check_call(message, name, traits)
+        if request:
+            self._close(request, message)
+            self._check_answer(message, request, found)
+            self._follow_answer(message, request)
+        elif name is None:
+            found.append(stray := self._stray(message))
+            message.is_sound &= stray.kind != "valid"
+        if name is not None:
+            self._take_call(message, name, traits, found)
+            self._keep_open(message, traits)
+        # What a repeated message needs may have come, or gone, just now.
+        if self._has_beats_with_needs:
+            self._enter(self.state, now)
+        if self._envelope.is_numbered:
+            self._check_number(message, found)
+        return self.watcher.judge(message, found) if self.watcher else found

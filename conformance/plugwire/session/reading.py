@@ -1,6 +1,6 @@
 """What a binding makes of a proxy's entries. It does no I/O."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 
@@ -77,15 +77,17 @@ class Reader:
 
     def read_all(self, entry: Entry) -> list[Message]:
         """The one message, or those of a batch."""
-        values = self.protocol.unbatched(read_json(entry.body))
-        return [self.protocol.envelope.read(entry.sender, each) for each in values]
+        protocol, value = self.protocol, read_json(entry.body)
+        if not protocol.takes_batches:
+            return [protocol.envelope.read(entry.sender, value)]
+        return [protocol.envelope.read(entry.sender, each) for each in protocol.unbatched(value)]
 
     def posted(self, entry: Entry) -> list[Message]:
         """Those in a body that need not hold any. A receipt such as {"ok":true} is none."""
         return posted_messages(self.protocol, entry.sender, entry.body)
 
-    def message(self, conversation: Hashable, entry: Entry) -> Iterator[Event]:
-        yield from self.read_all(entry)
+    def message(self, conversation: Hashable, entry: Entry) -> Iterable[Event]:
+        return self.read_all(entry)
 
     def request(self, conversation: Hashable, entry: Entry) -> Iterator[Event]:
         yield from ()

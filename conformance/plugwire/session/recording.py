@@ -2,12 +2,13 @@
 
 import base64
 import contextlib
+import itertools
 import json
 import os
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -20,10 +21,13 @@ from plugwire.protocol import Protocol
 
 FORMAT = 1
 _PLAIN_MEMBERS = ("kind", "connection", "method", "target", "status", "session")
+_BATCH = 200
+_BETWEEN = ",\n"
+"""No string can run across a line feed."""
 SPEECH = ("request", "response", "message")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Entry:
     """What a proxy has seen."""
 
@@ -144,21 +148,20 @@ def text_or_bytes(body: bytes) -> str | bytes:
         return body
 
 
-def _lines(path: Path) -> Iterator[tuple[int, Any]]:
-    for number, text in enumerate(files.read_text(path).split("\n"), 1):
-        try:
-            if text.strip():
-                yield number, strict_json.loads(text)
-        except strict_json.NotJson as error:
-            raise UsageError(f"{path}:{number}:{error.column or 1}: {error}") from None
+def _parse(path: Path, number: int, text: str) -> Any:
+    try:
+        return strict_json.loads(text)
+    except strict_json.NotJson as error:
+        raise UsageError(f"{path}:{number}:{error.column or 1}: {error}") from None
 
 
 def read(path: Path, protocol: Protocol) -> tuple[Protocol, Iterator[Entry]]:
     """Also gives the protocol on the binding that was recorded."""
-    lines = _lines(path)
-    number, head = next(lines, (1, None))
+    texts = files.read_text(path).split("\n")
+    number = next((at for at, each in enumerate(texts, 1) if each.strip()), 0)
+    head = _parse(path, number, texts[number - 1]) if number else None
     if head is None or not _is_head(head):
-        raise UsageError(f"{path}:{number}: this is no transcript of `plugwire record`")
+        raise UsageError(f"{path}:{number or 1}: this is no transcript of `plugwire record`")
     if not strict_json.same(head["format"], FORMAT):
         raise UsageError(
             f"{path}: it has format {head['format']!r}, and this version reads {FORMAT}"
@@ -166,18 +169,42 @@ def read(path: Path, protocol: Protocol) -> tuple[Protocol, Iterator[Entry]]:
     if head["binding"] not in protocol.bindings:
         own = f"{protocol.name} is on {' and '.join(protocol.bindings)}"
         raise UsageError(f"{path}: it was recorded on {head['binding']}, and {own}")
-    return protocol.over(head["binding"]), _entries(path, lines)
+    batches = _batches(path, texts, number)
+    return protocol.over(head["binding"]), itertools.chain.from_iterable(map(_entries, batches))
 
 
-def _entries(path: Path, lines: Iterator[tuple[int, Any]]) -> Iterator[Entry]:
-    schema = Schema(files.read_json(resources.SCHEMAS / "transcript.schema.json"))
-    for number, line in lines:
-        if fault := schema.fault(line):
-            raise UsageError(f"{path}:{number}: {shorten(fault, 200)}")
-        yield Entry(
-            **{name: line[name] for name in _PLAIN_MEMBERS if name in line},
-            sender=line.get("from", ""),
-            body=base64.b64decode(line["base64"]) if "base64" in line else line.get("text", ""),
-            seconds=float(line["ms"]) / 1000,
-            line=number,
+def _batches(path: Path, texts: list[str], start: int) -> Iterator[Iterable[tuple[int, Any]]]:
+    """Of valid lines, each with its number. Only a batch with a flaw is read line by line."""
+    form = files.read_json(resources.SCHEMAS / "transcript.schema.json")
+    of_one, of_many = Schema(form), Schema({"items": form})
+
+    def one_by_one(batch: list[str], first: int) -> Iterator[tuple[int, Any]]:
+        for number, text in enumerate(batch, first):
+            if text.strip():
+                if fault := of_one.fault(line := _parse(path, number, text)):
+                    raise UsageError(f"{path}:{number}: {shorten(fault, 200)}")
+                yield number, line
+
+    for at in range(start, len(texts), _BATCH):
+        batch = texts[at : at + _BATCH]
+        lines = strict_json.parsed(f"[{_BETWEEN.join(batch)}]")
+        is_sound = lines and len(lines) == len(batch) and not of_many.fault(lines)
+        yield enumerate(lines, at + 1) if is_sound else one_by_one(batch, at + 1)
+
+
+def _entries(lines: Iterable[tuple[int, Any]]) -> list[Entry]:
+    return [
+        Entry(
+            line["kind"],
+            line.get("connection", 0),
+            line.get("from", ""),
+            base64.b64decode(line["base64"]) if "base64" in line else line.get("text", ""),
+            line.get("method", ""),
+            line.get("target", ""),
+            line.get("status", 0),
+            line.get("session", ""),
+            float(line["ms"]) / 1000,
+            number,
         )
+        for number, line in lines
+    ]

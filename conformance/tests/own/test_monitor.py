@@ -239,7 +239,7 @@ def test_an_answer_is_in_turn_although_another_state_names_it(monitor):
 
 def test_any_failure_can_refuse_what_is_out_of_turn(monitor):
     judge, again = monitor(LOGIN), [says("plugin", "login", request_id=2), says("host", "error")]
-    assert (play(judge, [*LOGGED_IN, *again]), judge.open) == (["plugin MSG-ORDER"], [])
+    assert (play(judge, [*LOGGED_IN, *again]), list(judge.open)) == (["plugin MSG-ORDER"], [])
 
 
 def test_a_failure_without_an_id_is_for_the_request_that_waits(monitor):
@@ -266,3 +266,14 @@ def test_a_misspelt_name_is_a_finding_where_only_the_declared_may_be_sent(monito
     found = judge.take(judge.protocol.envelope.read("plugin", {"type": "nose"}), 0)
     expected = ("MSG-ONLY-DECLARED", '{"type":"nose"}; did you mean note?')
     assert [(each.rule, each.received) for each in found] == [expected] * is_closed
+
+
+def test_each_of_many_open_requests_gets_its_own_answer(monitor):
+    ids = [*range(3000), "1", "", [1], {"a": 1}]
+    judge, sent = monitor(BEATING), []
+    for sender, name, order in (("plugin", "get", ids), ("host", "value", reversed(ids))):
+        for id in order:
+            sent.append(judge.protocol.envelope.read(sender, {"type": name, "request_id": id}))
+            judge.take(sent[-1], 0)
+    assert [each.request for each in reversed(sent[len(ids) :])] == sent[: len(ids)]
+    assert not judge.open

@@ -44,20 +44,19 @@ class _Reader(Reader):
     def conversation(self, request: Entry, is_upgraded: bool) -> Hashable:
         return parse_qs(request.target.partition("?")[2]).get("sid", [""])[0] or request.connection
 
-    def _take(self, conversation: Hashable, sender: str, data: str | bytes) -> Iterator[Event]:
+    def _take(self, conversation: Hashable, sender: str, data: str | bytes) -> list[Event]:
         packet = self._decoders[conversation, sender].take(data)
         if packet is None or packet.namespace != "/":
-            return
-        if (packet.kind, sender) == (Kind.CONNECT, "plugin"):
-            yield Sign.ARRIVAL
-            if fault := auth_fault(self.protocol, packet):
-                yield Broken("MSG-VALID", "a valid `auth`", fault)
-            elif "auth" in self.protocol.schemas:
-                yield Typed("auth")
-        elif event := message_of(self.protocol, sender, packet) or _SIGNS.get(packet.kind):
-            yield event
+            return []
+        if message := message_of(self.protocol, sender, packet):
+            return [message]
+        if (packet.kind, sender) != (Kind.CONNECT, "plugin"):
+            return [_SIGNS[packet.kind]] if packet.kind in _SIGNS else []
+        if fault := auth_fault(self.protocol, packet):
+            return [Sign.ARRIVAL, Broken("MSG-VALID", "a valid `auth`", fault)]
+        return [Sign.ARRIVAL, *[Typed("auth")] * ("auth" in self.protocol.schemas)]
 
-    def message(self, conversation: Hashable, entry: Entry) -> Iterator[Event]:
+    def message(self, conversation: Hashable, entry: Entry) -> list[Event]:
         return self._take(conversation, entry.sender, entry.body)
 
     def request(self, conversation: Hashable, entry: Entry) -> Iterator[Event]:

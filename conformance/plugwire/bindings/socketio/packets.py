@@ -33,7 +33,11 @@ class Kind(Enum):
     CONNECT_ERROR = "44"
 
 
+_EVENT, _ACK = Kind.EVENT, Kind.ACK
+"""To look a member of an enum up is slow."""
 _BINARY = {"5": Kind.EVENT, "6": Kind.ACK}
+_PLAIN = {kind.value[1:]: kind for kind in Kind}
+_FORMS = {"2": "event", "3": "ack", "5": "event", "6": "ack"}
 _MESSAGE = re.compile(
     r"4(?:(?P<plain>[0-4])|(?P<binary>[56])(?P<count>[0-9]{1,9})-)"
     r"(?:(?P<namespace>/[^,]*),?)?(?P<id>[0-9]{0,30})(?P<payload>.*)",
@@ -41,7 +45,7 @@ _MESSAGE = re.compile(
 )
 
 
-@dataclass
+@dataclass(slots=True)
 class Packet:
     kind: Kind
     text: str
@@ -128,20 +132,18 @@ def _parse_message(text: str) -> tuple[Packet, int]:
     match = _MESSAGE.fullmatch(text)
     if match is None:
         raise _malformed("a Socket.IO packet", text)
-    kind = _BINARY[match["binary"]] if match["binary"] else Kind("4" + match["plain"])
-    packet = Packet(
-        kind, text, match["namespace"] or "/", int(match["id"]) if match["id"] else None
-    )
-    if kind is Kind.ACK and packet.id is None:
+    plain, binary, announced, namespace, id, payload = match.groups()
+    kind = _BINARY[binary] if binary else _PLAIN[plain]
+    name = _FORMS.get(binary or plain)
+    if not id and name == "ack":
         raise _malformed("an ack with its event's id", text)
-    if kind is Kind.DISCONNECT and match["payload"]:
+    if payload and plain == "1":
         raise _malformed("a DISCONNECT without a payload", text)
-    packet.payload = read_json(match["payload"]) if match["payload"] else None
-    if kind in (Kind.EVENT, Kind.ACK):
-        name = kind.name.lower()
-        if protocol.built_in("socketio").schemas[name].fault(packet.payload):
-            raise _malformed(f"a payload that is a valid `{name}`", text)
-    count = int(match["count"] or 0)
+    value = read_json(payload) if payload else None
+    packet = Packet(kind, text, namespace or "/", int(id) if id else None, value)
+    if name and protocol.built_in("socketio").schemas[name].fault(value):
+        raise _malformed(f"a payload that is a valid `{name}`", text)
+    count = int(announced) if announced else 0
     if count and any(
         type(each) is not int or not 0 <= each < count for each in _placeholders(packet.payload)
     ):
@@ -157,13 +159,10 @@ def read_packet(text: str) -> Packet:
 def message_of(
     declared: protocol.Protocol, sender: str, packet: Packet
 ) -> envelopes.Message | None:
-    if packet.namespace != "/" or packet.kind not in (Kind.EVENT, Kind.ACK):
+    is_event = packet.kind is _EVENT
+    if packet.namespace != "/" or not (is_event or packet.kind is _ACK):
         return None
-    name = (
-        None
-        if packet.kind is Kind.ACK
-        else declared.name_of(packet.payload) or str(packet.payload[0])
-    )
+    name = declared.name_of(packet.payload) or str(packet.payload[0]) if is_event else None
     return envelopes.Message(sender, packet.payload, name, packet.id)
 
 
