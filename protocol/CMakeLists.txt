@@ -3,8 +3,8 @@ pkg_check_modules(Utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 find_path(UTLIST_INCLUDE_DIR utlist.h REQUIRED)
 
 add_library(plugwire_protocol STATIC
-  common/actions.c common/backoff.c common/base64.c common/calls.c common/core.c common/path.c
-  common/target.c common/timers.c common/version.c)
+  common/backoff.c common/base64.c common/calls.c common/core.c common/driver.c common/events.c
+  common/path.c common/target.c common/timers.c common/version.c)
 target_include_directories(plugwire_protocol
   PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include;${CMAKE_CURRENT_SOURCE_DIR}>")
 target_include_directories(plugwire_protocol SYSTEM PUBLIC "$<BUILD_INTERFACE:${UTLIST_INCLUDE_DIR}>")

@@ -20,11 +20,8 @@ static const char help[] =
     "\n"
     "example: CODEHYDRA_PLUGIN_PORT=4100 plugwire-client codehydra\n";
 
-static plw_status deactivate(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    (void)line;
-    (void)err;
-    plw_core_answer(((client *)owner)->program.machine, id, PLW_STR(""));
-    plw_program_stop(owner);
+static plw_status deactivate(plw_order *order) {
+    plw_program_stop(order->owner);
     return PLW_OK;
 }
 

@@ -34,26 +34,23 @@ int server_start_editor(server *self, char **command) {
                            &(plw_child_options){command, self->root, on_editor_end, self});
 }
 
-plw_status server_start_editor_action(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    server *self = owner;
-    plw_machine *machine = self->program.machine;
+plw_status server_start_editor_action(plw_order *order) {
+    server *self = order->owner;
     driver_v1_start_editor asked;
-    if (driver_v1_start_editor_decode(&asked, line, &machine->scratch, err) != PLW_OK)
-        return err->code;
+    if (driver_v1_start_editor_decode(&asked, order->line, order->arena, order->err) != PLW_OK)
+        return order->err->code;
     if (self->stopping || self->editor)
-        return plw_error_set(err, PLW_ERR_STATE,
+        return plw_error_set(order->err, PLW_ERR_STATE,
                              self->stopping ? "the host is shutting down" : "an editor is running");
-    char **command =
-        plw_arena_alloc(&machine->scratch, (asked.command.count + 1) * sizeof *command);
+    char **command = plw_arena_alloc(order->arena, (asked.command.count + 1) * sizeof *command);
     if (!command)
-        return plw_error_set(err, PLW_ERR_MEMORY, "out of memory");
+        return plw_error_set(order->err, PLW_ERR_MEMORY, "out of memory");
     for (size_t i = 0; i < asked.command.count; i++)
         command[i] = (char *)asked.command.items[i].data;
     command[asked.command.count] = NULL;
     int status = server_start_editor(self, command);
     if (status != 0)
-        return plw_error_set(err, PLW_ERR_STATE, uv_strerror(status));
-    plw_core_answer(machine, id, PLW_STR(""));
+        return plw_error_set(order->err, PLW_ERR_STATE, uv_strerror(status));
     return PLW_OK;
 }
 

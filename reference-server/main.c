@@ -22,11 +22,8 @@ static const char help[] =
     "\n"
     "example: plugwire-server codehydra -- plugwire-client codehydra\n";
 
-static plw_status shut_down(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    server *self = owner;
-    (void)line;
-    (void)err;
-    plw_core_answer(self->program.machine, id, PLW_STR(""));
+static plw_status shut_down(plw_order *order) {
+    server *self = order->owner;
     server_stop(self);
     return PLW_OK;
 }

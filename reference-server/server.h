@@ -30,7 +30,7 @@ struct server {
 
 /* editor.c. The first returns 0 or a libuv error. */
 int server_start_editor(server *self, char **command);
-plw_status server_start_editor_action(void *owner, plw_raw id, plw_str line, plw_error *err);
+plw_status server_start_editor_action(plw_order *order);
 /* The editor stops first, so that its plugins never see their host go. */
 void server_stop(void *self);
 

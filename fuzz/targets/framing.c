@@ -169,6 +169,10 @@ static void check_packet(plw_machine *core, const sio_packet *packet, plw_str in
                 "a packet that is written reads back as itself", input);
 }
 
+static void never_asked(void *bytes, size_t size) {
+    memset(bytes, 0, size);
+}
+
 static void do_nothing(void *self) {
     (void)self;
 }
@@ -176,7 +180,8 @@ static void do_nothing(void *self) {
 /* Each line is a Socket.IO message, and a binary one if it starts with `b`. */
 static void check_packets(plw_str input) {
     static const plw_behaviour behaviour = {.destroy = do_nothing};
-    plw_machine *core = plw_core_new(sizeof *core, &behaviour, &(plw_config){0}, SIZE_LIMIT);
+    plw_machine *core = plw_core_new(sizeof *core, &behaviour, &(plw_config){.random = never_asked},
+                                     SIZE_LIMIT, NULL);
     sio_assembler assembler = {0};
     sio_outcome outcome = {0};
     for (plw_str rest = input; core && rest.size && !outcome.fault;) {

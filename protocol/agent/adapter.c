@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+PLW_DEFINE_ROLE(plw_agent_adapter, PLW_AGENT_ADAPTER_LOG)
+
 adapter *plw_adapter_of(rpc_peer *peer) {
     return (adapter *)peer->core;
 }
@@ -151,7 +153,11 @@ static bool on_cancel(rpc_peer *peer, rpc_ticket ticket) {
 }
 
 static void on_gone(rpc_peer *peer) {
-    plw_agent_ask_owner(peer->core, 0, &(agent_tasks_task){.kind = AGENT_TASKS_TASK_QUIT});
+    EMIT(peer->core, .kind = PLW_AGENT_ADAPTER_HOST_GONE);
+}
+
+static void on_agreed(rpc_peer *peer) {
+    EMIT(peer->core, PLW_AGENT_ADAPTER_VERSION_AGREED, .as.version = peer->agreed);
 }
 
 static void receive(void *machine, const plw_input *input) {
@@ -187,8 +193,8 @@ static void destroy(void *machine) {
     plw_login_clear(&self->login);
 }
 
-plw_machine *plw_agent_adapter_new(const plw_config *config,
-                                   const plw_agent_adapter_options *options) {
+adapter *plw_agent_adapter_create(const plw_config *config,
+                                  const plw_agent_adapter_options *options, plw_error *err) {
     static const rpc_method requests[] = {{"initialize", initialize},
                                           {"getSetupInfo", plw_setup_get_info},
                                           {"generateConfigFile", plw_setup_generate_config},
@@ -205,12 +211,16 @@ plw_machine *plw_agent_adapter_new(const plw_config *config,
                                           {0}};
     static const rpc_handlers handlers = {.version = AGENT_V1_VERSION,
                                           .requests = requests,
+                                          .on_agreed = on_agreed,
                                           .on_cancel = on_cancel,
                                           .on_gone = on_gone};
-    static const plw_action actions[] = {{0}};
-    static const char *const events[] = {"version_agreed", NULL};
-    static const plw_behaviour behaviour = {receive, stop, destroy, actions, events, PLW_NO_HTTP};
-    adapter *self = plw_core_new(sizeof *self, &behaviour, config, PLW_DEFAULT_MAX_SIZE);
+    static const plw_behaviour behaviour = {"plw_agent_adapter", receive, stop, destroy,
+                                            .http = PLW_NO_HTTP};
+    if (!options || !options->wrapper) {
+        plw_core_fault(err, PLW_ERR_MISSING, "/wrapper", "the adapter needs the wrapper's path");
+        return NULL;
+    }
+    adapter *self = plw_core_new(sizeof *self, &behaviour, config, PLW_DEFAULT_MAX_SIZE, err);
     if (!self)
         return NULL;
     plw_rpc_init(&self->host, &self->core, &handlers, false);
@@ -219,8 +229,5 @@ plw_machine *plw_agent_adapter_new(const plw_config *config,
     self->random = options->random;
     if (options->credentials)
         plw_login_read(self, options->credentials);
-    if (!self->core.exhausted)
-        return &self->core;
-    plw_machine_free(&self->core);
-    return NULL;
+    return plw_core_made(&self->core, PLW_OK, err);
 }

@@ -86,7 +86,9 @@ typedef struct agent_provider {
     plw_timer timer; /* Ends the pause, the attempt, or a look-up. */
 } agent_provider;
 
-typedef struct adapter {
+#define EMIT(core, ...) PLW_EMIT(core, plw_agent_adapter_event, __VA_ARGS__)
+
+typedef struct plw_agent_adapter {
     plw_machine core;
     rpc_peer host;
     plw_str wrapper;
@@ -129,7 +131,7 @@ void plw_waiters_fail(adapter *self, waiter **list, agent_v1_error_code code, pl
 void plw_login_read(adapter *self, const char *credentials);
 void plw_login_clear(agent_login *login);
 /* The variables of the server that is about to start. False if no password can be made. */
-bool plw_login_prepare(agent_workspace *workspace, plw_raw *environment);
+bool plw_login_prepare(agent_workspace *workspace, agent_v1_variables *environment);
 /* For the server on that port: a header line or empty text, and a terminal's variables. */
 plw_str plw_login_header(adapter *self, unsigned port, unsigned major);
 size_t plw_login_variables(const adapter *self, unsigned port, unsigned major,

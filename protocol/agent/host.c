@@ -1,5 +1,6 @@
 #include "agent/host.h"
 
+#include "plugwire/internal/memory.h"
 #include "plugwire/internal/text.h"
 
 #include <stdlib.h>
@@ -8,42 +9,51 @@
 typedef struct postponed {
     struct postponed *prev;
     struct postponed *next;
-    agent_action action;
+    agent_order order;
 } postponed;
+
+PLW_DEFINE_ROLE(plw_agent_host, PLW_AGENT_HOST_LOG)
 
 static agent_host *host_of(const agent_type *type) {
     return (agent_host *)type->peer.core;
 }
 
-static void report(agent_type *type, const plw_str *reason) {
-    plw_machine *core = type->peer.core;
-    plw_str line;
-    agent_driver_adapter_event event = {.event =
-                                            reason ? AGENT_DRIVER_ADAPTER_EVENT_EVENT_ADAPTER_GONE
-                                                   : AGENT_DRIVER_ADAPTER_EVENT_EVENT_ADAPTER_READY,
-                                        .agent = type->name,
-                                        .has_reason = reason,
-                                        .reason = reason ? *reason : PLW_STR("")};
-    if (agent_driver_adapter_event_encode(&line, &event, &core->scratch, NULL) == PLW_OK)
-        plw_core_event(core, PLW_EVENT_REPORT, line);
+static void report(agent_type *type, plw_agent_host_event_kind kind, uint64_t task,
+                   plw_str reason) {
+    EMIT(type->peer.core, kind,
+         .as.adapter = {task, type->given, plw_core_copy(type->peer.core, reason)});
 }
 
-/* With no outcome the actions are only freed. */
-static void settle(agent_type *type, const rpc_outcome *outcome) {
+void plw_agents_conclude(plw_machine *core, uint64_t request, const rpc_outcome *outcome,
+                         const plw_agent_result *result) {
+    plw_agent_outcome told = {.rpc = plw_rpc_outcome_of(core, request, outcome)};
+    if (result && outcome->kind == PLW_RPC_RESULT)
+        told.result = *result;
+    EMIT(core, PLW_AGENT_HOST_OUTCOME, .as.outcome = told);
+}
+
+void plw_agents_give_up(plw_machine *core, uint64_t request, const plw_error *why) {
+    rpc_outcome outcome = {PLW_RPC_UNSENT, .message = plw_core_describe(core, "not sent", why)};
+    plw_agents_conclude(core, request, &outcome, NULL);
+}
+
+/* With no outcome the orders are only freed. */
+static void settle(agent_type *type, const rpc_outcome *outcome, const plw_agent_result *result) {
     plw_machine *core = type->peer.core;
     postponed *each = type->postponed;
+    plw_error err;
     type->postponed = NULL;
     type->postponed_count = 0;
     for (postponed *next; each; each = next) {
         next = each->next;
-        agent_action *action = &each->action;
-        if (outcome && action->line.data && (outcome->kind == RPC_RESULT || action->is_close))
-            plw_core_dispatch(core, core->behaviour->actions, core, action->line);
-        else if (outcome)
-            plw_rpc_answer_action(core, action->id, outcome);
-        plw_agent_release(&action->id);
-        plw_agent_release(&action->line);
-        plw_agent_release(&action->workspace);
+        agent_order *order = &each->order;
+        bool runs = outcome && order->run && (outcome->kind == PLW_RPC_RESULT || order->is_close);
+        if (runs && order->run(host_of(type), order, &err) != PLW_OK)
+            plw_agents_give_up(core, order->request, &err);
+        else if (!runs && outcome)
+            plw_agents_conclude(core, order->request, outcome, result);
+        plw_agent_release(&order->workspace);
+        plw_agent_release(&order->json);
         free(each);
     }
 }
@@ -56,46 +66,49 @@ static void dismiss(agent_type *type, const rpc_outcome *why) {
     type->is_ready = type->is_doubted = false;
     plw_workspaces_orphan(host_of(type), type);
     plw_rpc_close(&type->peer);
-    plw_agent_ask_owner(type->peer.core, task,
-                        &(agent_tasks_task){.kind = AGENT_TASKS_TASK_STOP_ADAPTER});
-    report(type, &why->message);
-    settle(type, why);
+    report(type, PLW_AGENT_HOST_STOP_ADAPTER, task, PLW_STR(""));
+    report(type, PLW_AGENT_HOST_ADAPTER_GONE, task, why->message);
+    settle(type, why, NULL);
 }
 
 static void lose(agent_type *type, plw_str reason) {
-    dismiss(type, &(rpc_outcome){.kind = RPC_GONE, .message = reason});
+    dismiss(type, &(rpc_outcome){.kind = PLW_RPC_GONE, .message = reason});
 }
 
 static void on_gone(rpc_peer *peer) {
     lose((agent_type *)peer, PLW_STR("the adapter has exited, or closed its output"));
 }
 
+static void on_agreed(rpc_peer *peer) {
+    EMIT(peer->core, PLW_AGENT_HOST_VERSION_AGREED, .as.version = peer->agreed);
+}
+
 static void on_initialized(rpc_peer *peer, const rpc_outcome *given) {
     agent_type *type = (agent_type *)peer;
-    agent_v1_initialize_reply reply;
+    agent_v1_initialize_reply reply = {0};
     rpc_outcome outcome = *given;
     plw_error err;
-    if (outcome.kind == RPC_RESULT &&
+    if (outcome.kind == PLW_RPC_RESULT &&
         agent_v1_initialize_reply_decode(&reply, outcome.text, &peer->core->scratch, &err) !=
             PLW_OK)
         plw_rpc_invalidate(peer->core, &outcome, &err);
-    if (outcome.kind == RPC_GONE)
+    if (outcome.kind == PLW_RPC_GONE)
         return;
-    if (outcome.kind != RPC_RESULT) {
+    if (outcome.kind != PLW_RPC_RESULT) {
         dismiss(type, &outcome);
         return;
     }
     type->is_ready = true;
-    report(type, NULL);
-    settle(type, &outcome);
+    report(type, PLW_AGENT_HOST_ADAPTER_READY, type->task, PLW_STR(""));
+    settle(type, &outcome, &(plw_agent_result){.initialize_result = reply.result});
 }
 
 static void greet(agent_type *type) {
     plw_machine *core = type->peer.core;
     plw_error err;
     agent_v1_initialize_params params = {.protocolVersion = PLW_STR(AGENT_V1_VERSION),
-                                         .has_binary = type->binary.data,
-                                         .binary = type->binary};
+                                         .has_binary = type->given.binary.size > 0,
+                                         .binary = type->given.binary};
     rpc_request request = {.timeout = plw_core_scaled(core, AGENT_V1_CALL_TIMEOUT_MS),
                            .on_outcome = on_initialized};
     plw_rpc_open(&type->peer, type->task);
@@ -107,7 +120,7 @@ static void greet(agent_type *type) {
 
 static void on_verdict(rpc_peer *peer, const rpc_outcome *outcome) {
     ((agent_type *)peer)->is_doubted = false;
-    if (outcome->kind == RPC_TIMEOUT)
+    if (outcome->kind == PLW_RPC_TIMEOUT)
         lose((agent_type *)peer, PLW_STR("the adapter has stopped answering"));
 }
 
@@ -125,24 +138,23 @@ static void launch(agent_type *type) {
     if (type->task)
         return;
     type->task = core->next_link++;
-    plw_agent_ask_owner(core, type->task,
-                        &(agent_tasks_task){.kind = AGENT_TASKS_TASK_START_ADAPTER,
-                                            .as.start_adapter.command = type->command});
+    report(type, PLW_AGENT_HOST_START_ADAPTER, type->task, PLW_STR(""));
 }
 
-plw_status plw_agents_postpone(agent_type *type, agent_action action, plw_error *err) {
+plw_status plw_agents_postpone(agent_type *type, agent_order order, plw_error *err) {
     plw_machine *core = type->peer.core;
     if (core->stopped)
         return plw_error_set(err, PLW_ERR_STATE, "the host is shutting down");
     if (type->postponed_count >= core->config.max_calls)
-        return plw_error_set(err, PLW_ERR_LIMIT, "too many actions wait for this adapter");
+        return plw_error_set(err, PLW_ERR_LIMIT, "too many requests wait for this adapter");
     postponed *added = plw_core_check(core, calloc(1, sizeof *added));
     if (!added)
-        return plw_error_set(err, PLW_ERR_MEMORY, "out of memory");
-    plw_agent_keep(core, &added->action.id, action.id);
-    plw_agent_keep(core, &added->action.line, action.line);
-    plw_agent_keep(core, &added->action.workspace, action.workspace);
-    added->action.is_close = action.is_close;
+        return plw_core_no_memory(err);
+    added->order = order;
+    added->order.type = type;
+    added->order.workspace = added->order.json = (plw_str){0};
+    plw_agent_keep(core, &added->order.workspace, order.workspace);
+    plw_agent_keep(core, &added->order.json, order.json);
     DL_APPEND(type->postponed, added);
     type->postponed_count++;
     launch(type);
@@ -152,73 +164,84 @@ plw_status plw_agents_postpone(agent_type *type, agent_action action, plw_error 
 agent_type *plw_agents_awaited_by(const agent_host *self, plw_str workspace) {
     for (agent_type *type = self->types; type; type = type->next)
         for (const postponed *each = type->postponed; each; each = each->next)
-            if (each->action.workspace.data && plw_str_equal(each->action.workspace, workspace))
+            if (each->order.workspace.data && plw_str_equal(each->order.workspace, workspace))
                 return type;
     return NULL;
 }
 
-agent_type *plw_agents_find(agent_host *self, bool is_named, plw_str name, plw_error *err) {
+agent_type *plw_agents_find(agent_host *self, const plw_str *name, plw_error *err) {
     agent_type *each = self->types;
-    while (each && is_named && !plw_str_equal(each->name, name))
+    while (each && name && !plw_str_equal(each->given.name, *name))
         each = each->next;
     if (!each)
         plw_error_set(err, PLW_ERR_STATE,
-                      is_named ? "there is no such agent type" : "no agent type has been added");
+                      name ? "there is no such agent type" : "no agent type has been added");
     return each;
 }
 
-static agent_type *add_type(agent_host *self, const agent_driver_add_agent *asked, plw_error *err) {
+plw_status plw_agents_take(agent_host *self, agent_order order, uint64_t *request, plw_error *err) {
+    order.request = plw_core_number(&self->core, NULL);
+    plw_status status = order.run(self, &order, err);
+    if (status == PLW_OK && request)
+        *request = order.request;
+    return status;
+}
+
+static bool is_plain(plw_str text) {
+    return !text.size || (plw_utf8_valid(text) && !memchr(text.data, '\0', text.size));
+}
+
+static plw_status check_type(agent_host *self, const plw_agent_type *given, plw_error *err) {
+    bool has_command = given->word_count > 0;
+    for (size_t i = 0; i < given->word_count; i++)
+        has_command &= is_plain(given->command[i]);
+    if (!given->name.size || !plw_utf8_valid(given->name))
+        return plw_core_fault(err, PLW_ERR_VALUE, "/name", "expected a name in UTF-8");
+    if (!has_command || !is_plain(given->binary))
+        return plw_core_fault(err, PLW_ERR_VALUE, has_command ? "/binary" : "/command",
+                              "expected words in UTF-8, without NUL");
+    if (self->core.stopped || plw_agents_find(self, &given->name, NULL))
+        return plw_error_set(err, PLW_ERR_STATE,
+                             self->core.stopped ? "the host is shutting down"
+                                                : "that agent type exists");
+    return PLW_OK;
+}
+
+static plw_str keep(agent_type *type, plw_str text) {
+    const char *copy = plw_core_check(type->peer.core, plw_arena_copy(&type->arena, text));
+    return copy ? (plw_str){copy, text.size} : PLW_STR("");
+}
+
+static plw_status add_type(agent_host *self, const plw_agent_type *given, uint64_t *request,
+                           plw_error *err) {
     static const rpc_handlers handlers = {.version = AGENT_V1_VERSION,
                                           .notifications = plw_workspaces_notifications,
+                                          .on_agreed = on_agreed,
                                           .on_gone = on_gone};
     plw_machine *core = &self->core;
-    plw_raw command;
-    if (agent_driver_command_encode(&command, &asked->command, &core->scratch, err) != PLW_OK)
-        return NULL;
-    if (core->stopped || plw_agents_find(self, true, asked->agent, NULL)) {
-        plw_error_set(err, PLW_ERR_STATE,
-                      core->stopped ? "the host is shutting down" : "that agent type exists");
-        return NULL;
-    }
-    agent_type *added = plw_core_check(core, calloc(1, sizeof *added));
-    if (!added) {
-        plw_error_set(err, PLW_ERR_MEMORY, "out of memory");
-        return NULL;
-    }
-    plw_rpc_init(&added->peer, core, &handlers, true);
-    plw_agent_keep(core, &added->name, asked->agent);
-    plw_agent_keep(core, &added->command, command);
-    if (asked->has_binary)
-        plw_agent_keep(core, &added->binary, asked->binary);
-    LL_APPEND(self->types, added);
-    launch(added);
-    return added;
-}
-
-static plw_status add_agent(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    agent_host *self = owner;
-    agent_driver_add_agent asked;
-    if (agent_driver_add_agent_decode(&asked, line, &self->core.scratch, err) != PLW_OK)
+    if (check_type(self, given, err) != PLW_OK)
         return err->code;
-    agent_type *added = add_type(self, &asked, err);
-    return added ? plw_agents_postpone(added, (agent_action){.id = id}, err) : err->code;
+    agent_type *added = calloc(1, sizeof *added);
+    if (!added)
+        return plw_core_no_memory(err);
+    plw_rpc_init(&added->peer, core, &handlers, true);
+    plw_arena_init(&added->arena);
+    LL_APPEND(self->types, added);
+    plw_str *words =
+        plw_core_check(core, plw_arena_alloc(&added->arena, given->word_count * sizeof *words));
+    for (size_t i = 0; words && i < given->word_count; i++)
+        words[i] = keep(added, given->command[i]);
+    added->given = (plw_agent_type){keep(added, given->name), words, given->word_count,
+                                    keep(added, given->binary)};
+    launch(added);
+    return request ? plw_agents_postpone(
+                         added, (agent_order){.request = plw_core_number(core, request)}, err)
+                   : PLW_OK;
 }
 
-plw_status plw_agent_host_add(plw_machine *machine, plw_str agent, const plw_str *command,
-                              size_t word_count, const char *binary, plw_ms now, plw_error *err) {
-    agent_driver_add_agent asked = {.agent = agent,
-                                    .command = {command, word_count},
-                                    .has_binary = binary,
-                                    .binary = plw_str_from(binary ? binary : "")};
-    plw_error unwanted;
-    plw_str checked;
-    err = err ? err : &unwanted;
-    plw_core_enter(machine, now);
-    bool added =
-        agent_driver_add_agent_encode(&checked, &asked, &machine->scratch, err) == PLW_OK &&
-        add_type((agent_host *)machine, &asked, err);
-    plw_status status = plw_core_leave(machine);
-    return added ? status : err->code;
+plw_status plw_agent_host_add_type(agent_host *self, const plw_agent_type *type, plw_ms now,
+                                   uint64_t *request, plw_error *err) {
+    return PLW_CALL(&self->core, add_type(self, type, request, err));
 }
 
 static agent_type *find_task(const agent_host *self, uint64_t task) {
@@ -227,10 +250,11 @@ static agent_type *find_task(const agent_host *self, uint64_t task) {
     return found;
 }
 
-plw_status plw_agent_adapter_failed(plw_machine *machine, uint64_t task, const char *reason,
-                                    plw_ms now) {
+plw_status plw_agent_host_report_failure(agent_host *self, uint64_t task, const char *reason,
+                                         plw_ms now) {
+    plw_machine *machine = &self->core;
     plw_core_enter(machine, now);
-    agent_type *type = find_task((agent_host *)machine, task);
+    agent_type *type = find_task(self, task);
     if (type)
         lose(type, plw_core_format(machine, "the adapter cannot be started: %s", reason));
     return plw_core_leave(machine);
@@ -256,25 +280,15 @@ static void destroy(void *machine) {
     plw_workspaces_destroy(self);
     for (agent_type *each = self->types, *next; each; each = next) {
         next = each->next;
-        settle(each, NULL);
+        settle(each, NULL, NULL);
         plw_rpc_destroy(&each->peer);
-        plw_agent_release(&each->name);
-        plw_agent_release(&each->command);
-        plw_agent_release(&each->binary);
+        plw_arena_free(&each->arena);
         free(each);
     }
 }
 
-plw_machine *plw_agent_host_new(const plw_config *config) {
-    static const plw_action actions[] = {{"add_agent", add_agent},
-                                         {"open_workspace", plw_workspaces_open},
-                                         {"restart_workspace", plw_workspaces_change},
-                                         {"close_workspace", plw_workspaces_change},
-                                         {"get_status", plw_workspaces_get_status},
-                                         {"call", plw_agents_call_action},
-                                         {0}};
-    static const char *const events[] = {"status",       "server_stopped", "adapter_ready",
-                                         "adapter_gone", "version_agreed", NULL};
-    static const plw_behaviour behaviour = {receive, stop, destroy, actions, events, PLW_NO_HTTP};
-    return plw_core_new(sizeof(agent_host), &behaviour, config, PLW_DEFAULT_MAX_SIZE);
+agent_host *plw_agent_host_create(const plw_config *config, plw_error *err) {
+    static const plw_behaviour behaviour = {"plw_agent_host", receive, stop, destroy,
+                                            .http = PLW_NO_HTTP};
+    return plw_core_new(sizeof(agent_host), &behaviour, config, PLW_DEFAULT_MAX_SIZE, err);
 }

@@ -1,124 +1,112 @@
 /* No invalid request leaves the host, and no invalid result reaches its caller. */
 #include "agent/host.h"
 
-#include "stdio_driver.h"
-
 #include "plugwire/internal/text.h"
 
-#include <string.h>
+/* Each with its method, and the types of its params and its result. */
+#define REQUESTS(EACH)                                                                             \
+    EACH(GET_SETUP_INFO, get_setup_info, "getSetupInfo", system, setup_info)                       \
+    EACH(GENERATE_CONFIG_FILE, generate_config_file, "generateConfigFile", config_params, nothing) \
+    EACH(START_SERVER, start_server, "startServer", start_params, server_address)                  \
+    EACH(STOP_SERVER, stop_server, "stopServer", workspace_params, nothing)                        \
+    EACH(RESTART_SERVER, restart_server, "restartServer", workspace_params, server_address)        \
+    EACH(IS_RUNNING, is_running, "isRunning", workspace_params, running)                           \
+    EACH(CONNECT, connect, "connect", workspace_port, nothing)                                     \
+    EACH(DISCONNECT, disconnect, "disconnect", workspace_params, nothing)                          \
+    EACH(GET_STATUS, get_status, "getStatus", workspace_params, status_result)                     \
+    EACH(GET_SESSION, get_session, "getSession", workspace_params, session_result)                 \
+    EACH(GET_STARTUP_COMMANDS, get_startup_commands, "getStartupCommands", nothing,                \
+         startup_commands)                                                                         \
+    EACH(GET_ENVIRONMENT_VARIABLES, get_environment_variables, "getEnvironmentVariables",          \
+         workspace_params, terminal_environment)
 
-#define CHECKER(name)                                                                              \
-    static plw_status check_##name(plw_str text, plw_arena *arena, plw_error *err) {               \
+#define METHOD(KIND, name, method, ...) [AGENT_V1_HOST_MESSAGE_##KIND] = (method),
+static const char *const methods[] = {REQUESTS(METHOD)};
+
+#define ENCODE(KIND, name, method, params_type, result_type)                                       \
+    case AGENT_V1_HOST_MESSAGE_##KIND:                                                             \
+        return agent_v1_##params_type##_encode(params, &message->as.name.params, arena, err);
+
+static plw_status encode_params(plw_raw *params, const agent_v1_host_message *message,
+                                plw_arena *arena, plw_error *err) {
+    switch (message->kind) {
+        REQUESTS(ENCODE)
+    default:
+        return plw_error_set(err, PLW_ERR_UNKNOWN, "the host sends no such request");
+    }
+}
+
+#define DECODE(KIND, name, method, params_type, result_type)                                       \
+    case AGENT_V1_HOST_MESSAGE_##KIND: {                                                           \
         agent_v1_##name##_reply reply;                                                             \
-        return agent_v1_##name##_reply_decode(&reply, text, arena, err);                           \
+        plw_status status = agent_v1_##name##_reply_decode(&reply, text, arena, err);              \
+        out->result_type = reply.result;                                                           \
+        return status;                                                                             \
     }
 
-CHECKER(get_setup_info)
-CHECKER(generate_config_file)
-CHECKER(start_server)
-CHECKER(stop_server)
-CHECKER(restart_server)
-CHECKER(is_running)
-CHECKER(connect)
-CHECKER(disconnect)
-CHECKER(get_status)
-CHECKER(get_session)
-CHECKER(get_startup_commands)
-CHECKER(get_environment_variables)
-
-typedef struct known_request {
-    const char *method;
-    plw_status (*check_reply)(plw_str text, plw_arena *arena, plw_error *err);
-} known_request;
-
-static const known_request requests[] = {
-    {"getSetupInfo", check_get_setup_info},
-    {"generateConfigFile", check_generate_config_file},
-    {"startServer", check_start_server},
-    {"stopServer", check_stop_server},
-    {"restartServer", check_restart_server},
-    {"isRunning", check_is_running},
-    {"connect", check_connect},
-    {"disconnect", check_disconnect},
-    {"getStatus", check_get_status},
-    {"getSession", check_get_session},
-    {"getStartupCommands", check_get_startup_commands},
-    {"getEnvironmentVariables", check_get_environment_variables}};
-
-/* The start of each call's context. The caller's own follows. */
-typedef struct checked_call {
-    const known_request *request;
-    void (*on_outcome)(rpc_peer *peer, const rpc_outcome *outcome);
-} checked_call;
-
-static const known_request *find_request(plw_str method) {
-    for (size_t i = 0; i < PLW_COUNT_OF(requests); i++)
-        if (plw_str_equal(method, plw_str_from(requests[i].method)))
-            return &requests[i];
-    return NULL;
+static plw_status decode_result(plw_agent_result *out, agent_v1_host_message_kind kind,
+                                plw_str text, plw_arena *arena, plw_error *err) {
+    switch (kind) {
+        REQUESTS(DECODE)
+    default:
+        return plw_error_set(err, PLW_ERR_UNKNOWN, "the host sends no such request");
+    }
 }
 
 static void check_outcome(rpc_peer *peer, const rpc_outcome *given) {
-    checked_call call;
+    const agent_call *call = (const void *)given->context.data;
     rpc_outcome outcome = *given;
+    plw_agent_result result = {0};
     plw_error err;
-    memcpy(&call, given->context.data, sizeof call);
-    outcome.context =
-        (plw_str){given->context.data + sizeof call, given->context.size - sizeof call};
-    if (outcome.kind == RPC_RESULT &&
-        call.request->check_reply(outcome.text, &peer->core->scratch, &err) != PLW_OK)
+    if (outcome.kind == PLW_RPC_RESULT &&
+        decode_result(&result, call->kind, outcome.text, &peer->core->scratch, &err) != PLW_OK)
         plw_rpc_invalidate(peer->core, &outcome, &err);
-    if (outcome.kind == RPC_TIMEOUT)
+    if (outcome.kind == PLW_RPC_TIMEOUT)
         plw_agents_doubt((agent_type *)peer);
-    call.on_outcome(peer, &outcome);
+    call->on_outcome((agent_host *)peer->core, call, &outcome, &result);
 }
 
-static plw_status check_request(plw_machine *core, const char *method, plw_raw params,
-                                plw_error *err) {
-    agent_v1_host_message message;
-    plw_str text =
-        plw_core_format(core, "{\"jsonrpc\":\"2.0\",\"id\":0,\"method\":\"%s\",\"params\":%.*s}",
-                        method, (int)params.size, params.data);
-    plw_core_use_wire_limits(core);
-    return agent_v1_host_message_decode(&message, text, &core->scratch, err);
-}
-
-plw_status plw_agents_call(agent_type *type, rpc_request request, plw_error *err) {
-    plw_machine *core = type->peer.core;
-    checked_call call = {find_request(plw_str_from(request.method)), request.on_outcome};
-    if (check_request(core, request.method, request.params, err) != PLW_OK)
-        return err->code;
-    request.on_outcome = check_outcome;
-    request.context = plw_core_join(core, PLW_KEY_OF(call), request.context);
-    if (request.context.size < sizeof call)
-        return plw_error_set(err, PLW_ERR_MEMORY, "out of memory");
-    if (!request.timeout)
-        request.timeout = plw_core_scaled(core, AGENT_V1_CALL_TIMEOUT_MS);
+static plw_status send(agent_type *type, agent_call call, plw_raw params, plw_ms timeout,
+                       plw_error *err) {
+    timeout = timeout ? timeout : plw_core_scaled(type->peer.core, AGENT_V1_CALL_TIMEOUT_MS);
+    rpc_request request = {methods[call.kind], params, timeout, check_outcome, PLW_KEY_OF(call)};
     return plw_rpc_call(&type->peer, &request, NULL, err);
 }
 
-static void answer(rpc_peer *peer, const rpc_outcome *outcome) {
-    plw_rpc_answer_action(peer->core, outcome->context, outcome);
+plw_status plw_agents_call(agent_type *type, agent_call call, const agent_v1_host_message *message,
+                           plw_error *err) {
+    plw_raw params = {0};
+    call.kind = message->kind;
+    if (encode_params(&params, message, &type->peer.core->scratch, err) != PLW_OK)
+        return err->code;
+    return send(type, call, params, 0, err);
 }
 
-plw_status plw_agents_call_action(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    agent_host *self = owner;
-    stdio_driver_call asked;
-    if (stdio_driver_call_decode(&asked, line, &self->core.scratch, err) != PLW_OK)
+static void conclude(agent_host *self, const agent_call *call, const rpc_outcome *outcome,
+                     const plw_agent_result *result) {
+    plw_agents_conclude(&self->core, call->request, outcome, result);
+}
+
+static plw_status run(agent_host *self, const agent_order *order, plw_error *err) {
+    (void)self;
+    if (!order->type->is_ready)
+        return plw_agents_postpone(order->type, *order, err);
+    return send(order->type, (agent_call){order->kind, conclude, .request = order->request},
+                order->json, order->timeout, err);
+}
+
+static plw_status submit(agent_host *self, const plw_str *agent,
+                         const agent_v1_host_message *message, plw_ms timeout, uint64_t *request,
+                         plw_error *err) {
+    agent_order order = {run, .kind = message->kind, .timeout = timeout};
+    if (encode_params(&order.json, message, &self->core.scratch, err) != PLW_OK ||
+        !(order.type = plw_agents_find(self, agent, err)))
         return err->code;
-    const known_request *known = find_request(asked.method);
-    if (!known)
-        return plw_error_set(err, PLW_ERR_UNKNOWN, "the host sends no such request");
-    agent_type *type = plw_agents_find(self, asked.has_plugin, asked.plugin, err);
-    if (!type)
-        return err->code;
-    if (!type->is_ready)
-        return plw_agents_postpone(type, (agent_action){.id = id, .line = line}, err);
-    return plw_agents_call(type,
-                           (rpc_request){.method = known->method,
-                                         .params = asked.has_params ? asked.params : PLW_STR("{}"),
-                                         .timeout = asked.has_timeout_ms ? asked.timeout_ms : 0,
-                                         .on_outcome = answer,
-                                         .context = id},
-                           err);
+    return plw_agents_take(self, order, request, err);
+}
+
+plw_status plw_agent_host_submit_request(agent_host *self, const plw_str *agent,
+                                         const agent_v1_host_message *message, plw_ms timeout,
+                                         plw_ms now, uint64_t *request, plw_error *err) {
+    return PLW_CALL(&self->core, submit(self, agent, message, timeout, request, err));
 }

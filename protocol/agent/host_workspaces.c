@@ -22,41 +22,21 @@ typedef struct open_workspace {
     bool is_known;    /* The adapter's present process has started it. */
 } open_workspace;
 
-/* The start of a call's context. The action's id follows. */
-typedef struct errand {
-    uint64_t serial;
-    uint64_t port;
-} errand;
-
-static agent_driver_overall overall(const agent_driver_counts *counts) {
-    if (counts->busy)
-        return counts->idle ? AGENT_DRIVER_OVERALL_MIXED : AGENT_DRIVER_OVERALL_BUSY;
-    return counts->idle ? AGENT_DRIVER_OVERALL_IDLE : AGENT_DRIVER_OVERALL_NONE;
-}
-
-static agent_driver_workspace_state state_of(const open_workspace *workspace) {
-    static const agent_driver_workspace_state_status statuses[] = {
-        [AGENT_V1_STATUS_NONE] = AGENT_DRIVER_WORKSPACE_STATE_STATUS_NONE,
-        [AGENT_V1_STATUS_IDLE] = AGENT_DRIVER_WORKSPACE_STATE_STATUS_IDLE,
-        [AGENT_V1_STATUS_BUSY] = AGENT_DRIVER_WORKSPACE_STATE_STATUS_BUSY};
-    return (agent_driver_workspace_state){.workspace = workspace->path,
-                                          .agent = workspace->type->name,
-                                          .status = statuses[workspace->status]};
+static plw_agent_workspace state_of(const open_workspace *workspace) {
+    return (plw_agent_workspace){workspace->path, workspace->type->given.name, workspace->status};
 }
 
 static void set_status(agent_host *self, open_workspace *workspace, agent_v1_status status) {
     if (status == workspace->status)
         return;
-    self->counts.idle -= workspace->status == AGENT_V1_STATUS_IDLE;
-    self->counts.busy -= workspace->status == AGENT_V1_STATUS_BUSY;
-    self->counts.idle += status == AGENT_V1_STATUS_IDLE;
-    self->counts.busy += status == AGENT_V1_STATUS_BUSY;
+    self->idle -= workspace->status == AGENT_V1_STATUS_IDLE;
+    self->busy -= workspace->status == AGENT_V1_STATUS_BUSY;
+    self->idle += status == AGENT_V1_STATUS_IDLE;
+    self->busy += status == AGENT_V1_STATUS_BUSY;
     workspace->status = status;
-    plw_str line;
-    agent_driver_status_event event = {
-        .changed = state_of(workspace), .status = overall(&self->counts), .counts = self->counts};
-    if (agent_driver_status_event_encode(&line, &event, &self->core.scratch, NULL) == PLW_OK)
-        plw_core_event(&self->core, PLW_EVENT_REPORT, line);
+    plw_agent_workspace changed = state_of(workspace);
+    changed.path = plw_core_copy(&self->core, changed.path);
+    EMIT(&self->core, PLW_AGENT_HOST_STATUS, .as.status = {changed, self->idle, self->busy});
 }
 
 static void free_workspace(open_workspace *gone) {
@@ -88,115 +68,82 @@ void plw_workspaces_orphan(agent_host *self, const agent_type *type) {
         }
 }
 
-static plw_status send(open_workspace *workspace, const char *method, plw_raw params, errand about,
-                       plw_raw id, void (*next)(rpc_peer *, const rpc_outcome *), plw_error *err) {
-    plw_str context = plw_core_join(workspace->type->peer.core, PLW_KEY_OF(about), id);
-    if (context.size < sizeof about)
-        return plw_error_set(err, PLW_ERR_MEMORY, "out of memory");
-    return plw_agents_call(
-        workspace->type,
-        (rpc_request){.method = method, .params = params, .on_outcome = next, .context = context},
-        err);
-}
-
-/* Returns the action's id. */
-static plw_raw unpack(const rpc_outcome *outcome, errand *about) {
-    memcpy(about, outcome->context.data, sizeof *about);
-    return (plw_raw){outcome->context.data + sizeof *about, outcome->context.size - sizeof *about};
-}
-
-static void on_last_outcome(rpc_peer *peer, const rpc_outcome *given) {
-    errand about;
+static void on_last_outcome(agent_host *self, const agent_call *call, const rpc_outcome *given,
+                            const plw_agent_result *result) {
     rpc_outcome outcome = *given;
-    plw_raw id = unpack(given, &about);
-    if (about.port)
-        outcome.result = plw_core_format(peer->core, "{\"port\":%" PRIu64 "}", about.port);
-    plw_rpc_answer_action(peer->core, id, &outcome);
+    plw_agent_result address = {.server_address.port = call->port};
+    if (call->port)
+        outcome.result = plw_core_format(&self->core, "{\"port\":%" PRIu64 "}", call->port);
+    if (call->request)
+        plw_agents_conclude(&self->core, call->request, &outcome, call->port ? &address : result);
 }
 
-static plw_status connect_provider(open_workspace *workspace, plw_raw address, errand about,
-                                   plw_raw id, plw_error *err) {
-    plw_arena *scratch = &workspace->type->peer.core->scratch;
-    agent_v1_server_address server;
-    plw_raw params;
-    if (agent_v1_server_address_decode(&server, address, scratch, err) != PLW_OK)
-        return err->code;
-    about.port = server.port;
-    agent_v1_workspace_port target = {.workspace = workspace->path, .port = server.port};
-    if (agent_v1_workspace_port_encode(&params, &target, scratch, err) != PLW_OK)
-        return err->code;
-    return send(workspace, "connect", params, about, id, on_last_outcome, err);
-}
-
-static plw_status stop_server(open_workspace *workspace, plw_raw id,
-                              void (*next)(rpc_peer *, const rpc_outcome *), plw_error *err) {
-    plw_raw params;
-    agent_v1_workspace_params named = {.workspace = workspace->path};
-    if (agent_v1_workspace_params_encode(&params, &named, &workspace->type->peer.core->scratch,
-                                         err) != PLW_OK)
-        return err->code;
-    return send(workspace, "stopServer", params, (errand){0}, id, next, err);
-}
-
-static void ignore_outcome(rpc_peer *peer, const rpc_outcome *outcome) {
-    (void)peer;
-    (void)outcome;
+/* `request` is 0 if nobody waits for it. */
+static plw_status stop_server(open_workspace *workspace, uint64_t request, plw_error *err) {
+    agent_v1_host_message message = {AGENT_V1_HOST_MESSAGE_STOP_SERVER,
+                                     .as.stop_server.params.workspace = workspace->path};
+    return plw_agents_call(workspace->type,
+                           (agent_call){.on_outcome = on_last_outcome, .request = request},
+                           &message, err);
 }
 
 /* Without a valid response a server may run all the same, and nobody could close it any more. */
-static void abandon(agent_host *self, open_workspace *workspace, rpc_outcome_kind why) {
+static void abandon(agent_host *self, open_workspace *workspace, plw_rpc_ending why) {
     plw_error err;
-    if (why == RPC_TIMEOUT || why == RPC_INVALID)
-        stop_server(workspace, PLW_STR(""), ignore_outcome, &err);
+    if (why == PLW_RPC_TIMEOUT || why == PLW_RPC_INVALID)
+        stop_server(workspace, 0, &err);
     forget(self, workspace);
 }
 
-static void on_started(rpc_peer *peer, const rpc_outcome *outcome) {
-    agent_host *self = (agent_host *)peer->core;
-    errand about;
+static void connect_provider(open_workspace *workspace, uint64_t port, uint64_t request) {
+    agent_v1_host_message message = {
+        AGENT_V1_HOST_MESSAGE_CONNECT,
+        .as.connect.params = {.workspace = workspace->path, .port = port}};
+    agent_call call = {.on_outcome = on_last_outcome, .request = request, .port = port};
     plw_error err;
-    plw_raw id = unpack(outcome, &about);
+    if (plw_agents_call(workspace->type, call, &message, &err) != PLW_OK)
+        plw_agents_give_up(workspace->type->peer.core, request, &err);
+}
+
+static void on_started(agent_host *self, const agent_call *call, const rpc_outcome *outcome,
+                       const plw_agent_result *result) {
+    static const rpc_outcome closed = {PLW_RPC_GONE,
+                                       .message = PLW_STR_INIT("the workspace has been closed")};
     open_workspace *workspace;
-    DL_SEARCH_SCALAR(self->workspaces, workspace, serial, about.serial);
+    DL_SEARCH_SCALAR(self->workspaces, workspace, serial, call->serial);
     if (workspace)
         workspace->opening--;
-    if (outcome->kind != RPC_RESULT) {
+    if (outcome->kind != PLW_RPC_RESULT) {
         if (workspace && !workspace->has_run && !workspace->opening)
             abandon(self, workspace, outcome->kind);
-        plw_rpc_answer_action(&self->core, id, outcome);
+        plw_agents_conclude(&self->core, call->request, outcome, NULL);
     } else if (!workspace) {
-        plw_rpc_answer_action(
-            &self->core, id,
-            &(rpc_outcome){.kind = RPC_GONE, .message = PLW_STR("the workspace has been closed")});
+        plw_agents_conclude(&self->core, call->request, &closed, NULL);
     } else {
         workspace->has_run = workspace->is_known = true;
-        if (connect_provider(workspace, outcome->result, about, id, &err) != PLW_OK)
-            plw_core_refuse(&self->core, id, plw_core_describe(&self->core, "connect", &err));
+        connect_provider(workspace, result->server_address.port, call->request);
     }
 }
 
 /* A new adapter's process has never heard of the workspace's environment, so it gets a start. */
-static plw_status start(open_workspace *workspace, bool again, plw_raw id, plw_error *err) {
-    plw_arena *scratch = &workspace->type->peer.core->scratch;
-    again = again && workspace->is_known;
-    agent_v1_start_params wanted = {.workspace = workspace->path,
-                                    .has_environment = !again && workspace->environment.data};
-    plw_raw params;
-    if ((wanted.has_environment &&
-         agent_v1_variables_decode(&wanted.environment, workspace->environment, scratch, err) !=
-             PLW_OK) ||
-        agent_v1_start_params_encode(&params, &wanted, scratch, err) != PLW_OK ||
-        send(workspace, again ? "restartServer" : "startServer", params,
-             (errand){.serial = workspace->serial}, id, on_started, err) != PLW_OK)
+static plw_status start(open_workspace *workspace, bool again, uint64_t request, plw_error *err) {
+    agent_v1_host_message message = {AGENT_V1_HOST_MESSAGE_RESTART_SERVER,
+                                     .as.restart_server.params.workspace = workspace->path};
+    agent_call call = {.on_outcome = on_started, .request = request, .serial = workspace->serial};
+    if (!again || !workspace->is_known) {
+        agent_v1_start_params wanted = {.workspace = workspace->path,
+                                        .has_environment = workspace->environment.data};
+        if (wanted.has_environment &&
+            agent_v1_variables_decode(&wanted.environment, workspace->environment,
+                                      &workspace->type->peer.core->scratch, err) != PLW_OK)
+            return err->code;
+        message = (agent_v1_host_message){AGENT_V1_HOST_MESSAGE_START_SERVER,
+                                          .as.start_server.params = wanted};
+    }
+    if (plw_agents_call(workspace->type, call, &message, err) != PLW_OK)
         return err->code;
     workspace->opening++;
     return PLW_OK;
-}
-
-static plw_status normalize(agent_host *self, plw_str *path, plw_error *err) {
-    plw_status status = plw_path_normalize(path, *path, PLW_PATH_POSIX, &self->core.scratch);
-    *err = (plw_error){status, "the path is not absolute", PLW_NO_OFFSET, "/workspace"};
-    return status;
 }
 
 static open_workspace *enrol(agent_host *self, plw_str path, agent_type *type, plw_error *err) {
@@ -215,88 +162,91 @@ static open_workspace *enrol(agent_host *self, plw_str path, agent_type *type, p
     }
     if (added)
         free_workspace(added);
-    plw_error_set(err, PLW_ERR_MEMORY, "out of memory");
+    plw_core_no_memory(err);
     return NULL;
 }
 
-plw_status plw_workspaces_open(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    agent_host *self = owner;
-    agent_driver_open_workspace asked;
-    plw_raw environment;
-    if (agent_driver_open_workspace_decode(&asked, line, &self->core.scratch, err) != PLW_OK ||
-        agent_driver_variables_encode(&environment, &asked.environment, &self->core.scratch, err) !=
-            PLW_OK ||
-        normalize(self, &asked.workspace, err) != PLW_OK)
-        return err->code;
-    open_workspace *workspace = plw_map_get(&self->by_path, asked.workspace);
-    agent_type *own = workspace ? workspace->type : plw_agents_awaited_by(self, asked.workspace);
-    bool is_taken = workspace || own;
-    agent_type *type = is_taken && !asked.has_agent
-                           ? own
-                           : plw_agents_find(self, asked.has_agent, asked.agent, err);
+static plw_status run_open(agent_host *self, const agent_order *order, plw_error *err) {
+    open_workspace *workspace = plw_map_get(&self->by_path, order->workspace);
+    agent_type *own = workspace ? workspace->type : plw_agents_awaited_by(self, order->workspace);
+    agent_type *type = order->type ? order->type : own ? own : plw_agents_find(self, NULL, err);
     if (!type)
         return err->code;
-    if (is_taken && own != type)
+    if (own && own != type)
         return plw_error_set(err, PLW_ERR_STATE, "it is open with another agent type");
     if (!type->is_ready)
-        return plw_agents_postpone(type, (agent_action){id, line, asked.workspace, false}, err);
-    if (!workspace && !(workspace = enrol(self, asked.workspace, type, err)))
+        return plw_agents_postpone(type, *order, err);
+    if (!workspace && !(workspace = enrol(self, order->workspace, type, err)))
         return err->code;
-    if (asked.has_environment)
-        plw_agent_keep(&self->core, &workspace->environment, environment);
-    plw_status status = start(workspace, false, id, err);
+    if (order->json.data)
+        plw_agent_keep(&self->core, &workspace->environment, order->json);
+    plw_status status = start(workspace, false, order->request, err);
     if (status != PLW_OK && !workspace->has_run && !workspace->opening)
         forget(self, workspace);
     return status;
 }
 
-static plw_status close_workspace(agent_host *self, open_workspace *workspace, plw_raw id,
-                                  plw_error *err) {
+static plw_status run_change(agent_host *self, const agent_order *order, plw_error *err) {
+    open_workspace *workspace = plw_map_get(&self->by_path, order->workspace);
+    /* The order that opens it may still be waiting for its adapter. */
+    agent_type *awaited = plw_agents_awaited_by(self, order->workspace);
+    if (awaited)
+        return plw_agents_postpone(awaited, *order, err);
+    if (!workspace)
+        return plw_error_set(err, PLW_ERR_STATE, "that workspace is not open");
+    if (!order->is_close)
+        return workspace->type->is_ready ? start(workspace, true, order->request, err)
+                                         : plw_agents_postpone(workspace->type, *order, err);
     if (!workspace->type->is_ready)
-        plw_rpc_answer_action(&self->core, id, &(rpc_outcome){.result = PLW_STR("{}")});
-    else if (stop_server(workspace, id, on_last_outcome, err) != PLW_OK)
+        plw_agents_conclude(&self->core, order->request, &(rpc_outcome){.result = PLW_STR("{}")},
+                            NULL);
+    else if (stop_server(workspace, order->request, err) != PLW_OK)
         return err->code;
     forget(self, workspace);
     return PLW_OK;
 }
 
-plw_status plw_workspaces_change(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    agent_host *self = owner;
-    agent_driver_change_workspace asked;
-    if (agent_driver_change_workspace_decode(&asked, line, &self->core.scratch, err) != PLW_OK ||
-        normalize(self, &asked.workspace, err) != PLW_OK)
-        return err->code;
-    open_workspace *workspace = plw_map_get(&self->by_path, asked.workspace);
-    agent_action action = {id, line, asked.workspace,
-                           asked.action == AGENT_DRIVER_CHANGE_WORKSPACE_ACTION_CLOSE_WORKSPACE};
-    /* The action that opens it may still be waiting for its adapter. */
-    agent_type *awaited = plw_agents_awaited_by(self, asked.workspace);
-    if (awaited)
-        return plw_agents_postpone(awaited, action, err);
-    if (!workspace)
-        return plw_error_set(err, PLW_ERR_STATE, "that workspace is not open");
-    if (action.is_close)
-        return close_workspace(self, workspace, id, err);
-    return workspace->type->is_ready ? start(workspace, true, id, err)
-                                     : plw_agents_postpone(workspace->type, action, err);
+static plw_status take(agent_host *self, agent_order order, uint64_t *request, plw_error *err) {
+    plw_status status =
+        plw_path_normalize(&order.workspace, order.workspace, PLW_PATH_POSIX, &self->core.scratch);
+    return status == PLW_OK ? plw_agents_take(self, order, request, err)
+                            : plw_core_fault(err, status, "/workspace", "the path is not absolute");
 }
 
-plw_status plw_workspaces_get_status(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    agent_host *self = owner;
-    plw_str details;
-    (void)line;
-    agent_driver_workspace_state *states =
-        plw_arena_alloc(&self->core.scratch, (self->by_path.count + 1) * sizeof *states);
-    if (!states)
-        return plw_error_set(err, PLW_ERR_MEMORY, "out of memory");
-    agent_driver_overview overview = {
-        .status = overall(&self->counts), .counts = self->counts, .workspaces.items = states};
-    for (const open_workspace *each = self->workspaces; each; each = each->next)
-        states[overview.workspaces.count++] = state_of(each);
-    if (agent_driver_overview_encode(&details, &overview, &self->core.scratch, err) != PLW_OK)
+static plw_status take_open(agent_host *self, plw_str workspace, const plw_str *agent,
+                            const agent_v1_variables *environment, uint64_t *request,
+                            plw_error *err) {
+    agent_order order = {run_open, .workspace = workspace};
+    if ((environment &&
+         agent_v1_variables_encode(&order.json, environment, &self->core.scratch, err) != PLW_OK) ||
+        (agent && !(order.type = plw_agents_find(self, agent, err))))
         return err->code;
-    plw_core_answer(&self->core, id, details);
-    return PLW_OK;
+    return take(self, order, request, err);
+}
+
+plw_status plw_agent_host_open_workspace(agent_host *self, plw_str workspace, const plw_str *agent,
+                                         const agent_v1_variables *environment, plw_ms now,
+                                         uint64_t *request, plw_error *err) {
+    return PLW_CALL(&self->core, take_open(self, workspace, agent, environment, request, err));
+}
+
+plw_status plw_agent_host_restart_workspace(agent_host *self, plw_str workspace, plw_ms now,
+                                            uint64_t *request, plw_error *err) {
+    agent_order order = {run_change, .workspace = workspace};
+    return PLW_CALL(&self->core, take(self, order, request, err));
+}
+
+plw_status plw_agent_host_close_workspace(agent_host *self, plw_str workspace, plw_ms now,
+                                          uint64_t *request, plw_error *err) {
+    agent_order order = {run_change, .workspace = workspace, .is_close = true};
+    return PLW_CALL(&self->core, take(self, order, request, err));
+}
+
+size_t plw_agent_host_list_workspaces(const agent_host *self, plw_agent_workspace *workspaces,
+                                      size_t room) {
+    for (const open_workspace *each = self->workspaces; each && room; each = each->next, room--)
+        *workspaces++ = state_of(each);
+    return self->by_path.count;
 }
 
 /* NULL unless it is open with that adapter. */
@@ -317,20 +267,12 @@ static plw_status take_status(rpc_peer *peer, const rpc_message *message, plw_er
 }
 
 static plw_status take_stop(rpc_peer *peer, const rpc_message *message, plw_error *err) {
-    plw_arena *scratch = &peer->core->scratch;
     agent_v1_server_stopped stopped;
-    plw_str line;
-    if (agent_v1_server_stopped_decode(&stopped, message->text, scratch, err) != PLW_OK)
+    if (agent_v1_server_stopped_decode(&stopped, message->text, &peer->core->scratch, err) !=
+        PLW_OK)
         return err->code;
-    if (!find_own(peer, stopped.params.workspace))
-        return PLW_OK;
-    agent_driver_server_stopped event = {.workspace = stopped.params.workspace,
-                                         .has_error = stopped.params.has_error};
-    if ((event.has_error && agent_v1_agent_error_encode(&event.error, &stopped.params.error,
-                                                        scratch, err) != PLW_OK) ||
-        agent_driver_server_stopped_encode(&line, &event, scratch, err) != PLW_OK)
-        return err->code;
-    plw_core_event(peer->core, PLW_EVENT_REPORT, line);
+    if (find_own(peer, stopped.params.workspace))
+        EMIT(peer->core, PLW_AGENT_HOST_SERVER_STOPPED, .as.server_stopped = stopped.params);
     return PLW_OK;
 }
 

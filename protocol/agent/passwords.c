@@ -4,6 +4,8 @@
 
 #include "common/base64.h"
 
+#include "plugwire/internal/text.h"
+
 #include <string.h>
 
 #define USUAL_USER "opencode"
@@ -33,6 +35,13 @@ static plw_str value_of(const agent_v1_variables *variables, plw_str name) {
     return (plw_str){0};
 }
 
+static bool fill_randomly(const adapter *self, void *bytes, size_t size) {
+    if (self->random)
+        return self->random(bytes, size);
+    self->core.config.random(bytes, size);
+    return true;
+}
+
 static bool choose(agent_workspace *workspace, const agent_v1_variables *given) {
     adapter *self = workspace->adapter;
     char bytes[RANDOM_BYTES];
@@ -40,16 +49,15 @@ static bool choose(agent_workspace *workspace, const agent_v1_variables *given) 
     plw_str password = plw_agent_either(
         plw_agent_either(value_of(given, password_names[0]), value_of(given, password_names[1])),
         self->login.password);
-    if (!password.size && self->random &&
-        (!self->random(bytes, sizeof bytes) ||
-         plw_base64_encode(&password, (plw_str){bytes, sizeof bytes}, &self->core.scratch) !=
-             PLW_OK))
+    if (!password.size && (!fill_randomly(self, bytes, sizeof bytes) ||
+                           plw_base64_encode(&password, (plw_str){bytes, sizeof bytes},
+                                             &self->core.scratch) != PLW_OK))
         return false;
     return plw_agent_keep(&self->core, &workspace->server.login.user, user) &&
            plw_agent_keep(&self->core, &workspace->server.login.password, password);
 }
 
-bool plw_login_prepare(agent_workspace *workspace, plw_raw *environment) {
+bool plw_login_prepare(agent_workspace *workspace, agent_v1_variables *environment) {
     plw_arena *scratch = &workspace->adapter->core.scratch;
     const agent_server *server = &workspace->server;
     agent_v1_variables given = {0};
@@ -68,10 +76,12 @@ bool plw_login_prepare(agent_workspace *workspace, plw_raw *environment) {
         memcpy(all, given.extra.items, count * sizeof *all);
     for (size_t i = 0; server->login.password.size && i < PLW_COUNT_OF(password_names); i++)
         if (!value_of(&given, password_names[i]).data)
-            all[count++] = (agent_v1_variables_member){.name = password_names[i],
-                                                       .value = server->login.password};
-    return agent_v1_variables_encode(environment, &(agent_v1_variables){.extra = {all, count}},
-                                     scratch, NULL) == PLW_OK;
+            all[count++] = (agent_v1_variables_member){
+                .name = password_names[i],
+                .value = plw_core_copy(&workspace->adapter->core, server->login.password)};
+    *environment = (agent_v1_variables){.extra = {all, count}};
+    /* Our user's password need not be UTF-8. */
+    return !server->login.password.size || plw_utf8_valid(server->login.password);
 }
 
 /* A server that we did not start never learns another's password. */

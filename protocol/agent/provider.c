@@ -56,7 +56,7 @@ static void lose(agent_workspace *workspace, const char *what) {
                                                          : "the server",
                                   provider->port, what);
     if (was_live || provider->connects)
-        plw_core_event(&self->core, PLW_EVENT_LOG, why);
+        plw_core_log(&self->core, "%s", why.data);
     hang_up(workspace, provider->is_connected ? PROVIDER_PAUSED : PROVIDER_OFF);
     if (!was_live)
         publish(workspace, AGENT_V1_STATUS_NONE);

@@ -29,13 +29,12 @@ static void stop_probing(agent_workspace *workspace) {
 static void launch(agent_workspace *workspace) {
     adapter *self = workspace->adapter;
     agent_server *server = &workspace->server;
-    agent_tasks_task task = {
-        .kind = AGENT_TASKS_TASK_START_SERVER,
-        .as.start_server = {.binary = self->binary.data ? self->binary : PLW_STR("opencode"),
-                            .workspace = workspace->path,
-                            .has_port = server->port != 0,
-                            .port = server->port}};
-    if (!plw_login_prepare(workspace, &task.as.start_server.environment)) {
+    plw_agent_server wanted = {.binary = self->binary.data
+                                             ? plw_core_copy(&self->core, self->binary)
+                                             : PLW_STR("opencode"),
+                               .workspace = plw_core_copy(&self->core, workspace->path),
+                               .port = server->port};
+    if (!plw_login_prepare(workspace, &wanted.environment)) {
         server->state = SERVER_DOWN;
         server->port = 0;
         plw_waiters_fail(self, &server->starts, START_FAILED,
@@ -45,12 +44,12 @@ static void launch(agent_workspace *workspace) {
     server->state = SERVER_STARTING;
     server->keeps_port = server->port != 0;
     server->is_spawned = false;
-    server->task = ++self->last_task;
+    wanted.task = server->task = ++self->last_task;
     server->last_status = 0;
     server->pause = FIRST_PAUSE_MS;
     plw_core_after(&self->core, &server->deadline,
                    plw_core_scaled(&self->core, AGENT_V1_HEALTH_TIMEOUT_MS));
-    plw_agent_ask_owner(&self->core, server->task, &task);
+    EMIT(&self->core, PLW_AGENT_ADAPTER_START_SERVER, .as.server = wanted);
 }
 
 static void terminate(agent_workspace *workspace) {
@@ -60,8 +59,8 @@ static void terminate(agent_workspace *workspace) {
     server->state = server->state == SERVER_PAUSED ? SERVER_DOWN : SERVER_STOPPING;
     stop_probing(workspace);
     if (server->state == SERVER_STOPPING)
-        plw_agent_ask_owner(&workspace->adapter->core, server->task,
-                            &(agent_tasks_task){.kind = AGENT_TASKS_TASK_STOP_SERVER});
+        EMIT(&workspace->adapter->core, PLW_AGENT_ADAPTER_STOP_SERVER,
+             .as.server.task = server->task);
 }
 
 static void give_up(agent_workspace *workspace, agent_v1_error_code code, plw_str why) {
@@ -84,7 +83,7 @@ static void on_deadline(void *owner) {
     if (status)
         why =
             plw_core_join(core, why, plw_core_format(core, "; it answered with status %u", status));
-    plw_core_event(core, PLW_EVENT_LOG, why);
+    plw_core_log(core, "%s", why.data);
     give_up(workspace, AGENT_V1_ERROR_CODE_TIMEOUT, why);
 }
 
@@ -178,10 +177,11 @@ static agent_workspace *find_task(const adapter *self, uint64_t task) {
     return each;
 }
 
-plw_status plw_agent_server_spawned(plw_machine *machine, uint64_t task, unsigned port,
-                                    plw_ms now) {
+plw_status plw_agent_adapter_report_spawned(adapter *self, uint64_t task, unsigned port,
+                                            plw_ms now) {
+    plw_machine *machine = &self->core;
     plw_core_enter(machine, now);
-    agent_workspace *workspace = find_task((adapter *)machine, task);
+    agent_workspace *workspace = find_task(self, task);
     if (workspace && workspace->server.state == SERVER_STARTING) {
         workspace->server.port = port;
         workspace->server.is_spawned = true;
@@ -235,10 +235,11 @@ static void take_end(agent_workspace *workspace, plw_str why) {
         launch(workspace);
 }
 
-plw_status plw_agent_server_ended(plw_machine *machine, uint64_t task, const char *how,
-                                  plw_ms now) {
+plw_status plw_agent_adapter_report_ended(adapter *self, uint64_t task, const char *how,
+                                          plw_ms now) {
+    plw_machine *machine = &self->core;
     plw_core_enter(machine, now);
-    agent_workspace *workspace = find_task((adapter *)machine, task);
+    agent_workspace *workspace = find_task(self, task);
     if (workspace) {
         plw_core_log(machine, "server %" PRIu64 " %s", task, how);
         take_end(workspace, plw_core_format(machine, "the server %s", how));

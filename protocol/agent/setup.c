@@ -37,21 +37,17 @@ plw_status plw_setup_get_info(rpc_peer *peer, const rpc_message *message, plw_er
 }
 
 plw_status plw_setup_generate_config(rpc_peer *peer, const rpc_message *message, plw_error *err) {
-    plw_arena *scratch = &peer->core->scratch;
     agent_v1_generate_config_file asked;
-    agent_tasks_task task = {.kind = AGENT_TASKS_TASK_WRITE_CONFIG};
-    if (agent_v1_generate_config_file_decode(&asked, message->text, scratch, err) != PLW_OK ||
-        agent_v1_variables_encode(&task.as.write_config.variables, &asked.params.variables, scratch,
-                                  err) != PLW_OK)
+    if (agent_v1_generate_config_file_decode(&asked, message->text, &peer->core->scratch, err) !=
+        PLW_OK)
         return err->code;
-    task.as.write_config.path = asked.params.path;
-    plw_agent_ask_owner(peer->core, message->ticket, &task);
+    EMIT(peer->core, PLW_AGENT_ADAPTER_WRITE_CONFIG, .as.config = {message->ticket, asked.params});
     return PLW_OK;
 }
 
-plw_status plw_agent_config_written(plw_machine *machine, uint64_t task, const char *error,
-                                    plw_ms now) {
-    adapter *self = (adapter *)machine;
+plw_status plw_agent_adapter_report_written(adapter *self, uint64_t task, const char *error,
+                                            plw_ms now) {
+    plw_machine *machine = &self->core;
     plw_core_enter(machine, now);
     if (error)
         plw_adapter_fail(self, task, AGENT_V1_ERROR_CODE_CONFIG_ERROR,

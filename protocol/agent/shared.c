@@ -17,12 +17,3 @@ bool plw_agent_keep(plw_machine *core, plw_str *kept, plw_str text) {
         *kept = (plw_str){copy, text.size};
     return copy || !text.data;
 }
-
-void plw_agent_ask_owner(plw_machine *core, uint64_t number, const agent_tasks_task *task) {
-    plw_str text;
-    plw_core_use_driver_limits(core);
-    if (agent_tasks_task_encode(&text, task, &core->scratch, NULL) == PLW_OK)
-        plw_core_task(core, number, text);
-    else
-        core->exhausted = true;
-}

@@ -11,6 +11,4 @@
 bool plw_agent_keep(plw_machine *core, plw_str *kept, plw_str text);
 void plw_agent_release(plw_str *kept);
 
-void plw_agent_ask_owner(plw_machine *core, uint64_t number, const agent_tasks_task *task);
-
 #endif

@@ -1,6 +1,5 @@
 #include "codehydra/host.h"
 
-#include "codehydra_driver.h"
 #include "socketio_v1.h"
 
 #include "plugwire/internal/text.h"
@@ -8,6 +7,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+PLW_DEFINE_ROLE(plw_codehydra_host, PLW_CODEHYDRA_HOST_LOG)
 
 static host *host_of(const sio_peer *peer) {
     return (host *)peer->session.server->core;
@@ -66,10 +67,9 @@ void plw_codehydra_admit(sio_peer *peer, plw_raw auth) {
         plw_eio_drop(&peer->session, WEBSOCKET_GOING_AWAY, "out of memory");
         return;
     }
-    joining->requests.core = &self->core;
-    joining->requests.on_timeout = plw_codehydra_time_out;
+    plw_codehydra_requests_init(&joining->sent, &self->core, plw_codehydra_host_on_outcome);
     plw_core_log(&self->core, "session %" PRIu64 " connected", peer->session.serial);
-    plw_codehydra_report_presence(&self->core, true, path);
+    EMIT(&self->core, PLW_CODEHYDRA_HOST_CONNECTED, .as.workspace = path);
     plw_sio_admit(peer);
 }
 
@@ -83,37 +83,27 @@ void plw_codehydra_take_leave(sio_peer *peer) {
     host *self = host_of(peer);
     workspace *gone = (workspace *)peer;
     plw_map_remove(&self->workspaces, gone->path);
-    plw_codehydra_fail_all(&gone->requests, PLW_STR(CODEHYDRA_V1_ERROR_DISCONNECTED));
-    plw_codehydra_report_presence(&self->core, false, gone->path);
+    plw_codehydra_disconnect(&gone->sent, PLW_STR(CODEHYDRA_V1_ERROR_DISCONNECTED));
+    EMIT(&self->core, PLW_CODEHYDRA_HOST_DISCONNECTED,
+         .as.workspace = plw_core_copy(&self->core, gone->path));
     self->core.held -= gone->path.size;
     free((void *)gone->path.data);
 }
 
-plw_status plw_codehydra_is_connected(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    host *self = owner;
-    codehydra_driver_is_connected asked;
-    plw_str details;
-    if (codehydra_driver_is_connected_decode(&asked, line, &self->core.scratch, err) != PLW_OK)
-        return err->code;
-    codehydra_driver_connection_state state = {.connected =
-                                                   plw_codehydra_find(self, asked.workspace)};
-    if (codehydra_driver_connection_state_encode(&details, &state, &self->core.scratch, err) !=
-        PLW_OK)
-        return err->code;
-    plw_core_answer(&self->core, id, details);
-    return PLW_OK;
+bool plw_codehydra_host_is_connected(host *self, plw_str path, plw_ms now) {
+    plw_core_enter(&self->core, now);
+    bool is_connected = plw_codehydra_find(self, path);
+    plw_core_leave(&self->core);
+    return is_connected;
 }
 
-plw_status plw_codehydra_set_path_style(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    host *self = owner;
-    codehydra_driver_set_path_style asked;
-    if (codehydra_driver_set_path_style_decode(&asked, line, &self->core.scratch, err) != PLW_OK)
-        return err->code;
+plw_status plw_codehydra_host_set_path_style(host *self, plw_path_style style, plw_error *err) {
+    if (self->has_records)
+        return plw_error_set(err, PLW_ERR_STATE,
+                             "a workspace is on record under the present style");
     if (self->workspaces.count)
         return plw_error_set(err, PLW_ERR_STATE, "a plugin is connected under the present style");
-    self->style = asked.style == CODEHYDRA_DRIVER_SET_PATH_STYLE_STYLE_WINDOWS ? PLW_PATH_WINDOWS
-                                                                               : PLW_PATH_POSIX;
-    plw_core_answer(&self->core, id, PLW_STR(""));
+    self->style = style;
     return PLW_OK;
 }
 
@@ -132,8 +122,8 @@ void plw_codehydra_host_destroy(void *self) {
 
 void *plw_codehydra_host_make(size_t size, const plw_behaviour *behaviour,
                               const sio_server_handlers *handlers, const plw_config *config,
-                              plw_path_style style) {
-    host *self = plw_core_new(size, behaviour, config, SOCKETIO_V1_MAX_PAYLOAD_BYTES);
+                              plw_path_style style, plw_error *err) {
+    host *self = plw_core_new(size, behaviour, config, SOCKETIO_V1_MAX_PAYLOAD_BYTES, err);
     if (!self)
         return NULL;
     self->style = style;
@@ -141,19 +131,11 @@ void *plw_codehydra_host_make(size_t size, const plw_behaviour *behaviour,
     return self;
 }
 
-plw_machine *plw_codehydra_host_new(const plw_config *config, plw_path_style style) {
-    static const plw_action actions[] = {{"send_command", plw_codehydra_send_command},
-                                         {"is_connected", plw_codehydra_is_connected},
-                                         {"set_path_style", plw_codehydra_set_path_style},
-                                         {0}};
-    static const char *const events[] = {"connected", "disconnected", NULL};
-    static const plw_behaviour behaviour = {plw_codehydra_host_receive,
-                                            plw_codehydra_host_stop,
-                                            plw_codehydra_host_destroy,
-                                            actions,
-                                            events,
-                                            PLW_SERVES_HTTP};
+host *plw_codehydra_host_create(const plw_config *config, plw_path_style style, plw_error *err) {
+    static const plw_behaviour behaviour = {"plw_codehydra_host", plw_codehydra_host_receive,
+                                            plw_codehydra_host_stop, plw_codehydra_host_destroy,
+                                            .http = PLW_SERVES_HTTP};
     static const sio_server_handlers handlers = {sizeof(workspace), plw_codehydra_admit, on_event,
                                                  plw_codehydra_take_ack, plw_codehydra_take_leave};
-    return plw_codehydra_host_make(sizeof(host), &behaviour, &handlers, config, style);
+    return plw_codehydra_host_make(sizeof(host), &behaviour, &handlers, config, style, err);
 }

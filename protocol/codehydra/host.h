@@ -6,54 +6,47 @@
 #include "codehydra/shared.h"
 #include "socketio/server.h"
 
-#include "plugwire/codehydra.h"
+#define EMIT(core, ...) PLW_EMIT(core, plw_codehydra_host_event, __VA_ARGS__)
 
-typedef struct host {
+typedef struct plw_codehydra_host {
     plw_machine core;
     sio_server server;
     plw_path_style style;
     plw_map workspaces;
+    bool is_v2;
+    bool has_records; /* Version 2 keeps something under a path of the present style. */
 } host;
 
 typedef struct workspace {
     sio_peer peer;
     plw_str path; /* Normalised, and owned. */
-    plw_calls requests;
+    requests sent;
 } workspace;
 
 /* A struct of `size` bytes that starts with a host. */
 void *plw_codehydra_host_make(size_t size, const plw_behaviour *behaviour,
                               const sio_server_handlers *handlers, const plw_config *config,
-                              plw_path_style style);
+                              plw_path_style style, plw_error *err);
 
 /* The connected workspace that `path` is a spelling of, or NULL. */
 workspace *plw_codehydra_find(host *self, plw_str path);
 
-typedef struct outgoing {
-    plw_str workspace;
-    const request_kind *kind;
-    sio_packet packet; /* Only its payload and attachments count. */
-    plw_ms timeout;
-} outgoing;
-
-/* Sends the request, and answers the action `id` when that has ended. */
-plw_status plw_codehydra_request(host *self, plw_raw id, outgoing request, plw_error *err);
+/* `delivery` has the timeout that applies. */
+plw_status plw_codehydra_request(host *self, plw_codehydra_delivery delivery,
+                                 const request_kind *kind, plw_raw payload, uint64_t *request,
+                                 plw_error *err);
+void plw_codehydra_host_on_outcome(plw_machine *core, plw_codehydra_outcome outcome);
 plw_status plw_codehydra_check_size(const plw_machine *core, const sio_packet *packet,
                                     plw_error *err);
 
-/* Its handlers, */
+/* Its handlers */
 void plw_codehydra_admit(sio_peer *peer, plw_raw auth);
 void plw_codehydra_take_ack(sio_peer *peer, const sio_packet *packet);
 void plw_codehydra_take_leave(sio_peer *peer);
 
-/* its behaviour, */
+/* and its behaviour. */
 void plw_codehydra_host_receive(void *self, const plw_input *input);
 void plw_codehydra_host_stop(void *self);
 void plw_codehydra_host_destroy(void *self);
-
-/* and its actions. */
-plw_status plw_codehydra_send_command(void *owner, plw_raw id, plw_str line, plw_error *err);
-plw_status plw_codehydra_is_connected(void *owner, plw_raw id, plw_str line, plw_error *err);
-plw_status plw_codehydra_set_path_style(void *owner, plw_raw id, plw_str line, plw_error *err);
 
 #endif

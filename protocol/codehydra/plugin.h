@@ -5,19 +5,21 @@
 #include "codehydra/shared.h"
 #include "socketio/client.h"
 
-#include "plugwire/codehydra.h"
+#define EMIT(core, ...) PLW_EMIT(core, plw_codehydra_plugin_event, __VA_ARGS__)
 
-typedef struct plugin {
+typedef struct plw_codehydra_plugin {
     plw_machine core;
     sio_client client;
     plw_arena settings;
     plw_str workspace;
-    plw_calls running; /* The caller of each is its ack id. */
+    plw_calls running; /* The tag of each is its ack id. */
+    bool is_v2;
 } plugin;
 
 /* A struct of `size` bytes that starts with a plugin. Its client's callbacks may be replaced. */
 void *plw_codehydra_plugin_make(size_t size, const plw_behaviour *behaviour,
-                                const plw_config *config, unsigned port, plw_str workspace);
+                                const plw_config *config, unsigned port, plw_str workspace,
+                                plw_error *err);
 
 /* Sends the ack of event `id`. If the host would not take that, it sends a failure that says so. */
 void plw_codehydra_ack(plugin *self, uint64_t id, codehydra_v1_result result);

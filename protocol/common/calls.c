@@ -30,16 +30,25 @@ plw_call *plw_call_begin(plw_calls *calls, plw_str caller, plw_ms timeout) {
     return call;
 }
 
+plw_call *plw_call_begin_tagged(plw_calls *calls, uint64_t tag, plw_ms timeout) {
+    plw_call *call = plw_call_begin(calls, PLW_STR(""), timeout);
+    if (call)
+        call->tag = tag;
+    return call;
+}
+
 plw_call *plw_call_find(const plw_calls *calls, uint64_t number) {
     return plw_map_get(&calls->by_number, PLW_KEY_OF(number));
 }
 
-void plw_call_end(plw_call *call) {
+uint64_t plw_call_end(plw_call *call) {
     plw_calls *calls = call->calls;
+    uint64_t tag = call->tag;
     plw_timer_cancel(&calls->core->timers, &call->timer);
     plw_map_remove(&calls->by_number, PLW_KEY_OF(call->number));
     DL_DELETE(calls->oldest, call);
     free(call);
+    return tag;
 }
 
 void plw_calls_clear(plw_calls *calls) {

@@ -15,6 +15,7 @@ typedef struct plw_call {
     uint64_t number;
     plw_timer timer;
     plw_str caller;    /* A copy of whatever says where the answer goes. */
+    uint64_t tag;      /* Or a number that does. */
     const void *about; /* Free for the owner's use. */
 } plw_call;
 
@@ -29,8 +30,10 @@ struct plw_calls {
 
 /* NULL when max_calls are open, or memory runs out. `timeout` may be PLW_NEVER. */
 plw_call *plw_call_begin(plw_calls *calls, plw_str caller, plw_ms timeout);
+plw_call *plw_call_begin_tagged(plw_calls *calls, uint64_t tag, plw_ms timeout);
 plw_call *plw_call_find(const plw_calls *calls, uint64_t number);
-void plw_call_end(plw_call *call);
+/* Returns its tag. */
+uint64_t plw_call_end(plw_call *call);
 /* Ends them all. Numbers go on counting, so that an old one never names a new call. */
 void plw_calls_clear(plw_calls *calls);
 

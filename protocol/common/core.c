@@ -1,22 +1,20 @@
 #include "common/core.h"
 
 #include "plugwire/internal/memory.h"
+#include "plugwire/internal/text.h"
 
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define DEFAULT_MAX_QUEUED ((size_t)64 << 20)
 #define DEFAULT_MAX_TOTAL ((size_t)256 << 20)
 #define DEFAULT_MAX_PEERS 4096
 #define DEFAULT_MAX_CALLS 4096
 
-typedef struct plw_queued {
-    struct plw_queued *next;
-    union {
-        plw_output output;
-        plw_event event;
-    } as;
+typedef struct plw_queued_output {
+    struct plw_queued_output *next;
+    plw_output output;
 } queued;
 
 /* Whoever raises the limits on one peer expects that peer to reach them. */
@@ -29,10 +27,17 @@ static size_t default_max_total(const plw_config *config) {
 }
 
 void *plw_core_new(size_t size, const plw_behaviour *behaviour, const plw_config *config,
-                   size_t default_max_message) {
-    plw_machine *core = calloc(1, size);
-    if (!core)
+                   size_t default_max_message, plw_error *err) {
+    if (!config || !config->random) {
+        plw_core_fault(err, PLW_ERR_MISSING, "/random",
+                       "the config needs a source of random bytes");
         return NULL;
+    }
+    plw_machine *core = calloc(1, size);
+    if (!core) {
+        plw_core_no_memory(err);
+        return NULL;
+    }
     core->behaviour = behaviour;
     core->config = (plw_config){
         .random = config->random,
@@ -46,51 +51,83 @@ void *plw_core_new(size_t size, const plw_behaviour *behaviour, const plw_config
     core->next_link = PLW_FIRST_OWN_LINK;
     plw_arena_init(&core->scratch);
     plw_arena_init(&core->outputs.arena);
-    plw_arena_init(&core->events.arena);
     /* The size of what arrives is bounded before it gets here. */
     core->scratch.max_size = SIZE_MAX / 4;
+    core->scratch.max_depth = core->config.max_depth;
     return core;
+}
+
+void *plw_core_made(plw_machine *core, plw_status status, plw_error *err) {
+    if (core->exhausted)
+        status = plw_core_no_memory(err);
+    if (status == PLW_OK)
+        return core;
+    plw_machine_free(core);
+    return NULL;
+}
+
+plw_status plw_core_check_port(unsigned port, plw_error *err) {
+    return port >= 1 && port <= UINT16_MAX
+               ? PLW_OK
+               : plw_error_set(err, PLW_ERR_RANGE, "the port must be from 1 to 65535");
+}
+
+plw_status plw_core_fault(plw_error *err, plw_status code, const char *pointer,
+                          const char *reason) {
+    if (err) {
+        plw_error_set(err, code, reason);
+        snprintf(err->pointer, sizeof err->pointer, "%s", pointer);
+    }
+    return code;
+}
+
+plw_status plw_core_no_memory(plw_error *err) {
+    return plw_error_set(err, PLW_ERR_MEMORY, "out of memory");
 }
 
 void plw_machine_free(plw_machine *machine) {
     if (!machine)
         return;
     machine->behaviour->destroy(machine);
+    if (machine->layer)
+        machine->layer->destroy(machine);
+    plw_queue_free(machine);
     plw_arena_free(&machine->scratch);
     plw_arena_free(&machine->outputs.arena);
-    plw_arena_free(&machine->events.arena);
     free(machine);
 }
 
-void plw_core_use_driver_limits(plw_machine *core) {
-    core->scratch.max_depth = core->config.max_depth + PLW_DRIVER_WRAPPING;
-}
-
-void plw_core_use_wire_limits(plw_machine *core) {
-    core->scratch.max_depth = core->config.max_depth;
-}
-
 void plw_core_enter(plw_machine *core, plw_ms now) {
+    core->open_calls++;
     core->now = now > core->now ? now : core->now;
-    plw_core_use_wire_limits(core);
     plw_timers_fire(&core->timers, core->now);
 }
 
 plw_status plw_core_leave(plw_machine *core) {
     plw_timers_fire(&core->timers, core->now);
-    plw_arena_reset(&core->scratch);
+    if (core->open_calls == 1 && core->layer)
+        core->layer->translate(core);
+    if (--core->open_calls == 0)
+        plw_queue_end_call(core);
     return core->exhausted ? PLW_ERR_MEMORY : PLW_OK;
 }
 
-plw_status plw_core_leave_with(plw_machine *core, plw_status status) {
-    return plw_core_leave(core) == PLW_OK ? status : PLW_ERR_MEMORY;
+plw_status plw_core_leave_with(plw_machine *core, plw_status status, plw_error *err) {
+    return plw_core_leave(core) == PLW_OK ? status : plw_core_no_memory(err);
+}
+
+uint64_t plw_core_number(plw_machine *core, uint64_t *request) {
+    core->last_request++;
+    if (request)
+        *request = core->last_request;
+    return core->last_request;
 }
 
 /* A request may fall due just as its link closes. The machine takes it for failed, so if the owner
  * sent it on a new connection, nobody would hear the response. */
-static void withdraw_requests(plw_queue *outputs, plw_link closed) {
+static void withdraw_requests(plw_outputs *outputs, plw_link closed) {
     for (queued **holder = &outputs->first; *holder;) {
-        const plw_output *output = &(*holder)->as.output;
+        const plw_output *output = &(*holder)->output;
         if (output->kind == PLW_OUTPUT_REQUEST && output->link == closed) {
             *holder = (*holder)->next;
         } else {
@@ -146,6 +183,11 @@ void *plw_core_check(plw_machine *core, void *memory) {
     return memory;
 }
 
+bool plw_core_succeeds(plw_machine *core, plw_status status) {
+    core->exhausted |= status == PLW_ERR_MEMORY;
+    return status == PLW_OK;
+}
+
 bool plw_core_has_room(const plw_machine *core, size_t more, size_t own) {
     size_t limit = core->config.max_total;
     return own <= PLW_OWN_SHARE || (more <= limit && core->held <= limit - more);
@@ -157,50 +199,43 @@ plw_ms plw_core_scaled(const plw_machine *core, plw_ms duration) {
 }
 
 void plw_core_after(plw_machine *core, plw_timer *timer, plw_ms duration) {
-    plw_timer_set(&core->timers, timer, core->now + duration);
+    plw_timer_set(&core->timers, timer,
+                  duration < PLW_NEVER - core->now ? core->now + duration : PLW_NEVER);
+}
+
+static plw_str format_list(plw_machine *core, const char *pattern, va_list arguments) {
+    plw_str text = plw_arena_format(&core->scratch, pattern, arguments);
+    return plw_core_check(core, (char *)text.data) ? text : PLW_STR("");
 }
 
 plw_str plw_core_format(plw_machine *core, const char *pattern, ...) {
     va_list arguments;
     va_start(arguments, pattern);
-    plw_str text = plw_arena_format(&core->scratch, pattern, arguments);
+    plw_str text = format_list(core, pattern, arguments);
     va_end(arguments);
-    return plw_core_check(core, (char *)text.data) ? text : PLW_STR("");
+    return text;
 }
 
 plw_str plw_core_join(plw_machine *core, plw_str first, plw_str second) {
-    char *text = plw_core_check(core, plw_arena_alloc(&core->scratch, first.size + second.size));
+    size_t size = first.size + second.size;
+    char *text = plw_core_check(core, plw_arena_alloc(&core->scratch, size + 1));
     if (!text)
         return PLW_STR("");
-    memcpy(text, first.data, first.size);
+    if (first.size)
+        memcpy(text, first.data, first.size);
     if (second.size)
         memcpy(text + first.size, second.data, second.size);
-    return (plw_str){text, first.size + second.size};
+    text[size] = '\0';
+    return (plw_str){text, size};
+}
+
+plw_str plw_core_copy(plw_machine *core, plw_str text) {
+    return plw_core_join(core, text, PLW_STR(""));
 }
 
 plw_str plw_core_describe(plw_machine *core, const char *what, const plw_error *err) {
     return plw_core_format(core, "%s%s%s: %s", what, err->pointer[0] ? " at " : "", err->pointer,
                            err->reason);
-}
-
-/* Replaces *text by a copy that lives in the queue. */
-static queued *enqueue(plw_machine *core, plw_queue *queue, plw_str *text) {
-    queued *added = plw_core_check(core, plw_arena_alloc(&queue->arena, sizeof *added));
-    text->data = plw_core_check(core, plw_arena_copy(&queue->arena, *text));
-    if (!added || !text->data)
-        return NULL;
-    added->next = NULL;
-    *(queue->first ? &queue->last->next : &queue->first) = added;
-    return queue->last = added;
-}
-
-static const queued *dequeue(plw_queue *queue) {
-    const queued *first = queue->first;
-    if (first)
-        queue->first = first->next;
-    else
-        plw_arena_reset(&queue->arena);
-    return first;
 }
 
 static bool keep(plw_machine *core, plw_str *text) {
@@ -210,54 +245,38 @@ static bool keep(plw_machine *core, plw_str *text) {
 }
 
 void plw_core_output(plw_machine *core, plw_output output) {
-    queued *added = enqueue(core, &core->outputs, &output.data);
-    if (added && keep(core, &output.headers) && keep(core, &output.target))
-        added->as.output = output;
-    else if (added)
-        added->as.output = (plw_output){.kind = PLW_OUTPUT_CLOSE};
-}
-
-static void blank_out(plw_str text, char character) {
-    const char *end = text.data + text.size;
-    for (char *at = (char *)text.data; (at = memchr(at, character, (size_t)(end - at)));)
-        *at = ' ';
-}
-
-static void add_event(plw_machine *core, plw_event_kind kind, plw_str text, uint64_t task) {
-    queued *added = enqueue(core, &core->events, &text);
-    if (!added)
+    plw_outputs *outputs = &core->outputs;
+    queued *added = plw_core_check(core, plw_arena_alloc(&outputs->arena, sizeof *added));
+    if (!added || !keep(core, &output.data) || !keep(core, &output.headers) ||
+        !keep(core, &output.target))
         return;
-    /* Free-form values keep their white space, and a line cannot hold all of that. */
-    blank_out(text, '\n');
-    blank_out(text, '\r');
-    added->as.event = (plw_event){kind, text, task};
-}
-
-void plw_core_event(plw_machine *core, plw_event_kind kind, plw_str text) {
-    add_event(core, kind, text, 0);
-}
-
-void plw_core_report(plw_machine *core, plw_status encoded, const plw_str *line) {
-    if (encoded == PLW_OK)
-        plw_core_event(core, PLW_EVENT_REPORT, *line);
-    else
-        core->exhausted = true;
-}
-
-void plw_core_task(plw_machine *core, uint64_t task, plw_str text) {
-    add_event(core, PLW_EVENT_TASK, text, task);
+    *added = (queued){.output = output};
+    *(outputs->first ? &outputs->last->next : &outputs->first) = added;
+    outputs->last = added;
 }
 
 bool plw_machine_next_output(plw_machine *machine, plw_output *output) {
-    const queued *next = dequeue(&machine->outputs);
-    if (next)
-        *output = next->as.output;
-    return next;
+    const queued *first = machine->outputs.first;
+    if (first) {
+        machine->outputs.first = first->next;
+        *output = first->output;
+    } else {
+        plw_arena_reset(&machine->outputs.arena);
+    }
+    return first;
 }
 
-bool plw_machine_next_event(plw_machine *machine, plw_event *event) {
-    const queued *next = dequeue(&machine->events);
-    if (next)
-        *event = next->as.event;
-    return next;
+void plw_core_emit(plw_machine *core, const void *event, size_t size) {
+    void *copy = plw_core_check(core, plw_arena_alloc(&core->scratch, size));
+    /* An exhausted machine's event may lack a part. */
+    if (!core->exhausted)
+        plw_queue_add(
+            core, (plw_event){PLW_EVENT_TYPED, PLW_STR(""), .typed = memcpy(copy, event, size)});
+}
+
+void plw_core_log(plw_machine *core, const char *pattern, ...) {
+    va_list arguments;
+    va_start(arguments, pattern);
+    plw_queue_add(core, (plw_event){PLW_EVENT_LOG, .text = format_list(core, pattern, arguments)});
+    va_end(arguments);
 }

@@ -2,9 +2,10 @@
 #ifndef PLUGWIRE_CORE_H
 #define PLUGWIRE_CORE_H
 
+#include "common/events.h"
 #include "common/timers.h"
 
-#include "plugwire/arena.h"
+#include <string.h>
 
 #if defined(__GNUC__)
 #define PLW_PRINTF(position) __attribute__((format(printf, position, (position) + 1)))
@@ -14,17 +15,8 @@
 
 #define PLW_COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-/* More levels than any driver line puts around a message. */
-#define PLW_DRIVER_WRAPPING 4
-
 /* What each peer may have waiting even past max_total, so that others' backlogs do not stop it. */
 #define PLW_OWN_SHARE ((size_t)64 << 10)
-
-typedef struct plw_action {
-    const char *name;
-    /* `id` is the action's. On PLW_OK it has answered, or will; otherwise *err says why not. */
-    plw_status (*run)(void *owner, plw_raw id, plw_str line, plw_error *err);
-} plw_action;
 
 typedef enum plw_http_use {
     PLW_NO_HTTP, /* The core then refuses each request. */
@@ -33,43 +25,89 @@ typedef enum plw_http_use {
 
 /* A machine's struct starts with its plw_machine, and is the `self` of these. */
 typedef struct plw_behaviour {
+    const char *role; /* The name of its handle type. */
     void (*receive)(void *self, const plw_input *input);
     void (*stop)(void *self);
     void (*destroy)(void *self); /* Frees what the struct holds. */
-    const plw_action *actions;   /* Ended by one without a name. */
-    const char *const *events;   /* Ended by NULL. */
     plw_http_use http;
+    /* No event is left, so what events pointed to can be freed. May be NULL. */
+    void (*on_drained)(void *self);
 } plw_behaviour;
 
-typedef struct plw_queue {
+/* What stands between a machine's events and its owner, as driver.c does. */
+typedef struct plw_layer {
+    void (*translate)(plw_machine *core); /* Takes all of `fresh`, and delivers what it likes. */
+    void (*destroy)(plw_machine *core);
+} plw_layer;
+
+typedef struct plw_outputs {
     plw_arena arena;
-    struct plw_queued *first;
-    struct plw_queued *last;
-} plw_queue;
+    struct plw_queued_output *first;
+    struct plw_queued_output *last;
+} plw_outputs;
 
 struct plw_machine {
     const plw_behaviour *behaviour;
+    plw_layer *layer; /* May be NULL. */
     plw_config config;
     plw_ms now;
     plw_timers timers;
-    plw_arena scratch; /* Reset at the end of each call. */
-    plw_queue outputs;
+    /* It lasts to the end of the call, or if that has events, until the owner is done with them. */
+    plw_arena scratch;
+    plw_outputs outputs;
     plw_queue events;
     plw_link next_link;
-    size_t held; /* Bytes in all its peers' queues. Whoever keeps a queue keeps this too. */
+    uint64_t last_request;
+    size_t held;         /* Bytes in all its peers' queues. Whoever keeps a queue keeps this too. */
+    unsigned open_calls; /* A layer makes calls inside its own. */
+    plw_error unwanted;  /* Stands in for an `err` of NULL. */
     bool stopped;
     bool exhausted;
 };
 
-/* A zeroed struct of `size` bytes whose plw_machine is ready. */
+/* A zeroed struct of `size` bytes whose plw_machine is ready. NULL sets *err. */
 void *plw_core_new(size_t size, const plw_behaviour *behaviour, const plw_config *config,
-                   size_t default_max_message);
+                   size_t default_max_message, plw_error *err);
+/* Ends a constructor: it returns the machine, or frees it and returns NULL. Unless `status` is
+ * PLW_OK, *err is set already. */
+void *plw_core_made(plw_machine *core, plw_status status, plw_error *err);
+plw_status plw_core_check_port(unsigned port, plw_error *err);
+
+/* Both fill *err, if given, and return its code. */
+plw_status plw_core_fault(plw_error *err, plw_status code, const char *pointer, const char *reason);
+plw_status plw_core_no_memory(plw_error *err);
 
 /* A machine's own public functions do their work between these two. */
 void plw_core_enter(plw_machine *core, plw_ms now);
 plw_status plw_core_leave(plw_machine *core);
-/* The same, but it returns `status` unless the machine is exhausted. */
-plw_status plw_core_leave_with(plw_machine *core, plw_status status);
+/* The same, but it returns `status` unless the machine is exhausted. `err` may be NULL. */
+plw_status plw_core_leave_with(plw_machine *core, plw_status status, plw_error *err);
+
+/* The body of a public function with the parameters `now` and `err`. In `work`, which gives the
+ * status, `err` is not NULL. */
+#define PLW_CALL(core, work)                                                                       \
+    (err = err ? err : &(core)->unwanted, plw_core_enter(core, now),                               \
+     plw_core_leave_with(core, work, err))
+
+/* Numbers a request, and tells the caller if `request` is not NULL. */
+uint64_t plw_core_number(plw_machine *core, uint64_t *request);
+
+/* Defines the three functions that every handle type has. */
+#define PLW_DEFINE_ROLE(handle, log_kind)                                                          \
+    plw_machine *handle##_machine(struct handle *self) {                                           \
+        return (plw_machine *)self;                                                                \
+    }                                                                                              \
+    struct handle *handle##_of(plw_machine *machine) {                                             \
+        return machine && strcmp(machine->behaviour->role, #handle) == 0 ? (void *)machine : NULL; \
+    }                                                                                              \
+    bool handle##_next_event(struct handle *self, handle##_event *event) {                         \
+        plw_event any;                                                                             \
+        if (!plw_core_next_typed((plw_machine *)self, &any))                                       \
+            return false;                                                                          \
+        *event = any.typed ? *(const handle##_event *)any.typed                                    \
+                           : (handle##_event){(log_kind), .as.log = any.text};                     \
+        return true;                                                                               \
+    }
 
 /* A plain HTTP request, or a WebSocket handshake. */
 static inline bool plw_core_is_request(const plw_input *input) {
@@ -79,6 +117,10 @@ static inline bool plw_core_is_request(const plw_input *input) {
 /* Passes `memory` through, and notes that the machine is exhausted if it is NULL. */
 void *plw_core_check(plw_machine *core, void *memory);
 
+/* Whether a codec's call has succeeded. It notes that the machine is exhausted if that is why not.
+ */
+bool plw_core_succeeds(plw_machine *core, plw_status status);
+
 /* Whether max_total allows `more` bytes, after which their peer would have `own` waiting. */
 bool plw_core_has_room(const plw_machine *core, size_t more, size_t own);
 
@@ -86,31 +128,20 @@ bool plw_core_has_room(const plw_machine *core, size_t more, size_t own);
 plw_ms plw_core_scaled(const plw_machine *core, plw_ms duration);
 void plw_core_after(plw_machine *core, plw_timer *timer, plw_ms duration);
 
-/* Both live in the scratch arena, and are empty if it is exhausted. */
+/* Each lives in the scratch arena, ends in NUL, and is empty if that arena is exhausted. */
 PLW_PRINTF(2) plw_str plw_core_format(plw_machine *core, const char *pattern, ...);
 plw_str plw_core_join(plw_machine *core, plw_str first, plw_str second);
+plw_str plw_core_copy(plw_machine *core, plw_str text);
 /* "WHAT at POINTER: REASON" */
 plw_str plw_core_describe(plw_machine *core, const char *what, const plw_error *err);
 
-/* Each copies its text. */
+/* Copies its texts. */
 void plw_core_output(plw_machine *core, plw_output output);
-void plw_core_event(plw_machine *core, plw_event_kind kind, plw_str text);
-void plw_core_task(plw_machine *core, uint64_t task, plw_str text);
-/* Reports the line if it could be `encoded`, which only memory can prevent. */
-void plw_core_report(plw_machine *core, plw_status encoded, const plw_str *line);
-#define plw_core_log(core, ...)                                                                    \
-    plw_core_event(core, PLW_EVENT_LOG, plw_core_format(core, __VA_ARGS__))
 
-/* Answers an action as carried out. `details` is a JSON object whose members are added; it may be
- * empty text. */
-void plw_core_answer(plw_machine *core, plw_raw id, plw_str details);
-void plw_core_refuse(plw_machine *core, plw_raw id, plw_str reason);
-
-/* Runs the action of `line` if `actions` has it. False if not, or if the line is no action. */
-bool plw_core_dispatch(plw_machine *core, const plw_action *actions, void *owner, plw_str line);
-
-/* Driver lines wrap a message in further containers, so they may be nested deeper than it. */
-void plw_core_use_driver_limits(plw_machine *core);
-void plw_core_use_wire_limits(plw_machine *core);
+/* Queues a copy of a role's event. What that points to must be in the scratch arena, or live as
+ * long as the machine. */
+#define PLW_EMIT(core, type, ...) plw_core_emit(core, &(type){__VA_ARGS__}, sizeof(type))
+void plw_core_emit(plw_machine *core, const void *event, size_t size);
+PLW_PRINTF(2) void plw_core_log(plw_machine *core, const char *pattern, ...);
 
 #endif

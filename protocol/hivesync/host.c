@@ -2,7 +2,6 @@
 #include "hivesync/host.h"
 
 #include "common/target.h"
-#include "hivesync_driver.h"
 
 #include "plugwire/internal/text.h"
 
@@ -10,6 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <utlist.h>
+
+#define EMIT(core, ...) PLW_EMIT(core, plw_hivesync_host_event, __VA_ARGS__)
+
+PLW_DEFINE_ROLE(plw_hivesync_host, PLW_HIVESYNC_HOST_LOG)
 
 static hivesync_v1_host_message error_of(const char *code, plw_str message) {
     return (hivesync_v1_host_message){
@@ -32,8 +35,10 @@ hivesync_v1_host_message plw_hivesync_mismatch(plw_machine *core, plw_agreement 
 
 static void take_handshake(address from, const hivesync_v1_handshake *theirs) {
     plw_machine *core = &from.peer->host->core;
-    plw_agreement result = plw_hivesync_agree(core, theirs);
+    plw_version agreed;
+    plw_agreement result = plw_hivesync_agree(&agreed, theirs);
     if (result == PLW_VERSION_AGREED) {
+        EMIT(core, PLW_HIVESYNC_HOST_VERSION_AGREED, .as.version = agreed);
         from.peer->mismatch = result;
         plw_hivesync_send(from,
                           (hivesync_v1_host_message){.kind = HIVESYNC_V1_HOST_MESSAGE_HANDSHAKE,
@@ -52,7 +57,7 @@ static void take_handshake(address from, const hivesync_v1_handshake *theirs) {
         plw_hivesync_send((address){.peer = from.peer}, plw_hivesync_mismatch(core, result));
 }
 
-static uint64_t begin_task(address from, plw_str text) {
+static uint64_t begin_task(address from, const hivesync_v1_plugin_message *message, plw_str text) {
     host *self = from.peer->host;
     plw_machine *core = &self->core;
     size_t cost = sizeof(task) + text.size;
@@ -74,7 +79,8 @@ static uint64_t begin_task(address from, plw_str text) {
     self->task_bytes += cost;
     plw_core_log(core, "plugin %" PRIu64 " sent request %" PRIu64 ", of %zu bytes",
                  from.peer->number, added->number, text.size);
-    plw_core_task(core, added->number, text);
+    EMIT(core, PLW_HIVESYNC_HOST_REQUEST,
+         .as.request = {added->number, *message, plw_core_copy(core, text)});
     return added->number;
 }
 
@@ -127,7 +133,7 @@ uint64_t plw_hivesync_take(peer *from, plw_link post, plw_str text) {
     else if (message.kind == HIVESYNC_V1_PLUGIN_MESSAGE_PING)
         plw_hivesync_send(back, (hivesync_v1_host_message){.kind = HIVESYNC_V1_HOST_MESSAGE_PONG});
     else if (is_known)
-        return begin_task(back, text);
+        return begin_task(back, &message, text);
     return 0;
 }
 
@@ -154,40 +160,46 @@ static void send_replies(peer *to, const task *done, const hivesync_v1_host_mess
                              WEBSOCKET_POLICY);
 }
 
-plw_status plw_hivesync_host_reply(plw_machine *machine, uint64_t task_number,
-                                   const hivesync_v1_host_message *replies, size_t count,
-                                   plw_ms now) {
-    host *self = (host *)machine;
-    plw_core_enter(machine, now);
-    task *done = plw_map_get(&self->tasks_by_number, PLW_KEY_OF(task_number));
+static plw_status finish_task(host *self, uint64_t number, const hivesync_v1_host_message *replies,
+                              size_t count, plw_error *err) {
+    task *done = plw_map_get(&self->tasks_by_number, PLW_KEY_OF(number));
     if (!done)
-        return plw_core_leave_with(machine, PLW_ERR_STATE);
+        return plw_error_set(err, PLW_ERR_STATE, "no such request is open");
     peer *to = plw_map_get(&self->peers_by_number, PLW_KEY_OF(done->peer));
     if (to)
         send_replies(to, done, replies, count);
     end_task(self, done);
-    return plw_core_leave(machine);
+    return PLW_OK;
 }
 
-void plw_hivesync_host_note_preview(plw_machine *machine, uint64_t unix_seconds) {
-    ((host *)machine)->last_preview_time = unix_seconds;
+plw_status plw_hivesync_host_submit_replies(host *self, uint64_t task_number,
+                                            const hivesync_v1_host_message *replies, size_t count,
+                                            plw_ms now, plw_error *err) {
+    return PLW_CALL(&self->core, finish_task(self, task_number, replies, count, err));
 }
 
-static plw_status push_suggestion(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    host *self = owner;
-    hivesync_driver_push_suggestion asked;
-    if (hivesync_driver_push_suggestion_decode(&asked, line, &self->core.scratch, err) != PLW_OK)
+void plw_hivesync_host_set_preview_time(host *self, uint64_t unix_seconds) {
+    self->last_preview_time = unix_seconds;
+}
+
+static plw_status suggest(host *self, const hivesync_v1_ai_suggestion_ready_payload *ready,
+                          plw_error *err) {
+    hivesync_v1_host_message push = {.kind = HIVESYNC_V1_HOST_MESSAGE_AI_SUGGESTION_READY,
+                                     .as.ai_suggestion_ready.payload = *ready};
+    plw_str text;
+    if (hivesync_v1_host_message_encode(&text, &push, &self->core.scratch, err) != PLW_OK ||
+        plw_hivesync_refuse_jwt(text, err) != PLW_OK)
         return err->code;
-    if (plw_hivesync_holds_jwt(asked.job_id) || plw_hivesync_holds_jwt(asked.project_id))
-        return plw_error_set(err, PLW_ERR_VALUE, "it holds a JWT, which may not go on the wire");
-    hivesync_v1_host_message push = {
-        .kind = HIVESYNC_V1_HOST_MESSAGE_AI_SUGGESTION_READY,
-        .as.ai_suggestion_ready.payload = {.job_id = asked.job_id, .project_id = asked.project_id}};
     for (peer *each = self->peers; each; each = each->next)
         if (each->mismatch == PLW_VERSION_AGREED)
             plw_hivesync_send((address){.peer = each}, push);
-    plw_core_answer(&self->core, id, PLW_STR(""));
     return PLW_OK;
+}
+
+plw_status plw_hivesync_host_submit_suggestion(host *self,
+                                               const hivesync_v1_ai_suggestion_ready_payload *ready,
+                                               plw_ms now, plw_error *err) {
+    return PLW_CALL(&self->core, suggest(self, ready, err));
 }
 
 static void take_request(host *self, const plw_input *request) {
@@ -226,12 +238,12 @@ static void stop(void *owner) {
     dismiss_all(owner, plw_hivesync_status(owner, false), WEBSOCKET_GOING_AWAY);
 }
 
-plw_status plw_hivesync_host_crash(plw_machine *machine, plw_ms now) {
-    plw_core_enter(machine, now);
-    machine->stopped = true;
-    dismiss_all((host *)machine, error_of("desktop_crash", PLW_STR("The desktop cannot go on.")),
+plw_status plw_hivesync_host_submit_crash(host *self, plw_ms now) {
+    plw_core_enter(&self->core, now);
+    self->core.stopped = true;
+    dismiss_all(self, error_of("desktop_crash", PLW_STR("The desktop cannot go on.")),
                 WEBSOCKET_FAULT);
-    return plw_core_leave(machine);
+    return plw_core_leave(&self->core);
 }
 
 static void destroy(void *owner) {
@@ -249,14 +261,16 @@ static void destroy(void *owner) {
     plw_map_free(&self->tasks_by_number);
 }
 
-plw_machine *plw_hivesync_host_new(const plw_config *config, const char *program_version) {
-    static const plw_action actions[] = {{"push_suggestion", push_suggestion}, {0}};
-    static const char *const events[] = {"version_agreed", NULL};
-    static const plw_behaviour behaviour = {receive, stop,   destroy,
-                                            actions, events, PLW_SERVES_HTTP};
-    host *self = plw_core_new(sizeof *self, &behaviour, config, PLW_DEFAULT_MAX_SIZE);
-    if (!self)
+host *plw_hivesync_host_create(const plw_config *config, const char *program_version,
+                               plw_error *err) {
+    static const plw_behaviour behaviour = {"plw_hivesync_host", receive, stop, destroy,
+                                            .http = PLW_SERVES_HTTP};
+    if (!program_version) {
+        plw_error_set(err, PLW_ERR_MISSING, "the host needs its program's version");
         return NULL;
-    self->program_version = program_version;
-    return &self->core;
+    }
+    host *self = plw_core_new(sizeof *self, &behaviour, config, PLW_DEFAULT_MAX_SIZE, err);
+    if (self)
+        self->program_version = program_version;
+    return self;
 }

@@ -7,7 +7,7 @@
 
 #include "plugwire/internal/map.h"
 
-typedef struct host host;
+typedef struct plw_hivesync_host host;
 typedef struct exchange exchange;
 
 /* A message that waits for a poll. */
@@ -51,7 +51,7 @@ typedef struct peer {
     char name[];
 } peer;
 
-struct host {
+struct plw_hivesync_host {
     plw_machine core;
     const char *program_version;
     uint64_t last_preview_time; /* 0 before the first. */

@@ -54,7 +54,7 @@ static plw_str encode(address to, hivesync_v1_host_message message) {
     if (hivesync_v1_host_message_encode(&text, &message, &core->scratch, &err) == PLW_OK)
         return text;
     core->exhausted |= err.code == PLW_ERR_MEMORY;
-    plw_core_event(core, PLW_EVENT_LOG, plw_core_describe(core, "a reply was not sent", &err));
+    plw_core_log(core, "%s", plw_core_describe(core, "a reply was not sent", &err).data);
     return (plw_str){0};
 }
 

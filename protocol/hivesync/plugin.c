@@ -1,7 +1,6 @@
 /* The plugin's heartbeat, retries, version check and open requests. */
 #include "common/calls.h"
 #include "hivesync/channel.h"
-#include "hivesync/reactions.h"
 
 #include "plugwire/internal/number.h"
 #include "plugwire/internal/text.h"
@@ -9,10 +8,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-typedef struct plugin {
+#define EMIT(core, ...) PLW_EMIT(core, plw_hivesync_plugin_event, __VA_ARGS__)
+
+typedef struct plw_hivesync_plugin {
     plw_machine core;
     hivesync_channel channel;
-    plw_calls open; /* The caller of each is its action's id. */
+    plw_calls open; /* The tag of each is its request's number. */
     plw_timer ping;
     plw_timer pong;
     plw_timer retry;
@@ -20,20 +21,7 @@ typedef struct plugin {
     bool connected;
 } plugin;
 
-static void answer(plugin *self, plw_raw id, hivesync_driver_ending ending) {
-    plw_str details;
-    if (hivesync_driver_ending_encode(&details, &ending, &self->core.scratch, NULL) == PLW_OK)
-        plw_core_answer(&self->core, id, details);
-    else
-        self->core.exhausted = true;
-}
-
-static void settle(plugin *self, plw_call *call, hivesync_driver_ending ending) {
-    if (!call)
-        return;
-    answer(self, call->caller, ending);
-    plw_call_end(call);
-}
+PLW_DEFINE_ROLE(plw_hivesync_plugin, PLW_HIVESYNC_PLUGIN_LOG)
 
 static plw_str id_of_call(plw_machine *core, uint64_t number) {
     return plw_core_format(core, "%" PRIu64, number);
@@ -53,10 +41,9 @@ static void leave(plugin *self, unsigned code) {
     plw_timer_cancel(&self->core.timers, &self->pong);
     plw_timer_cancel(&self->core.timers, &self->retry);
     while (self->open.oldest)
-        settle(self, self->open.oldest,
-               (hivesync_driver_ending){.outcome = HIVESYNC_DRIVER_ENDING_OUTCOME_LOST});
+        EMIT(&self->core, PLW_HIVESYNC_PLUGIN_LOST, .as.request = plw_call_end(self->open.oldest));
     if (self->connected)
-        plw_hivesync_show_status(&self->core, HIVESYNC_DRIVER_STATUS_STATE_DISCONNECTED);
+        EMIT(&self->core, .kind = PLW_HIVESYNC_PLUGIN_DISCONNECTED);
     self->connected = false;
 }
 
@@ -66,7 +53,7 @@ static void on_lost(plw_machine *core) {
     bool given_up = self->retries >= HIVESYNC_V1_QUICK_RETRIES;
     leave(self, WEBSOCKET_GOING_AWAY);
     if (given_up && (was_connected || self->retries == HIVESYNC_V1_QUICK_RETRIES))
-        plw_hivesync_show_status(core, HIVESYNC_DRIVER_STATUS_STATE_UNAVAILABLE);
+        EMIT(core, .kind = PLW_HIVESYNC_PLUGIN_UNAVAILABLE);
     if (self->retries <= HIVESYNC_V1_QUICK_RETRIES)
         self->retries++;
     plw_core_after(
@@ -115,145 +102,141 @@ static void on_reach(plw_machine *core) {
     plugin *self = (plugin *)core;
     self->connected = true;
     await_ping(self);
-    plw_hivesync_show_status(core, HIVESYNC_DRIVER_STATUS_STATE_CONNECTED);
+    EMIT(core, .kind = PLW_HIVESYNC_PLUGIN_CONNECTED);
 }
 
-static void give_up_on_version(plugin *self, bool side_known, bool update_host) {
+static void give_up_on_version(plugin *self, plw_hivesync_outdated outdated) {
     plw_core_log(&self->core, "the host has another major version, so there are no retries");
     leave(self, WEBSOCKET_NORMAL);
-    plw_hivesync_show_upgrade_notice(&self->core, side_known, update_host);
+    EMIT(&self->core, PLW_HIVESYNC_PLUGIN_MISMATCH, .as.outdated = outdated);
 }
 
-/* False for a message that answers no request. */
-static bool ending_of(const hivesync_v1_host_message *reply, hivesync_driver_ending *ending,
-                      plw_str *id) {
+static void take_handshake(plugin *self, const hivesync_v1_handshake *theirs) {
+    plw_version agreed;
+    plw_agreement result = plw_hivesync_agree(&agreed, theirs);
+    if (result == PLW_VERSION_AGREED)
+        EMIT(&self->core, PLW_HIVESYNC_PLUGIN_VERSION_AGREED, .as.version = agreed);
+    else
+        give_up_on_version(self, result == PLW_VERSION_PEER_TOO_OLD ? PLW_HIVESYNC_OUTDATED_HOST
+                                                                    : PLW_HIVESYNC_OUTDATED_PLUGIN);
+}
+
+static plw_hivesync_outdated outdated_in(const hivesync_v1_error_payload *error) {
+    if (!error->has_update)
+        return PLW_HIVESYNC_OUTDATED_UNKNOWN;
+    return error->update == HIVESYNC_V1_ERROR_PAYLOAD_UPDATE_HOST ? PLW_HIVESYNC_OUTDATED_HOST
+                                                                  : PLW_HIVESYNC_OUTDATED_PLUGIN;
+}
+
+/* Empty for a message that answers no request. */
+static plw_str answered_by(const hivesync_v1_host_message *reply) {
     switch (reply->kind) {
     case HIVESYNC_V1_HOST_MESSAGE_PREVIEW_READY:
-        *id = reply->as.preview_ready.request_id;
-        ending->outcome = HIVESYNC_DRIVER_ENDING_OUTCOME_PREVIEW_READY;
-        ending->has_preview_token = true;
-        ending->preview_token = reply->as.preview_ready.payload.preview_token;
-        return true;
+        return reply->as.preview_ready.request_id;
     case HIVESYNC_V1_HOST_MESSAGE_REFACTOR_APPLIED:
-        *id = reply->as.refactor_applied.request_id;
-        ending->outcome = reply->as.refactor_applied.payload.success
-                              ? HIVESYNC_DRIVER_ENDING_OUTCOME_REFACTOR_APPLIED
-                              : HIVESYNC_DRIVER_ENDING_OUTCOME_REFACTOR_FAILED;
-        return true;
+        return reply->as.refactor_applied.request_id;
     case HIVESYNC_V1_HOST_MESSAGE_REFACTOR_FAILED:
-        *id = reply->as.refactor_failed.request_id;
-        ending->outcome = HIVESYNC_DRIVER_ENDING_OUTCOME_REFACTOR_FAILED;
-        return true;
+        return reply->as.refactor_failed.request_id;
     case HIVESYNC_V1_HOST_MESSAGE_ERROR:
-        *id = reply->as.error.request_id;
-        ending->outcome = HIVESYNC_DRIVER_ENDING_OUTCOME_ERROR;
-        return true;
+        return reply->as.error.request_id;
     default:
-        return false;
+        return PLW_STR("");
     }
 }
 
 static void on_message(plw_machine *core, plw_str text) {
     plugin *self = (plugin *)core;
     hivesync_v1_host_message message;
-    hivesync_driver_ending ending = {0};
     plw_error err;
-    if (hivesync_v1_host_message_decode(&message, text, &core->scratch, &err) != PLW_OK) {
-        core->exhausted |= err.code == PLW_ERR_MEMORY;
+    if (!plw_core_succeeds(core,
+                           hivesync_v1_host_message_decode(&message, text, &core->scratch, &err))) {
         plw_core_log(core, "an invalid message of %zu bytes: %s", text.size, err.reason);
         return;
     }
-    const hivesync_v1_error_payload *error = &message.as.error.payload;
     /* Not on connecting, or a host that only accepts and closes would be tried quickly for ever. */
     self->retries = self->connected ? 0 : self->retries;
     if (message.kind == HIVESYNC_V1_HOST_MESSAGE_PONG) {
         plw_timer_cancel(&core->timers, &self->pong);
     } else if (message.kind == HIVESYNC_V1_HOST_MESSAGE_HANDSHAKE) {
-        plw_agreement result = plw_hivesync_agree(core, &message.as.handshake);
-        if (result != PLW_VERSION_AGREED)
-            give_up_on_version(self, true, result == PLW_VERSION_PEER_TOO_OLD);
+        take_handshake(self, &message.as.handshake);
     } else if (message.kind == HIVESYNC_V1_HOST_MESSAGE_ERROR &&
-               plw_str_equal(error->code, PLW_STR("version_mismatch"))) {
-        give_up_on_version(self, error->has_update,
-                           error->update == HIVESYNC_V1_ERROR_PAYLOAD_UPDATE_HOST);
-    } else {
-        plw_str id;
-        plw_hivesync_react(core, &message);
-        if (ending_of(&message, &ending, &id))
-            settle(self, call_of(self, id), ending);
+               plw_str_equal(message.as.error.payload.code, PLW_STR("version_mismatch"))) {
+        give_up_on_version(self, outdated_in(&message.as.error.payload));
+    } else if (message.kind != HIVESYNC_V1_HOST_MESSAGE_UNKNOWN) {
+        plw_call *call = call_of(self, answered_by(&message));
+        EMIT(core, PLW_HIVESYNC_PLUGIN_MESSAGE,
+             .as.received = {message, call ? plw_call_end(call) : 0});
     }
 }
 
 static void on_refused(plw_machine *core, plw_str text) {
-    plugin *self = (plugin *)core;
-    plw_call *call = call_of(self, plw_hivesync_id_of(core, text));
+    plw_call *call = call_of((plugin *)core, plw_hivesync_id_of(core, text));
     if (call)
-        plw_hivesync_show_error(core,
-                                &(hivesync_v1_error_payload){.code = PLW_STR("invalid_payload")});
-    settle(self, call, (hivesync_driver_ending){.outcome = HIVESYNC_DRIVER_ENDING_OUTCOME_ERROR});
+        EMIT(core, PLW_HIVESYNC_PLUGIN_REFUSED, .as.request = plw_call_end(call));
 }
 
-/* The payload goes through the message's own codec, so that nothing invalid is ever sent. */
-static plw_status compose(plugin *self, const hivesync_driver_ask *asked, plw_str *text,
+#define PUT_ID(KIND, member)                                                                       \
+    case HIVESYNC_V1_PLUGIN_MESSAGE_##KIND:                                                        \
+        message.as.member.has_request_id = true;                                                   \
+        message.as.member.request_id = id_of_call(core, self->open.next_number);                   \
+        break
+
+static plw_status compose(plugin *self, hivesync_v1_plugin_message message, plw_str *text,
                           plw_error *err) {
-    static const char *const types[] = {
-        [HIVESYNC_DRIVER_ASK_ACTION_REQUEST_PREVIEW] = "request_preview",
-        [HIVESYNC_DRIVER_ASK_ACTION_APPLY_REFACTOR] = "apply_refactor",
-        [HIVESYNC_DRIVER_ASK_ACTION_OPEN_EXTERNAL_DIFF] = "open_external_diff"};
     plw_machine *core = &self->core;
-    hivesync_v1_plugin_message message;
-    plw_str payload;
-    if (hivesync_driver_payload_encode(&payload, &asked->payload, &core->scratch, err) != PLW_OK)
-        return err->code;
-    plw_str head = plw_core_format(
-        core, "{\"type\":\"%s\",\"request_id\":\"%s\",\"payload\":", types[asked->action],
-        id_of_call(core, self->open.next_number).data);
-    plw_core_use_wire_limits(core);
-    if (hivesync_v1_plugin_message_decode(
-            &message, plw_core_join(core, plw_core_join(core, head, payload), PLW_STR("}")),
-            &core->scratch, err) != PLW_OK ||
-        hivesync_v1_plugin_message_encode(text, &message, &core->scratch, err) != PLW_OK)
+    switch (message.kind) {
+        PUT_ID(REQUEST_PREVIEW, request_preview);
+        PUT_ID(APPLY_REFACTOR, apply_refactor);
+        PUT_ID(OPEN_EXTERNAL_DIFF, open_external_diff);
+    default:
+        return plw_error_set(err, PLW_ERR_VALUE, "that message is no request");
+    }
+    if (hivesync_v1_plugin_message_encode(text, &message, &core->scratch, err) != PLW_OK)
         return err->code;
     if (text->size > core->config.max_message)
         return plw_error_set(err, PLW_ERR_LIMIT, "the message is larger than the size limit");
-    return plw_hivesync_holds_jwt(*text)
-               ? plw_error_set(err, PLW_ERR_VALUE, "it holds a JWT, which may not go on the wire")
-               : PLW_OK;
+    return plw_hivesync_refuse_jwt(*text, err);
 }
 
-static plw_status ask(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    plugin *self = owner;
-    hivesync_driver_ask asked;
+static plw_status ask(plugin *self, const hivesync_v1_plugin_message *message, uint64_t *request,
+                      plw_error *err) {
+    plw_machine *core = &self->core;
     plw_str text = {0};
-    if (hivesync_driver_ask_decode(&asked, line, &self->core.scratch, err) != PLW_OK ||
-        compose(self, &asked, &text, err) != PLW_OK)
+    if (compose(self, *message, &text, err) != PLW_OK)
         return err->code;
     if (!self->connected) {
-        answer(self, id, (hivesync_driver_ending){.outcome = HIVESYNC_DRIVER_ENDING_OUTCOME_LOST});
+        EMIT(core, PLW_HIVESYNC_PLUGIN_LOST, .as.request = plw_core_number(core, request));
         return PLW_OK;
     }
-    plw_call *call = plw_call_begin(&self->open, id, PLW_NEVER);
+    plw_call *call = plw_call_begin_tagged(&self->open, 0, PLW_NEVER);
     if (!call || !plw_hivesync_channel_send(&self->channel, text, false)) {
         if (call)
             plw_call_end(call);
         return plw_error_set(err, PLW_ERR_LIMIT, "too many requests are open");
     }
-    if (asked.action == HIVESYNC_DRIVER_ASK_ACTION_OPEN_EXTERNAL_DIFF)
-        settle(self, call,
-               (hivesync_driver_ending){.outcome = HIVESYNC_DRIVER_ENDING_OUTCOME_SENT});
+    call->tag = plw_core_number(core, request);
+    if (message->kind == HIVESYNC_V1_PLUGIN_MESSAGE_OPEN_EXTERNAL_DIFF)
+        EMIT(core, PLW_HIVESYNC_PLUGIN_SENT, .as.request = plw_call_end(call));
     return PLW_OK;
 }
 
-static plw_status reconnect(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    plugin *self = owner;
-    (void)line;
+plw_status plw_hivesync_plugin_submit_request(plugin *self,
+                                              const hivesync_v1_plugin_message *message, plw_ms now,
+                                              uint64_t *request, plw_error *err) {
+    return PLW_CALL(&self->core, ask(self, message, request, err));
+}
+
+static plw_status reconnect(plugin *self, plw_error *err) {
     if (self->core.stopped)
         return plw_error_set(err, PLW_ERR_STATE, "the plugin has been deactivated");
     leave(self, WEBSOCKET_NORMAL);
     self->retries = 0;
     plw_core_after(&self->core, &self->retry, 0);
-    plw_core_answer(&self->core, id, PLW_STR(""));
     return PLW_OK;
+}
+
+plw_status plw_hivesync_plugin_reconnect(plugin *self, plw_ms now, plw_error *err) {
+    return PLW_CALL(&self->core, reconnect(self, err));
 }
 
 static void receive(void *self, const plw_input *input) {
@@ -269,19 +252,13 @@ static void destroy(void *self) {
     plw_calls_clear(&((plugin *)self)->open);
 }
 
-plw_machine *plw_hivesync_plugin_new(const plw_config *config, unsigned port,
-                                     plw_hivesync_transport transport) {
-    static const plw_action actions[] = {{"request_preview", ask},
-                                         {"apply_refactor", ask},
-                                         {"open_external_diff", ask},
-                                         {"reconnect", reconnect},
-                                         {0}};
-    static const char *const events[] = {
-        "status",      "version_agreed",      "show_preview",
-        "reload_file", "open_suggestion",     "show_refactor_failure",
-        "show_error",  "show_upgrade_notice", NULL};
-    static const plw_behaviour behaviour = {receive, stop, destroy, actions, events, PLW_NO_HTTP};
-    plugin *self = plw_core_new(sizeof *self, &behaviour, config, PLW_DEFAULT_MAX_SIZE);
+plugin *plw_hivesync_plugin_create(const plw_config *config, unsigned port,
+                                   plw_hivesync_transport transport, plw_error *err) {
+    static const plw_behaviour behaviour = {"plw_hivesync_plugin", receive, stop, destroy,
+                                            .http = PLW_NO_HTTP};
+    if (plw_core_check_port(port, err) != PLW_OK)
+        return NULL;
+    plugin *self = plw_core_new(sizeof *self, &behaviour, config, PLW_DEFAULT_MAX_SIZE, err);
     if (!self)
         return NULL;
     self->channel = (hivesync_channel){.core = &self->core,
@@ -297,5 +274,5 @@ plw_machine *plw_hivesync_plugin_new(const plw_config *config, unsigned port,
     self->pong = (plw_timer){.fire = on_no_pong, .owner = self};
     self->retry = (plw_timer){.fire = on_retry, .owner = self};
     plw_core_after(&self->core, &self->retry, 0);
-    return &self->core;
+    return self;
 }

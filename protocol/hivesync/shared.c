@@ -1,6 +1,6 @@
 #include "hivesync/shared.h"
 
-#include "driver_v1.h"
+#include "plugwire/internal/text.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -11,25 +11,14 @@ static plw_version own_version(void) {
     return own;
 }
 
-static plw_str spell(plw_machine *core, plw_version version) {
-    return plw_core_format(core, "%" PRIu32 ".%" PRIu32, version.major, version.minor);
-}
-
 hivesync_v1_handshake plw_hivesync_handshake(plw_machine *core) {
-    return (hivesync_v1_handshake){.payload.protocol_version = spell(core, own_version())};
+    plw_version own = own_version();
+    return (hivesync_v1_handshake){.payload.protocol_version = plw_core_format(
+                                       core, "%" PRIu32 ".%" PRIu32, own.major, own.minor)};
 }
 
-plw_agreement plw_hivesync_agree(plw_machine *core, const hivesync_v1_handshake *theirs) {
-    plw_version agreed;
-    plw_str line;
-    plw_agreement result =
-        plw_version_agree(&agreed, own_version(), theirs->payload.protocol_version);
-    if (result == PLW_VERSION_AGREED) {
-        driver_v1_version_agreed event = {.version = spell(core, agreed)};
-        plw_core_report(core, driver_v1_version_agreed_encode(&line, &event, &core->scratch, NULL),
-                        &line);
-    }
-    return result;
+plw_agreement plw_hivesync_agree(plw_version *agreed, const hivesync_v1_handshake *theirs) {
+    return plw_version_agree(agreed, own_version(), theirs->payload.protocol_version);
 }
 
 plw_str plw_hivesync_id_of(plw_machine *core, plw_str message) {
@@ -47,7 +36,7 @@ static size_t skip_base64url(plw_str text, size_t at) {
     return at;
 }
 
-bool plw_hivesync_holds_jwt(plw_str text) {
+plw_status plw_hivesync_refuse_jwt(plw_str text, plw_error *err) {
     enum {
         SHORTEST_HEADER = 8,
         SHORTEST_CLAIMS = 2
@@ -59,8 +48,9 @@ bool plw_hivesync_holds_jwt(plw_str text) {
         size_t second = skip_base64url(text, first + 1);
         if (first - at >= SHORTEST_HEADER && second < text.size && text.data[first] == '.' &&
             second - first > SHORTEST_CLAIMS && text.data[second] == '.')
-            return true;
+            return plw_error_set(err, PLW_ERR_VALUE,
+                                 "it holds a JWT, which may not go on the wire");
         at = first;
     }
-    return false;
+    return PLW_OK;
 }

@@ -1,8 +1,8 @@
 plugwire_protocol_codec(roo/v1 roo_v1)
 plugwire_protocol_codec(driver/v1/roo.json roo_driver)
 target_sources(plugwire_protocol PRIVATE
-  analysis.c context.c host.c json_syntax.c lifecycle.c limits.c manifest.c plugin.c semver.c
-  services.c settings.c sinks.c)
+  analysis.c context.c driver.c driver_events.c driver_plugin.c host.c json_syntax.c lifecycle.c
+  limits.c manifest.c plugin.c semver.c services.c settings.c sinks.c)
 plugwire_test(tests/host_test.c plugwire_script)
 plugwire_test(tests/json_syntax_test.c plugwire_protocol)
 plugwire_test(tests/semver_test.c plugwire_protocol)
@@ -14,5 +14,5 @@ string(REGEX REPLACE "\n *" "" manifest "${manifest}")
 string(REPLACE "\"" "\\\"" manifest "${manifest}")
 file(CONFIGURE OUTPUT generated/roo_plugin_manifest.h
   CONTENT "#define PLUGIN_MANIFEST \"@manifest@\"\n" @ONLY)
-set_source_files_properties(plugin.c TARGET_DIRECTORY plugwire_protocol
+set_source_files_properties(driver_plugin.c TARGET_DIRECTORY plugwire_protocol
   PROPERTIES INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}/generated")

@@ -49,47 +49,42 @@ static bool is_chosen(const roo_extension *extension, const roo_v1_detector *det
             plw_roo_lists(modes.items, modes.count, asked->taskContext.currentMode));
 }
 
-static void note(roo_extension *extension, const detection *run,
-                 roo_driver_contribution_outcome outcome, size_t findings, plw_str message) {
+static void note(roo_extension *extension, const detection *run, plw_roo_detection outcome,
+                 size_t findings, plw_str message) {
     plw_machine *core = &extension->host->core;
     roo_analysis *analysis = run->analysis;
     message.data = plw_core_check(core, plw_arena_copy(&analysis->arena, message));
-    roo_driver_contribution *all =
+    plw_roo_contribution *all =
         plw_core_check(core, plw_arena_append(&analysis->arena, analysis->contributions,
                                               analysis->contribution_count, sizeof *all));
     if (!all || !message.data)
         return;
     analysis->contributions = all;
     analysis->bytes += message.size;
-    all[analysis->contribution_count++] =
-        (roo_driver_contribution){.extension = extension->name,
-                                  .detector = run->detector,
-                                  .outcome = outcome,
-                                  .findings = findings,
-                                  .ms = core->now - run->began,
-                                  .has_message = outcome != ROO_DRIVER_CONTRIBUTION_OUTCOME_OK,
-                                  .message = message};
+    all[analysis->contribution_count++] = (plw_roo_contribution){
+        extension->name, run->detector, outcome, findings, core->now - run->began, message};
 }
 
 static void note_stopped(roo_extension *extension, const detection *run) {
-    note(extension, run, ROO_DRIVER_CONTRIBUTION_OUTCOME_STOPPED, 0,
-         plw_str_from(extension->fault));
+    note(extension, run, PLW_ROO_DETECTION_STOPPED, 0, plw_str_from(extension->fault));
 }
 
 static plw_status check_findings(const roo_extension *extension, roo_v1_findings_array findings,
                                  plw_error *err) {
     plw_machine *core = &extension->host->core;
     if (findings.count > ROO_V1_MOST_FINDINGS)
-        return plw_roo_fault(err, "/result", "there are too many findings");
+        return plw_core_fault(err, PLW_ERR_VALUE, "/result", "there are too many findings");
     for (size_t i = 0; i < findings.count; i++) {
         const roo_v1_range *range = &findings.items[i].range;
         if (!plw_roo_is_own_id(extension, findings.items[i].extensionId))
-            return plw_roo_fault(err, plw_core_format(core, "/result/%zu/extensionId", i).data,
-                                 "it is not the sender's");
+            return plw_core_fault(err, PLW_ERR_VALUE,
+                                  plw_core_format(core, "/result/%zu/extensionId", i).data,
+                                  "it is not the sender's");
         if (range->endLine < range->startLine ||
             (range->endLine == range->startLine && range->endCharacter < range->startCharacter))
-            return plw_roo_fault(err, plw_core_format(core, "/result/%zu/range", i).data,
-                                 "it ends before it starts");
+            return plw_core_fault(err, PLW_ERR_VALUE,
+                                  plw_core_format(core, "/result/%zu/range", i).data,
+                                  "it ends before it starts");
     }
     return PLW_OK;
 }
@@ -104,23 +99,18 @@ static void keep(roo_extension *extension, const detection *run,
                  const roo_v1_detected_error *error) {
     roo_host *host = extension->host;
     roo_analysis *analysis = run->analysis;
-    roo_finding finding = {.shown = {.number = ++host->last_finding,
-                                     .extension = extension->name,
-                                     .detector = run->detector},
-                           .error = *error};
+    plw_roo_finding finding = {++host->last_finding, extension->name, run->detector, *error};
     if (!error->has_filePath && analysis->asked.analysisTarget.has_filePath) {
         finding.error.has_filePath = true;
-        finding.error.filePath = analysis->asked.analysisTarget.filePath;
+        finding.error.filePath = analysis->path;
     }
-    roo_finding *all = plw_arena_append(&analysis->arena, analysis->findings,
-                                        analysis->finding_count, sizeof *all);
-    if (!all || roo_v1_detected_error_encode(&finding.shown.error, &finding.error, &analysis->arena,
-                                             NULL) != PLW_OK) {
-        host->core.exhausted = true;
+    roo_finding *all =
+        plw_core_check(&host->core, plw_arena_append(&analysis->arena, analysis->findings,
+                                                     analysis->finding_count, sizeof *all));
+    if (!all)
         return;
-    }
     analysis->findings = all;
-    all[analysis->finding_count++] = finding;
+    all[analysis->finding_count++].shown = finding;
 }
 
 static plw_status take_findings(roo_extension *extension, const detection *run, plw_str response,
@@ -141,14 +131,14 @@ static plw_status take_findings(roo_extension *extension, const detection *run, 
         roo_v1_detected_error error = findings.items[i];
         if (confine(extension->host, &error, arena, err) != PLW_OK) {
             run->analysis->finding_count = before;
-            note(extension, run, ROO_DRIVER_CONTRIBUTION_OUTCOME_FAILED, 0,
+            note(extension, run, PLW_ROO_DETECTION_FAILED, 0,
                  plw_core_format(&extension->host->core, "/result/%zu/filePath: %s", i,
                                  err->reason));
             return PLW_OK;
         }
         keep(extension, run, &error);
     }
-    note(extension, run, ROO_DRIVER_CONTRIBUTION_OUTCOME_OK, findings.count, PLW_STR(""));
+    note(extension, run, PLW_ROO_DETECTION_OK, findings.count, PLW_STR(""));
     plw_roo_count(extension, findings);
     return PLW_OK;
 }
@@ -156,7 +146,7 @@ static plw_status take_findings(roo_extension *extension, const detection *run, 
 static void time_out(void *owner) {
     roo_extension *extension = owner;
     roo_host *host = extension->host;
-    plw_roo_halt(extension, ROO_DRIVER_STOP_REASON_TIMEOUT,
+    plw_roo_halt(extension, PLW_ROO_STOP_TIMEOUT,
                  plw_core_format(&host->core, "detect: no response within %" PRIu64 " ms",
                                  host->options.detect_timeout));
 }
@@ -176,14 +166,16 @@ static void on_detected(rpc_peer *peer, const rpc_outcome *outcome) {
     const detection *run = (const void *)outcome->context.data;
     rpc_outcome checked = *outcome;
     plw_error err;
-    end_deadline(extension, run->deadline, checked.kind == RPC_RESULT || checked.kind == RPC_ERROR);
+    end_deadline(extension, run->deadline,
+                 checked.kind == PLW_RPC_RESULT || checked.kind == PLW_RPC_ERROR);
     /* One that logs a line for each of many quick calls is at work, and no flood. */
     extension->cpu.spent = extension->refusals.spent = 0;
-    if (checked.kind == RPC_RESULT && take_findings(extension, run, checked.text, &err) != PLW_OK)
+    if (checked.kind == PLW_RPC_RESULT &&
+        take_findings(extension, run, checked.text, &err) != PLW_OK)
         plw_rpc_invalidate(peer->core, &checked, &err);
-    if (checked.kind == RPC_ERROR) {
-        note(extension, run, ROO_DRIVER_CONTRIBUTION_OUTCOME_FAILED, 0, checked.message);
-    } else if (checked.kind != RPC_RESULT) {
+    if (checked.kind == PLW_RPC_ERROR) {
+        note(extension, run, PLW_ROO_DETECTION_FAILED, 0, checked.message);
+    } else if (checked.kind != PLW_RPC_RESULT) {
         /* A call of an earlier process says nothing about one that has been started since. */
         if (extension->state != EXTENSION_STARTING)
             plw_roo_halt_for(extension, "detect", &checked);
@@ -203,7 +195,6 @@ static void detect(roo_extension *extension, detection *run) {
         return;
     *run->deadline = (roo_deadline){.timer = {.fire = time_out, .owner = extension}};
     run->analysis->asked.detectorId = run->detector;
-    plw_core_use_wire_limits(&host->core);
     if (roo_v1_detect_params_encode(&request.params, &run->analysis->asked, &host->core.scratch,
                                     &err) == PLW_OK &&
         plw_rpc_call(&extension->peer, &request, NULL, &err) == PLW_OK) {
@@ -211,7 +202,7 @@ static void detect(roo_extension *extension, detection *run) {
         DL_APPEND(extension->deadlines, run->deadline);
         plw_core_after(&host->core, &run->deadline->timer, host->options.detect_timeout);
     } else {
-        note(extension, run, ROO_DRIVER_CONTRIBUTION_OUTCOME_FAILED, 0, plw_str_from(err.reason));
+        note(extension, run, PLW_ROO_DETECTION_FAILED, 0, plw_str_from(err.reason));
     }
 }
 
@@ -237,7 +228,7 @@ static void consult(roo_extension *extension, roo_analysis *analysis, bool has_w
         if (extension->state == EXTENSION_ACTIVE && extension->registered[i])
             detect(extension, &run);
         else if (extension->state == EXTENSION_ACTIVE)
-            note(extension, &run, ROO_DRIVER_CONTRIBUTION_OUTCOME_FAILED, 0,
+            note(extension, &run, PLW_ROO_DETECTION_FAILED, 0,
                  PLW_STR("the detector is not registered"));
         else if (extension->state == EXTENSION_STOPPED ||
                  (extension->state == EXTENSION_IDLE && has_waited))
@@ -259,14 +250,16 @@ void plw_roo_release_waiters(roo_extension *extension) {
 }
 
 /* The context is copied, because the user may go on while an extension starts. */
-static plw_status prepare(roo_host *host, roo_analysis *analysis, plw_raw action, plw_raw text,
-                          plw_error *err) {
+static plw_status prepare(roo_host *host, roo_analysis *analysis,
+                          const roo_v1_analysis_target *given, plw_error *err) {
     roo_v1_analysis_target *target = &analysis->asked.analysisTarget;
-    plw_str context;
+    plw_raw text;
+    plw_raw context;
     /* A target lies two levels down in its request. */
     analysis->inputs.max_depth =
         host->core.config.max_depth > 2 ? host->core.config.max_depth - 2 : 1;
-    if (roo_v1_analysis_target_decode(target, text, &analysis->inputs, err) != PLW_OK ||
+    if (roo_v1_analysis_target_encode(&text, given, &host->core.scratch, err) != PLW_OK ||
+        roo_v1_analysis_target_decode(target, text, &analysis->inputs, err) != PLW_OK ||
         (target->has_filePath &&
          plw_roo_confine(host, &target->filePath, &analysis->arena, "/filePath", err) != PLW_OK) ||
         roo_v1_task_context_encode(&context, &host->context, &host->core.scratch, err) != PLW_OK ||
@@ -275,33 +268,40 @@ static plw_status prepare(roo_host *host, roo_analysis *analysis, plw_raw action
         return err->code;
     analysis->type = target->targetType;
     analysis->path = target->has_filePath ? target->filePath : PLW_STR("");
-    analysis->action = (plw_raw){plw_arena_copy(&analysis->arena, action), action.size};
-    return analysis->action.data ? PLW_OK : plw_error_set(err, PLW_ERR_MEMORY, "out of memory");
+    return PLW_OK;
 }
 
-plw_status plw_roo_analyze(roo_host *host, plw_raw action, plw_raw target, plw_error *err) {
+static plw_status analyze(roo_host *host, const roo_v1_analysis_target *target, uint64_t *request,
+                          plw_error *err) {
+    static const char *const type_names[] = {"llm_output", "file_content", "code_diff",
+                                             "generic_text"};
     if (host->analysis_count >= MOST_OPEN_ANALYSES)
         return plw_error_set(err, PLW_ERR_LIMIT, "too many analyses are under way");
     roo_analysis *analysis = calloc(1, sizeof *analysis);
     if (!analysis)
-        return plw_error_set(err, PLW_ERR_MEMORY, "out of memory");
+        return plw_core_no_memory(err);
     plw_arena_init(&analysis->arena);
     plw_arena_init(&analysis->inputs);
     analysis->arena.max_size = SIZE_MAX / 4;
-    plw_status status = prepare(host, analysis, action, target, err);
+    plw_status status = prepare(host, analysis, target, err);
     if (status != PLW_OK) {
         plw_roo_free_analysis(analysis);
         return status;
     }
-    analysis->number = ++host->last_analysis;
+    analysis->number = plw_core_number(&host->core, request);
     analysis->open = 1;
     DL_APPEND(host->analyses, analysis);
     host->analysis_count++;
     if (analysis->asked.analysisTarget.has_languageId)
         plw_roo_fire(host, "onLanguage:", analysis->asked.analysisTarget.languageId);
-    plw_roo_fire(host, "onAnalysisTarget:", plw_str_from(plw_roo_target_names[analysis->type]));
+    plw_roo_fire(host, "onAnalysisTarget:", plw_str_from(type_names[analysis->type]));
     for (roo_extension *each = host->extensions; each; each = each->next)
         consult(each, analysis, false);
     release(host, analysis);
     return PLW_OK;
+}
+
+plw_status plw_roo_host_submit_analysis(roo_host *self, const roo_v1_analysis_target *target,
+                                        plw_ms now, uint64_t *request, plw_error *err) {
+    return PLW_CALL(&self->core, analyze(self, target, request, err));
 }

@@ -16,7 +16,7 @@ plw_status plw_roo_confine(const roo_host *host, plw_str *path, plw_arena *arena
     if (memchr(whole.data, '\0', whole.size) ||
         plw_path_normalize(path, whole, PLW_PATH_POSIX, arena) != PLW_OK ||
         path->size <= start.size || memcmp(path->data, start.data, start.size) != 0)
-        return plw_roo_fault(err, pointer, "expected a path inside the workspace");
+        return plw_core_fault(err, PLW_ERR_VALUE, pointer, "expected a path inside the workspace");
     return PLW_OK;
 }
 
@@ -36,64 +36,60 @@ plw_status plw_roo_set_context(roo_host *host, const roo_v1_task_context *wanted
     return status;
 }
 
-static plw_status announce(roo_host *host, plw_raw id, const char *kind, plw_str value) {
+static plw_status fire(roo_host *host, const char *kind, plw_str value, plw_ms now) {
+    plw_core_enter(&host->core, now);
     plw_roo_fire(host, kind, value);
-    plw_core_answer(&host->core, id, ROO_NO_DATA);
+    return plw_core_leave(&host->core);
+}
+
+plw_status plw_roo_host_start_up(roo_host *self, plw_ms now) {
+    self->has_started = true;
+    return fire(self, "onStartup", PLW_STR(""), now);
+}
+
+plw_status plw_roo_host_run_command(roo_host *self, plw_str command, plw_ms now) {
+    return fire(self, "onCommand:", command, now);
+}
+
+static plw_status change(roo_host *host, const roo_v1_task_context *context, const char *kind,
+                         plw_str value, plw_error *err) {
+    if (plw_roo_set_context(host, context, err) != PLW_OK)
+        return err->code;
+    plw_roo_fire(host, kind, value);
     return PLW_OK;
 }
 
-plw_status plw_roo_run_command(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    roo_host *host = owner;
-    roo_driver_run_command asked;
-    if (roo_driver_run_command_decode(&asked, line, &host->core.scratch, err) != PLW_OK)
-        return err->code;
-    return announce(host, id, "onCommand:", asked.command);
+plw_status plw_roo_host_change_mode(roo_host *self, plw_str mode, plw_ms now, plw_error *err) {
+    roo_v1_task_context context = self->context;
+    context.currentMode = mode;
+    return PLW_CALL(&self->core, change(self, &context, "onModeChange:", mode, err));
 }
 
-plw_status plw_roo_change_mode(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    roo_host *host = owner;
-    roo_v1_task_context context = host->context;
-    roo_driver_change_mode asked;
-    if (roo_driver_change_mode_decode(&asked, line, &host->core.scratch, err) != PLW_OK)
-        return err->code;
-    context.currentMode = asked.mode;
-    if (plw_roo_set_context(host, &context, err) != PLW_OK)
-        return err->code;
-    return announce(host, id, "onModeChange:", asked.mode);
+plw_status plw_roo_host_start_task(roo_host *self, plw_str task_id, plw_str prompt,
+                                   const roo_v1_history *history, plw_ms now, plw_error *err) {
+    roo_v1_task_context context = self->context;
+    context.taskId = task_id;
+    context.userPrompt = prompt;
+    context.llmInteractionHistory = history ? *history : (roo_v1_history){0};
+    return PLW_CALL(&self->core, change(self, &context, "onTaskStart", PLW_STR(""), err));
 }
 
-plw_status plw_roo_start_task(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    roo_host *host = owner;
-    roo_v1_task_context context = host->context;
-    roo_driver_start_task asked;
-    if (roo_driver_start_task_decode(&asked, line, &host->core.scratch, err) != PLW_OK ||
-        roo_v1_history_decode(&context.llmInteractionHistory,
-                              asked.has_history ? asked.history : PLW_STR("[]"),
-                              &host->core.scratch, err) != PLW_OK)
-        return err->code;
-    context.taskId = asked.taskId;
-    context.userPrompt = asked.userPrompt;
-    if (plw_roo_set_context(host, &context, err) != PLW_OK)
-        return err->code;
-    return announce(host, id, "onTaskStart", PLW_STR(""));
-}
-
-plw_status plw_roo_open_file(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    roo_host *host = owner;
+static plw_status open_file(roo_host *host, plw_str path, plw_str language, plw_error *err) {
     roo_v1_task_context context = host->context;
     roo_v1_strings before = context.activeFiles;
-    roo_driver_open_file asked;
     plw_str files[MOST_ACTIVE_FILES];
     size_t count = 0;
-    if (roo_driver_open_file_decode(&asked, line, &host->core.scratch, err) != PLW_OK ||
-        plw_roo_confine(host, &asked.path, &host->core.scratch, "/path", err) != PLW_OK)
+    if (plw_roo_confine(host, &path, &host->core.scratch, "/path", err) != PLW_OK)
         return err->code;
     for (size_t i = before.count == MOST_ACTIVE_FILES; i < before.count; i++)
-        if (!plw_str_equal(before.items[i], asked.path))
+        if (!plw_str_equal(before.items[i], path))
             files[count++] = before.items[i];
-    files[count++] = asked.path;
+    files[count++] = path;
     context.activeFiles = (roo_v1_strings){files, count};
-    if (plw_roo_set_context(host, &context, err) != PLW_OK)
-        return err->code;
-    return announce(host, id, "onLanguage:", asked.languageId);
+    return change(host, &context, "onLanguage:", language, err);
+}
+
+plw_status plw_roo_host_open_file(roo_host *self, plw_str path, plw_str language, plw_ms now,
+                                  plw_error *err) {
+    return PLW_CALL(&self->core, open_file(self, path, language, err));
 }

@@ -1,7 +1,5 @@
-/* The host's public functions, and its table of actions. */
+/* The host's life, its extensions, and what its owner says about their processes. */
 #include "roo/host.h"
-
-#include "stdio_driver.h"
 
 #include "plugwire/path.h"
 
@@ -11,16 +9,20 @@ static const char bare_manifest[] =
     "{\"name\":\"plugin\",\"version\":\"0.0.0\",\"publisher\":\"unknown\",\"command\":[\"\"],"
     "\"engines\":{\"rooCode\":\"*\"}}";
 
-roo_extension *plw_roo_named(const roo_host *host, plw_str name) {
+PLW_DEFINE_ROLE(plw_roo_host, PLW_ROO_HOST_LOG)
+
+roo_extension *plw_roo_named(const roo_host *host, plw_str name, plw_error *err) {
     roo_extension *each = host->extensions;
     while (each && !plw_str_equal(each->name, name))
         each = each->next;
+    if (!each)
+        plw_core_fault(err, PLW_ERR_VALUE, "/extension", "there is no such extension");
     return each;
 }
 
-static roo_extension *running_as(plw_machine *core, uint64_t task) {
+static roo_extension *running_as(const roo_host *host, uint64_t task) {
     roo_extension *found;
-    LL_SEARCH_SCALAR(((roo_host *)core)->extensions, found, task, task);
+    LL_SEARCH_SCALAR(host->extensions, found, task, task);
     return task ? found : NULL;
 }
 
@@ -28,75 +30,44 @@ bool plw_roo_is_own_id(const roo_extension *extension, plw_str id) {
     return plw_str_equal(id, extension->name) || plw_str_equal(id, extension->manifest.name);
 }
 
-void plw_roo_task(roo_host *host, uint64_t number, const roo_driver_task *task) {
-    plw_str text;
-    if (roo_driver_task_encode(&text, task, &host->core.scratch, NULL) == PLW_OK)
-        plw_core_task(&host->core, number, text);
-    else
-        host->core.exhausted = true;
+bool plw_roo_lists(const plw_str *items, size_t count, plw_str wanted) {
+    for (size_t i = 0; i < count; i++)
+        if (plw_str_equal(items[i], wanted))
+            return true;
+    return false;
 }
 
-static plw_status analyze(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    roo_host *host = owner;
-    roo_driver_analyze asked;
-    if (roo_driver_analyze_decode(&asked, line, &host->core.scratch, err) != PLW_OK)
-        return err->code;
-    return plw_roo_analyze(host, id, asked.target, err);
-}
-
-static plw_status configure(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    roo_host *host = owner;
-    roo_driver_configure asked;
-    if (roo_driver_configure_decode(&asked, line, &host->core.scratch, err) != PLW_OK ||
-        plw_roo_configure(host, asked.settings, err) != PLW_OK)
-        return err->code;
-    plw_core_answer(&host->core, id, ROO_NO_DATA);
-    return PLW_OK;
-}
-
-static plw_status set_enabled(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    roo_host *host = owner;
-    roo_driver_set_enabled asked;
-    if (roo_driver_set_enabled_decode(&asked, line, &host->core.scratch, err) != PLW_OK)
-        return err->code;
-    roo_extension *extension = plw_roo_named(host, asked.extension);
-    if (!extension)
-        return plw_roo_fault(err, "/extension", "there is no such extension");
-    plw_roo_set_enabled(extension, asked.enabled);
-    plw_core_answer(&host->core, id, ROO_NO_DATA);
-    return PLW_OK;
-}
-
-static void on_call_ended(rpc_peer *peer, const rpc_outcome *outcome) {
+static void on_status(rpc_peer *peer, const rpc_outcome *outcome) {
     rpc_outcome checked = *outcome;
-    roo_v1_status_reply reply;
+    roo_v1_status_reply reply = {0};
     plw_error err;
-    if (checked.kind == RPC_RESULT &&
+    if (checked.kind == PLW_RPC_RESULT &&
         roo_v1_status_reply_decode(&reply, checked.text, &peer->core->scratch, &err) != PLW_OK)
         plw_rpc_invalidate(peer->core, &checked, &err);
-    plw_rpc_answer_action(peer->core, checked.context, &checked);
+    EMIT((roo_extension *)peer, PLW_ROO_HOST_STATUS,
+         .as.status = {plw_rpc_outcome_of(peer->core, plw_rpc_number_in(outcome), &checked),
+                       reply.result});
 }
 
-/* The other requests change an extension's state or carry a target, so they have their own ways. */
-static plw_status call(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    roo_host *host = owner;
-    plw_machine *core = &host->core;
-    stdio_driver_call asked;
-    roo_v1_nothing params;
-    if (stdio_driver_call_decode(&asked, line, &core->scratch, err) != PLW_OK)
+static plw_status ask_status(roo_host *host, plw_str name, const roo_v1_nothing *params,
+                             plw_ms timeout, uint64_t *request, plw_error *err) {
+    roo_extension *extension = plw_roo_named(host, name, err);
+    uint64_t number = host->core.last_request + 1;
+    rpc_request call = {"status", PLW_STR("{}"), timeout ? timeout : host->options.detect_timeout,
+                        on_status, PLW_KEY_OF(number)};
+    if (!extension ||
+        (params &&
+         roo_v1_nothing_encode(&call.params, params, &host->core.scratch, err) != PLW_OK) ||
+        plw_rpc_call(&extension->peer, &call, NULL, err) != PLW_OK)
         return err->code;
-    roo_extension *extension =
-        asked.has_plugin ? plw_roo_named(host, asked.plugin) : host->extensions;
-    rpc_request request = {"status", asked.has_params ? asked.params : PLW_STR("{}"),
-                           asked.has_timeout_ms ? asked.timeout_ms : host->options.detect_timeout,
-                           on_call_ended, id};
-    if (!extension)
-        return plw_roo_fault(err, "/plugin", "there is no such extension");
-    if (!plw_str_equal(asked.method, PLW_STR("status")))
-        return plw_roo_fault(err, "/method", "only status can be called by hand");
-    if (roo_v1_nothing_decode(&params, request.params, &core->scratch, err) != PLW_OK)
-        return err->code;
-    return plw_rpc_call(&extension->peer, &request, NULL, err);
+    plw_core_number(&host->core, request);
+    return PLW_OK;
+}
+
+plw_status plw_roo_host_submit_status(roo_host *self, plw_str extension,
+                                      const roo_v1_nothing *params, plw_ms timeout, plw_ms now,
+                                      uint64_t *request, plw_error *err) {
+    return PLW_CALL(&self->core, ask_status(self, extension, params, timeout, request, err));
 }
 
 static void receive(void *self, const plw_input *input) {
@@ -125,6 +96,12 @@ static void free_analyses(roo_analysis *each) {
     }
 }
 
+static void on_drained(void *self) {
+    roo_host *host = self;
+    free_analyses(host->dropped);
+    host->dropped = NULL;
+}
+
 static void destroy(void *self) {
     roo_host *host = self;
     for (roo_extension *each = host->extensions, *next; each; each = next) {
@@ -133,32 +110,20 @@ static void destroy(void *self) {
     }
     free_analyses(host->analyses);
     free_analyses(host->problems);
+    free_analyses(host->dropped);
     plw_arena_free(&host->settings_arena);
     plw_arena_free(&host->context_arena);
 }
 
-plw_machine *plw_roo_host_new(const plw_config *config, const plw_roo_host_options *options) {
-    static const plw_action actions[] = {{"run_command", plw_roo_run_command},
-                                         {"change_mode", plw_roo_change_mode},
-                                         {"start_task", plw_roo_start_task},
-                                         {"open_file", plw_roo_open_file},
-                                         {"analyze", analyze},
-                                         {"configure", configure},
-                                         {"set_enabled", set_enabled},
-                                         {"list_problems", plw_roo_list_action},
-                                         {"list_queue", plw_roo_list_action},
-                                         {"resolve", plw_roo_resolve_action},
-                                         {"call", call},
-                                         {0}};
-    static const char *const events[] = {"extension_activated",
-                                         "extension_stopped",
-                                         "log",
-                                         "message",
-                                         "approved",
-                                         "version_agreed",
-                                         NULL};
-    static const plw_behaviour behaviour = {receive, stop, destroy, actions, events, PLW_NO_HTTP};
-    roo_host *host = plw_core_new(sizeof *host, &behaviour, config, PLW_DEFAULT_MAX_SIZE);
+roo_host *plw_roo_host_create(const plw_config *config, const plw_roo_host_options *options,
+                              plw_error *err) {
+    static const plw_behaviour behaviour = {"plw_roo_host", receive,     stop,
+                                            destroy,        PLW_NO_HTTP, on_drained};
+    if (!options || !options->workspace || !options->system) {
+        plw_error_set(err, PLW_ERR_MISSING, "the options need a workspace and a system");
+        return NULL;
+    }
+    roo_host *host = plw_core_new(sizeof *host, &behaviour, config, PLW_DEFAULT_MAX_SIZE, err);
     if (!host)
         return NULL;
     plw_arena_init(&host->settings_arena);
@@ -173,12 +138,13 @@ plw_machine *plw_roo_host_new(const plw_config *config, const plw_roo_host_optio
         .currentMode = PLW_STR("code"),
         .rooCodeEnvironment = {.version = PLW_STR(ROO_V1_API_VERSION),
                                .operatingSystem = plw_str_from(options->system)}};
-    if (plw_path_normalize(&context.workspaceRoot, plw_str_from(options->workspace), PLW_PATH_POSIX,
-                           &host->core.scratch) == PLW_OK &&
-        plw_roo_set_context(host, &context, NULL) == PLW_OK)
-        return &host->core;
-    plw_machine_free(&host->core);
-    return NULL;
+    plw_status status = plw_path_normalize(&context.workspaceRoot, plw_str_from(options->workspace),
+                                           PLW_PATH_POSIX, &host->core.scratch);
+    return plw_core_made(&host->core,
+                         status == PLW_OK ? plw_roo_set_context(host, &context, err)
+                                          : plw_core_fault(err, status, "/workspace",
+                                                           "expected an absolute path in UTF-8"),
+                         err);
 }
 
 plw_status plw_roo_take_manifest(roo_extension *extension, plw_raw text, plw_error *err) {
@@ -189,7 +155,7 @@ plw_status plw_roo_take_manifest(roo_extension *extension, plw_raw text, plw_err
     size_t size = (manifest.contributes.errorDetectors.count + 1) * sizeof(bool);
     bool *registered = plw_arena_alloc(&extension->arena, size);
     if (!registered)
-        return plw_error_set(err, PLW_ERR_MEMORY, "out of memory");
+        return plw_core_no_memory(err);
     extension->registered = memset(registered, 0, size);
     extension->manifest = manifest;
     return PLW_OK;
@@ -200,26 +166,25 @@ static plw_status describe(roo_extension *added, const plw_roo_extension *given,
     if (plw_roo_take_manifest(added, added->is_bare ? plw_str_from(bare_manifest) : given->manifest,
                               err) != PLW_OK)
         return err->code;
-    if (plw_roo_named(added->host, added->manifest.name))
-        return plw_roo_fault(err, "/name", "another extension has this name");
+    if (plw_roo_named(added->host, added->manifest.name, NULL))
+        return plw_core_fault(err, PLW_ERR_VALUE, "/name", "another extension has this name");
     added->name = added->manifest.name;
-    added->folder = plw_str_from(given->folder);
+    added->folder = plw_str_from(given->folder ? given->folder : "");
     if (!plw_utf8_valid(added->folder))
-        return plw_roo_fault(err, "", "the folder's path is not UTF-8");
+        return plw_core_fault(err, PLW_ERR_VALUE, "", "the folder's path is not UTF-8");
     added->folder.data = plw_arena_copy(&added->arena, added->folder);
     added->granted = given->granted & plw_roo_requested(&added->manifest);
     added->enabled = given->enabled;
-    return added->folder.data ? PLW_OK : plw_error_set(err, PLW_ERR_MEMORY, "out of memory");
+    return added->folder.data ? PLW_OK : plw_core_no_memory(err);
 }
 
-plw_status plw_roo_host_add(plw_machine *host, const plw_roo_extension *extension, plw_error *err) {
-    roo_host *self = (roo_host *)host;
-    plw_error unwanted;
-    err = err ? err : &unwanted;
+plw_status plw_roo_host_add_extension(roo_host *self, const plw_roo_extension *extension,
+                                      plw_error *err) {
+    err = err ? err : &self->core.unwanted;
     roo_extension *added = calloc(1, sizeof *added);
     if (!added)
-        return plw_error_set(err, PLW_ERR_MEMORY, "out of memory");
-    plw_rpc_init(&added->peer, host, &plw_roo_services, true);
+        return plw_core_no_memory(err);
+    plw_rpc_init(&added->peer, &self->core, &plw_roo_services, true);
     plw_arena_init(&added->arena);
     added->host = self;
     plw_status status = describe(added, extension, err);
@@ -232,57 +197,37 @@ plw_status plw_roo_host_add(plw_machine *host, const plw_roo_extension *extensio
     return PLW_OK;
 }
 
-plw_status plw_roo_host_configure(plw_machine *host, plw_raw settings, plw_ms now, plw_error *err) {
-    plw_core_enter(host, now);
-    return plw_core_leave_with(host, plw_roo_configure((roo_host *)host, settings, err));
+plw_str plw_roo_host_extension_name(const roo_host *self, size_t index) {
+    const roo_extension *found;
+    LL_SEARCH_SCALAR(self->extensions, found, index, index);
+    return found ? found->name : PLW_STR("");
 }
 
-plw_status plw_roo_host_analyze(plw_machine *host, plw_raw target, plw_ms now, plw_error *err) {
-    plw_error unwanted;
-    plw_core_enter(host, now);
-    return plw_core_leave_with(
-        host, plw_roo_analyze((roo_host *)host, ROO_NO_DATA, target, err ? err : &unwanted));
-}
-
-plw_status plw_roo_host_start(plw_machine *host, plw_ms now) {
-    plw_core_enter(host, now);
-    ((roo_host *)host)->has_started = true;
-    plw_roo_fire((roo_host *)host, "onStartup", PLW_STR(""));
-    return plw_core_leave(host);
-}
-
-plw_status plw_roo_host_enable(plw_machine *host, size_t index, bool enabled, plw_ms now) {
-    roo_extension *extension;
-    plw_core_enter(host, now);
-    LL_SEARCH_SCALAR(((roo_host *)host)->extensions, extension, index, index);
+plw_status plw_roo_host_report_failure(roo_host *self, uint64_t task, const char *reason,
+                                       plw_ms now) {
+    plw_core_enter(&self->core, now);
+    roo_extension *extension = running_as(self, task);
     if (extension)
-        plw_roo_set_enabled(extension, enabled);
-    return plw_core_leave(host);
+        plw_roo_halt(extension, PLW_ROO_STOP_UNSTARTABLE,
+                     plw_core_format(&self->core, "it cannot be started: %s", reason));
+    return plw_core_leave(&self->core);
 }
 
-plw_status plw_roo_host_failed(plw_machine *host, uint64_t task, const char *reason, plw_ms now) {
-    plw_core_enter(host, now);
-    roo_extension *extension = running_as(host, task);
-    if (extension)
-        plw_roo_halt(extension, ROO_DRIVER_STOP_REASON_UNSTARTABLE,
-                     plw_core_format(host, "it cannot be started: %s", reason));
-    return plw_core_leave(host);
-}
-
-plw_status plw_roo_host_used(plw_machine *host, uint64_t task, plw_roo_usage usage, plw_ms now) {
-    plw_core_enter(host, now);
-    roo_extension *extension = running_as(host, task);
+plw_status plw_roo_host_report_usage(roo_host *self, uint64_t task, plw_roo_usage usage,
+                                     plw_ms now) {
+    plw_core_enter(&self->core, now);
+    roo_extension *extension = running_as(self, task);
     if (extension)
         plw_roo_check_usage(extension, usage);
-    return plw_core_leave(host);
+    return plw_core_leave(&self->core);
 }
 
-plw_status plw_roo_host_printed(plw_machine *host, uint64_t task, plw_str line, plw_ms now) {
-    plw_core_enter(host, now);
-    roo_extension *extension = running_as(host, task);
+plw_status plw_roo_host_report_line(roo_host *self, uint64_t task, plw_str line, plw_ms now) {
+    plw_core_enter(&self->core, now);
+    roo_extension *extension = running_as(self, task);
     if (extension && plw_roo_admit_line(extension))
-        ROO_REPORT(host, said, .event = ROO_DRIVER_SAID_EVENT_LOG, .extension = extension->name,
-                   .level = PLW_STR("stderr"),
-                   .message = plw_utf8_valid(line) ? line : PLW_STR("(not UTF-8)"));
-    return plw_core_leave(host);
+        EMIT(extension, PLW_ROO_HOST_PRINTED,
+             .as.logged.message =
+                 plw_utf8_valid(line) ? plw_core_copy(&self->core, line) : PLW_STR("(not UTF-8)"));
+    return plw_core_leave(&self->core);
 }

@@ -2,10 +2,7 @@
 #ifndef PLUGWIRE_ROO_HOST_H
 #define PLUGWIRE_ROO_HOST_H
 
-#include "roo/manifest.h"
 #include "stdio/peer.h"
-
-#include "roo_driver.h"
 
 #include "plugwire/internal/memory.h"
 #include "plugwire/internal/text.h"
@@ -16,17 +13,11 @@
 
 #define ROO_NO_DATA PLW_STR("")
 
-/* Encodes a driver's line, and reports it. */
-#define ROO_REPORT(core, type, ...)                                                                \
-    do {                                                                                           \
-        plw_str line_;                                                                             \
-        plw_core_use_driver_limits(core);                                                          \
-        if (roo_driver_##type##_encode(&line_, &(roo_driver_##type){__VA_ARGS__},                  \
-                                       &(core)->scratch, NULL) == PLW_OK)                          \
-            plw_core_event(core, PLW_EVENT_REPORT, line_);                                         \
-    } while (0)
+/* An event about an extension. */
+#define EMIT(about, ...)                                                                           \
+    PLW_EMIT(&(about)->host->core, plw_roo_host_event, __VA_ARGS__, .extension = (about)->name)
 
-typedef struct roo_host roo_host;
+typedef struct plw_roo_host roo_host;
 
 typedef enum extension_state {
     EXTENSION_IDLE,
@@ -43,8 +34,7 @@ typedef struct allowance {
 } allowance;
 
 typedef struct roo_finding {
-    roo_driver_finding shown;
-    roo_v1_detected_error error;
+    plw_roo_finding shown;
     bool is_queued;
 } roo_finding;
 
@@ -54,15 +44,14 @@ typedef struct roo_analysis {
     plw_arena arena;
     plw_arena inputs; /* Of `asked`. It is freed when the analysis ends. */
     roo_v1_detect_params asked;
-    uint64_t number;
-    plw_raw action; /* Empty text if none asked for it. */
+    uint64_t number; /* Of its request. */
     roo_v1_target_type type;
     plw_str path;
     size_t open; /* Calls, and extensions that are yet to start. */
     roo_finding *findings;
     size_t finding_count;
     size_t bytes; /* Of the responses and messages that it holds. */
-    roo_driver_contribution *contributions;
+    plw_roo_contribution *contributions;
     size_t contribution_count;
 } roo_analysis;
 
@@ -98,7 +87,7 @@ typedef struct roo_extension {
     plw_ms cpu_seen;
 } roo_extension;
 
-struct roo_host {
+struct plw_roo_host {
     plw_machine core;
     plw_roo_host_options options; /* Without its texts. */
     roo_extension *extensions;
@@ -106,7 +95,7 @@ struct roo_host {
     bool has_started;
 
     plw_arena settings_arena;
-    roo_driver_settings settings;
+    plw_roo_settings settings;
     plw_arena context_arena;
     roo_v1_task_context context;
 
@@ -116,14 +105,15 @@ struct roo_host {
     size_t page_count;
     size_t problem_count;
     size_t problem_bytes;
-    uint64_t last_analysis;
+    roo_analysis *dropped; /* Events may still point into these. */
     uint64_t last_finding;
 };
 
 /* host.c */
-roo_extension *plw_roo_named(const roo_host *host, plw_str name);
+/* NULL sets *err, if given. */
+roo_extension *plw_roo_named(const roo_host *host, plw_str name, plw_error *err);
 bool plw_roo_is_own_id(const roo_extension *extension, plw_str id);
-void plw_roo_task(roo_host *host, uint64_t number, const roo_driver_task *task);
+bool plw_roo_lists(const plw_str *items, size_t count, plw_str wanted);
 plw_status plw_roo_take_manifest(roo_extension *extension, plw_raw text, plw_error *err);
 
 /* context.c */
@@ -132,21 +122,16 @@ plw_status plw_roo_confine(const roo_host *host, plw_str *path, plw_arena *arena
                            const char *pointer, plw_error *err);
 /* Keeps a copy of `wanted`, which may borrow from the present context. */
 plw_status plw_roo_set_context(roo_host *host, const roo_v1_task_context *wanted, plw_error *err);
-plw_status plw_roo_run_command(void *owner, plw_raw id, plw_str line, plw_error *err);
-plw_status plw_roo_change_mode(void *owner, plw_raw id, plw_str line, plw_error *err);
-plw_status plw_roo_start_task(void *owner, plw_raw id, plw_str line, plw_error *err);
-plw_status plw_roo_open_file(void *owner, plw_raw id, plw_str line, plw_error *err);
 
 /* lifecycle.c. An event is its kind, such as "onLanguage:", and what follows that. */
 void plw_roo_fire(roo_host *host, const char *kind, plw_str value);
 void plw_roo_initialize(roo_extension *extension);
 /* Ends its process, if it has one. */
-void plw_roo_halt(roo_extension *extension, roo_driver_stop_reason reason, plw_str message);
+void plw_roo_halt(roo_extension *extension, plw_roo_stop_reason reason, plw_str message);
 /* Halts it for the outcome of a call that brought no result. */
 void plw_roo_halt_for(roo_extension *extension, const char *method, const rpc_outcome *outcome);
 /* Deactivates it, or starts it, if that follows from what the user now wants. */
 void plw_roo_reconsider(roo_extension *extension);
-void plw_roo_set_enabled(roo_extension *extension, bool enabled);
 
 /* limits.c. Each is false if the message, or the bytes, are not to be served. */
 bool plw_roo_admit(roo_extension *extension, rpc_ticket ticket);
@@ -161,10 +146,8 @@ extern const rpc_handlers plw_roo_services;
 bool plw_roo_is_wanted(const roo_extension *extension, const roo_v1_detector *detector);
 roo_v1_configuration plw_roo_configuration(const roo_extension *extension);
 void plw_roo_send_configuration(roo_extension *extension);
-plw_status plw_roo_configure(roo_host *host, plw_raw settings, plw_error *err);
 
 /* analysis.c */
-plw_status plw_roo_analyze(roo_host *host, plw_raw action, plw_raw target, plw_error *err);
 /* The extension has started, or never will. */
 void plw_roo_release_waiters(roo_extension *extension);
 void plw_roo_free_analysis(roo_analysis *analysis);
@@ -172,7 +155,5 @@ void plw_roo_free_analysis(roo_analysis *analysis);
 /* sinks.c. The first takes the analysis over. */
 void plw_roo_publish(roo_host *host, roo_analysis *analysis);
 void plw_roo_count(roo_extension *extension, roo_v1_findings_array findings);
-plw_status plw_roo_list_action(void *owner, plw_raw id, plw_str line, plw_error *err);
-plw_status plw_roo_resolve_action(void *owner, plw_raw id, plw_str line, plw_error *err);
 
 #endif

@@ -41,8 +41,8 @@ static void offer(roo_extension *extension, plw_str event) {
     extension->has_lost_lines = false;
     extension->cpu_seen = 0;
     plw_rpc_open(&extension->peer, extension->task);
-    plw_roo_task(extension->host, extension->task,
-                 &(roo_driver_task){ROO_DRIVER_TASK_START, {.start.index = extension->index}});
+    EMIT(extension, PLW_ROO_HOST_START_PROCESS,
+         .as.process = {extension->task, extension->index, false});
 }
 
 void plw_roo_fire(roo_host *host, const char *kind, plw_str value) {
@@ -61,15 +61,15 @@ static void keep_fault(roo_extension *extension, plw_str message) {
     extension->fault[size] = '\0';
 }
 
-void plw_roo_halt(roo_extension *extension, roo_driver_stop_reason reason, plw_str message) {
+void plw_roo_halt(roo_extension *extension, plw_roo_stop_reason reason, plw_str message) {
     roo_host *host = extension->host;
     plw_link task = extension->task;
     if (!task)
         return;
-    bool is_orderly = reason == ROO_DRIVER_STOP_REASON_DEACTIVATED;
+    bool is_orderly = reason == PLW_ROO_STOP_DEACTIVATED;
     /* One that has closed its output may still have something to say on standard error. */
-    bool at_once = !is_orderly && reason != ROO_DRIVER_STOP_REASON_CRASHED &&
-                   reason != ROO_DRIVER_STOP_REASON_UNSTARTABLE;
+    bool at_once =
+        !is_orderly && reason != PLW_ROO_STOP_CRASHED && reason != PLW_ROO_STOP_UNSTARTABLE;
     plw_str next_cause = extension->next_cause;
     extension->next_cause = (plw_str){0};
     extension->task = 0;
@@ -77,9 +77,9 @@ void plw_roo_halt(roo_extension *extension, roo_driver_stop_reason reason, plw_s
     keep_fault(extension, message);
     memset(extension->registered, 0,
            extension->manifest.contributes.errorDetectors.count * sizeof(bool));
-    ROO_REPORT(&host->core, extension_stopped, .extension = extension->name, .reason = reason,
-               .message = plw_str_from(extension->fault));
-    plw_roo_task(host, task, &(roo_driver_task){ROO_DRIVER_TASK_STOP, {.stop.at_once = at_once}});
+    EMIT(extension, PLW_ROO_HOST_STOPPED,
+         .as.stopped = {reason, plw_core_copy(&host->core, plw_str_from(extension->fault))});
+    EMIT(extension, PLW_ROO_HOST_STOP_PROCESS, .as.process = {task, extension->index, at_once});
     plw_rpc_close(&extension->peer);
     if (next_cause.size)
         offer(extension, next_cause);
@@ -88,20 +88,20 @@ void plw_roo_halt(roo_extension *extension, roo_driver_stop_reason reason, plw_s
 
 void plw_roo_halt_for(roo_extension *extension, const char *method, const rpc_outcome *outcome) {
     plw_machine *core = &extension->host->core;
-    if (outcome->kind == RPC_GONE && extension->state == EXTENSION_DEACTIVATING)
-        plw_roo_halt(extension, ROO_DRIVER_STOP_REASON_DEACTIVATED, PLW_STR("it was deactivated"));
-    else if (outcome->kind == RPC_GONE)
-        plw_roo_halt(extension, ROO_DRIVER_STOP_REASON_CRASHED, PLW_STR("its process has ended"));
+    if (outcome->kind == PLW_RPC_GONE && extension->state == EXTENSION_DEACTIVATING)
+        plw_roo_halt(extension, PLW_ROO_STOP_DEACTIVATED, PLW_STR("it was deactivated"));
+    else if (outcome->kind == PLW_RPC_GONE)
+        plw_roo_halt(extension, PLW_ROO_STOP_CRASHED, PLW_STR("its process has ended"));
     else
         plw_roo_halt(extension,
-                     outcome->kind == RPC_TIMEOUT   ? ROO_DRIVER_STOP_REASON_TIMEOUT
-                     : outcome->kind == RPC_INVALID ? ROO_DRIVER_STOP_REASON_INVALID
-                                                    : ROO_DRIVER_STOP_REASON_UNSTARTABLE,
+                     outcome->kind == PLW_RPC_TIMEOUT   ? PLW_ROO_STOP_TIMEOUT
+                     : outcome->kind == PLW_RPC_INVALID ? PLW_ROO_STOP_INVALID
+                                                        : PLW_ROO_STOP_UNSTARTABLE,
                      plw_core_join(core, plw_core_format(core, "%s: ", method), outcome->message));
 }
 
 static void halt_unsent(roo_extension *extension, const char *method, const plw_error *err) {
-    plw_roo_halt(extension, ROO_DRIVER_STOP_REASON_UNSTARTABLE,
+    plw_roo_halt(extension, PLW_ROO_STOP_UNSTARTABLE,
                  plw_core_describe(&extension->host->core, method, err));
 }
 
@@ -112,16 +112,15 @@ static void on_activated(rpc_peer *peer, const rpc_outcome *outcome) {
     plw_error err;
     if (extension->state != EXTENSION_STARTING)
         return;
-    if (checked.kind == RPC_RESULT &&
+    if (checked.kind == PLW_RPC_RESULT &&
         roo_v1_activate_reply_decode(&reply, checked.text, &peer->core->scratch, &err) != PLW_OK)
         plw_rpc_invalidate(peer->core, &checked, &err);
-    if (checked.kind != RPC_RESULT) {
+    if (checked.kind != PLW_RPC_RESULT) {
         plw_roo_halt_for(extension, "activate", &checked);
         return;
     }
     extension->state = EXTENSION_ACTIVE;
-    ROO_REPORT(peer->core, extension_activated, .extension = extension->name,
-               .cause = extension->cause);
+    EMIT(extension, PLW_ROO_HOST_ACTIVATED, .as.activated = extension->cause);
     plw_roo_release_waiters(extension);
 }
 
@@ -145,9 +144,9 @@ static void on_initialized(rpc_peer *peer, const rpc_outcome *outcome) {
     rpc_request request = {"activate", .timeout = ROO_V1_START_TIMEOUT_MS,
                            .on_outcome = on_activated};
     plw_error err;
-    if (checked.kind == RPC_RESULT && read_greeting(extension, checked.text, &err) != PLW_OK)
+    if (checked.kind == PLW_RPC_RESULT && read_greeting(extension, checked.text, &err) != PLW_OK)
         plw_rpc_invalidate(peer->core, &checked, &err);
-    if (checked.kind != RPC_RESULT) {
+    if (checked.kind != PLW_RPC_RESULT) {
         plw_roo_halt_for(extension, "initialize", &checked);
         return;
     }
@@ -161,7 +160,7 @@ static void on_initialized(rpc_peer *peer, const rpc_outcome *outcome) {
 }
 
 void plw_roo_initialize(roo_extension *extension) {
-    plw_str names[ROO_PERMISSION_COUNT];
+    plw_str names[PLW_ROO_PERMISSION_COUNT];
     roo_v1_initialize_params params = {
         .protocolVersion = plw_str_from(plw_roo_services.version),
         .extensionId = extension->name,
@@ -178,14 +177,14 @@ void plw_roo_initialize(roo_extension *extension) {
 }
 
 static void dismiss(roo_extension *extension) {
-    plw_roo_halt(extension, ROO_DRIVER_STOP_REASON_DEACTIVATED, PLW_STR("it was deactivated"));
+    plw_roo_halt(extension, PLW_ROO_STOP_DEACTIVATED, PLW_STR("it was deactivated"));
 }
 
 static void on_deactivated(rpc_peer *peer, const rpc_outcome *outcome) {
     roo_extension *extension = (roo_extension *)peer;
     if (extension->state != EXTENSION_DEACTIVATING)
         return;
-    if (outcome->kind == RPC_TIMEOUT)
+    if (outcome->kind == PLW_RPC_TIMEOUT)
         plw_roo_halt_for(extension, "deactivate", outcome);
     else
         dismiss(extension);
@@ -205,9 +204,18 @@ void plw_roo_reconsider(roo_extension *extension) {
     }
 }
 
-void plw_roo_set_enabled(roo_extension *extension, bool enabled) {
+static plw_status set_enabled(roo_host *host, plw_str name, bool enabled, plw_error *err) {
+    roo_extension *extension = plw_roo_named(host, name, err);
+    if (!extension)
+        return err->code;
     extension->enabled = enabled;
     if (enabled && extension->state == EXTENSION_STOPPED)
         extension->state = EXTENSION_IDLE;
     plw_roo_reconsider(extension);
+    return PLW_OK;
+}
+
+plw_status plw_roo_host_set_enabled(roo_host *self, plw_str extension, bool enabled, plw_ms now,
+                                    plw_error *err) {
+    return PLW_CALL(&self->core, set_enabled(self, extension, enabled, err));
 }

@@ -26,7 +26,7 @@ bool plw_roo_admit(roo_extension *extension, rpc_ticket ticket) {
     plw_rpc_fail(&extension->peer, ticket, ROO_V1_RATE_LIMITED,
                  PLW_STR("too many calls; try again later"), ROO_NO_DATA);
     if (spend(&extension->refusals, 1, ROO_V1_CALLS_PER_SECOND, now) > ROO_V1_FLOOD_CALLS)
-        plw_roo_halt(extension, ROO_DRIVER_STOP_REASON_FLOOD,
+        plw_roo_halt(extension, PLW_ROO_STOP_FLOOD,
                      PLW_STR("it keeps sending more messages than the rate limit allows"));
     return false;
 }
@@ -49,7 +49,7 @@ bool plw_roo_admit_bytes(roo_extension *extension, size_t size) {
     if (spend(&extension->bytes, (double)size, BYTES_PER_SECOND, extension->host->core.now) <=
         BURST_BYTES)
         return true;
-    plw_roo_halt(extension, ROO_DRIVER_STOP_REASON_FLOOD, PLW_STR("it sends too many bytes"));
+    plw_roo_halt(extension, PLW_ROO_STOP_FLOOD, PLW_STR("it sends too many bytes"));
     return false;
 }
 
@@ -60,14 +60,14 @@ void plw_roo_check_usage(roo_extension *extension, plw_roo_usage usage) {
     extension->cpu_seen += added;
     double cpu = spend(&extension->cpu, (double)added, FREE_CPU_MS_PER_SECOND, core->now);
     if (options->most_memory && usage.memory > options->most_memory)
-        plw_roo_halt(extension, ROO_DRIVER_STOP_REASON_MEMORY,
+        plw_roo_halt(extension, PLW_ROO_STOP_MEMORY,
                      plw_core_format(core, "it uses more than %" PRIu64 " MiB of memory",
                                      options->most_memory >> 20));
     else if (usage.processes > MOST_PROCESSES)
-        plw_roo_halt(extension, ROO_DRIVER_STOP_REASON_FLOOD,
+        plw_roo_halt(extension, PLW_ROO_STOP_FLOOD,
                      plw_core_format(core, "it has more than %d processes", MOST_PROCESSES));
     else if (options->most_cpu && cpu > (double)options->most_cpu)
-        plw_roo_halt(extension, ROO_DRIVER_STOP_REASON_CPU,
+        plw_roo_halt(extension, PLW_ROO_STOP_CPU,
                      plw_core_format(core, "it has used %" PRIu64 " ms of CPU without an answer",
                                      options->most_cpu));
 }

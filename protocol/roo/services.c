@@ -71,15 +71,15 @@ static plw_status get_configuration(rpc_peer *peer, const rpc_message *message, 
 static plw_status use_secret(rpc_peer *peer, const rpc_message *message, plw_error *err) {
     roo_extension *extension = (roo_extension *)peer;
     roo_v1_plugin_message asked;
-    roo_driver_task_secret task = {.extension = extension->name, .value = PLW_STR("")};
+    plw_roo_secret task = {message->ticket, .value = PLW_STR("")};
     if (roo_v1_plugin_message_decode(&asked, message->text, &peer->core->scratch, err) != PLW_OK)
         return err->code;
     if (asked.kind == ROO_V1_PLUGIN_MESSAGE_STORE_SECRET) {
-        task.operation = ROO_DRIVER_TASK_SECRET_OPERATION_STORE;
+        task.operation = PLW_ROO_SECRET_STORE;
         task.key = asked.as.store_secret.params.key;
         task.value = asked.as.store_secret.params.value;
     } else if (asked.kind == ROO_V1_PLUGIN_MESSAGE_DELETE_SECRET) {
-        task.operation = ROO_DRIVER_TASK_SECRET_OPERATION_DELETE;
+        task.operation = PLW_ROO_SECRET_DELETE;
         task.key = asked.as.delete_secret.params.key;
     } else {
         task.key = asked.as.get_secret.params.key;
@@ -87,18 +87,18 @@ static plw_status use_secret(rpc_peer *peer, const rpc_message *message, plw_err
     if (!plw_roo_admit(extension, message->ticket))
         return PLW_OK;
     if (extension->granted & PLW_ROO_SECRETS)
-        plw_roo_task(extension->host, message->ticket,
-                     &(roo_driver_task){ROO_DRIVER_TASK_SECRET, {.secret = task}});
+        EMIT(extension, PLW_ROO_HOST_SECRET, .as.secret = task);
     else
         refuse(peer, message->ticket, ROO_V1_PERMISSION_DENIED,
                "the permission \"secrets\" has not been granted");
     return PLW_OK;
 }
 
-plw_status plw_roo_host_secret_done(plw_machine *host, plw_str extension, uint64_t task,
-                                    const char *error, plw_str value, plw_ms now) {
-    roo_extension *asker = plw_roo_named((roo_host *)host, extension);
-    roo_v1_secret_result found = {.has_value = value.data, .value = value};
+plw_status plw_roo_host_submit_secret(roo_host *self, plw_str extension, uint64_t task,
+                                      const char *error, const plw_str *value, plw_ms now) {
+    plw_machine *host = &self->core;
+    roo_extension *asker = plw_roo_named(self, extension, NULL);
+    roo_v1_secret_result found = {.has_value = value, .value = value ? *value : ROO_NO_DATA};
     plw_raw result;
     plw_core_enter(host, now);
     if (roo_v1_secret_result_encode(&result, &found, &host->scratch, NULL) != PLW_OK)
@@ -111,31 +111,30 @@ plw_status plw_roo_host_secret_done(plw_machine *host, plw_str extension, uint64
 }
 
 static plw_status take_log(rpc_peer *peer, const rpc_message *message, plw_error *err) {
-    static const char *const levels[] = {"info", "warn", "error"};
     roo_extension *extension = (roo_extension *)peer;
     roo_v1_log line;
     if (roo_v1_log_decode(&line, message->text, &peer->core->scratch, err) != PLW_OK)
         return err->code;
     if (!plw_roo_is_own_id(extension, line.params.extensionId))
-        return plw_roo_fault(err, "/params/extensionId", "a log line has another extension's id");
+        return plw_core_fault(err, PLW_ERR_VALUE, "/params/extensionId",
+                              "a log line has another extension's id");
     if (plw_roo_admit(extension, 0))
-        ROO_REPORT(peer->core, said, .event = ROO_DRIVER_SAID_EVENT_LOG,
-                   .extension = extension->name, .level = plw_str_from(levels[line.params.level]),
-                   .message = line.params.message);
+        EMIT(extension, PLW_ROO_HOST_LOGGED, .as.logged = line.params);
     return PLW_OK;
 }
 
 static plw_status show_message(rpc_peer *peer, const rpc_message *message, plw_error *err) {
-    static const char *const kinds[] = {"information", "warning", "error"};
     roo_extension *extension = (roo_extension *)peer;
     roo_v1_show_message shown;
     if (roo_v1_show_message_decode(&shown, message->text, &peer->core->scratch, err) != PLW_OK)
         return err->code;
     if (plw_roo_admit(extension, 0))
-        ROO_REPORT(peer->core, said, .event = ROO_DRIVER_SAID_EVENT_MESSAGE,
-                   .extension = extension->name, .level = plw_str_from(kinds[shown.params.kind]),
-                   .message = shown.params.message);
+        EMIT(extension, PLW_ROO_HOST_MESSAGE, .as.message = shown.params);
     return PLW_OK;
+}
+
+static void on_agreed(rpc_peer *peer) {
+    EMIT((roo_extension *)peer, PLW_ROO_HOST_VERSION_AGREED, .as.version = peer->agreed);
 }
 
 static void on_fault(rpc_peer *peer, const char *reason) {
@@ -147,7 +146,7 @@ static void on_fault(rpc_peer *peer, const char *reason) {
 /* One of its calls may have ended the process already, and another have been started since. */
 static void on_gone(rpc_peer *peer) {
     if (peer->state == RPC_CLOSED)
-        plw_roo_halt_for((roo_extension *)peer, "", &(rpc_outcome){.kind = RPC_GONE});
+        plw_roo_halt_for((roo_extension *)peer, "", &(rpc_outcome){.kind = PLW_RPC_GONE});
 }
 
 static const rpc_method requests[] = {{"registerDetector", register_detector},
@@ -162,5 +161,6 @@ static const rpc_method notifications[] = {{"log", take_log}, {"showMessage", sh
 const rpc_handlers plw_roo_services = {.version = ROO_V1_VERSION,
                                        .requests = requests,
                                        .notifications = notifications,
+                                       .on_agreed = on_agreed,
                                        .on_fault = on_fault,
                                        .on_gone = on_gone};

@@ -7,10 +7,14 @@ bool plw_roo_is_wanted(const roo_extension *extension, const roo_v1_detector *de
     if (!extension->enabled || host->core.stopped ||
         plw_roo_lists(disabled.items, disabled.count, extension->name))
         return false;
-    return !detector || !disabled.count ||
-           !plw_roo_lists(
-               disabled.items, disabled.count,
-               plw_core_format(&host->core, "%s/%s", extension->name.data, detector->id.data));
+    size_t head = extension->name.size + 1;
+    for (const plw_str *each = disabled.items;
+         detector && each && each < disabled.items + disabled.count; each++)
+        if (each->size >= head && each->data[head - 1] == '/' &&
+            memcmp(each->data, extension->name.data, head - 1) == 0 &&
+            plw_str_equal((plw_str){each->data + head, each->size - head}, detector->id))
+            return false;
+    return true;
 }
 
 static plw_members chosen_values(const roo_extension *extension) {
@@ -54,11 +58,14 @@ void plw_roo_send_configuration(roo_extension *extension) {
         !plw_rpc_notify(&extension->peer, "configurationChanged", text);
 }
 
-plw_status plw_roo_configure(roo_host *host, plw_raw settings, plw_error *err) {
-    roo_driver_settings read;
+static plw_status configure(roo_host *host, const plw_roo_settings *settings, plw_error *err) {
+    plw_roo_settings read;
     plw_arena arena;
+    plw_raw text;
     plw_arena_init(&arena);
-    plw_status status = roo_driver_settings_decode(&read, settings, &arena, err);
+    plw_status status = roo_driver_settings_encode(&text, settings, &arena, err);
+    if (status == PLW_OK)
+        status = roo_driver_settings_decode(&read, text, &arena, err);
     plw_arena_free(status == PLW_OK ? &host->settings_arena : &arena);
     if (status != PLW_OK)
         return status;
@@ -70,4 +77,9 @@ plw_status plw_roo_configure(roo_host *host, plw_raw settings, plw_error *err) {
         plw_roo_reconsider(each);
     }
     return PLW_OK;
+}
+
+plw_status plw_roo_host_set_settings(roo_host *self, const plw_roo_settings *settings, plw_ms now,
+                                     plw_error *err) {
+    return PLW_CALL(&self->core, configure(self, settings, err));
 }

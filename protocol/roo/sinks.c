@@ -14,25 +14,22 @@ static int compare_numbers(uint64_t a, uint64_t b) {
 
 /* It does not depend on which detector answered first. */
 static int compare_findings(const void *first, const void *second) {
-    const roo_finding *a = first;
-    const roo_finding *b = second;
+    const plw_roo_finding *a = first;
+    const plw_roo_finding *b = second;
     int order = compare_numbers(a->error.range.startLine, b->error.range.startLine);
     if (!order)
         order = compare_numbers(a->error.range.startCharacter, b->error.range.startCharacter);
     if (!order)
-        order = strcmp(a->shown.extension.data, b->shown.extension.data);
+        order = strcmp(a->extension.data, b->extension.data);
     if (!order)
-        order = strcmp(a->shown.detector.data, b->shown.detector.data);
-    return order ? order : compare_numbers(a->shown.number, b->shown.number);
+        order = strcmp(a->detector.data, b->detector.data);
+    return order ? order : compare_numbers(a->number, b->number);
 }
 
 static void approve(roo_host *host, const roo_finding *finding,
-                    const roo_v1_suggested_action *suggestion, roo_driver_approved_by by) {
-    plw_raw text;
-    plw_core_use_driver_limits(&host->core);
-    if (roo_v1_suggested_action_encode(&text, suggestion, &host->core.scratch, NULL) == PLW_OK)
-        ROO_REPORT(&host->core, approved, .by = by, .finding = finding->shown.number,
-                   .extension = finding->shown.extension, .suggestion = text);
+                    const roo_v1_suggested_action *suggestion, bool is_automatic) {
+    EMIT(plw_roo_named(host, finding->shown.extension, NULL), PLW_ROO_HOST_APPROVED,
+         .as.approved = {finding->shown.number, is_automatic, *suggestion});
 }
 
 static const roo_v1_suggested_action *approvable(const roo_driver_policy *policy,
@@ -53,7 +50,7 @@ static const roo_v1_suggested_action *approvable(const roo_driver_policy *policy
 }
 
 static bool is_wanted(const roo_host *host, const roo_finding *finding) {
-    return plw_roo_is_wanted(plw_roo_named(host, finding->shown.extension),
+    return plw_roo_is_wanted(plw_roo_named(host, finding->shown.extension, NULL),
                              &(roo_v1_detector){.id = finding->shown.detector});
 }
 
@@ -61,34 +58,16 @@ static bool is_on_queue(const roo_host *host, const roo_finding *finding) {
     return finding->is_queued && is_wanted(host, finding);
 }
 
-static void add_shown(roo_host *host, roo_driver_finding_list *list, const roo_analysis *analysis,
-                      bool only_queued) {
-    plw_machine *core = &host->core;
-    for (size_t i = 0; i < analysis->finding_count; i++) {
-        if (only_queued && !is_on_queue(host, &analysis->findings[i]))
-            continue;
-        roo_driver_finding *all = plw_core_check(
-            core, plw_arena_append(&core->scratch, (void *)list->items, list->count, sizeof *all));
-        if (!all)
-            return;
-        all[list->count++] = analysis->findings[i].shown;
-        list->items = all;
-    }
-}
-
 static void tell(roo_host *host, const roo_analysis *analysis) {
     plw_machine *core = &host->core;
-    roo_driver_analysis told = {
-        .detectors = {analysis->contributions, analysis->contribution_count}};
-    plw_str details;
-    add_shown(host, &told.findings, analysis, false);
-    plw_core_use_driver_limits(core);
-    if (!analysis->action.size)
-        ROO_REPORT(core, analyzed, .analysis = told);
-    else if (roo_driver_analysis_encode(&details, &told, &core->scratch, NULL) == PLW_OK)
-        plw_core_answer(core, analysis->action, details);
-    else
-        core->exhausted = true;
+    size_t count = analysis->finding_count;
+    plw_roo_finding *all =
+        plw_core_check(core, plw_arena_alloc(&core->scratch, (count + 1) * sizeof *all));
+    for (size_t i = 0; all && i < count; i++)
+        all[i] = analysis->findings[i].shown;
+    PLW_EMIT(core, plw_roo_host_event, PLW_ROO_HOST_ANALYZED,
+             .as.analyzed = {analysis->number, all, count, analysis->contributions,
+                             analysis->contribution_count});
 }
 
 static void drop(roo_host *host, roo_analysis *page) {
@@ -96,15 +75,15 @@ static void drop(roo_host *host, roo_analysis *page) {
     host->page_count--;
     host->problem_count -= page->finding_count;
     host->problem_bytes -= page->bytes;
-    plw_roo_free_analysis(page);
+    LL_PREPEND(host->dropped, page);
 }
 
-static bool gave_no_result(const roo_analysis *analysis, const roo_driver_finding *earlier) {
+static bool gave_no_result(const roo_analysis *analysis, const plw_roo_finding *earlier) {
     for (size_t i = 0; i < analysis->contribution_count; i++) {
-        const roo_driver_contribution *each = &analysis->contributions[i];
+        const plw_roo_contribution *each = &analysis->contributions[i];
         if (plw_str_equal(each->extension, earlier->extension) &&
             plw_str_equal(each->detector, earlier->detector))
-            return each->outcome != ROO_DRIVER_CONTRIBUTION_OUTCOME_OK;
+            return each->outcome != PLW_ROO_DETECTION_OK;
     }
     return false;
 }
@@ -113,18 +92,22 @@ static bool gave_no_result(const roo_analysis *analysis, const roo_driver_findin
  * were meant for an older text. */
 static void carry_over(plw_machine *core, roo_analysis *analysis, const roo_analysis *earlier) {
     for (size_t i = 0; i < earlier->finding_count; i++) {
-        roo_driver_finding shown = earlier->findings[i].shown;
+        plw_roo_finding shown = earlier->findings[i].shown;
+        plw_raw text;
         if (!gave_no_result(analysis, &shown))
             continue;
-        shown.error.data = plw_core_check(core, plw_arena_copy(&analysis->arena, shown.error));
         roo_finding *all =
             plw_core_check(core, plw_arena_append(&analysis->arena, analysis->findings,
                                                   analysis->finding_count, sizeof *all));
-        if (!all || !shown.error.data)
+        if (!all ||
+            !plw_core_succeeds(
+                core, roo_v1_detected_error_encode(&text, &shown.error, &core->scratch, NULL)) ||
+            !plw_core_succeeds(
+                core, roo_v1_detected_error_decode(&shown.error, text, &analysis->arena, NULL)))
             return;
         analysis->findings = all;
         all[analysis->finding_count++] = (roo_finding){.shown = shown};
-        analysis->bytes += shown.error.size;
+        analysis->bytes += text.size;
     }
 }
 
@@ -140,16 +123,16 @@ void plw_roo_publish(roo_host *host, roo_analysis *analysis) {
     for (size_t i = 0; !is_outdated && i < analysis->finding_count; i++) {
         roo_finding *finding = &analysis->findings[i];
         const roo_v1_suggested_action *suggestion =
-            approvable(&host->settings.autoApproval, &finding->error);
+            approvable(&host->settings.autoApproval, &finding->shown.error);
         if (suggestion && !is_wanted(host, finding))
             suggestion = NULL;
         finding->is_queued = !suggestion;
         if (suggestion)
-            approve(host, finding, suggestion, ROO_DRIVER_APPROVED_BY_POLICY);
+            approve(host, finding, suggestion, true);
     }
     tell(host, analysis);
     if (is_outdated) {
-        plw_roo_free_analysis(analysis);
+        LL_PREPEND(host->dropped, analysis);
         return;
     }
     if (listed) {
@@ -167,36 +150,18 @@ void plw_roo_publish(roo_host *host, roo_analysis *analysis) {
 }
 
 void plw_roo_count(roo_extension *extension, roo_v1_findings_array findings) {
-    roo_host *host = extension->host;
-    if (!findings.count || !host->settings.telemetry || !extension->manifest.telemetry)
-        return;
-    roo_driver_task_count_findings_item *items = plw_core_check(
-        &host->core, plw_arena_alloc(&host->core.scratch, findings.count * sizeof *items));
-    if (!items)
-        return;
-    for (size_t i = 0; i < findings.count; i++)
-        items[i] = (roo_driver_task_count_findings_item){
-            .errorCode = findings.items[i].errorCode,
-            .severity = plw_str_from(plw_roo_severity_names[findings.items[i].severity])};
-    roo_driver_task_count count = {.extension = extension->name,
-                                   .findings = {items, findings.count}};
-    plw_roo_task(host, 0, &(roo_driver_task){ROO_DRIVER_TASK_COUNT, {.count = count}});
+    if (findings.count && extension->host->settings.telemetry && extension->manifest.telemetry)
+        EMIT(extension, PLW_ROO_HOST_COUNT, .as.count = findings);
 }
 
-plw_status plw_roo_list_action(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    roo_host *host = owner;
-    roo_driver_list_findings asked;
-    roo_driver_listing listing = {0};
-    plw_str details;
-    if (roo_driver_list_findings_decode(&asked, line, &host->core.scratch, err) != PLW_OK)
-        return err->code;
-    for (const roo_analysis *page = host->problems; page; page = page->next)
-        add_shown(host, &listing.findings, page,
-                  asked.action == ROO_DRIVER_LIST_FINDINGS_ACTION_LIST_QUEUE);
-    if (roo_driver_listing_encode(&details, &listing, &host->core.scratch, err) != PLW_OK)
-        return err->code;
-    plw_core_answer(&host->core, id, details);
-    return PLW_OK;
+size_t plw_roo_host_list_findings(const roo_host *self, bool only_queued, plw_roo_finding *findings,
+                                  size_t room) {
+    size_t count = 0;
+    for (const roo_analysis *page = self->problems; page; page = page->next)
+        for (size_t i = 0; i < page->finding_count; i++)
+            if ((!only_queued || is_on_queue(self, &page->findings[i])) && count++ < room)
+                *findings++ = page->findings[i].shown;
+    return count;
 }
 
 static roo_finding *queued(const roo_host *host, uint64_t number) {
@@ -207,25 +172,25 @@ static roo_finding *queued(const roo_host *host, uint64_t number) {
     return NULL;
 }
 
-plw_status plw_roo_resolve_action(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    roo_host *host = owner;
-    roo_driver_resolve asked;
-    if (roo_driver_resolve_decode(&asked, line, &host->core.scratch, err) != PLW_OK)
-        return err->code;
-    roo_finding *finding = queued(host, asked.finding);
+static plw_status resolve(roo_host *host, uint64_t number, const plw_str *action, plw_error *err) {
+    roo_finding *finding = queued(host, number);
     if (!finding)
-        return plw_roo_fault(err, "/finding", "the queue has no such finding");
-    if (asked.has_actionId) {
-        roo_v1_detected_error_suggestedActions offered = finding->error.suggestedActions;
+        return plw_core_fault(err, PLW_ERR_VALUE, "/finding", "the queue has no such finding");
+    if (action) {
+        roo_v1_detected_error_suggestedActions offered = finding->shown.error.suggestedActions;
         size_t index = 0;
-        while (index < offered.count &&
-               !plw_str_equal(offered.items[index].actionId, asked.actionId))
+        while (index < offered.count && !plw_str_equal(offered.items[index].actionId, *action))
             index++;
         if (index == offered.count)
-            return plw_roo_fault(err, "/actionId", "the finding suggests no such action");
-        approve(host, finding, &offered.items[index], ROO_DRIVER_APPROVED_BY_VALIDATOR);
+            return plw_core_fault(err, PLW_ERR_VALUE, "/actionId",
+                                  "the finding suggests no such action");
+        approve(host, finding, &offered.items[index], false);
     }
     finding->is_queued = false;
-    plw_core_answer(&host->core, id, ROO_NO_DATA);
     return PLW_OK;
+}
+
+plw_status plw_roo_host_resolve(roo_host *self, uint64_t finding, const plw_str *action, plw_ms now,
+                                plw_error *err) {
+    return PLW_CALL(&self->core, resolve(self, finding, action, err));
 }

@@ -219,7 +219,6 @@ static sio_outcome take_attachment(plw_machine *core, sio_assembler *assembler, 
 
 sio_outcome plw_sio_assemble(plw_machine *core, sio_assembler *assembler, plw_str data,
                              bool binary) {
-    plw_core_use_wire_limits(core);
     if (binary != (assembler->partial != NULL))
         return refuse(binary ? "an attachment that no packet announced"
                              : "an attachment is missing",

@@ -1,8 +1,6 @@
 /* Our own requests and notifications, and how the requests end. */
 #include "stdio/private.h"
 
-#include "stdio_driver.h"
-
 #include "plugwire/internal/text.h"
 
 #include <inttypes.h>
@@ -31,7 +29,6 @@ static void conclude(rpc_peer *peer, plw_call *call, rpc_outcome outcome) {
     if (copy)
         outcome.context.data = memcpy(copy, outcome.context.data, outcome.context.size);
     plw_call_end(call);
-    plw_core_use_wire_limits(peer->core);
     if (copy)
         head.on_outcome(peer, &outcome);
 }
@@ -92,18 +89,20 @@ void plw_rpc_time_out(plw_call *call) {
     rpc_peer *peer = (rpc_peer *)((char *)call->calls - offsetof(rpc_peer, calls));
     plw_core_log(peer->core, "call %" PRIu64 " timed out", call->number);
     plw_rpc_cancel(peer, call->number);
-    conclude(peer, call,
-             (rpc_outcome){.kind = RPC_TIMEOUT, .message = PLW_STR("no response came in time")});
+    conclude(
+        peer, call,
+        (rpc_outcome){.kind = PLW_RPC_TIMEOUT, .message = PLW_STR("no response came in time")});
 }
 
 void plw_rpc_end_calls(rpc_peer *peer) {
     while (peer->calls.oldest && head_of(peer->calls.oldest).link != peer->link)
-        conclude(peer, peer->calls.oldest,
-                 (rpc_outcome){.kind = RPC_GONE, .message = PLW_STR("the other side has gone")});
+        conclude(
+            peer, peer->calls.oldest,
+            (rpc_outcome){.kind = PLW_RPC_GONE, .message = PLW_STR("the other side has gone")});
 }
 
 void plw_rpc_invalidate(plw_machine *core, rpc_outcome *outcome, const plw_error *err) {
-    outcome->kind = RPC_INVALID;
+    outcome->kind = PLW_RPC_INVALID;
     outcome->message = plw_core_describe(core, "Invalid response", err);
 }
 
@@ -118,7 +117,7 @@ static plw_status read_outcome(rpc_peer *peer, const stdio_v1_outline *outline, 
         return stdio_v1_success_decode(&success, out->text, &peer->core->scratch, err);
     }
     plw_status status = stdio_v1_failure_decode(&failure, out->text, &peer->core->scratch, err);
-    out->kind = RPC_ERROR;
+    out->kind = PLW_RPC_ERROR;
     out->message = failure.error.message;
     out->code = failure.error.code;
     out->data = failure.error.data;
@@ -133,7 +132,7 @@ static void judge_refusal(rpc_peer *peer, rpc_outcome *outcome) {
         stdio_v1_error_data_decode(&data, outcome->data, &peer->core->scratch, NULL) == PLW_OK &&
         data.has_protocolVersion && plw_version_read(&stated, data.protocolVersion);
     peer->state = RPC_OTHER_MAJOR;
-    outcome->kind = RPC_MISMATCH;
+    outcome->kind = PLW_RPC_MISMATCH;
     outcome->message = is_stated ? plw_rpc_describe_mismatch(peer, data.protocolVersion)
                                  : PLW_STR("the plugin refuses the host's version");
 }
@@ -152,7 +151,7 @@ static void judge_version(rpc_peer *peer, rpc_outcome *outcome) {
                           .pointer = "/result/protocolVersion"};
         plw_rpc_invalidate(peer->core, outcome, &err);
     } else if (agreement != PLW_VERSION_AGREED) {
-        outcome->kind = RPC_MISMATCH;
+        outcome->kind = PLW_RPC_MISMATCH;
         outcome->message = plw_rpc_describe_mismatch(peer, response.result.protocolVersion);
     }
 }
@@ -171,7 +170,7 @@ bool plw_rpc_take_response(rpc_peer *peer, plw_str text, const stdio_v1_outline 
     bool is_first = head_of(call).is_first;
     if (read_outcome(peer, outline, &outcome, &err) != PLW_OK)
         plw_rpc_invalidate(peer->core, &outcome, &err);
-    else if (is_first && outcome.kind == RPC_RESULT)
+    else if (is_first && outcome.kind == PLW_RPC_RESULT)
         judge_version(peer, &outcome);
     else if (is_first && outcome.code == STDIO_V1_VERSION_MISMATCH)
         judge_refusal(peer, &outcome);
@@ -179,27 +178,21 @@ bool plw_rpc_take_response(rpc_peer *peer, plw_str text, const stdio_v1_outline 
     return true;
 }
 
-void plw_rpc_answer_action(plw_machine *core, plw_raw id, const rpc_outcome *outcome) {
-    static const stdio_driver_call_outcome_failure_kind kinds[] = {
-        [RPC_ERROR] = STDIO_DRIVER_CALL_OUTCOME_FAILURE_KIND_ERROR,
-        [RPC_TIMEOUT] = STDIO_DRIVER_CALL_OUTCOME_FAILURE_KIND_TIMEOUT,
-        [RPC_GONE] = STDIO_DRIVER_CALL_OUTCOME_FAILURE_KIND_GONE,
-        [RPC_INVALID] = STDIO_DRIVER_CALL_OUTCOME_FAILURE_KIND_INVALID,
-        [RPC_MISMATCH] = STDIO_DRIVER_CALL_OUTCOME_FAILURE_KIND_MISMATCH};
-    bool is_error = outcome->kind == RPC_ERROR;
-    stdio_driver_call_outcome told = {.has_result = outcome->kind == RPC_RESULT,
-                                      .result = outcome->result,
-                                      .has_failure = outcome->kind != RPC_RESULT,
-                                      .failure = {.kind = kinds[outcome->kind],
-                                                  .message = outcome->message,
-                                                  .has_code = is_error,
-                                                  .code = outcome->code,
-                                                  .has_data = is_error && outcome->data.size,
-                                                  .data = outcome->data}};
-    plw_str details;
-    plw_core_use_driver_limits(core);
-    if (stdio_driver_call_outcome_encode(&details, &told, &core->scratch, NULL) == PLW_OK)
-        plw_core_answer(core, id, details);
-    else
-        core->exhausted = true;
+plw_rpc_outcome plw_rpc_outcome_of(plw_machine *core, uint64_t request,
+                                   const rpc_outcome *outcome) {
+    plw_rpc_outcome told = {request, outcome->kind,
+                            .message = plw_core_copy(core, outcome->message)};
+    if (outcome->kind == PLW_RPC_RESULT)
+        told.result = outcome->result;
+    if (outcome->kind == PLW_RPC_ERROR) {
+        told.code = outcome->code;
+        told.data = outcome->data;
+    }
+    return told;
+}
+
+uint64_t plw_rpc_number_in(const rpc_outcome *outcome) {
+    uint64_t number;
+    memcpy(&number, outcome->context.data, sizeof number);
+    return number;
 }

@@ -1,7 +1,5 @@
 #include "stdio/private.h"
 
-#include "driver_v1.h"
-
 #include "plugwire/internal/text.h"
 
 #include <inttypes.h>
@@ -79,18 +77,13 @@ void plw_rpc_reject(rpc_peer *peer, plw_raw id, int code, const char *what, cons
 }
 
 plw_agreement plw_rpc_agree(rpc_peer *peer, plw_str offered) {
-    plw_machine *core = peer->core;
     plw_version own = {0};
     plw_version_read(&own, plw_str_from(peer->handlers->version));
     plw_agreement agreement = plw_version_agree(&peer->agreed, own, offered);
     if (agreement == PLW_VERSION_AGREED) {
-        plw_str line;
-        driver_v1_version_agreed event = {.version = plw_core_format(core, "%" PRIu32 ".%" PRIu32,
-                                                                     peer->agreed.major,
-                                                                     peer->agreed.minor)};
         peer->state = RPC_READY;
-        if (driver_v1_version_agreed_encode(&line, &event, &core->scratch, NULL) == PLW_OK)
-            plw_core_event(core, PLW_EVENT_REPORT, line);
+        if (peer->handlers->on_agreed)
+            peer->handlers->on_agreed(peer);
     } else if (agreement != PLW_VERSION_MALFORMED) {
         peer->state = RPC_OTHER_MAJOR;
     }
@@ -114,7 +107,6 @@ plw_str plw_rpc_describe_mismatch(rpc_peer *peer, plw_str offered) {
 static void take_message(rpc_peer *peer, plw_str text) {
     stdio_v1_outline outline;
     plw_error err;
-    plw_core_use_wire_limits(peer->core);
     plw_status status = stdio_v1_outline_decode(&outline, text, &peer->core->scratch, &err);
     if (status == PLW_ERR_MEMORY)
         peer->core->exhausted = true;

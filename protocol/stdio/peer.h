@@ -9,6 +9,7 @@
 
 #include "stdio_v1.h"
 
+#include "plugwire/rpc.h"
 #include "plugwire/version.h"
 
 typedef struct rpc_peer rpc_peer;
@@ -33,6 +34,7 @@ typedef struct rpc_handlers {
      * `initialize`, which runs only once the versions agree, and answers before it returns. */
     const rpc_method *requests;
     const rpc_method *notifications;
+    void (*on_agreed)(rpc_peer *peer); /* On a version. May be NULL. */
     /* True if the work was given up; the peer then sends the error. May be NULL. */
     bool (*on_cancel)(rpc_peer *peer, rpc_ticket ticket);
     /* Noise, or a message that was refused before it reached a method. May be NULL. */
@@ -67,33 +69,26 @@ void plw_rpc_init(rpc_peer *peer, plw_machine *core, const rpc_handlers *handler
 void plw_rpc_open(rpc_peer *peer, plw_link link);
 /* False if the input is not of its link. */
 bool plw_rpc_receive(rpc_peer *peer, const plw_input *input);
-/* Closes the stream after all that was sent, and ends our calls as RPC_GONE. */
+/* Closes the stream after all that was sent, and ends our calls as PLW_RPC_GONE. */
 void plw_rpc_close(rpc_peer *peer);
 /* Frees what it holds, and tells nobody. */
 void plw_rpc_destroy(rpc_peer *peer);
 
-/* Serving. Each does nothing if the ticket is answered, or its stream gone. `result` and `data`
- * are JSON from an encoder; `data` may be empty text. */
+/* Serving. The last two do nothing if the ticket is answered, or its stream gone. `result` and
+ * `data` are JSON from an encoder; `data` may be empty text. */
+bool plw_rpc_is_open(const rpc_peer *peer, rpc_ticket ticket);
 void plw_rpc_respond(rpc_peer *peer, rpc_ticket ticket, plw_raw result);
 void plw_rpc_fail(rpc_peer *peer, rpc_ticket ticket, int code, plw_str message, plw_raw data);
 
 /* Calling. */
-typedef enum rpc_outcome_kind {
-    RPC_RESULT,
-    RPC_ERROR,
-    RPC_TIMEOUT, /* $/cancelRequest has been sent. */
-    RPC_GONE,
-    RPC_INVALID, /* The response was no valid one. */
-    RPC_MISMATCH /* Only of plw_rpc_initialize. */
-} rpc_outcome_kind;
-
 /* It lives until the machine's present call ends. */
 typedef struct rpc_outcome {
-    rpc_outcome_kind kind;
+    plw_rpc_ending kind;
     plw_str context; /* A copy of the caller's, aligned for any type. */
     plw_str text;    /* The whole response, for its generated decoder. */
     plw_raw result;
-    plw_str message; /* Of every kind but RPC_RESULT. Only RPC_ERROR's is the other side's text. */
+    plw_str message; /* Of every kind but PLW_RPC_RESULT. Only PLW_RPC_ERROR's is the other side's
+                        text. */
     int64_t code;
     plw_raw data; /* Empty text if there is none. */
 } rpc_outcome;
@@ -111,16 +106,18 @@ typedef struct rpc_request {
 plw_status plw_rpc_call(rpc_peer *peer, const rpc_request *request, uint64_t *number,
                         plw_error *err);
 /* A host's first call. The params hold its protocolVersion; `method` is not read. The peer is ready
- * when the outcome is RPC_RESULT. After any other, close it. */
+ * when the outcome is PLW_RPC_RESULT. After any other, close it. */
 plw_status plw_rpc_initialize(rpc_peer *peer, const rpc_request *request, plw_error *err);
 /* Asks the other side to give the call up. It still ends as any other does. */
 void plw_rpc_cancel(rpc_peer *peer, uint64_t number);
 /* False if the peer is not ready, or the message is too large. */
 bool plw_rpc_notify(rpc_peer *peer, const char *method, plw_raw params);
 
-/* Makes *outcome RPC_INVALID, because its result broke the profile's schema. */
+/* Makes *outcome PLW_RPC_INVALID, because its result broke the profile's schema. */
 void plw_rpc_invalidate(plw_machine *core, rpc_outcome *outcome, const plw_error *err);
-/* Answers a driver action with the `call_outcome` of spec/jsonrpc.md. */
-void plw_rpc_answer_action(plw_machine *core, plw_raw id, const rpc_outcome *outcome);
+/* What an event may hold of it. */
+plw_rpc_outcome plw_rpc_outcome_of(plw_machine *core, uint64_t request, const rpc_outcome *outcome);
+/* The start of the context, for a caller that has put a number there. */
+uint64_t plw_rpc_number_in(const rpc_outcome *outcome);
 
 #endif

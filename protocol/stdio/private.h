@@ -9,7 +9,7 @@ bool plw_rpc_send(rpc_peer *peer, const plw_str *parts, size_t count);
 void plw_rpc_send_error(rpc_peer *peer, plw_raw id, int code, plw_str message, plw_raw data);
 /* Tells the other side, unless `id` is empty text, and then our log and on_fault. */
 void plw_rpc_reject(rpc_peer *peer, plw_raw id, int code, const char *what, const plw_error *err);
-/* On agreement the peer is ready, and says so to the driver. */
+/* On agreement the peer is ready. */
 plw_agreement plw_rpc_agree(rpc_peer *peer, plw_str offered);
 /* Which side to update. `offered` is a well-formed version. */
 plw_str plw_rpc_describe_mismatch(rpc_peer *peer, plw_str offered);

@@ -27,6 +27,10 @@ void plw_rpc_send_error(rpc_peer *peer, plw_raw id, int code, plw_str message, p
         plw_rpc_send(peer, &text, 1);
 }
 
+bool plw_rpc_is_open(const rpc_peer *peer, rpc_ticket ticket) {
+    return plw_call_find(&peer->served, ticket);
+}
+
 void plw_rpc_fail(rpc_peer *peer, rpc_ticket ticket, int code, plw_str message, plw_raw data) {
     plw_call *request = plw_call_find(&peer->served, ticket);
     if (!request)
@@ -79,7 +83,7 @@ static bool accept_version(rpc_peer *peer, plw_str text, plw_raw id) {
             return true;
         if (agreement != PLW_VERSION_MALFORMED) {
             plw_str why = plw_rpc_describe_mismatch(peer, asked.params.protocolVersion);
-            plw_core_event(peer->core, PLW_EVENT_LOG, why);
+            plw_core_log(peer->core, "%s", why.data);
             refuse_version(peer, id, why);
             return false;
         }

@@ -1,5 +1,5 @@
 plugwire_protocol_codec(wormhole/v1 wormhole_v1)
 plugwire_protocol_codec(driver/v1/wormhole.json wormhole_driver)
-target_sources(plugwire_protocol PRIVATE consumers.c host.c plugin.c unnamed.c)
+target_sources(plugwire_protocol PRIVATE consumers.c driver.c host.c plugin.c unnamed.c)
 plugwire_test(tests/host_test.c plugwire_script)
 plugwire_test(tests/plugin_test.c plugwire_script)

@@ -1,7 +1,8 @@
 #include "wormhole/consumers.h"
 
 #include "wormhole/consumer.h"
-#include "wormhole_driver.h"
+
+#include "plugwire/wormhole.h"
 #include "wormhole_v1.h"
 
 #include <stdlib.h>
@@ -25,22 +26,16 @@ static plw_str copy_to(char *place, plw_str text) {
     return (plw_str){place, text.size};
 }
 
-static void report(const consumer *who, wormhole_driver_presence_event event) {
+static void report(const consumer *who, plw_wormhole_host_event_kind kind) {
     plw_machine *core = who->mailbox.server->core;
-    wormhole_driver_presence presence = {.event = event,
-                                         .project = who->project->name,
-                                         .role = who->role,
-                                         .has_consumer = who->id.size > 0,
-                                         .consumer = who->id,
-                                         .has_undelivered = who->mailbox.count > 0,
-                                         .undelivered = who->mailbox.count};
-    plw_str line;
-    plw_core_report(core, wormhole_driver_presence_encode(&line, &presence, &core->scratch, NULL),
-                    &line);
+    PLW_EMIT(core, plw_wormhole_host_event, kind,
+             .as.consumer = {plw_core_copy(core, who->project->name),
+                             plw_core_copy(core, who->role), plw_core_copy(core, who->id),
+                             who->mailbox.count});
 }
 
 static void free_consumer(consumer *gone, const char *why) {
-    report(gone, WORMHOLE_DRIVER_PRESENCE_EVENT_DISCONNECTED);
+    report(gone, PLW_WORMHOLE_HOST_DISCONNECTED);
     plw_lp_close(&gone->mailbox, why);
     free(gone);
 }
@@ -127,7 +122,7 @@ static consumer *enrol(wh_consumers *all, const wh_identity *who) {
     added->id = copy_to(added->text + who->role.size, who->id);
     DL_APPEND(home->consumers, added);
     all->count++;
-    report(added, WORMHOLE_DRIVER_PRESENCE_EVENT_CONNECTED);
+    report(added, PLW_WORMHOLE_HOST_CONNECTED);
     return added;
 }
 

@@ -1,16 +1,17 @@
-/* The host's two ways in: HTTP requests, and the driver's actions. */
+/* The host's two ways in: HTTP requests, and its owner's calls. */
 #include "plugwire/wormhole.h"
 
 #include "common/target.h"
 #include "wormhole/consumers.h"
-#include "wormhole_driver.h"
 
 #include "plugwire/internal/text.h"
 
-typedef struct host {
+typedef struct plw_wormhole_host {
     plw_machine core;
     wh_consumers consumers;
 } host;
+
+PLW_DEFINE_ROLE(plw_wormhole_host, PLW_WORMHOLE_HOST_LOG)
 
 /* Returns the HTTP status, and unless that is 200, *err says why. */
 static unsigned publish(host *self, plw_str project, plw_str body, uint64_t *reached,
@@ -18,7 +19,6 @@ static unsigned publish(host *self, plw_str project, plw_str body, uint64_t *rea
     plw_arena *scratch = &self->core.scratch;
     wormhole_v1_publish checked;
     wormhole_v1_envelope envelope;
-    plw_core_use_wire_limits(&self->core);
     if (wormhole_v1_publish_decode(&checked, body, scratch, err) != PLW_OK ||
         wormhole_v1_envelope_decode(&envelope, body, scratch, err) != PLW_OK)
         return err->code == PLW_ERR_MEMORY ? 503 : 400;
@@ -100,49 +100,55 @@ static void receive(void *owner, const plw_input *input) {
         refuse(self, input, 405, "the method is neither GET nor POST");
 }
 
-static plw_status publish_action(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    host *self = owner;
-    wormhole_driver_publish asked;
-    wormhole_driver_receipt receipt = {0};
-    plw_str details;
+/* It goes the way of a POST, so that the same rules and limits hold. */
+static plw_status submit(host *self, plw_str project, wormhole_v1_envelope envelope,
+                         size_t *reached, plw_error *err) {
+    uint64_t count = 0;
+    plw_str body;
     if (self->core.stopped)
         return plw_error_set(err, PLW_ERR_STATE, "the host is shutting down");
-    /* The line is a `publish` with more members. */
-    if (wormhole_driver_publish_decode(&asked, line, &self->core.scratch, err) != PLW_OK ||
-        publish(self, asked.project, line, &receipt.consumers, err) != 200 ||
-        wormhole_driver_receipt_encode(&details, &receipt, &self->core.scratch, err) != PLW_OK)
+    if (wormhole_v1_envelope_encode(&body, &envelope, &self->core.scratch, err) != PLW_OK ||
+        publish(self, project, body, &count, err) != 200)
         return err->code;
-    plw_core_answer(&self->core, id, details);
+    if (reached)
+        *reached = (size_t)count;
     return PLW_OK;
 }
 
-static plw_status has_consumer(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    host *self = owner;
-    wormhole_driver_has_consumer asked;
-    plw_str details;
-    if (wormhole_driver_has_consumer_decode(&asked, line, &self->core.scratch, err) != PLW_OK)
-        return err->code;
-    wormhole_driver_consumer_state state = {
-        .the_has_consumer = plw_wh_has(&self->consumers, asked.project, asked.role)};
-    if (wormhole_driver_consumer_state_encode(&details, &state, &self->core.scratch, err) != PLW_OK)
-        return err->code;
-    plw_core_answer(&self->core, id, details);
-    return PLW_OK;
+plw_status plw_wormhole_host_submit_intent(host *self, plw_str project, plw_str target,
+                                           const wormhole_v1_host_message *intent, plw_ms now,
+                                           size_t *reached, plw_error *err) {
+    wormhole_v1_envelope envelope = {.target = target};
+    return PLW_CALL(&self->core, wormhole_v1_host_message_encode(&envelope.message, intent,
+                                                                 &self->core.scratch, err) == PLW_OK
+                                     ? submit(self, project, envelope, reached, err)
+                                     : err->code);
+}
+
+plw_status plw_wormhole_host_submit_notification(host *self, plw_str project, plw_str target,
+                                                 const wormhole_v1_notification *notification,
+                                                 plw_ms now, size_t *reached, plw_error *err) {
+    wormhole_v1_envelope envelope = {.target = target};
+    return PLW_CALL(&self->core, wormhole_v1_notification_encode(&envelope.message, notification,
+                                                                 &self->core.scratch, err) == PLW_OK
+                                     ? submit(self, project, envelope, reached, err)
+                                     : err->code);
+}
+
+bool plw_wormhole_host_has_consumer(host *self, plw_str project, plw_str role, plw_ms now) {
+    plw_machine_advance(&self->core, now);
+    return plw_wh_has(&self->consumers, project, role);
 }
 
 static void clear(void *self) {
     plw_wh_clear(&((host *)self)->consumers);
 }
 
-plw_machine *plw_wormhole_host_new(const plw_config *config) {
-    static const plw_action actions[] = {
-        {"publish", publish_action}, {"has_consumer", has_consumer}, {0}};
-    static const char *const events[] = {"connected", "disconnected", NULL};
-    static const plw_behaviour behaviour = {receive, clear,  clear,
-                                            actions, events, PLW_SERVES_HTTP};
-    host *self = plw_core_new(sizeof *self, &behaviour, config, PLW_DEFAULT_MAX_SIZE);
-    if (!self)
-        return NULL;
-    plw_wh_init(&self->consumers, &self->core);
-    return &self->core;
+host *plw_wormhole_host_create(const plw_config *config, plw_error *err) {
+    static const plw_behaviour behaviour = {"plw_wormhole_host", receive, clear, clear,
+                                            .http = PLW_SERVES_HTTP};
+    host *self = plw_core_new(sizeof *self, &behaviour, config, PLW_DEFAULT_MAX_SIZE, err);
+    if (self)
+        plw_wh_init(&self->consumers, &self->core);
+    return self;
 }

@@ -4,6 +4,7 @@
 #include "longpoll/client.h"
 
 #include "plugwire/internal/memory.h"
+#include "plugwire/internal/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -20,7 +21,7 @@ typedef struct intent {
     char text[];
 } intent;
 
-typedef struct plugin {
+typedef struct plw_wormhole_plugin {
     plw_machine core;
     lp_client client;
     plw_arena settings;
@@ -30,9 +31,7 @@ typedef struct plugin {
     uint64_t task;
 } plugin;
 
-static void start_first(plugin *self) {
-    plw_core_task(&self->core, ++self->task, (plw_str){self->queue->text, self->queue->size});
-}
+PLW_DEFINE_ROLE(plw_wormhole_plugin, PLW_WORMHOLE_PLUGIN_LOG)
 
 static void drop_first(plugin *self) {
     intent *first = self->queue;
@@ -42,17 +41,28 @@ static void drop_first(plugin *self) {
     free(first);
 }
 
+static void start_first(plugin *self) {
+    plw_machine *core = &self->core;
+    for (plw_error err; self->queue; drop_first(self)) {
+        plw_wormhole_intent next = {
+            .text = plw_core_copy(core, (plw_str){self->queue->text, self->queue->size})};
+        if (wormhole_v1_notification_decode(&next.notification, next.text, &core->scratch, &err) ==
+                PLW_OK &&
+            wormhole_v1_host_message_decode(&next.message, next.text, &core->scratch, &err) ==
+                PLW_OK) {
+            next.task = ++self->task;
+            PLW_EMIT(core, plw_wormhole_plugin_event, PLW_WORMHOLE_PLUGIN_INTENT,
+                     .as.intent = next);
+            return;
+        }
+        core->exhausted |= err.code == PLW_ERR_MEMORY;
+        plw_core_log(core, "skipped an invalid message of %zu bytes: %s", next.text.size,
+                     err.reason);
+    }
+}
+
 static void on_message(plw_machine *core, plw_raw json) {
     plugin *self = (plugin *)core;
-    wormhole_v1_notification any;
-    wormhole_v1_host_message known;
-    plw_error err;
-    if (wormhole_v1_notification_decode(&any, json, &core->scratch, &err) != PLW_OK ||
-        wormhole_v1_host_message_decode(&known, json, &core->scratch, &err) != PLW_OK) {
-        core->exhausted |= err.code == PLW_ERR_MEMORY;
-        plw_core_log(core, "skipped an invalid message of %zu bytes: %s", json.size, err.reason);
-        return;
-    }
     intent *added = plw_core_check(core, malloc(sizeof *added + json.size));
     if (!added)
         return;
@@ -69,16 +79,17 @@ static bool has_room(plw_machine *core) {
     return self->count < core->config.max_calls && self->bytes < core->config.max_queued;
 }
 
-plw_status plw_wormhole_plugin_finish(plw_machine *machine, uint64_t task, plw_ms now) {
-    plugin *self = (plugin *)machine;
-    plw_core_enter(machine, now);
+static plw_status end_intent(plugin *self, uint64_t task, plw_error *err) {
     if (!self->queue || task != self->task)
-        return plw_core_leave_with(machine, PLW_ERR_STATE);
+        return plw_error_set(err, PLW_ERR_STATE, "no such intent is running");
     drop_first(self);
-    if (self->queue)
-        start_first(self);
+    start_first(self);
     plw_lp_client_resume(&self->client);
-    return plw_core_leave(machine);
+    return PLW_OK;
+}
+
+plw_status plw_wormhole_plugin_end_intent(plugin *self, uint64_t task, plw_ms now, plw_error *err) {
+    return PLW_CALL(&self->core, end_intent(self, task, err));
 }
 
 static void receive(void *self, const plw_input *input) {
@@ -115,12 +126,17 @@ static plw_str make_target(plugin *self, plw_str project, plw_str role) {
     return (plw_str){core->exhausted ? NULL : plw_arena_copy(&self->settings, target), target.size};
 }
 
-plw_machine *plw_wormhole_plugin_new(const plw_config *config, unsigned port, plw_str project,
-                                     plw_str role) {
-    static const plw_action actions[] = {{0}};
-    static const char *const events[] = {NULL};
-    static const plw_behaviour behaviour = {receive, stop, destroy, actions, events, PLW_NO_HTTP};
-    plugin *self = plw_core_new(sizeof *self, &behaviour, config, PLW_DEFAULT_MAX_SIZE);
+plugin *plw_wormhole_plugin_create(const plw_config *config, unsigned port, plw_str project,
+                                   plw_str role, plw_error *err) {
+    static const plw_behaviour behaviour = {"plw_wormhole_plugin", receive, stop, destroy,
+                                            .http = PLW_NO_HTTP};
+    if (!project.size || !role.size) {
+        plw_error_set(err, PLW_ERR_RANGE, "the project and the role each need a name");
+        return NULL;
+    }
+    if (plw_core_check_port(port, err) != PLW_OK)
+        return NULL;
+    plugin *self = plw_core_new(sizeof *self, &behaviour, config, PLW_DEFAULT_MAX_SIZE, err);
     if (!self)
         return NULL;
     plw_arena_init(&self->settings);
@@ -129,10 +145,7 @@ plw_machine *plw_wormhole_plugin_new(const plw_config *config, unsigned port, pl
                                .target = make_target(self, project, role),
                                .on_message = on_message,
                                .has_room = has_room};
-    if (!self->client.target.data) {
-        plw_machine_free(&self->core);
-        return NULL;
-    }
-    plw_lp_client_start(&self->client);
-    return &self->core;
+    if (plw_core_check(&self->core, (void *)self->client.target.data))
+        plw_lp_client_start(&self->client);
+    return plw_core_made(&self->core, PLW_OK, err);
 }

@@ -22,9 +22,7 @@ typedef struct agent_effects {
 unsigned agent_claim_port(port_range range, unsigned wanted, int *claim);
 
 /* servers.c. When the last server has gone and the program is stopping, the loop stops. */
-void agent_start_server(agent_effects *self, uint64_t task,
-                        const agent_tasks_task_start_server *wanted,
-                        const agent_v1_variables *environment);
+void agent_start_server(agent_effects *self, const plw_agent_server *wanted);
 void agent_stop_server(agent_effects *self, uint64_t task);
 void agent_kill_servers(agent_effects *self);
 

@@ -44,10 +44,6 @@ static void find_wrapper(char *path, size_t capacity) {
     memcpy(slash ? slash + 1 : path, WRAPPER, sizeof WRAPPER);
 }
 
-static bool fill_randomly(void *bytes, size_t size) {
-    return uv_random(NULL, NULL, bytes, size, 0, NULL) == 0;
-}
-
 static int create(client *self) {
     const char *user = plw_variable("OPENCODE_SERVER_USERNAME");
     const char *password = plw_variable("OPENCODE_SERVER_PASSWORD");
@@ -70,43 +66,26 @@ static int create(client *self) {
     self->program.state = effects;
     self->program.machine = plw_agent_adapter_new(
         &self->program.arguments->config,
-        &(plw_agent_adapter_options){wrapper, OWN_PLATFORM, OWN_ARCH, credentials, fill_randomly});
+        &(plw_agent_adapter_options){wrapper, OWN_PLATFORM, OWN_ARCH, credentials, NULL});
     return PLW_GO_ON;
 }
 
-static plw_status run_task(plw_program *program, uint64_t number, plw_str text, plw_arena *arena) {
-    agent_tasks_task task;
-    agent_v1_variables variables;
-    plw_status status = agent_tasks_task_decode(&task, text, arena, NULL);
-    if (status != PLW_OK)
-        return status;
-    if (task.kind == AGENT_TASKS_TASK_START_SERVER) {
-        status =
-            agent_v1_variables_decode(&variables, task.as.start_server.environment, arena, NULL);
-        if (status == PLW_OK)
-            agent_start_server(program->state, number, &task.as.start_server, &variables);
-    } else if (task.kind == AGENT_TASKS_TASK_WRITE_CONFIG) {
-        status = agent_v1_variables_decode(&variables, task.as.write_config.variables, arena, NULL);
-        if (status == PLW_OK) {
-            const char *error = agent_write_config(task.as.write_config.path.data, &variables);
-            status = plw_agent_config_written(program->machine, number, error,
-                                              plw_loop_now(program->loop));
-        }
-    } else if (task.kind == AGENT_TASKS_TASK_STOP_SERVER) {
-        agent_stop_server(program->state, number);
-    } else {
+static void on_event(void *self, const plw_event *line) {
+    plw_program *program = self;
+    const plw_agent_adapter_event *event = line->typed;
+    if (event->kind == PLW_AGENT_ADAPTER_START_SERVER) {
+        agent_start_server(program->state, &event->as.server);
+    } else if (event->kind == PLW_AGENT_ADAPTER_STOP_SERVER) {
+        agent_stop_server(program->state, event->as.server.task);
+    } else if (event->kind == PLW_AGENT_ADAPTER_WRITE_CONFIG) {
+        const plw_agent_config_file *file = &event->as.config;
+        const char *error = agent_write_config(file->params.path.data, &file->params.variables);
+        plw_loop_pump(program->loop, plw_agent_adapter_report_written(
+                                         plw_agent_adapter_of(program->machine), file->task, error,
+                                         plw_loop_now(program->loop)));
+    } else if (event->kind == PLW_AGENT_ADAPTER_HOST_GONE) {
         plw_program_stop(program);
     }
-    return status;
-}
-
-static void on_task(void *self, uint64_t number, plw_str text) {
-    plw_program *program = self;
-    plw_arena arena;
-    plw_arena_init(&arena);
-    arena.max_size = SIZE_MAX / 4;
-    plw_loop_pump(program->loop, run_task(program, number, text, &arena));
-    plw_arena_free(&arena);
 }
 
 static void stop(void *self) {
@@ -131,4 +110,4 @@ const plugin_profile agent_plugin = {
              .flags = flags},
     .usual_host = "plugwire-server agent --plugin plugwire-client",
     .create = create,
-    .part = {.on_task = on_task, .stop = stop, .close = close_all, .destroy = destroy}};
+    .part = {.on_event = on_event, .stop = stop, .close = close_all, .destroy = destroy}};

@@ -24,7 +24,8 @@ typedef struct server_process {
 
 static void tell_end(plw_program *program, uint64_t task, const char *how) {
     plw_loop_pump(program->loop,
-                  plw_agent_server_ended(program->machine, task, how, plw_loop_now(program->loop)));
+                  plw_agent_adapter_report_ended(plw_agent_adapter_of(program->machine), task, how,
+                                                 plw_loop_now(program->loop)));
 }
 
 static void on_end(void *user, int status, int signal_number) {
@@ -70,8 +71,7 @@ static char **environment_with(const agent_v1_variables *added, plw_arena *arena
     return entries;
 }
 
-static int spawn(server_process *server, const agent_tasks_task_start_server *wanted,
-                 const agent_v1_variables *added, unsigned port) {
+static int spawn(server_process *server, const plw_agent_server *wanted, unsigned port) {
     char port_text[16];
     plw_arena arena;
     plw_arena_init(&arena);
@@ -79,8 +79,9 @@ static int spawn(server_process *server, const agent_tasks_task_start_server *wa
     /* The address is spelt out, since the user's own configuration may name another. */
     char *arguments[] = {
         (char *)wanted->binary.data, "serve", "--port", port_text, "--hostname", "127.0.0.1", NULL};
-    plw_child_setup setup = {
-        .environment = environment_with(added, &arena), .tethered = true, .solitary = true};
+    plw_child_setup setup = {.environment = environment_with(&wanted->environment, &arena),
+                             .tethered = true,
+                             .solitary = true};
     int status =
         !setup.environment
             ? UV_ENOMEM
@@ -110,25 +111,24 @@ static const char *find_fault(const char *workspace, const agent_v1_variables *e
     return NULL;
 }
 
-void agent_start_server(agent_effects *self, uint64_t task,
-                        const agent_tasks_task_start_server *wanted,
-                        const agent_v1_variables *environment) {
+void agent_start_server(agent_effects *self, const plw_agent_server *wanted) {
+    uint64_t task = wanted->task;
     plw_program *program = self->program;
     char how[128];
     int claim;
-    const char *fault = find_fault(wanted->workspace.data, environment);
-    unsigned port = fault ? 0 : agent_claim_port(self->ports, (unsigned)wanted->port, &claim);
+    const char *fault = find_fault(wanted->workspace.data, &wanted->environment);
+    unsigned port = fault ? 0 : agent_claim_port(self->ports, wanted->port, &claim);
     if (!port) {
         tell_end(program, task,
-                 fault              ? fault
-                 : wanted->has_port ? "cannot be started: its port has been taken"
-                                    : "cannot be started: there is no free port");
+                 fault          ? fault
+                 : wanted->port ? "cannot be started: its port has been taken"
+                                : "cannot be started: there is no free port");
         return;
     }
     server_process *server = malloc(sizeof *server);
     if (server)
         *server = (server_process){.effects = self, .task = task, .claim = claim};
-    int status = server ? spawn(server, wanted, environment, port) : UV_ENOMEM;
+    int status = server ? spawn(server, wanted, port) : UV_ENOMEM;
     if (status != 0) {
         close(claim);
         free(server);
@@ -138,8 +138,9 @@ void agent_start_server(agent_effects *self, uint64_t task,
         return;
     }
     LL_PREPEND(self->servers, server);
-    plw_loop_pump(program->loop, plw_agent_server_spawned(program->machine, task, port,
-                                                          plw_loop_now(program->loop)));
+    plw_loop_pump(program->loop,
+                  plw_agent_adapter_report_spawned(plw_agent_adapter_of(program->machine), task,
+                                                   port, plw_loop_now(program->loop)));
 }
 
 void agent_stop_server(agent_effects *self, uint64_t task) {

@@ -2,7 +2,6 @@
  * returns its arguments, and those that define_command adds. */
 #include "client.h"
 
-#include "codehydra_v2.h"
 #include "driver_v1.h"
 
 #include "plugwire/codehydra.h"
@@ -28,8 +27,7 @@ typedef struct editor {
 typedef struct outcome {
     plw_str error; /* Its `data` is NULL after a success. */
     plw_raw value; /* Empty if it returned nothing. */
-    const plw_str *attachments;
-    size_t attachment_count;
+    plw_codehydra_attachments attachments;
 } outcome;
 
 static editor *editor_of(const client *self) {
@@ -44,9 +42,9 @@ static void finish(client *self, uint64_t call, const outcome *ended) {
     if (ended->error.data)
         result = (codehydra_v1_result){.kind = CODEHYDRA_V1_RESULT_FAILURE,
                                        .as.failure.error = ended->error};
-    plw_loop_pump(loop, plw_codehydra_plugin_finish(self->program.machine, call, &result,
-                                                    ended->attachments, ended->attachment_count,
-                                                    plw_loop_now(loop)));
+    plw_loop_pump(loop, plw_codehydra_plugin_submit_result(
+                            plw_codehydra_plugin_of(self->program.machine), call, &result,
+                            &ended->attachments, plw_loop_now(loop), NULL));
 }
 
 static void finish_defined(client *self, uint64_t call, const command *defined) {
@@ -54,20 +52,14 @@ static void finish_defined(client *self, uint64_t call, const command *defined) 
            &(outcome){.error = defined->definition.throws, .value = defined->definition.returns});
 }
 
-static void init_arena(plw_arena *arena, const client *self) {
-    plw_arena_init(arena);
-    arena->max_size = self->program.machine->scratch.max_size;
-    arena->max_depth = plw_machine_config(self->program.machine)->max_depth + PLW_DRIVER_WRAPPING;
-}
-
-static plw_status define(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    client *self = owner;
+static plw_status define(plw_order *order) {
+    client *self = order->owner;
     driver_v1_define_command definition;
     plw_arena arena;
-    init_arena(&arena, self);
-    if (driver_v1_define_command_decode(&definition, line, &arena, err) != PLW_OK) {
+    plw_driver_init_arena(&arena, order->machine);
+    if (driver_v1_define_command_decode(&definition, order->line, &arena, order->err) != PLW_OK) {
         plw_arena_free(&arena);
-        return err->code;
+        return order->err->code;
     }
     command *known = plw_map_get(&editor_of(self)->commands, definition.command);
     command *defined = known ? known : calloc(1, sizeof *defined);
@@ -75,26 +67,22 @@ static plw_status define(void *owner, plw_raw id, plw_str line, plw_error *err) 
         LL_PREPEND(editor_of(self)->defined, defined);
     if (!defined || !plw_map_put(&editor_of(self)->commands, definition.command, defined)) {
         plw_arena_free(&arena);
-        return plw_error_set(err, PLW_ERR_MEMORY, "out of memory");
+        return plw_error_set(order->err, PLW_ERR_MEMORY, "out of memory");
     }
     plw_arena_free(&defined->arena);
     defined->arena = arena;
     defined->definition = definition;
-    plw_core_answer(self->program.machine, id, PLW_STR(""));
     return PLW_OK;
 }
 
-static plw_status release(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    client *self = owner;
+static plw_status release(plw_order *order) {
+    client *self = order->owner;
     driver_v1_release_command asked;
-    if (driver_v1_release_command_decode(&asked, line, &self->program.machine->scratch, err) !=
-        PLW_OK)
-        return err->code;
+    if (driver_v1_release_command_decode(&asked, order->line, order->arena, order->err) != PLW_OK)
+        return order->err->code;
     command *defined = plw_map_get(&editor_of(self)->commands, asked.command);
     if (!defined)
-        return plw_error_set(err, PLW_ERR_VALUE, "no such command has been defined");
-    /* First, because each call into the machine resets the memory that `id` lives in. */
-    plw_core_answer(self->program.machine, id, PLW_STR(""));
+        return plw_error_set(order->err, PLW_ERR_VALUE, "no such command has been defined");
     plw_bytes waiting = defined->waiting;
     defined->waiting = (plw_bytes){0};
     for (size_t i = 0; i < waiting.size / sizeof(uint64_t); i++)
@@ -116,8 +104,8 @@ static bool hold(client *self, command *defined, uint64_t call) {
 }
 
 /* False when memory runs out. */
-static bool run(client *self, const driver_v1_command *asked, plw_arena *arena) {
-    command *defined = plw_map_get(&editor_of(self)->commands, asked->command);
+static bool run(client *self, const plw_codehydra_command *asked, plw_arena *arena) {
+    command *defined = plw_map_get(&editor_of(self)->commands, asked->request.command);
     outcome ended = {0};
     plw_bytes text = {0};
     bool ready;
@@ -127,12 +115,12 @@ static bool run(client *self, const driver_v1_command *asked, plw_arena *arena) 
         finish_defined(self, asked->call, defined);
         return true;
     }
-    if (plw_str_equal(asked->command, PLW_STR("plugwire.echo"))) {
-        ready = driver_v1_arguments_encode(&ended.value, &asked->args, arena, NULL) == PLW_OK;
-        ended.attachments = asked->attachments.items;
-        ended.attachment_count = asked->attachments.count;
+    if (plw_str_equal(asked->request.command, PLW_STR("plugwire.echo"))) {
+        driver_v1_arguments args = {asked->request.args.items, asked->request.args.count};
+        ready = driver_v1_arguments_encode(&ended.value, &args, arena, NULL) == PLW_OK;
+        ended.attachments = asked->attachments;
     } else {
-        ready = describe_missing(&text, asked->command);
+        ready = describe_missing(&text, asked->request.command);
         ended.error = plw_bytes_str(&text);
     }
     if (ready)
@@ -141,13 +129,15 @@ static bool run(client *self, const driver_v1_command *asked, plw_arena *arena) 
     return ready;
 }
 
-static void take_report(void *self, plw_str line) {
-    driver_v1_command asked;
+static void on_event(void *owner, const plw_event *line) {
+    client *self = owner;
+    const plw_codehydra_plugin_event *event = line->typed;
     plw_arena arena;
-    init_arena(&arena, self);
-    plw_status status = driver_v1_command_decode(&asked, line, &arena, NULL);
-    if (status == PLW_ERR_MEMORY || (status == PLW_OK && !run(self, &asked, &arena)))
-        plw_loop_pump(((client *)self)->program.loop, PLW_ERR_MEMORY);
+    plw_driver_init_arena(&arena, self->program.machine);
+    if (event->kind == PLW_CODEHYDRA_PLUGIN_SHUT_DOWN)
+        plw_program_stop(self);
+    else if (event->kind == PLW_CODEHYDRA_PLUGIN_COMMAND && !run(self, &event->as.command, &arena))
+        plw_loop_pump(self->program.loop, PLW_ERR_MEMORY);
     plw_arena_free(&arena);
 }
 
@@ -178,24 +168,16 @@ static int create_v2(client *self) {
     return create(self, plw_codehydra_v2_plugin_new);
 }
 
-static void end_after_shutdown(void *self, uint64_t task, plw_str text) {
-    (void)task;
-    (void)text;
-    plw_program_stop(self);
-}
-
 static const plw_action actions[] = {{"define_command", define}, {"release_command", release}, {0}};
 
 const plugin_profile codehydra_plugin = {
     .base.name = "codehydra@1",
     .port_variable = CODEHYDRA_V1_PORT_ENV,
     .create = create_v1,
-    .part = {.actions = actions, .on_report = take_report, .destroy = destroy}};
+    .part = {.actions = actions, .on_event = on_event, .destroy = destroy}};
 
-const plugin_profile codehydra_v2_plugin = {.base.name = "codehydra@2",
-                                            .port_variable = CODEHYDRA_V2_PORT_ENV,
-                                            .create = create_v2,
-                                            .part = {.actions = actions,
-                                                     .on_report = take_report,
-                                                     .on_task = end_after_shutdown,
-                                                     .destroy = destroy}};
+const plugin_profile codehydra_v2_plugin = {
+    .base.name = "codehydra@2",
+    .port_variable = CODEHYDRA_V2_PORT_ENV,
+    .create = create_v2,
+    .part = {.actions = actions, .on_event = on_event, .destroy = destroy}};

@@ -7,10 +7,9 @@ static int create(client *self) {
     return PLW_GO_ON;
 }
 
-static void on_task(void *self, uint64_t number, plw_str text) {
-    (void)number;
-    (void)text;
-    plw_program_stop(self);
+static void on_event(void *self, const plw_event *line) {
+    if (((const plw_roo_plugin_event *)line->typed)->kind == PLW_ROO_PLUGIN_HOST_GONE)
+        plw_program_stop(self);
 }
 
 const plugin_profile roo_plugin = {
@@ -18,4 +17,4 @@ const plugin_profile roo_plugin = {
              .help = "  A detector of JSON syntax errors. Its standard streams are the wire.\n"},
     .usual_host = "plugwire-server roo --plugin plugwire-client --analyze FILE",
     .create = create,
-    .part = {.on_task = on_task}};
+    .part = {.on_event = on_event}};

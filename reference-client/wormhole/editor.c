@@ -38,8 +38,9 @@ static void finish(client *self, const definition *ran) {
     editor_of(self)->holding = NULL;
     if (ran && ran->throws)
         plw_program_log_capped(program, "an intent's command failed; going on with the next");
-    plw_loop_pump(program->loop, plw_wormhole_plugin_finish(program->machine, editor_of(self)->task,
-                                                            plw_loop_now(program->loop)));
+    plw_loop_pump(program->loop, plw_wormhole_plugin_end_intent(
+                                     plw_wormhole_plugin_of(program->machine),
+                                     editor_of(self)->task, plw_loop_now(program->loop), NULL));
 }
 
 static definition *add_definition(editor *own, plw_str command) {
@@ -48,32 +49,27 @@ static definition *add_definition(editor *own, plw_str command) {
     return added && command.data && plw_map_put(&own->definitions, command, added) ? added : NULL;
 }
 
-static plw_status define(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    plw_machine *machine = ((client *)owner)->program.machine;
+static plw_status define(plw_order *order) {
     driver_v1_define_command asked;
-    if (driver_v1_define_command_decode(&asked, line, &machine->scratch, err) != PLW_OK)
-        return err->code;
-    definition *defined = plw_map_get(&editor_of(owner)->definitions, asked.command);
-    if (!defined && !(defined = add_definition(editor_of(owner), asked.command)))
-        return plw_error_set(err, PLW_ERR_MEMORY, "out of memory");
+    if (driver_v1_define_command_decode(&asked, order->line, order->arena, order->err) != PLW_OK)
+        return order->err->code;
+    definition *defined = plw_map_get(&editor_of(order->owner)->definitions, asked.command);
+    if (!defined && !(defined = add_definition(editor_of(order->owner), asked.command)))
+        return plw_error_set(order->err, PLW_ERR_MEMORY, "out of memory");
     defined->throws = asked.has_throws;
     defined->held = asked.held;
-    plw_core_answer(machine, id, PLW_STR(""));
     return PLW_OK;
 }
 
-static plw_status release(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    plw_machine *machine = ((client *)owner)->program.machine;
+static plw_status release(plw_order *order) {
     driver_v1_release_command asked;
-    if (driver_v1_release_command_decode(&asked, line, &machine->scratch, err) != PLW_OK)
-        return err->code;
-    const definition *released = plw_map_get(&editor_of(owner)->definitions, asked.command);
+    if (driver_v1_release_command_decode(&asked, order->line, order->arena, order->err) != PLW_OK)
+        return order->err->code;
+    const definition *released = plw_map_get(&editor_of(order->owner)->definitions, asked.command);
     if (!released)
-        return plw_error_set(err, PLW_ERR_VALUE, "no such command has been defined");
-    /* First, because finishing resets the memory that `id` lives in. */
-    plw_core_answer(machine, id, PLW_STR(""));
-    if (released == editor_of(owner)->holding)
-        finish(owner, released);
+        return plw_error_set(order->err, PLW_ERR_VALUE, "no such command has been defined");
+    if (released == editor_of(order->owner)->holding)
+        finish(order->owner, released);
     return PLW_OK;
 }
 
@@ -107,17 +103,17 @@ static plw_status run(client *self, const driver_v1_command *command, plw_arena 
                : PLW_OK;
 }
 
-static void take_intent(void *owner, uint64_t task, plw_str message) {
+static void take_intent(void *owner, const plw_event *line) {
+    const plw_wormhole_intent *intent =
+        &((const plw_wormhole_plugin_event *)line->typed)->as.intent;
     client *self = owner;
     editor *own = editor_of(self);
     const definition *defined = NULL;
     driver_v1_command command;
     plw_arena arena;
-    plw_arena_init(&arena);
-    arena.max_size = self->program.machine->scratch.max_size;
-    arena.max_depth = plw_machine_config(self->program.machine)->max_depth + PLW_DRIVER_WRAPPING;
-    own->task = task;
-    plw_status status = intents_translate(&command, own->table, message, &arena);
+    plw_driver_init_arena(&arena, self->program.machine);
+    own->task = intent->task;
+    plw_status status = intents_translate(&command, own->table, intent->text, &arena);
     if (status == PLW_OK) {
         defined = plw_map_get(&own->definitions, command.command);
         status = run(self, &command, &arena);
@@ -125,7 +121,7 @@ static void take_intent(void *owner, uint64_t task, plw_str message) {
     plw_arena_free(&arena);
     if (status == PLW_ERR_UNKNOWN)
         plw_program_log_capped(&self->program, "skipped an unknown intent of %zu bytes",
-                               message.size);
+                               intent->text.size);
     else if (status != PLW_OK)
         plw_loop_pump(self->program.loop, PLW_ERR_MEMORY);
     if (defined && defined->held)
@@ -180,4 +176,4 @@ const plugin_profile wormhole_plugin = {
     .port_variable = WORMHOLE_V1_PORT_ENV,
     .default_port = WORMHOLE_V1_DEFAULT_PORT,
     .create = create,
-    .part = {.actions = actions, .events = events, .on_task = take_intent, .destroy = destroy}};
+    .part = {.actions = actions, .events = events, .on_event = take_intent, .destroy = destroy}};

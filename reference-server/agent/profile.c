@@ -3,7 +3,6 @@
 #include "program/settings.h"
 #include "server.h"
 
-#include "agent_driver.h"
 #include "driver_v1.h"
 #include "stdio_v1.h"
 
@@ -45,19 +44,17 @@ static void on_end(void *user, int status, int signal_number) {
         plw_loop_stop(all->program->loop);
 }
 
-static int spawn(adapter_processes *all, uint64_t task, plw_raw words, plw_arena *arena) {
-    agent_driver_command command;
+static int spawn(adapter_processes *all, uint64_t task, const plw_agent_type *type) {
     char program[2 * PATH_MAX];
-    if (agent_driver_command_decode(&command, words, arena, NULL) != PLW_OK)
-        return UV_ENOMEM;
-    char **arguments = plw_arena_alloc(arena, (command.count + 1) * sizeof *arguments);
+    char **arguments = calloc(type->word_count + 1, sizeof *arguments);
     adapter_process *process = arguments ? malloc(sizeof *process) : NULL;
-    if (!process)
+    if (!process) {
+        free(arguments);
         return UV_ENOMEM;
-    for (size_t i = 0; i < command.count; i++)
-        arguments[i] = (char *)command.items[i].data;
-    arguments[command.count] = NULL;
-    const char *named = command.items[0].data;
+    }
+    for (size_t i = 0; i < type->word_count; i++)
+        arguments[i] = (char *)type->command[i].data;
+    const char *named = type->command[0].data;
     if (named[0] != '/' && strchr(named, '/') &&
         snprintf(program, sizeof program, "%s/%s", all->folder, named) < (int)sizeof program)
         arguments[0] = program;
@@ -69,36 +66,35 @@ static int spawn(adapter_processes *all, uint64_t task, plw_raw words, plw_arena
         LL_PREPEND(all->first, process);
     else
         free(process);
+    free(arguments);
     return status;
 }
 
-static void on_task(void *self, uint64_t number, plw_str text) {
+static void on_event(void *self, const plw_event *line) {
     plw_program *program = self;
     adapter_processes *all = program->state;
-    agent_tasks_task task;
-    plw_arena arena;
-    plw_arena_init(&arena);
-    arena.max_size = SIZE_MAX / 4;
-    plw_status status = agent_tasks_task_decode(&task, text, &arena, NULL);
-    if (status == PLW_OK && task.kind == AGENT_TASKS_TASK_START_ADAPTER) {
-        int error = spawn(all, number, task.as.start_adapter.command, &arena);
+    const plw_agent_host_event *event = line->typed;
+    if (event->kind == PLW_AGENT_HOST_START_ADAPTER) {
+        int error = spawn(all, event->as.adapter.task, &event->as.adapter.type);
         if (error)
-            status = plw_agent_adapter_failed(program->machine, number, uv_strerror(error),
-                                              plw_loop_now(program->loop));
-    } else if (status == PLW_OK) {
+            plw_loop_pump(program->loop,
+                          plw_agent_host_report_failure(plw_agent_host_of(program->machine),
+                                                        event->as.adapter.task, uv_strerror(error),
+                                                        plw_loop_now(program->loop)));
+    } else if (event->kind == PLW_AGENT_HOST_STOP_ADAPTER) {
         adapter_process *found;
-        LL_SEARCH_SCALAR(all->first, found, task, number);
+        LL_SEARCH_SCALAR(all->first, found, task, event->as.adapter.task);
         if (found)
             plw_child_stop_after(found->child, STDIO_V1_EXIT_WITHIN_MS);
     }
-    plw_arena_free(&arena);
-    plw_loop_pump(program->loop, status);
 }
 
 static int add(plw_program *program, plw_str name, const plw_str *words, size_t count,
                const char *binary, const char *origin) {
     plw_error err;
-    if (plw_agent_host_add(program->machine, name, words, count, binary, 0, &err) == PLW_OK)
+    plw_agent_type type = {name, words, count, plw_str_from(binary ? binary : "")};
+    if (plw_agent_host_add_type(plw_agent_host_of(program->machine), &type, 0, NULL, &err) ==
+        PLW_OK)
         return PLW_GO_ON;
     return plw_usage_error(program->arguments, "%s: the agent type \"%s\": %s", origin, name.data,
                            err.reason);
@@ -184,7 +180,7 @@ const host_profile agent_host = {
              .flags = flags},
     .create = create,
     .part = {.open = open_all,
-             .on_task = on_task,
+             .on_event = on_event,
              .stop = stop,
              .close = close_all,
              .destroy = destroy}};

@@ -51,6 +51,7 @@ typedef struct job {
 
 struct desktop {
     server *server;
+    plw_hivesync_host *host;
     project projects[MOST_PROJECTS];
     size_t project_count;
     plw_arena settings;
@@ -71,7 +72,7 @@ struct desktop {
 };
 
 /* jobs.c */
-void job_begin(void *self, uint64_t task, plw_str text);
+void job_begin(void *self, const plw_event *line);
 void job_reply(const job *done, const hivesync_v1_host_message *replies, size_t count);
 void job_fail(const job *done, hivesync_v1_error_payload error);
 /* For a job that outlives its reply, after which no limit counts its request. */
@@ -117,7 +118,7 @@ void refactors_stop(desktop *self);
 void previews_stop(desktop *self);
 void diffs_stop(desktop *self);
 
-plw_status previews_set_command(void *owner, plw_raw id, plw_str line, plw_error *err);
-plw_status previews_redeem(void *owner, plw_raw id, plw_str line, plw_error *err);
+plw_status previews_set_command(plw_order *order);
+plw_status previews_redeem(plw_order *order);
 
 #endif

@@ -4,8 +4,9 @@
 
 void job_reply(const job *done, const hivesync_v1_host_message *replies, size_t count) {
     plw_program *program = &done->desktop->server->program;
-    plw_loop_pump(program->loop, plw_hivesync_host_reply(program->machine, done->task, replies,
-                                                         count, plw_loop_now(program->loop)));
+    plw_loop_pump(program->loop,
+                  plw_hivesync_host_submit_replies(done->desktop->host, done->task, replies, count,
+                                                   plw_loop_now(program->loop), NULL));
 }
 
 void job_fail(const job *done, hivesync_v1_error_payload error) {
@@ -48,15 +49,20 @@ static const project *project_of(const job *added) {
     }
 }
 
-void job_begin(void *self, uint64_t task, plw_str text) {
+void job_begin(void *self, const plw_event *line) {
     plw_program *program = self;
+    const plw_hivesync_host_event *event = line->typed;
+    if (event->kind != PLW_HIVESYNC_HOST_REQUEST)
+        return;
+    /* The job outlives the event, so it decodes a copy of its own. */
+    plw_raw text = event->as.request.text;
     job *added = calloc(1, sizeof *added);
     if (!added) {
         plw_loop_pump(program->loop, PLW_ERR_MEMORY);
         return;
     }
     added->desktop = program->state;
-    added->task = task;
+    added->task = event->as.request.task;
     uv_timer_init(plw_loop_uv(program->loop), &added->timer);
     added->timer.data = added->work.data = added;
     plw_arena_init(&added->arena);
@@ -95,7 +101,7 @@ void desktop_go_on(desktop *self) {
 void desktop_crash(desktop *self) {
     plw_program *program = &self->server->program;
     plw_loop_pump(program->loop,
-                  plw_hivesync_host_crash(program->machine, plw_loop_now(program->loop)));
+                  plw_hivesync_host_submit_crash(self->host, plw_loop_now(program->loop)));
     server_stop(self->server);
     self->server->failed = true;
 }

@@ -60,7 +60,7 @@ static void announce(job *built) {
     job_drop_request(built);
     DL_APPEND(self->previews, built);
     uv_timer_start(&built->timer, on_lapse, self->preview_lifetime * 1000, 0);
-    plw_hivesync_host_note_preview(self->server->program.machine, now);
+    plw_hivesync_host_set_preview_time(self->host, now);
     job_reply(built,
               &(hivesync_v1_host_message){
                   .kind = HIVESYNC_V1_HOST_MESSAGE_PREVIEW_READY,
@@ -223,28 +223,27 @@ void previews_stop(desktop *self) {
         stop_build(each);
 }
 
-plw_status previews_set_command(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    plw_program *program = owner;
+plw_status previews_set_command(plw_order *order) {
+    plw_program *program = order->owner;
     desktop *self = program->state;
     hivesync_driver_set_preview_command asked;
-    if (hivesync_driver_set_preview_command_decode(&asked, line, &self->settings, err) != PLW_OK)
-        return err->code;
+    if (hivesync_driver_set_preview_command_decode(&asked, order->line, &self->settings,
+                                                   order->err) != PLW_OK)
+        return order->err->code;
     self->preview_command = (command){asked.command.items, asked.command.count};
     self->packs = false;
     if (asked.has_timeout_ms)
         self->preview_timeout_ms = asked.timeout_ms;
-    plw_core_answer(program->machine, id, PLW_STR(""));
     return PLW_OK;
 }
 
-plw_status previews_redeem(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    plw_program *program = owner;
-    plw_arena *scratch = &program->machine->scratch;
+plw_status previews_redeem(plw_order *order) {
+    plw_program *program = order->owner;
     hivesync_driver_redeem_preview asked;
     hivesync_driver_redemption found = {0};
-    plw_str details;
-    if (hivesync_driver_redeem_preview_decode(&asked, line, scratch, err) != PLW_OK)
-        return err->code;
+    if (hivesync_driver_redeem_preview_decode(&asked, order->line, order->arena, order->err) !=
+        PLW_OK)
+        return order->err->code;
     /* The timer stands still while the machine sleeps, and the calendar does not. */
     for (const job *each = ((desktop *)program->state)->previews; each; each = each->next)
         if (plw_str_equal(asked.preview_token, plw_str_from(each->token)) &&
@@ -254,8 +253,5 @@ plw_status previews_redeem(void *owner, plw_raw id, plw_str line, plw_error *err
                                                  .project_id = each->project->id,
                                                  .has_archive = access(each->archive, F_OK) == 0,
                                                  .archive = plw_str_from(each->archive)};
-    if (hivesync_driver_redemption_encode(&details, &found, scratch, err) != PLW_OK)
-        return err->code;
-    plw_core_answer(program->machine, id, details);
-    return PLW_OK;
+    return hivesync_driver_redemption_encode(&order->details, &found, order->arena, order->err);
 }

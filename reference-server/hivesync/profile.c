@@ -54,14 +54,12 @@ static int create(server *host) {
     /* A write past the limit on a file's size is then an error like a full disk. */
     signal(SIGXFSZ, SIG_IGN);
     host->program.machine = plw_hivesync_host_new(&arguments->config, PLUGWIRE_VERSION);
+    self.host = plw_hivesync_host_of(host->program.machine);
     return projects_open(&self, projects);
 }
 
-static plw_status crash(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    plw_program *program = owner;
-    (void)line;
-    (void)err;
-    plw_core_answer(program->machine, id, PLW_STR(""));
+static plw_status crash(plw_order *order) {
+    plw_program *program = order->owner;
     desktop_crash(program->state);
     return PLW_OK;
 }
@@ -95,7 +93,7 @@ const host_profile hivesync_host = {.base = {.name = "hivesync@1", .help = help,
                                     .create = create,
                                     .part = {.actions = actions,
                                              .events = events,
-                                             .on_task = job_begin,
+                                             .on_event = job_begin,
                                              .stop = stop,
                                              .close = stop,
                                              .destroy = destroy}};

@@ -1,6 +1,8 @@
 /* --analyze: the files one after another, with the findings printed as a compiler would. */
 #include "roo/session.h"
 
+#include "plugwire/internal/text.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
@@ -66,7 +68,6 @@ static bool submit(batch *self, errand *work) {
     const char *language = self->options->language;
     bool is_file = self->type == ROO_V1_TARGET_TYPE_FILE_CONTENT;
     roo_v1_analysis_target target = {.targetType = self->type, .has_filePath = is_file};
-    plw_raw text;
     plw_error err;
     if (!roo_read_text(work, &target.content, self->file, LARGEST_FILE))
         return false;
@@ -79,9 +80,8 @@ static bool submit(batch *self, errand *work) {
     target.filePath = plw_str_from(self->path);
     target.has_languageId = language;
     target.languageId = plw_str_from(language ? language : "");
-    plw_status status = roo_v1_analysis_target_encode(&text, &target, &work->arena, &err);
-    if (status == PLW_OK)
-        status = plw_roo_host_analyze(program->machine, text, plw_loop_now(program->loop), &err);
+    plw_status status = plw_roo_host_submit_analysis(session->host, &target,
+                                                     plw_loop_now(program->loop), NULL, &err);
     return status == PLW_OK || errand_fail(work, "%s: %s: %s", self->file, err.pointer, err.reason);
 }
 
@@ -106,24 +106,24 @@ static void go_on(batch *self) {
         plw_program_stop(self);
 }
 
-static void print_finding(const batch *self, errand *work, const roo_driver_finding *finding) {
-    roo_v1_detected_error error;
-    if (roo_v1_detected_error_decode(&error, finding->error, &work->arena, NULL) != PLW_OK)
-        return;
-    bool is_elsewhere = error.has_filePath && strcmp(error.filePath.data, self->path) != 0;
+static void print_finding(const batch *self, errand *work, const plw_roo_finding *finding) {
+    static const char *const severities[] = {"critical", "error", "warning", "info"};
+    roo_v1_detected_error error = finding->error;
+    bool is_elsewhere =
+        error.has_filePath && !plw_str_equal(error.filePath, plw_str_from(self->path));
     printf("%s:%" PRIu64 ":%" PRIu64 ": %s: %s [%s/%s]\n",
            roo_harmless(work, is_elsewhere ? error.filePath : plw_str_from(self->file)),
            error.has_range ? error.range.startLine : 1,
-           error.has_range ? error.range.startCharacter + 1 : 1,
-           plw_roo_severity_names[error.severity], roo_harmless(work, error.description),
-           finding->extension.data, roo_harmless(work, error.errorCode));
+           error.has_range ? error.range.startCharacter + 1 : 1, severities[error.severity],
+           roo_harmless(work, error.description), finding->extension.data,
+           roo_harmless(work, error.errorCode));
 }
 
-static void note_detector(batch *self, errand *work, const roo_driver_contribution *each) {
+static void note_detector(batch *self, errand *work, const plw_roo_contribution *each) {
     const char *who =
         roo_harmless(work, plw_str_from(errand_format(work, "%s: %s/%s", self->file,
                                                       each->extension.data, each->detector.data)));
-    if (each->outcome != ROO_DRIVER_CONTRIBUTION_OUTCOME_OK) {
+    if (each->outcome != PLW_ROO_DETECTION_OK) {
         plw_program_log(&self->program, "%s gave no result: %s", who,
                         roo_harmless(work, each->message));
         self->is_incomplete = true;
@@ -131,48 +131,66 @@ static void note_detector(batch *self, errand *work, const roo_driver_contributi
     }
     self->judged++;
     if (self->options->timing)
-        plw_program_log(&self->program, "%s: %" PRIu64 " ms, %" PRIu64 " found", who, each->ms,
-                        each->findings);
+        plw_program_log(&self->program, "%s: %" PRIu64 " ms, %zu found", who, each->duration,
+                        each->finding_count);
 }
 
-static void conclude(batch *self, errand *work, roo_driver_analysis *analysis) {
+/* The JSON is that of the driver's line, with the file's name added. */
+static void print_json(batch *self, errand *work, plw_str line) {
     plw_member file = {.name = PLW_STR("file"), .value = roo_quote(work, self->file)};
-    plw_str line;
-    analysis->extra = (plw_members){&file, 1};
-    if (self->options->json &&
-        roo_driver_analysis_encode(&line, analysis, &work->arena, NULL) == PLW_OK)
+    roo_driver_analyzed analyzed;
+    plw_status status = roo_driver_analyzed_decode(&analyzed, line, &work->arena, NULL);
+    analyzed.analysis.extra = (plw_members){&file, 1};
+    if (status == PLW_OK &&
+        roo_driver_analysis_encode(&line, &analyzed.analysis, &work->arena, NULL) == PLW_OK)
         printf("%.*s\n", (int)line.size, line.data);
-    for (size_t i = 0; !self->options->json && i < analysis->findings.count; i++)
-        print_finding(self, work, &analysis->findings.items[i]);
-    self->has_findings |= analysis->findings.count > 0;
-    for (size_t i = 0; i < analysis->detectors.count; i++)
-        note_detector(self, work, &analysis->detectors.items[i]);
-    if (!analysis->detectors.count)
+    else
+        plw_loop_pump(self->program.loop, PLW_ERR_MEMORY);
+}
+
+static void conclude(batch *self, errand *work, const plw_roo_analysis *analysis, plw_str line) {
+    if (self->options->json)
+        print_json(self, work, line);
+    for (size_t i = 0; !self->options->json && i < analysis->finding_count; i++)
+        print_finding(self, work, &analysis->findings[i]);
+    self->has_findings |= analysis->finding_count > 0;
+    for (size_t i = 0; i < analysis->detector_count; i++)
+        note_detector(self, work, &analysis->detectors[i]);
+    if (!analysis->detector_count)
         plw_program_log(&self->program, "%s: no detector was chosen for it",
                         roo_harmless(work, plw_str_from(self->file)));
-    analysis->extra = (plw_members){0};
 }
 
-static void on_report(void *owner, plw_str line) {
+static void pass_on(batch *self, errand *work, const plw_roo_host_event *event, const char *level,
+                    plw_str message) {
+    plw_program_log(&self->program, "%s: %s: %s", event->extension.data, level,
+                    roo_harmless(work, message));
+}
+
+static void on_event(void *owner, const plw_event *line) {
+    static const char *const levels[] = {"info", "warn", "error"};
+    static const char *const kinds[] = {"information", "warning", "error"};
     batch *self = owner;
-    roo_driver_analyzed analyzed;
-    roo_driver_extension_stopped stopped;
-    roo_driver_said said;
+    const plw_roo_host_event *event = line->typed;
     errand work;
     errand_begin(&work);
-    work.arena.max_depth =
-        plw_machine_config(self->program.machine)->max_depth + PLW_DRIVER_WRAPPING;
-    if (roo_driver_analyzed_decode(&analyzed, line, &work.arena, NULL) == PLW_OK) {
+    plw_driver_init_arena(&work.arena, self->program.machine);
+    if (event->kind == PLW_ROO_HOST_ANALYZED) {
         self->is_incomplete |= self->program.stopping;
-        conclude(self, &work, &analyzed.analysis);
+        conclude(self, &work, &event->as.analyzed, line->text);
         go_on(self);
-    } else if (roo_driver_said_decode(&said, line, &work.arena, NULL) == PLW_OK) {
-        plw_program_log(&self->program, "%s: %s: %s", said.extension.data, said.level.data,
-                        roo_harmless(&work, said.message));
-    } else if (roo_driver_extension_stopped_decode(&stopped, line, &work.arena, NULL) == PLW_OK &&
-               stopped.reason != ROO_DRIVER_STOP_REASON_DEACTIVATED) {
-        plw_program_log(&self->program, "%s is stopped: %s", stopped.extension.data,
-                        roo_harmless(&work, stopped.message));
+    } else if (event->kind == PLW_ROO_HOST_LOGGED) {
+        pass_on(self, &work, event, levels[event->as.logged.level], event->as.logged.message);
+    } else if (event->kind == PLW_ROO_HOST_PRINTED) {
+        pass_on(self, &work, event, "stderr", event->as.logged.message);
+    } else if (event->kind == PLW_ROO_HOST_MESSAGE) {
+        pass_on(self, &work, event, kinds[event->as.message.kind], event->as.message.message);
+    } else if (event->kind == PLW_ROO_HOST_STOPPED &&
+               event->as.stopped.reason != PLW_ROO_STOP_DEACTIVATED) {
+        plw_program_log(&self->program, "%s is stopped: %s", event->extension.data,
+                        roo_harmless(&work, event->as.stopped.message));
+    } else {
+        roo_session_event(self, line);
     }
     errand_end(&work);
 }
@@ -183,14 +201,10 @@ static int open_batch(void *owner) {
     roo_session *session = program->state;
     self->is_incomplete = session->has_skipped;
     roo_session_open(owner);
-    if (self->options->mode) {
-        plw_raw mode = roo_quote(&session->work, self->options->mode);
-        const char *line =
-            errand_format(&session->work, "{\"id\":0,\"action\":\"change_mode\",\"mode\":%.*s}",
-                          (int)mode.size, mode.data);
-        plw_loop_pump(program->loop, plw_machine_act(program->machine, plw_str_from(line),
-                                                     plw_loop_now(program->loop)));
-    }
+    if (self->options->mode)
+        plw_loop_pump(program->loop,
+                      plw_roo_host_change_mode(session->host, plw_str_from(self->options->mode),
+                                               plw_loop_now(program->loop), NULL));
     go_on(self);
     return PLW_GO_ON;
 }
@@ -198,29 +212,29 @@ static int open_batch(void *owner) {
 int roo_analyze_files(const plw_arguments *arguments, const roo_options *options, const char *home,
                       const char *root) {
     static const plw_part part = {.open = open_batch,
-                                  .on_report = on_report,
-                                  .on_task = roo_session_task,
+                                  .on_event = on_event,
                                   .stop = roo_session_stop,
                                   .close = roo_session_close,
                                   .destroy = roo_session_destroy};
-    static const plw_action no_actions[] = {{0}};
+    static const char *const type_names[] = {"llm_output", "file_content", "code_diff",
+                                             "generic_text"};
     /* The standard streams are ours, so the program is to read and print no lines there. */
     batch self = {.program = {.arguments = arguments,
                               .part = &part,
-                              .actions = no_actions,
                               .streams_are_wire = true,
                               .on_signal = plw_program_stop},
                   .options = options};
     const char *type = options->type ? options->type : "file_content";
     size_t index = 0;
-    while (index < PLW_COUNT_OF(plw_roo_target_names) &&
-           strcmp(type, plw_roo_target_names[index]) != 0)
+    while (index < PLW_COUNT_OF(type_names) && strcmp(type, type_names[index]) != 0)
         index++;
-    if (index == PLW_COUNT_OF(plw_roo_target_names))
+    if (index == PLW_COUNT_OF(type_names))
         return plw_usage_error(arguments,
                                "--type takes file_content, llm_output, code_diff or "
                                "generic_text, not \"%s\"",
                                type);
+    if (options->mode && !plw_utf8_valid(plw_str_from(options->mode)))
+        return plw_usage_error(arguments, "--mode needs a name in UTF-8");
     self.type = (roo_v1_target_type)index;
     int result = roo_session_create(&self.program, options, home, root);
     if (result == PLW_GO_ON)

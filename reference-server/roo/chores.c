@@ -81,9 +81,10 @@ static void conclude(roo_chore *chore) {
         plw_program_log(program, "%s", error);
     if (chore->task.kind == ROO_DRIVER_TASK_SECRET)
         plw_loop_pump(program->loop,
-                      plw_roo_host_secret_done(program->machine, chore->task.as.secret.extension,
-                                               chore->number, error, chore->value,
-                                               plw_loop_now(program->loop)));
+                      plw_roo_host_submit_secret(chore->session->host,
+                                                 chore->task.as.secret.extension, chore->number,
+                                                 error, chore->value.data ? &chore->value : NULL,
+                                                 plw_loop_now(program->loop)));
     errand_end(&chore->work);
     free(chore);
 }

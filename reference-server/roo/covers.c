@@ -10,7 +10,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-#define IS_AMONG(names, name) plw_roo_lists(names, PLW_COUNT_OF(names), plw_str_from(name))
+#define IS_AMONG(names, name) roo_lists(names, PLW_COUNT_OF(names), plw_str_from(name))
 
 /* Git, editors and shells run what these name, with all the user's rights and without being asked.
  */

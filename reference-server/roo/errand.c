@@ -1,6 +1,5 @@
 #include "roo/errand.h"
 
-#include "roo/json_syntax.h"
 #include "saved_text.h"
 
 #include "plugwire/internal/memory.h"
@@ -91,15 +90,10 @@ static size_t offset_of(errand *work, plw_str text, const char *pointer) {
 bool errand_blame(errand *work, const char *path, plw_str text, const plw_error *err) {
     size_t offset =
         err->offset == PLW_NO_OFFSET ? offset_of(work, text, err->pointer) : err->offset;
-    const char *reason = err->reason;
-    syntax_fault fault;
-    if (err->code == PLW_ERR_SYNTAX && plw_roo_find_syntax_fault(&fault, text, &work->arena) &&
-        fault.reason)
-        reason = fault.reason;
     plw_position at = {0};
     plw_position_move(&at, text, offset);
     return errand_fail(work, "%s:%zu:%zu: %s%s%s", path, at.line, at.column, err->pointer,
-                       err->pointer[0] ? ": " : "", reason);
+                       err->pointer[0] ? ": " : "", err->reason);
 }
 
 const char *roo_harmless(errand *work, plw_str text) {
@@ -115,6 +109,12 @@ const char *roo_harmless(errand *work, plw_str text) {
         i += size ? size : 1;
     }
     return clean;
+}
+
+bool roo_lists(const plw_str *items, size_t count, plw_str wanted) {
+    while (count && !plw_str_equal(items[count - 1], wanted))
+        count--;
+    return count > 0;
 }
 
 plw_raw roo_quote(errand *work, const char *text) {

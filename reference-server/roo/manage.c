@@ -10,24 +10,29 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *const meanings[ROO_PERMISSION_COUNT] = {
+static const char *permission_name(size_t bit) {
+    plw_str names[PLW_ROO_PERMISSION_COUNT];
+    plw_roo_name_permissions(names, 1U << bit);
+    return names[0].data;
+}
+
+static const char *const meanings[PLW_ROO_PERMISSION_COUNT] = {
     "read the workspace's files", "read and change the workspace's files, build scripts included",
     "use the network, this computer's own ports and desktop included", "keep secrets of its own"};
 
 static const char *spell_permissions(errand *work, const roo_package *package) {
     const char *text = "";
-    for (unsigned i = 0; i < ROO_PERMISSION_COUNT; i++)
+    for (unsigned i = 0; i < PLW_ROO_PERMISSION_COUNT; i++)
         if (plw_roo_requested(&package->manifest) & 1U << i)
-            text = errand_format(work, "%s%s%s%s", text, text[0] ? ", " : "",
-                                 plw_roo_permission_names[i],
+            text = errand_format(work, "%s%s%s%s", text, text[0] ? ", " : "", permission_name(i),
                                  package->granted & 1U << i ? "" : " (not granted)");
     return text[0] ? text : "no permissions";
 }
 
 static void show(errand *work, const roo_package *package, const roo_options *options) {
     const roo_v1_manifest *manifest = &package->manifest;
-    plw_str requested[ROO_PERMISSION_COUNT];
-    plw_str granted[ROO_PERMISSION_COUNT];
+    plw_str requested[PLW_ROO_PERMISSION_COUNT];
+    plw_str granted[PLW_ROO_PERMISSION_COUNT];
     roo_stored_listed listed = {
         .name = manifest->name,
         .version = manifest->version,
@@ -69,14 +74,14 @@ static void pack(errand *work, const roo_options *options) {
 static unsigned ask(const roo_package *package, unsigned wanted) {
     unsigned agreed = 0;
     char answer[256];
-    for (unsigned i = 0; i < ROO_PERMISSION_COUNT; i++) {
+    for (unsigned i = 0; i < PLW_ROO_PERMISSION_COUNT; i++) {
         if (!(wanted & 1U << i))
             continue;
-        fprintf(stderr, "%s asks for %s, to %s. ", package->manifest.name.data,
-                plw_roo_permission_names[i], meanings[i]);
+        fprintf(stderr, "%s asks for %s, to %s. ", package->manifest.name.data, permission_name(i),
+                meanings[i]);
         if (!isatty(STDIN_FILENO)) {
             fprintf(stderr, "To agree: --grant %s %s\n", package->manifest.name.data,
-                    plw_roo_permission_names[i]);
+                    permission_name(i));
             continue;
         }
         fputs("Agree? [y/N] ", stderr);

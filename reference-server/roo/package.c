@@ -73,7 +73,7 @@ static bool add_file(packing *pack, const char *path, const char *name) {
 static int is_packed(const struct dirent *entry) {
     static const plw_str left_out[] = {PLW_STR_INIT("."), PLW_STR_INIT(".."), PLW_STR_INIT(".git"),
                                        PLW_STR_INIT(".bin")};
-    return !plw_roo_lists(left_out, PLW_COUNT_OF(left_out), plw_str_from(entry->d_name));
+    return !roo_lists(left_out, PLW_COUNT_OF(left_out), plw_str_from(entry->d_name));
 }
 
 /* `prefix` is empty, or ends in a slash. */

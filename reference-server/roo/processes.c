@@ -39,8 +39,9 @@ static void pass_on(roo_process *process, plw_str line) {
     plw_program *program = process->session->program;
     errand work;
     if (!process->is_given_up) {
-        plw_loop_pump(program->loop, plw_roo_host_printed(program->machine, process->task, line,
-                                                          plw_loop_now(program->loop)));
+        plw_loop_pump(program->loop,
+                      plw_roo_host_report_line(plw_roo_host_of(program->machine), process->task,
+                                               line, plw_loop_now(program->loop)));
     } else if (process->last_lines) {
         process->last_lines--;
         errand_begin(&work);
@@ -84,9 +85,10 @@ static void sample(uv_timer_t *timer) {
     clock_t start = clock();
     for (const roo_process *each = session->processes; each; each = each->next)
         if (!each->is_given_up)
-            plw_loop_pump(program->loop, plw_roo_host_used(program->machine, each->task,
-                                                           roo_measure(plw_child_pid(each->child)),
-                                                           plw_loop_now(program->loop)));
+            plw_loop_pump(program->loop,
+                          plw_roo_host_report_usage(plw_roo_host_of(program->machine), each->task,
+                                                    roo_measure(plw_child_pid(each->child)),
+                                                    plw_loop_now(program->loop)));
     uint64_t pause = (uint64_t)(clock() - start) * PAUSE_PER_LOOK * 1000 / CLOCKS_PER_SEC;
     if (uv_is_active((uv_handle_t *)timer))
         uv_timer_start(timer, sample, pause > SAMPLE_MS ? pause : SAMPLE_MS, SAMPLE_MS);
@@ -147,8 +149,9 @@ static void start(errand *work, roo_session *session, uint64_t task, const roo_p
     if (status != 0)
         errand_fail(work, "%s: %s", launch.arguments[0], uv_strerror(status));
     if (work->error)
-        plw_loop_pump(program->loop, plw_roo_host_failed(program->machine, task, work->error,
-                                                         plw_loop_now(program->loop)));
+        plw_loop_pump(program->loop,
+                      plw_roo_host_report_failure(plw_roo_host_of(program->machine), task,
+                                                  work->error, plw_loop_now(program->loop)));
 }
 
 static void search(uv_work_t *request) {

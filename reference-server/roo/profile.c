@@ -146,7 +146,7 @@ const host_profile roo_host = {
     .base = {.name = "roo@1", .help = help, .flags = flags, .takes_operands = true},
     .create = create,
     .part = {.open = roo_session_open,
-             .on_task = roo_session_task,
+             .on_event = roo_session_event,
              .stop = roo_session_stop,
              .close = roo_session_close,
              .destroy = roo_session_destroy}};

@@ -29,19 +29,22 @@ static bool make_machine(roo_session *session) {
         return false;
     session->most_memory = wanted.most_memory <<= 20;
     session->program->machine = plw_roo_host_new(&session->program->arguments->config, &wanted);
-    return session->program->machine || errand_fail(work, "the workspace's path is not UTF-8");
+    session->host = plw_roo_host_of(session->program->machine);
+    return session->host || errand_fail(work, "the workspace's path is not UTF-8");
 }
 
 static bool read_settings(roo_session *session) {
     errand *work = &session->work;
     const char *given = session->options->settings;
     const char *path = given ? given : errand_format(work, "%s/settings.json", session->home);
+    plw_roo_settings settings;
     plw_str text;
     plw_error err;
     if (!given && !roo_exists(path))
         return true;
     return roo_read_text(work, &text, path, ROO_LARGEST_JSON) &&
-           (plw_roo_host_configure(session->program->machine, text, 0, &err) == PLW_OK ||
+           ((roo_driver_settings_decode(&settings, text, &work->arena, &err) == PLW_OK &&
+             plw_roo_host_set_settings(session->host, &settings, 0, &err) == PLW_OK) ||
             errand_blame(work, path, text, &err));
 }
 
@@ -56,7 +59,7 @@ static bool add(roo_session *session, const roo_package *package) {
     plw_error err;
     if (package->text.size && !roo_check_package(work, package, package->folder))
         return false;
-    if (plw_roo_host_add(session->program->machine, &added, &err) != PLW_OK)
+    if (plw_roo_host_add_extension(session->host, &added, &err) != PLW_OK)
         return errand_blame(work, errand_format(work, "%s/package.json", package->folder),
                             package->text, &err);
     session->loaded[session->loaded_count++] =
@@ -162,8 +165,9 @@ static void watch_store(uv_timer_t *timer) {
         }
         if (!is_same || now.enabled != known->enabled) {
             known->enabled = is_same && now.enabled;
-            plw_loop_pump(program->loop, plw_roo_host_enable(program->machine, i, known->enabled,
-                                                             plw_loop_now(program->loop)));
+            plw_loop_pump(program->loop, plw_roo_host_set_enabled(
+                                             session->host, known->manifest.name, known->enabled,
+                                             plw_loop_now(program->loop), NULL));
         }
     }
     errand_end(&work);
@@ -186,8 +190,8 @@ static void start_next(uv_idle_t *starter) {
     next->due_task = 0;
     if (next->is_withdrawn)
         plw_loop_pump(program->loop,
-                      plw_roo_host_failed(program->machine, task, "it has changed on disk",
-                                          plw_loop_now(program->loop)));
+                      plw_roo_host_report_failure(session->host, task, "it has changed on disk",
+                                                  plw_loop_now(program->loop)));
     else
         roo_start_process(session, task, &next->package);
 }
@@ -217,26 +221,20 @@ int roo_session_open(void *self) {
     if (!session->loaded_count)
         plw_program_log(program, "there is no extension; see --install and --extensions");
     uv_update_time(plw_loop_uv(program->loop));
-    plw_loop_pump(program->loop, plw_roo_host_start(program->machine, plw_loop_now(program->loop)));
+    plw_loop_pump(program->loop, plw_roo_host_start_up(session->host, plw_loop_now(program->loop)));
     return PLW_GO_ON;
 }
 
-void roo_session_task(void *self, uint64_t number, plw_str text) {
-    plw_program *program = self;
-    roo_session *session = program->state;
-    roo_driver_task task;
-    errand work;
-    errand_begin(&work);
-    plw_status status = roo_driver_task_decode(&task, text, &work.arena, NULL);
-    if (status != PLW_OK)
-        plw_loop_pump(program->loop, status);
-    else if (task.kind == ROO_DRIVER_TASK_STOP)
-        stop(session, number, task.as.stop.at_once);
-    else if (task.kind != ROO_DRIVER_TASK_START)
-        roo_queue_chore(session, number, text);
-    else
-        start_soon(session, number, task.as.start.index);
-    errand_end(&work);
+void roo_session_event(void *self, const plw_event *line) {
+    roo_session *session = ((plw_program *)self)->state;
+    const plw_roo_host_event *event = line->typed;
+    if (event->kind == PLW_ROO_HOST_START_PROCESS)
+        start_soon(session, event->as.process.task, event->as.process.index);
+    else if (event->kind == PLW_ROO_HOST_STOP_PROCESS)
+        stop(session, event->as.process.task, event->as.process.at_once);
+    /* A chore outlives the event, so it decodes a copy of its own from the line. */
+    else if (event->kind == PLW_ROO_HOST_SECRET || event->kind == PLW_ROO_HOST_COUNT)
+        roo_queue_chore(session, line->task, line->text);
 }
 
 void roo_session_settle(roo_session *session) {

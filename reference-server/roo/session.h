@@ -54,6 +54,7 @@ typedef struct roo_loaded {
 typedef struct roo_session {
     errand work; /* For what lasts as long as the session. */
     plw_program *program;
+    plw_roo_host *host;
     const roo_options *options;
     const char *home;
     const char *workspace;
@@ -78,7 +79,7 @@ typedef struct roo_session {
 int roo_session_create(plw_program *program, const roo_options *options, const char *home,
                        const char *root);
 int roo_session_open(void *self);
-void roo_session_task(void *self, uint64_t number, plw_str text);
+void roo_session_event(void *self, const plw_event *line);
 void roo_session_stop(void *self);
 void roo_session_close(void *self);
 void roo_session_destroy(void *self);

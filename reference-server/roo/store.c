@@ -63,7 +63,7 @@ bool roo_read_state(errand *work, roo_package *package) {
 }
 
 bool roo_write_state(errand *work, const roo_package *package) {
-    plw_str names[ROO_PERMISSION_COUNT];
+    plw_str names[PLW_ROO_PERMISSION_COUNT];
     roo_stored_state state = {
         .enabled = package->enabled,
         .has_source = package->source.size,

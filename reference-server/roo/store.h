@@ -7,8 +7,8 @@
 #ifndef PLUGWIRE_ROO_STORE_H
 #define PLUGWIRE_ROO_STORE_H
 
+#include "plugwire/roo_manifest.h"
 #include "roo/files.h"
-#include "roo/manifest.h"
 
 #include "roo_driver.h"
 #include "roo_stored.h"

@@ -3,6 +3,7 @@
 #include "driver_v1.h"
 #include "program/credentials.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <netinet/tcp.h>
@@ -61,10 +62,8 @@ static void on_event(void *user, const plw_event *event) {
     }
     if (event->kind != PLW_EVENT_TASK)
         plw_program_report(program, event->text);
-    if (event->kind == PLW_EVENT_TASK && program->part->on_task)
-        program->part->on_task(program, event->task, event->text);
-    if (event->kind == PLW_EVENT_REPORT && program->part->on_report)
-        program->part->on_report(program, event->text);
+    if (event->typed && program->part->on_event)
+        program->part->on_event(program, event);
 }
 
 void plw_program_stop(void *self) {
@@ -82,15 +81,10 @@ static void on_line(void *user, plw_str line) {
     plw_program *program = user;
     plw_machine *machine = program->machine;
     plw_ms now = plw_loop_now(program->loop);
-    plw_core_enter(machine, now);
-    if (!line.data)
-        plw_core_refuse(machine, PLW_STR("null"),
-                        PLW_STR("the line is longer than the size limit"));
-    const plw_action *added = program->part->actions;
-    bool handled = !line.data || (added && plw_core_dispatch(machine, added, program, line)) ||
-                   plw_core_dispatch(machine, program->actions, program, line);
-    plw_status status = plw_core_leave(machine);
-    plw_loop_pump(program->loop, handled ? status : plw_machine_act(machine, line, now));
+    plw_loop_pump(program->loop,
+                  line.data
+                      ? plw_driver_act(machine, program->own_actions, program, line, now)
+                      : plw_driver_refuse(machine, "the line is longer than the size limit", now));
 }
 
 static void on_signal(uv_signal_t *handle, int number) {
@@ -113,9 +107,7 @@ static void greet_driver(plw_program *program) {
     const char *name;
     for (; (name = plw_machine_action_name(program->machine, action_count)); action_count++)
         actions[action_count] = plw_str_from(name);
-    for (const plw_action *own = program->actions; own->name; own++)
-        actions[action_count++] = plw_str_from(own->name);
-    for (const plw_action *own = program->part->actions; own && own->name; own++)
+    for (const plw_action *own = program->own_actions; own->name; own++)
         actions[action_count++] = plw_str_from(own->name);
     for (; (name = plw_machine_event_name(program->machine, event_count)); event_count++)
         events[event_count] = plw_str_from(name);
@@ -174,8 +166,19 @@ static bool runs_under_nohup(void) {
     return sigaction(SIGHUP, NULL, &inherited) == 0 && inherited.sa_handler == SIG_IGN;
 }
 
+static void gather_actions(plw_program *program) {
+    const plw_action *tables[] = {program->actions, program->part->actions};
+    size_t count = 0;
+    for (size_t i = 0; i < PLW_COUNT_OF(tables); i++)
+        for (const plw_action *each = tables[i]; each && each->name; each++) {
+            assert(count + 1 < PLW_MOST_ACTIONS);
+            program->own_actions[count++] = *each;
+        }
+}
+
 int plw_program_open(plw_program *program) {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    gather_actions(program);
     fill_standard_streams();
     signal(SIGPIPE, SIG_IGN);
     /* A read of the terminal from the background then fails, and does not stop the program. */

@@ -9,15 +9,19 @@
 #include "program/log_cap.h"
 #include "program/printer.h"
 
-/* What a profile adds to a program. Any member may be NULL. Callbacks and actions get the
- * program as their `self`. */
+#include "plugwire/driver.h"
+
+#define PLW_MOST_ACTIONS 16
+
+/* What a profile adds to a program. Any member may be NULL. Callbacks get the program as their
+ * `self`, and actions as their `owner`. */
 typedef struct plw_part {
     const plw_action *actions; /* Besides the machine's. */
     const char *const *events; /* Besides the machine's. Ended by NULL. */
     /* Once the loop exists. PLW_GO_ON, or the code to exit with. */
     int (*open)(void *self);
-    void (*on_report)(void *self, plw_str line);
-    void (*on_task)(void *self, uint64_t task, plw_str text);
+    /* For each line that has the role's own event in `typed`, once the driver has been told. */
+    void (*on_event)(void *self, const plw_event *event);
     /* Ends its own work and then calls plw_loop_stop, which is the default. */
     void (*stop)(void *self);
     /* Closes its handles. The loop runs once more, for their callbacks. */
@@ -37,6 +41,7 @@ typedef struct plw_program {
     bool streams_are_wire;         /* Then actions and events use only the driver socket. */
     void (*on_signal)(void *self); /* Must lead to plw_program_stop. */
 
+    plw_action own_actions[PLW_MOST_ACTIONS]; /* The program's and the part's. */
     bool stopping;
     plw_loop *loop;
     plw_printer *output;

@@ -4,6 +4,10 @@
 
 #include "plugwire/agent.h"
 
+#define PASSWORD(text) "'OPENCODE_SERVER_PASSWORD':'" text "','OPENCODE_PASSWORD':'" text "'"
+/* The options have no `random`, so the config's makes them. */
+#define FIRST_PASSWORD PASSWORD("AQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB")
+#define SECOND_PASSWORD PASSWORD("AgICAgICAgICAgICAgICAgICAgICAgIC")
 #define HERE "'workspace':'/a'"
 #define EVENT(type, properties) "data: {'type':'" type "','properties':{" properties "}}\n\n"
 #define STATUS(id, type)                                                                           \
@@ -72,7 +76,7 @@ static void a_start_waits_for_the_last_process_to_go(void) {
     end(1);
     CHECK_SAYS("'id':2,'result':{}");
     CHECK_EVENTS("task 2 {'task':'start_server','binary':'opencode'," HERE
-                 ",'environment':{'A':'b'}}");
+                 ",'environment':{'A':'b'," SECOND_PASSWORD "}}");
 }
 
 static void restarts_share_one_process_on_the_same_port(void) {
@@ -84,7 +88,7 @@ static void restarts_share_one_process_on_the_same_port(void) {
     events();
     end(1);
     CHECK_EVENTS("task 2 {'task':'start_server','binary':'opencode'," HERE
-                 ",'port':4100,'environment':{}}");
+                 ",'port':4100,'environment':{" FIRST_PASSWORD "}}");
     become_healthy(2);
     CHECK_SAYS("'id':3,'result':{'port':4100}");
     CHECK_EVENTS("");
@@ -99,9 +103,10 @@ static void a_crashed_servers_port_is_only_preferred(void) {
     outputs();
     ask(2, "restartServer", HERE);
     CHECK_EVENTS("task 2 {'task':'start_server','binary':'opencode'," HERE
-                 ",'port':4100,'environment':{}}");
+                 ",'port':4100,'environment':{" FIRST_PASSWORD "}}");
     end(2);
-    CHECK_EVENTS("task 3 {'task':'start_server','binary':'opencode'," HERE ",'environment':{}}");
+    CHECK_EVENTS("task 3 {'task':'start_server','binary':'opencode'," HERE
+                 ",'environment':{" SECOND_PASSWORD "}}");
     CHECK_OUTPUTS("");
     end(3);
     CHECK_SAYS("SERVER_START_FAILED");

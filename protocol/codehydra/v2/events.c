@@ -1,5 +1,7 @@
 #include "codehydra/v2/events.h"
 
+#include "plugwire/internal/text.h"
+
 #define ACK_CHECK(event)                                                                           \
     static plw_status event(plw_raw payload, plw_arena *arena, plw_error *err) {                   \
         codehydra_v2_##event##_reply reply;                                                        \
@@ -16,18 +18,18 @@ ACK_CHECK(api_workspace_get_metadata)
 ACK_CHECK(api_workspace_delete)
 ACK_CHECK(api_workspace_create)
 
-const request_kind *plw_codehydra_request_named(plw_str name) {
-    static const request_kind requests[] = {
-        {"shutdown", NULL, CODEHYDRA_V2_ERROR_REQUEST_TIMED_OUT},
-        {"ui:showNotification", ui_show_notification, CODEHYDRA_V2_ERROR_REQUEST_TIMED_OUT},
-        {"ui:statusBarUpdate", NULL, CODEHYDRA_V2_ERROR_REQUEST_TIMED_OUT},
-        {"ui:statusBarDispose", NULL, CODEHYDRA_V2_ERROR_REQUEST_TIMED_OUT},
-        {"ui:showQuickPick", ui_show_quick_pick, CODEHYDRA_V2_ERROR_REQUEST_TIMED_OUT},
-        {"ui:showInputBox", ui_show_input_box, CODEHYDRA_V2_ERROR_REQUEST_TIMED_OUT}};
-    for (size_t i = 0; i < PLW_COUNT_OF(requests); i++)
-        if (plw_str_equal(name, plw_str_from(requests[i].name)))
-            return &requests[i];
-    return NULL;
+#define REQUEST(kind, name, check)                                                                 \
+    [CODEHYDRA_V2_HOST_MESSAGE_##kind] = {name, check, CODEHYDRA_V2_ERROR_REQUEST_TIMED_OUT}
+
+const request_kind *plw_codehydra_request_of(codehydra_v2_host_message_kind kind) {
+    static const request_kind kinds[] = {
+        REQUEST(SHUTDOWN, "shutdown", NULL),
+        REQUEST(UI_SHOW_NOTIFICATION, "ui:showNotification", ui_show_notification),
+        REQUEST(UI_STATUS_BAR_UPDATE, "ui:statusBarUpdate", NULL),
+        REQUEST(UI_STATUS_BAR_DISPOSE, "ui:statusBarDispose", NULL),
+        REQUEST(UI_SHOW_QUICK_PICK, "ui:showQuickPick", ui_show_quick_pick),
+        REQUEST(UI_SHOW_INPUT_BOX, "ui:showInputBox", ui_show_input_box)};
+    return kind < PLW_COUNT_OF(kinds) && kinds[kind].name ? &kinds[kind] : NULL;
 }
 
 bool plw_codehydra_waits_for_user(const request_kind *request) {
@@ -55,11 +57,8 @@ const request_kind *plw_codehydra_call_of(codehydra_v2_plugin_message_kind kind)
     return kind < PLW_COUNT_OF(calls) ? &calls[kind] : NULL;
 }
 
-plw_raw plw_codehydra_event(plw_machine *core, const char *name, plw_raw argument) {
-    if (!argument.size)
-        return plw_core_format(core, "[\"%s\"]", name);
-    plw_str head = plw_core_format(core, "[\"%s\",", name);
-    return plw_core_join(core, plw_core_join(core, head, argument), PLW_STR("]"));
+plw_status plw_codehydra_need_v2(bool is_v2, plw_error *err) {
+    return is_v2 ? PLW_OK : plw_error_set(err, PLW_ERR_STATE, "version 1 has no such message");
 }
 
 void plw_codehydra_place_missing_argument(plw_error *err) {

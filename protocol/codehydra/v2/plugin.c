@@ -2,9 +2,6 @@
 
 #include "plugwire/internal/text.h"
 
-/* The only one that this plugin opens. */
-#define AGENT_TERMINAL 0
-
 /* A change while there was no connection is told on the next. */
 static void tell_agent_state(plugin_v2 *self) {
     plw_machine *core = &self->base.core;
@@ -22,29 +19,17 @@ static void tell_agent_state(plugin_v2 *self) {
         self->agent_open_as_told = self->agent_open;
 }
 
-static void change_terminal(plugin_v2 *self, window_driver_terminal terminal) {
-    plw_machine *core = &self->base.core;
-    plw_str line;
-    terminal.terminal = AGENT_TERMINAL;
-    self->agent_open = terminal.open;
-    plw_core_use_driver_limits(core);
-    plw_core_report(core, window_driver_terminal_encode(&line, &terminal, &core->scratch, NULL),
-                    &line);
+static void close_agent(plugin_v2 *self) {
+    self->agent_open = false;
+    EMIT(&self->base.core, .kind = PLW_CODEHYDRA_PLUGIN_TERMINAL_CLOSED);
     tell_agent_state(self);
 }
 
 static void open_agent(plugin_v2 *self, const codehydra_v2_settings *settings) {
-    plw_machine *core = &self->base.core;
-    bool claude = settings->agentType.as.string == CODEHYDRA_V2_SETTINGS_AGENTTYPE_STRING_CLAUDE;
-    window_driver_terminal terminal = {.open = true,
-                                       .has_name = true,
-                                       .name = claude ? PLW_STR("claude") : PLW_STR("opencode"),
-                                       .has_env = true};
-    if (codehydra_v2_environment_encode(&terminal.env, &settings->env, &core->scratch, NULL) ==
-        PLW_OK)
-        change_terminal(self, terminal);
-    else
-        core->exhausted = true;
+    self->agent_open = true;
+    EMIT(&self->base.core, PLW_CODEHYDRA_PLUGIN_OPEN_TERMINAL,
+         .as.terminal = {settings->agentType.as.string, settings->env});
+    tell_agent_state(self);
 }
 
 static void reset_layout(plugin_v2 *self) {
@@ -71,16 +56,17 @@ static void configure(plugin_v2 *self, const codehydra_v2_settings *settings) {
 
 static void shut_down(plugin_v2 *self, const sio_packet *event) {
     if (self->agent_open)
-        change_terminal(self, (window_driver_terminal){.open = false});
+        close_agent(self);
     plw_codehydra_ack_event(self, event,
                             (codehydra_v1_result){.kind = CODEHYDRA_V1_RESULT_SUCCESS});
     plw_codehydra_plugin_stop(self);
-    plw_core_task(&self->base.core, 0, PLW_STR("shutdown"));
+    EMIT(&self->base.core, .kind = PLW_CODEHYDRA_PLUGIN_SHUT_DOWN);
 }
 
 static void run_command(plugin_v2 *self, const codehydra_v2_command_request *request,
                         const sio_packet *event) {
     codehydra_v1_command_request same = {.command = request->command,
+                                         .has_args = request->has_args,
                                          .args = {request->args.items, request->args.count}};
     plw_codehydra_run(&self->base, &same, event);
 }
@@ -105,49 +91,88 @@ static void on_event(plw_machine *core, const sio_packet *event) {
 }
 
 static void on_ack(plw_machine *core, const sio_packet *ack) {
-    plw_codehydra_settle(&((plugin_v2 *)core)->calls, ack);
+    plw_codehydra_settle(&((plugin_v2 *)core)->sent, ack);
 }
 
 static void on_leave(plw_machine *core) {
     plugin_v2 *self = (plugin_v2 *)core;
     plw_calls_clear(&self->prompts);
-    plw_codehydra_fail_all(&self->calls, PLW_STR("Host disconnected"));
+    plw_codehydra_disconnect(&self->sent, PLW_STR("Host disconnected"));
     plw_codehydra_plugin_leave(core);
 }
 
-static plw_status close_terminal(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    plugin_v2 *self = owner;
-    window_driver_close_terminal asked;
-    if (window_driver_close_terminal_decode(&asked, line, &self->base.core.scratch, err) != PLW_OK)
-        return err->code;
-    if (!self->agent_open || asked.terminal != AGENT_TERMINAL)
+static plw_status close_terminal(plugin_v2 *self, plw_error *err) {
+    if (!self->base.is_v2 || !self->agent_open)
         return plw_error_set(err, PLW_ERR_STATE, "no such terminal is open");
-    change_terminal(self, (window_driver_terminal){.open = false});
-    plw_core_answer(&self->base.core, id, PLW_STR(""));
+    close_agent(self);
     return PLW_OK;
 }
 
-plw_machine *plw_codehydra_v2_plugin_new(const plw_config *config, unsigned port,
-                                         plw_str workspace) {
-    static const plw_action actions[] = {{"answer_prompt", plw_codehydra_answer_prompt},
-                                         {"close_terminal", close_terminal},
-                                         {"call_api", plw_codehydra_call_api},
-                                         {0}};
-    static const char *const events[] = {"connected",  "disconnected", "command", "prompt",
-                                         "status_bar", "terminal",     NULL};
-    static const plw_behaviour behaviour = {plw_codehydra_plugin_receive,
-                                            plw_codehydra_plugin_stop,
-                                            plw_codehydra_plugin_destroy,
-                                            actions,
-                                            events,
-                                            PLW_NO_HTTP};
-    plugin_v2 *self = plw_codehydra_plugin_make(sizeof *self, &behaviour, config, port, workspace);
+plw_status plw_codehydra_v2_plugin_close_terminal(plugin *self, plw_ms now, plw_error *err) {
+    return PLW_CALL(&self->core, close_terminal((plugin_v2 *)self, err));
+}
+
+static void on_outcome(plw_machine *core, plw_codehydra_outcome outcome) {
+    EMIT(core, PLW_CODEHYDRA_PLUGIN_OUTCOME, .as.outcome = outcome);
+}
+
+static plw_status send_call(plugin_v2 *self, const codehydra_v2_plugin_message *message,
+                            uint64_t *request, plw_error *err) {
+    plw_machine *core = &self->base.core;
+    const request_kind *kind = plw_codehydra_call_of(message->kind);
+    if (!kind)
+        return plw_error_set(err, PLW_ERR_VALUE, "expected one of the api: messages");
+    sio_packet packet = {.type = SIO_EVENT, .has_id = kind->timed_out};
+    if (plw_codehydra_need_v2(self->base.is_v2, err) != PLW_OK ||
+        codehydra_v2_plugin_message_encode(&packet.payload, message, &core->scratch, err) != PLW_OK)
+        return err->code;
+    if (self->base.client.state != SIO_JOINED) {
+        on_outcome(core, (plw_codehydra_outcome){
+                             plw_core_number(core, request), PLW_CODEHYDRA_NOT_CONNECTED,
+                             .result = plw_codehydra_failure(PLW_STR("Host not connected"))});
+        return PLW_OK;
+    }
+    plw_call *call = NULL;
+    if (packet.has_id) {
+        call = plw_call_begin_tagged(&self->sent.calls, 0,
+                                     plw_core_scaled(core, CODEHYDRA_V2_CALL_TIMEOUT_MS));
+        if (!call)
+            return plw_error_set(err, PLW_ERR_LIMIT, "Too many calls are open");
+        call->about = kind;
+        packet.id = call->number;
+    }
+    if (!plw_sio_client_send(&self->base.client, &packet)) {
+        if (call)
+            plw_call_end(call);
+        return plw_error_set(err, PLW_ERR_LIMIT, "The call is larger than the host takes");
+    }
+    if (call)
+        call->tag = plw_core_number(core, request);
+    else
+        on_outcome(core, (plw_codehydra_outcome){.request = plw_core_number(core, request)});
+    return PLW_OK;
+}
+
+plw_status plw_codehydra_v2_plugin_submit_call(plugin *self,
+                                               const codehydra_v2_plugin_message *message,
+                                               plw_ms now, uint64_t *request, plw_error *err) {
+    return PLW_CALL(&self->core, send_call((plugin_v2 *)self, message, request, err));
+}
+
+plugin *plw_codehydra_v2_plugin_create(const plw_config *config, unsigned port, plw_str workspace,
+                                       plw_error *err) {
+    static const plw_behaviour behaviour = {"plw_codehydra_plugin", plw_codehydra_plugin_receive,
+                                            plw_codehydra_plugin_stop, plw_codehydra_plugin_destroy,
+                                            .http = PLW_NO_HTTP};
+    plugin_v2 *self =
+        plw_codehydra_plugin_make(sizeof *self, &behaviour, config, port, workspace, err);
     if (!self)
         return NULL;
-    self->calls = (plw_calls){.core = &self->base.core, .on_timeout = plw_codehydra_time_out};
+    plw_codehydra_requests_init(&self->sent, &self->base.core, on_outcome);
     self->prompts.core = &self->base.core;
+    self->base.is_v2 = true;
     self->base.client.on_event = on_event;
     self->base.client.on_ack = on_ack;
     self->base.client.on_leave = on_leave;
-    return &self->base.core;
+    return &self->base;
 }

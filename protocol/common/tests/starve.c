@@ -97,7 +97,8 @@ WRAP(plw_status, plw_machine_stop, plw_machine *core, plw_ms time) {
 }
 
 WRAP(plw_status, plw_machine_advance, plw_machine *core, plw_ms time) {
-    leave_if_spent(core);
+    if (!core || !core->open_calls)
+        leave_if_spent(core);
     return __real_plw_machine_advance(core, time);
 }
 
@@ -107,7 +108,8 @@ WRAP(plw_ms, plw_machine_deadline, const plw_machine *core) {
 }
 
 WRAP(void, plw_core_enter, plw_machine *core, plw_ms time) {
-    leave_if_spent(core);
+    if (!core || !core->open_calls)
+        leave_if_spent(core);
     __real_plw_core_enter(core, time);
 }
 

@@ -1,7 +1,23 @@
-/* The interface of every protocol state machine, host or plugin.
+/* What every protocol state machine does, host or plugin. docs/embedding.md is the introduction.
  *
  * A machine touches neither socket nor clock. Its owner tells it what arrived and what time it
- * is, and after each such call drains its outputs and events and asks for its next deadline. */
+ * is, and after each such call drains its outputs and events and asks for its next deadline.
+ *
+ * Each profile's header has a handle type for each role, with that role's calls and events. These
+ * rules hold for all of them:
+ *
+ * - A call keeps no pointer into its arguments, unless its comment says so.
+ * - A call that takes `now` first does whatever is due by then, even if it then fails.
+ * - `err` may be NULL. After a failure it has the reason, and a JSON Pointer if a member is at
+ *   fault. Nothing has been sent then, and no event will follow.
+ * - A call that takes a generated struct fails as that struct's encoder would.
+ * - Any call may return PLW_ERR_MEMORY. The machine is then fit only to be freed.
+ * - A peer's faults are handled inside, and are no error.
+ * - A call with `uint64_t *request` numbers its request, from 1. Exactly one event with that
+ *   number follows, at the latest when the machine is stopped. The pointer may be NULL.
+ * - An event, and all that it points to, stays valid until the next event is asked for or the
+ *   machine is freed. The owner may make other calls meanwhile, and pass them parts of the event.
+ * - A machine has no callbacks and no locks. Use it from one thread at a time. */
 #ifndef PLUGWIRE_MACHINE_H
 #define PLUGWIRE_MACHINE_H
 
@@ -25,7 +41,8 @@ typedef uint64_t plw_link;
 /* Zero means the default, except for `random`. Set the members of this and the other structs by
  * name, since a release may add more. */
 typedef struct plw_config {
-    /* Fills `bytes` unpredictably, for session ids and jitter. Required. */
+    /* Fills `bytes` unpredictably, for session ids, passwords and jitter. Without it no machine
+     * can be made. It is asked for at most 256 bytes at a time, as getentropy() requires. */
     void (*random)(void *bytes, size_t size);
     double time_scale;  /* Divides the protocol's timers. */
     size_t max_message; /* In bytes. The default is the binding's. */
@@ -98,41 +115,52 @@ typedef enum plw_event_kind {
     PLW_EVENT_ANSWER, /* A line of spec/driver.md. */
     PLW_EVENT_REPORT, /* A line of spec/driver.md. */
     PLW_EVENT_LOG,    /* For people. Of a peer's text it has at most a pointer, in ASCII. */
-    PLW_EVENT_TASK    /* Work for the owner, as the profile's header describes it. */
+    PLW_EVENT_TASK,   /* Work for the owner, as the profile's header describes it. */
+    PLW_EVENT_TYPED   /* It has only `typed`. A machine that speaks lines gives none of these. */
 } plw_event_kind;
 
+/* An event of any role, for a loop that serves them all. */
 typedef struct plw_event {
     plw_event_kind kind;
     plw_str text;  /* One line, without its end. */
     uint64_t task; /* Names a task when the owner says how it ended. */
+    /* The role's own event, such as a plw_roo_host_event, from which the line was made. NULL for
+     * a log line, and for an answer that was given at once. */
+    const void *typed;
 } plw_event;
 
-/* The calls that take the time first do whatever is due by then. They keep no pointer into their
- * arguments. A peer's faults are handled inside, and are no error. PLW_ERR_MEMORY means that an
- * output or event was lost: the machine is then fit only to be freed. */
+/* These three fail only with PLW_ERR_MEMORY. */
 plw_status plw_machine_receive(plw_machine *machine, const plw_input *input, plw_ms now);
 plw_status plw_machine_advance(plw_machine *machine, plw_ms now);
-/* Takes an action line of spec/driver.md. Its answer comes as an event, even if it is refused. */
-plw_status plw_machine_act(plw_machine *machine, plw_str line, plw_ms now);
-/* Takes leave of all peers, and starts nothing new. */
+/* Takes leave of all peers, and starts nothing new. Go on serving its links and its deadline, so
+ * that it can finish doing so. */
 plw_status plw_machine_stop(plw_machine *machine, plw_ms now);
 
-/* What each gives stays valid until it is called again. */
+/* False if there is none. What each gives stays valid until it is called again. The second takes
+ * from the same queue as the role's own next_event. */
 bool plw_machine_next_output(plw_machine *machine, plw_output *output);
 bool plw_machine_next_event(plw_machine *machine, plw_event *event);
 
 /* When to call plw_machine_advance; PLW_NEVER if nothing waits. */
 plw_ms plw_machine_deadline(const plw_machine *machine);
 
-/* With the defaults filled in. The owner enforces max_message, max_queued and max_total on its
- * sockets. */
+/* With the defaults filled in, and valid as long as the machine. The owner enforces max_message,
+ * max_queued and max_total on its sockets. */
 const plw_config *plw_machine_config(const plw_machine *machine);
 
-/* The name of the index'th action that it takes, or event that it reports; NULL past the last. */
+/* Ends the life of its handle, outputs and events too, and tells no peer. NULL does nothing. */
+void plw_machine_free(plw_machine *machine);
+
+/* The driver's lines. A machine from a constructor whose name ends in _new takes the actions of
+ * spec/driver.md, and gives each of its events as a line. plugwire/driver.h adds to that. */
+
+/* Its answer comes as an event, even if the action is refused. PLW_ERR_STATE if the machine speaks
+ * no lines. */
+plw_status plw_machine_act(plw_machine *machine, plw_str line, plw_ms now);
+/* The static name of the index'th action that it takes, or event that it reports; NULL past the
+ * last. */
 const char *plw_machine_action_name(const plw_machine *machine, size_t index);
 const char *plw_machine_event_name(const plw_machine *machine, size_t index);
-
-void plw_machine_free(plw_machine *machine);
 
 #ifdef __cplusplus
 }

@@ -1,6 +1,8 @@
 #include "stdio/tests/frames.h"
 
+#include "stdio/driver.h"
 #include "stdio/peer.h"
+#include "stdio_driver.h"
 
 #include "plugwire/internal/text.h"
 
@@ -13,6 +15,12 @@ typedef struct tiny {
     plw_machine core;
     rpc_peer peer;
 } tiny;
+
+typedef struct tiny_event {
+    bool is_gone;
+    plw_version agreed;
+    plw_rpc_outcome outcome;
+} tiny_event;
 
 static rpc_peer *peer;
 static rpc_ticket held;
@@ -41,12 +49,36 @@ static bool give_up(rpc_peer *self, rpc_ticket ticket) {
     return ticket == held;
 }
 
+static void on_agreed(rpc_peer *self) {
+    PLW_EMIT(self->core, tiny_event, .agreed = self->agreed);
+}
+
 static void on_gone(rpc_peer *self) {
-    plw_core_event(self->core, PLW_EVENT_REPORT, PLW_STR("gone"));
+    PLW_EMIT(self->core, tiny_event, .is_gone = true);
 }
 
 static void on_outcome(rpc_peer *self, const rpc_outcome *outcome) {
-    plw_rpc_answer_action(self->core, outcome->context, outcome);
+    PLW_EMIT(self->core, tiny_event,
+             .outcome = plw_rpc_outcome_of(self->core, plw_rpc_number_in(outcome), outcome));
+}
+
+static void tell(plw_telling *out, const void *event) {
+    const tiny_event *told = event;
+    if (told->is_gone)
+        plw_tell_task(out, 0, PLW_STR("gone"));
+    else if (told->outcome.request)
+        plw_rpc_tell_outcome(out, &told->outcome);
+    else
+        plw_tell_version(out, told->agreed);
+}
+
+static plw_status call_action(plw_order *order) {
+    PLW_READ(order, stdio_driver_call, asked, order->line);
+    plw_core_number(order->machine, &order->request);
+    rpc_request request = {"m", PLW_STR("{}"), asked.timeout_ms, on_outcome,
+                           PLW_KEY_OF(order->request)};
+    return peer->state == RPC_OPEN ? plw_rpc_initialize(peer, &request, order->err)
+                                   : plw_rpc_call(peer, &request, NULL, order->err);
 }
 
 static void take_input(void *self, const plw_input *input) {
@@ -60,11 +92,17 @@ static void destroy(void *self) {
 static void begin(bool is_host) {
     static const rpc_method requests[] = {
         {"initialize", answer}, {"now", answer}, {"later", hold}, {"leave", leave}, {0}};
-    static const rpc_handlers handlers = {
-        .version = "1.2", .requests = requests, .on_cancel = give_up, .on_gone = on_gone};
+    static const rpc_handlers handlers = {.version = "1.2",
+                                          .requests = requests,
+                                          .on_agreed = on_agreed,
+                                          .on_cancel = give_up,
+                                          .on_gone = on_gone};
     static const plw_behaviour behaviour = {.receive = take_input, .destroy = destroy};
+    static const plw_action actions[] = {{"call", call_action}, {0}};
+    static const plw_dialect dialect = {.actions = actions, .tell = tell};
     plw_config config = script_config();
-    script_begin(plw_core_new(sizeof(tiny), &behaviour, &config, 200));
+    script_begin(
+        plw_driver_attach(plw_core_new(sizeof(tiny), &behaviour, &config, 200, NULL), &dialect));
     peer = &((tiny *)machine)->peer;
     plw_rpc_init(peer, machine, &handlers, is_host);
     plw_rpc_open(peer, 1);
@@ -78,9 +116,11 @@ static void begin_ready(void) {
     CHECK_EVENTS("{'event':'version_agreed','version':'1.2'}");
 }
 
-static void call(const char *context, plw_ms timeout) {
-    rpc_request request = {"m", PLW_STR("{}"), timeout, on_outcome, plw_str_from(context)};
-    CU_ASSERT_EQUAL(plw_rpc_call(peer, &request, NULL, NULL), PLW_OK);
+static void call(const char *id, plw_ms timeout) {
+    char line[96];
+    snprintf(line, sizeof line, "{'id':%s,'action':'call','method':'m','timeout_ms':%d}", id,
+             timeout ? (int)timeout : INT32_MAX);
+    act(line);
 }
 
 static void a_frame_may_be_cut_anywhere(void) {
@@ -185,7 +225,7 @@ static void calls_end_in_every_way(void) {
     CU_ASSERT_PTR_NOT_NULL(strstr(events().data, "13,'ok':true,'failure':{'kind':'timeout'"));
     receive(PLW_INPUT_CLOSED, 1, "");
     CHECK_EVENTS("{'id':14,'ok':true,'failure':{'kind':'gone','message':'the other side has gone'}}"
-                 " | gone");
+                 " | task 0 gone");
 }
 
 static void a_host_learns_which_side_to_update(void) {
@@ -197,8 +237,7 @@ static void a_host_learns_which_side_to_update(void) {
         {RPC("'id':1,'result':{'protocolVersion':'1.1.7'}"), "'version':'1.1'"}};
     for (size_t i = 0; i < COUNT(rows); i++) {
         begin(true);
-        rpc_request request = {NULL, PLW_STR("{}"), 0, on_outcome, PLW_STR("0")};
-        CU_ASSERT_EQUAL(plw_rpc_initialize(peer, &request, NULL), PLW_OK);
+        call("0", 0);
         receive_frame(1, rows[i][0]);
         CU_ASSERT_PTR_NOT_NULL(strstr(events().data, rows[i][1]));
         CU_ASSERT_EQUAL(peer->state == RPC_READY, i == 3);

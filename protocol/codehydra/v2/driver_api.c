@@ -1,7 +1,9 @@
-/* The functions that the plugin exports, each of which sends one event. */
-#include "codehydra/v2/plugin.h"
+/* The action call_api: the functions that a plugin exports, each of which sends one event. */
+#include "codehydra/driver.h"
 
+#include "codehydra/v2/events.h"
 #include "driver_v1.h"
+#include "window_driver.h"
 
 #include "plugwire/internal/text.h"
 
@@ -79,59 +81,31 @@ static plw_status make_argument(plw_raw *argument, const function *called,
                                     arena, err);
 }
 
-/* Answers the action `id`, at once or with the ack, unless it returns why it sent nothing. */
-static const char *send_call(plugin_v2 *self, plw_raw id, const request_kind *kind,
-                             plw_raw payload) {
-    plw_machine *core = &self->base.core;
-    sio_packet packet = {.type = SIO_EVENT, .has_id = kind->timed_out, .payload = payload};
-    plw_call *call = NULL;
-    if (self->base.client.state != SIO_JOINED)
-        return "Host not connected";
-    if (packet.has_id) {
-        call =
-            plw_call_begin(&self->calls, id, plw_core_scaled(core, CODEHYDRA_V2_CALL_TIMEOUT_MS));
-        if (!call)
-            return "Too many calls are open";
-        call->about = kind;
-        packet.id = call->number;
-    }
-    if (!plw_sio_client_send(&self->base.client, &packet)) {
-        if (call)
-            plw_call_end(call);
-        return "The call is larger than the host takes";
-    }
-    if (!call)
-        plw_codehydra_answer(core, id, (codehydra_v1_result){.kind = CODEHYDRA_V1_RESULT_SUCCESS},
-                             NULL);
-    return NULL;
+/* A function that fails returns a failure, so the action itself has been carried out. */
+static plw_status return_failure(plw_order *order, plw_str error) {
+    codehydra_v1_result failure = plw_codehydra_failure(error);
+    plw_raw result;
+    if (codehydra_v1_result_encode(&result, &failure, order->arena, order->err) != PLW_OK)
+        return order->err->code;
+    return PLW_DETAILS(order, window_driver_api_outcome, .has_result = true, .result = result);
 }
 
-plw_status plw_codehydra_call_api(void *owner, plw_raw id, plw_str line, plw_error *err) {
-    plw_machine *core = owner;
-    window_driver_call_api asked;
-    codehydra_v2_plugin_message message;
-    plw_raw payload;
-    if (window_driver_call_api_decode(&asked, line, &core->scratch, err) != PLW_OK)
-        return err->code;
+plw_status plw_codehydra_call_api(plw_order *order) {
+    PLW_READ(order, window_driver_call_api, asked, order->line);
     const function *called = function_named(asked.function);
-    if (!called) {
-        plw_core_answer(core, id, PLW_STR(""));
+    plw_error *err = order->err;
+    codehydra_v2_plugin_message message;
+    plw_raw argument;
+    if (!called)
         return PLW_OK;
-    }
-    const request_kind *kind = plw_codehydra_call_of(called->sends);
-    plw_core_use_wire_limits(core);
-    plw_status status = make_argument(&payload, called, asked.args, &core->scratch, err);
-    if (status == PLW_OK) {
-        payload = plw_codehydra_event(core, kind->name, payload);
-        status = codehydra_v2_plugin_message_decode(&message, payload, &core->scratch, err);
-    }
-    if (status != PLW_OK) {
-        plw_codehydra_answer(
-            core, id, plw_codehydra_failure(plw_core_describe(core, "Invalid call", err)), NULL);
-        return PLW_OK;
-    }
-    const char *fault = send_call(owner, id, kind, payload);
-    if (fault)
-        plw_codehydra_answer(core, id, plw_codehydra_failure(plw_str_from(fault)), NULL);
+    const char *name = plw_codehydra_call_of(called->sends)->name;
+    if (make_argument(&argument, called, asked.args, order->arena, err) != PLW_OK ||
+        codehydra_v2_plugin_message_decode(&message,
+                                           plw_codehydra_event(order->arena, name, argument),
+                                           order->arena, err) != PLW_OK)
+        return return_failure(order, plw_core_describe(order->machine, "Invalid call", err));
+    if (plw_codehydra_v2_plugin_submit_call(order->owner, &message, order->now, &order->request,
+                                            err) != PLW_OK)
+        return return_failure(order, plw_str_from(err->reason));
     return PLW_OK;
 }
