@@ -4,10 +4,10 @@ import json
 import posixpath
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, urljoin, urlsplit
+from urllib.parse import quote, urldefrag, urljoin, urlsplit
 from urllib.request import url2pathname
 
 import jsonschema_rs
@@ -61,6 +61,22 @@ class _Files:
         if isinstance(identifier, str):
             self._published[identifier] = place
         return schema
+
+
+class Shelf:
+    """The files of one protocol, each read and indexed once however many schemas lie in it."""
+
+    def __init__(self) -> None:
+        self.retrieve = cache(_Files().retrieve)
+        self._registries: dict[str, jsonschema_rs.Registry] = {}
+
+    def registry(self, uri: str) -> jsonschema_rs.Registry:
+        """With that file, and all that it refers to."""
+        file = urldefrag(uri).url
+        if file not in self._registries:
+            start = [("urn:plugwire:start", {"$ref": file})] * bool(file)
+            self._registries[file] = jsonschema_rs.Registry(start, retriever=self.retrieve)
+        return self._registries[file]
 
 
 def _distance(faults: Sequence[jsonschema_rs.ValidationError], depth: int) -> tuple[int, int, int]:
@@ -124,22 +140,35 @@ def uri_of(beside: Path, reference: str) -> str:
 
 
 class Schema:
-    def __init__(self, schema: Any) -> None:
-        self._schema = schema
+    def __init__(self, schema: Any, shelf: Shelf | None = None, uri: str = "") -> None:
+        """`uri` is what it refers to."""
+        self._schema, self._shelf, self._uri = schema, shelf or Shelf(), uri
+        self._prepare()
+
+    def _prepare(self) -> None:
         self._validator = self._compile(formats=False)
 
     def _compile(self, *, formats: bool) -> jsonschema_rs.Draft202012Validator:
+        shelf = self._shelf
         return jsonschema_rs.Draft202012Validator(
-            self._schema, retriever=_Files().retrieve, validate_formats=formats
+            self._schema,
+            registry=shelf.registry(self._uri),
+            retriever=shelf.retrieve,
+            validate_formats=formats,
         )
 
     @classmethod
     def at(
-        cls, beside: Path, reference: str, around: Callable[[Any], Any] = lambda each: each
+        cls,
+        beside: Path,
+        reference: str,
+        around: Callable[[Any], Any] = lambda each: each,
+        shelf: Shelf | None = None,
     ) -> "Schema":
         """The one that `reference` names in the file `beside`, or one that is made `around` it."""
         try:
-            return cls(around({"$ref": uri_of(beside, reference)}))
+            uri = uri_of(beside, reference)
+            return cls(around({"$ref": uri}), shelf, uri)
         except (ValueError, jsonschema_rs.ReferencingError) as error:
             # The library wraps the error of our own retriever, which names the place and the cause.
             reason = str(error).partition("\n")[0].split(f"{UsageError.__name__}: ", 1)[-1]

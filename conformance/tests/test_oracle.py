@@ -5,7 +5,7 @@ import random
 from decimal import Decimal
 
 import pytest
-from plugwire import protocol, strict_json
+from plugwire import files, protocol, strict_json
 from plugwire.oracle import Schema
 from support import public_data
 
@@ -106,3 +106,20 @@ def test_the_quick_reader_of_json_agrees_with_the_careful_one():
     for _ in range(3000):
         text = "".join(chooser.choices(pieces, k=chooser.randint(1, 4)))
         assert outcome(strict_json.loads, text) == outcome(strict_json._loads_with_care, text)
+
+
+def test_a_file_of_many_schemas_is_read_once_and_reaches_others_from_any_place(
+    tmp_path, monkeypatch
+):
+    parts = {str(at): {"allOf": [{"$ref": "n.json"}], "minimum": at} for at in range(20)}
+    (tmp_path / "all.json").write_text(json.dumps({"components": parts}))
+    (tmp_path / "n.json").write_text('{"type": "integer"}')
+    messages = {at: {"from": "host", "payload": f"all.json#/components/{at}"} for at in parts}
+    head = {"format": 2, "name": "many", "version": "1.0"}
+    (tmp_path / "protocol.json").write_text(json.dumps(head | {"messages": messages}))
+    reads, read_json = [], files.read_json
+    monkeypatch.setattr(files, "read_json", lambda path: reads.append(path.name) or read_json(path))
+    schema = protocol.Protocol(tmp_path).schemas["7"]
+    valid = [schema.fault({"type": "7", "payload": each}) is None for each in (6, 7, 7.5)]
+    assert valid == [False, True, False]
+    assert (reads.count("all.json"), reads.count("n.json")) == (1, 1)

@@ -8,7 +8,7 @@ from typing import Any
 
 from plugwire import envelopes, pointer, resources
 from plugwire.errors import UsageError
-from plugwire.oracle import Schema
+from plugwire.oracle import Schema, Shelf
 from plugwire.protocol import manifest
 from plugwire.protocol.states import States
 from plugwire.protocol.versioning import Handshake, Version, read_version
@@ -80,18 +80,21 @@ class Protocol:
         return place
 
     def _schemas(self) -> Iterator[tuple[str, Schema]]:
+        shelf = Shelf()
+        at = partial(Schema.at, self.path, shelf=shelf)
+
         def of_part(part: str | bool, around: Any) -> Schema:
             return (
-                self.schema_kind.at(self.path, part, around)
+                self.schema_kind.at(self.path, part, around, shelf)
                 if isinstance(part, str)
                 else self.schema_kind(around(part))
             )
 
         for name, reference in self.members.get("types", {}).items():
-            yield name, Schema.at(self.path, reference)
+            yield name, at(reference)
         for name, message in self.messages.items():
             if (payload := message.get("payload")) is None:
-                yield name, Schema.at(self.path, message["schema"])
+                yield name, at(message["schema"])
             else:
                 is_optional = payload is True or message.get("payload_optional", False)
                 whole = partial(
@@ -102,7 +105,7 @@ class Protocol:
                 )
                 yield name, of_part(payload, whole)
             if "reply" in message:
-                yield f"{name}.reply", Schema.at(self.path, message["reply"])
+                yield f"{name}.reply", at(message["reply"])
             elif "result" in message:
                 yield (
                     f"{name}.reply",

@@ -19,8 +19,8 @@ DIALECT = "https://json-schema.org/draft/2020-12/schema"
 
 
 class _LazySchema(Schema):
-    def __init__(self, schema: Any) -> None:
-        self._schema = schema
+    def _prepare(self) -> None:
+        pass
 
     @cached_property
     def _validator(self) -> Any:  # type: ignore[override]
