@@ -106,7 +106,15 @@ def _header(text: str) -> tuple[str, str]:
     return name, value
 
 
-OWN = ("call", "url", "header")
+def _sample(text: str) -> Path:
+    if not (path := Path(text)).is_file():
+        raise argparse.ArgumentTypeError(f"{text} is no file")
+    if path.stat().st_size > 1 << 20:
+        raise argparse.ArgumentTypeError(f"{text} has more than 1 MiB")
+    return path
+
+
+OWN = ("call", "url", "header", "file", "language_id", "init_options")
 """The options that only some profiles take."""
 
 
@@ -129,6 +137,17 @@ def _add_own_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="for each HTTP request, such as a token",
     )
+    add = parser.add_argument_group("for lsp").add_argument
+    add(
+        "--file",
+        metavar="FILE",
+        type=_sample,
+        action="append",
+        default=[],
+        help="a sample in the server's language, or a file of its project",
+    )
+    add("--language-id", metavar="ID", help="the first file's (default: by its ending)")
+    add("--init-options", metavar="JSON", type=_json_object, help="its `initializationOptions`")
 
 
 def add_report_arguments(parser: argparse.ArgumentParser, kinds: Sequence[str]) -> None:

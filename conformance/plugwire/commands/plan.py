@@ -73,6 +73,9 @@ class Plan:
         if arguments.fake_clock and (arguments.attach or arguments.connect):
             raise UsageError("--fake-clock needs a testee that the runner starts")
         every = profile.cases([arguments.role])
+        if not every:
+            role = profile.protocol.role_names[arguments.role]
+            raise UsageError(f"{profile.name} has no cases for a {role}; `record` and `check` one")
         self.left_out = _left_out(every, arguments)
         picked = [each for each in every if each not in self.left_out]
         self.left_out |= _other_shards(picked, arguments.shard)

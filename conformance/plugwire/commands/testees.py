@@ -38,6 +38,7 @@ def profile_of(arguments: Namespace) -> Profile:
     for name in (each for each in options.OWN if each not in profile.options):
         if getattr(arguments, name, None):
             raise UsageError(f"{profile.name} takes no --{name.replace('_', '-')}")
+    profile.check_options({name: getattr(arguments, name, ()) for name in profile.options})
     arguments.role = arguments.role and protocol.role_named(arguments.role)
     if arguments.role not in (None, *spec.ROLES) and (
         not is_codec or arguments.subcommand in ("versions", "mock")
@@ -135,6 +136,9 @@ def command_line(arguments: Namespace, *more: str) -> str:
         ("--url", arguments.url and hiding.command([arguments.url])[0]),
         *(("--header", name) for name in dict(arguments.header)),
         *(("--call", f"{name}={given}" if given else name) for name, given in arguments.call),
+        *(("--file", each) for each in arguments.file),
+        ("--language-id", arguments.language_id),
+        ("--init-options", arguments.init_options),
         ("--port", arguments.port),
         ("--driver-port", arguments.driver_port),
         ("--workspace", arguments.workspace),

@@ -118,6 +118,8 @@ class Profile:
     """By requirement and role: why the protocol's author says that it does not hold."""
     options: Sequence[str] = ()
     """The names of the options that only it takes. Their values are in `Settings.own`."""
+    check_options: Callable[[Mapping[str, Any]], None] = lambda _: None
+    """Gets those values, and raises UsageError."""
     revision_in: Callable[[Iterable[Any]], str | None] | None = None
     """Of a profile that stands for several: the name of the one that these messages follow."""
 

@@ -17,6 +17,8 @@ class Hints:
     """Names, or other strings in a message, after which a testee may leave or fall silent."""
     known: Mapping[str, str] = field(default_factory=dict)
     """Values that mean something to a testee, by the name of their member."""
+    known_in: Callable[[Scene], Mapping[str, str]] = lambda _: {}
+    """More of those, which differ from one life of the testee to the next."""
     posts: Collection[str] = ()
     """Types that a host takes in place of messages, and whose content it passes on unjudged."""
     needs_own_peers: bool = False

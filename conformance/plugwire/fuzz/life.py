@@ -106,7 +106,7 @@ class Life:
             await talk.connect(is_first=True, greets=greets)
             # A testee with a port has no reason to end. The others may, once they are disconnected.
             if not peer.is_listened_to:
-                self.scene.allow_exit(codes=peer.protocol.states.every_exit_code)
+                self.scene.allow_exit(codes=peer.exit_codes)
             if not step.text:
                 return
         if step.text and talk.binding.preface and peer.is_listened_to:

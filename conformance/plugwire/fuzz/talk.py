@@ -23,7 +23,8 @@ class Talk:
         self.scene, self.protocol = peer.scene, peer.protocol
         self.binding = bindings.of(self.protocol)
         self.hints = hints
-        self.heard = {name: dumps(value) for name, value in hints.known.items()}
+        known = {**hints.known, **hints.known_in(self.scene)}
+        self.heard = {name: dumps(value) for name, value in known.items()}
         self.may_disagree = False
         """A handshake was left out or fuzzed, so the testee need serve no request."""
         self.may_leave = False

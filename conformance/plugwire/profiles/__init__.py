@@ -21,7 +21,7 @@ _MODULES = {
     "roo@1": "roo",
     "wormhole@1": "wormhole",
 }
-PUBLISHED = ("mcp",)
+PUBLISHED = ("mcp", "lsp")
 """Those of other people's specifications. Each needs the extra of its name."""
 
 

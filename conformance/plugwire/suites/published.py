@@ -14,6 +14,7 @@ from plugwire.envelopes import Message
 from plugwire.envelopes.jsonrpc import error_code
 from plugwire.session.monitor import Breach, shown
 from plugwire.session.peer import Peer
+from plugwire.session.samples import UNKNOWN_NAME
 from plugwire.suites import assembly
 
 _QUIET = 20
@@ -99,14 +100,18 @@ class Conversant(Peer):
         """None unless it is a valid result."""
         return None if answer is None or answer in self.invalid else answer.value.get("result")
 
+    def plain_request(self) -> Any:
+        """The probe. Without one it is an unknown request, which has to get an error."""
+        return self.probe() or self.message(UNKNOWN_NAME, {})
+
     async def goes_on(self, rule: str = "") -> None:
         """It answers a probe, and so has read all that came before."""
-        await self.answer_to(self.link.ask(self.probe(), asks=True, trims=False), rule)
+        await self.answer_to(self.link.ask(self.plain_request(), asks=True, trims=False), rule)
 
     async def reaction(self, *requests: Message) -> None:
         """Waits for answers that may never come, until a while after that to a later request."""
         link = self.link
-        barrier = link.ask(self.probe(), asks=True, trims=False)
+        barrier = link.ask(self.plain_request(), asks=True, trims=False)
         await self.await_answers([barrier])
         await link.until(_AFTER_BARRIER, lambda: all(each.answer for each in requests))
 

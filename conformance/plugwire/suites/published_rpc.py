@@ -25,7 +25,7 @@ async def requests_get_their_answers(peer: Conversant) -> None:
     notification, which gets nothing."""
     link = await peer.meet()
     for id in (0, -1, 2**31 - 1, "7000007", "é€🔌"):
-        await peer.answer_to(link.ask(peer.probe(), asks=True, id=id, trims=False))
+        await peer.answer_to(link.ask(peer.plain_request(), asks=True, id=id, trims=False))
     peer.tell(UNKNOWN_NAME, {})
     answer, rule = await peer.fetch(UNKNOWN_NAME, {}), f"{peer.prefix}-UNKNOWN-METHOD"
     peer.expect_error(answer, code_of("method_not_found"), rule, "an unknown method")
@@ -36,12 +36,12 @@ async def requests_get_their_answers(peer: Conversant) -> None:
 async def unknown_members_are_accepted(peer: Conversant) -> None:
     """A request has a further member in its params, and another has one beside them."""
     link, rule = await peer.meet(), f"{peer.prefix}-UNKNOWN-MEMBERS"
-    usual = await peer.answer_to(link.ask(peer.probe(), asks=True, trims=False))
+    usual = await peer.answer_to(link.ask(peer.plain_request(), asks=True, trims=False))
     link.stray_rule = None
     peer.scene.allow_exit(rule, codes=())
     for place, value in (
-        ("in its params", link.envelope.padded(peer.probe(), {"plugwireNote": 1})),
-        ("beside its params", peer.probe() | {"plugwireNote": 1}),
+        ("in its params", link.envelope.padded(peer.plain_request(), {"plugwireNote": 1})),
+        ("beside its params", peer.plain_request() | {"plugwireNote": 1}),
     ):
         request = link.compose(value, asks=True, trims=False)
         link.write_text(link.enter(request).text)
@@ -100,11 +100,11 @@ async def stream_is_read_however_it_comes(peer: Conversant) -> None:
     white space, and an escape for every character."""
     await peer.meet()
     link, rule = peer.link, f"{peer.prefix}-READS"
-    usual = await peer.answer_to(link.ask(peer.probe(), asks=True, trims=False))
+    usual = await peer.answer_to(link.ask(peer.plain_request(), asks=True, trims=False))
     link.stray_rule = rule
     ids = (9_000_001, 9_000_002, 9_000_003, "é€🔌", 9_000_004)
     *together, slow, odd = sent = [
-        link.enter(link.compose(peer.probe(), asks=True, id=id, trims=False)) for id in ids
+        link.enter(link.compose(peer.plain_request(), asks=True, id=id, trims=False)) for id in ids
     ]
     link.write(b"".join(link.frame(each.text) for each in together))  # type: ignore[attr-defined]
     await link.send_slowly(slow.text)  # type: ignore[attr-defined]

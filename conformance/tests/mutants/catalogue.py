@@ -18,6 +18,7 @@ SUITES += [
     (f"{each.name} on {each.protocol.binding}", role)
     for each in profiles.installed()
     for role in spec.ROLES
+    if each.cases([role])
 ]
 
 

@@ -57,6 +57,18 @@ def test_mcp_means_what_its_schema_says(tmp_path, revision):
     assert [each for each in found if not any(re.match(one, each) for one in allowed)] == []
 
 
+@pytest.mark.full
+def test_lsp_means_what_its_meta_model_says(tmp_path):
+    published = public_data("lsp/3.17/metaModel.json", "the repository of LSP")
+    model = json.loads(published.read_text())
+    proposed = [each["method"] for each in model["requests"] if each.get("proposed")]
+    found = differences(tmp_path, published, "lsp")
+    assert [each for each in found if each.split()[1] not in proposed] == [
+        "type-refused initialize.reply "
+        "/result/capabilities/notebookDocumentSync/notebookSelector/0/notebook/pattern"
+    ]
+
+
 @pytest.mark.parametrize("name", profiles.PUBLISHED)
 def test_each_rule_has_a_case_a_link_and_one_level(name):
     own = [each for each in INSTALLED if each.name == name]
@@ -66,7 +78,8 @@ def test_each_rule_has_a_case_a_link_and_one_level(name):
     covered = {(id, case.role) for case in cases for id in case.covers}
     assert all(case.summary for case in cases)
     for rule in spec.read_page(f"{name}.md"):
-        assert {(rule.id, role) for role in own[0].rule(rule.id).roles} <= covered
+        roles = {*own[0].rule(rule.id).roles} & {case.role for case in cases}
+        assert {(rule.id, role) for role in roles} <= covered
         assert set(re.findall(r"MUST|SHOULD", rule.text)) == {rule.level}, rule.id
         assert re.search(r" See https://\S+$", rule.text), rule.id
     assert all(role in own[0].rule(id).roles for id, role in covered if id.startswith(name.upper()))
