@@ -119,11 +119,23 @@ static void print_type(bundle *out, unsigned types) {
         print_names(out, "type", names, count);
 }
 
-static void print_scalars(bundle *out, const plw_schema *schema) {
+/* The generators for Rust and Go pass over `const`, and would take one message for another. */
+static void print_values(bundle *out, const plw_schema *schema) {
+    unsigned types = PLW_TYPE_ANY & ~schema->refused_types;
+    const plw_value *constant = schema->constant;
+    if (constant && constant->kind == PLW_STRING && (types & PLW_TYPE_STRING) && !schema->allowed) {
+        print_type(out, PLW_TYPE_STRING);
+        bundle_json(out, "enum", format("[%s]", compact(constant)));
+        return;
+    }
     if (schema->refused_types)
-        print_type(out, PLW_TYPE_ANY & ~schema->refused_types);
-    print_value(out, "const", schema->constant);
+        print_type(out, types);
+    print_value(out, "const", constant);
     print_value(out, "enum", schema->allowed);
+}
+
+static void print_scalars(bundle *out, const plw_schema *schema) {
+    print_values(out, schema);
     print_number(out, "minimum", schema->number.minimum);
     print_number(out, "exclusiveMinimum", schema->number.exclusive_minimum);
     print_number(out, "maximum", schema->number.maximum);

@@ -79,6 +79,12 @@ class Shapes:
     def __init__(self, bundle: dict[str, Any]) -> None:
         self.definitions: dict[str, Any] = dict(bundle.get("$defs", {}))
         self.root = {key: each for key, each in bundle.items() if key not in ("$defs", "$schema")}
+        # A bundle spells a constant string for generators, but this is for people.
+        for each in (
+            each for whole in (self.root, *self.definitions.values()) for each in subschemas(whole)
+        ):
+            if len(each.get("enum", ())) == 1 and "const" not in each:
+                each["const"] = each.pop("enum")[0]
         self._taken = {name.lower() for name in self.definitions}
 
     def define(self, label: str, schema: Any) -> str:
