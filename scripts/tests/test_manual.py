@@ -9,9 +9,12 @@ from plugwire import cli
 from support import CLIENT_PROGRAM, COMPILER, ROOT, SERVER_PROGRAM, execute
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("spec/*.md")])
-# That page's test goes on from where the page ends.
+# The tests of those pages go on from where each ends.
 SESSIONS = [
-    each for each in PAGES if "```console" in each.read_text() and each.name != "own-protocol.md"
+    each
+    for each in PAGES
+    if "```console" in each.read_text()
+    and each.name not in ("own-protocol.md", "from-your-code.md", "types.md")
 ]
 
 
