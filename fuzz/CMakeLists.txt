@@ -102,12 +102,13 @@ target_link_libraries(fuzz_loading PUBLIC fuzz_scratch plugwire_compiler
                       INTERFACE -Wl,--wrap=text_file_open)
 add_library(fuzz_machines OBJECT
   machines/bindings.c machines/owner.c machines/script.c machines/steps.c)
-target_link_libraries(fuzz_machines PUBLIC plugwire_fuzz plugwire_protocol tables_stdio_v1
+target_link_libraries(fuzz_machines PUBLIC plugwire_fuzz plugwire_protocol_inside tables_stdio_v1
                                            tables_longpoll_v1)
 
-fuzz_target(json targets/json.c LIBRARIES plugwire_cjson plugwire_protocol)
-fuzz_target(framing targets/framing.c LIBRARIES fuzz_scratch plugwire_transport)
-fuzz_target(addresses targets/addresses.c LIBRARIES plugwire_transport plugwire_compiler)
+fuzz_target(json targets/json.c LIBRARIES plugwire_cjson plugwire_protocol_inside)
+fuzz_target(framing targets/framing.c LIBRARIES fuzz_scratch plugwire_transport plugwire_protocol_inside)
+fuzz_target(addresses targets/addresses.c
+            LIBRARIES plugwire_transport plugwire_protocol_inside plugwire_compiler)
 fuzz_target(codec targets/codec.c TABLES ${codecs} GENERATED_SEEDS)
 fuzz_target(patch targets/patch.c TABLES edits LIBRARIES fuzz_scratch plugwire_patch)
 fuzz_target(schema targets/schema.c TABLES lines LIBRARIES fuzz_loading)

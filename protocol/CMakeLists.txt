@@ -6,11 +6,16 @@ add_library(plugwire_protocol STATIC
   common/backoff.c common/base64.c common/calls.c common/core.c common/driver.c common/events.c
   common/path.c common/target.c common/timers.c common/version.c)
 target_include_directories(plugwire_protocol
-  PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include;${CMAKE_CURRENT_SOURCE_DIR}>")
+  PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" PRIVATE .)
 target_include_directories(plugwire_protocol SYSTEM PUBLIC "$<BUILD_INTERFACE:${UTLIST_INCLUDE_DIR}>")
 target_link_libraries(plugwire_protocol PUBLIC plugwire_runtime
   PRIVATE $<BUILD_INTERFACE:PkgConfig::Utf8proc> INTERFACE $<INSTALL_INTERFACE:utf8proc>)
 plugwire_publish(protocol)
+
+# The private headers too, for the loop and for tests.
+add_library(plugwire_protocol_inside INTERFACE)
+target_include_directories(plugwire_protocol_inside INTERFACE .)
+target_link_libraries(plugwire_protocol_inside INTERFACE plugwire_protocol)
 
 # Adds the codec NAME.h, generated from SOURCE in schemas/. The one archive holds them all.
 function(plugwire_protocol_codec source name)
@@ -24,9 +29,9 @@ endfunction()
 plugwire_protocol_codec(driver/v1 driver_v1)
 
 if(PLUGWIRE_TESTS)
-  add_library(plugwire_script STATIC common/tests/script.c)
+  add_library(plugwire_script STATIC common/tests/pair.c common/tests/script.c)
   target_include_directories(plugwire_script PUBLIC common/tests)
-  target_link_libraries(plugwire_script PUBLIC plugwire_check plugwire_protocol)
+  target_link_libraries(plugwire_script PUBLIC plugwire_check plugwire_protocol_inside)
   # Only these linkers have --wrap.
   if(CMAKE_SYSTEM_NAME STREQUAL Linux)
     add_library(plugwire_scarcity STATIC common/tests/scarcity.c)
@@ -43,5 +48,5 @@ if(PLUGWIRE_TESTS)
     endforeach()
   endif()
 endif()
-plugwire_test(common/tests/common_test.c plugwire_protocol)
+plugwire_test(common/tests/common_test.c plugwire_protocol_inside)
 plugwire_add_parts()

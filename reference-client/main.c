@@ -1,6 +1,6 @@
 #include "client.h"
 
-#include "net/stream.h"
+#include "plugwire/loop.h"
 
 #include "plugwire/path.h"
 

@@ -3,8 +3,6 @@
 
 #include "driver_v1.h"
 
-#include "plugwire/internal/text.h"
-
 #include <stdio.h>
 #include <string.h>
 

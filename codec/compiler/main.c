@@ -2,7 +2,7 @@
 
 #include "load/uri.h"
 
-#include "plugwire/internal/nearest.h"
+#include "nearest.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "flags.h"
 
-#include "plugwire/internal/nearest.h"
+#include "nearest.h"
 #include "plugwire/internal/number.h"
 
 #include <getopt.h>

@@ -8,6 +8,15 @@ plw_str plw_str_from(const char *terminated) {
     return (plw_str){terminated, strlen(terminated)};
 }
 
+plw_str plw_take_until(plw_str *text, char separator) {
+    const char *found = text->size ? memchr(text->data, separator, text->size) : NULL;
+    plw_str taken = {text->data, found ? (size_t)(found - text->data) : text->size};
+    size_t skipped = taken.size + (found != NULL);
+    if (skipped)
+        *text = (plw_str){text->data + skipped, text->size - skipped};
+    return taken;
+}
+
 bool plw_str_equal(plw_str a, plw_str b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }

@@ -1,6 +1,7 @@
 /* What every machine's outputs and events must satisfy. */
 #include "machines/owner.h"
 
+#include "common/driver.h"
 #include "driver_v1.h"
 #include "plugwire/internal/text.h"
 
@@ -122,12 +123,22 @@ static void take_output(owner *self, const plw_output *output) {
     }
 }
 
-static void keep_task(owner *self, const plw_event *event) {
+void owner_keep_task(owner *self, uint64_t number, plw_str text) {
     if (self->task_count == MOST_TASKS) {
         plw_fuzz_release(self->tasks[0].text);
         memmove(self->tasks, self->tasks + 1, --self->task_count * sizeof *self->tasks);
     }
-    self->tasks[self->task_count++] = (given_task){event->task, plw_fuzz_copy(event->text)};
+    self->tasks[self->task_count++] = (given_task){number, plw_fuzz_copy(text)};
+}
+
+/* By now the call has ended and its input is freed. Telling the event again reads all of it. */
+static void check_lifetime(owner *self, const plw_event *event) {
+    plw_telling again = {.arena = &self->scratch, .machine = self->machine};
+    plw_driver_dialect(self->machine)->tell(&again, event->typed);
+    PLW_REQUIRE(
+        !again.has_failed && again.count > 0 &&
+            (event->kind == PLW_EVENT_ANSWER || again.lines[0].text.size == event->text.size),
+        "an event stays as it is until the next is asked for", event->text);
 }
 
 static void take_event(owner *self, const plw_event *event) {
@@ -137,7 +148,11 @@ static void take_event(owner *self, const plw_event *event) {
     owner_trace(self, "> event", event->task, text);
     PLW_REQUIRE(plw_utf8_valid(text) && !memchr(text.data, '\n', text.size),
                 "an event is one line of UTF-8", text);
-    if (event->kind == PLW_EVENT_LOG) {
+    if (event->typed && event->kind != PLW_EVENT_TYPED)
+        check_lifetime(self, event);
+    if (event->kind == PLW_EVENT_TYPED) {
+        self->plays->take_typed(self, event->typed);
+    } else if (event->kind == PLW_EVENT_LOG) {
         PLW_REQUIRE(is_printable(text, ' '), "a log line has no control characters", text);
     } else if (event->kind == PLW_EVENT_ANSWER) {
         PLW_REQUIRE(driver_v1_answer_decode(&answer, text, &self->scratch, NULL) == PLW_OK,
@@ -147,7 +162,7 @@ static void take_event(owner *self, const plw_event *event) {
         PLW_REQUIRE(driver_v1_event_decode(&report, text, &self->scratch, NULL) == PLW_OK,
                     "a report is a valid line of the driver", text);
     } else {
-        keep_task(self, event);
+        owner_keep_task(self, event->task, text);
     }
 }
 

@@ -30,6 +30,8 @@ typedef struct role {
     const verb *verbs;              /* Ended by one without a word. May be NULL. */
     const plw_fuzz_phrase *phrases; /* Ended by one without a head. */
     bool has_stream;                /* It starts with its standard streams attached. */
+    /* Needed if `create` can make a machine that speaks no lines. */
+    void (*take_typed)(owner *self, const void *event);
 } role;
 
 typedef struct profile {
@@ -37,6 +39,18 @@ typedef struct profile {
     role host;
     role plugin;
 } profile;
+
+/* Defines the step `name`. It decodes the rest of its line into `given`, a `type`, and makes
+ * `call`. The value is freed before the events are looked at, since the machine may keep no
+ * pointer. */
+#define TYPED_STEP(name, type, call)                                                               \
+    static void name(owner *self, step line) {                                                     \
+        type given;                                                                                \
+        plw_status status = type##_decode(&given, line.rest, &self->scratch, NULL);                \
+        status = status == PLW_OK ? (call) : PLW_OK;                                               \
+        plw_arena_reset(&self->scratch);                                                           \
+        owner_settle(self, status);                                                                \
+    }
 
 /* Each target defines this. */
 extern const profile fuzzed_profile;
@@ -99,6 +113,7 @@ open_link *owner_add_link(owner *self, plw_link number, link_state state);
 void owner_close(owner *self, open_link *gone, unsigned code);
 /* Does nothing if a link has had that number. */
 void owner_attach(owner *self, plw_link number);
+void owner_keep_task(owner *self, uint64_t number, plw_str text);
 /* The number of the which'th latest task whose text holds `word`; 0 if there is none. */
 uint64_t owner_task(const owner *self, const char *word, size_t which);
 

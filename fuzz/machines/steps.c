@@ -1,6 +1,8 @@
 /* The steps that every script has. One that finds no link to act on does nothing. */
 #include "machines/owner.h"
 
+#include "common/driver.h"
+
 #include "plugwire/internal/text.h"
 
 #include <stdio.h>
@@ -161,7 +163,7 @@ static void close_link(owner *self, step given) {
 }
 
 static void act(owner *self, step given) {
-    self->open_actions++;
+    self->open_actions += plw_driver_dialect(self->machine) != NULL;
     owner_settle(self, plw_machine_act(self->machine, given.rest, self->now));
 }
 

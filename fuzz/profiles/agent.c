@@ -25,10 +25,15 @@ static plw_machine *create_plugin(const plw_config *config, plw_str options) {
 }
 
 static void add(owner *self, step given) {
-    plw_error err;
-    owner_settle(self, plw_agent_host_add(self->machine, given.rest, &PLW_STR("adapter"), 1,
-                                          given.which ? given.text : NULL, self->now, &err));
+    plw_agent_type type = {given.rest, &PLW_STR("adapter"), 1,
+                           given.which ? given.rest : PLW_STR("")};
+    owner_settle(self, plw_agent_host_add_type(plw_agent_host_of(self->machine), &type, self->now,
+                                               NULL, NULL));
 }
+
+TYPED_STEP(submit, agent_v1_host_message,
+           plw_agent_host_submit_request(plw_agent_host_of(self->machine), NULL, &given, 0,
+                                         self->now, NULL, NULL))
 
 static void attach(owner *self, step given) {
     owner_attach(self, owner_task(self, "start_adapter", given.which));
@@ -37,33 +42,38 @@ static void attach(owner *self, step given) {
 static void fail(owner *self, step given) {
     uint64_t task = owner_task(self, "start_adapter", given.which);
     if (task)
-        owner_settle(self, plw_agent_adapter_failed(self->machine, task, given.text, self->now));
+        owner_settle(self, plw_agent_host_report_failure(plw_agent_host_of(self->machine), task,
+                                                         given.text, self->now));
 }
 
 static void spawned(owner *self, step given) {
     unsigned port = (unsigned)take_number(&given.rest, UINT16_MAX);
-    owner_settle(self, plw_agent_server_spawned(self->machine,
-                                                owner_task(self, "start_server", given.which),
-                                                port ? port : 1, self->now));
+    owner_settle(self,
+                 plw_agent_adapter_report_spawned(plw_agent_adapter_of(self->machine),
+                                                  owner_task(self, "start_server", given.which),
+                                                  port ? port : 1, self->now));
 }
 
 static void ended(owner *self, step given) {
-    owner_settle(self, plw_agent_server_ended(self->machine,
-                                              owner_task(self, "start_server", given.which),
-                                              given.text, self->now));
+    owner_settle(self, plw_agent_adapter_report_ended(plw_agent_adapter_of(self->machine),
+                                                      owner_task(self, "start_server", given.which),
+                                                      given.text, self->now));
 }
 
 static void written(owner *self, step given) {
-    owner_settle(self, plw_agent_config_written(self->machine,
-                                                owner_task(self, "write_config", given.which),
-                                                given.rest.size ? given.text : NULL, self->now));
+    owner_settle(self,
+                 plw_agent_adapter_report_written(plw_agent_adapter_of(self->machine),
+                                                  owner_task(self, "write_config", given.which),
+                                                  given.rest.size ? given.text : NULL, self->now));
 }
 
-static const verb host_verbs[] = {{"add", add}, {"attach", attach}, {"fail", fail}, {NULL, NULL}};
+static const verb host_verbs[] = {
+    {"add", add}, {"submit", submit}, {"attach", attach}, {"fail", fail}, {NULL, NULL}};
 static const verb plugin_verbs[] = {
     {"spawned", spawned}, {"ended", ended}, {"written", written}, {NULL, NULL}};
 
 static const plw_fuzz_phrase host_phrases[] = {
+    {"submit ", "host-message"},
     {"attach", NULL},
     {"fail no such file", NULL},
     {"frame ", "plugin-message"},
@@ -103,5 +113,5 @@ static const plw_fuzz_phrase plugin_phrases[] = {
 
 const profile fuzzed_profile = {
     &plw_fuzz_codec_of_agent_v1,
-    {create_host, check_stdio_output, host_verbs, host_phrases, false},
-    {create_plugin, check_stdio_output, plugin_verbs, plugin_phrases, true}};
+    {create_host, check_stdio_output, host_verbs, host_phrases, false, NULL},
+    {create_plugin, check_stdio_output, plugin_verbs, plugin_phrases, true, NULL}};

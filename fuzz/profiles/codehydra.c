@@ -12,7 +12,14 @@ static plw_machine *create_plugin(const plw_config *config, plw_str options) {
     return plw_codehydra_plugin_new(config, 4000, PLW_STR("/w"));
 }
 
+TYPED_STEP(submit, codehydra_v1_command,
+           plw_codehydra_host_submit_command(HOST, &here, &given.request, self->now, NULL, NULL))
+
+static const verb host_verbs[] = {{"submit", submit}, {NULL, NULL}};
+static const verb plugin_verbs[] = {{"finish", finish}, {NULL, NULL}};
+
 static const plw_fuzz_phrase host_phrases[] = {
+    {"submit ", "command"},
     {"upgrade " SOCKET, NULL},
     {"upgrade " SOCKET FIRST_SESSION, NULL},
     {"request GET " POLLING, NULL},
@@ -45,5 +52,5 @@ static const plw_fuzz_phrase plugin_phrases[] = {
 
 const profile fuzzed_profile = {
     &plw_fuzz_codec_of_codehydra_v1,
-    {create_host, check_socketio_output, NULL, host_phrases, false},
-    {create_plugin, check_socketio_output, plugin_verbs, plugin_phrases, false}};
+    {create_host, check_socketio_output, host_verbs, host_phrases, false, NULL},
+    {create_plugin, check_socketio_output, plugin_verbs, plugin_phrases, false, NULL}};

@@ -24,19 +24,31 @@ static void finish(owner *self, step given) {
         if (hivesync_v1_host_message_decode(&replies[i], given.rest, &self->scratch, NULL) !=
             PLW_OK)
             count = 0;
-    plw_hivesync_host_note_preview(self->machine, count);
-    owner_settle(self, plw_hivesync_host_reply(self->machine, owner_task(self, "", given.which),
-                                               replies, count, self->now));
+    plw_hivesync_host_set_preview_time(plw_hivesync_host_of(self->machine), count);
+    owner_settle(self, plw_hivesync_host_submit_replies(plw_hivesync_host_of(self->machine),
+                                                        owner_task(self, "", given.which), replies,
+                                                        count, self->now, NULL));
 }
 
 static void crash(owner *self, step given) {
     (void)given;
-    owner_settle(self, plw_hivesync_host_crash(self->machine, self->now));
+    owner_settle(self,
+                 plw_hivesync_host_submit_crash(plw_hivesync_host_of(self->machine), self->now));
 }
 
-static const verb host_verbs[] = {{"finish", finish}, {"crash", crash}, {NULL, NULL}};
+TYPED_STEP(suggest, hivesync_v1_ai_suggestion_ready,
+           plw_hivesync_host_submit_suggestion(plw_hivesync_host_of(self->machine), &given.payload,
+                                               self->now, NULL))
+TYPED_STEP(submit, hivesync_v1_plugin_message,
+           plw_hivesync_plugin_submit_request(plw_hivesync_plugin_of(self->machine), &given,
+                                              self->now, NULL, NULL))
+
+static const verb plugin_verbs[] = {{"submit", submit}, {NULL, NULL}};
+static const verb host_verbs[] = {
+    {"submit", suggest}, {"finish", finish}, {"crash", crash}, {NULL, NULL}};
 
 static const plw_fuzz_phrase host_phrases[] = {
+    {"submit ", "ai_suggestion_ready"},
     {"upgrade /bridge", NULL},
     {"text ", "plugin-message"},
     {"text1 ", "plugin-message"},
@@ -52,6 +64,7 @@ static const plw_fuzz_phrase host_phrases[] = {
     {NULL, NULL}};
 
 static const plw_fuzz_phrase plugin_phrases[] = {
+    {"submit ", "plugin-message"},
     {"open", NULL},
     {"close 404", NULL},
     {"text ", "host-message"},
@@ -64,6 +77,7 @@ static const plw_fuzz_phrase plugin_phrases[] = {
     {"act {\"id\":2,\"action\":\"request_preview\",\"payload\":{\"project_id\":\"p\"}}", NULL},
     {NULL, NULL}};
 
-const profile fuzzed_profile = {&plw_fuzz_codec_of_hivesync_v1,
-                                {create_host, check_json_output, host_verbs, host_phrases, false},
-                                {create_plugin, check_json_output, NULL, plugin_phrases, false}};
+const profile fuzzed_profile = {
+    &plw_fuzz_codec_of_hivesync_v1,
+    {create_host, check_json_output, host_verbs, host_phrases, false, NULL},
+    {create_plugin, check_json_output, plugin_verbs, plugin_phrases, false, NULL}};

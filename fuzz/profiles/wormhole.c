@@ -36,13 +36,20 @@ static void check_output(owner *self, const plw_output *output) {
 }
 
 static void finish(owner *self, step given) {
-    owner_settle(self, plw_wormhole_plugin_finish(self->machine, owner_task(self, "", given.which),
-                                                  self->now));
+    owner_settle(self, plw_wormhole_plugin_end_intent(plw_wormhole_plugin_of(self->machine),
+                                                      owner_task(self, "", given.which), self->now,
+                                                      NULL));
 }
 
+TYPED_STEP(submit, wormhole_v1_host_message,
+           plw_wormhole_host_submit_intent(plw_wormhole_host_of(self->machine), PLW_STR("p"),
+                                           PLW_STR("*"), &given, self->now, NULL, NULL))
+
+static const verb host_verbs[] = {{"submit", submit}, {NULL, NULL}};
 static const verb plugin_verbs[] = {{"finish", finish}, {NULL, NULL}};
 
 static const plw_fuzz_phrase host_phrases[] = {
+    {"submit ", "host-message"},
     {"request GET " PATH, NULL},
     {"again GET " PATH, NULL},
     {"again1 GET " PATH "?role=editor&consumer=c&wait=1", NULL},
@@ -61,6 +68,7 @@ static const plw_fuzz_phrase plugin_phrases[] = {
     {"finish", NULL},
     {NULL, NULL}};
 
-const profile fuzzed_profile = {&plw_fuzz_codec_of_wormhole_v1,
-                                {create_host, check_output, NULL, host_phrases, false},
-                                {create_plugin, check_output, plugin_verbs, plugin_phrases, false}};
+const profile fuzzed_profile = {
+    &plw_fuzz_codec_of_wormhole_v1,
+    {create_host, check_output, host_verbs, host_phrases, false, NULL},
+    {create_plugin, check_output, plugin_verbs, plugin_phrases, false, NULL}};

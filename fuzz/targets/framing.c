@@ -2,7 +2,6 @@
  * the pieces: what a reader finds must not depend on how the bytes arrive. */
 #include "agent/event_stream.h"
 #include "common/base64.h"
-#include "net/bytes.h"
 #include "net/frames.h"
 #include "net/request.h"
 #include "plugwire/internal/fuzzing.h"
@@ -11,6 +10,7 @@
 #include "plugwire/internal/tool.h"
 #include "socketio/packet.h"
 #include "stdio/frames.h"
+#include "support/bytes.h"
 #include "support/scratch.h"
 
 #include <fcntl.h>

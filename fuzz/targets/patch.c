@@ -1,9 +1,9 @@
 /* The patch engine on a real folder, against a model that edits a text unit by unit. An input has
  * the lines `texts` and `change` of edits.json. */
 #include "patch/patch.h"
-#include "net/bytes.h"
 #include "plugwire/internal/fuzzing.h"
 #include "plugwire/internal/text.h"
+#include "support/bytes.h"
 #include "support/scratch.h"
 
 #include <dirent.h>

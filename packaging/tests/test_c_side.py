@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 
+import manual
 import pytest
 from support import ROOT, execute, judge, succeed
 
@@ -40,6 +41,16 @@ def test_a_project_embeds_a_machine_that_passes_its_suite(tmp_path, prefix, outs
     assert verdict.report["requirements"]["unchecked"] == ["VER-LOWER-MINOR"], "it has no driver"
 
 
+def test_the_manuals_host_and_plugin_talk_to_each_other(tmp_path, prefix, outside):
+    page = manual.page("embedding.md")
+    programs = [(EXAMPLES / "embedding" / name).read_text() for name in ("host.c", "plugin.c")]
+    assert manual.blocks(page, "c") == programs
+    assert all(each.count("\n") < 100 for each in programs)
+    (script,) = manual.blocks(page, "sh")
+    shown = outside(script.replace("examples/c/", ""), CMAKE_PREFIX_PATH=prefix)
+    assert shown.endswith('\n{"hello":"world"}\n')
+
+
 def test_pkg_config_serves_the_manuals_commands_and_a_shared_library(tmp_path, prefix, outside):
     (script,) = re.findall(r"```sh\n([^`]*pkg-config[^`]*)```", MANUAL)
     (folder,) = prefix.glob("lib*/**/pkgconfig")
@@ -47,10 +58,11 @@ def test_pkg_config_serves_the_manuals_commands_and_a_shared_library(tmp_path, p
     (tmp_path / "all.c").write_text(
         "".join(f"#include <plugwire/{each.name}>\n" for each in headers)
     )
-    modules = "plugwire-protocol plugwire-cjson plugwire-fuzz"
+    modules = "plugwire-loop plugwire-cjson plugwire-fuzz"
     shown = outside(
         f"cp notes-codec/* own-loop/*.c .\n{script}\n.{SHOUT}\n"
         f"c++ -x c++ -fsyntax-only all.c $(pkg-config --cflags {modules})\n"
+        f"cc embedding/host.c $(pkg-config --cflags --libs {modules})\n"
         f"cc -shared -fPIC -Wl,-z,defs detector.c $(pkg-config --cflags --libs {modules})",
         PKG_CONFIG_PATH=folder,
     )

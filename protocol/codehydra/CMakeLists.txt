@@ -9,3 +9,4 @@ target_sources(plugwire_protocol PRIVATE commands.c driver.c host.c plugin.c sha
 plugwire_test(tests/host_test.c plugwire_script)
 plugwire_test(tests/plugin_test.c plugwire_script)
 plugwire_test(tests/v2_test.c plugwire_script)
+plugwire_test(tests/typed_test.c plugwire_script)

@@ -4,15 +4,6 @@
 
 #include <string.h>
 
-plw_str plw_take_until(plw_str *text, char separator) {
-    const char *found = text->size ? memchr(text->data, separator, text->size) : NULL;
-    plw_str taken = {text->data, found ? (size_t)(found - text->data) : text->size};
-    size_t skipped = taken.size + (found != NULL);
-    if (skipped)
-        *text = (plw_str){text->data + skipped, text->size - skipped};
-    return taken;
-}
-
 plw_str plw_target_path(plw_str target) {
     return plw_take_until(&target, '?');
 }

@@ -14,7 +14,4 @@ plw_str plw_percent_decode(plw_str text, bool in_query, plw_arena *arena);
 /* Encodes all but ASCII letters and digits, "-._~", and the characters of `kept`. */
 plw_str plw_percent_encode(plw_str text, const char *kept, plw_arena *arena);
 
-/* Takes the text before the first `separator`, and that separator, off *text. */
-plw_str plw_take_until(plw_str *text, char separator);
-
 #endif

@@ -172,10 +172,6 @@ static void tell_plugin(plw_telling *out, const void *event) {
 }
 
 static plw_status ask(plw_order *order) {
-    static const char *const types[] = {
-        [HIVESYNC_DRIVER_ASK_ACTION_REQUEST_PREVIEW] = "request_preview",
-        [HIVESYNC_DRIVER_ASK_ACTION_APPLY_REFACTOR] = "apply_refactor",
-        [HIVESYNC_DRIVER_ASK_ACTION_OPEN_EXTERNAL_DIFF] = "open_external_diff"};
     PLW_READ(order, hivesync_driver_ask, asked, order->line);
     plw_raw payload;
     if (hivesync_driver_payload_encode(&payload, &asked.payload, order->arena, order->err) !=
@@ -183,7 +179,8 @@ static plw_status ask(plw_order *order) {
         return order->err->code;
     PLW_READ(order, hivesync_v1_plugin_message, message,
              plw_driver_format(order->arena, "{\"type\":\"%s\",\"payload\":%.*s}",
-                               types[asked.action], PLW_SPAN(payload)));
+                               PLW_NAME(hivesync_driver_ask_action, asked.action).data,
+                               PLW_SPAN(payload)));
     return plw_hivesync_plugin_submit_request(order->owner, &message, order->now, &order->request,
                                               order->err);
 }

@@ -96,21 +96,13 @@ static void refuse_invalid(address from, plw_str text, const plw_error *err) {
     plw_hivesync_send(from, refusal);
 }
 
-#define TAKE_ID(KIND, member)                                                                      \
-    case HIVESYNC_V1_PLUGIN_MESSAGE_##KIND:                                                        \
-        return message->as.member.request_id
-
-/* An absent one is zeroed, so its `data` is NULL. */
+/* Its `data` is NULL if there is none. */
 static plw_str id_in(const hivesync_v1_plugin_message *message) {
-    switch (message->kind) {
-        TAKE_ID(HANDSHAKE, handshake);
-        TAKE_ID(PING, ping);
-        TAKE_ID(REQUEST_PREVIEW, request_preview);
-        TAKE_ID(APPLY_REFACTOR, apply_refactor);
-        TAKE_ID(OPEN_EXTERNAL_DIFF, open_external_diff);
-    default:
-        return (plw_str){0};
-    }
+    plw_str id;
+    return PLW_GET(hivesync_v1_plugin_message, message, PLW_STR("request_id"), plw_str, &id) ==
+                   PLW_OK
+               ? id
+               : (plw_str){0};
 }
 
 uint64_t plw_hivesync_take(peer *from, plw_link post, plw_str text) {

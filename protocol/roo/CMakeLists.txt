@@ -4,8 +4,9 @@ target_sources(plugwire_protocol PRIVATE
   analysis.c context.c driver.c driver_events.c driver_plugin.c host.c json_syntax.c lifecycle.c
   limits.c manifest.c plugin.c semver.c services.c settings.c sinks.c)
 plugwire_test(tests/host_test.c plugwire_script)
-plugwire_test(tests/json_syntax_test.c plugwire_protocol)
-plugwire_test(tests/semver_test.c plugwire_protocol)
+plugwire_test(tests/json_syntax_test.c plugwire_protocol_inside)
+plugwire_test(tests/semver_test.c plugwire_protocol_inside)
+plugwire_test(tests/typed_test.c plugwire_script)
 
 # The reference plugin states the same manifest that it is installed with.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS plugin-manifest.json)

@@ -254,18 +254,17 @@ static plw_status prepare(roo_host *host, roo_analysis *analysis,
                           const roo_v1_analysis_target *given, plw_error *err) {
     roo_v1_analysis_target *target = &analysis->asked.analysisTarget;
     plw_raw text;
-    plw_raw context;
     /* A target lies two levels down in its request. */
     analysis->inputs.max_depth =
         host->core.config.max_depth > 2 ? host->core.config.max_depth - 2 : 1;
     if (roo_v1_analysis_target_encode(&text, given, &host->core.scratch, err) != PLW_OK ||
         roo_v1_analysis_target_decode(target, text, &analysis->inputs, err) != PLW_OK ||
         (target->has_filePath &&
-         plw_roo_confine(host, &target->filePath, &analysis->arena, "/filePath", err) != PLW_OK) ||
-        roo_v1_task_context_encode(&context, &host->context, &host->core.scratch, err) != PLW_OK ||
-        roo_v1_task_context_decode(&analysis->asked.taskContext, context, &analysis->inputs, err) !=
-            PLW_OK)
+         plw_roo_confine(host, &target->filePath, &analysis->arena, "/filePath", err) != PLW_OK))
         return err->code;
+    if (PLW_COPY(roo_v1_task_context, &analysis->asked.taskContext, &host->context,
+                 &analysis->inputs) != PLW_OK)
+        return plw_error_set(err, PLW_ERR_LIMIT, "the task's context cannot be copied");
     analysis->type = target->targetType;
     analysis->path = target->has_filePath ? target->filePath : PLW_STR("");
     return PLW_OK;
@@ -273,8 +272,6 @@ static plw_status prepare(roo_host *host, roo_analysis *analysis,
 
 static plw_status analyze(roo_host *host, const roo_v1_analysis_target *target, uint64_t *request,
                           plw_error *err) {
-    static const char *const type_names[] = {"llm_output", "file_content", "code_diff",
-                                             "generic_text"};
     if (host->analysis_count >= MOST_OPEN_ANALYSES)
         return plw_error_set(err, PLW_ERR_LIMIT, "too many analyses are under way");
     roo_analysis *analysis = calloc(1, sizeof *analysis);
@@ -294,7 +291,7 @@ static plw_status analyze(roo_host *host, const roo_v1_analysis_target *target, 
     host->analysis_count++;
     if (analysis->asked.analysisTarget.has_languageId)
         plw_roo_fire(host, "onLanguage:", analysis->asked.analysisTarget.languageId);
-    plw_roo_fire(host, "onAnalysisTarget:", plw_str_from(type_names[analysis->type]));
+    plw_roo_fire(host, "onAnalysisTarget:", PLW_NAME(roo_v1_target_type, analysis->type));
     for (roo_extension *each = host->extensions; each; each = each->next)
         consult(each, analysis, false);
     release(host, analysis);

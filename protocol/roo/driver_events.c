@@ -53,13 +53,12 @@ static void tell_analysis(plw_telling *out, const plw_roo_analysis *analysis) {
 }
 
 static void tell_count(plw_telling *out, plw_str extension, roo_v1_findings_array findings) {
-    static const char *const severities[] = {"critical", "error", "warning", "info"};
     roo_driver_task_count_findings_item *items =
         plw_arena_alloc(out->arena, findings.count * sizeof *items);
     for (size_t i = 0; items && i < findings.count; i++)
         items[i] = (roo_driver_task_count_findings_item){
             .errorCode = findings.items[i].errorCode,
-            .severity = plw_str_from(severities[findings.items[i].severity])};
+            .severity = PLW_NAME(roo_v1_severity, findings.items[i].severity)};
     if (plw_telling_has(out, items ? PLW_OK : PLW_ERR_MEMORY))
         TASK(out, 0, COUNT,
              .as.count = {.extension = extension, .findings = {items, findings.count}});
@@ -76,19 +75,18 @@ static void tell_approval(plw_telling *out, plw_str extension, const plw_roo_app
 }
 
 static void tell_words(plw_telling *out, const plw_roo_host_event *told) {
-    static const char *const levels[] = {"info", "warn", "error"};
-    static const char *const kinds[] = {"information", "warning", "error"};
     if (told->kind == PLW_ROO_HOST_MESSAGE)
         PLW_REPORT(out, roo_driver_said, .event = ROO_DRIVER_SAID_EVENT_MESSAGE,
                    .extension = told->extension,
-                   .level = plw_str_from(kinds[told->as.message.kind]),
+                   .level = PLW_NAME(roo_v1_message_params_kind, told->as.message.kind),
                    .message = told->as.message.message);
     else
-        PLW_REPORT(
-            out, roo_driver_said, .event = ROO_DRIVER_SAID_EVENT_LOG, .extension = told->extension,
-            .level = plw_str_from(
-                told->kind == PLW_ROO_HOST_PRINTED ? "stderr" : levels[told->as.logged.level]),
-            .message = told->as.logged.message);
+        PLW_REPORT(out, roo_driver_said, .event = ROO_DRIVER_SAID_EVENT_LOG,
+                   .extension = told->extension,
+                   .level = told->kind == PLW_ROO_HOST_PRINTED
+                                ? PLW_STR("stderr")
+                                : PLW_NAME(roo_v1_log_params_level, told->as.logged.level),
+                   .message = told->as.logged.message);
 }
 
 void plw_roo_tell_host(plw_telling *out, const void *event) {

@@ -8,9 +8,6 @@
 
 #define MOST_DETECTORS 256
 
-static const char *const permission_names[] = {"workspace:read", "workspace:write", "network",
-                                               "secrets"};
-
 bool plw_roo_stays_inside(plw_str path) {
     size_t start = 0;
     for (size_t i = 0; i <= path.size; i++) {
@@ -71,7 +68,7 @@ unsigned plw_roo_requested(const roo_v1_manifest *manifest) {
 
 unsigned plw_roo_permission_named(plw_str name) {
     for (unsigned i = 0; i < PLW_ROO_PERMISSION_COUNT; i++)
-        if (plw_str_equal(name, plw_str_from(permission_names[i])))
+        if (plw_str_equal(name, PLW_NAME(roo_v1_permission, i)))
             return 1U << i;
     return 0;
 }
@@ -80,6 +77,6 @@ size_t plw_roo_name_permissions(plw_str names[PLW_ROO_PERMISSION_COUNT], unsigne
     size_t count = 0;
     for (unsigned i = 0; i < PLW_ROO_PERMISSION_COUNT; i++)
         if (permissions & 1U << i)
-            names[count++] = plw_str_from(permission_names[i]);
+            names[count++] = PLW_NAME(roo_v1_permission, i);
     return count;
 }

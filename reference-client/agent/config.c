@@ -1,7 +1,7 @@
 /* OpenCode's configuration. Values go into the template's tree, so no value can break its JSON. */
 #include "agent/effects.h"
 
-#include "net/bytes.h"
+#include "support/bytes.h"
 #include "user_file.h"
 
 #include <cJSON.h>

@@ -5,8 +5,6 @@
 #include "driver_v1.h"
 
 #include "plugwire/codehydra.h"
-#include "plugwire/internal/map.h"
-#include "plugwire/internal/text.h"
 
 #include <stdlib.h>
 #include <utlist.h>
@@ -19,8 +17,7 @@ typedef struct command {
 } command;
 
 typedef struct editor {
-    plw_map commands;
-    command *defined; /* The same commands, as a list. */
+    command *defined;
 } editor;
 
 /* How a run of a command ended. */
@@ -32,6 +29,13 @@ typedef struct outcome {
 
 static editor *editor_of(const client *self) {
     return self->program.state;
+}
+
+static command *find(const client *self, plw_str name) {
+    command *each = editor_of(self)->defined;
+    while (each && !plw_str_equal(each->definition.command, name))
+        each = each->next;
+    return each;
 }
 
 static void finish(client *self, uint64_t call, const outcome *ended) {
@@ -61,11 +65,11 @@ static plw_status define(plw_order *order) {
         plw_arena_free(&arena);
         return order->err->code;
     }
-    command *known = plw_map_get(&editor_of(self)->commands, definition.command);
+    command *known = find(self, definition.command);
     command *defined = known ? known : calloc(1, sizeof *defined);
     if (defined && !known)
         LL_PREPEND(editor_of(self)->defined, defined);
-    if (!defined || !plw_map_put(&editor_of(self)->commands, definition.command, defined)) {
+    if (!defined) {
         plw_arena_free(&arena);
         return plw_error_set(order->err, PLW_ERR_MEMORY, "out of memory");
     }
@@ -80,7 +84,7 @@ static plw_status release(plw_order *order) {
     driver_v1_release_command asked;
     if (driver_v1_release_command_decode(&asked, order->line, order->arena, order->err) != PLW_OK)
         return order->err->code;
-    command *defined = plw_map_get(&editor_of(self)->commands, asked.command);
+    command *defined = find(self, asked.command);
     if (!defined)
         return plw_error_set(order->err, PLW_ERR_VALUE, "no such command has been defined");
     plw_bytes waiting = defined->waiting;
@@ -98,14 +102,14 @@ static bool describe_missing(plw_bytes *text, plw_str name) {
 
 static bool hold(client *self, command *defined, uint64_t call) {
     if (defined->waiting.size / sizeof call < plw_machine_config(self->program.machine)->max_calls)
-        return plw_bytes_add(&defined->waiting, PLW_KEY_OF(call));
+        return plw_bytes_add(&defined->waiting, (plw_str){(const char *)&call, sizeof call});
     finish(self, call, &(outcome){.error = PLW_STR("Too many runs of this command are held")});
     return true;
 }
 
 /* False when memory runs out. */
 static bool run(client *self, const plw_codehydra_command *asked, plw_arena *arena) {
-    command *defined = plw_map_get(&editor_of(self)->commands, asked->request.command);
+    command *defined = find(self, asked->request.command);
     outcome ended = {0};
     plw_bytes text = {0};
     bool ready;
@@ -150,7 +154,6 @@ static void destroy(void *self) {
         plw_bytes_clear(&each->waiting);
         free(each);
     }
-    plw_map_free(&editor_of(self)->commands);
 }
 
 static int create(client *self, plw_machine *(*make)(const plw_config *, unsigned, plw_str)) {

@@ -5,14 +5,11 @@
 
 #include "wormhole_driver.h"
 
-#include "plugwire/internal/map.h"
-#include "plugwire/internal/memory.h"
-#include "plugwire/internal/number.h"
-#include "plugwire/internal/text.h"
-#include "plugwire/value.h"
 #include "plugwire/wormhole.h"
 
 typedef struct definition {
+    struct definition *next;
+    plw_str command;
     bool throws;
     bool held;
 } definition;
@@ -20,7 +17,7 @@ typedef struct definition {
 typedef struct editor {
     intents *table;
     plw_arena memory; /* Of the definitions. */
-    plw_map definitions;
+    definition *definitions;
     const definition *holding; /* The command of the running intent, if that is held. */
     uint64_t task;
 } editor;
@@ -46,14 +43,24 @@ static void finish(client *self, const definition *ran) {
 static definition *add_definition(editor *own, plw_str command) {
     definition *added = plw_arena_alloc(&own->memory, sizeof *added);
     command.data = plw_arena_copy(&own->memory, command);
-    return added && command.data && plw_map_put(&own->definitions, command, added) ? added : NULL;
+    if (!added || !command.data)
+        return NULL;
+    *added = (definition){.next = own->definitions, .command = command};
+    return own->definitions = added;
+}
+
+static definition *find(const editor *own, plw_str command) {
+    definition *each = own->definitions;
+    while (each && !plw_str_equal(each->command, command))
+        each = each->next;
+    return each;
 }
 
 static plw_status define(plw_order *order) {
     driver_v1_define_command asked;
     if (driver_v1_define_command_decode(&asked, order->line, order->arena, order->err) != PLW_OK)
         return order->err->code;
-    definition *defined = plw_map_get(&editor_of(order->owner)->definitions, asked.command);
+    definition *defined = find(editor_of(order->owner), asked.command);
     if (!defined && !(defined = add_definition(editor_of(order->owner), asked.command)))
         return plw_error_set(order->err, PLW_ERR_MEMORY, "out of memory");
     defined->throws = asked.has_throws;
@@ -65,7 +72,7 @@ static plw_status release(plw_order *order) {
     driver_v1_release_command asked;
     if (driver_v1_release_command_decode(&asked, order->line, order->arena, order->err) != PLW_OK)
         return order->err->code;
-    const definition *released = plw_map_get(&editor_of(order->owner)->definitions, asked.command);
+    const definition *released = find(editor_of(order->owner), asked.command);
     if (!released)
         return plw_error_set(order->err, PLW_ERR_VALUE, "no such command has been defined");
     if (released == editor_of(order->owner)->holding)
@@ -74,19 +81,17 @@ static plw_status release(plw_order *order) {
 }
 
 static plw_status open_file(client *self, const driver_v1_arguments *args, plw_arena *arena) {
-    plw_value path = {0};
-    plw_value line = {0};
+    wormhole_driver_opened opened = {0};
     plw_str text;
-    if ((args->count > 0 && plw_value_decode(&path, args->items[0], arena, NULL) != PLW_OK) ||
-        (args->count > 1 && plw_value_decode(&line, args->items[1], arena, NULL) != PLW_OK))
-        return PLW_ERR_MEMORY;
-    if (path.kind != PLW_STRING) {
+    plw_status status =
+        plw_raw_to_string(&opened.path, args->count ? args->items[0] : (plw_raw){0}, arena);
+    if (status != PLW_OK && status != PLW_ERR_MEMORY) {
         plw_program_log_capped(&self->program, OPEN_COMMAND " needs a path as its first argument");
         return PLW_OK;
     }
-    wormhole_driver_opened opened = {.path = path.text};
-    opened.has_line = line.kind == PLW_NUMBER && plw_number_to_int(line.text, &opened.line);
-    plw_status status = wormhole_driver_opened_encode(&text, &opened, arena, NULL);
+    opened.has_line = args->count > 1 && plw_raw_to_int(&opened.line, args->items[1]) == PLW_OK;
+    if (status == PLW_OK)
+        status = wormhole_driver_opened_encode(&text, &opened, arena, NULL);
     if (status == PLW_OK)
         plw_program_report(&self->program, text);
     return status;
@@ -115,7 +120,7 @@ static void take_intent(void *owner, const plw_event *line) {
     own->task = intent->task;
     plw_status status = intents_translate(&command, own->table, intent->text, &arena);
     if (status == PLW_OK) {
-        defined = plw_map_get(&own->definitions, command.command);
+        defined = find(own, command.command);
         status = run(self, &command, &arena);
     }
     plw_arena_free(&arena);
@@ -134,7 +139,6 @@ static void destroy(void *self) {
     if (!editor_of(self))
         return;
     intents_free(editor_of(self)->table);
-    plw_map_free(&editor_of(self)->definitions);
     plw_arena_free(&editor_of(self)->memory);
 }
 

@@ -4,7 +4,6 @@
 #include "program/settings.h"
 
 #include "plugwire/cjson.h"
-#include "plugwire/internal/memory.h"
 #include "plugwire/value.h"
 
 #include <cJSON.h>

@@ -1,8 +1,6 @@
 /* The user's commands. A plugin's text becomes part of one argument, and no shell sees it. */
 #include "desktop.h"
 
-#include "plugwire/internal/memory.h"
-
 #include <string.h>
 
 #define BLANKS " \t\r\n"

@@ -54,8 +54,6 @@ void job_begin(void *self, const plw_event *line) {
     const plw_hivesync_host_event *event = line->typed;
     if (event->kind != PLW_HIVESYNC_HOST_REQUEST)
         return;
-    /* The job outlives the event, so it decodes a copy of its own. */
-    plw_raw text = event->as.request.text;
     job *added = calloc(1, sizeof *added);
     if (!added) {
         plw_loop_pump(program->loop, PLW_ERR_MEMORY);
@@ -66,9 +64,9 @@ void job_begin(void *self, const plw_event *line) {
     uv_timer_init(plw_loop_uv(program->loop), &added->timer);
     added->timer.data = added->work.data = added;
     plw_arena_init(&added->arena);
-    added->arena.max_size = text.size;
     added->arena.max_depth = plw_machine_config(program->machine)->max_depth;
-    if (hivesync_v1_plugin_message_decode(&added->request, text, &added->arena, NULL) != PLW_OK ||
+    if (PLW_COPY(hivesync_v1_plugin_message, &added->request, &event->as.request.message,
+                 &added->arena) != PLW_OK ||
         program->stopping) {
         job_fail(added, (hivesync_v1_error_payload){
                             .code = PLW_STR("busy"),

@@ -1,9 +1,9 @@
 #include "packing.h"
 
-#include "net/bytes.h"
 #include "patch/journal.h"
 #include "patch/repository.h"
 #include "program/secret_files.h"
+#include "support/bytes.h"
 #include "user_file.h"
 
 #include <dirent.h>

@@ -3,9 +3,6 @@
 
 #include "hivesync_driver.h"
 
-#include "plugwire/internal/memory.h"
-#include "plugwire/internal/text.h"
-
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>

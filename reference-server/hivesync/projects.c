@@ -2,8 +2,6 @@
 
 #include "patch/files.h"
 
-#include "plugwire/internal/memory.h"
-#include "plugwire/internal/text.h"
 #include "plugwire/path.h"
 
 #include <errno.h>

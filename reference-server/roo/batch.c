@@ -1,8 +1,6 @@
 /* --analyze: the files one after another, with the findings printed as a compiler would. */
 #include "roo/session.h"
 
-#include "plugwire/internal/text.h"
-
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
@@ -107,16 +105,15 @@ static void go_on(batch *self) {
 }
 
 static void print_finding(const batch *self, errand *work, const plw_roo_finding *finding) {
-    static const char *const severities[] = {"critical", "error", "warning", "info"};
     roo_v1_detected_error error = finding->error;
     bool is_elsewhere =
         error.has_filePath && !plw_str_equal(error.filePath, plw_str_from(self->path));
     printf("%s:%" PRIu64 ":%" PRIu64 ": %s: %s [%s/%s]\n",
            roo_harmless(work, is_elsewhere ? error.filePath : plw_str_from(self->file)),
            error.has_range ? error.range.startLine : 1,
-           error.has_range ? error.range.startCharacter + 1 : 1, severities[error.severity],
-           roo_harmless(work, error.description), finding->extension.data,
-           roo_harmless(work, error.errorCode));
+           error.has_range ? error.range.startCharacter + 1 : 1,
+           PLW_NAME(roo_v1_severity, error.severity).data, roo_harmless(work, error.description),
+           finding->extension.data, roo_harmless(work, error.errorCode));
 }
 
 static void note_detector(batch *self, errand *work, const plw_roo_contribution *each) {
@@ -168,8 +165,6 @@ static void pass_on(batch *self, errand *work, const plw_roo_host_event *event, 
 }
 
 static void on_event(void *owner, const plw_event *line) {
-    static const char *const levels[] = {"info", "warn", "error"};
-    static const char *const kinds[] = {"information", "warning", "error"};
     batch *self = owner;
     const plw_roo_host_event *event = line->typed;
     errand work;
@@ -180,11 +175,14 @@ static void on_event(void *owner, const plw_event *line) {
         conclude(self, &work, &event->as.analyzed, line->text);
         go_on(self);
     } else if (event->kind == PLW_ROO_HOST_LOGGED) {
-        pass_on(self, &work, event, levels[event->as.logged.level], event->as.logged.message);
+        pass_on(self, &work, event, PLW_NAME(roo_v1_log_params_level, event->as.logged.level).data,
+                event->as.logged.message);
     } else if (event->kind == PLW_ROO_HOST_PRINTED) {
         pass_on(self, &work, event, "stderr", event->as.logged.message);
     } else if (event->kind == PLW_ROO_HOST_MESSAGE) {
-        pass_on(self, &work, event, kinds[event->as.message.kind], event->as.message.message);
+        pass_on(self, &work, event,
+                PLW_NAME(roo_v1_message_params_kind, event->as.message.kind).data,
+                event->as.message.message);
     } else if (event->kind == PLW_ROO_HOST_STOPPED &&
                event->as.stopped.reason != PLW_ROO_STOP_DEACTIVATED) {
         plw_program_log(&self->program, "%s is stopped: %s", event->extension.data,
@@ -216,8 +214,6 @@ int roo_analyze_files(const plw_arguments *arguments, const roo_options *options
                                   .stop = roo_session_stop,
                                   .close = roo_session_close,
                                   .destroy = roo_session_destroy};
-    static const char *const type_names[] = {"llm_output", "file_content", "code_diff",
-                                             "generic_text"};
     /* The standard streams are ours, so the program is to read and print no lines there. */
     batch self = {.program = {.arguments = arguments,
                               .part = &part,
@@ -226,9 +222,10 @@ int roo_analyze_files(const plw_arguments *arguments, const roo_options *options
                   .options = options};
     const char *type = options->type ? options->type : "file_content";
     size_t index = 0;
-    while (index < PLW_COUNT_OF(type_names) && strcmp(type, type_names[index]) != 0)
+    const char *name;
+    while ((name = PLW_NAME(roo_v1_target_type, index).data) && strcmp(type, name) != 0)
         index++;
-    if (index == PLW_COUNT_OF(type_names))
+    if (!name)
         return plw_usage_error(arguments,
                                "--type takes file_content, llm_output, code_diff or "
                                "generic_text, not \"%s\"",

@@ -2,8 +2,6 @@
 
 #include "saved_text.h"
 
-#include "plugwire/internal/memory.h"
-#include "plugwire/internal/text.h"
 #include "plugwire/value.h"
 
 #include <errno.h>
@@ -103,7 +101,7 @@ const char *roo_harmless(errand *work, plw_str text) {
         uint32_t code = 0;
         size_t size = plw_utf8_decode(text.data + i, text.data + text.size, &code);
         if (size && code >= ' ' && (code < 0x7F || code > 0x9F))
-            out += plw_utf8_encode(out, code);
+            out = (char *)memcpy(out, text.data + i, size) + size;
         else
             *out++ = code == '\n' || code == '\t' ? ' ' : '?';
         i += size ? size : 1;

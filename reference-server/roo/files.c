@@ -2,8 +2,6 @@
 
 #include "saved_text.h"
 
-#include "plugwire/internal/text.h"
-
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>

@@ -4,8 +4,6 @@
  * an extension from, so that is recorded too. */
 #include "roo/store.h"
 
-#include "plugwire/internal/text.h"
-
 #include <fnmatch.h>
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The extensions' processes, what they print, and what they use. */
 #include "roo/session.h"
 
-#include "net/source.h"
+#include "support/source.h"
 
 #include "stdio_v1.h"
 

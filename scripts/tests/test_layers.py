@@ -98,6 +98,38 @@ def test_imports_run_one_way(layers, uses):
     ] == []
 
 
+def test_the_references_use_only_public_headers():
+    """And their own, those of the generated codecs, and the plumbing of every program."""
+    sources = c_sources()
+    own = ("reference-server", "reference-client", "transport/program", "transport/support")
+
+    def is_own(path):
+        return str(path).startswith(own)
+
+    def is_open(path):
+        is_public = path.parts[-3:-1] == ("include", "plugwire")
+        return is_public or is_own(path) or c_part(path) == "codec/files"
+
+    included = [
+        (path, name)
+        for path in filter(is_own, sources)
+        for name in re.findall(
+            r'^#include (?:"|<(?=plugwire/))(.*)[">]', (ROOT / path).read_text(), re.M
+        )
+    ]
+    assert sum(name.startswith("plugwire/") for _, name in included) > 15
+    for path, name in included:
+        meant = [each for each in sources if f"/{each}".endswith(f"/{name}")]
+        assert ".." not in name and (not meant or any(map(is_open, meant))), (path, name)
+
+
+def test_only_the_drivers_layer_knows_its_lines():
+    machines = [each for each in c_sources() if each.parts[0] == "protocol" and each.suffix == ".c"]
+    knows = re.compile(r'#include ".*driver.*\.h"|PLW_EVENT_(ANSWER|REPORT|TASK)')
+    found = {each.name for each in machines if knows.search((ROOT / each).read_text())}
+    assert found and [name for name in found if not name.startswith("driver")] == []
+
+
 def test_the_references_do_not_use_the_compiler_and_no_profile_uses_another():
     assert [each for each in c_uses() if each[2] == "codec/compiler"] == []
     for name in PROFILES:

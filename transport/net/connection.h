@@ -2,8 +2,10 @@
 #ifndef PLUGWIRE_CONNECTION_H
 #define PLUGWIRE_CONNECTION_H
 
-#include "net/bytes.h"
-#include "net/loop.h"
+#include "plugwire/loop.h"
+#include "support/bytes.h"
+
+#include <uv.h>
 
 #include "plugwire/internal/map.h"
 

@@ -1,7 +1,5 @@
 #include "net/fields.h"
 
-#include "common/target.h"
-
 #include "plugwire/internal/text.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 #ifndef PLUGWIRE_WEBSOCKET_FRAMES_H
 #define PLUGWIRE_WEBSOCKET_FRAMES_H
 
-#include "net/bytes.h"
+#include "support/bytes.h"
 
 #define PLW_MASK_SIZE 4
 #define PLW_MAX_CONTROL 125

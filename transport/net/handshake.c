@@ -1,7 +1,5 @@
 #include "net/handshake.h"
 
-#include "common/target.h"
-
 #include <libwebsockets.h>
 
 #include <stdio.h>

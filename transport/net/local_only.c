@@ -1,7 +1,5 @@
 #include "net/local_only.h"
 
-#include "common/target.h"
-
 #include <string.h>
 
 static bool is_number(plw_str text, unsigned long most) {

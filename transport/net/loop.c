@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -186,6 +187,14 @@ static bool has_descriptors(int count) {
 }
 
 plw_loop *plw_loop_new(plw_machine *machine, const plw_loop_options *options) {
+    struct sigaction on_broken_pipe;
+    if (!machine || !options || !options->on_event) {
+        errno = EINVAL;
+        return NULL;
+    }
+    /* Or a peer that leaves during a write would end the program. */
+    if (sigaction(SIGPIPE, NULL, &on_broken_pipe) == 0 && on_broken_pipe.sa_handler == SIG_DFL)
+        signal(SIGPIPE, SIG_IGN);
     plw_loop *loop = has_descriptors(STARTING_DESCRIPTORS) ? calloc(1, sizeof *loop) : NULL;
     int status = loop ? uv_loop_init(&loop->uv) : -errno;
     if (!loop || status != 0) {
@@ -213,6 +222,8 @@ bool plw_loop_run(plw_loop *loop) {
 }
 
 void plw_loop_free(plw_loop *loop) {
+    if (!loop)
+        return;
     /* From here on nothing that the machine says is carried out. */
     loop->pumping = true;
     plw_listeners_close(loop);

@@ -4,8 +4,8 @@
 #ifndef PLUGWIRE_MESSAGE_H
 #define PLUGWIRE_MESSAGE_H
 
-#include "net/bytes.h"
 #include "net/fields.h"
+#include "support/bytes.h"
 
 #define PLW_MAX_HTTP_HEAD 65536
 #define PLW_MAX_HEADERS 128

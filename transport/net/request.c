@@ -1,6 +1,5 @@
 #include "net/request.h"
 
-#include "common/target.h"
 #include "net/handshake.h"
 #include "net/local_only.h"
 

@@ -1,7 +1,5 @@
-#include "net/stream.h"
-
 #include "net/connection.h"
-#include "net/source.h"
+#include "support/source.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 
 #include "program/credentials.h"
 
-#include "plugwire/internal/nearest.h"
+#include "nearest.h"
 
 #include <errno.h>
 #include <inttypes.h>

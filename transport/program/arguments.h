@@ -2,9 +2,12 @@
 #ifndef PLUGWIRE_ARGUMENTS_H
 #define PLUGWIRE_ARGUMENTS_H
 
-#include "common/core.h"
 #include "flags.h"
-#include "net/loop.h"
+#include "plugwire/arena.h"
+#include "plugwire/loop.h"
+#include "support/macros.h"
+
+#include <uv.h>
 
 enum {
     PLW_EXIT_FINE = 0,

@@ -1,6 +1,5 @@
 #include "program/child.h"
 
-#include "net/stream.h"
 #include "program/tether.h"
 
 #include <dirent.h>

@@ -4,7 +4,9 @@
 #ifndef PLUGWIRE_CHILD_H
 #define PLUGWIRE_CHILD_H
 
-#include "net/loop.h"
+#include "plugwire/loop.h"
+
+#include <uv.h>
 
 #define PLW_CHILD_MOST_DESCRIPTORS 9
 

@@ -1,7 +1,5 @@
 #include "program/lines.h"
 
-#include "common/target.h"
-
 #include <stdlib.h>
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #ifndef PLUGWIRE_LINES_H
 #define PLUGWIRE_LINES_H
 
-#include "net/bytes.h"
-#include "net/source.h"
+#include "support/bytes.h"
+#include "support/source.h"
 
 /* Set the first four members; the rest starts as zeros. It must outlive the loop. */
 typedef struct plw_lines {

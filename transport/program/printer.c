@@ -1,6 +1,6 @@
 #include "program/printer.h"
 
-#include "net/bytes.h"
+#include "support/bytes.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -3,7 +3,7 @@
 #ifndef PLUGWIRE_PROGRAM_H
 #define PLUGWIRE_PROGRAM_H
 
-#include "net/loop.h"
+#include "plugwire/loop.h"
 #include "program/arguments.h"
 #include "program/lines.h"
 #include "program/log_cap.h"

@@ -2,7 +2,7 @@
 #include "load/envelope.h"
 #include "load/manifest.h"
 
-#include "plugwire/internal/nearest.h"
+#include "nearest.h"
 
 #include <string.h>
 

@@ -4,6 +4,8 @@
 
 #include "plugwire/base.h"
 
+#include <stdarg.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -34,6 +36,12 @@ void plw_arena_init_buffer(plw_arena *arena, void *buffer, size_t size);
 
 /* Uninitialised memory, aligned for any generated type; NULL when exhausted. */
 PLW_NODISCARD void *plw_arena_alloc(plw_arena *arena, size_t size);
+
+/* A copy that is followed by NUL; NULL when exhausted. */
+char *plw_arena_copy(plw_arena *arena, plw_str text);
+
+/* As vsprintf. The result's `data` is NULL when exhausted. */
+plw_str plw_arena_format(plw_arena *arena, const char *pattern, va_list arguments);
 
 /* Ends the life of everything in the arena. It keeps up to 1 MiB for the next message. */
 void plw_arena_reset(plw_arena *arena);

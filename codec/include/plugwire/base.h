@@ -40,6 +40,13 @@ typedef plw_str plw_raw;
 
 plw_str plw_str_from(const char *terminated);
 bool plw_str_equal(plw_str a, plw_str b);
+/* Takes the text before the first `separator`, and that separator, off *text. */
+plw_str plw_take_until(plw_str *text, char separator);
+
+/* Encoders refuse any other text. */
+bool plw_utf8_valid(plw_str text);
+/* The size of the well-formed sequence at `at`, which is before `end`; 0 if there is none. */
+size_t plw_utf8_decode(const char *at, const char *end, uint32_t *code_point);
 
 /* A member that the schema does not declare. */
 typedef struct plw_member {
@@ -75,6 +82,9 @@ typedef struct plw_error {
     size_t offset;      /* First byte of the bad token; PLW_NO_OFFSET when encoding. */
     char pointer[128];  /* RFC 6901; the nearest ancestor if it does not fit or holds NUL. */
 } plw_error;
+
+/* Fills *err, if given, for an error that has no place. It borrows `reason`, and returns `code`. */
+plw_status plw_error_set(plw_error *err, plw_status code, const char *reason);
 
 #ifdef __cplusplus
 }

@@ -3,49 +3,25 @@
 
 #include "plugwire/internal/text.h"
 
-/* Each makes the `data` of a prompt's ack. `answer` is NULL if the prompt was dismissed. */
-typedef struct prompt_kind {
-    plw_status (*encode)(plw_raw *data, const plw_str *answer, plw_arena *arena);
-} prompt_kind;
-
-static plw_status encode_pressed(plw_raw *data, const plw_str *answer, plw_arena *arena) {
-    codehydra_v2_pressed pressed = {.action.kind = CODEHYDRA_V2_PRESSED_ACTION_NULL};
-    if (answer)
-        pressed.action =
-            (codehydra_v2_pressed_action){CODEHYDRA_V2_PRESSED_ACTION_STRING, {*answer}};
-    return codehydra_v2_pressed_encode(data, &pressed, arena, NULL);
-}
-
-static plw_status encode_picked(plw_raw *data, const plw_str *answer, plw_arena *arena) {
-    codehydra_v2_picked picked = {.selected.kind = CODEHYDRA_V2_PICKED_SELECTED_NULL};
-    if (answer)
-        picked.selected =
-            (codehydra_v2_picked_selected){CODEHYDRA_V2_PICKED_SELECTED_STRING, {*answer}};
-    return codehydra_v2_picked_encode(data, &picked, arena, NULL);
-}
-
-static plw_status encode_typed(plw_raw *data, const plw_str *answer, plw_arena *arena) {
-    codehydra_v2_typed typed = {.value.kind = CODEHYDRA_V2_TYPED_VALUE_NULL};
-    if (answer)
-        typed.value = (codehydra_v2_typed_value){CODEHYDRA_V2_TYPED_VALUE_STRING, {*answer}};
-    return codehydra_v2_typed_encode(data, &typed, arena, NULL);
-}
-
-static const prompt_kind notification = {encode_pressed};
-static const prompt_kind quick_pick = {encode_picked};
-static const prompt_kind input_box = {encode_typed};
+/* The member of an ack's `data` that has the answer. It is the `about` of each prompt. */
+static const char notification[] = "action";
+static const char quick_pick[] = "selected";
+static const char input_box[] = "value";
 
 static void end_prompt(plugin_v2 *self, plw_call *open, const plw_str *answer) {
-    const prompt_kind *kind = open->about;
+    plw_str member = plw_str_from(open->about);
+    plw_arena *scratch = &self->base.core.scratch;
+    plw_raw value = PLW_STR("null");
     codehydra_v1_result result = {.kind = CODEHYDRA_V1_RESULT_SUCCESS, .as.success.has_data = true};
     uint64_t id = plw_call_end(open);
-    if (kind->encode(&result.as.success.data, answer, &self->base.core.scratch) != PLW_OK)
+    if ((answer && PLW_ENCODE(plw_str, &value, answer, scratch, NULL) != PLW_OK) ||
+        plw_raw_set_member(&result.as.success.data, member, value, scratch) != PLW_OK)
         result = plw_codehydra_failure(PLW_STR("The answer cannot be sent"));
     plw_codehydra_ack(&self->base, id, result);
 }
 
 static void open_prompt(plugin_v2 *self, const codehydra_v2_host_message *message,
-                        const sio_packet *event, const prompt_kind *kind) {
+                        const sio_packet *event, const char *kind) {
     plw_call *open = plw_call_begin_tagged(&self->prompts, event->id, PLW_NEVER);
     if (!open) {
         plw_codehydra_ack_event(self, event,
@@ -56,18 +32,18 @@ static void open_prompt(plugin_v2 *self, const codehydra_v2_host_message *messag
     EMIT(&self->base.core, PLW_CODEHYDRA_PLUGIN_UI, .as.ui = {*message, open->number});
     if (!event->has_id)
         plw_call_end(open);
-    else if (kind == &notification && !message->as.ui_show_notification.request.actions.count)
+    else if (kind == notification && !message->as.ui_show_notification.request.actions.count)
         end_prompt(self, open, NULL);
 }
 
 void plw_codehydra_show(plugin_v2 *self, const codehydra_v2_host_message *message,
                         const sio_packet *event) {
     if (message->kind == CODEHYDRA_V2_HOST_MESSAGE_UI_SHOW_NOTIFICATION) {
-        open_prompt(self, message, event, &notification);
+        open_prompt(self, message, event, notification);
     } else if (message->kind == CODEHYDRA_V2_HOST_MESSAGE_UI_SHOW_QUICK_PICK) {
-        open_prompt(self, message, event, &quick_pick);
+        open_prompt(self, message, event, quick_pick);
     } else if (message->kind == CODEHYDRA_V2_HOST_MESSAGE_UI_SHOW_INPUT_BOX) {
-        open_prompt(self, message, event, &input_box);
+        open_prompt(self, message, event, input_box);
     } else if (plw_codehydra_request_of(message->kind)) {
         EMIT(&self->base.core, PLW_CODEHYDRA_PLUGIN_UI, .as.ui.message = *message);
         plw_codehydra_ack_event(self, event,

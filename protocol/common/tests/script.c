@@ -1,11 +1,10 @@
 #include "script.h"
 
-#include "common/target.h"
-
 #include <stdio.h>
 #include <string.h>
 
 plw_machine *machine;
+plw_machine *partner;
 plw_ms now;
 
 static int random_calls;
@@ -20,11 +19,17 @@ plw_config script_config(void) {
     return (plw_config){.random = count_up};
 }
 
-void script_begin(plw_machine *next) {
+void script_begin_with(plw_machine *next, plw_machine *next_partner) {
     plw_machine_free(machine);
+    plw_machine_free(partner);
     machine = next;
+    partner = next_partner;
     now = 1000;
     random_calls = 0;
+}
+
+void script_begin(plw_machine *next) {
+    script_begin_with(next, NULL);
 }
 
 static plw_str swap_quotes(char *text, char from, char to) {

@@ -8,12 +8,14 @@
 
 /* To keep the tests readable, every text here has ' in place of ". */
 extern plw_machine *machine;
+extern plw_machine *partner; /* Of pair.h. It is freed with `machine`. */
 extern plw_ms now;
 
 /* Its "random" bytes count up, so the first id is all 1s, the second all 2s, and so on. */
 plw_config script_config(void);
 /* Frees the last machine, and starts the clock. NULL only frees. */
 void script_begin(plw_machine *next);
+void script_begin_with(plw_machine *next, plw_machine *next_partner);
 
 void receive(plw_input_kind kind, plw_link link, const char *data);
 /* "GET /path", "POST /path BODY", or "UPGRADE /path". */

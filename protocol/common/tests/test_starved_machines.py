@@ -9,7 +9,7 @@ from support import BUILD, ROOT, execute
 SCRIPTED = sorted(
     f"{path.parents[1].name}_{path.stem}"
     for path in (ROOT / "protocol").glob("*/tests/*_test.c")
-    if re.search(r'(script|frames)\.h"', path.read_text())
+    if re.search(r'(script|frames|pair)\.h"', path.read_text())
 )
 
 

@@ -122,7 +122,7 @@ typedef enum plw_event_kind {
 /* An event of any role, for a loop that serves them all. */
 typedef struct plw_event {
     plw_event_kind kind;
-    plw_str text;  /* One line, without its end. */
+    plw_str text;  /* One line, without its end. That of a log is followed by NUL. */
     uint64_t task; /* Names a task when the owner says how it ended. */
     /* The role's own event, such as a plw_roo_host_event, from which the line was made. NULL for
      * a log line, and for an answer that was given at once. */

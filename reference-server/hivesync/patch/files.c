@@ -2,7 +2,6 @@
 #define _GNU_SOURCE
 #include "patch/files.h"
 
-#include "common/target.h"
 #include "user_file.h"
 
 #include <errno.h>

@@ -3,7 +3,7 @@
 #ifndef PLUGWIRE_FILES_H
 #define PLUGWIRE_FILES_H
 
-#include "net/bytes.h"
+#include "support/bytes.h"
 
 #include <sys/stat.h>
 

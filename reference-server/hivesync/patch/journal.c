@@ -2,8 +2,6 @@
 
 #include "patch/files.h"
 
-#include "plugwire/internal/map.h"
-
 #include <cJSON.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -15,6 +13,13 @@
 #define FORMAT 1
 #define DRAFT_NAME JOURNAL_NAME ".draft"
 #define DONE_NAME JOURNAL_NAME ".done"
+
+uint64_t journal_digest(plw_str content) {
+    uint64_t digest = UINT64_C(0xcbf29ce484222325);
+    for (size_t i = 0; i < content.size; i++)
+        digest = (digest ^ (unsigned char)content.data[i]) * UINT64_C(0x100000001b3);
+    return digest;
+}
 
 bool journal_open_entry(const journal *record, size_t index, neighbours *at) {
     snprintf(at->new_name, sizeof at->new_name, JOURNAL_NAME ".%s.%zu.new", record->id, index);
@@ -106,7 +111,7 @@ static bool undo_entry(journal *record, size_t index, const neighbours *at) {
     plw_bytes content = {0};
     struct stat status;
     bool readable = files_read(at->folder, at->leaf, &content, &status);
-    bool untouched = readable && plw_hash(plw_bytes_str(&content)) == entry->after;
+    bool untouched = readable && journal_digest(plw_bytes_str(&content)) == entry->after;
     bool replaced = !readable && (errno == ENOENT || errno == EINVAL || errno == EFBIG);
     int reason = errno;
     plw_bytes_clear(&content);

@@ -34,6 +34,9 @@ typedef struct neighbours {
     char old_name[64];
 } neighbours;
 
+/* FNV-1a. Stored journals hold it, so it cannot be the library's hash, which may change. */
+uint64_t journal_digest(plw_str content);
+
 /* Each returns false and sets errno on failure. */
 bool journal_open_entry(const journal *record, size_t index, neighbours *at);
 bool journal_begin(const journal *record);

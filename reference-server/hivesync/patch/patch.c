@@ -5,11 +5,10 @@
 #include "patch/repository.h"
 #include "patch/splice.h"
 
-#include "plugwire/internal/map.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -112,8 +111,12 @@ static bool enter(patch *self) {
     return true;
 }
 
-/* Two names of one file get one target. */
-static bool find_target(patch *self, plw_map *by_path, size_t index) {
+static int compare_paths(const void *first, const void *second) {
+    return strcmp(((const target *)first)->path, ((const target *)second)->path);
+}
+
+/* Two names of one file get one target. `by_path` is a tree of tsearch. */
+static bool find_target(patch *self, void **by_path, size_t index) {
     char *path = files_locate(self->root, self->changes[index].file);
     if (!path)
         return refuse_unreadable(self);
@@ -121,7 +124,8 @@ static bool find_target(patch *self, plw_map *by_path, size_t index) {
         free(path);
         return stop(self, PATCH_REFUSED, "The file belongs to a Git repository's own folder.");
     }
-    target *found = plw_map_get(by_path, plw_str_from(path));
+    target **node = (target **)tfind(&(target){.path = path}, by_path, compare_paths);
+    target *found = node ? *node : NULL;
     if (found || self->record.count == PATCH_MOST_FILES) {
         free(path);
         self->target_of[index] = found;
@@ -129,13 +133,13 @@ static bool find_target(patch *self, plw_map *by_path, size_t index) {
     }
     found = self->target_of[index] = &self->targets[self->record.count++];
     *found = (target){.path = path, .first = index};
-    return plw_map_put(by_path, plw_str_from(path), found) ||
+    return tsearch(found, by_path, compare_paths) ||
            stop(self, PATCH_REFUSED, "There is not enough memory.");
 }
 
 static bool group_changes(patch *self) {
     size_t most = self->count < PATCH_MOST_FILES ? self->count : PATCH_MOST_FILES;
-    plw_map by_path = {0};
+    void *by_path = NULL;
     self->target_of = (target **)calloc(self->count + 1, sizeof(target *));
     self->grouped =
         (const hivesync_v1_change **)calloc(self->count + 1, sizeof(const hivesync_v1_change *));
@@ -155,7 +159,8 @@ static bool group_changes(patch *self) {
         if (found)
             self->target_of[i]->change_count++;
     }
-    plw_map_free(&by_path);
+    while (by_path)
+        tdelete(*(target **)by_path, &by_path, compare_paths);
     if (!found)
         return false;
     for (size_t i = 0, used = 0; i < self->record.count; i++) {
@@ -202,8 +207,8 @@ static bool compute(patch *self, target *file, const neighbours *at) {
     if (!fault && self->bytes > PATCH_MOST_BYTES)
         fault = "The files are larger than 256 MiB together.";
     journal_entry *entry = &self->record.entries[file - self->targets];
-    entry->before = plw_hash(plw_bytes_str(&file->before));
-    entry->after = plw_hash(plw_bytes_str(&file->after));
+    entry->before = journal_digest(plw_bytes_str(&file->before));
+    entry->after = journal_digest(plw_bytes_str(&file->after));
     return !fault || stop(self, PATCH_REFUSED, fault);
 }
 

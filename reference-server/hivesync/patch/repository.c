@@ -1,12 +1,14 @@
 #include "patch/repository.h"
 
-#include "common/target.h"
-#include "net/fields.h"
-
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
+
+static bool is_named_git(plw_str name) {
+    return name.size == 4 && strncasecmp(name.data, ".git", 4) == 0;
+}
 
 static bool find(plw_str folder, const char *name, struct stat *status) {
     char path[PATH_MAX + 16];
@@ -25,7 +27,7 @@ bool repository_is(const char *path) {
     const char *leaf = strrchr(path, '/') + 1;
     plw_str whole = plw_str_from(path);
     struct stat status;
-    if (plw_equal_ignoring_case(plw_str_from(leaf), ".git"))
+    if (is_named_git(plw_str_from(leaf)))
         return true;
     if (stat(path, &status) != 0)
         return false;
@@ -43,7 +45,7 @@ bool repository_holds(const char *root, plw_str named, const char *found) {
     if (named.size > prefix && memcmp(named.data, root, prefix) == 0)
         named = (plw_str){named.data + prefix, named.size - prefix};
     while (named.size)
-        if (plw_equal_ignoring_case(plw_take_until(&named, '/'), ".git"))
+        if (is_named_git(plw_take_until(&named, '/')))
             return true;
     snprintf(path, sizeof path, "%s/%s", root, found);
     for (char *end = path + strlen(path); end && end >= path + prefix; end = strrchr(path, '/')) {

@@ -1,7 +1,5 @@
 #include "patch/splice.h"
 
-#include "plugwire/internal/text.h"
-
 #include <stdlib.h>
 #include <string.h>
 

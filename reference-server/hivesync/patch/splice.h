@@ -2,7 +2,7 @@
 #ifndef PLUGWIRE_SPLICE_H
 #define PLUGWIRE_SPLICE_H
 
-#include "net/bytes.h"
+#include "support/bytes.h"
 
 #include "hivesync_v1.h"
 

@@ -4,20 +4,12 @@
 
 #include "plugwire/arena.h"
 
-#include <stdarg.h>
-
 /* Enlarges an allocation, in place if it was the last one. */
 void *plw_arena_grow(plw_arena *arena, void *memory, size_t size, size_t new_size);
 
 /* Makes room for one more item, which it zeroes. The array must have been built by this function
  * alone, since its capacity follows from `count`. */
 void *plw_arena_append(plw_arena *arena, void *items, size_t count, size_t item_size);
-
-/* A copy that is followed by NUL. */
-char *plw_arena_copy(plw_arena *arena, plw_str text);
-
-/* As vsprintf. On failure the `data` is NULL. */
-plw_str plw_arena_format(plw_arena *arena, const char *pattern, va_list arguments);
 
 /* Gives back all that was allocated since `before`, a copy of the arena, was made. */
 void plw_arena_rewind(plw_arena *arena, const plw_arena *before);

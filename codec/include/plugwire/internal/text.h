@@ -6,10 +6,7 @@
 
 #define PLW_REPLACEMENT_CHARACTER 0xFFFDu
 
-/* The size of the well-formed sequence at `at`, which is before `end`; 0 if there is none. */
-size_t plw_utf8_decode(const char *at, const char *end, uint32_t *code_point);
 size_t plw_utf8_encode(char out[4], uint32_t code_point);
-bool plw_utf8_valid(plw_str text);
 /* Counts the code points of well-formed text. */
 size_t plw_utf8_length(plw_str text);
 
@@ -30,8 +27,5 @@ bool plw_spells(plw_raw quoted, plw_str text);
  * well-formed only before that byte. Returns `code`. */
 plw_status plw_error_locate(plw_error *err, plw_status code, const char *reason, plw_str json,
                             size_t offset);
-
-/* The same for an error that has no place. */
-plw_status plw_error_set(plw_error *err, plw_status code, const char *reason);
 
 #endif

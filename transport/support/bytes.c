@@ -1,4 +1,4 @@
-#include "net/bytes.h"
+#include "support/bytes.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-/* Finds the name that a person meant to type. Only programs use it. */
-#ifndef PLUGWIRE_INTERNAL_NEAREST_H
-#define PLUGWIRE_INTERNAL_NEAREST_H
+/* Finds the name that a person meant to type. */
+#ifndef PLUGWIRE_NEAREST_H
+#define PLUGWIRE_NEAREST_H
 
 #include "plugwire/base.h"
 

@@ -1,4 +1,4 @@
-#include "net/source.h"
+#include "support/source.h"
 
 #include <fcntl.h>
 #include <unistd.h>
