@@ -210,8 +210,8 @@ async def _ask_for_everything(server: Server) -> None:
     ]
 )
 async def features_work(server: Server) -> None:
-    """A client with many capabilities opens the samples. It asks for each feature that the server
-    has declared, at several words, with tokens for progress and partial results."""
+    """A client with many capabilities opens the sample files. It asks for each feature that the
+    server has declared, at several words, and offers tokens for progress and partial results."""
     await _ask_for_everything(server)
 
 
@@ -230,6 +230,7 @@ async def features_work(server: Server) -> None:
     ]
 )
 async def keeps_to_a_minimal_client(server: Server) -> None:
-    """The same, by a client that has each feature without any of its options, and plain text."""
+    """A client that declares each feature without any of its options, and takes only plain text,
+    opens the sample files. It asks for each feature that the server has declared."""
     server.offered = capabilities.MINIMAL
     await _ask_for_everything(server)

@@ -74,7 +74,7 @@ async def starts_and_shuts_down(server: Server) -> None:
 
 @case(covers=["LSP-EXIT"])
 async def exit_without_shutdown_is_a_failure(server: Server) -> None:
-    """The server gets `exit` in the middle of its work."""
+    """The server gets `exit` without a `shutdown` before it, and has to end with exit code 1."""
     await server.meet()
     await server.goes_on()
     await _expect_exit(server, 1, "after `exit` without `shutdown`")
@@ -82,7 +82,7 @@ async def exit_without_shutdown_is_a_failure(server: Server) -> None:
 
 @case(covers=["LSP-UNINITIALIZED"])
 async def early_request_is_refused(server: Server) -> None:
-    """A request comes before `initialize`."""
+    """The client sends a request about a document before it has sent `initialize`."""
     rule, expected = "LSP-UNINITIALIZED", "the error -32002 for a request before `initialize`"
     method, params = _plain_request(server)
 
@@ -113,8 +113,8 @@ async def early_request_is_refused(server: Server) -> None:
 
 @case(covers=["LSP-UNKNOWN-CAPABILITIES"])
 async def unknown_capabilities_are_ignored(server: Server) -> None:
-    """The client is of a later version: it has capabilities, and values in their lists, that the
-    server cannot know."""
+    """The client acts as one of a later version: its `initialize` has capabilities, and values in
+    their lists, that the server cannot know."""
     later = {"plugwire": {"support": True}}
     offered = pointer.put(capabilities.RICH, "/textDocument/plugwire", later) | later
     kinds = "/textDocument/codeAction/codeActionLiteralSupport/codeActionKind/valueSet"
@@ -132,8 +132,8 @@ async def unknown_capabilities_are_ignored(server: Server) -> None:
 
 @case(covers=["LSP-DOLLAR", "LSP-INVALID-PARAMS", "LSP-HEADERS"])
 async def odd_requests_are_answered(server: Server) -> None:
-    """One request has a `Content-Type`, one an unknown method that begins with `$/`, and one lacks
-    all of its params."""
+    """One request has the header `Content-Type`, one has an unknown method that begins with `$/`,
+    and one has empty `params`."""
     await server.meet()
     link = server.link
     await server.goes_on()
@@ -158,8 +158,8 @@ async def odd_requests_are_answered(server: Server) -> None:
 
 @case(covers=["LSP-CANCEL"])
 async def cancelled_requests_are_answered(server: Server) -> None:
-    """A request of each kind is cancelled at once, and again after its response. So is one that
-    never was."""
+    """A request for each declared feature is cancelled at once, and again after its response. Then
+    the client cancels an id that it never used."""
     file = await server.meet_with_files()
     link, kinds = server.link, dict(features.requests(server, file))
     if not kinds:

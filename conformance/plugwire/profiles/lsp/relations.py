@@ -164,8 +164,8 @@ async def _check_delta(server: Server, file: Sample) -> None:
 
 @case(covers=["LSP-SYNC", "LSP-DELTA"])
 async def edits_give_the_same_as_opening(server: Server) -> None:
-    """A text that differs from the file is opened whole, and then reached by edits. Semantic tokens
-    are also asked for as a delta."""
+    """A text that differs from the file on disk is opened whole, and then reached by edits. The
+    server's ranges for the two are compared. Semantic tokens are also asked for as a delta."""
     file = await server.meet_with_files(edits=True)
     if not server.sync_kind:
         raise Absent("changes to documents")
@@ -199,7 +199,8 @@ async def edits_give_the_same_as_opening(server: Server) -> None:
 
 @case(covers=["LSP-LINE-ENDS"])
 async def line_ends_move_nothing(server: Server) -> None:
-    """The sample is opened with line feeds, and then with CRLF."""
+    """The first sample file is opened with line feeds, and then with CRLF. The server's positions
+    for the two are compared."""
     file = await server.meet_with_files(edits=True)
     text = Text(file.content, server.encoding)
     if len(text.lines) < 3:
@@ -357,18 +358,20 @@ async def _counts_in(server: Server, encoding: str) -> None:
 
 @case(covers=["LSP-ENCODING"])
 async def columns_count_utf_16(server: Server) -> None:
-    """Two emoji are put early in some lines, and then as many letters as those have code units.
-    What follows them has to be in the same columns, also for an edit."""
+    """Two emoji are put early in some lines of the first sample file. What follows them has to be
+    in the same columns as after four letters, since they are four code units of UTF-16."""
     await _counts_in(server, "utf-16")
 
 
 @case(covers=["LSP-ENCODING", "LSP-ENCODING-CHOICE"])
 async def columns_count_utf_8(server: Server) -> None:
-    """The same, by a client that prefers UTF-8."""
+    """The client prefers UTF-8 for positions, and puts two emoji early in some lines. If the server
+    agrees, what follows them has to be in the same columns as after eight letters."""
     await _counts_in(server, "utf-8")
 
 
 @case(covers=["LSP-ENCODING", "LSP-ENCODING-CHOICE"])
 async def columns_count_utf_32(server: Server) -> None:
-    """The same, by a client that prefers UTF-32."""
+    """The client prefers UTF-32 for positions, and puts two emoji early in some lines. If the
+    server agrees, what follows them has to be in the same columns as after two letters."""
     await _counts_in(server, "utf-32")

@@ -58,7 +58,8 @@ async def survey(client: Client) -> None:
     ]
 )
 async def opens_with_a_handshake(client: Client) -> None:
-    """The server takes its time over `initialize`, and then serves whatever the client asks."""
+    """The runner's server waits a moment before it answers `initialize`, and then serves whatever
+    the client asks."""
     client.held = {"initialize"}
     await client.meet()
     await client.linger(2 * SETTLE)
@@ -72,7 +73,7 @@ async def opens_with_a_handshake(client: Client) -> None:
 
 @case(covers=["MCP-SENDS-META", "MCP-CANCEL-TARGET", *_OF_THE_TRANSPORT, *_OF_ANY_MESSAGE])
 async def opens_with_any_request(client: Client) -> None:
-    """The server serves whatever the client asks."""
+    """The runner's server speaks the stateless revision, and serves whatever the client asks."""
     await client.meet()
     await client.watch()
 
@@ -121,19 +122,22 @@ async def _meets_a_bare_server(client: Client) -> None:
 
 @case(covers=["MCP-NEGOTIATED"])
 async def keeps_to_the_capabilities(client: Client) -> None:
-    """The server declares no capability."""
+    """The runner's server declares no capability, and watches whether the client asks for tools,
+    prompts or resources all the same."""
     await _meets_a_bare_server(client)
 
 
 @case(covers=["MCP-NEGOTIATED-EARLY"])
 async def keeps_to_the_capabilities_of_early_revisions(client: Client) -> None:
-    """The server declares no capability."""
+    """In a revision up to 2025-03-26, the runner's server declares no capability, and watches
+    whether the client asks for tools, prompts or resources all the same."""
     await _meets_a_bare_server(client)
 
 
 @case(covers=["MCP-CLIENT-LEAVES"])
 async def unknown_revision_ends_it(client: Client) -> None:
-    """The server answers with a revision that never was."""
+    """The runner's server answers `initialize` with a revision that does not exist, and watches
+    whether the client goes on."""
     client.results["initialize"] = client.results["initialize"] | {"protocolVersion": "1999-01-01"}
     await client.arrive()
     if not await client.await_next("initialize", client.patience):
@@ -149,7 +153,8 @@ async def unknown_revision_ends_it(client: Client) -> None:
 
 @case(covers=["MCP-FALLBACK"])
 async def falls_back_on_any_error(client: Client) -> None:
-    """A server with a handshake refuses `server/discover` with other codes than -32601."""
+    """The runner's server has only revisions with a handshake. It refuses `server/discover` with
+    other codes than -32601, and waits for `initialize`."""
     if not client.survey.spoken.get(True):
         raise Absent("a client of both eras")
     for client.probe_error in (-32602, -32000):
@@ -161,7 +166,8 @@ async def falls_back_on_any_error(client: Client) -> None:
 
 @case(covers=["MCP-OPAQUE-CURSOR"])
 async def cursor_is_returned_as_it_came(client: Client) -> None:
-    """Each list has a second page, whose cursor invites being trimmed or parsed."""
+    """Each list of the runner's server has a second page, whose cursor invites being trimmed or
+    parsed."""
 
     def paged(usual: Any) -> Any:
         def page(request: Message) -> Any:
@@ -184,7 +190,8 @@ async def cursor_is_returned_as_it_came(client: Client) -> None:
 
 @case(covers=["MCP-RETRY"])
 async def request_state_is_returned(client: Client) -> None:
-    """Each call of a tool, prompt or resource first gets an interim result with a state."""
+    """The client's first request for a tool, prompt or resource gets a result with `input_required`
+    and a `requestState`, which it has to return when it tries again."""
     asked: set[str] = set()
 
     def in_two_rounds(usual: Any) -> Any:
@@ -213,7 +220,8 @@ async def request_state_is_returned(client: Client) -> None:
 
 @case(covers=["SH-EVENTS"])
 async def answer_may_be_an_event(client: OnHttp) -> None:
-    """The client is served with plain JSON, and then once more with streams of events."""
+    """The client is served with plain JSON, and in a second run with server-sent events. It has to
+    get as far in both."""
     counts = []
     for client.spell in (None, lambda text: [b": a comment\n\n", events.event(text)]):
         await client.arrive()

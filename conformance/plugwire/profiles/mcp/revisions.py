@@ -15,7 +15,7 @@ from plugwire.protocol import derived
 PAGE = "mcp.md"
 
 _SCOPE = re.compile(
-    r"(?:(?P<kind>From|Up to|In) (?P<date>[\d-]{10})(?: to (?P<last>[\d-]{10}))?(?:, )?)?"
+    r"(?:(?P<kind>From|Up to|In) MCP (?P<date>[\d-]{10})(?: to (?P<last>[\d-]{10}))?(?:, )?)?"
     r"(?:[Oo]n (?P<transport>stdio|HTTP))?: "
 )
 
@@ -54,7 +54,7 @@ def _scopes() -> dict[str, re.Match[str] | None]:
 
 
 def holds(rule: str, revision: str, binding: str) -> bool:
-    """By the words with which the requirement begins, such as "From 2025-06-18, on HTTP:"."""
+    """By the first words of the requirement, such as "From MCP 2025-06-18, on HTTP:"."""
     if (scope := _scopes().get(rule)) is None:
         return True
     kind, date = scope["kind"], scope["date"]

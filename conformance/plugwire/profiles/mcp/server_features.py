@@ -45,7 +45,8 @@ def _check_pages(server: Server, method: str, pages: list[Message]) -> None:
 
 @case(covers=["MCP-PAGES", "MCP-CURSOR", "MCP-OFFERS", "MCP-LISTS", "MCP-CACHE-SCOPE"])
 async def lists_are_paged(server: Server) -> None:
-    """Each list is read to its end, and then asked for with a cursor that the server never gave."""
+    """The lists of tools, prompts and resources are read to their last page. Each is then asked for
+    with a cursor that the server never gave."""
     await server.meet_with(*LISTS)
     for method in filter(server.offers, LISTS):
         first, *_ = pages = await server.pages(method)
@@ -63,7 +64,8 @@ async def lists_are_paged(server: Server) -> None:
 
 @case(covers=["MCP-DECLARES"])
 async def features_are_declared(server: Server) -> None:
-    """Each list is asked for whose capability the server has not declared."""
+    """The client asks for tools, prompts and resources although the server has not declared them,
+    to see whether it has some."""
     link = await server.meet()
     for method in (each for each in list(LISTS)[:3] if not server.offers(each)):
         server.scene.allow_any_end()
@@ -77,8 +79,8 @@ async def features_are_declared(server: Server) -> None:
 
 @case(covers=["MCP-INVALID-PARAMS", "MCP-ANSWERS", "MCP-UNKNOWN-TOOL", "MCP-ERROR-RANGE"])
 async def bad_requests_get_errors(server: Server) -> None:
-    """A tool is called that is not listed. Other requests lack a required member, or have an object
-    in the place of a string."""
+    """The client calls a tool that is not listed. Its other requests lack a required member, or
+    have an object in the place of a string."""
     await server.meet_with(*LISTS)
     if server.offers("tools/call"):
         answer = await server.fetch("tools/call", {"name": NO_SUCH_NAME, "arguments": {}})
@@ -123,7 +125,8 @@ async def _missing_uri(server: Server, listed: list[dict[str, Any]]) -> str:
     ]
 )
 async def resources_are_read(server: Server) -> None:
-    """Listed resources are read, and one that does not exist. One is subscribed to."""
+    """The client reads listed resources, and one that does not exist. It subscribes to one if the
+    server offers that."""
     await server.meet_with("resources/list")
     listed = await use_resources(server)
     answer = await server.fetch("resources/read", {"uri": await _missing_uri(server, listed)})
@@ -149,8 +152,8 @@ async def use_prompts(server: Server) -> list[dict[str, Any]]:
 
 @case(covers=["MCP-VALID", "MCP-PROMPT-ERRORS", "MCP-BASE64", "MCP-OFFERS"])
 async def prompts_are_given(server: Server) -> None:
-    """Listed prompts are asked for, with their required arguments and without. So is one that does
-    not exist."""
+    """The client gets listed prompts, with their required arguments and without. It also asks for a
+    prompt that does not exist."""
     await server.meet_with("prompts/list")
     needy = [each for each in await use_prompts(server) if _required(each)]
     answer = await server.fetch("prompts/get", {"name": NO_SUCH_NAME})
@@ -187,7 +190,8 @@ async def arguments_are_completed(server: Server) -> None:
 
 @case(covers=["MCP-LOG-LEVEL", "MCP-LOG-FILTER", "MCP-OFFERS"])
 async def log_level_is_set(server: Server) -> None:
-    """A level is asked for that does not exist, and then the highest. Tools are called under it."""
+    """The client asks for a log level that does not exist, and for the highest one. It then calls
+    tools, and watches for log messages of a lower level."""
     await server.meet_with("logging/setLevel")
     link, is_stateless, highest = server.link, server.protocol.is_stateless, _LEVELS[-1]
     wanted = [each for each in await server.list_tools() if not each.obstacle]
@@ -209,8 +213,8 @@ async def log_level_is_set(server: Server) -> None:
 
 @case(covers=["MCP-CANCEL-RACE", "MCP-CANCEL-INVALID"])
 async def cancellation_is_survived(server: Server) -> None:
-    """A request is cancelled at once, and one after its response. Then one is cancelled that never
-    was, and a cancellation is malformed."""
+    """The client cancels some requests at once, and one after its response. It then cancels an id
+    that it never used, and sends a malformed cancellation."""
     link = await server.meet()
     if server.is_listened_to and server.protocol.is_stateless:
         raise Absent("cancellation by a message, on HTTP in the stateless revision")
@@ -238,7 +242,8 @@ async def cancellation_is_survived(server: Server) -> None:
 
 @case(covers=["MCP-LISTEN"])
 async def subscription_is_acknowledged(server: Server) -> None:
-    """The client listens for one kind of change, and calls tools meanwhile."""
+    """The client sends `subscriptions/listen` for one kind of change, and calls tools while it
+    listens."""
     await server.meet_with(*FILTERS)
     link, kind = server.link, FILTERS[next(filter(server.offers, FILTERS))]
     uris = [each["uri"] for each in await server.listed("resources/list")][:1]

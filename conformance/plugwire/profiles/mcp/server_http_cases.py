@@ -48,7 +48,7 @@ def _is_loopback(address: str) -> bool:
 
 @case(covers=["MCP-LOCALHOST"])
 async def listens_on_loopback_only(server: OnHttp) -> None:
-    """The system is asked where the server's processes listen."""
+    """The runner asks the operating system on which addresses the server's processes listen."""
     if server.url:
         raise Skip("needs a server that the runner starts")
     await server.meet()
@@ -57,7 +57,8 @@ async def listens_on_loopback_only(server: OnHttp) -> None:
 
 @case(covers=["MCP-SESSION-ID", "MCP-SESSION-MISSING", "MCP-SESSION-ENDED"])
 async def session_is_kept_and_ended(server: OnHttp) -> None:
-    """A request lacks the session's id. The session is then deleted, and its id is used again."""
+    """A request lacks the header `Mcp-Session-Id`. The client then ends its session with DELETE,
+    and uses the session's id again."""
     await _meet_working(server, "MCP-SESSION-ID")
     if not server.link.session:
         raise Absent("sessions")
@@ -76,7 +77,7 @@ async def session_is_kept_and_ended(server: OnHttp) -> None:
 
 @case(covers=["MCP-VERSION-HEADER"])
 async def unknown_version_header_is_refused(server: OnHttp) -> None:
-    """The header of a request names a revision that never was."""
+    """The header `MCP-Protocol-Version` of a request names a revision that does not exist."""
     await _meet_working(server, "MCP-VERSION-HEADER")
     head = await server.raw("MCP-VERSION-HEADER", {headers.VERSION: "1999-01-01"})
     if head.status != 400:
@@ -85,7 +86,8 @@ async def unknown_version_header_is_refused(server: OnHttp) -> None:
 
 @case(covers=["MCP-HEADERS", "MCP-STATUS"])
 async def headers_are_held_to_the_body(server: OnHttp) -> None:
-    """Headers that mirror the body are missing, or differ from it. One method is unknown."""
+    """The headers `Mcp-Method`, `Mcp-Name` and `MCP-Protocol-Version` are missing from requests, or
+    differ from their bodies. One more request has an unknown method."""
     await _meet_working(server, "MCP-HEADERS")
     trials: list[tuple[dict[str, str | None], object]] = [
         ({"Mcp-Method": None}, None),

@@ -90,8 +90,9 @@ async def survey(server: Server) -> None:
     ]
 )
 async def opens_with_a_handshake(server: Server) -> None:
-    """A client without capabilities takes its time over `initialized`, pings the server, and asks
-    for each list."""
+    """A client without capabilities sends `initialize`, and waits a moment before it sends
+    `notifications/initialized`. It then pings the server, and lists its tools, prompts and
+    resources."""
     await server.arrive()
     await server.first_answer()
     await server.linger(2 * SETTLE)
@@ -116,7 +117,8 @@ async def opens_with_a_handshake(server: Server) -> None:
     ]
 )
 async def opens_with_any_request(server: Server) -> None:
-    """A list is asked for before `server/discover`, and then each list again."""
+    """The client's first request is for a list, without a `server/discover` before it. It then
+    sends that, and lists the server's tools, prompts and resources."""
     method = next(filter(server.offers, LISTS), "server/discover")
     server.first_words = server.message(method)
     link = await server.arrive()
@@ -142,7 +144,8 @@ async def _answer_to_offer(server: Server, revision: str) -> Message:
 
 @case(covers=["MCP-VERSION", "MCP-LATEST"])
 async def unknown_revision_is_negotiated(server: Server) -> None:
-    """The client asks for a revision that never was, and then for the one that it was answered."""
+    """The client's `initialize` asks for a revision that does not exist. A second conversation asks
+    for the revision that the server offered in its place."""
     server.offered_revision = _UNKNOWN_REVISION
     await server.arrive()
     answer = await server.first_answer()
@@ -171,7 +174,8 @@ def _expect_refusal(server: Server, answer: Message, code: int, rule: str, cause
 
 @case(covers=["MCP-UNSUPPORTED", "MCP-META", "MCP-STATUS"])
 async def metadata_is_checked(server: Server) -> None:
-    """One request names a revision that never was, and one lacks the client's capabilities."""
+    """The `_meta` of one request names a revision that does not exist, and that of another lacks
+    the client's capabilities."""
     link = await server.meet()
     method = next(filter(server.offers, LISTS), "server/discover")
     answer = await server.fetch(method, {"_meta": {VERSION_KEY: _UNKNOWN_REVISION}})
@@ -188,7 +192,8 @@ async def metadata_is_checked(server: Server) -> None:
 
 @case(covers=["MCP-BATCH"])
 async def takes_a_batch_in_2025_03_26(server: Server) -> None:
-    """Two pings and a notification come in one array."""
+    """The client agrees on revision 2025-03-26, and sends two pings and a notification in one
+    array."""
     link = await server.meet()
     await server.goes_on()
     server.scene.allow_exit("MCP-BATCH", codes=())
@@ -204,7 +209,7 @@ async def takes_a_batch_in_2025_03_26(server: Server) -> None:
 
 @case(covers=["MCP-EXIT"])
 async def exits_with_its_input(server: Server) -> None:
-    """The client closes the server's standard input."""
+    """The client closes the server's standard input, and waits for the server to exit."""
     link = await server.meet()
     testee = server.scene.testee
     assert testee
@@ -215,7 +220,8 @@ async def exits_with_its_input(server: Server) -> None:
 
 
 async def _keeps_to(server: Server) -> None:
-    """The two agree on this older revision. All is listed, read and called, as in the newest."""
+    """The client agrees on the older revision in this case's name. It then calls the tools that it
+    may, gets prompts and reads resources, whose results have to fit that revision."""
     if server.revision == server.survey.spoken.get(False):
         raise Absent(f"a revision with a handshake after {server.revision}")
     server.offered = RICH

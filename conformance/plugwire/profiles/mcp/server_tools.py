@@ -48,7 +48,8 @@ def _fault_of_marks(schema: Any) -> str | None:
 
 @case(covers=["MCP-TOOL-SCHEMA", "MCP-TOOL-NAME", "MCP-TOOL-HEADERS", "MCP-TOOL-ORDER"])
 async def tools_are_well_described(server: Server) -> None:
-    """Each tool's name and schemas are looked at. None is called."""
+    """The server's tools are listed, and the name and schemas of each are checked. None is
+    called."""
     await server.meet_with("tools/list")
     if not (listed := await server.list_tools()):
         raise Absent("any tool")
@@ -109,21 +110,24 @@ async def _use_tools(server: Server) -> None:
     ]
 )
 async def tools_work(server: Server) -> None:
-    """A client without capabilities calls each tool that it may, with a progress token, and with
-    the fewest arguments and the most."""
+    """A client without capabilities calls each tool that is marked read-only and closed-world, or
+    allowed with --call. It sends a progress token, and once only the required arguments and once
+    all."""
     await _use_tools(server)
 
 
 @case(covers=["MCP-VALID", "MCP-FRESH-ID", "MCP-INPUT-REQUIRED", "MCP-NO-REQUESTS"])
 async def tools_work_with_a_rich_client(server: Server) -> None:
-    """The same, by a client that offers roots, sampling and elicitation, and serves them."""
+    """A client that offers roots, sampling and elicitation, and serves the server's requests for
+    them, calls each tool that is marked read-only and closed-world, or allowed with --call."""
     server.offered = RICH
     await _use_tools(server)
 
 
 @case(covers=["MCP-VALID", "MCP-TOOL-OUTPUT", "MCP-TOOL-INPUT"])
 async def no_tool_is_left_out(server: Server) -> None:
-    """Is skipped with the names of the tools that the other cases do not call."""
+    """Passes if the runner may call every tool of the server. Otherwise it is skipped, with the
+    names of the tools that no case calls and the reason for each."""
     tools.check_names(server.scene, listed := await server.known_tools())
     left: dict[str, list[str]] = {}
     for each in listed:
@@ -135,8 +139,8 @@ async def no_tool_is_left_out(server: Server) -> None:
 
 @case(covers=["MCP-TOOL-INPUT", "MCP-TOOL-INPUT-RESULT"])
 async def invalid_arguments_are_refused(server: Server) -> None:
-    """Each tool that may be called gets arguments that lack a required member, that have a wrong
-    type, and that are outside an `enum`."""
+    """Each tool that the runner may call gets arguments that lack a required member, that have a
+    wrong type, and that are outside an `enum`."""
     wanted = {each.name: each for each in await server.meet_with_tools()}
     calls = [
         {"name": tool.name, "arguments": each}
