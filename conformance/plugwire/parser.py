@@ -27,7 +27,12 @@ class Parser(argparse.ArgumentParser):
 
     def parse_known_args(self, args: Iterable[str] | None = None, namespace: Any = None) -> Any:
         """A subcommand refuses an unknown word itself, since only it knows what was meant."""
-        found, rest = super().parse_known_args(None if args is None else list(args), namespace)
+        words = None if args is None else list(args)
+        found, rest = super().parse_known_args(words, namespace)
+        if rest and getattr(found, "profile", "") is None and not self._subparsers:
+            # argparse leaves PROFILE empty when an option stands between it and the next word.
+            plain = argparse.ArgumentParser(parents=[self], add_help=False)
+            found, rest = plain.parse_known_intermixed_args(words, namespace)
         if rest and not rest[0].startswith("-") and "-- COMMAND" in (self.usage or ""):
             self.error(f"{rest[0]} is one word too many; a program's command goes after `--`")
         if flag := next((each.partition("=")[0] for each in rest if each.startswith("-")), None):
