@@ -209,6 +209,9 @@ def _add_merge_arguments(merge: argparse.ArgumentParser) -> None:
 def _add_list_arguments(listing: argparse.ArgumentParser) -> None:
     options.add_profile_argument(listing)
     listing.add_argument("--role", metavar="ROLE", help="only that one's cases")
+    listing.add_argument(
+        "--folder", action="store_true", help="print only its protocol folder, for plugwirec"
+    )
     options.add_transport_argument(listing.add_argument)
 
 

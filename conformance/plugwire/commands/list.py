@@ -11,6 +11,11 @@ from plugwire.errors import Exit, UsageError
 def run(arguments: Namespace) -> Exit:
     own = arguments.profile and testees.profile_of(arguments)
     roles = [arguments.role] if arguments.role else spec.ROLES
+    if arguments.folder:
+        if not own:
+            raise UsageError("--folder needs a profile, as in `plugwire list mcp --folder`")
+        print(own.protocol.folder)
+        return Exit.FINE
     if not own:
         if not set(roles) <= set(spec.ROLES):
             raise UsageError(f"--role {arguments.role}: it is plugin or host")
@@ -24,7 +29,8 @@ def run(arguments: Namespace) -> Exit:
                 f"{wanted} is the protocol of plugwire.toml; `plugwire list {wanted}` has its cases"
             )
         return Exit.FINE
-    cases = own.cases(roles)
+    if not (cases := own.cases(roles)):
+        raise UsageError(f"{own.name} has no cases for a {own.protocol.role_names[roles[0]]}")
     width = max(len(case.id) for case in cases)
     for case in cases:
         marks = ["(driver)"] * bool(case.needs) + ["(slow)"] * (case.waits > QUICK_SECONDS)

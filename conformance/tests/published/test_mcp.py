@@ -11,10 +11,11 @@ import pytest
 from mutants import mutant_of
 from plugwire.profiles.mcp import arguments
 from plugwire.profiles.mcp.schemas import ToolSchema
-from support import PLUGWIRE, ROOT, WITH_COMPILER, execute, free_port, judge, until
+from support import BUILD, PLUGWIRE, ROOT, WITH_COMPILER, execute, free_port, judge, until
 
 SERVER = ROOT / "examples" / "mcp" / "python-server"
 CLIENT = [sys.executable, "-S", ROOT / "examples" / "mcp" / "python-client" / "client.py"]
+IN_C = BUILD / "bin" / "mcp-words"
 HTTP = ["--transport", "streamable-http"]
 full = pytest.mark.full
 
@@ -84,6 +85,20 @@ def test_the_example_passes_in_each_revision(tmp_path, revision):
     verdict = mcp(tmp_path, "--strict", "--", *server(), profile=f"mcp@{revision}")
     assert verdict.code == 0, verdict.output
     assert "tools-work" in ends(verdict, "passed")
+
+
+def test_the_server_in_c_calls_its_tool(tmp_path):
+    verdict = mcp(tmp_path, "-ktools-work", "--strict", "--", IN_C, profile="mcp@2025-11-25")
+    assert (verdict.code, set(verdict.outcomes.values())) == (0, {"passed"}), verdict.output
+
+
+@full
+def test_the_server_in_c_passes_strictly_and_bears_fuzzing(tmp_path):
+    verdict = mcp(tmp_path, "--strict", "--", IN_C)
+    assert verdict.code == 0, verdict.output
+    assert {"invalid-arguments-are-refused", "bad-messages-get-errors"} <= ends(verdict, "passed")
+    options = ["--rounds", "40", "--seed", "1", "--save", tmp_path]
+    assert mcp(tmp_path, *options, "--", IN_C, command="fuzz").code == 0
 
 
 ONLY_OLD = ('HANDSHAKE = ["2025-11-25", "2025-06-18", ', "HANDSHAKE = [")

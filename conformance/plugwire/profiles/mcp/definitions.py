@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from plugwire import pointer
 from plugwire.protocol.derived import DIALECT
 
 HANDSHAKE = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
@@ -271,6 +272,10 @@ def files(revision: str) -> dict[str, Any]:
     for name in (each for each in SERVER_OFFERS if "result" in messages.get(each, ())):
         messages[name]["errors"] = [-32602]
     _tighten(models, revision)
+    if call := pointer.get(models, "/Tools/properties/call"):
+        # Left in place, it would want the same C name as the message `tools/call`.
+        models["TaskSupport"] = call
+        models["Tools"]["properties"]["call"] = _reference("TaskSupport")
     if revision == STATELESS:
         _tell_results_apart(models)
     else:
