@@ -10,6 +10,7 @@ from plugwire import spec
 from plugwire.engine import system
 from plugwire.engine.case import Profile
 from plugwire.engine.scene import SLACK, Scene
+from plugwire.engine.verdict import SILENT
 from plugwire.envelopes import Message
 from plugwire.envelopes.jsonrpc import error_code
 from plugwire.session.monitor import Breach, shown
@@ -69,7 +70,7 @@ class Conversant(Peer):
     async def await_answers(self, requests: Iterable[Message]) -> None:
         """Waits for as long as the testee answers any of them, or uses the processor."""
         link, waiting, began = self.link, list(requests), time.monotonic()
-        last_sign, work = began, None
+        last_sign, work, was_silent = began, None, SILENT.get()
 
         def count() -> int:
             return sum(not self.is_settled(each) for each in waiting)
@@ -83,6 +84,8 @@ class Conversant(Peer):
             last_sign = now if count() < before else last_sign
             if now > min(last_sign + self.patience, began + _LONGEST):
                 return
+        # A slow answer is no silence, which would put each later finding in doubt.
+        SILENT.set(was_silent or bool(count()))
 
     async def answer_to(self, request: Message, rule: str = "") -> Message:
         await self.await_answers([request])

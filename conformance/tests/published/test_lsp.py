@@ -93,6 +93,12 @@ def test_wrong_usage_is_named(tmp_path, words, said):
 
 
 @full
+def test_listing_the_cases_of_a_client_says_that_there_are_none():
+    done = execute(*PLUGWIRE, "list", "lsp", "--role", "client")
+    assert done.returncode == 2 and "no cases for a client" in done.stderr
+
+
+@full
 def test_the_fuzzer_tells_a_crash_from_the_exit_code_that_is_asked_for(tmp_path):
     options = [
         *SAMPLE,
@@ -121,6 +127,23 @@ def test_a_recorded_run_is_judged_alike(tmp_path):
     assert {each["requirement"] for each in verdict.report["findings"]} == {"LSP-EDITS"}
 
 
+@full
+def test_silence_after_empty_params_leaves_the_other_rules_checked(tmp_path):
+    old = 'send(id=message["id"], error={"code": -32602, "message": "the params are invalid"})'
+    silent = server(mutant_of(SERVER, tmp_path, old, "pass"))
+    verdict = lsp(tmp_path, *SAMPLE, "--time-scale", "10", "-kodd-requests", "--", *silent)
+    assert verdict.broken == {"LSP-INVALID-PARAMS"}
+    assert {"LSP-DOLLAR", "LSP-HEADERS"} <= {*verdict.report["requirements"]["checked"]}
+
+
+@full
+def test_the_mock_takes_documents_and_exits_as_it_should(tmp_path):
+    cases = ("-kstarts-", "-kexit-", "-kfeatures-work", "-kline-ends")
+    verdict = lsp(tmp_path, *SAMPLE, *cases, "--", *PLUGWIRE, "mock", "lsp")
+    assert verdict.broken <= {"LSP-IN-DOCUMENT"}, verdict.output
+    assert set(verdict.outcomes.values()) <= {"passed", "warned"}
+
+
 URI = "file:///a"
 AT = {"textDocument": {"uri": URI}, "position": {"line": 0, "character": 1}}
 ITEM = {"uri": URI, "languageId": "a", "version": 1, "text": "one\ntwo"}
@@ -139,6 +162,12 @@ def edits(*spans):
 
 def renaming(*spans):
     return exchange("rename", AT | {"newName": "x"}, edits(*spans))
+
+
+def working(*kinds):
+    reports = ({"token": 1, "value": {"kind": each, "title": "a"}} for each in kinds)
+    sent = (("plugin", {"method": "$/progress", "params": each}) for each in reports)
+    return exchange("rename", AT | {"newName": "x", "workDoneToken": 1}, None, *sent)
 
 
 FOLD = ("foldingRange", {"textDocument": {"uri": URI}}, [{"startLine": 0, "endLine": 2}])
@@ -163,10 +192,14 @@ CHANGE = {"textDocument": {"uri": URI, "version": 2}, "contentChanges": [{"text"
             [],
         ),
         ([("host", {"id": 2, "method": "shutdown"}), OPEN], ["LSP-CLIENT-ORDER"]),
+        (working("begin", "report", "end"), []),
+        (working("report", "end"), ["LSP-PROGRESS"]),
+        (working("end"), ["LSP-PROGRESS-TOKEN"]),
     ],
     ids=[
         *("touching", "beyond-a-line", "to-the-end", "insert-inside", "fold", "fold-of-old-text"),
         *("undeclared", "registered", "after-shutdown"),
+        *("progress", "report-without-begin", "end-without-begin"),
     ],
 )
 def test_the_watcher(messages, broken):

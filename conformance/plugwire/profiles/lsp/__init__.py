@@ -4,18 +4,14 @@ from pathlib import Path
 
 from plugwire.bindings.stdio.as_plugin import Host
 from plugwire.engine.case import Profile, Suite
-from plugwire.envelopes.jsonrpc import sample_request
 from plugwire.errors import UsageError
-from plugwire.profiles.lsp import definitions, features, life_cycle, relations, workspace
+from plugwire.profiles.lsp import definitions, features, life_cycle, relations, samples, workspace
 from plugwire.profiles.lsp.server import Server
 from plugwire.profiles.lsp.watcher import LspWatcher
 from plugwire.protocol import derived
 from plugwire.suites import published, published_rpc
 
 _VERSION = "3.17"
-_SAMPLES = {
-    "initialize": sample_request("initialize", processId=None, rootUri=None, capabilities={})
-}
 
 
 def profile(version: str | None, _: str | None) -> Profile:
@@ -31,7 +27,7 @@ def profile(version: str | None, _: str | None) -> Profile:
             protocol=protocol,
             pages=("lsp.md",),
             suites={"plugin": cases, "host": Suite(Host)},
-            samples=lambda _: _SAMPLES,
+            samples=lambda _: samples.GIVEN,
             version_cases=("unknown-capabilities-are-ignored", "keeps-to-a-minimal-client"),
             options=("file", "language_id", "init_options"),
             check_options=workspace.check,

@@ -169,7 +169,7 @@ def _states() -> dict[str, Any]:
         plugin = dict.fromkeys((*_EARLY, "$/progress", *allowed), name)
         plugin |= {f"initialize.{outcome}": target for outcome, target in moves.items()}
         rules = {"host": "LSP-CLIENT-ORDER", "plugin": "LSP-QUIET-START"}
-        return {"host": {"exit": "ended", **host}, "plugin": plugin, "rules": rules}
+        return {"host": {"exit": "aborted", **host}, "plugin": plugin, "rules": rules}
 
     before = {"otherwise": {"error": -32002, "rule": "LSP-UNINITIALIZED"}}
     after = {"otherwise": {"error": -32600, "rule": "LSP-AFTER-SHUTDOWN"}}
@@ -179,8 +179,10 @@ def _states() -> dict[str, Any]:
         "opening": state("opening", {}, reply="answered", error="new"),
         "answered": state("answered", {"initialized": "ready"}, "*"),
         "ready": state("ready", working, "*"),
-        "closing": state("closing", {}, "*") | after,
-        "ended": state("ended", {}, "*") | {"exit_codes": [0, 1]},
+        "closing": state("closing", {"exit": "ended"}, "*") | after,
+        # The first code is the right one. LSP-EXIT is only a SHOULD, so the other is no crash.
+        "ended": state("ended", {}, "*") | {"host": {}, "exit_codes": [0, 1]},
+        "aborted": state("aborted", {}, "*") | {"host": {}, "exit_codes": [1, 0]},
     }
 
 

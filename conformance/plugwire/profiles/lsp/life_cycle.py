@@ -63,11 +63,7 @@ async def starts_and_shuts_down(server: Server) -> None:
     server.scene.allow_exit("LSP-AFTER-SHUTDOWN", codes=())
     late = server.ask(*_plain_request(server))
     await server.await_answers([late])
-    if late.answer:
-        server.expect_error(late.answer, -32600, "LSP-AFTER-SHUTDOWN", "a request after `shutdown`")
-    else:
-        expected = "the error -32600 for a request after `shutdown`"
-        server.note("LSP-AFTER-SHUTDOWN", expected, link.ended or "no answer")
+    server.expect_refusal(late, -32600, "LSP-AFTER-SHUTDOWN", "a request after `shutdown`")
     if not link.ended:
         await _expect_exit(server, 0, "after `shutdown` and `exit`")
 
@@ -144,16 +140,12 @@ async def odd_requests_are_answered(server: Server) -> None:
     server.scene.allow_exit("LSP-DOLLAR", codes=())
     server.tell("$/plugwire", {})
     await server.reaction(request := server.ask("$/plugwire", {}))
-    cause = "an unknown request that begins with `$/`"
-    if request.answer:
-        server.expect_error(request.answer, -32601, "LSP-DOLLAR", cause)
-    else:
-        server.note("LSP-DOLLAR", f"the error -32601 for {cause}", link.ended or "no answer")
+    server.expect_refusal(request, -32601, "LSP-DOLLAR", "an unknown request that begins with `$/`")
     method = _plain_request(server)[0]
     if server.offers(method) and not link.ended:
         server.scene.allow_exit("LSP-INVALID-PARAMS", codes=())
-        answer = await server.fetch(method, {}, "LSP-INVALID-PARAMS")
-        server.expect_error(answer, -32602, "LSP-INVALID-PARAMS", "a request without its params")
+        await server.await_answers([request := server.ask(method, {})])
+        server.expect_refusal(request, -32602, "LSP-INVALID-PARAMS", "a request with empty params")
 
 
 @case(covers=["LSP-CANCEL"])

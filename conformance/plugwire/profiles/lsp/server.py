@@ -104,6 +104,13 @@ class Server(Conversant, as_host.Plugin):
     def offers(self, method: str) -> bool:
         return pointer.get(self.capabilities, f"/{SERVER_OFFERS[method]}") not in (None, False)
 
+    def expect_refusal(self, request: Message, code: int, rule: str, cause: str) -> None:
+        """For a request that has had its time. Silence does not end the case."""
+        if request.answer:
+            self.expect_error(request.answer, code, rule, cause)
+        else:
+            self.note(rule, f"the error {code} for {cause}", self.link.ended or "no answer")
+
     def result_of(self, answer: Message | None) -> Any:
         """A null for an absent member spoils no result."""
         if answer is None or answer.request is None or answer not in self.invalid:

@@ -146,8 +146,9 @@ class LspWatcher(Watcher):
             yield Fault("LSP-PROGRESS-TOKEN", expected, params)
         elif own.is_partial:
             own.last = "partial"
-        elif own.last == "end" or (own.last and kind == "begin"):
-            yield Fault("LSP-PROGRESS-TOKEN", "one beginning and one end for each token", params)
+        # An `end` alone reports no work, so the specification's "must" does not reach it.
+        elif own.last == "end" or kind == ("begin" if own.last else "end"):
+            yield Fault("LSP-PROGRESS-TOKEN", "one `begin` and then one `end` for a token", params)
         else:
             has_title = isinstance(pointer.get(value, "/title"), str)
             if not (kind in ("report", "end") if own.last else kind == "begin" and has_title):
