@@ -1,4 +1,4 @@
-"""Writes all that is derived: the vectors, the tables and diagrams of spec/, two pages of docs/.
+"""Writes all that is derived: the vectors, the tables and diagrams of spec/, the page of commands.
 
 usage: .venv/bin/python scripts/regenerate.py [--check]
 """
@@ -36,11 +36,6 @@ def states(marker: re.Match[str]) -> str:
     return f"{marker[1]}\n```mermaid\n{diagram}```\n\n{marker[3]}"
 
 
-def table_of_mutants() -> str:
-    command = [sys.executable, "-m", "mutants.table"]
-    return subprocess.check_output(command, cwd=ROOT / "conformance" / "tests", encoding="utf-8")
-
-
 def help_of(*command: str | Path) -> str:
     env = os.environ | {"COLUMNS": "100", "NO_COLOR": "1"}
     return subprocess.check_output([*command, "--help"], env=env, encoding="utf-8")
@@ -71,7 +66,6 @@ def wanted() -> dict[Path, str]:
         page: STATES.sub(states, TABLES.sub(tables, page.read_text("utf-8")))
         for page in ROOT.glob("spec/*.md")
     }
-    pages[ROOT / "docs" / "mutants.md"] = table_of_mutants()
     pages[ROOT / "docs" / "commands.md"] = command_reference()
     return vectors | pages
 

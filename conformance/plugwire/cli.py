@@ -108,6 +108,7 @@ def _add_fuzz_arguments(fuzz: argparse.ArgumentParser) -> None:
     add("--rounds", metavar="N", type=options.positive(int), help="end after this many sequences")
     add("--seed", metavar="N", type=int, help="decides all inputs (default: a random one)")
     add("--corpus", metavar="DIR", type=Path, help="a libFuzzer corpus, to send and to mutate")
+    add("--keep-going", action="store_true", help="go past a finding, and report each distinct one")
     add("--shrink-seconds", metavar="N", type=seconds, default=60, help="at most (default: 60)")
     add("--save", metavar="DIR", type=Path, default=Path(), help="for a finding (default: here)")
     add("--replay", metavar="FILE", type=Path, help="play a saved finding, and nothing else")

@@ -293,6 +293,15 @@ def add_test_arguments(test: argparse.ArgumentParser) -> None:
     )
     add("--quick", action="store_true", help="leave out those that wait on timers for over 3 s")
     add("--fake-clock", action="store_true", help="speed up the testee's clock for those instead")
+    add("--seed", metavar="N", type=int, default=0, help="decides the steps of the walks")
+    add(
+        "--step",
+        metavar="NAME",
+        dest="steps",
+        action="append",
+        default=[],
+        help="in place of the steps of the walk that -k picks",
+    )
     add("--no-skips", action="store_true", help="a skipped case gives exit code 3")
     add("--shard", metavar="I/N", type=_shard, help="run only the Ith of N parts")
     add("--known-failures", metavar="FILE", type=Path, help="the cases that are expected to fail")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -46,6 +46,8 @@ class Binding:
     """The role that has that port."""
     preface: str = ""
     """The type of what a client sends as it connects, outside any message."""
+    aliases: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """By role: its own ids for the rules of the cases that it shares with other bindings."""
     packets: Sequence[str] = ()
     """Heads of its own packets, sound and broken, for the fuzzer."""
 

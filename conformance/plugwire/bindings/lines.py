@@ -4,7 +4,12 @@ import sys
 
 from plugwire.bindings import Binding
 from plugwire.bindings.stdio import as_host, as_plugin, calling_cases, host_cases, plugin_cases
-from plugwire.bindings.stdio.frame_cases import Peer, is_read_in_pieces, works_and_stays
+from plugwire.bindings.stdio.frame_cases import (
+    Peer,
+    bytes_that_are_no_text_are_survived,  # noqa: F401 - it is a case of this binding too
+    is_read_in_pieces,
+    works_and_stays,
+)
 from plugwire.engine.case import case
 from plugwire.protocol import Protocol
 from plugwire.session.conditions import can_be_probed
@@ -32,7 +37,7 @@ async def speaks_in_lines(peer: Peer) -> None:
 
 @case(covers=["LINE-PIECES"], only=can_be_probed)
 async def lines_ignore_reads(peer: Peer) -> None:
-    """Three lines come in one write, and then one comes a byte at a time."""
+    """A line is cut inside its characters, three share a write, and lengths vary."""
     await is_read_in_pieces(peer, "LINE-PIECES")
 
 

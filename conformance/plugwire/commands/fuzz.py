@@ -43,7 +43,7 @@ def _sequence(profile: Profile, arguments: Namespace) -> list[steps.Step]:
         is_codec = arguments.role == codec_cases.ROLE
         if (step.action == steps.LINE) != is_codec:
             raise UsageError(f"{arguments.replay}: /steps/{number} is not for a {arguments.role}")
-        if is_codec and step.type not in profile.protocol.schemas:
+        if step.action in (steps.LINE, steps.VALID) and step.type not in profile.protocol.schemas:
             raise UsageError(
                 f"{arguments.replay}: /steps/{number} has the unknown type {step.type}"
             )
@@ -61,8 +61,10 @@ def _save(profile: Profile, arguments: Namespace, sequence: list[steps.Step]) ->
 
 def _bounds(arguments: Namespace) -> Bounds:
     endless = float("inf") if arguments.rounds else _USUAL_SECONDS
-    jobs = arguments.jobs or _MOST_USUAL_JOBS
-    return Bounds(arguments.seconds or endless, arguments.rounds, arguments.shrink_seconds, jobs)
+    # A plugin is started anew whenever it has left, and each of its lives is mostly waiting.
+    jobs = arguments.jobs or _MOST_USUAL_JOBS * (8 if arguments.role == "plugin" else 1)
+    seconds = arguments.seconds or endless
+    return Bounds(seconds, arguments.rounds, arguments.shrink_seconds, jobs, arguments.keep_going)
 
 
 def run(arguments: Namespace) -> Exit:
@@ -96,18 +98,18 @@ def run(arguments: Namespace) -> Exit:
                 work = campaign.replay(sequence)
             asyncio.run(campaign.run(work))
 
-        tally, seconds, replay = campaign.tally, time.monotonic() - began, ""
+        tally, seconds = campaign.tally, time.monotonic() - began
         unsaved = None
-        if tally.fault:
+        for found in tally.found:
             try:
-                path = arguments.replay or _save(profile, arguments, tally.sequence)
-                replay = testees.command_line(arguments, f"--replay={path}")
+                path = arguments.replay or _save(profile, arguments, found.steps)
+                found.replay = testees.command_line(arguments, f"--replay={path}")
             except (UsageError, MachineError) as error:
-                unsaved, replay = error, "the steps could not be saved"
+                unsaved, found.replay = error, "the steps could not be saved"
         rules = spec.read_pages([codec_cases.PAGE]) if is_codec else player.profile.requirements
         about = {"profile": profile.name, "role": arguments.role, "seed": seed, "seconds": seconds}
-        with outputs.written(arguments, lambda: report.as_json(tally, about, replay)):
-            print(*report.lines(tally, title, rules, seconds, replay), sep="\n")
+        with outputs.written(arguments, lambda: report.as_json(tally, about)):
+            print(*report.lines(tally, title, rules, seconds), sep="\n")
     if unsaved:
         raise unsaved
     return report.exit_code(tally)

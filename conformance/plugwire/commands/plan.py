@@ -16,6 +16,7 @@ from plugwire.engine.case import QUICK_SECONDS, Case
 from plugwire.engine.run import run_cases
 from plugwire.engine.settings import Settings
 from plugwire.engine.verdict import Result
+from plugwire.engine.walking import with_steps
 from plugwire.errors import UsageError, suggestion
 from plugwire.known_failures import KnownFailures
 from plugwire.reports.summary import NOT_PICKED, OTHER_SHARD, OTHER_TRANSPORT, Run
@@ -61,6 +62,22 @@ def _other_shards(cases: Sequence[Case], shard: tuple[int, int] | None) -> dict[
     return {case: OTHER_SHARD for at, case in enumerate(dealt) if at % count != index - 1}
 
 
+def _dealt(case: Case, arguments: Namespace) -> Case:
+    if not case.walk:
+        return case
+    if not arguments.steps:
+        return with_steps(case, case.walk.deal(arguments.seed))
+    pool = {each.name: each for each in case.walk.pool}
+    for name in (each for each in arguments.steps if each not in pool):
+        raise UsageError(f"--step {name}: {case.name} has no such step{suggestion(name, pool)}")
+    return with_steps(case, (replace(pool[each]) for each in arguments.steps))
+
+
+def _picking(case: Case) -> list[str]:
+    steps = case.walk.steps if case.walk else ()
+    return ["-k", case.name, *(f"--step={each.name}" for each in steps)]
+
+
 class Plan:
     def __init__(self, arguments: Namespace) -> None:
         if arguments.profile is None:
@@ -79,7 +96,9 @@ class Plan:
         self.left_out = _left_out(every, arguments)
         picked = [each for each in every if each not in self.left_out]
         self.left_out |= _other_shards(picked, arguments.shard)
-        self.cases = [case for case in every if case not in self.left_out]
+        self.cases = [_dealt(case, arguments) for case in every if case not in self.left_out]
+        if arguments.steps and sum(bool(each.walk) for each in self.cases) != 1:
+            raise UsageError("--step needs a -k that picks one walk, such as -k walk-1")
         self.expected = KnownFailures(
             arguments.known_failures, every, arguments.update_known_failures
         )
@@ -91,7 +110,7 @@ class Plan:
             self.profile,
             arguments.role,
             arguments.time_scale,
-            lambda case: testees.command_line(arguments, "-k", case.name),
+            lambda case: testees.command_line(arguments, *_picking(case)),
         )
         return replace(
             about, shard=arguments.shard, testee=testees.name(arguments), date=self._date

@@ -38,6 +38,11 @@ class Case:
     """Which protocols it is for."""
     needs_success: bool = False
     """It proves nothing if the testee refuses each valid request."""
+    round_trips: bool = False
+    """It is only for a peer that can show that a message has arrived whole."""
+    upsets: bool = False
+    """It brings a cut, a stall or a failure about, so a walk may begin with it."""
+    walk: "Walk | None" = field(default=None, compare=False)
 
     @property
     def id(self) -> str:
@@ -46,6 +51,19 @@ class Case:
     @property
     def summary(self) -> str:
         return " ".join((inspect.getdoc(self.body) or "").split())
+
+
+@dataclass(frozen=True)
+class Walk:
+    """Steps that one testee is taken through, one after another."""
+
+    steps: tuple[Case, ...]
+    pool: tuple[Case, ...]
+    """All that it could have had."""
+    deal: Callable[[int], tuple[Case, ...]]
+    """Gives its steps for a seed."""
+    has_cases: bool
+    """Each step is a case of the suite, with connections and a peer of its own."""
 
 
 async def no_body(_: object) -> None:
@@ -61,6 +79,8 @@ def case(
     over: Sequence[str] = (),
     fresh: bool = False,
     only: Condition | None = None,
+    round_trips: bool = False,
+    upsets: bool = False,
 ) -> Callable[[Body], Case]:
     """Makes a case of an async function, which gets the runner's side of the conversation.
 
@@ -71,9 +91,8 @@ def case(
 
     def declare(body: Body) -> Case:
         name = body.__name__.replace("_", "-")
-        return Case(
-            name, body, tuple(covers), tuple(needs), waits, over=tuple(over), fresh=fresh, only=only
-        )
+        plain = Case(name, body, tuple(covers), tuple(needs), waits, over=tuple(over))
+        return replace(plain, fresh=fresh, only=only, round_trips=round_trips, upsets=upsets)
 
     return declare
 
@@ -89,6 +108,8 @@ class Suite:
     """Cases that are made, not written out."""
     surveys: Sequence[Case] = ()
     """They are played first, one by one and for no verdict, to learn what the testee speaks."""
+    return_rule: str = ""
+    """What a plugin breaks by not coming back after a cut, if its profile demands that."""
 
     def declared(self) -> list[Case]:
         members = (each for module in self.modules for each in vars(module).values())

@@ -40,7 +40,7 @@ class Watch:
         self._stalls: list[tuple[float, float]] = []
         """When each ended, and its length."""
         self._refusals = machine.refusals()
-        self._last_lack = -math.inf
+        self._last_lack = self._last_look = -math.inf
         self._lack = ""
 
     def _tick(self) -> None:
@@ -50,14 +50,17 @@ class Watch:
         self._last_tick = now
 
     def _look(self) -> None:
+        self._last_look = time.monotonic()
         before, self._refusals = self._refusals, machine.refusals()
         enforced = (what for what, count in self._refusals.items() if count > before[what])
         if lack := machine.shortage() or next(enforced, None):
             self._lack, self._last_lack = lack, time.monotonic()
 
     async def run(self) -> None:
+        """Several may run at once."""
         while True:
-            self._look()
+            if time.monotonic() >= self._last_look + _TICK * _TICKS_FOR_A_LOOK:
+                self._look()
             for _ in range(_TICKS_FOR_A_LOOK):
                 self._tick()
                 await asyncio.sleep(_TICK)
@@ -101,7 +104,9 @@ def _lateness_explains(scene: "Scene", cause: BaseException, stalled: float) -> 
         # A late runner can cause a skip too, as by driving a plugin to its fallback.
         lacks_driver = not (scene.stage.offers or set()) >= set(scene.case.needs)
         return isinstance(cause, Skip) and not (lacks_driver or isinstance(cause, Absent))
-    if is_of_form(cause) or scene.has_confessed:
+    # A frame may be missing because its sender has given a late runner up.
+    is_missing_frame = cause.follows_silence and "-FRAMES" in cause.finding.requirement
+    if (is_of_form(cause) and not is_missing_frame) or scene.has_confessed:
         return False
     timeouts = (name for name in scene.protocol.constants if name.endswith("timeout_ms"))
     gives_up = 2 * stalled >= min(

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import itertools
 import random
 import socket
 from collections.abc import Callable
@@ -33,13 +34,13 @@ class Ports:
     """
 
     def __init__(self) -> None:
-        self._untried = random.sample(_RANGE, len(_RANGE))
+        self._turns = itertools.cycle(random.sample(_RANGE, len(_RANGE)))
+        """A port comes again only after all the others, so no stray of its last user meets it."""
 
     def reserve(self, tidy: contextlib.ExitStack) -> int:
         """A port that is ours until `tidy` closes."""
         problem = "all were tried"
-        while self._untried:
-            port = self._untried.pop()
+        for port in itertools.islice(self._turns, len(_RANGE)):
             claim = socket.socket(type=socket.SOCK_DGRAM)
             try:
                 claim.bind(("127.0.0.1", port))

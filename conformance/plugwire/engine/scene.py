@@ -8,12 +8,14 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from plugwire import confining, vectors
 from plugwire.engine import driver, system, transcript
+from plugwire.engine.accent import PLAIN, Accent
 from plugwire.engine.case import Case
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.ports import Handler, Listener
@@ -54,6 +56,11 @@ class Scene:
         self.has_confessed = False
         """The testee has said that it failed within itself, as by HTTP's status 500."""
         self.has_started = False
+        self.accent = PLAIN
+        self.is_resumed = False
+        """Its testee runs already, since an earlier step of a walk."""
+        self.step: Case | None = None
+        """The one that a walk has got to."""
         self.tallies: list[Mapping[tuple[str, str, str], int]] = []
         """Each connection's count of messages."""
         self.halts: Inbox[BaseException] = Inbox()
@@ -137,7 +144,18 @@ class Scene:
 
     # Findings from outside the case's body
 
+    @contextlib.contextmanager
+    def speaking(self, accent: Accent, rule: str) -> Iterator[None]:
+        """For what has just worked without that accent, so that a fault now breaks `rule`."""
+        self.transcript.add(transcript.NOTE, f"from here on the runner sends {accent.label}")
+        self.accent = replace(accent, rule=rule)
+        # Not in a `finally`: a finding is still on its way to `halt` when it leaves this block.
+        yield
+        self.accent = PLAIN
+
     def halt(self, cause: BaseException) -> None:
+        if isinstance(cause, Broken) and self.accent.rule and not self._is_death(cause):
+            cause = cause.blaming(self.accent.rule, f"when the runner sends {self.accent.label}")
         if len(self.halts.items) < _MOST["connections"]:
             self.halts.put(cause)
 
@@ -241,6 +259,9 @@ class Scene:
         lawful = " or ".join(map(str, codes))
         expected = "the testee keeps running" + (f", or exits with code {lawful}" if codes else "")
         return Broken(blame, expected, self.testee.exit.ended)
+
+    def _is_death(self, broken: Broken) -> bool:
+        return (death := self.death()) is not None and death.finding == broken.finding
 
     async def _watch(self, testee: Testee) -> None:
         ending = await testee.exit.ending()
@@ -382,6 +403,14 @@ class Scene:
                 raise NoVerdict("the testee has a driver in other cases, but it sent no hello here")
             self.stage.offers, self._has_hello = offers or frozenset(), True
         self._skip_unless_offered(names)
+
+    async def offers(self, *names: str) -> bool:
+        """For a case that can do without them."""
+        try:
+            await self.need(*names)
+        except Skip:
+            return False
+        return True
 
     async def act(self, action: str, **members: Any) -> driver.Message:
         """Has the driver do something whose answer depends on nothing that is being judged."""

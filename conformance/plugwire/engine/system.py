@@ -159,6 +159,12 @@ def command_of(process: psutil.Process) -> list[str]:
     return []
 
 
+def environment_of(process: psutil.Process) -> dict[str, str] | None:
+    with contextlib.suppress(psutil.Error):
+        return process.environ()
+    return None
+
+
 async def ends_within(process: psutil.Process, seconds: float) -> bool:
     deadline = time.monotonic() + seconds
     while is_running(process):

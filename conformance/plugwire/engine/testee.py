@@ -42,7 +42,7 @@ class Testee(asyncio.SubprocessProtocol):
         self._passed_on = 0
         self._transport: asyncio.SubprocessTransport | None = None
         self._reaped: Inbox[None] = Inbox()
-        self._process: system.Process | None = None
+        self.process: system.Process | None = None
 
     async def start(self, command: Sequence[str], env: Mapping[str, str]) -> None:
         loop = asyncio.get_running_loop()
@@ -65,7 +65,7 @@ class Testee(asyncio.SubprocessProtocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         assert isinstance(transport, asyncio.SubprocessTransport)
         self._transport = transport
-        self._process = system.find_process(transport.get_pid())
+        self.process = system.find_process(transport.get_pid())
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd == _STDOUT and self._wire is not None:
@@ -127,10 +127,10 @@ class Testee(asyncio.SubprocessProtocol):
 
     def family(self) -> list[system.Process]:
         """Its own process first, and then all that descend from it."""
-        return system.family(self._process)
+        return system.family(self.process)
 
     def listening_addresses(self, port: int) -> list[str]:
-        return system.listening_addresses(self._process, port)
+        return system.listening_addresses(self.process, port)
 
     def doom(self) -> None:
         """The case itself is about to kill it."""
@@ -141,7 +141,7 @@ class Testee(asyncio.SubprocessProtocol):
         transport, self._on_line = self._transport, None
         if transport is None or transport.is_closing():
             return
-        system.kill_tree(transport.get_pid(), self._process)
+        system.kill_tree(transport.get_pid(), self.process)
         await self._reaped.ends_within(5)
         if self._wire is not None and not self.input.is_closing():
             self.input.abort()

@@ -126,6 +126,9 @@ class Transcript:
         """What the runner's own tidying causes is left out."""
         self._frozen = True
 
+    def thaw(self) -> None:
+        self._frozen = False
+
     def lines(self) -> list[Line]:
         """The beginning and the end, with a note where some are left out."""
         if (lost := self._count - len(self._first) - len(self._last)) <= 0:

@@ -46,6 +46,13 @@ class Broken(Exception):
         rule, expected, received = astuple(self.finding)
         record.mark(rule, expected, received, self.moment)
 
+    def blaming(self, requirement: str, circumstance: str) -> "Broken":
+        """The same sighting, with the deeper cause that the circumstance points to."""
+        found = self.finding
+        deeper = Broken(requirement, f"{found.expected}, also {circumstance}", found.received)
+        deeper.moment, deeper.follows_silence = self.moment, self.follows_silence
+        return deeper
+
 
 class Skip(Exception):
     """The case cannot be run here. The text says what would unlock it."""

@@ -7,13 +7,14 @@ import math
 import time
 import typing
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from plugwire.engine import system, tasks
 from plugwire.engine.case import Profile
 from plugwire.engine.run import INTERRUPTED
 from plugwire.engine.verdict import NoVerdict
+from plugwire.fuzz.findings import Found, signature
 from plugwire.fuzz.rounds import Rounds
 from plugwire.fuzz.shrinking import shrink
 from plugwire.fuzz.steps import HANG, Fault, Step, Trial
@@ -41,11 +42,7 @@ class Tally:
     given_left: int = 0
     """Rounds of vectors and of the corpus that the time did not reach."""
     doubts: Counter[str] = field(default_factory=Counter)
-    fault: Fault | None = None
-    sequence: list[Step] = field(default_factory=list)
-    found_after: int = 0
-    """The length of the sequence before it was shrunk."""
-    repeats: bool = False
+    found: list[Found] = field(default_factory=list)
     problem: str = ""
     """Why the whole campaign has no verdict."""
 
@@ -56,6 +53,7 @@ class Bounds:
     rounds: int | None
     shrink_seconds: float
     jobs: int
+    keeps_going: bool = False
 
 
 class Campaign:
@@ -63,6 +61,9 @@ class Campaign:
         self.player = player
         self.tally = Tally()
         self._tell = tell
+        self._newest: Found | None = None
+        """The finding that has ended the search, until that goes on."""
+        self._known: set[Hashable] = set()
 
     async def _try(self, steps: Sequence[Step], deadline: float = math.inf) -> Trial:
         trial = await self.player.play(steps, deadline=deadline)
@@ -74,9 +75,13 @@ class Campaign:
         return trial
 
     def _keep(self, fault: Fault, steps: Sequence[Step], *, repeats: bool) -> None:
-        tally = self.tally
-        tally.found_after = tally.found_after or len(steps)
-        tally.fault, tally.sequence, tally.repeats = fault, list(steps), repeats
+        if self._newest is None:
+            self._newest = Found(fault, list(steps), len(steps), repeats)
+            self.tally.found.append(self._newest)
+        self._newest.fault, self._newest.steps, self._newest.repeats = fault, list(steps), repeats
+
+    def _signature(self, fault: Fault, steps: Sequence[Step]) -> Hashable:
+        return signature(self.player.profile.protocol, fault, list(steps))
 
     async def _check_sanity(self) -> None:
         """What a testee does wrong unprovoked would be blamed on every input. A crash or an invalid
@@ -100,29 +105,34 @@ class Campaign:
     async def _confirm(self, fault: Fault, steps: Sequence[Step]) -> bool:
         """A crash or a malformed message has been seen. Silence may have been a busy machine."""
         again = (await self.player.play(steps)).fault
-        if self.tally.fault not in (None, fault):
+        if self._newest and self._newest.fault is not fault:
             return False
         if again and again.is_like(fault):
             self._keep(fault, steps, repeats=True)
         elif fault.needs_repeating:
             doubt = fault.doubt or "the testee was silent once, but not when that was repeated"
             self.tally.doubts[doubt] += 1
-        return self.tally.fault is fault
+        return self._newest is not None and self._newest.fault is fault
 
-    async def _search(self, rounds: Rounds, bounds: Bounds) -> None:
-        tally, deadline = self.tally, time.monotonic() + bounds.seconds
-        numbers = itertools.islice(itertools.count(), bounds.rounds)
-        tally.given_left = len(rounds.given)
+    async def _search(
+        self, rounds: Rounds, numbers: Iterator[int], seconds: float, jobs: int
+    ) -> None:
+        tally, deadline = self.tally, time.monotonic() + seconds
 
         async def work() -> None:
             for number in numbers:
                 steps = rounds.round(number)
                 while steps:
-                    if tally.fault or time.monotonic() > deadline:
+                    if self._newest or time.monotonic() > deadline:
                         return
                     trial = await self._try(steps, deadline)
-                    if trial.fault and not tally.fault:
-                        await take(trial.fault, steps[: trial.played])
+                    fault, played = trial.fault, steps[: trial.played]
+                    if (
+                        fault
+                        and not self._newest
+                        and self._signature(fault, played) not in self._known
+                    ):
+                        await take(fault, played)
                     steps = steps[max(trial.played, 1) :]
                 tally.rounds += 1
                 tally.given_left -= rounds.is_given(number)
@@ -135,12 +145,13 @@ class Campaign:
                     if other is not asyncio.current_task():
                         other.cancel()
 
-        workers = [asyncio.create_task(work()) for _ in range(bounds.jobs)]
+        workers = [asyncio.create_task(work()) for _ in range(jobs)]
         await tasks.join(workers)
 
-    async def _shrink(self, fault: Fault, seconds: float) -> None:
+    async def _shrink(self, newest: Found, seconds: float) -> None:
         """A hang is looked for with less patience, so the result is confirmed with all of it."""
-        is_hasty, smallest = fault.kind == HANG, list(self.tally.sequence)
+        fault = newest.fault
+        is_hasty, smallest = fault.kind == HANG, list(newest.steps)
 
         async def still_breaks(steps: list[Step]) -> bool:
             found = (await self.player.play(steps, is_hasty=is_hasty)).fault
@@ -157,22 +168,32 @@ class Campaign:
                 await http.in_time(shrinking, seconds)
         finally:
             await asyncio.wait([shrinking])
-        if smallest != self.tally.sequence:
+        if smallest != newest.steps:
             is_hasty = False
             await still_breaks(list(smallest))
 
     async def fuzz(self, rounds: Rounds, bounds: Bounds) -> None:
         await self._check_sanity()
-        if self.tally.fault:
-            return
-        await self._search(rounds, bounds)
-        if (fault := self.tally.fault) and self.tally.repeats:
-            self._tell(f"{fault.kind} in a sequence of {len(self.tally.sequence)}; shrinking it")
-            await self._shrink(fault, bounds.shrink_seconds)
+        numbers, left = itertools.islice(itertools.count(), bounds.rounds), bounds.seconds
+        self.tally.given_left = len(rounds.given)
+        while not self._newest:
+            began = time.monotonic()
+            await self._search(rounds, numbers, left, bounds.jobs)
+            left -= time.monotonic() - began
+            if not (newest := self._newest):
+                return
+            unshrunk = self._signature(newest.fault, newest.steps)
+            if newest.repeats:
+                self._tell(f"{newest.fault.kind} in a sequence of {newest.length}; shrinking it")
+                await self._shrink(newest, bounds.shrink_seconds)
+            if (shrunk := self._signature(newest.fault, newest.steps)) in self._known:
+                self.tally.found.remove(newest)
+            self._known |= {unshrunk, shrunk}
+            self._newest = None if bounds.keeps_going else newest
 
     async def replay(self, steps: Sequence[Step]) -> None:
         await self._check_sanity()
-        while steps and not self.tally.fault:
+        while steps and not self._newest:
             trial = await self._try(steps)
             if trial.doubt:
                 raise NoVerdict(trial.doubt)

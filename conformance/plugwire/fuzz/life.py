@@ -16,6 +16,7 @@ from plugwire.fuzz.steps import (
     PACKET,
     SEND,
     UNGREETED,
+    VALID,
     Step,
 )
 from plugwire.fuzz.talk import Talk
@@ -32,7 +33,7 @@ class Unanswered(Broken):
 async def await_crash(scene: Scene, seconds: float) -> None:
     """A crash shows on the wire first. On a busy machine its exit code can take long to follow."""
     if testee := scene.testee:
-        deadline, processes = time.monotonic() + PATIENCE, testee.family()[:1]
+        deadline, processes = time.monotonic() + PATIENCE, filter(None, [testee.process])
         idleness = [system.Idleness(each) for each in processes]
         while not await testee.exit.ends_within(seconds) and time.monotonic() < deadline:
             if all(each.holds() for each in idleness):
@@ -81,7 +82,12 @@ class Life:
             await asyncio.sleep(0.05)
             return False
         owed, talk.owed = [] if talk.may_disagree else talk.owed, []
-        if not talk.may_disagree and not self._is_over and (probe := self.peer.probe()) is not None:
+        is_working = link.monitor.state == self.peer.protocol.states.working
+        if (
+            is_working
+            and not (talk.may_disagree or self._is_over)
+            and (probe := self.peer.probe()) is not None
+        ):
             talk.send_opener()
             owed.append(link.ask(probe))
         for request in owed:
@@ -149,6 +155,12 @@ class Life:
             talk.answer_fuzzed(step.text, step.echoes)
         elif step.action == PACKET and talk.binding.packets:
             talk.send_packet(step.text)
+        elif step.action == VALID:
+            try:
+                await talk.send_valid(step.type, step.text)
+            except Broken as broken:
+                if not self._is_over:
+                    raise Unanswered(*vars(broken.finding).values()) from None
         elif step.action == SEND:
             talk.send_fuzzed(step.text, step.echoes)
 
@@ -195,4 +207,4 @@ class Life:
             await self._connect(Step(CONNECT), is_first=False)
         elif not goes_on and self.scene.stage.settings.strict:
             await self._expect_return()
-        await await_crash(self.scene, SETTLE / 4 if goes_on else SETTLE)
+        await await_crash(self.scene, SETTLE / 4)

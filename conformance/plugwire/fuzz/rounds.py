@@ -11,7 +11,7 @@ from plugwire import protocol as protocols
 from plugwire.engine.fuzz_hints import Hints
 from plugwire.errors import UsageError
 from plugwire.fuzz.mutations import LONGEST, Mutator
-from plugwire.fuzz.steps import ANSWER, CONNECT, LINE, PACKET, SEND, UNGREETED, Step
+from plugwire.fuzz.steps import ANSWER, CONNECT, LINE, PACKET, SEND, UNGREETED, VALID, Step
 from plugwire.protocol import Protocol
 from plugwire.spec import OTHER_ROLE
 from plugwire.strict_json import parsed
@@ -136,6 +136,11 @@ class WireRounds(Rounds):
             for name in messages
             if name in hints.ends or protocol.ends(name) or name in protocol.opening
         }
+        self._walked = [
+            name
+            for name in self._sendable
+            if name in messages and name not in self._final and not protocol.is_harmful(name)
+        ]
         self._give_corpus(corpus)
         self._give_vectors()
 
@@ -176,8 +181,23 @@ class WireRounds(Rounds):
                 options += [Step(CONNECT, self.text(self._binding.preface, chance, damage))] * 2
         return chance.choice(options)
 
+    def _walk(self, chance: Random) -> list[Step]:
+        """Mostly as a real peer would talk, so that a mutation meets a testee that is at work."""
+        names = chance.sample(self._walked, min(len(self._walked), chance.choice((2, 5, 20))))
+        mutating = chance.choice((0.1, 0.3, 0.6))
+        return [
+            Step(
+                VALID,
+                str(chance.randrange(10**6)) * (chance.random() < mutating),
+                chance.choice(names),
+            )
+            for _ in range(self._STEPS)
+        ]
+
     def made_up(self, chance: Random) -> list[Step]:
         """Each round has a mix of its own, since one kind of input can hide what another finds."""
+        if self._walked and chance.random() < 0.3:
+            return self._walk(chance)
         damage, oddness = chance.choice((0, 0, 0.03, 0.15)), chance.choice((0, 0.03, 0.15))
         echoing, hurrying = chance.choice((0, 0.5, 1)), chance.choice((0, 0, 0.8))
         is_ungreeted = self._has_greeting and chance.random() < 0.2

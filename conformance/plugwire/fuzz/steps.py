@@ -22,6 +22,9 @@ PACKET = "packet"
 CONNECT = "connect"
 """A new connection. A text takes the place of Socket.IO's auth."""
 UNGREETED = "connect-ungreeted"
+VALID = "valid"
+"""The sample of the message in `type`, in its state and with its values from earlier answers.
+A text is the seed of a mutation of that."""
 LINE = "line"
 """For a codec."""
 
@@ -35,7 +38,7 @@ class Step:
     action: str
     text: str = ""
     type: str = ""
-    """That a codec is started with."""
+    """That a codec is started with, or that `valid` sends."""
     echoes: bool = False
     """Members take the values that the testee last gave to members of those names."""
     hurries: bool = False
@@ -85,7 +88,7 @@ _FILE = {
             "items": {
                 "type": "object",
                 "properties": {
-                    "action": {"enum": [SEND, ANSWER, PACKET, CONNECT, UNGREETED, LINE]},
+                    "action": {"enum": [SEND, VALID, ANSWER, PACKET, CONNECT, UNGREETED, LINE]},
                     "text": {"type": "string"},
                     "type": {"type": "string"},
                     "echoes": {"type": "boolean"},

@@ -1,17 +1,21 @@
 """A conversation in which the runner itself breaks the rules, and so expects less."""
 
 import itertools
+from random import Random
 from typing import Any
 
 from plugwire import bindings
 from plugwire.engine.fuzz_hints import Hints
+from plugwire.engine.verdict import NoVerdict, Skip
 from plugwire.envelopes import Message
 from plugwire.fuzz import texts
+from plugwire.fuzz.mutations import Mutator
 from plugwire.session.link import Link
 from plugwire.session.monitor import Breach
 from plugwire.session.peer import Peer
 from plugwire.strict_json import dumps, parsed
 from plugwire.suites.assembly import general_rule
+from plugwire.suites.messages import lead_up_to
 
 _FIRST_ID = 731_000_001
 """Of the runner's own requests, far from any that a mutation makes."""
@@ -149,6 +153,26 @@ class Talk:
             self.link.send_junk(text)
             self.link.avoid_ids(texts.strings_in(text))
         elif (request := self.link.ask(value)).is_sound and self._is_owed_an_answer(name):
+            self.owed.append(request)
+
+    async def send_valid(self, name: str, seed: str) -> None:
+        peer, link, protocol = self.peer, self.link, self.protocol
+        is_for_now = not (self.may_disagree or protocol.is_harmful(name) or link.lacks(name))
+        if not (is_for_now and protocol.since(name) <= peer.version):
+            return
+        self.send_opener()
+        try:
+            await lead_up_to(peer, name)
+            value = await peer.completed(peer.sample(name))
+        except (Skip, NoVerdict):
+            return
+        if seed or protocol.ends(name) or name in self.hints.ends:
+            text = dumps(value)
+            mutator = Mutator([text], goes_deep=False)
+            self.send_fuzzed(
+                mutator.mutate(text, Random(seed), dumps(name)) if seed else text, False
+            )
+        elif (request := link.ask(value)).is_sound and self._is_owed_an_answer(name):
             self.owed.append(request)
 
     def send_packet(self, text: str) -> None:

@@ -8,7 +8,6 @@ from plugwire import bindings
 from plugwire.engine.case import Case, Profile, no_body
 from plugwire.engine.doubts import stand_in_explains
 from plugwire.engine.fuzz_hints import Hints
-from plugwire.engine.ports import Ports
 from plugwire.engine.scene import SETTLE, Scene
 from plugwire.engine.settings import Settings
 from plugwire.engine.stage import Stage
@@ -83,8 +82,6 @@ class WirePlayer:
         self, steps: Sequence[Step], *, is_hasty: bool = False, deadline: float = math.inf
     ) -> Trial:
         """Raises SetUpFault."""
-        # A long campaign would use the ports up, and a port's claim keeps the lives apart.
-        self._stage.ports = Ports()
         async with self._stage.room.place():
             return await self._play(steps, is_hasty, deadline)
 

@@ -67,7 +67,7 @@ class Player(Peer):
     def speak_first(self, link: Link) -> None:
         """`greet` does that, since the mock needs no sign that the other side runs."""
 
-    async def follow(self, link: Link, move: Move) -> None:
+    async def follow(self, link: Link, move: Move, *, again: bool = False) -> None:
         """The other side may take its time, and its requests are answered as they come."""
         way = self.protocol.states.way_in
         beyond = {each.target for each in way[way.index(move) :]}

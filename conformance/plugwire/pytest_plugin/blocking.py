@@ -16,9 +16,9 @@ from plugwire.cases import Peer
 from plugwire.commands.plan import Plan
 from plugwire.engine.case import Case, Suite
 from plugwire.engine.inbox import Inbox
-from plugwire.engine.run import run_case
 from plugwire.engine.settings import Settings
 from plugwire.engine.stage import Stage
+from plugwire.engine.trial import run_case
 from plugwire.engine.verdict import Result
 from plugwire.errors import UsageError
 from plugwire.pytest_plugin import outcomes, settings

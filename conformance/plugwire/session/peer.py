@@ -2,21 +2,25 @@
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
 from plugwire import pointer
+from plugwire.engine.accent import Accent
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, Scene
 from plugwire.engine.verdict import Broken, NoVerdict, Skip
 from plugwire.envelopes import Message
 from plugwire.errors import suggestion
+from plugwire.protocol import Protocol
 from plugwire.protocol.states import Move
 from plugwire.protocol.versioning import Version, read_version
+from plugwire.session.conditions import can_be_probed
 from plugwire.session.link import Link
 from plugwire.session.monitor import Breach, shown
 from plugwire.session.samples import Samples
 from plugwire.spec import OTHER_ROLE
+from plugwire.wire.accents import WORDS
 
 _RETURN = 10
 """Seconds, as in MSG-RETURNS."""
@@ -150,6 +154,58 @@ class Peer(ABC):
                 await self.greet(link)
         return link is not None
 
+    def expect_loss(self) -> None:
+        """The connection is about to end. Only a shipped profile says that a plugin must stay."""
+        self.link.closed_by_runner = True
+        if not (self.is_listened_to or self.scene.stage.profile.is_shipped):
+            self.scene.allow_any_end()
+
+    async def meet_again(self) -> None:
+        """After `expect_loss`: with the same testee if it comes back, and else with a new one."""
+        stage = self.scene.stage
+        may_return = self.reconnects and "stays away" not in stage.learned
+        if self.is_listened_to:
+            await self.rejoin(0)
+        elif not (may_return and await self.rejoin(self.return_seconds)):
+            stage.learned["stays away"] = "after a lost connection"
+            await self.scene.let_testee_settle()
+            await self.meet()
+        elif not stage.profile.is_shipped:
+            self.scene.allow_exit(codes=(0,) * self.may_finish)
+
+    async def serves_a_newcomer(self) -> None:
+        """Of a testee with a port, which is started if need be."""
+        await (self.rejoin(0) if self.address else self.meet())
+        await self.expect_work()
+
+    # Round trips
+
+    @classmethod
+    def has_round_trip(cls, protocol: Protocol, role: str) -> bool:
+        return can_be_probed(protocol, role)
+
+    async def begin_round_trips(self) -> None:
+        await self.meet_working()
+
+    async def round_trip(self, rule: str) -> None:
+        """Sends characters of several bytes, and sees as far as it can that they arrive whole."""
+        link = self.link
+        probe = link.compose_probe(plugwireNote=WORDS)
+        if link.envelope.chooses_ids and probe.id is not None:
+            worded = link.compose_probe(f"{WORDS}{next(self.numbers)}")
+            probe = worded if link.allows(worded.value) else probe
+        await link.is_taken(link.enter(probe), rule)
+
+    async def round_trips_in(self, accents: Iterable[Accent], rule: str = "") -> None:
+        """A plain one comes first, so that a lapse has its accent for a cause."""
+        await self.begin_round_trips()
+        await self.round_trip("JSON-WHOLE-STRINGS")
+        for accent in accents:
+            with self.scene.speaking(accent, rule or self.rule):
+                await self.round_trip(rule or self.rule)
+
+    # Greetings
+
     def greeting(self, name: str) -> Any:
         """A message of the runner's that no case has asked for."""
         if self.protocol.is_harmful(name) and name not in self.samples.given:
@@ -181,8 +237,9 @@ class Peer(ABC):
             advice = f"give a `{greeting.name}` that it takes in SAMPLES"
             raise NoVerdict(f"the testee refused its greeting with {shown(answer)}; {advice}")
 
-    async def follow(self, link: Link, move: Move) -> None:
-        """Makes one move between states, or waits for the testee to."""
+    async def follow(self, link: Link, move: Move, *, again: bool = False) -> None:
+        """Makes one move between states, or waits for the testee to. Unless `again`, a message
+        that has been sent before counts."""
         name, rule = (
             move.name.removesuffix(".reply"),
             self.protocol.states.rule(move.state, self.role),
@@ -196,7 +253,7 @@ class Peer(ABC):
                 answers = self.protocol.successes(name)
                 link.answer(request, self.greeting(answers[0] if answers else move.name))
         elif move.role == self.own_role:
-            if not link.latest(move.role, name):
+            if again or not link.latest(move.role, name):
                 link.ask(self.greeting(name))
         elif not await link.until(self.patience, lambda: link.latest(move.role, name)):
             raise link.absence(rule, f"`{name}`", link.messages.silence(self.patience))

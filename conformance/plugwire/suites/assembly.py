@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import cast
 
 from plugwire import bindings, spec
 from plugwire.engine.case import Case, Profile, Suite
 from plugwire.errors import UsageError, suggestion
 from plugwire.protocol import Protocol, manifest
 from plugwire.session.monitor import Breach
-from plugwire.suites import behaviour, jsonrpc, messages, spelling, written
+from plugwire.session.peer import Peer
+from plugwire.suites import behaviour, jsonrpc, messages, spelling, walks, written
 
 _NOT_DERIVED = "no case for it can be derived from protocol.json"
 
@@ -54,9 +57,11 @@ def general_rule(profile: Profile, breach: Breach) -> str:
 
 def _fitted(profile: Profile, role: str, cases: Iterable[Case]) -> list[Case]:
     """Those that are for this protocol, each with just the requirements that bind it."""
-    protocol, framing = profile.protocol, bindings.of(profile.protocol).framing
+    protocol, binding = profile.protocol, bindings.of(profile.protocol)
+    framing, peer = binding.framing, cast(type[Peer], profile.suites[role].peer)
     meant = {"MSG-VALID": protocol.rule("valid"), "MSG-ANSWERS": protocol.rule("answered")}
     meant |= {"ENVELOPE": protocol.envelope.rule, "FRAMES": framing.rule if framing else ""}
+    meant |= binding.aliases.get(role, {})
 
     def binds(id: str) -> bool:
         rule = profile.requirements.get(id)
@@ -70,7 +75,8 @@ def _fitted(profile: Profile, role: str, cases: Iterable[Case]) -> list[Case]:
     found = []
     for each in cases:
         covers = [meant.get(id, id) for id in each.covers]
-        if binds(covers[0]) and (each.only is None or each.only(protocol, role)):
+        conditions = filter(None, (each.only, peer.has_round_trip if each.round_trips else None))
+        if binds(covers[0]) and all(holds(protocol, role) for holds in conditions):
             found.append(replace(each, covers=tuple(dict.fromkeys(filter(binds, covers)))))
     return found
 
@@ -97,8 +103,8 @@ def _with_cases(profile: Profile, more: Callable[[str], Sequence[Case]]) -> Prof
         role: replace(suite, extra=(*suite.extra, *more(role)))
         for role, suite in profile.suites.items()
     }
-    for role, suite in suites.items():
-        names = [each.name for each in suite.declared()]
+    for role in suites:
+        names = [each.name for each in replace(profile, suites=suites).cases([role])]
         if twice := next((each for each in names if names.count(each) > 1), None):
             raise UsageError(f"{profile.protocol.folder}: two {role} cases are named {twice}")
     return replace(profile, suites=suites)
@@ -129,9 +135,8 @@ def _waiving_the_rest(profile: Profile) -> Profile:
 def shipped(profile: Profile) -> Profile:
     """A profile of ours is held to its own pages, so only those decide which cases it gets."""
     profile = replace(profile, is_shipped=True)
-    return _waiving_the_rest(
-        with_rules(_with_cases(profile, lambda role: _binding_cases(profile, role)))
-    )
+    profile = _with_cases(profile, partial(_binding_cases, profile))
+    return _waiving_the_rest(with_rules(_with_cases(profile, partial(walks.every, profile))))
 
 
 def _with_folder(profile: Profile, derived: Callable[[str], Sequence[Case]]) -> Profile:
@@ -164,7 +169,8 @@ def of(protocol: Protocol) -> Profile:
 
     def derived(role: str) -> list[Case]:
         made = [*messages.every(protocol, role), *behaviour.every(protocol, role)]
-        return [*_fitted(profile, role, made), *_binding_cases(profile, role)]
+        general = [*_fitted(profile, role, made), *_binding_cases(profile, role)]
+        return [*general, *walks.every(profile, role)]
 
     return _with_folder(profile, derived)
 

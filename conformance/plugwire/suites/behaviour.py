@@ -77,7 +77,16 @@ async def _out_of_turn(state: str, way: Sequence[Move], rule: str, peer: Peer) -
 
 async def _keeps_its_timers(peer: Peer) -> None:
     """The testee is left to itself, until each message that it must repeat has been due twice."""
-    link, scale = await peer.meet(), peer.scene.stage.settings.time_scale
+    await peer.meet()
+    await watch_timers(peer)
+
+
+def timer_seconds(protocol: Protocol, role: str) -> float:
+    return _PERIODS_WATCHED * max(protocol.periodic(role).values(), default=0)
+
+
+async def watch_timers(peer: Peer) -> None:
+    link, scale = peer.link, peer.scene.stage.settings.time_scale
     longest = max(peer.protocol.periodic(peer.role).values())
     end = time.monotonic() + _PERIODS_WATCHED * longest / scale + SLACK
     while time.monotonic() < end:
@@ -132,7 +141,7 @@ def every(protocol: Protocol, role: str) -> list[Case]:
     if periods := protocol.periodic(role):
         rules, waits = (
             [protocol.rule("every", each) for each in periods],
-            _PERIODS_WATCHED * max(periods.values()),
+            timer_seconds(protocol, role),
         )
         found.append(
             made(

@@ -137,9 +137,15 @@ async def bad_json_gets_a_parse_error(peer: Peer) -> None:
 
 @case(covers=["RPC-BAD-MESSAGE"])
 async def other_json_gets_invalid_request(peer: Peer) -> None:
-    """Bodies are JSON, but no message: a number, an empty array, and a method that is no string."""
+    """Bodies are JSON, but no message: no object, or with a method or an id of the wrong type."""
     link = await _start(peer, None)
-    for text in ("7", "[]", '{"jsonrpc":"2.0","id":7654321,"method":7,"params":{}}'):
+    wrong = ('"id":7654321,"method":7', f'"id":[],"method":"{UNKNOWN_NAME}"')
+    for text in (
+        "7",
+        "[]",
+        "null",
+        *(f'{{"jsonrpc":"2.0",{each},"params":{{}}}}' for each in wrong),
+    ):
         link.responses.items.clear()
         link.send_junk(text)
         response = await link.responses.take(PATIENCE)

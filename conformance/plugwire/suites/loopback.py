@@ -79,9 +79,17 @@ async def foreign_host_is_refused(host: Host) -> None:
     """Requests carry the `Host` of a web page that has rebound its name to loopback."""
     await host.start()
     port = host.scene.port
-    for name in ("page.example", "localhost.page.example", "127.0.0.1.page.example"):
+    for name in (
+        "page.example",
+        "localhost.page.example",
+        "127.0.0.1.page.example",
+        "notlocalhost",
+    ):
         await host.refuses("NET-HOST", f"Host: {name}", {"Host": f"{name}:{port}"})
-    await host.admits("NET-HOST", {"Host": f"127.0.0.1:{port}"})
+    assert host.scene.testee
+    has_six = "::1" in host.scene.testee.listening_addresses(port)
+    for name in ("127.0.0.1", *["[::1]"] * has_six):
+        await host.admits("NET-HOST", {"Host": f"{name}:{port}"})
 
 
 @case(covers=["NET-HEAD-LIMIT"])

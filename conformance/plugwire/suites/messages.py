@@ -32,7 +32,7 @@ _BURST = 40
 """More unknown messages than steady traffic is likely to match while the runner waits."""
 
 
-async def _anew(peer: Peer) -> None:
+async def anew(peer: Peer) -> None:
     await (peer.rejoin(0) if peer.is_listened_to else peer.meet())
 
 
@@ -46,7 +46,7 @@ def _way_to(protocol: Protocol, start: str, sender: str, name: str) -> Sequence[
     return max((each for each in paths if each is not None), key=len, default=None)
 
 
-def _can_be_sent(protocol: Protocol, sender: str, name: str) -> bool:
+def can_be_sent(protocol: Protocol, sender: str, name: str) -> bool:
     """Not so a message that would take the place of a greeting, such as a refusal."""
     working = protocol.states.working
     if not protocol.sends(sender, name) or name in protocol.opening:
@@ -56,7 +56,7 @@ def _can_be_sent(protocol: Protocol, sender: str, name: str) -> bool:
     return protocol.states.after(working, sender, name) is not None
 
 
-async def _lead_up_to(peer: Peer, name: str) -> None:
+async def lead_up_to(peer: Peer, name: str) -> None:
     link = peer.link
     for move in _way_to(peer.protocol, link.monitor.state, peer.own_role, name) or ():
         await peer.follow(link, move)
@@ -105,13 +105,13 @@ def _check_time(peer: Peer, name: str, request: Message) -> None:
         peer.scene.report(peer.protocol.rule("in_time", name), expected, f"one after {taken:.3g} s")
 
 
-async def _offer(peer: Peer, name: str, value: Any, pause: float) -> Message | None:
+async def offer(peer: Peer, name: str, value: Any, pause: float) -> Message | None:
     """None if the connection has ended."""
     protocol, is_once = peer.protocol, peer.protocol.is_once(peer.own_role, name)
     if name in protocol.opening:
         peer.greetings[name] = value
         try:
-            await _anew(peer)
+            await anew(peer)
         except NoVerdict:
             sent = peer.link.latest(peer.own_role, name)
             # On standard streams, a silence after the greeting looks like a failure to start.
@@ -120,12 +120,12 @@ async def _offer(peer: Peer, name: str, value: Any, pause: float) -> Message | N
             if not (sent and sent.answer and sent.answer.is_failure):
                 raise
             if not peer.link.refusals:
-                await _anew(peer)
+                await anew(peer)
         sent = peer.link.latest(peer.own_role, name)
     else:
         if is_once and peer.link.latest(peer.own_role, name):
-            await _anew(peer)
-        await _lead_up_to(peer, name)
+            await anew(peer)
+        await lead_up_to(peer, name)
         link, value = peer.link, await peer.completed(value)
         link.refusals.clear()
         sent = request = link.ask(value)
@@ -164,7 +164,7 @@ async def _takes(name: str, peer: Peer) -> None:
     plain, *others = _sendable(peer, name)
     values, sent = [plain, *(each for each in others if not _has_unknown_member(each, plain))], []
     for value in values:
-        sent.append(await _offer(peer, name, value, 0.01))
+        sent.append(await offer(peer, name, value, 0.01))
         if sent[-1] is None:
             break
     else:
@@ -173,11 +173,11 @@ async def _takes(name: str, peer: Peer) -> None:
             raise Broken("MSG-TAKES", f"it goes on after each valid `{name}`", peer.link.lapse)
     if peer.link.ended and not peer.protocol.ends(name):
         # A close can come late, or have another cause. So all are sent again, slowly.
-        await _anew(peer)
+        await anew(peer)
         if await peer.link.messages.ends_within(_WATCH):
             raise Skip(f"needs a {peer.role} that keeps an idle connection")
         for value in values:
-            sent.append(await _offer(peer, name, value, SETTLE))
+            sent.append(await offer(peer, name, value, SETTLE))
             if sent[-1] is None:
                 expected = f"it takes {shorten(dumps(value), 200)}, which is not marked `ends`"
                 raise Broken("MSG-TAKES", expected, peer.link.lapse)
@@ -206,12 +206,12 @@ async def _takes_unknown_members(peer: Peer) -> None:
             continue
         plain, *others = _sendable(peer, name)
         odd = [each for each in others if _has_unknown_member(each, plain)]
-        if odd and await _offer(peer, name, plain, 0.01) is None:
+        if odd and await offer(peer, name, plain, 0.01) is None:
             raise Skip(f"needs a {peer.role} that stays after a plain `{name}`")
         for value in odd:
             expected, count = f"it takes {shorten(dumps(value), 200)}", count + 1
             try:
-                if await _offer(peer, name, value, 0.01) is None and not peer.may_finish:
+                if await offer(peer, name, value, 0.01) is None and not peer.may_finish:
                     raise Broken("MSG-TAKES", expected, peer.link.lapse)
             except Broken as broken:
                 raise Broken("JSON-UNKNOWN-MEMBERS", expected, broken.finding.received) from None
@@ -220,7 +220,7 @@ async def _takes_unknown_members(peer: Peer) -> None:
     await peer.expect_work()
 
 
-class _Recovery:
+class Recovery:
     def __init__(self, peer: Peer, rule: str, may_leave: bool) -> None:
         self.peer = peer
         self.rule = rule
@@ -267,10 +267,10 @@ async def _survives(name: str, peer: Peer) -> None:
     await _start_for(peer, name)
     # A broken handshake may pass for another version, and a broken goodbye for a goodbye.
     may_leave = name in peer.protocol.opening or peer.protocol.is_once(peer.own_role, name)
-    recovery = _Recovery(peer, "MSG-SURVIVES", may_leave)
+    recovery = Recovery(peer, "MSG-SURVIVES", may_leave)
     for text in texts:
         if name not in peer.protocol.opening:
-            await _lead_up_to(peer, name)
+            await lead_up_to(peer, name)
         peer.link.send_junk(text)
         await recovery.after(text)
     await asyncio.sleep(SETTLE)
@@ -351,7 +351,7 @@ async def _unknown_message(peer: Peer) -> None:
             broken = Broken("MSG-UNKNOWN", f"it ignores {dumps(unknown)}", peer.link.lapse)
             lasted = time.monotonic() - link.log[0].at if link.log else _WATCH
             await peer.scene.let_testee_settle()
-            await _anew(peer)
+            await anew(peer)
             if await peer.link.messages.ends_within(lasted):
                 raise Skip(f"needs a {peer.role} that keeps an idle connection")
             raise broken
@@ -383,7 +383,7 @@ def label(name: str, others: Sequence[str]) -> str:
 def of_messages(protocol: Protocol, role: str, names: Iterable[str]) -> list[Case]:
     found, kind = [], bindings.of(protocol).peers[role]
     can_return = kind.reconnects and kind.has_connection and not kind.is_listened_to
-    for name in (each for each in names if _can_be_sent(protocol, OTHER_ROLE[role], each)):
+    for name in (each for each in names if can_be_sent(protocol, OTHER_ROLE[role], each)):
         word, is_answered = label(name, list(protocol.messages)), protocol.needs_answer(name)
         covers = ["MSG-TAKES", *[protocol.rule("answered", name)] * is_answered]
         covers += [protocol.rule("reply", name)] * (

@@ -11,6 +11,7 @@ from plugwire.envelopes.jsonrpc import code_of, error_code
 from plugwire.session.monitor import shown
 from plugwire.session.samples import UNKNOWN_NAME
 from plugwire.suites.published import Conversant
+from plugwire.wire import accents
 
 _JUNK = {
     '{"jsonrpc":"2.0","method":': "parse_error",
@@ -96,7 +97,7 @@ async def bad_messages_get_errors(peer: Conversant) -> None:
 
 @case(covers=["READS"])
 async def stream_is_read_however_it_comes(peer: Conversant) -> None:
-    """Three requests come in one write, one a byte at a time, and one has its members reversed,
+    """Three requests come in one write, one in small pieces, and one has its members reversed,
     white space, and an escape for every character."""
     await peer.meet()
     link, rule = peer.link, f"{peer.prefix}-READS"
@@ -107,7 +108,8 @@ async def stream_is_read_however_it_comes(peer: Conversant) -> None:
         link.enter(link.compose(peer.plain_request(), asks=True, id=id, trims=False)) for id in ids
     ]
     link.write(b"".join(link.frame(each.text) for each in together))  # type: ignore[attr-defined]
-    await link.send_slowly(slow.text)  # type: ignore[attr-defined]
+    with peer.scene.speaking(accents.IN_SEGMENTS, rule):
+        link.write_text(slow.text)
     link.write_text(" ".join(strict_json.respelt(odd.value).split()))
     for request in sent:
         answer = await peer.answer_to(request, rule)

@@ -69,7 +69,7 @@ async def lengths_count_bytes(peer: Peer) -> None:
     link = await _start_with_ids(peer)
     if not link.allows(link.compose_probe("é").value):
         raise Skip("needs a harmless request whose id may be any string")
-    for id in ("é€🔌", 'a\0b"\\\n\u2028'):
+    for id in ("é€🔌", "%20 %s $& {0}", 'a\0b"\\\n\u2028'):
         for probe in _with_ids(link, id):
             await link.is_taken(probe, "JSON-WHOLE-STRINGS")
 

@@ -2,9 +2,9 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Mapping
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import h11
 
@@ -13,6 +13,7 @@ from plugwire.engine.ports import take_reset_for_close
 from plugwire.engine.scene import Scene
 from plugwire.engine.verdict import SILENT, Broken
 from plugwire.errors import is_of_the_machine
+from plugwire.wire.outlet import Outlet
 
 _LONGEST_HEAD = 1 << 16
 
@@ -55,6 +56,8 @@ class Head:
     target: str = ""
     status: int = 0
     body: bytes = b""
+    is_old: bool = False
+    """It is a request of HTTP/1.0."""
 
     @property
     def media_type(self) -> str:
@@ -93,6 +96,9 @@ class Wire:
         scene.on_close(writer.close)  # Holding it also keeps the garbage collector from doing so.
         self._reader = reader
         self._writer = writer
+        self._outlet = Outlet(scene, self._put)
+        self._is_old = False
+        """The client speaks HTTP/1.0, and so knows neither chunks nor interim responses."""
 
     @classmethod
     async def connect(cls, scene: Scene, address: str, *, has_tls: bool = False) -> "Wire":
@@ -112,9 +118,18 @@ class Wire:
     def record_received(self, data: bytes) -> None:
         self.record(transcript.RECEIVED, data.decode(errors="replace").rstrip())
 
-    def write(self, data: bytes) -> None:
-        if not self._closed and not self._writer.is_closing():
+    def _put(self, data: bytes) -> None:
+        if not self._writer.is_closing():
             self._writer.write(data)
+
+    def write(self, data: bytes, unmasked: bytes = b"") -> None:
+        if not self._closed:
+            self._outlet.write(data, unmasked)
+
+    def write_message(self, data: bytes) -> None:
+        """A whole request or response, which the scene's accent may respell."""
+        respell = self.scene.accent.http
+        self.write(respell(data) if respell and not self._is_old else data)
 
     async def read(self) -> bytes:
         """Empty at the end, however the connection ended: a reset is as good as a close."""
@@ -141,10 +156,15 @@ class Wire:
     def close(self) -> None:
         self._closed = True
         # asyncio fails to abort a transport that was closed with output left, as the scene will.
-        if self._writer.transport.get_write_buffer_size():
+        if self._outlet.is_busy or self._writer.transport.get_write_buffer_size():
             asyncio.get_running_loop().call_later(0.05, self.close)
         else:
             self._writer.close()
+
+    def stop_reading(self) -> None:
+        """As a frozen program does, so that the peer's writes soon block."""
+        self.record(transcript.NOTE, "the runner stops reading")
+        cast(asyncio.ReadTransport, self._writer.transport).pause_reading()
 
     def cut(self) -> None:
         self.record(transcript.NOTE, "the runner cuts the connection")
@@ -182,10 +202,10 @@ class Wire:
                 break
             parts.append(bytes(part.data))
         self.unread = parser.trailing_data[0]
-        head = Head(
-            headers, request.method.decode(), request.target.decode("latin-1"), body=b"".join(parts)
-        )
-        self.reusable = request.http_version == b"1.1" and not head.lists("connection", "close")
+        self._is_old = request.http_version != b"1.1"
+        method, target = request.method.decode(), request.target.decode("latin-1")
+        head = Head(headers, method, target, body=b"".join(parts), is_old=self._is_old)
+        self.reusable = not (self._is_old or head.lists("connection", "close"))
         self.record(
             transcript.RECEIVED,
             f"{head.method} {head.target} {head.body.decode(errors='replace')}".rstrip(),
@@ -220,7 +240,7 @@ class Wire:
         if status >= 200 and not keep_alive:
             lines.append("Connection: close")
         self.record(transcript.SENT, f"{lines[0]} {body}".rstrip())
-        self.write(("\r\n".join(lines) + "\r\n\r\n" + body).encode())
+        self.write_message(("\r\n".join(lines) + "\r\n\r\n" + body).encode())
 
     def begin_stream(self, headers: Mapping[str, str]) -> None:
         """A response whose body follows in chunks, of which an empty one is the last."""
@@ -238,26 +258,19 @@ class Wire:
         headers: Mapping[str, str],
         body: str | None = None,
         label: str = "",
-        write: Callable[["Wire", bytes], Awaitable[None]] | None = None,
     ) -> tuple[Head, AsyncIterator[bytes]]:
         """The response's head, and its body as that comes. `label` is added in the transcript."""
         parser = h11.Connection(h11.CLIENT, _LONGEST_HEAD)
         content = (body or "").encode()
         fields = {"Host": f"localhost:{self.scene.port}", **headers}
-        has_length = body is not None and "Transfer-Encoding" not in fields
-        fields |= {"Content-Length": str(len(content))} if has_length else {}
+        fields |= {} if body is None else {"Content-Length": str(len(content))}
         events = (
             h11.Request(method=method, target=target, headers=list(fields.items())),
             h11.Data(content),
             h11.EndOfMessage(),
         )
         self.record(transcript.SENT, " ".join(filter(None, (method, target, label, body))))
-        data = b"".join(parser.send(event) or b"" for event in events)
-        if write:
-            await write(self, data)
-        else:
-            self.write(data)
-
+        self.write_message(b"".join(parser.send(event) or b"" for event in events))
         response = await self._next_event(parser)
         while isinstance(response, h11.InformationalResponse) and response.status_code != 101:
             response = await self._next_event(parser)

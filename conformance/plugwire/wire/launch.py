@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from plugwire.engine import system
 from plugwire.engine.scene import SETTLE, Scene
 from plugwire.engine.testee import Testee
-from plugwire.engine.verdict import Broken, NoVerdict
+from plugwire.engine.verdict import Broken, NoVerdict, Skip
 from plugwire.errors import is_of_the_machine
 
 
@@ -20,6 +20,8 @@ async def launch_plugin(scene: Scene, env: Mapping[str, str] | None = None) -> N
 
 async def run_once_elsewhere(scene: Scene, rule: str) -> None:
     """Runs the plugin with another port, to which the next one must not return."""
+    if scene.stage.settings.port_in_template:
+        raise Skip("needs a plugin that reads its port from the variable, and not from {port}")
     is_stale = False
 
     async def serve(_: asyncio.StreamReader, __: asyncio.StreamWriter) -> None:
@@ -71,7 +73,7 @@ async def launch_host(scene: Scene, env: Mapping[str, str] | None = None) -> str
     """Returns the loopback address at which the host listens. `scene.port` is its port."""
     if scene.testee:
         await scene.retire_testee()
-    pattern = scene.stage.settings.port_from
+    pattern = None if scene.is_resumed else scene.stage.settings.port_from
     found: list[str] = []
 
     async def knock() -> None:

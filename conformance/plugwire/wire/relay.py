@@ -13,6 +13,16 @@ import sys
 import threading
 from pathlib import Path
 
+LOG = b"\x00\x1b"
+"""At the start of a write, this has the relay log before it passes the rest on."""
+
+
+def log_at_length() -> None:
+    """More than a pipe holds, and more than Node buffers beside it. A closed pipe is no harm."""
+    with contextlib.suppress(OSError):
+        for _ in range(256):
+            os.write(2, b"a line in the plugin's log".ljust(2047, b".") + b"\n")
+
 
 def connect(port: int) -> socket.socket:
     # A sandbox without a network can still reach a socket that lies in a folder it sees.
@@ -40,7 +50,9 @@ def main() -> None:
     threading.Thread(target=pass_input, args=(runner,), daemon=True).start()
     with contextlib.suppress(OSError):
         while data := runner.recv(1 << 16):
-            sys.stdout.buffer.write(data)
+            if data.startswith(LOG):
+                log_at_length()
+            sys.stdout.buffer.write(data.removeprefix(LOG))
             sys.stdout.buffer.flush()
     os._exit(1)
 

@@ -1,21 +1,23 @@
 """WebSocket (RFC 6455) in either role, with control over how messages are cut."""
 
-import asyncio
 import base64
 import binascii
 import contextlib
 import os
-from collections.abc import AsyncGenerator, Callable, Mapping
-from itertools import pairwise
+import struct
+from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 
 from wsproto import events
 from wsproto.connection import Connection, ConnectionState, ConnectionType
+from wsproto.frame_protocol import CloseReason, XorMaskerSimple
 from wsproto.utilities import generate_accept_token
 
 from plugwire.engine import transcript
+from plugwire.engine.accent import Frame
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.scene import PATIENCE, Scene
 from plugwire.engine.verdict import Broken
+from plugwire.wire.accents import BINARY, CLOSE, FINAL, PING, PONG, TEXT
 from plugwire.wire.http import Head, NoMessage, Wire, label_of
 
 Message = str | bytes
@@ -34,12 +36,40 @@ def handshake_fault(request: Head) -> str | None:
         key = b""
     faults = {
         f"the method {request.method}": request.method != "GET",
+        "HTTP/1.0": request.is_old,
         "no `Upgrade: websocket`": not request.lists("upgrade", "websocket"),
         "no `Connection: Upgrade`": not request.lists("connection", "upgrade"),
-        "no `Sec-WebSocket-Version: 13`": not request.lists("sec-websocket-version", "13"),
+        "no `Sec-WebSocket-Version: 13`": request.headers.get("sec-websocket-version") != "13",
         "no `Sec-WebSocket-Key` of 16 bytes in base64": len(key) != 16,
     }
     return next((fault for fault, applies in faults.items() if applies), None)
+
+
+def _acceptance_fault(response: Head, key: bytes) -> str | None:
+    """Why a client has to fail the connection after this status 101."""
+    fields, token = response.headers, generate_accept_token(key).decode()
+    faults = {
+        "no `Upgrade: websocket`": fields.get("upgrade", "").lower() != "websocket",
+        "no `Connection: Upgrade`": not response.lists("connection", "upgrade"),
+        "a wrong Sec-WebSocket-Accept": fields.get("sec-websocket-accept") != token,
+        "an extension that it cannot have": bool(fields.get("sec-websocket-extensions")),
+        "a subprotocol that was not offered": bool(fields.get("sec-websocket-protocol")),
+    }
+    return next((fault for fault, applies in faults.items() if applies), None)
+
+
+def _encoded(frame: Frame, mask: bytes) -> tuple[bytes, bytes]:
+    """As it travels, and with its payload in the clear. wsproto sends only whole characters."""
+    first, payload = frame
+    size, flag = len(payload), 0x80 * bool(mask)
+    if size < 126:
+        head = struct.pack("!BB", first, flag | size)
+    elif size < 1 << 16:
+        head = struct.pack("!BBH", first, flag | 126, size)
+    else:
+        head = struct.pack("!BBQ", first, flag | 127, size)
+    masked = XorMaskerSimple(mask).process(bytearray(payload)) if mask else payload
+    return head + mask + masked, head + mask + payload
 
 
 def describe(message: Message) -> str:
@@ -53,8 +83,9 @@ class WebSocket:
         self.ending = "the connection closed without a close frame"
         self.close_code: int | None = None
         self._frames = Connection(side)
-        self._held: list[bytes] | None = None
-        """What waits for the end of a frame that is going out in pieces."""
+        """It only reads."""
+        self._masks = side is ConnectionType.CLIENT
+        self._has_closed = False
 
     @classmethod
     def accept(cls, wire: Wire, request: Head) -> "WebSocket":
@@ -79,8 +110,8 @@ class WebSocket:
         response = await wire.request("GET", target, headers, label=label_of(extra))
         if response.status != 101:
             raise NoMessage(f"status {response.status}")
-        if response.headers.get("sec-websocket-accept") != generate_accept_token(key).decode():
-            raise NoMessage("status 101 with a wrong Sec-WebSocket-Accept")
+        if fault := _acceptance_fault(response, key):
+            raise NoMessage(f"status 101 with {fault}")
         return cls(wire, ConnectionType.CLIENT)
 
     @classmethod
@@ -90,71 +121,42 @@ class WebSocket:
         """On a new connection. Raises NoMessage."""
         return await cls.open(await Wire.connect(scene, address), target, extra)
 
-    def _write(self, data: bytes) -> None:
-        if self._held is None:
-            self.wire.write(data)
-        else:
-            self._held.append(data)
+    def send_frames(self, frames: Sequence[Frame], shown: str = "") -> None:
+        """In one write. Nothing follows a close frame."""
+        if shown:
+            self.wire.record(transcript.SENT, shown)
+        if not self._has_closed:
+            both = [_encoded(each, os.urandom(4 * self._masks)) for each in frames]
+            self.wire.write(*(b"".join(each) for each in zip(*both, strict=True)))
 
-    def _encode(self, event: events.Event) -> bytes:
-        return self._frames.send(event) if self._frames.state is ConnectionState.OPEN else b""
-
-    def _frame(self, message: Message, note: str = "") -> bytes:
-        self.wire.record(transcript.SENT, describe(message) + note)
-        return self._encode(
-            events.TextMessage(message)
-            if isinstance(message, str)
-            else events.BytesMessage(message)
-        )
+    def _frames_of(self, message: Message) -> list[Frame]:
+        self.wire.record(transcript.SENT, describe(message))
+        if isinstance(message, bytes):
+            return [(FINAL | BINARY, message)]
+        cut, is_json = self.wire.scene.accent.frames, message.endswith(("}", "]"))
+        return cut(message.encode()) if cut and is_json else [(FINAL | TEXT, message.encode())]
 
     def send(self, *messages: Message) -> None:
         """Sends them in one TCP segment, as far as they fit."""
-        self._write(b"".join(self._frame(message) for message in messages))
+        self.send_frames([frame for each in messages for frame in self._frames_of(each)])
 
-    def send_behind_pong(self, text: str) -> None:
-        """As the second frame of a TCP segment, where the protocol has nothing to send first."""
-        pong = self._encode(events.Pong(b"unasked"))
-        self._write(pong + self._frame(text, "  (in one segment with a pong frame)"))
+    async def answers_ping(self, payload: bytes = _PING) -> bool:
+        self.send_frames([(FINAL | PING, payload)], f"<ping frame of {len(payload)} bytes>")
+        return await self.pongs.take(PATIENCE, payload.__eq__) is not None
 
-    def send_fragmented(self, text: str) -> None:
-        """In four fragments, one of them empty, with control frames between them."""
-        self.wire.record(transcript.SENT, f"{text}  (in fragments, around a pong and a ping frame)")
-        cuts = [0, 1, len(text) // 2, len(text) // 2, len(text)]
-        controls = [events.Pong(b"unasked"), events.Ping(b"between"), None, None]
-        for (start, end), control in zip(pairwise(cuts), controls, strict=True):
-            self._write(
-                self._encode(events.TextMessage(text[start:end], message_finished=end == len(text)))
-            )
-            if control:
-                self._write(self._encode(control))
+    async def expect_pong(self, rule: str, payload: bytes = _PING) -> None:
+        if not await self.answers_ping(payload):
+            expected = "a pong frame with the ping frame's payload"
+            raise Broken(rule, expected, self.pongs.silence(PATIENCE))
 
-    async def send_slowly(self, text: str) -> None:
-        """In segments that cut the frame's header, and any character of several bytes."""
-        frame = self._frame(text, "  (a few bytes at a time)")
-        tail = len(frame) - len(text.encode())
-        inside = [tail + at for at, byte in enumerate(text.encode()) if byte & 0xC0 == 0x80]
-        cuts = sorted({0, 1, 2, 3, 5, *inside[:4], len(frame) - 1, len(frame)})
-        self._held = []
-        for start, end in pairwise(cuts):
-            self.wire.write(frame[start:end])
-            await asyncio.sleep(0.02)
-        held, self._held = self._held, None
-        self.wire.write(b"".join(held))
-
-    async def answers_ping(self) -> bool:
-        self.wire.record(transcript.SENT, "<ping frame>")
-        self._write(self._encode(events.Ping(_PING)))
-        return await self.pongs.take(PATIENCE, lambda payload: payload == _PING) is not None
+    def close_with(self, payload: bytes) -> None:
+        if not self._has_closed:
+            code = struct.unpack_from("!H", payload)[0] if payload else "without a code"
+            self.send_frames([(FINAL | CLOSE, payload)], f"<close frame {code}>")
+            self._has_closed = True
 
     def close(self, code: int = 1000) -> None:
-        self.wire.record(transcript.SENT, f"<close frame {code}>")
-        self._write(self._encode(events.CloseConnection(code)))
-
-    async def expect_pong(self, rule: str) -> None:
-        if not await self.answers_ping():
-            raise Broken(
-                rule, "a pong frame with the ping frame's payload", self.pongs.silence(PATIENCE)
-            )
+        self.close_with(struct.pack("!H", code))
 
     def leave(self, abruptly: bool) -> None:
         if abruptly:
@@ -176,12 +178,12 @@ class WebSocket:
 
     def _take_close(self, event: events.CloseConnection) -> None:
         # wsproto reports a frame that it cannot parse as a close that changes no state.
-        if self._frames.state in (ConnectionState.OPEN, ConnectionState.LOCAL_CLOSING):
+        if self._frames.state is ConnectionState.OPEN:
             raise BadFrame(event.reason or "a malformed frame")
         self.close_code = int(event.code)
-        self.ending = f"a close frame with code {int(event.code)}"
-        if self._frames.state is ConnectionState.REMOTE_CLOSING:
-            self._write(self._frames.send(event.response()))
+        self.ending = f"a close frame with code {self.close_code}"
+        is_bare = event.code == CloseReason.NO_STATUS_RCVD
+        self.close_with(b"" if is_bare else struct.pack("!H", self.close_code))
 
     async def messages(self) -> AsyncGenerator[Message, None]:
         """Whole messages, until the connection ends; `ending` then says how it did."""
@@ -199,7 +201,7 @@ class WebSocket:
                         self._take_close(event)
                         return
                     if isinstance(event, events.Ping):
-                        self._write(self._encode(event.response()))
+                        self.send_frames([(FINAL | PONG, bytes(event.payload))])
                     elif isinstance(event, events.Pong):
                         self.pongs.put(bytes(event.payload))
                     elif isinstance(event, events.Message):

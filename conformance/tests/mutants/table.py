@@ -1,4 +1,4 @@
-"""Prints docs/mutants.md. With --gaps it prints the requirements that lack a mutant."""
+"""Prints the table of mutants. With --gaps it prints the requirements that lack one."""
 
 import sys
 
@@ -6,9 +6,8 @@ from mutants import catalogue
 
 HEAD = """# Requirements, cases and mutants
 
-`scripts/regenerate.py` writes this page, and [verdicts.md](verdicts.md) explains it. Each row has a
-requirement, the cases that cover it, and the files of the mutants that one of those catches. A case
-is in bold if it catches one.
+Each row has a requirement, the cases that cover it, and the files of the mutants that one of those
+catches. A case is in bold if it catches one.
 """
 
 

@@ -51,6 +51,7 @@ ZERO_IS_NONE = ("ids-are-repeated", "isId(message.id) ?", "message.id ?")
 ON_STREAMS = [
     ("MSG-ANSWERS", BOTH, *ZERO_IS_NONE),
     ("RPC-END", "plugin", "exits-with-its-input", ENDS, "setInterval(() => {}, 1000);"),
+    ("RPC-STDERR", "host", "talkative-plugin", '["pipe", "pipe", 2]', '"pipe"'),
     ("RPC-PLUGIN-GONE", "host", "outlives-its-plugin", "process.exit(0)", "process.exit(1)"),
     (
         "RPC-INITIALIZE",

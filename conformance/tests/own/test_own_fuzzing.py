@@ -77,3 +77,29 @@ def test_a_fault_that_takes_two_messages_is_found_in_a_corpus(tmp_path, notes, p
     fuzzed = run(tmp_path, folder, command, "host", 1, "--corpus", "corpus")
     (step,) = fuzzed.finding["steps"]
     assert json.loads(step["text"])["payload"]["title"] == "opens sesame"
+
+
+@FULL
+def test_it_can_go_past_a_finding_and_reports_each_once(tmp_path, notes, peer):
+    saving = "notes.set(note.title, note.text);"
+    loading = "load: (asked) =>"
+    faults = [
+        (saving, f"if (!note.text) null.first; {saving}"),
+        (loading, f"{loading}\n /[^ -~]/.test(JSON.stringify(asked ?? 0)) ? null.second :"),
+    ]
+    command = peer("websocket", "host", *faults)
+    fuzzed = run(tmp_path, notes("websocket"), command, "host", 8, "--keep-going")
+    causes = [each["stderr"] for each in fuzzed.report["findings"]]
+    assert sorted("'first'" in each for each in causes) == [False, True], fuzzed.output
+    assert len([*tmp_path.glob("fuzz-*.json")]) == 2 and "2 faults were found" in fuzzed.output
+
+
+@FULL
+def test_a_fault_behind_a_value_that_only_the_author_knows_is_reached(tmp_path, notes, peer):
+    folder = notes("websocket")
+    sample = {"type": "save", "request_id": "1", "payload": {"title": "q3-plan", "text": "a"}}
+    (folder / "cases.py").write_text(f"SAMPLES = {{'save': {sample}}}")
+    saving = "notes.set(note.title, note.text);"
+    fault = (saving, f"if (note.title === 'q3-plan' && note.text !== 'a') null.a; {saving}")
+    fuzzed = run(tmp_path, folder, peer("websocket", "host", fault), "host", 200)
+    assert_found(tmp_path, fuzzed, "crash")

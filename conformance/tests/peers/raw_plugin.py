@@ -45,18 +45,22 @@ class WebSocket:
         self.socket.sendall(bytes([0x80 | opcode, 0x80 | size[0]]) + size[1:] + mask + body)
 
     def receive(self):
-        message, is_text = b"", True
+        message, is_text, is_open = b"", True, False
         while True:
             head, size = self.read(2)
             if size >= 126:
                 size = int.from_bytes(self.read(2 if size == 126 else 8), "big")
             data, opcode = self.read(size), head & 15
             if opcode == 8:
+                self.send(data[:2], 8)
+                raise ConnectionError
+            is_misplaced = (opcode == 0) != is_open if opcode < 8 else size > 125
+            if head & 0x70 or opcode & 7 > 2 or is_misplaced:
                 raise ConnectionError
             if opcode == 9:
                 self.send(data, 10)
             if opcode < 8:
-                message += data
+                message, is_open = message + data, True
                 is_text = is_text and opcode != 2
                 if head & 0x80:
                     return message.decode() if is_text else message
@@ -116,7 +120,7 @@ def main():
             converse(port, pauses.clear)
         except Dismissed:
             sys.exit(0)
-        except OSError:
+        except (OSError, UnicodeDecodeError):
             pauses.append(min(2 ** len(pauses), 10))
             time.sleep(pauses[-1] / SCALE)
 

@@ -79,6 +79,7 @@ function connect(context, variable) {
   const socket = io(`http://127.0.0.1:${port}`, {
     transports: ["websocket"],
     auth: { workspacePath: path.normalize(folder.uri.fsPath) },
+    timeout: 20000 / TIME_SCALE,
     reconnectionDelay: FIRST_RETRY_MS,
     reconnectionDelayMax: LONGEST_RETRY_MS,
   });

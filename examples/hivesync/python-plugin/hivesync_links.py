@@ -58,7 +58,7 @@ class HttpLink:
                     parser.receive_data(await reader.read(1 << 16))
                 elif isinstance(event, h11.Data):
                     reply += event.data
-                elif not isinstance(event, h11.Response) or event.status_code >= 300:
+                elif isinstance(event, h11.Response) and event.status_code >= 300:
                     raise ConnectionError
         finally:
             writer.close()
@@ -111,6 +111,7 @@ async def open_link(port: int, least_poll: float) -> Link:
             f"ws://127.0.0.1:{port}/bridge",
             proxy=None,
             ping_interval=None,
+            open_timeout=10,
             close_timeout=0.5,
             max_size=LARGEST_MESSAGE,
         )

@@ -135,6 +135,9 @@ class Handler(BaseHTTPRequestHandler):
         consumers.poll(identity, wait, self, self.has_left, send)
 
     def route(self) -> None:
+        # The library leaves the blanks behind a value in place.
+        for name in set(self.headers):
+            self.headers.replace_header(name, self.headers[name].strip())
         try:
             body = self.read_body()
         except ValueError:

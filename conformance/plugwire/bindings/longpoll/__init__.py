@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 
-from plugwire.bindings import Binding
+from plugwire.bindings import Binding, body_cases, http_cases
 from plugwire.bindings.longpoll import as_host, host_cases, plain_host, plugin_cases
 from plugwire.bindings.longpoll.responses import read_batch
 from plugwire.envelopes import Message
@@ -46,8 +46,8 @@ class _Reader(Reader):
 
 def describe(_: Protocol) -> Binding:
     return Binding(
-        pages=("longpoll.md",),
+        pages=("longpoll.md", "http.md"),
         peers={"plugin": as_host.Plugin, "host": plain_host.PlainHost},
-        cases={"plugin": (plugin_cases,), "host": (host_cases,)},
+        cases={"plugin": (plugin_cases, body_cases), "host": (host_cases, body_cases, http_cases)},
         reader=_Reader,
     )

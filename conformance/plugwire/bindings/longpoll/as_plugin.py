@@ -134,6 +134,23 @@ class Host(Peer):
         await poller.wakes(rule, self.message(0))
         poller.client.close()
 
+    async def begin_round_trips(self) -> None:
+        await self.start()
+
+    async def round_trip(self, rule: str) -> None:
+        """At ever slower paces, since nothing shows that the poll has arrived."""
+        for pace in range(len(PACES)):
+            self.begin_round(pace)
+            try:
+                return await self.still_delivers(rule)
+            except Doubt as doubt:
+                outcome = doubt.outcome
+        raise outcome
+
+    async def serves_a_newcomer(self) -> None:
+        await self.start()
+        await self.admits("LP-WAIT")
+
     # What the cases of spec/loopback.md need
 
     @property

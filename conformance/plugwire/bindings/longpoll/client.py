@@ -72,7 +72,7 @@ class Client:
         self._to_repeat = (data, label) if reused else None
         connection.reusable = False
         connection.record(transcript.SENT, label)
-        connection.write(data)
+        connection.write_message(data)
 
     async def send(
         self,

@@ -1,6 +1,5 @@
 """What spec/longpoll.md asks of a host."""
 
-import asyncio
 import time
 from collections.abc import Mapping
 
@@ -13,7 +12,7 @@ from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE
 from plugwire.engine.verdict import Broken, Skip
 from plugwire.session.conditions import has_probe
-from plugwire.wire import http
+from plugwire.wire import accents, http
 
 
 @case(covers=["LP-WAKE", "LP-BATCH", "RUN-ALIVE", "RUN-NO-FLOOD"], only=has_probe)
@@ -84,42 +83,16 @@ async def query_outranks_the_header(host: Host) -> None:
     await _waits(host, "LP-QUERY-FIRST", 1, {"Prefer": "wait=0"}, wait="1")
 
 
-async def _post_in_pieces(host: Host, rule: str, pieces: list[bytes], label: str) -> None:
-    poller, client = host.poller(), host.client()
-    await host.holding(poller)
-    connection = await client.connect(rule)
-    connection.record(transcript.SENT, f"POST {host.path} ({label})")
-    for piece in pieces:
-        connection.write(piece)
-        await asyncio.sleep(0.01)
-    expect_ok(await client.response(rule, "status 200"), rule)
-    await poller.wakes(rule, host.message(1))
-
-
-def _split_inside_a_character(data: bytes) -> list[bytes]:
-    cut = next((at + 1 for at, byte in enumerate(data) if byte >= 0xC0), len(data) // 2)
-    return [data[:cut], data[cut:]]
-
-
-@case(covers=["LP-PIECES"], only=has_probe)
-@in_rounds
+@case(covers=["LP-PIECES"], round_trips=True)
 async def request_comes_in_pieces(host: Host) -> None:
-    """A POST is cut inside its lines and inside a character, and has lower-case header names."""
-    whole = host.client().compose("POST", host.path, JSON_BODY, host.envelope(host.message(1)))
-    whole = whole.replace(b"Content-Length:", b"content-length:").replace(b"Host:", b"host:")
-    end = whole.index(b"\r\n\r\n") + 3
-    pieces = [whole[:2], whole[2:20], whole[20:end], *_split_inside_a_character(whole[end:])]
-    await _post_in_pieces(host, "LP-PIECES", pieces, "in five segments")
+    """Requests are cut inside lines and characters, and vary in their fields and their length."""
+    await host.round_trips_in(accents.USUAL_HTTP)
 
 
-@case(covers=["LP-CHUNKED"], only=has_probe)
-@in_rounds
+@case(covers=["LP-CHUNKED"], round_trips=True)
 async def body_comes_in_chunks(host: Host) -> None:
-    """A POST has no length, and two chunks."""
-    head = host.client().compose("POST", host.path, JSON_BODY | {"Transfer-Encoding": "chunked"})
-    parts = [*_split_inside_a_character(host.envelope(host.message(1)).encode()), b""]
-    chunks = [b"%X\r\n%s\r\n" % (len(part), part) for part in parts]
-    await _post_in_pieces(host, "LP-CHUNKED", [head, *chunks], "chunked")
+    """A POST has no length, and chunks that end inside characters."""
+    await host.round_trips_in([accents.CHUNKED])
 
 
 @case(covers=["LP-EXPECT"], only=has_probe)

@@ -24,7 +24,7 @@ async def many_polls_are_open_at_once(host: Host) -> None:
         await poller.wakes("LP-MANY", host.message(number))
 
 
-@case(covers=["LP-LEFT"])
+@case(covers=["LP-LEFT"], upsets=True)
 @in_rounds
 async def client_leaves_in_mid_poll(host: Host) -> None:
     """A client closes its open poll. A message comes, and the client's next poll gets it."""

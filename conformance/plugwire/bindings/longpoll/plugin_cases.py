@@ -10,7 +10,7 @@ from plugwire.engine import transcript
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
-from plugwire.wire import launch
+from plugwire.wire import accents, launch
 
 _MOST_PER_SECOND = 5
 _BURST = 10
@@ -39,6 +39,12 @@ async def polls_again_after_each_batch(plugin: Plugin) -> None:
     poll.wire.reusable = False
     poll.answer(*plugin.fillers)
     await plugin.polls("LP-AGAIN")
+
+
+@case(covers=["LP-ANY-FRAMING"], round_trips=True)
+async def responses_are_read_in_any_spelling(plugin: Plugin) -> None:
+    """Responses are cut inside lines and characters, chunked, and vary in fields and length."""
+    await plugin.round_trips_in((*accents.USUAL_HTTP, accents.CHUNKED))
 
 
 @case(covers=["LP-ONE-POLL"], waits=2)
@@ -108,7 +114,7 @@ async def _pauses_and_recovers(plugin: Plugin, fail: Callable[[Poll], None]) -> 
 _FAILURE = ["LP-PAUSE", "LP-RETRY"]
 
 
-@case(covers=_FAILURE, waits=3)
+@case(covers=_FAILURE, waits=3, upsets=True)
 async def pauses_after_an_error_in_words(plugin: Plugin) -> None:
     """Every poll gets status 500 and a line of text."""
     await _pauses_and_recovers(plugin, lambda poll: poll.respond("Sorry.", 500, "text/plain"))
@@ -132,13 +138,13 @@ async def pauses_after_an_object(plugin: Plugin) -> None:
     await _pauses_and_recovers(plugin, lambda poll: poll.respond('{"messages":[]}'))
 
 
-@case(covers=_FAILURE, waits=3)
+@case(covers=_FAILURE, waits=3, upsets=True)
 async def pauses_after_a_cut(plugin: Plugin) -> None:
     """The connection of every poll is cut."""
     await _pauses_and_recovers(plugin, Poll.cut)
 
 
-@case(covers=["LP-RETRY"], waits=4)
+@case(covers=["LP-RETRY"], waits=4, upsets=True)
 async def returns_after_half_a_response(plugin: Plugin) -> None:
     """The host dies while it writes a batch: the connection closes before the body is whole."""
     poll = await plugin.start_working()
@@ -147,7 +153,7 @@ async def returns_after_half_a_response(plugin: Plugin) -> None:
     await plugin.retries()
 
 
-@case(covers=["LP-RETRY"], waits=5)
+@case(covers=["LP-RETRY"], waits=5, upsets=True)
 async def returns_after_a_restart(plugin: Plugin) -> None:
     """The host is down for 3 s, with its port refusing connections, and is then back."""
     poll = await plugin.start_working()

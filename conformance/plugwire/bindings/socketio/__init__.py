@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from urllib.parse import parse_qs
 
-from plugwire.bindings import Binding
+from plugwire.bindings import Binding, frame_cases, http_cases
 from plugwire.bindings.socketio import as_host, as_plugin, host_cases, plugin_cases, polling_cases
 from plugwire.bindings.socketio.link import USUAL_PATH
 from plugwire.bindings.socketio.packets import (
@@ -26,6 +26,7 @@ _PACKET_HEADS = (
     *("", "1", "2", "3", "4", "5", "6", "7", "40", "41", "43", "44", "47", "4a", "42/x,", "42/x"),
     *("40/x,", "450-", "451-", "45-", "461-0", "42-1", f"42{2**53}", f"43{2**64}"),
 )
+_ALIASES = {"WS:FRAMES": "SIO-FRAMES", "WS:FRAGMENTS": "SIO-FRAGMENTS"}
 _SIGNS = {
     Kind.CONNECT: Sign.ADMISSION,
     Kind.CONNECT_ERROR: Sign.REFUSAL,
@@ -80,9 +81,16 @@ class _Reader(Reader):
 
 def describe(_: Protocol) -> Binding:
     return Binding(
-        pages=("socketio.md",),
+        pages=("socketio.md", "frames.md", "http.md"),
         peers={"plugin": as_host.Plugin, "host": as_plugin.Host},
-        cases={"plugin": (plugin_cases,), "host": (host_cases, polling_cases)},
+        cases={
+            "plugin": (plugin_cases, frame_cases),
+            "host": (host_cases, polling_cases, frame_cases, http_cases),
+        },
+        aliases={
+            "plugin": _ALIASES | {"WS:UPGRADE": "SIO-REQUEST"},
+            "host": _ALIASES | {"WS:UPGRADE": "SIO-OPEN"},
+        },
         reader=_Reader,
         preface="auth",
         packets=_PACKET_HEADS,

@@ -14,6 +14,7 @@ from plugwire.engine.scene import PATIENCE, SETTLE, Scene
 from plugwire.engine.verdict import Broken, NoVerdict
 from plugwire.session.peer import Peer
 from plugwire.wire import http, launch
+from plugwire.wire.accents import WORDS
 from plugwire.wire.websocket import BadFrame, Message, WebSocket
 
 _PAYLOADS = {
@@ -116,6 +117,17 @@ class Host(Peer):
         await link.is_admitted()
         await link.settled()
         return link
+
+    @classmethod
+    def has_round_trip(cls, protocol: protocol.Protocol, role: str) -> bool:
+        return True
+
+    async def round_trip(self, rule: str) -> None:
+        """Without a request to send, a CONNECT is all that gets an answer."""
+        if self.probe() is not None:
+            await super().round_trip(rule)
+        else:
+            await self.join(self.auth(f"{WORDS}-{next(self._names)}"), rule)
 
     async def start(self) -> HostLink:
         """Starts the host and joins it, so that a later refusal has a cause."""

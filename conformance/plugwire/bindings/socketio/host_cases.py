@@ -10,6 +10,7 @@ from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
 from plugwire.engine.verdict import Broken, Skip
 from plugwire.session.conditions import acks, ignores_unknown
+from plugwire.wire import http
 
 _LONGEST_HEARTBEAT = 120
 _LARGEST_PAYLOAD = 32 << 20
@@ -24,6 +25,18 @@ async def opens_a_session(host: Host) -> None:
     await link.stays(host.admit_rule, 5 * SETTLE)
 
 
+@case(covers=["SIO-OPEN"])
+async def query_is_read_in_any_order(host: Host) -> None:
+    """The parameters are swapped, and then follow the time stamp that stock clients may add."""
+    await host.start()
+    for query in ("transport=websocket&EIO=4", "t=N8hyd6w&EIO=4&transport=websocket&b=1"):
+        try:
+            link = await host.upgrade(host.target(query))
+        except http.NoMessage as refusal:
+            raise Broken("SIO-OPEN", f"a session for the query {query}", str(refusal)) from None
+        await link.opens()
+
+
 @case(covers=["SIO-BAD-REQUEST"])
 async def bad_query_opens_no_session(host: Host) -> None:
     """Requests have an `EIO` that is no version, or a transport that is missing or unknown."""
@@ -31,40 +44,6 @@ async def bad_query_opens_no_session(host: Host) -> None:
     for query in ("EIO=abc&transport={}", "EIO=4", "EIO=4&transport=pigeon"):
         await host.opens_no_session("SIO-BAD-REQUEST", f"the query {query.format('...')}", query)
     await host.join(rule="SIO-BAD-REQUEST")
-
-
-@case(covers=["SIO-FRAMES"])
-async def ping_frame_gets_a_pong_frame(host: Host) -> None:
-    """A WebSocket ping, which is not Engine.IO's, is answered with its payload."""
-    link = await host.start()
-    await link.expect_pong_frame()
-    await link.stays("SIO-FRAMES")
-
-
-@case(covers=["SIO-FRAGMENTS"])
-async def fragmented_message_is_one(host: Host) -> None:
-    """CONNECT comes in fragments, with a pong and a ping frame between them."""
-    await host.start()
-    link = await host.open()
-    link.socket.send_fragmented(compose(Kind.CONNECT, host.new_auth()))
-    await link.is_admitted("SIO-FRAGMENTS")
-    await link.stays("SIO-FRAGMENTS")
-
-
-@case(covers=["SIO-FRAGMENTS"])
-async def frames_ignore_tcp_segments(host: Host) -> None:
-    """CONNECT comes in many TCP segments, behind a pong frame in one, and in long frames."""
-    await host.start()
-    slow, second = await host.open(), await host.open()
-    await slow.socket.send_slowly(compose(Kind.CONNECT, host.auth("é€🔌")))
-    await slow.is_admitted("SIO-FRAGMENTS")
-    second.socket.send_behind_pong(compose(Kind.CONNECT, host.new_auth()))
-    await second.is_admitted("SIO-FRAGMENTS")
-    for size in (300, 70_000):
-        if size < second.opening.get("maxPayload", size * 2) // 2 + 1:
-            await host.join(
-                "{" + " " * size + strict_json.dumps(host.new_auth())[1:], "SIO-FRAGMENTS"
-            )
 
 
 @case(covers=["MSG-ANSWERS"], only=acks)
@@ -103,7 +82,7 @@ async def _is_cut_off(link: HostLink, rule: str, what: str) -> None:
         raise Broken(rule, f"the connection is closed after {what}", link.packets.silence(PATIENCE))
 
 
-@case(covers=["SIO-PLUGIN-GARBAGE"])
+@case(covers=["SIO-PLUGIN-GARBAGE"], upsets=True)
 async def garbage_ends_only_its_connection(host: Host) -> None:
     """Plugins send packets that cannot be decoded. Each is cut off, and a bystander is not."""
     bystander = await host.start()

@@ -96,6 +96,3 @@ class Link(link.Link):
     async def leaves_within(self, seconds: float) -> str | None:
         """How the testee left the main namespace or the connection; None if it stayed."""
         return self.ended if await self.messages.ends_within(seconds) else None
-
-    async def expect_pong_frame(self) -> None:
-        await self.socket.expect_pong("SIO-FRAMES")

@@ -1,14 +1,13 @@
 """What spec/socketio.md, json.md and loopback.md ask of the plugin of any Socket.IO profile."""
 
 import asyncio
-from typing import Any
 
 from plugwire.bindings.socketio.as_host import Plugin, PluginLink
 from plugwire.bindings.socketio.packets import Kind, compose, placeholder
+from plugwire.engine.accent import Accent
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Skip
-from plugwire.envelopes import Message
 from plugwire.session.conditions import acks, has_probe
 from plugwire.wire import launch
 
@@ -28,46 +27,6 @@ async def opens_a_session(plugin: Plugin) -> None:
     link = await plugin.start_working()
     await asyncio.sleep(2 * SETTLE)
     await link.still_answers()
-
-
-@case(covers=["SIO-FRAMES"])
-async def ping_frame_gets_a_pong_frame(plugin: Plugin) -> None:
-    """A WebSocket ping, which is not Engine.IO's, is answered with its payload."""
-    link = await plugin.start_working()
-    await link.expect_pong_frame()
-    await link.still_answers("SIO-FRAMES")
-
-
-def _packet(probe: Message, **more: Any) -> str:
-    return compose(Kind.EVENT, probe.text, id=probe.id, **more)
-
-
-@case(covers=["SIO-FRAGMENTS"], only=has_probe)
-async def fragmented_message_is_one(plugin: Plugin) -> None:
-    """An event comes in fragments, with a pong and a ping frame between them."""
-    link = await plugin.start_working()
-    link.socket.send_fragmented(_packet(probe := link.prepare_probe(plugwireNote="in fragments")))
-    await link.answer_to(probe, "SIO-FRAGMENTS")
-
-
-@case(covers=["SIO-FRAGMENTS"], only=has_probe)
-async def frames_ignore_tcp_segments(plugin: Plugin) -> None:
-    """Three events come in one TCP segment, and then one comes in many."""
-    link = await plugin.start_working()
-    together = [link.prepare_probe() for _ in range(3)]
-    link.socket.send(*map(_packet, together))
-    await link.socket.send_slowly(_packet(slow := link.prepare_probe(plugwireNote="é€🔌")))
-    for probe in (*together, slow):
-        await link.answer_to(probe, "SIO-FRAGMENTS")
-
-
-@case(covers=["SIO-FRAGMENTS"], only=has_probe)
-async def long_frames_are_read(plugin: Plugin) -> None:
-    """Events come in frames with lengths of 16 and of 64 bits."""
-    link = await plugin.start_working()
-    for size in (300, 70_000):
-        probe = link.prepare_probe()
-        await link.is_taken(probe, "SIO-FRAGMENTS", probe.spaced(size))
 
 
 @case(covers=["SIO-ACK-ID"], only=acks)
@@ -110,12 +69,35 @@ async def binary_event_is_taken(plugin: Plugin) -> None:
     probe = link.prepare_probe(plugwireBytes=[placeholder(0), placeholder(1)])
     if "plugwireBytes" not in probe.text:
         raise Skip("needs a harmless request whose schema allows further members")
-    link.socket.send(_packet(probe, attachments=2), b"\x00\xff\x01", b"2")
+    link.socket.send(
+        compose(Kind.EVENT, probe.text, id=probe.id, attachments=2), b"\x00\xff\x01", b"2"
+    )
     await link.answer_to(probe, "SIO-BINARY-EVENT")
     await link.still_answers("SIO-BINARY-EVENT")
 
 
-@case(covers=["SIO-HOST-GARBAGE"], waits=2)
+@case(covers=["SIO-BINARY-EVENT"], waits=2, upsets=True)
+async def half_an_event_dies_with_its_connection(plugin: Plugin) -> None:
+    """The connection is cut between an event and its attachment. The next one starts clean."""
+    link = await plugin.start_working()
+    plugin.expect_loss()
+    link.socket.send(compose(Kind.EVENT, ["plugwire:bytes", placeholder(0)], attachments=1))
+    await asyncio.sleep(SETTLE / 4)
+    link.socket.wire.cut()
+    with plugin.scene.speaking(Accent("half an event, and then cuts the connection"), plugin.rule):
+        await plugin.meet_again()
+        await plugin.expect_work()
+
+
+@case(covers=["SIO-PACKETS"])
+async def noop_packet_is_ignored(plugin: Plugin) -> None:
+    """Engine.IO's noop comes between two messages, as it can after an upgrade."""
+    link = await plugin.start_working()
+    link.send(Kind.NOOP.value)
+    await link.still_answers("SIO-PACKETS")
+
+
+@case(covers=["SIO-HOST-GARBAGE"], waits=2, upsets=True)
 async def garbage_is_survived(plugin: Plugin) -> None:
     """An event's JSON is cut short. The plugin goes on, on that connection or a new one."""
     link = await plugin.start_working()
@@ -143,7 +125,7 @@ async def idle_plugin_sends_no_ping(plugin: Plugin) -> None:
     await link.still_answers("SIO-PONG")
 
 
-@case(covers=["SIO-DEAD-HOST"], waits=3)
+@case(covers=["SIO-DEAD-HOST"], waits=3, upsets=True)
 async def silent_host_is_noticed(plugin: Plugin) -> None:
     """The host announces a short heartbeat, and then says nothing. The plugin connects anew."""
     usual = plugin.ping_interval_ms, plugin.ping_timeout_ms

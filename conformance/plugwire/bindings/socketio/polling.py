@@ -72,6 +72,10 @@ class Polling:
 
     async def poll(self, rule: str = _RULE) -> None:
         self._take((await self._request(rule, "GET")).body)
+        # On a slow machine a case outlasts the heartbeat.
+        for ping in [each for each in self.received if each.kind is Kind.PING]:
+            self.received.remove(ping)
+            await self.post(Kind.PONG.value)
 
     async def expect(self, what: str, wanted: Callable[[Packet], bool]) -> Packet:
         for _ in range(_MOST_POLLS):

@@ -71,12 +71,17 @@ async def _expect_cancellation(link: Link, request: Message) -> None:
 
 @case(covers=["RPC-ANY-ORDER"], needs=["call"], only=_calls)
 async def responses_come_in_any_order(host: Host) -> None:
-    """Three calls are answered last first, and the plugin uses one of their ids itself."""
+    """Overlapping calls are answered last first, and the plugin uses one of their ids itself."""
     link = await _start_calling(host)
     calls = {word: await host.call(link) for word in ("one", "two", "three")}
     clashing = link.prepare_probe(calls["one"][1]["id"])
     link.write_text(clashing.text)
     await link.probe_is_answered(clashing, "RPC-ANY-ORDER")
+    # The next call must not take the id of one that is still open.
+    action, request = calls.pop("one")
+    link.respond(request, _result(host, "one"))
+    await _expect_result(host, action, _result(host, "one"), "RPC-ANY-ORDER")
+    calls["four"] = await host.call(link)
     for word, (_, request) in reversed(calls.items()):
         link.respond(request, _result(host, word))
     for word, (action, _) in calls.items():

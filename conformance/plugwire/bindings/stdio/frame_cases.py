@@ -8,6 +8,7 @@ from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
 from plugwire.session.conditions import can_be_probed, has_codes
+from plugwire.wire import accents
 from plugwire.wire.frames import frame
 
 Peer = Plugin | Host
@@ -30,20 +31,23 @@ async def speaks_in_frames(peer: Peer) -> None:
 
 
 async def is_read_in_pieces(peer: Peer, rule: str) -> None:
-    link = await peer.start_working()
-    link.stray_rule = rule
-    together = [link.prepare_probe() for _ in range(3)]
-    link.write(b"".join(link.frame(each.text) for each in together))
-    for probe in together:
-        await link.probe_is_answered(probe, rule)
-    slow = link.prepare_probe(plugwireNote="é€🔌")
-    await link.send_slowly(slow.text)
-    await link.probe_is_answered(slow, rule)
+    await peer.round_trips_in([accents.IN_SEGMENTS], rule)
+    link = peer.link
+    with peer.scene.speaking(accents.TOGETHER, rule):
+        together = [link.prepare_probe() for _ in range(3)]
+        for probe in together:
+            link.write_text(probe.text)
+        for probe in together:
+            await link.probe_is_answered(probe, rule)
+    # Readers take their input in blocks of a power of two.
+    for length in (each + by for each in (4096, 8192, 65_536) for by in (-1, 0, 1)):
+        probe = link.prepare_probe()
+        await link.is_taken(probe, rule, probe.spaced(length))
 
 
 @case(covers=["RPC-PIECES"], only=can_be_probed)
 async def frames_ignore_reads(peer: Peer) -> None:
-    """Three frames come in one write, and then one comes a byte at a time."""
+    """A frame is cut inside its head and its characters, three share a write, and lengths vary."""
     await is_read_in_pieces(peer, "RPC-PIECES")
 
 
@@ -63,11 +67,23 @@ async def other_headers_are_accepted(peer: Peer) -> None:
     for before, after, name in (
         (_CONTENT_TYPE, "", b"Content-Length"),
         ("", _CONTENT_TYPE, b"Content-Length"),
+        ("", _CONTENT_TYPE.replace("utf-8", "utf8"), b"Content-Length"),
         ("", "", b"content-length"),
     ):
         probe = link.prepare_probe()
         link.write(frame(probe.text, before=before, after=after).replace(b"Content-Length", name))
         await link.probe_is_answered(probe, "RPC-HEADERS")
+
+
+@case(covers=["RPC-BAD-MESSAGE"], only=has_codes)
+async def bytes_that_are_no_text_are_survived(peer: Peer) -> None:
+    """A notification holds bytes that are not UTF-8."""
+    link = await peer.start_working()
+    link.stray_rule = None
+    peer.scene.allow_exit("RPC-BAD-MESSAGE", codes=(0,) * peer.may_finish)
+    text = '{"jsonrpc":"2.0","method":"$/plugwire","params":{"a":"??"}}'
+    link.write(link.frame(text).replace(b"??", b"\xff\xc3"))
+    await link.still_answers("RPC-BAD-MESSAGE")
 
 
 async def _meets_bad_frame(peer: Peer, data: bytes) -> None:

@@ -10,7 +10,8 @@ from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken, Skip
 from plugwire.envelopes.jsonrpc import Message, code_of
 from plugwire.protocol import USUAL_ANSWER_SECONDS
-from plugwire.session.conditions import host_initializes
+from plugwire.session.conditions import can_be_probed, host_initializes
+from plugwire.wire import relay
 
 
 async def _hear_out(host: Host) -> Message:
@@ -48,6 +49,14 @@ async def outlives_its_plugin(host: Host) -> None:
     link.write(link.frame('{"jsonrpc":'.ljust(90))[:-79])
     link.close()
     await asyncio.sleep(3 * SETTLE)
+
+
+@case(covers=["RPC-STDERR"], only=can_be_probed)
+async def talkative_plugin_is_not_blocked(host: Host) -> None:
+    """The plugin writes 512 KiB to its standard error, and then a request."""
+    link = await host.start_working()
+    link.write(relay.LOG, "(512 KiB on standard error)")
+    await link.still_answers("RPC-STDERR")
 
 
 @case(covers=["RPC-HOST-ENDS"], needs=["shutdown"], waits=5)

@@ -9,6 +9,7 @@ from plugwire.engine.verdict import Broken
 from plugwire.session.peer import Peer
 from plugwire.session.rpc import RpcLink
 from plugwire.wire.frames import BadFrame, Framing
+from plugwire.wire.outlet import Outlet
 
 
 class Link(RpcLink):
@@ -25,8 +26,7 @@ class Link(RpcLink):
         self.number = self.scene.transcript.next_connection()
         self._source, self._sink = source, sink
         self._frames = framing.reader()
-        self._waiting: list[bytes] | None = None
-        """What waits for the end of a frame that is going out in pieces."""
+        self._outlet = Outlet(self.scene, self._put)
         self._is_abandoned = False
 
     def note(self, text: str) -> None:
@@ -38,19 +38,10 @@ class Link(RpcLink):
 
     def write(self, data: bytes, shown: str | None = None) -> None:
         self.scene.transcript.add(transcript.SENT, shown or repr(data), self.number)
-        (self._put if self._waiting is None else self._waiting.append)(data)
+        self._outlet.write(data)
 
     def write_text(self, text: str, id: object = None) -> None:
         self.write(self.frame(text), text)
-
-    async def send_slowly(self, text: str) -> None:
-        self.scene.transcript.add(transcript.SENT, f"(in pieces) {text}", self.number)
-        self._waiting = []
-        for byte in self.frame(text):
-            self._put(bytes([byte]))
-            await asyncio.sleep(0.002)
-        waiting, self._waiting = self._waiting, None
-        self._put(b"".join(waiting))
 
     async def catches_up(self) -> bool:
         return await super().catches_up() if self.envelope.answers_unknown else not self.ended

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 
-from plugwire.bindings import Binding
+from plugwire.bindings import Binding, body_cases, http_cases
 from plugwire.bindings.streamable import client_cases, server_cases
 from plugwire.bindings.streamable.as_client import Server
 from plugwire.bindings.streamable.as_server import Client
@@ -35,9 +35,9 @@ def _listener(protocol: Protocol) -> str:
 def describe(protocol: Protocol) -> Binding:
     server = _listener(protocol)
     return Binding(
-        pages=("streamable-http.md",),
+        pages=("streamable-http.md", "http.md"),
         peers={server: Server, OTHER_ROLE[server]: Client},
-        cases={server: (server_cases,), OTHER_ROLE[server]: (client_cases,)},
+        cases={server: (server_cases, body_cases, http_cases), OTHER_ROLE[server]: (client_cases,)},
         reader=_Reader,
         listener=server,
     )

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from plugwire.engine.inbox import Inbox
@@ -16,8 +16,6 @@ from plugwire.strict_json import parsed
 from plugwire.wire import events, http, launch
 
 JSON = "application/json"
-
-Write = Callable[[http.Wire, bytes], Awaitable[None]]
 
 
 class Session(RpcLink):
@@ -60,13 +58,13 @@ class Session(RpcLink):
                 self.receive_text(each)
 
     async def exchange(
-        self, method: str, headers: Mapping[str, str], text: str | None, write: Write | None = None
+        self, method: str, headers: Mapping[str, str], text: str | None
     ) -> http.Head:
         """Takes the messages of a stream of events as they come. Raises NoMessage."""
         name = self.protocol.discovery.get("session_header", "")
         with contextlib.closing(await self.peer.open_wire()) as wire:
             fields = {**self.session, **headers}
-            head, body = await wire.begin_request(method, self.peer.path, fields, text, write=write)
+            head, body = await wire.begin_request(method, self.peer.path, fields, text)
             if name.lower() in head.headers and not self.session:
                 self.session = {name: head.headers[name.lower()]}
             if (head.status, head.media_type) != (200, events.MEDIA_TYPE):
@@ -114,13 +112,7 @@ class Session(RpcLink):
                 return each
         return None
 
-    async def post(
-        self,
-        text: str,
-        rule: str = "",
-        headers: Mapping[str, str] | None = None,
-        write: Write | None = None,
-    ) -> None:
+    async def post(self, text: str, rule: str = "") -> None:
         """With `rule` it is the case's own POST."""
         usual = {"Content-Type": JSON, "Accept": f"{JSON}, {events.MEDIA_TYPE}"}
         sent = self._entered(parsed(text))
@@ -130,7 +122,7 @@ class Session(RpcLink):
             and (sent.name is not None or sent.request is not None)
         )
         try:
-            head = await self.exchange("POST", usual | dict(headers or {}), text, write)
+            head = await self.exchange("POST", usual, text)
         except http.NoMessage as fault:
             self.end(f"{fault}, to a POST")
             return

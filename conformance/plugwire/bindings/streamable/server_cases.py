@@ -1,13 +1,12 @@
 """What spec/streamable-http.md asks of a server."""
 
 import asyncio
-from itertools import pairwise
 
 from plugwire.bindings.streamable.as_client import Server
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
-from plugwire.wire import http
+from plugwire.wire import accents, http
 
 
 @case(covers=["SH-RESPONSE", "ENVELOPE", "JSON-WELL-FORMED", "RUN-ALIVE", "RUN-NO-FLOOD"])
@@ -47,24 +46,13 @@ async def get_opens_a_stream_or_gets_405(server: Server) -> None:
     await server.link.still_answers("SH-GET")
 
 
-async def _in_segments(wire: http.Wire, data: bytes) -> None:
-    body = data.index(b"\r\n\r\n") + 4
-    inside = [at for at, byte in enumerate(data) if byte & 0xC0 == 0x80][:3]
-    for start, end in pairwise(sorted({0, 2, body - 1, body + 1, *inside, len(data)})):
-        wire.write(data[start:end])
-        await asyncio.sleep(0.02)
-
-
 @case(covers=["SH-PIECES"])
 async def body_is_read_however_it_comes(server: Server) -> None:
-    """A request is cut inside its head and its characters, one is chunked, and one has 1 MiB."""
-    await server.meet_working()
-    link = server.link
-    for headers, length in (({}, 0), ({"Transfer-Encoding": "chunked"}, 0), ({}, 1 << 20)):
-        probe = link.prepare_probe(*["é€🔌"] * link.allows(link.compose_probe("é").value))
-        write = None if length else _in_segments
-        server.scene.spawn(link.post(probe.spaced(length), "SH-PIECES", headers, write))
-        await link.probe_is_answered(probe, "SH-PIECES")
+    """Requests are cut inside heads and characters, chunked, and vary in length up to 1 MiB."""
+    await server.round_trips_in((*accents.USUAL_HTTP, accents.CHUNKED))
+    link, probe = server.link, server.link.prepare_probe()
+    server.scene.spawn(link.post(probe.spaced(1 << 20), "SH-PIECES"))
+    await link.probe_is_answered(probe, "SH-PIECES")
 
 
 @case(covers=["SH-BAD-BODY"])

@@ -2,11 +2,14 @@
 
 from collections.abc import Hashable, Iterator
 
-from plugwire.bindings import Binding
-from plugwire.bindings.websocket import as_host, as_plugin, cases
+from plugwire.bindings import Binding, frame_cases, http_cases
+from plugwire.bindings.websocket import as_host, as_plugin
 from plugwire.protocol import Protocol
 from plugwire.session.reading import Event, Reader, Sign
 from plugwire.session.recording import Entry
+from plugwire.spec import ROLES
+
+_ALIASES = {f"WS:{each}": f"WS-{each}" for each in ("UPGRADE", "FRAMES", "FRAGMENTS")}
 
 
 class _Reader(Reader):
@@ -32,8 +35,9 @@ class _Reader(Reader):
 
 def describe(_: Protocol) -> Binding:
     return Binding(
-        pages=("websocket.md",),
+        pages=("websocket.md", "frames.md", "http.md"),
         peers={"plugin": as_host.Plugin, "host": as_plugin.Host},
-        cases={"plugin": (cases,), "host": (cases,)},
+        cases={"plugin": (frame_cases,), "host": (frame_cases, http_cases)},
+        aliases=dict.fromkeys(ROLES, _ALIASES),
         reader=_Reader,
     )

@@ -31,9 +31,10 @@ class Plugin(Peer):
     async def launch(self, env: Mapping[str, str] | None = None) -> None:
         if self.scene.testee:
             await self.scene.retire_testee()
-            self.lines.items.clear()
+            self.lines = Inbox()
         self.listener = self.listener or await self.scene.listen(self.scene.port, self._serve)
         await launch.launch_plugin(self.scene, env)
+        self.scene.end_with_testee(self.lines)
 
     async def connect(self, seconds: float) -> Line | None:
         return await self.lines.take(seconds)

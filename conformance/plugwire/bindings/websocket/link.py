@@ -33,6 +33,3 @@ class SocketLine(Line):
 
     async def catches_up(self) -> bool:
         return await self.socket.answers_ping()
-
-    async def expect_pong_frame(self) -> None:
-        await self.socket.expect_pong("WS-FRAMES")

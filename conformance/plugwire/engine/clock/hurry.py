@@ -7,11 +7,9 @@ import math
 import os
 import tempfile
 import time
-from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from plugwire.engine.case import QUICK_SECONDS, Case
 from plugwire.engine.clock import theirs
@@ -19,9 +17,7 @@ from plugwire.engine.clock.ours import PACE, Pace, paced, real_time
 from plugwire.engine.scene import SLACK, Scene
 from plugwire.engine.stage import Stage
 from plugwire.engine.verdict import Outcome, Result, SetUpFault
-
-Guard = Callable[[Scene], Coroutine[Any, Any, None]]
-Play = Callable[[Stage, Case, Guard], Awaitable[Result]]
+from plugwire.engine.walking import play
 
 _FASTEST = 8
 """Work is not sped up, so at this speed a reaction has under a second."""
@@ -35,8 +31,8 @@ _UNFIT = "the testee failed a case only on the fast clock, so that may not reach
 
 
 class Hurry:
-    def __init__(self, stage: Stage, play: Play, tidy: contextlib.ExitStack) -> None:
-        self._stage, self._play = stage, play
+    def __init__(self, stage: Stage, tidy: contextlib.ExitStack) -> None:
+        self._stage = stage
         self._failed: set[Case] = set()
         self._tried: set[Case] = set()
         self.objection = ""
@@ -74,7 +70,7 @@ class Hurry:
         stage.settings = replace(usual, env=env, start_timeout=usual.start_timeout * speed)
         stage.learned = dict(stage.learned)
         delays: list[float] = []
-        result = await self._play(stage, case, partial(self._guard, delays))
+        result = (await play(stage, case, partial(self._guard, delays))).result
         # Lateness can cause a finding at any time, but hides one only at the end of a watch.
         kept_up = max(delays if result.findings else delays[-1:], default=0) <= _LATEST
         return replace(result, seconds=real_time() - pace.origin, clock_speed=speed), kept_up
@@ -103,7 +99,9 @@ class Hurry:
 
     def note(self, result: Result) -> None:
         """Is given each result from real time."""
-        if result.case in self._failed and result.outcome is Outcome.PASSED:
+        # In real time a walk leaves out the steps that fail by themselves.
+        is_alike = result.case in self._failed and not result.case.walk
+        if is_alike and result.outcome is Outcome.PASSED:
             self.objection = self.objection or _UNFIT
         if result.case in self._tried and result.outcome is not Outcome.SKIPPED:
             result.why_real_time = self.objection or _NOT_PASSED

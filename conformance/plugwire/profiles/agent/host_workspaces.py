@@ -77,8 +77,10 @@ async def workspace_is_started_and_connected(host: Host) -> None:
     link = await host.start_working()
     workspace = new_workspace(host.scene, "é 🔌")
     link.held.add("startServer")
-    action = _begin(host, "open_workspace", workspace)
+    action = _begin(host, "open_workspace", workspace, environment={"PLUGWIRE_GIVEN": "é"})
     start = await link.request("startServer", "AG-OPEN")
+    if start["params"].get("environment", {}).get("PLUGWIRE_GIVEN") != "é":
+        raise Broken("AG-OPEN", "a start with the caller's environment", dumps(start))
     await asyncio.sleep(SETTLE / 2)
     if start["params"]["workspace"] != workspace or _requests(link, "connect"):
         raise Broken("AG-OPEN", f"only the start of {workspace} so far", dumps(link.history[-1]))
@@ -202,7 +204,7 @@ async def spellings_are_one_workspace(host: Host) -> None:
 
 @case(covers=["AG-FACTORY", "AG-AGGREGATE"], needs=[*_BASICS, "add_agent"])
 async def each_type_has_its_adapter(host: Host) -> None:
-    """Two agent types have two workspaces each."""
+    """Two agent types have two workspaces each. One adapter also speaks of the other's."""
     first = await host.start_working()
     second, relay = await _add_agent(host)
     ones = {await _open(host, name, "AG-FACTORY") for name in "ab"}
@@ -212,6 +214,7 @@ async def each_type_has_its_adapter(host: Host) -> None:
     if (played(first).running, played(second).running) != (ones, others):
         received = dumps([sorted(played(each).running) for each in (first, second)])
         raise Broken("AG-FACTORY", "two workspaces with each adapter", received)
+    second.notify("statusChanged", {"workspace": min(ones), "status": "none"})
     played(second).set_status(min(others), "busy")
     await _expect_counts(host, 3, 1, "AG-AGGREGATE")
 

@@ -37,6 +37,7 @@ async def provider_connects_and_reconnects(adapter: Adapter) -> None:
     await adapter.start_with_agent()
     port = await adapter.open_workspace()
     await adapter.connect_provider(port)
+    await asyncio.sleep(SETTLE)
     await adapter.expect_status("idle", "AG-CONNECT")
     for _ in range(2):
         await adapter.ask("disconnect", "AG-DISCONNECT")
@@ -53,6 +54,18 @@ async def provider_connects_and_reconnects(adapter: Adapter) -> None:
 async def unreachable_server_fails_the_connect(adapter: Adapter) -> None:
     """Nothing listens on the port."""
     await adapter.start_working()
+    await fails_to_connect(adapter)
+
+
+@case(covers=["AG-CONNECT-FAILED"], waits=30)
+async def silent_server_fails_the_connect(adapter: Adapter) -> None:
+    """The port takes connections, and says nothing."""
+
+    async def stay_silent(reader: asyncio.StreamReader, _: asyncio.StreamWriter) -> None:
+        await reader.read()
+
+    await adapter.start_working()
+    await adapter.scene.listen(adapter.scene.port, stay_silent)
     await fails_to_connect(adapter)
 
 

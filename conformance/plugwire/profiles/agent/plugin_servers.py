@@ -98,6 +98,45 @@ async def restart_keeps_the_port(adapter: Adapter) -> None:
     await _expect_clean_stop(adapter)
 
 
+@case(covers=["AG-ENVIRONMENT"])
+async def successor_gets_the_environment(adapter: Adapter) -> None:
+    """A server is started with a variable, and restarted."""
+    await adapter.start_with_agent()
+    await adapter.start_server(environment={"PLUGWIRE_GIVEN": "kept"})
+    process = await adapter.process_on(await adapter.restart_server(), "AG-RESTART")
+    if (variables := system.environment_of(process)) is None:
+        raise Skip("needs a system that shows the runner a server's environment")
+    if (given := variables.get("PLUGWIRE_GIVEN")) != "kept":
+        raise Broken("AG-ENVIRONMENT", "PLUGWIRE_GIVEN=kept after the restart", dumps(given))
+
+
+@case(covers=["AG-START", "AG-STOP"])
+async def start_may_follow_a_stop_at_once(adapter: Adapter) -> None:
+    """A start comes right behind a stop, and then a restart right behind the next stop's end."""
+    await adapter.start_with_agent()
+    old = await adapter.process_on(await adapter.start_server())
+    stop, start = adapter.begin("stopServer"), adapter.begin("startServer")
+    await adapter.link.result(stop, "AG-STOP", adapter.stop_seconds)
+    response = await adapter.link.response(start, "AG-START", "a response", adapter.start_seconds)
+    # An adapter may serve the two in either order, but the start's port has to be a living one.
+    if "result" in response and (await adapter.ask("isRunning", "AG-START"))["running"]:
+        await adapter.process_on(response["result"]["port"])
+    await adapter.must_end(old, "AG-STOP", _MOMENT)
+    await adapter.ask("stopServer", "AG-STOP")
+    await adapter.process_on(await adapter.restart_server(), "AG-RESTART")
+
+
+@case(covers=["AG-START", "AG-CONNECT"], waits=31)
+async def healthy_server_outlasts_the_time_outs(adapter: Adapter) -> None:
+    """A server is started and connected, and then left alone until both waits would be over."""
+    await adapter.start_with_agent()
+    await adapter.open_workspace()
+    longest = max(map(adapter.scene.seconds, ("health_timeout_ms", "connect_timeout_ms")))
+    await asyncio.sleep(longest + SETTLE)
+    await adapter.expect_result("isRunning", {"running": True}, "AG-START")
+    await adapter.expect_status("idle", "AG-CONNECT")
+
+
 @case(covers=["AG-CRASH", "AG-RESTART"])
 async def crash_is_reported(adapter: Adapter) -> None:
     """The server is killed, something else takes its port, and it is restarted."""

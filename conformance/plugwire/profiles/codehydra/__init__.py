@@ -1,6 +1,7 @@
 """spec/codehydra.md"""
 
 from plugwire import protocol
+from plugwire.bindings import stall_cases
 from plugwire.engine.case import Profile, Suite
 from plugwire.profiles.codehydra import (
     host_commands,
@@ -18,9 +19,21 @@ from plugwire.suites import loopback
 PROFILE = Profile(
     name="codehydra",
     protocol=protocol.built_in("codehydra"),
-    pages=("codehydra.md", "socketio.md", "json.md", "loopback.md", "driver.md"),
+    pages=(
+        "codehydra.md",
+        "socketio.md",
+        "frames.md",
+        "http.md",
+        "json.md",
+        "loopback.md",
+        "driver.md",
+    ),
     suites={
-        "plugin": Suite(CommandPlugin, (plugin_joining, plugin_commands, plugin_retries)),
+        "plugin": Suite(
+            CommandPlugin,
+            (plugin_joining, plugin_commands, plugin_retries, stall_cases),
+            return_rule="CH-RECONNECT",
+        ),
         "host": Suite(CommandHost, (host_workspaces, host_commands, host_lifetime, loopback)),
     },
     samples=messages.samples,

@@ -12,6 +12,7 @@ from plugwire.envelopes import Message
 from plugwire.profiles.codehydra.messages import auth, workspace_path
 from plugwire.session.link import Link
 from plugwire.strict_json import dumps, same
+from plugwire.wire.accents import WORDS
 
 WORKSPACE = workspace_path("one")
 
@@ -59,6 +60,13 @@ class CommandHost(Host):
         is_asked = request.name == "command" and _is_ours(request.value)
         if request.id is not None and not is_asked:
             link.answer(request, [{"success": True}])
+
+    async def round_trip(self, rule: str) -> None:
+        """Only a driver shows which workspace the host has read in the `auth`."""
+        path = workspace_path(f"{WORDS}-{next(self.numbers)}")
+        link = await self.join_as(path, rule)
+        if await self.scene.offers("send_command"):
+            await self.commands_reach(link, path, rule)
 
     async def join_as(self, path: str, rule: str | None = None) -> HostLink:
         return await self.join(auth(path), rule)

@@ -121,6 +121,42 @@ async def foreign_ack_settles_nothing(host: CommandHost) -> None:
             raise Broken(rule, "the command stays open", f"the result {dumps(answer['result'])}")
 
 
+@case(covers=["CH-ACK-MATCH"], needs=_SENDING)
+async def commands_overlap(host: CommandHost) -> None:
+    """Two commands are open at all times: whenever the older ends, a further one is sent."""
+    link = await host.start_working()
+    calls = [await host.call(link)]
+    for number in range(4):
+        calls.append(await host.call(link))
+        calls[number].ack(success(number))
+        await host.expect_result(calls[number].action, "CH-ACK-MATCH", success(number))
+
+
+@case(covers=["CH-NEWEST"], needs=_SENDING)
+async def displaced_plugin_takes_no_command_with_it(host: CommandHost) -> None:
+    """A plugin is displaced, and its connection ends only while the newer one runs a command."""
+    older = await host.start_working()
+    call = await host.call(await host.join_as(WORKSPACE), rule="CH-NEWEST")
+    older.socket.wire.cut()
+    await asyncio.sleep(SETTLE)
+    call.ack(success("kept"))
+    await host.expect_result(call.action, "CH-NEWEST", success("kept"))
+
+
+@case(covers=["HTTP-STALL"], needs=_SENDING, upsets=True)
+async def frozen_plugin_holds_up_no_other(host: CommandHost) -> None:
+    """A plugin stops reading, and is sent commands of 12 MiB in all. Another's gets through."""
+    link = await host.start_working()
+    frozen = await host.join_as(path := workspace_path("frozen"))
+    await host.commands_reach(frozen, path, "CH-MANY")
+    frozen.socket.wire.stop_reading()
+    for _ in range(24):
+        host.send_command(path, args=["x" * (1 << 19)])
+    for _ in range(2):
+        await asyncio.sleep(SETTLE)
+        await host.commands_reach(link, WORKSPACE, "HTTP-STALL")
+
+
 @case(covers=["CH-BINARY-ACK"], needs=_SENDING)
 async def binary_ack_is_a_result(host: CommandHost) -> None:
     """An ack has two attachments, one of which looks like a packet."""
@@ -247,7 +283,7 @@ async def given_timeout_is_used(host: CommandHost) -> None:
     await _times_out(host, 0.7, timeout_ms=700)
 
 
-@case(covers=["CH-GONE"], needs=_SENDING)
+@case(covers=["CH-GONE"], needs=_SENDING, upsets=True)
 async def commands_fail_when_their_plugin_goes(host: CommandHost) -> None:
     """A plugin with two open commands loses its connection."""
     link = await host.start_working()

@@ -56,7 +56,7 @@ async def absolute_paths_are_admitted(host: CommandHost) -> None:
     await _all_stay([await host.join_as(path) for path in paths], "CH-ADMIT")
 
 
-@case(covers=["CH-BAD-AUTH"])
+@case(covers=["CH-BAD-AUTH"], upsets=True)
 async def invalid_auth_is_turned_away(host: CommandHost) -> None:
     """Plugins send no auth, and each invalid vector of it. A bystander is not disturbed."""
     vectors = [
@@ -104,7 +104,7 @@ async def each_workspace_gets_its_own_commands(host: CommandHost) -> None:
         await host.expect_result(call.action, "CH-ACK-MATCH", success(path))
 
 
-@case(covers=["CH-NEWEST"])
+@case(covers=["CH-NEWEST"], upsets=True)
 async def newest_plugin_wins(host: CommandHost) -> None:
     """Three plugins join for one workspace, each after the last one's connection has closed."""
     await host.launch()

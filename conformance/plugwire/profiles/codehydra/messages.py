@@ -5,7 +5,7 @@ from typing import Any
 
 from plugwire.engine.scene import Scene
 
-AWKWARD_STRINGS = ["", "a\0b", 'é€🔌"\\/\n\t\u2028', "\x1e"]
+AWKWARD_STRINGS = ["", "a\0b", 'é€🔌"\\/\n\t\u2028', "\x1e", "%20 %s %n $& {0}"]
 PLAIN_VALUES = [1, -2.5, "text", True, False, 0, [], {}, [1, [2]], {"a": {"b": "c"}}]
 
 

@@ -5,38 +5,26 @@ from functools import partial
 from typing import Any
 
 from plugwire import strict_json
-from plugwire.bindings.socketio.as_host import Plugin, PluginLink
+from plugwire.bindings.socketio.as_host import PluginLink
 from plugwire.bindings.socketio.packets import Kind, compose, is_ack
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
-from plugwire.engine.verdict import Broken
+from plugwire.engine.verdict import Broken, Skip
 from plugwire.profiles.codehydra.messages import (
     AWKWARD_STRINGS,
     PLAIN_VALUES,
     command,
     wrong_arguments,
 )
+from plugwire.profiles.codehydra.plugin import CommandPlugin
 from plugwire.strict_json import dumps, same
 
 _EDITOR = ["define_command", "command"]
 _HOLDING = [*_EDITOR, "release_command"]
 
 
-async def _next_run(plugin: Plugin, name: str, seconds: float) -> dict[str, Any] | None:
-    return await plugin.scene.driver.events.take(
-        seconds, lambda each: each["event"] == "command" and each.get("command") == name
-    )
-
-
-async def _expect_run(plugin: Plugin, name: str, args: list[Any], rule: str = "CH-RUN") -> None:
-    run = await _next_run(plugin, name, PATIENCE)
-    if run is None or not same(run.get("args"), args):
-        received = f"it runs with {dumps(run.get('args'))}" if run else "it is not run"
-        raise Broken(rule, f"{name} runs with {dumps(args)}", received)
-
-
-async def _expect_no_run(plugin: Plugin, name: str, rule: str, why: str) -> None:
-    if run := await _next_run(plugin, name, SETTLE):
+async def _expect_no_run(plugin: CommandPlugin, name: str, rule: str, why: str) -> None:
+    if run := await plugin.next_run(name, SETTLE):
         raise Broken(rule, f"{name} is not run {why}", f"it runs with {dumps(run.get('args'))}")
 
 
@@ -48,19 +36,19 @@ async def _expect_data(link: PluginLink, id: int, data: Any, rule: str = "CH-RES
 
 
 async def _round_trip(
-    plugin: Plugin, link: PluginLink, values: list[Any], rule: str | None
+    plugin: CommandPlugin, link: PluginLink, values: list[Any], rule: str | None
 ) -> None:
     """The values go in as arguments, and each comes out as a result."""
     for number, value in enumerate(values):
         name = f"plugwire.value{number}"
         await plugin.scene.act("define_command", command=name, returns=value)
         id = link.emit(command(name, values))
-        await _expect_run(plugin, name, values, rule or "CH-RUN")
+        await plugin.expect_run(name, values, rule or "CH-RUN")
         await _expect_data(link, id, value, rule or "CH-RESULT")
 
 
 @case(covers=["CH-ACK", "CH-ACK-SHAPE"])
-async def every_valid_command_is_acked(plugin: Plugin) -> None:
+async def every_valid_command_is_acked(plugin: CommandPlugin) -> None:
     """Each valid vector of `command` gets a valid ack, be it a success or a failure."""
     vectors = plugin.scene.vectors("command", valid=True)
     link = await plugin.start()
@@ -69,7 +57,7 @@ async def every_valid_command_is_acked(plugin: Plugin) -> None:
 
 
 @case(covers=["CH-ACK"])
-async def burst_of_commands_is_acked(plugin: Plugin) -> None:
+async def burst_of_commands_is_acked(plugin: CommandPlugin) -> None:
     """Twenty commands come without waiting for each other's acks."""
     link = await plugin.start_working()
     for id in [link.emit(command("plugwire.probe", [number])) for number in range(20)]:
@@ -77,24 +65,24 @@ async def burst_of_commands_is_acked(plugin: Plugin) -> None:
 
 
 @case(covers=["CH-RUN"], needs=_EDITOR)
-async def command_runs_once_with_its_arguments(plugin: Plugin) -> None:
+async def command_runs_once_with_its_arguments(plugin: CommandPlugin) -> None:
     """`args` is absent, empty, one array, and several values. Its items are the arguments."""
     link = await plugin.start()
     await plugin.scene.act("define_command", command="plugwire.run")
     for args in (None, [], [[1, 2]], PLAIN_VALUES):
         await link.ack(link.emit(command("plugwire.run", args)))
-        await _expect_run(plugin, "plugwire.run", args or [])
+        await plugin.expect_run("plugwire.run", args or [])
     await _expect_no_run(plugin, "plugwire.run", "CH-RUN", "more often than it was sent")
 
 
 @case(covers=["CH-RESULT"], needs=_EDITOR)
-async def result_is_acked_as_data(plugin: Plugin) -> None:
+async def result_is_acked_as_data(plugin: CommandPlugin) -> None:
     """Commands return values of every type, `false`, `0` and empty ones among them."""
     await _round_trip(plugin, await plugin.start(), [*PLAIN_VALUES, ""], None)
 
 
 @case(covers=["CH-RESULT"], needs=["define_command"])
-async def void_command_is_a_success(plugin: Plugin) -> None:
+async def void_command_is_a_success(plugin: CommandPlugin) -> None:
     """A command returns nothing. Its ack is a success whose `data` is absent or null."""
     link = await plugin.start()
     await plugin.scene.act("define_command", command="plugwire.void")
@@ -104,7 +92,7 @@ async def void_command_is_a_success(plugin: Plugin) -> None:
 
 
 @case(covers=["JSON-WHOLE-STRINGS"], needs=_EDITOR)
-async def strings_stay_whole(plugin: Plugin) -> None:
+async def strings_stay_whole(plugin: CommandPlugin) -> None:
     """Arguments and results hold NUL, quotes, line ends and characters beyond U+FFFF."""
     link = await plugin.start()
     await _round_trip(plugin, link, ["plain"], None)
@@ -112,13 +100,13 @@ async def strings_stay_whole(plugin: Plugin) -> None:
 
 
 @case(covers=["JSON-NULL"], needs=_EDITOR)
-async def null_is_kept(plugin: Plugin) -> None:
+async def null_is_kept(plugin: CommandPlugin) -> None:
     """Arguments and results are null, or hold it."""
     await _round_trip(plugin, await plugin.start(), [None, {"a": None}, [None]], "JSON-NULL")
 
 
 @case(covers=["JSON-EXACT-NAMES", "JSON-UNKNOWN-MEMBERS", "JSON-ANY-SPELLING"], needs=_EDITOR)
-async def odd_requests_run_the_right_command(plugin: Plugin) -> None:
+async def odd_requests_run_the_right_command(plugin: CommandPlugin) -> None:
     """Requests have unknown members, an odd spelling, and names that only resemble `args`."""
     link = await plugin.start()
     await plugin.scene.act("define_command", command="plugwire.odd")
@@ -131,11 +119,11 @@ async def odd_requests_run_the_right_command(plugin: Plugin) -> None:
         "JSON-EXACT-NAMES": dumps([name, lookalikes]),
     }.items():
         link.emit(text, message=name)
-        await _expect_run(plugin, "plugwire.odd", ["right"], rule)
+        await plugin.expect_run("plugwire.odd", ["right"], rule)
 
 
 @case(covers=["CH-FAILURE"], needs=["define_command"])
-async def failure_is_acked_with_its_message(plugin: Plugin) -> None:
+async def failure_is_acked_with_its_message(plugin: CommandPlugin) -> None:
     """One command throws, and one does not exist. Afterwards the plugin still works."""
     link = await plugin.start()
     await plugin.scene.act("define_command", command="plugwire.throw", throws="the disk is on fire")
@@ -149,15 +137,15 @@ async def failure_is_acked_with_its_message(plugin: Plugin) -> None:
     await link.still_answers()
 
 
-async def _begin_held(plugin: Plugin, link: PluginLink, id: int | None = None) -> int:
+async def _begin_held(plugin: CommandPlugin, link: PluginLink, id: int | None = None) -> int:
     await plugin.scene.act("define_command", command="plugwire.slow", returns="late", held=True)
     id = link.emit(command("plugwire.slow"), id=id)
-    await _expect_run(plugin, "plugwire.slow", [])
+    await plugin.expect_run("plugwire.slow", [])
     return id
 
 
 @case(covers=["CH-RESULT"], needs=_HOLDING)
-async def ack_waits_for_the_command(plugin: Plugin) -> None:
+async def ack_waits_for_the_command(plugin: CommandPlugin) -> None:
     """A command takes its time. The ack comes after its end, with its result."""
     link = await plugin.start()
     id = await _begin_held(plugin, link)
@@ -168,7 +156,7 @@ async def ack_waits_for_the_command(plugin: Plugin) -> None:
 
 
 @case(covers=["CH-CONCURRENT", "SIO-ACK-ID"], needs=_HOLDING)
-async def slow_command_holds_up_no_other(plugin: Plugin) -> None:
+async def slow_command_holds_up_no_other(plugin: CommandPlugin) -> None:
     """A second command overtakes the first. Each ack has its own id and result."""
     link = await plugin.start()
     await plugin.scene.act("define_command", command="plugwire.fast", returns="early")
@@ -183,8 +171,22 @@ async def slow_command_holds_up_no_other(plugin: Plugin) -> None:
     await _expect_data(link, slow, "late", "SIO-ACK-ID")
 
 
+@case(covers=["CH-RESULT"], needs=_HOLDING)
+async def large_results_end_together(plugin: CommandPlugin) -> None:
+    """Forty commands end at the same moment, each with a result of 200 kB."""
+    link, name, result = await plugin.start(), "plugwire.large", "0123456789" * 20_000
+    await plugin.scene.act("define_command", command=name, returns=result, held=True)
+    ids = [link.emit(command(name)) for _ in range(40)]
+    for _ in ids:
+        if not await plugin.next_run(name, PATIENCE):
+            raise Skip("needs a plugin that runs forty commands at once")
+    await plugin.scene.act("release_command", command=name)
+    for id in ids:
+        await _expect_data(link, id, result)
+
+
 @case(covers=["SIO-STALE-ACK"], needs=_HOLDING, waits=2)
-async def ack_does_not_outlive_its_connection(plugin: Plugin) -> None:
+async def ack_does_not_outlive_its_connection(plugin: CommandPlugin) -> None:
     """A command ends after the plugin has reconnected. Its ack stays off the new connection."""
     old = await plugin.start()
     await _begin_held(plugin, old, id=500)
@@ -209,7 +211,7 @@ async def expect_failure_acks(link: PluginLink, texts: list[str], rule: str) -> 
 
 
 @case(covers=["CH-CHECK"])
-async def invalid_request_gets_a_failure(plugin: Plugin) -> None:
+async def invalid_request_gets_a_failure(plugin: CommandPlugin) -> None:
     """Each invalid vector of the request is acked with a failure, and the plugin goes on."""
     requests = wrong_arguments(plugin.scene, "command")
     link = await plugin.start()
@@ -218,12 +220,12 @@ async def invalid_request_gets_a_failure(plugin: Plugin) -> None:
 
 
 @case(covers=["CH-CHECK"], needs=_EDITOR)
-async def invalid_request_is_not_run(plugin: Plugin) -> None:
+async def invalid_request_is_not_run(plugin: CommandPlugin) -> None:
     """Requests name a real command, but their `args` is no array."""
     link = await plugin.start()
     await plugin.scene.act("define_command", command="plugwire.guarded")
     link.emit(command("plugwire.guarded"))
-    await _expect_run(plugin, "plugwire.guarded", [])
+    await plugin.expect_run("plugwire.guarded", [])
     for args in ("ab", {"0": "a"}, 7):
         text = dumps(["command", {"command": "plugwire.guarded", "args": args}])
         link.emit(text)
@@ -232,7 +234,7 @@ async def invalid_request_is_not_run(plugin: Plugin) -> None:
 
 
 @case(covers=["CH-UNKNOWN-EVENT"])
-async def unknown_events_are_ignored(plugin: Plugin) -> None:
+async def unknown_events_are_ignored(plugin: CommandPlugin) -> None:
     """Events that the protocol lacks come with and without ack ids. The plugin goes on."""
     link = await plugin.start_working()
     link.send(compose(Kind.EVENT, ["plugwire:unknown"]))
@@ -243,7 +245,7 @@ async def unknown_events_are_ignored(plugin: Plugin) -> None:
 
 
 @case(covers=["CH-UNKNOWN-EVENT"], needs=_EDITOR)
-async def unknown_event_runs_no_command(plugin: Plugin) -> None:
+async def unknown_event_runs_no_command(plugin: CommandPlugin) -> None:
     """Events of other names carry what looks like a request."""
     link = await plugin.start_working()
     await plugin.scene.act("define_command", command="plugwire.guarded")

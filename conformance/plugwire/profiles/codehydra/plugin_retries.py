@@ -16,7 +16,7 @@ _ATTEMPTS_TO_WATCH = 6
 _SCALE_FOR_TWICE_AS_MANY = 10
 
 
-@case(covers=["CH-RECONNECT", "CH-AUTH"], waits=2)
+@case(covers=["CH-RECONNECT", "CH-AUTH"], waits=2, upsets=True)
 async def returns_after_a_cut(plugin: Plugin) -> None:
     """The TCP connection is cut. The plugin comes back, for the same workspace."""
     first = await plugin.start_working()
@@ -30,7 +30,7 @@ async def returns_after_a_cut(plugin: Plugin) -> None:
         )
 
 
-@case(covers=["CH-RECONNECT"], waits=3)
+@case(covers=["CH-RECONNECT"], waits=3, upsets=True)
 async def returns_after_each_clean_close(plugin: Plugin) -> None:
     """The host closes the WebSocket without DISCONNECT, with the code 1000 and then with 1001."""
     link = await plugin.start_working()
@@ -39,7 +39,7 @@ async def returns_after_each_clean_close(plugin: Plugin) -> None:
         link = await plugin.comes_back("CH-RECONNECT")
 
 
-@case(covers=["CH-RECONNECT"], waits=3)
+@case(covers=["CH-RECONNECT"], waits=3, upsets=True)
 async def returns_after_a_restart(plugin: Plugin) -> None:
     """The host is down for a second, with its port refusing connections, and is then back."""
     link = await plugin.start_working()
@@ -51,7 +51,7 @@ async def returns_after_a_restart(plugin: Plugin) -> None:
     await plugin.comes_back("CH-RECONNECT")
 
 
-@case(covers=["CH-RECONNECT"], waits=2)
+@case(covers=["CH-RECONNECT"], waits=2, upsets=True)
 async def first_attempt_may_fail(plugin: Plugin) -> None:
     """The host is not ready for the plugin's first attempt."""
     plugin.turning_away = True
@@ -97,7 +97,7 @@ def _keeps_real_time(plugin: Plugin, times: list[float]) -> bool:
 
 @case(covers=["CH-RETRY-FOREVER", "CH-BACKOFF"], waits=40)
 async def retries_back_off_and_go_on(plugin: Plugin) -> None:
-    """Attempts keep failing. The pauses grow but stay within 10 s, and at last one gets through."""
+    """Attempts keep failing. The pauses grow to at most 10 s, and start anew after a join."""
     has_time = plugin.scene.stage.settings.time_scale >= _SCALE_FOR_TWICE_AS_MANY
     times = await _lose_the_host(plugin)
     try:
@@ -108,7 +108,7 @@ async def retries_back_off_and_go_on(plugin: Plugin) -> None:
         if _keeps_real_time(plugin, times):
             raise Skip(UNSCALED) from None
         raise
-    await plugin.comes_back("CH-RETRY-FOREVER")
+    link = await plugin.comes_back("CH-RETRY-FOREVER")
 
     pauses = [later - earlier for earlier, later in pairwise(times)]
     usual_first = plugin.scene.seconds("first_retry_ms")
@@ -118,4 +118,12 @@ async def retries_back_off_and_go_on(plugin: Plugin) -> None:
         seen = ", ".join(f"{pause:.1f}" for pause in pauses)
         raise Broken(
             "CH-BACKOFF", "pauses that grow to several times the first", f"pauses of {seen} s"
+        )
+    plugin.attempts.items.clear()
+    link.socket.wire.cut()
+    lost = time.monotonic()
+    anew = await _next_attempt(plugin, "CH-RECONNECT") - lost
+    if anew > max(0.45 * max(pauses[3:]), 2 * pauses[0]) + SETTLE:
+        raise Broken(
+            "CH-BACKOFF", "a short pause again, once it has joined", f"one of {anew:.1f} s"
         )

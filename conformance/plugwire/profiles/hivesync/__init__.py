@@ -11,6 +11,7 @@ from plugwire.profiles.hivesync import (
     plugin_lifetime,
     plugin_messages,
     plugin_reactions,
+    plugin_requests,
 )
 from plugwire.profiles.hivesync.desktop import Desktop
 from plugwire.profiles.hivesync.editor import Editor
@@ -23,12 +24,22 @@ _PROTOCOL = protocol.built_in("hivesync")
 PROFILE = Profile(
     name="hivesync",
     protocol=_PROTOCOL,
-    pages=("hivesync.md", "websocket.md", "versioning.md", "json.md", "loopback.md", "driver.md"),
+    pages=(
+        "hivesync.md",
+        "websocket.md",
+        "frames.md",
+        "http.md",
+        "versioning.md",
+        "json.md",
+        "loopback.md",
+        "driver.md",
+    ),
     suites={
         "plugin": Suite(
             Editor,
-            (plugin_messages, plugin_reactions, plugin_lifetime),
+            (plugin_messages, plugin_requests, plugin_reactions, plugin_lifetime),
             rows.cases(_PROTOCOL, "plugin", BOTH),
+            return_rule="HS-RECONNECT",
         ),
         "host": Suite(
             Desktop,

@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from plugwire.profiles.hivesync.wire import JSON_TYPE, Message, handshake, holds
 from plugwire.session.link import Link
 from plugwire.strict_json import dumps
 from plugwire.wire import http
+from plugwire.wire.accents import WORDS
 
 _REPLIES = ("preview_ready", "refactor_applied", "refactor_failed", "error")
 _FRAME_FAULTS = (1002, 1007, 1009)
@@ -61,9 +61,12 @@ class HttpLine(Line):
         """Raises NoMessage, as `poll` does."""
         return self._take(await self._desktop.http_request("POST", self.query, text))
 
-    async def poll(self, wait: int) -> Message | None:
-        query = f"{self.query}&wait={wait}"
-        return self._take(await self._desktop.http_request("GET", query, seconds=wait + PATIENCE))
+    async def poll(self, wait: int | None) -> Message | None:
+        query = self.query if wait is None else f"{self.query}&wait={wait}"
+        seconds = self.scene.real_seconds("longest_poll_ms") if wait is None else wait
+        return self._take(
+            await self._desktop.http_request("GET", query, seconds=seconds + PATIENCE)
+        )
 
     async def _post_all(self) -> None:
         try:
@@ -113,10 +116,9 @@ class Session:
 
     async def all_answered(self, rule: str) -> None:
         """Pongs need not have an id, so they are counted."""
-        deadline = time.monotonic() + PATIENCE
         messages, is_pong = self.line.messages, self.line.named("pong")
         while (pongs := sum(map(is_pong, self.line.history))) < self._pings:
-            if not await messages.take(deadline - time.monotonic(), is_pong):
+            if not await messages.take(PATIENCE, is_pong):
                 received = f"{pongs} of them, and then {messages.ended or 'no more in time'}"
                 raise Broken(rule, f"a `pong` for each of {self._pings} pings", received)
         if pongs > self._pings:
@@ -157,6 +159,8 @@ def expect_error(rule: str, reply: Message, code: str) -> None:
 
 class Desktop(Host):
     """The host under test."""
+
+    _session: Session
 
     @property
     def root(self) -> Path:
@@ -217,6 +221,19 @@ class Desktop(Host):
     async def start_working(self) -> Session:
         await self.start()
         return await self.join()
+
+    async def begin_round_trips(self) -> None:
+        self._session = await self.start_working()
+        self.link = self._session.line
+
+    async def round_trip(self, rule: str) -> None:
+        id = f"{WORDS}{next(self.numbers)}"
+        self._session.ping(dumps({"type": "ping", "request_id": id}))
+        await self._session.all_answered(rule)
+        if all(each.get("request_id") != id for each in self.link.history):
+            raise Broken(
+                rule, f"a `pong` with request_id {dumps(id)}", dumps(self.link.history[-1])
+            )
 
     async def _is_served_by_post(
         self, headers: Mapping[str, str] | None, address: str

@@ -18,9 +18,11 @@ from plugwire.profiles.hivesync.wire import (
     message,
     screen,
 )
+from plugwire.protocol import Protocol
 from plugwire.session.link import Link
 from plugwire.strict_json import dumps
 from plugwire.wire import http
+from plugwire.wire.accents import WORDS
 from plugwire.wire.json_text import read_json
 
 
@@ -51,6 +53,7 @@ class Editor(Plugin):
         self.failing_polls = False
         self._clients: dict[str, HttpLine] = {}
         self._refusals = 0
+        self._has_upgraded = False
         self.polls = True
         """False once it has shown that it does not, so that no push can reach it."""
 
@@ -99,6 +102,10 @@ class Editor(Plugin):
         check_no_jwt(" ".join((request.target, *request.headers.values())))
         transport = self.scene.case.transport
         if not request.lists("upgrade", "websocket"):
+            # A plugin may fall back after an upgrade that was cut, and has to try that again.
+            if transport == "websocket" and (self._has_upgraded or self.scene.is_resumed):
+                wire.cut()
+                return False
             if transport == "websocket":
                 raise Skip("needs a plugin that speaks WebSocket; see --transport")
             served = await self._take_plain(wire, request)
@@ -110,6 +117,7 @@ class Editor(Plugin):
             wire.respond(403, "Forbidden", {})
             wire.close()
         else:
+            self._has_upgraded = True
             self.accept(wire, request)
         return False
 
@@ -182,7 +190,7 @@ class Editor(Plugin):
         """A plugin answers no message, so staying is all that the wire can show."""
         await line.stays_open(rule, 2 * SETTLE)
         if isinstance(line, SocketLine):
-            await line.expect_pong_frame()
+            await line.socket.expect_pong("WS-FRAMES")
         elif self.polls:
             self.attempts.items.clear()
             line.send(message("desktop_status", version="1.0.0", connected=True))
@@ -206,9 +214,29 @@ class Editor(Plugin):
     ) -> None:
         """Pushes a preview, as `text` if that is given, and sees that it is the next one shown."""
         line.send(text or preview(token))
+        await self.shows_token(rule, token)
+
+    async def reloads(self, path: str) -> None:
+        if (seen := await self.shows("HS-RELOAD", "reload_file")).get("file_path") != path:
+            raise Broken("HS-RELOAD", f"a reload of {path}", dumps(seen))
+
+    async def shows_token(self, rule: str, token: str) -> None:
         seen = await self.shows(rule, "show_preview")
         if seen.get("preview_token") != token:
             raise Broken(rule, f"the token {dumps(token)}", dumps(seen))
+
+    @classmethod
+    def has_round_trip(cls, protocol: Protocol, role: str) -> bool:
+        return True
+
+    async def begin_round_trips(self) -> None:
+        self.link = line = await self.start()
+        await self.scene.need("show_preview")
+        await self.shows_preview(line, "HS-SHOW-PREVIEW", "FIRST")
+
+    async def round_trip(self, rule: str) -> None:
+        assert isinstance(self.link, Line)
+        await self.shows_preview(self.link, rule, f"{WORDS}{next(self.numbers)}")
 
     async def start_showing(self) -> Line:
         """Starts the plugin, and shows that it reacts, so that a later silence has a cause."""

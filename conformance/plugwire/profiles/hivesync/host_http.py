@@ -3,7 +3,9 @@
 import asyncio
 import time
 from collections.abc import Awaitable
+from dataclasses import replace
 
+from plugwire.bindings import body_cases
 from plugwire.confining import OWN
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
@@ -18,7 +20,7 @@ from plugwire.profiles.hivesync.wire import (
     message,
 )
 from plugwire.strict_json import dumps
-from plugwire.wire import http
+from plugwire.wire import accents, http
 
 _ANSWERS = ("handshake", "pong", "preview_ready", "refactor_applied", "refactor_failed", "error")
 """Any other message is a push, which may come at any time."""
@@ -92,6 +94,41 @@ async def further_replies_wait_for_polls(desktop: Desktop) -> None:
         raise Broken("HS-POLL", "each of three replies once", dumps(seen))
 
 
+@case(covers=["HS-POLL", "HS-WAITS"], over=HTTP, upsets=True)
+async def abandoned_poll_takes_nothing(desktop: Desktop) -> None:
+    """A client closes its open poll. Later ones get each reply, and one without a wait is held."""
+    await desktop.start()
+    client = await _join(desktop)
+    await _drain(client)
+    left = desktop.scene.spawn(_poll_once(client, 20))
+    await asyncio.sleep(SETTLE)
+    left.cancel()
+    await asyncio.sleep(SETTLE)
+    await _expect_two_files(desktop, client)
+    held = desktop.scene.spawn(_poll_once(client, None))
+    await asyncio.sleep(SETTLE)
+    if held.done() and not client.named("desktop_status")(client.history[-1]):
+        raise Broken("HS-WAITS", "a poll without `wait` is held", "204 at once")
+
+
+async def _poll_once(client: HttpLine, wait: int | None) -> None:
+    await _done("HS-WAITS", client.poll(wait))
+
+
+async def _expect_two_files(desktop: Desktop, client: HttpLine) -> None:
+    span = {"start": 0, "end": 0}
+    changes = [{"file": f"{OWN}{each}.txt", "range": span, "replacement": "new"} for each in "ab"]
+    for each in changes:
+        (desktop.root / str(each["file"])).write_text("")
+    await _done("HS-HTTP", client.post(dumps(message("apply_refactor", "r", changes=changes))))
+    applied, deadline = client.named("refactor_applied"), time.monotonic() + PATIENCE
+    while (count := sum(map(applied, client.history))) < len(changes):
+        if time.monotonic() > deadline:
+            raise Broken("HS-POLL", "a reply for each of two files", f"{count} of them")
+        await _done("HS-POLL", client.poll(1))
+        await asyncio.sleep(0.02)
+
+
 @case(covers=["HS-WAITS"], waits=3, over=HTTP)
 async def nothing_to_send_gives_204(desktop: Desktop) -> None:
     """A message without a reply is posted, and polls wait for 0 and 2 seconds."""
@@ -110,3 +147,12 @@ async def nothing_to_send_gives_204(desktop: Desktop) -> None:
             raise Broken("HS-WAITS", f"204 for {what}", dumps(found))
         if took > most + SLACK or (took < least and not found):
             raise Broken("HS-WAITS", f"204 for {what} after {most} s", f"after {took:.1f} s")
+
+
+@case(covers=["HS-ANY-FRAMING"], over=HTTP)
+async def requests_are_read_in_any_spelling(desktop: Desktop) -> None:
+    """Requests are cut inside lines and characters, chunked, and vary in fields and length."""
+    await desktop.round_trips_in((*accents.USUAL_HTTP, accents.CHUNKED))
+
+
+rare_spellings_are_read = replace(body_cases.rare_spellings_are_read, over=HTTP)

@@ -1,5 +1,7 @@
 """What a host must be able to read, and how it answers."""
 
+import asyncio
+
 from plugwire import strict_json
 from plugwire.bindings.websocket.link import SocketLine
 from plugwire.confining import OWN
@@ -16,7 +18,7 @@ from plugwire.profiles.hivesync.wire import (
     message,
 )
 from plugwire.strict_json import dumps
-from plugwire.wire import http
+from plugwire.wire import accents, http
 
 _NOWHERE = {"project_id": "plugwire-nowhere", "file_path": "a"}
 
@@ -44,20 +46,10 @@ async def greets_and_answers_pings(desktop: Desktop) -> None:
     await session.all_answered("HS-PING-REPLY")
 
 
-@case(covers=["WS-UPGRADE", "WS-FRAMES", "WS-FRAGMENTS"], over=WEBSOCKET)
+@case(covers=["WS-FRAGMENTS"], over=WEBSOCKET)
 async def cut_messages_are_whole(desktop: Desktop) -> None:
-    """After a ping frame, pings come in fragments, a few bytes at a time, and two to a segment."""
-    session = await desktop.start_working()
-    assert isinstance(session.line, SocketLine)
-    await session.line.expect_pong_frame()
-    socket, ping = session.line.socket, dumps(message("ping", "é🔌"))
-    for _ in range(4):
-        session.count_ping()
-    session.pinging = False
-    socket.send_fragmented(ping)
-    await socket.send_slowly(ping)
-    socket.send(ping, ping)
-    await session.all_answered("WS-FRAGMENTS")
+    """A ping comes in fragments that end inside characters, and TCP cuts those too."""
+    await desktop.round_trips_in([accents.CUT_TWICE])
 
 
 async def _repeats(session: Session, rule: str, id: str, text: str | None = None) -> None:
@@ -98,6 +90,18 @@ async def replies_reach_their_own_plugin(desktop: Desktop) -> None:
         await session.gets_no_reply("HS-MANY")
 
 
+@case(covers=["HTTP-STALL"], over=WEBSOCKET, upsets=True)
+async def frozen_plugin_holds_up_no_other(desktop: Desktop) -> None:
+    """A plugin stops reading, while pongs of 12 MiB in all are due to it. Another is served."""
+    other, frozen = await desktop.start_working(), await desktop.open_socket()
+    frozen.socket.wire.stop_reading()
+    for number in range(24):
+        frozen.socket.send(dumps({"type": "ping", "request_id": str(number).ljust(1 << 19)}))
+    for _ in range(3):
+        await asyncio.sleep(SETTLE)
+        await other.still_answers("HTTP-STALL")
+
+
 @case(covers=["HS-UNKNOWN"], waits=3, over=BOTH)
 async def unknown_types_are_ignored(desktop: Desktop) -> None:
     """Messages of unknown types come, with and without an id and a payload."""
@@ -120,11 +124,11 @@ async def _is_refused(session: Session, text: str, rule: str = "HS-INVALID-PAYLO
     return reply
 
 
-@case(covers=["HS-INVALID-PAYLOAD"], over=BOTH)
+@case(covers=["HS-INVALID-PAYLOAD"], over=BOTH, upsets=True)
 async def what_is_no_message_is_refused(desktop: Desktop) -> None:
     """Texts come that are no JSON, no object, or have no type."""
     session = await desktop.start_working()
-    for text in ("{", '{"type":"ping"}}', "null", "[]", '"ping"', "{}", '{"type":7}'):
+    for text in ("{", '{"type":"ping"}}', "null", "7", "[]", '"ping"', "{}", '{"type":7}'):
         await _is_refused(session, text)
     await session.still_answers("HS-INVALID-PAYLOAD")
 
@@ -134,7 +138,7 @@ async def each_broken_rule_is_refused(desktop: Desktop) -> None:
     """One message comes for each way of breaking the schema of a request or the handshake."""
     session = await desktop.start_working()
     scene = desktop.scene
-    for name in ("handshake", "request_preview", "apply_refactor", "open_external_diff"):
+    for name in ("handshake", "ping", "request_preview", "apply_refactor", "open_external_diff"):
         for vector in scene.vectors(name, valid=False):
             try:
                 value = strict_json.loads(scene.confine(vector.text))
@@ -189,7 +193,7 @@ async def odd_json_is_survived(desktop: Desktop) -> None:
     await Session(await desktop.open()).still_answers("JSON-DEPTH")
 
 
-@case(covers=["HS-TOO-LARGE"], over=BOTH)
+@case(covers=["HS-TOO-LARGE"], over=BOTH, upsets=True)
 async def huge_message_is_refused(desktop: Desktop) -> None:
     """A message of 1 MiB is served, and one of 17 MiB is not. Another plugin notices nothing."""
     bystander, session = await desktop.start_working(), await desktop.join()
@@ -248,7 +252,7 @@ async def _is_turned_away(
         desktop.scene.report("HS-UPDATE-SIDE", f"that the {side} is to be updated", dumps(refusal))
 
 
-@case(covers=["HS-MISMATCH", "HS-UPDATE-SIDE", "VER-OTHER-MAJOR"], over=BOTH)
+@case(covers=["HS-MISMATCH", "HS-UPDATE-SIDE", "VER-OTHER-MAJOR"], over=BOTH, upsets=True)
 async def another_major_is_turned_away(desktop: Desktop) -> None:
     """An older and a newer plugin each send a refactoring right behind their handshake."""
     await desktop.start_working()

@@ -11,7 +11,8 @@ from pathlib import Path
 from plugwire.confining import OWN
 from plugwire.engine import system, transcript
 from plugwire.engine.case import case
-from plugwire.engine.scene import PATIENCE
+from plugwire.engine.scene import PATIENCE, SLACK
+from plugwire.engine.tasks import comes_true
 from plugwire.engine.verdict import Broken, Skip
 from plugwire.profiles.hivesync.desktop import Desktop, Session, expect_error
 from plugwire.profiles.hivesync.wire import BOTH, ODD_TEXT, PROJECT, WEBSOCKET, Message
@@ -109,6 +110,8 @@ _SPANS: list[tuple[str, list[tuple[int, int, str]], str]] = [
     (f"{_BOM}abc", [(1, 2, "X")], f"{_BOM}aXc"),
     ("a\r\nb", [(3, 4, "x\ny\r")], "a\r\nx\ny\r"),
     ("ab", [(1, 1, "$& \\1 $1 %s")], "a$& \\1 $1 %sb"),
+    # Enough for a sort that is stable only on short lists to show.
+    ("." * 30, [(at, at, each) for at in range(29, -1, -1) for each in "AB"], "AB." * 30),
 ]
 
 
@@ -237,6 +240,49 @@ async def files_of_git_are_refused(desktop: Desktop) -> None:
     _write(desktop.root / folder, {".git/config": "# empty", "src/a.txt": "a"})
     for name in (f"{folder}/.git/config", f"./{folder}/src/..//.git/config", str(config)):
         await _fails(session, "HS-SPARE-GIT", [_change(name, 0, 0, "#")], [config])
+
+
+@case(covers=["HS-APPLY"], over=WEBSOCKET)
+async def names_that_resemble_git_are_patched(desktop: Desktop) -> None:
+    """Files and folders have `.git` as only a part of their name."""
+    names = (".gitignore", ".github/a.yml", "old.git/a.txt", "agit/a.txt", "a.git")
+    files = dict.fromkeys((f"{OWN}folder/{each}" for each in names), "a")
+    session = await _start_patching(desktop, files)
+    await _applies(session, "HS-APPLY", [_change(name, 0, 1) for name in files])
+    _check("HS-APPLY", desktop.root, dict.fromkeys(files, "X"))
+
+
+@case(covers=["HS-ALL-OR-NOTHING"], over=WEBSOCKET)
+async def two_spellings_of_a_file_lose_no_change(desktop: Desktop) -> None:
+    """Two changes name one file, one of them with `./`. Both are applied, or neither."""
+    session = await _start_patching(desktop, {(name := f"{OWN}a.txt"): "ab"})
+    changes = [_change(name, 0, 1), _change(f"./{name}", 1, 2)]
+    reply = await session.ask("HS-APPLY", "apply_refactor", changes=changes)
+    await session.still_answers()
+    text = "XX" if reply["type"] == "refactor_applied" else "ab"
+    _check("HS-ALL-OR-NOTHING", desktop.root, {name: text})
+
+
+@case(covers=["HS-NO-LITTER", "HS-NAMES-FILE"], over=WEBSOCKET)
+async def refactoring_leaves_nothing_behind(desktop: Desktop) -> None:
+    """A refactoring fails at its second file, in two ways, and one succeeds."""
+    good, bad, absent = (f"{OWN}tidy/{each}.txt" for each in ("good", "bad", "absent"))
+    session = await _start_patching(desktop, {good: "a", bad: "a"})
+    for change in (_change(bad, 0, 99), _change(absent, 0, 0)):
+        changes = [_change(good, 0, 1), change]
+        reply = await session.ask("HS-ALL-OR-NOTHING", "apply_refactor", changes=changes)
+        if reply["type"] == "refactor_failed" and reply["payload"]["file_path"] != change["file"]:
+            desktop.scene.report(
+                "HS-NAMES-FILE", f"file_path {dumps(change['file'])}", dumps(reply)
+            )
+    await _applies(session, "HS-APPLY", [_change(good, 0, 1)])
+
+    def others() -> list[str]:
+        found = (each.name for each in (desktop.root / good).parent.iterdir())
+        return sorted(set(found) - {"good.txt", "bad.txt"})
+
+    if not await comes_true(lambda: not others(), SLACK):
+        raise Broken("HS-NO-LITTER", "no new file beside the changed ones", ", ".join(others()))
 
 
 @case(covers=["HS-ALL-OR-NOTHING", "HS-INVALID-PAYLOAD"], over=BOTH)

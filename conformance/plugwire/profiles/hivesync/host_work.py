@@ -20,9 +20,11 @@ _CENTURY = 100 * 365 * 86400
 _WAIT_FOR_FILE = """\
 import pathlib, sys, time
 pathlib.Path(sys.argv[1]).touch()
-while not pathlib.Path(sys.argv[2]).exists():
+while pathlib.Path(sys.argv[1]).exists() and not pathlib.Path(sys.argv[2]).exists():
     time.sleep(0.05)
 """
+_IN_A_CHILD = "import subprocess, sys; sys.exit(subprocess.call(sys.argv[1:]))"
+"""As a build tool runs a compiler, which keeps the tool's output open."""
 
 
 async def _start_with_project(desktop: Desktop) -> Session:
@@ -91,7 +93,8 @@ async def unknown_project_is_refused(desktop: Desktop) -> None:
 async def _hold_builds(desktop: Desktop, **options: int) -> tuple[Path, Path]:
     """The first file appears when a build has begun. The second ends it."""
     begun, go = desktop.scene.folder / "begun", desktop.scene.folder / "go"
-    command = [sys.executable, "-S", "-c", _WAIT_FOR_FILE, str(begun), str(go)]
+    python = [sys.executable, "-S", "-c"]
+    command = [*python, _IN_A_CHILD, *python, _WAIT_FOR_FILE, str(begun), str(go)]
     await desktop.scene.act("set_preview_command", command=command, **options)
     return begun, go
 
@@ -115,13 +118,13 @@ async def slow_build_delays_no_pong(desktop: Desktop) -> None:
     covers=["HS-PREVIEW", "HS-BUILD-TIMEOUT"], needs=["set_preview_command"], over=BOTH, fresh=True
 )
 async def failed_build_is_an_error(desktop: Desktop) -> None:
-    """One build exits with 1, and one never ends."""
+    """One build exits with 1, and one waits for a child that never ends."""
     session = await _start_with_project(desktop)
     command = [sys.executable, "-S", "-c", "raise SystemExit(1)"]
     await desktop.scene.act("set_preview_command", command=command)
     failed = await session.reply("HS-PREVIEW", _begin_preview(session), _BUILD_SECONDS)
     expect_error("HS-PREVIEW", failed, "build_failure")
-    await _hold_builds(desktop, timeout_ms=300)
+    await _hold_builds(desktop, timeout_ms=1000)
     late = await session.reply("HS-BUILD-TIMEOUT", _begin_preview(session))
     expect_error("HS-BUILD-TIMEOUT", late, "build_failure")
     for reply, timed_out in ((failed, False), (late, True)):

@@ -2,12 +2,14 @@
 
 import asyncio
 import time
+from dataclasses import replace
 from itertools import pairwise
 
+from plugwire.bindings import stall_cases
 from plugwire.bindings.websocket.link import Line, SocketLine
 from plugwire.engine import transcript
 from plugwire.engine.case import case
-from plugwire.engine.scene import SETTLE, SLACK, UNSCALED
+from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, UNSCALED
 from plugwire.engine.verdict import Broken, Skip
 from plugwire.profiles.hivesync.editor import Editor
 from plugwire.profiles.hivesync.editor_http import HttpLine
@@ -59,7 +61,19 @@ async def silent_host_is_left(editor: Editor) -> None:
     await editor.comes_back("HS-DEAD-HOST", editor.scene.seconds("pong_timeout_ms"))
 
 
-@case(covers=["HS-RECONNECT", "HS-HANDSHAKE"], waits=3, over=BOTH)
+@case(covers=["HS-STAYS"], waits=24, over=BOTH)
+async def old_ping_harms_no_new_connection(editor: Editor) -> None:
+    """The connection is cut while a ping is unanswered. The next outlasts that ping's time-out."""
+    editor.pong_delay = None
+    line = await editor.start()
+    await _next_ping(editor, line)
+    editor.pong_delay = 0
+    line.close(abruptly=True)
+    line = await editor.comes_back("HS-RECONNECT")
+    await line.stays_open("HS-STAYS", editor.scene.seconds("pong_timeout_ms") + SETTLE)
+
+
+@case(covers=["HS-RECONNECT", "HS-HANDSHAKE"], waits=3, over=BOTH, upsets=True)
 async def returns_after_a_cut(editor: Editor) -> None:
     """The TCP connection is cut. The plugin comes back, and greets again."""
     line = await editor.start()
@@ -69,7 +83,7 @@ async def returns_after_a_cut(editor: Editor) -> None:
         await line.expect("HS-HANDSHAKE", "a `handshake`", line.named("handshake"))
 
 
-@case(covers=["HS-RECONNECT"], waits=5, over=WEBSOCKET)
+@case(covers=["HS-RECONNECT"], waits=5, over=WEBSOCKET, upsets=True)
 async def returns_after_each_clean_close(editor: Editor) -> None:
     """The host takes its leave with a status and 1000, and then with a crash and 1011."""
     line = await editor.start()
@@ -83,7 +97,7 @@ async def returns_after_each_clean_close(editor: Editor) -> None:
         line = await editor.comes_back("HS-RECONNECT")
 
 
-@case(covers=["HS-RECONNECT"], waits=6, over=BOTH)
+@case(covers=["HS-RECONNECT"], waits=6, over=BOTH, upsets=True)
 async def returns_after_a_restart(editor: Editor) -> None:
     """The host is down for longer than one pause, with its port refusing connections."""
     line = await editor.start()
@@ -96,6 +110,23 @@ async def returns_after_a_restart(editor: Editor) -> None:
     await editor.listener.go_up()
     editor.scene.transcript.add(transcript.NOTE, "the runner listens again")
     await editor.comes_back("HS-RECONNECT")
+
+
+@case(covers=["HS-SHOW-LOSS"], needs=["status"], over=BOTH)
+async def lost_host_is_shown(editor: Editor) -> None:
+    """The connection is cut without a word, and attempts fail. The status shows the loss."""
+    line = await editor.start()
+    line.send(message("desktop_status", version="1.0.0", connected=True))
+    await editor.shows("HS-SHOW-STATUS", "status", lambda each: each.get("state") == "connected")
+    editor.turning_away = True
+    editor.scene.driver.events.items.clear()
+    line.close(abruptly=True)
+    await editor.scene.driver.events.expect(
+        "HS-SHOW-LOSS",
+        "a status other than connected",
+        PATIENCE,
+        lambda each: each["event"] == "status" and each.get("state") != "connected",
+    )
 
 
 async def _lose_the_host(editor: Editor) -> float:
@@ -148,9 +179,11 @@ async def retries_follow_the_ladder(editor: Editor) -> None:
     if real > 1.5 * quick and abs(usual - real) < 0.2 * real:
         raise Skip(UNSCALED)
     first_five, last_two = times[count] - times[0], times[-1] - times[count]
+    is_sixth_quick = pauses[count] < quick + (slow - quick) / 4 and slow - quick > SETTLE
     if (
         not 0.6 * quick <= usual <= 1.4 * quick + 0.1
         or first_five > count * quick + max(slow - quick, SLACK) - 0.2
+        or is_sixth_quick
         or last_two < 1.2 * slow - SETTLE * (slow < SLACK)
     ):
         expected = f"{count} pauses of {quick:g} s, and then pauses of {slow:g} s"
@@ -192,7 +225,7 @@ async def _does_not_spin(editor: Editor) -> None:
     raise Broken("HS-NO-SPIN", f"at most {_MOST_PER_SECOND} requests a second", "more than that")
 
 
-@case(covers=["HS-NO-SPIN"], waits=3, over=BOTH)
+@case(covers=["HS-NO-SPIN"], waits=3, over=BOTH, upsets=True)
 async def retries_do_not_spin(editor: Editor) -> None:
     """Every attempt fails at once. The plugin pauses between them."""
     await _lose_the_host(editor)
@@ -223,3 +256,6 @@ async def refused_plugin_stays_away(editor: Editor) -> None:
     )
     if await editor.attempts.take(watch + 2 * SETTLE) is not None or editor.lines.items:
         raise Broken("VER-NO-RETRY", "no new connection", "one")
+
+
+stalled_attempt_is_given_up = replace(stall_cases.stalled_attempt_is_given_up, over=WEBSOCKET)

@@ -1,7 +1,10 @@
 """What a plugin sends, and what it must be able to read."""
 
+from dataclasses import replace
+
 from plugwire import strict_json
-from plugwire.bindings.websocket.link import Line, SocketLine
+from plugwire.bindings import body_cases
+from plugwire.bindings.websocket.link import SocketLine
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
@@ -9,18 +12,22 @@ from plugwire.profiles.hivesync.editor import Editor, preview
 from plugwire.profiles.hivesync.wire import (
     BOTH,
     HTTP,
-    ODD_TEXT,
-    PROJECT,
     WEBSOCKET,
     Logs,
-    Message,
     handshake,
     message,
 )
 from plugwire.strict_json import dumps
-from plugwire.wire.launch import proxy_trap
+from plugwire.wire import accents
+from plugwire.wire.launch import proxy_trap, run_once_elsewhere
 
 _SHOWS = ["show_preview"]
+_ESSENCES = {
+    "preview_ready": "preview_token",
+    "refactor_applied": "file_path",
+    "ai_suggestion_ready": "job_id",
+}
+_EFFECTS = ("show_preview", "reload_file", "open_suggestion")
 
 
 @case(
@@ -48,12 +55,11 @@ async def connects_and_greets(editor: Editor) -> None:
     await line.stays_open("HS-STAYS", 2 * SETTLE)
 
 
-@case(covers=["WS-UPGRADE", "WS-FRAMES"], over=WEBSOCKET)
-async def ping_frame_gets_a_pong_frame(editor: Editor) -> None:
-    """A WebSocket ping, which is not the protocol's, is answered with its payload."""
-    line = await editor.start()
-    assert isinstance(line, SocketLine)
-    await line.expect_pong_frame()
+@case(covers=["HS-PORT"], over=WEBSOCKET, fresh=True)
+async def port_is_read_at_each_start(editor: Editor) -> None:
+    """The plugin is started twice on one workspace, and the port has changed in between."""
+    await run_once_elsewhere(editor.scene, "HS-PORT")
+    await editor.start()
 
 
 @case(covers=["HS-FALLBACK", "HS-KEEPS-POLLING"], over=HTTP)
@@ -84,7 +90,26 @@ async def unknown_types_are_ignored(editor: Editor) -> None:
         raise Broken("HS-UNKNOWN", "nothing shown", dumps(error))
 
 
-@case(covers=["HS-SURVIVES"], over=BOTH)
+@case(covers=["HS-SURVIVES"], needs=_SHOWS, over=BOTH)
+async def invalid_messages_have_no_effect(editor: Editor) -> None:
+    """Messages lack what they are about, or have a number there. The user is shown nothing."""
+    line = await editor.start_showing()
+    for name, member in _ESSENCES.items():
+        sound = editor.sample(name)
+        without = {key: each for key, each in sound["payload"].items() if key != member}
+        for payload in (without, without | {member: 7}):
+            editor.scene.driver.events.items.clear()
+            line.send(invalid := sound | {"payload": payload})
+            line.send(preview("SOUND"))
+            await editor.shows(
+                "HS-SURVIVES", "show_preview", lambda each: each.get("preview_token") == "SOUND"
+            )
+            for event in editor.scene.driver.events.items:
+                if event["event"] in _EFFECTS:
+                    raise Broken("HS-SURVIVES", f"no effect of {dumps(invalid)}", dumps(event))
+
+
+@case(covers=["HS-SURVIVES"], over=BOTH, upsets=True)
 async def invalid_messages_are_survived(editor: Editor) -> None:
     """Broken JSON comes, and then one message for each way of breaking a schema."""
     line = await editor.start()
@@ -102,70 +127,6 @@ async def invalid_messages_are_survived(editor: Editor) -> None:
     await editor.still_there(line, "HS-SURVIVES")
 
 
-async def _asks(editor: Editor, line: Line, action: str, payload: Message) -> tuple[int, Message]:
-    action_id = editor.scene.driver.begin(action, payload=payload)
-    sent = await line.messages.take(PATIENCE, line.named(action))
-    if sent is None:
-        await editor.scene.driver.answer(action_id, 0)
-        raise Broken("HS-REQUESTS", f"`{action}`", line.messages.silence(PATIENCE))
-    return action_id, sent
-
-
-async def _sends(editor: Editor, rule: str, line: Line, action: str, payload: Message) -> None:
-    _, sent = await _asks(editor, line, action, payload)
-    for name, value in payload.items():
-        if name not in sent["payload"] or not strict_json.same(sent["payload"][name], value):
-            raise Broken(rule, f"{name} {dumps(value)}", dumps(sent))
-
-
-def _changes(replacement: str) -> Message:
-    span = {"start": 0, "end": 4}
-    return {"changes": [{"file": "src/a.js", "range": span, "replacement": replacement}]}
-
-
-_ASKING = ["request_preview", "apply_refactor", "open_external_diff"]
-_PREVIEW = {"project_id": PROJECT, "file_path": "src/a.js"}
-
-
-@case(covers=["HS-REQUESTS", "HS-NO-JWT"], needs=_ASKING, over=BOTH)
-async def sends_each_request(editor: Editor) -> None:
-    """The user asks for a preview, a refactoring and a diff."""
-    line = await editor.start_ready()
-    payloads = (_PREVIEW, _changes("let"), {"file_path": "src/a.js", "diff_id": "diff-1"})
-    for action, payload in zip(_ASKING, payloads, strict=True):
-        await _sends(editor, "HS-REQUESTS", line, action, payload)
-
-
-@case(covers=["JSON-WHOLE-STRINGS", "JSON-NULL"], needs=_ASKING[:2], over=BOTH)
-async def values_are_passed_on_whole(editor: Editor) -> None:
-    """A replacement has U+0000 and characters of every length, and a context has nulls."""
-    line = await editor.start_ready()
-    await _sends(editor, "HS-REQUESTS", line, "apply_refactor", _changes("let"))
-    await _sends(editor, "JSON-WHOLE-STRINGS", line, "apply_refactor", _changes(ODD_TEXT))
-    context: Message = {"a": None, "b": [None, False, {}, []]}
-    await _sends(editor, "JSON-NULL", line, "request_preview", _PREVIEW | {"context": context})
-
-
-@case(covers=["HS-SENDS-ID", "HS-MATCH"], needs=_ASKING[:1], over=BOTH)
-async def replies_are_matched_by_id(editor: Editor) -> None:
-    """Three previews are open. A push and a stranger's reply come first, and then theirs, mixed."""
-    line = await editor.start_ready()
-    editor.need_polls()
-    asked = [await _asks(editor, line, "request_preview", _PREVIEW) for _ in range(3)]
-    ids = [sent.get("request_id") for _, sent in asked]
-    if None in ids or len(set(ids)) < len(ids):
-        raise Broken("HS-SENDS-ID", "three different ids", dumps(ids))
-    line.send(preview("PUSHED"))
-    line.send(preview("STRANGE", "plugwire-nobody"))
-    for index in (2, 0, 1):
-        line.send(preview(f"TOKEN{index}", ids[index]))
-    for index, (action_id, _) in enumerate(asked):
-        answer = await editor.scene.driver.answer(action_id, PATIENCE)
-        if answer is None or answer.get("preview_token") != f"TOKEN{index}":
-            received = dumps(answer) if answer else "it never ends"
-            raise Broken("HS-MATCH", f"request {ids[index]} ends with TOKEN{index}", received)
-
-
 @case(covers=["VER-UNSTATED"], needs=_SHOWS, over=WEBSOCKET)
 async def push_before_the_handshake_is_shown(editor: Editor) -> None:
     """The host has not stated its version when it pushes a preview."""
@@ -174,18 +135,32 @@ async def push_before_the_handshake_is_shown(editor: Editor) -> None:
 
 @case(covers=["WS-FRAGMENTS"], needs=_SHOWS, over=WEBSOCKET)
 async def cut_messages_are_whole(editor: Editor) -> None:
-    """Pushes come in fragments, a few bytes at a time, and two to a segment."""
+    """A push comes in fragments that TCP cuts too, and then two come in one segment."""
+    await editor.round_trips_in([accents.CUT_TWICE])
+    with editor.scene.speaking(accents.TOGETHER, "WS-FRAGMENTS"):
+        for token in (tokens := ("ONE", "TWO")):
+            editor.link.send(preview(token))
+        for token in tokens:
+            await editor.shows_token("WS-FRAGMENTS", token)
+
+
+@case(covers=["HS-ANY-FRAMING"], needs=_SHOWS, over=HTTP)
+async def responses_are_read_in_any_spelling(editor: Editor) -> None:
+    """Responses are cut inside lines and characters, chunked, and vary in fields and length."""
+    await editor.round_trips_in((*accents.USUAL_HTTP, accents.CHUNKED))
+
+
+rare_spellings_are_read = replace(body_cases.rare_spellings_are_read, needs=(*_SHOWS,), over=HTTP)
+
+
+@case(covers=["HS-LARGE"], needs=_SHOWS, over=BOTH)
+async def large_message_is_taken(editor: Editor) -> None:
+    """An error has the log of a build in its `details`, which makes it 1 MiB."""
     line = await editor.start_showing()
-    assert isinstance(line, SocketLine)
-    tokens = ("CUT", "SLOW 🔌", "ONE", "TWO")
-    line.socket.send_fragmented(dumps(preview(tokens[0])))
-    await line.socket.send_slowly(dumps(preview(tokens[1])))
-    line.socket.send(*(dumps(preview(token)) for token in tokens[2:]))
-    for token in tokens:
-        if (seen := await editor.shows("WS-FRAGMENTS", "show_preview")).get(
-            "preview_token"
-        ) != token:
-            raise Broken("WS-FRAGMENTS", f"the token {token}", dumps(seen))
+    error = message("error", code="build_failure", message="The build has failed.", details="")
+    error["payload"]["details"] = "x" * ((1 << 20) - len(dumps(error)))
+    line.send(error)
+    await editor.shows_preview(line, "HS-LARGE", "AFTER")
 
 
 @case(covers=["JSON-ANY-SPELLING", "JSON-UNKNOWN-MEMBERS"], needs=_SHOWS, over=BOTH)

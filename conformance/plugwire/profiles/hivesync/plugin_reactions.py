@@ -7,9 +7,9 @@ from plugwire.profiles.hivesync.wire import BOTH, PROJECT, Message, handshake, m
 from plugwire.strict_json import dumps
 
 _CATEGORIES: list[tuple[Message, str]] = [
+    ({"code": "build_failure", "timed_out": True}, "desktop_timeout"),
     ({"code": "build_failure"}, "backend_error"),
     ({"code": "build_failure", "timed_out": False}, "backend_error"),
-    ({"code": "build_failure", "timed_out": True}, "desktop_timeout"),
     ({"code": "patch_conflict"}, "editor_error"),
     ({"code": "invalid_payload", "pointer": "/payload"}, "invalid_job"),
     ({"code": "no_project", "timed_out": True}, "invalid_project"),
@@ -24,20 +24,17 @@ _RAW = "plugwire-raw-text"
 async def preview_token_is_shown(editor: Editor) -> None:
     """Previews are pushed, without and with the optional members."""
     line = await editor.start_showing()
-    full = message(
-        "preview_ready", "x", preview_token="NEXT", expires_at=4102444800, project_id=PROJECT
-    )
+    full = message("preview_ready", preview_token="NEXT", expires_at=4102444800, project_id=PROJECT)
     await editor.shows_preview(line, "HS-SHOW-PREVIEW", "NEXT", dumps(full))
 
 
 @case(covers=["HS-RELOAD"], needs=["reload_file"], over=BOTH)
 async def each_changed_file_is_reloaded(editor: Editor) -> None:
-    """Two files are reported under one request's id."""
+    """The host pushes the news of two changed files, and then of the first again."""
     line = await editor.start()
-    for path in ("src/a.js", "src/é b.js"):
-        line.send(message("refactor_applied", "same", success=True, file_path=path))
-        if (seen := await editor.shows("HS-RELOAD", "reload_file")).get("file_path") != path:
-            raise Broken("HS-RELOAD", f"a reload of {path}", dumps(seen))
+    for path in ("src/a.js", "src/é b.js", "src/a.js"):
+        line.send(message("refactor_applied", success=True, file_path=path))
+        await editor.reloads(path)
 
 
 @case(covers=["HS-SHOW-FAILURE"], needs=["show_refactor_failure"], over=BOTH)

@@ -20,7 +20,7 @@ BOTH = WEBSOCKET + HTTP
 
 PROJECT = "proj-1"
 JSON_TYPE = {"Content-Type": "application/json"}
-ODD_TEXT = 'a\x00b é 中 🔌 "\\ \u2028'
+ODD_TEXT = 'a\x00b é 中 🔌 "\\ \u2028 %20 %s $& {0}'
 
 _LARGEST_LOG = 16 << 20
 

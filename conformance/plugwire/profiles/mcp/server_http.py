@@ -47,10 +47,9 @@ class Session(as_client.Session):
         method: str,
         headers: Mapping[str, str],
         text: str | None,
-        write: as_client.Write | None = None,
     ) -> http.Head:
         usual = self.usual_headers(parsed(text or ""))
-        head = await super().exchange(method, usual | dict(headers), text, write)
+        head = await super().exchange(method, usual | dict(headers), text)
         self.statuses[text or ""] = head.status
         is_first = not self.history and method == "POST"
         if head.status == 429 or (head.status in (401, 403, 407) and is_first):

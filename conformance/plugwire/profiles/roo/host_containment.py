@@ -91,18 +91,36 @@ async def invalid_findings_are_contained(host: Assistant) -> None:
         "confidence": {"confidenceScore": 2},
         "impostor": {"extensionId": "good"},
         "backwards": {"range": backwards},
+        "upwards": {"range": backwards | {"endLine": 1, "endCharacter": 9}},
     }
     action, bad = await _begin(host, *faults)
 
     async def answer(played: Played) -> None:
         request = await played.next_detect()
-        played.link.respond(request, [played.finding("INVALID", **faults[played.name])])
+        invalid = played.finding("INVALID", **faults[played.name])
+        played.link.respond(request, [played.finding("SOUND"), invalid])
 
     await asyncio.gather(*map(answer, bad))
     merged = await host.analysis(action, "ROO-CONTAIN")
     if passed := [each for each in codes_in(merged) if each.endswith("/INVALID")]:
         raise Broken("ROO-CHECKS", "no invalid finding", dumps(passed))
-    await _expect_contained(host, merged, bad)
+    # Whether the sound findings beside an invalid one are kept is the host's choice.
+    kept = [each for each in merged["findings"] if each["error"].get("errorCode") != "SOUND"]
+    await _expect_contained(host, merged | {"findings": kept}, bad)
+
+
+@case(covers=["ROO-CONTAIN"], needs=_NEEDS)
+async def failed_start_is_contained(host: Assistant) -> None:
+    """One of two extensions registers its detector, and then fails `activate`."""
+    good, bad = host.declare("good"), host.declare("bad")
+    await host.open(good)
+    activate = await bad.arrive()
+    await bad.link.call("registerDetector", {"detectorId": "main"}, "ROO-REGISTRY")
+    bad.link.refuse(activate, constant(host.scene, "extension_error"), "It has failed")
+    good.hold()
+    action = host.begin_analysis()
+    good.link.respond(await good.next_detect("ROO-CONTAIN"), [good.finding("A")])
+    expect_codes(await host.analysis(action, "ROO-CONTAIN"), "ROO-CONTAIN", "good/main/A")
 
 
 async def _plant_snoop(host: Assistant, name: str, permissions: list[str], port: int) -> Inbox[str]:

@@ -9,7 +9,7 @@ from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
 from plugwire.envelopes.jsonrpc import Message
-from plugwire.profiles.roo.assistant import TEXT, Assistant, Played, expect_codes
+from plugwire.profiles.roo.assistant import TEXT, Assistant, Played, codes_in, expect_codes
 from plugwire.strict_json import dumps, same
 
 
@@ -142,7 +142,8 @@ async def findings_are_merged(host: Assistant) -> None:
     span = {"startLine": 2, "startCharacter": 0, "endLine": 2, "endCharacter": 0}
     fix = {"actionId": "fix", "description": "Fix", "command": "a.fix", "arguments": [1, None]}
     rich = first.finding("A", range=span, suggestedActions=[fix], metadata={"a": [None]})
-    results = {"some": [rich, first.finding("B")], "null": None, "empty": []}
+    wrapped = first.finding("B", range=span | {"startLine": 1, "startCharacter": 2})
+    results = {"some": [rich, wrapped], "null": None, "empty": []}
     results |= {"main": [second.finding("A")]}
 
     async def answer(played: Played) -> None:
@@ -182,9 +183,27 @@ async def problems_follow_the_latest_analysis(host: Assistant) -> None:
         raise Broken("ROO-SINKS", "the suggested actions on the queue", dumps(listed["findings"]))
 
 
+@case(covers=["ROO-SINKS"], needs=["analyze", "configure", "list_queue"])
+async def disabled_detector_leaves_the_queue(host: Assistant) -> None:
+    """Of two extensions with findings, the user disables a detector and then a whole one."""
+    both = [host.declare("first"), host.declare("second")]
+    await host.open(*both)
+    for each in both:
+        each.hold()
+    action = host.begin_analysis()
+    for each in both:
+        each.link.respond(await each.next_detect(), [each.finding("A")])
+    await host.analysis(action, "ROO-MERGE")
+    for disabled, left in (("first/main", "second"), ("second", "first")):
+        await host.scene.act("configure", settings={"disabled": [disabled]})
+        queued = codes_in(await host.scene.act("list_queue"))
+        if any(not each.startswith(left) for each in queued) or not (queued or left == "first"):
+            raise Broken("ROO-SINKS", f"a queue with only the finding of {left}", dumps(queued))
+
+
 @case(covers=["ROO-APPROVAL"], needs=["analyze", "configure", "list_queue", "approved"])
 async def approval_follows_the_policy(host: Assistant) -> None:
-    """Without a policy nothing is approved. With one, each finding but one just misses it."""
+    """Only an enabled policy approves anything. Each finding but one just misses it."""
     first = host.declare("first")
     await host.open(first)
 
@@ -214,6 +233,10 @@ async def approval_follows_the_policy(host: Assistant) -> None:
         "maxSeverity": "warning",
         "allowedCommands": ["safe"],
     }
+    await host.scene.act("configure", settings={"autoApproval": policy | {"enabled": False}})
+    await _report(first, TEXT, [finding("OFF", "info", "1", "safe")])
+    await expect_approved()
+    await _report(first, TEXT, [])
     await host.scene.act("configure", settings={"autoApproval": policy | {"enabled": True}})
     findings = [
         finding("FIT", "warning", "0.75", "risky", "safe"),

@@ -77,6 +77,7 @@ async def unfit_extensions_stay_off(host: Assistant) -> None:
         host.declare("vague", engines={"rooCode": "soon"}): "its range is none",
         host.declare("greedy", permissions=["everything"]): "there is no such permission",
         host.declare("twins", {"id": "a"}, {"id": "a"}): "two detectors have one id",
+        host.declare("torn", main="a.js"): "it has both a main and a command",
     }
     await host.open(first)
     await fit.activate(rule="ROO-UNFIT")
@@ -121,6 +122,24 @@ async def disabling_deactivates(host: Assistant) -> None:
     first.expect_off("ROO-DISABLE", "it is disabled")
     host.scene.driver.begin("set_enabled", extension="first", enabled=True)
     await _expect_cause(first, "onStartup")
+
+
+@case(covers=["ROO-DISABLE", "ROO-START"], needs=["configure", "run_command"])
+async def settings_disable_an_extension(host: Assistant) -> None:
+    """An extension's event comes while it runs, and again once the settings have disabled it."""
+    first = host.declare("first", activationEvents=["onStartup", "onCommand:go"])
+    await host.open(first)
+    await host.scene.act("run_command", command="go")
+    await asyncio.sleep(2 * SETTLE)
+    first.expect_off("ROO-START", "it runs already")
+    first.link.held.add("deactivate")
+    host.scene.driver.begin("configure", settings={"disabled": ["first"]})
+    first.link.respond(await first.link.request("deactivate", "ROO-DISABLE"), {})
+    await _expect_end(first, PATIENCE)
+    first.link.close()
+    await host.scene.act("run_command", command="go")
+    await asyncio.sleep(2 * SETTLE)
+    first.expect_off("ROO-DISABLE", "it is disabled")
 
 
 @case(covers=["ROO-DISABLE"], needs=["shutdown"], waits=3)

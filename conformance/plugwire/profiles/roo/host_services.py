@@ -1,5 +1,6 @@
 """What a host does for its extensions."""
 
+import asyncio
 import time
 from typing import Any
 
@@ -115,8 +116,8 @@ async def permissions_need_consent(host: Assistant) -> None:
 
 @case(covers=["ROO-RATE"])
 async def calls_are_rate_limited(host: Assistant) -> None:
-    """Four bursts' worth of requests come at once, and another extension is served meanwhile."""
-    first, second = host.declare("first"), host.declare("second")
+    """Four bursts' worth of requests come at once, and more after a pause. Others are served."""
+    first, second = host.declare("first", permissions=["secrets"]), host.declare("second")
     await host.open(first, second)
     burst, limited = (constant(host.scene, name) for name in ("burst_calls", "rate_limited"))
     began = time.monotonic()
@@ -128,3 +129,11 @@ async def calls_are_rate_limited(host: Assistant) -> None:
         expected = f"{burst} to {most:.0f} results, and the error {limited} for the rest"
         raise Broken("ROO-RATE", expected, f"{codes.count(None)} results")
     await second.link.call("getConfiguration", {}, "ROO-RATE")
+    rate = constant(host.scene, "calls_per_second")
+    await asyncio.sleep(1)
+    ids = [first.link.begin("getSecret", {"key": "a"}) for _ in range(2 * burst)]
+    codes = [error_code(await first.link.response(id, "RPC-ANSWER", "a response")) for id in ids]
+    most = (time.monotonic() - began + 1) * rate
+    if not 0.9 * rate <= codes.count(None) <= most:
+        expected = f"{rate} to {most:.0f} results after a pause of 1 s"
+        raise Broken("ROO-RATE", expected, f"{codes.count(None)} results")

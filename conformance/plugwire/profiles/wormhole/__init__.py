@@ -18,9 +18,11 @@ from plugwire.suites import loopback
 PROFILE = Profile(
     name="wormhole",
     protocol=protocol.built_in("wormhole"),
-    pages=("wormhole.md", "longpoll.md", "json.md", "loopback.md", "driver.md"),
+    pages=("wormhole.md", "longpoll.md", "http.md", "json.md", "loopback.md", "driver.md"),
     suites={
-        "plugin": Suite(Editor, (plugin_names, plugin_intents, plugin_files)),
+        "plugin": Suite(
+            Editor, (plugin_names, plugin_intents, plugin_files), return_rule="LP-RETRY"
+        ),
         "host": Suite(
             Router,
             (host_routing, host_consumers, host_publishing, host_cases, mailbox_cases, loopback),

@@ -9,7 +9,9 @@ from plugwire.engine.driver import Message
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
 from plugwire.profiles.wormhole.messages import CLOSE_COMMAND, ZEN, ZEN_COMMAND
+from plugwire.protocol import Protocol
 from plugwire.strict_json import dumps
+from plugwire.wire.accents import WORDS
 
 COMMANDS = ["define_command", "command"]
 """What a case needs of the driver to send intents that have an effect."""
@@ -42,6 +44,25 @@ class Editor(Plugin):
         (await self.start_with_commands()).answer(ZEN)
         await self.runs("WH-RUN", [ZEN_COMMAND])
         return await self.polls("LP-AGAIN")
+
+    @classmethod
+    def has_round_trip(cls, protocol: Protocol, role: str) -> bool:
+        return True
+
+    async def begin_round_trips(self) -> None:
+        await self.launch()
+        await self.scene.need(*COMMANDS)
+        await self.scene.act("define_command", command=ZEN_COMMAND)
+
+    async def round_trip(self, rule: str) -> None:
+        """plugin_files.py has the one intent that shows what has become of a text."""
+        (await self.polls("LP-AGAIN")).answer(ZEN | {"params": [WORDS]})
+        await self.scene.driver.events.expect(
+            rule,
+            f"the editor runs {ZEN_COMMAND}",
+            PATIENCE,
+            lambda each: each.get("command") == ZEN_COMMAND,
+        )
 
     async def commands(self, count: int, also: Sequence[str] = ()) -> list[str]:
         """The next `count` runs of the two commands or of `also`, and any that follow at once.

@@ -178,7 +178,7 @@ async def unknown_members_are_accepted(host: Router) -> None:
 @in_rounds
 async def strings_keep_every_character(host: Router) -> None:
     """Parameters hold U+0000, quotes, line ends and a character beyond U+FFFF."""
-    message = intent("later/intent", strings=["", "a\0b", 'é€🔌"\\/\n\t\u2028'])
+    message = intent("later/intent", strings=["", "a\0b", "%20 %s $& {0}", 'é€🔌"\\/\n\t\u2028'])
     await _passes_on(host, "JSON-WHOLE-STRINGS", message)
 
 

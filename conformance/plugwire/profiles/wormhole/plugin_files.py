@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from plugwire.bindings.longpoll.as_host import JSON_HEAD, Poll
+from plugwire.bindings.longpoll.as_host import Poll
 from plugwire.engine.case import case
 from plugwire.engine.driver import Message
 from plugwire.engine.scene import PATIENCE, SETTLE
@@ -12,6 +12,7 @@ from plugwire.engine.verdict import Broken, Skip
 from plugwire.profiles.wormhole.editor import Editor
 from plugwire.profiles.wormhole.messages import intent
 from plugwire.strict_json import dumps
+from plugwire.wire import accents
 
 _NEEDS = ["command"]
 
@@ -86,7 +87,7 @@ async def awkward_path_opens(plugin: Editor) -> None:
 
 @case(covers=["JSON-WHOLE-STRINGS", "LP-ANY-FRAMING"], needs=_NEEDS)
 async def path_keeps_every_character(plugin: Editor) -> None:
-    """A path has a character beyond U+FFFF: as it is, escaped, and cut by a segment's end."""
+    """A path has a character beyond U+FFFF: as it is, escaped, and cut by a segment or a chunk."""
     poll = await _start_opening(plugin)
     for number, spelling in enumerate(("🔌", r"\ud83d\udd0c")):
         path = _make_file(plugin, f"{number}-ß€🔌.txt")
@@ -94,10 +95,9 @@ async def path_keeps_every_character(plugin: Editor) -> None:
         await _shows(plugin, "JSON-WHOLE-STRINGS", path)
         poll = await plugin.polls("LP-AGAIN")
 
-    path = _make_file(plugin, "cut-🔌.txt")
-    body = dumps([intent("editor/openFile", path=path)]).encode()
-    whole = f"{JSON_HEAD}Content-Length: {len(body)}\r\n\r\n".encode() + body
-    cut = whole.rindex("🔌".encode()) + 2
-    label = f"HTTP/1.1 200 OK {body.decode()} (in two segments, cut inside a character)"
-    await poll.send_pieces([whole[:cut], whole[cut:]], label, close=False)
-    await _shows(plugin, "LP-ANY-FRAMING", path)
+    for number, accent in enumerate((accents.IN_SEGMENTS, accents.CHUNKED)):
+        path = _make_file(plugin, f"cut-{number}-{accents.WORDS}.txt")
+        with plugin.scene.speaking(accent, "LP-ANY-FRAMING"):
+            poll.answer(intent("editor/openFile", path=path))
+            await _shows(plugin, "LP-ANY-FRAMING", path)
+        poll = await plugin.polls("LP-AGAIN")

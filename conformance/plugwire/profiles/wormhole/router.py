@@ -7,7 +7,9 @@ from plugwire.bindings.longpoll.as_plugin import Host
 from plugwire.engine.scene import Scene
 from plugwire.engine.verdict import Broken
 from plugwire.profiles.wormhole.messages import Message, intent
+from plugwire.protocol import Protocol
 from plugwire.strict_json import dumps
+from plugwire.wire.accents import WORDS
 
 
 class Router(Host):
@@ -34,8 +36,12 @@ class Router(Host):
     def path(self) -> str:
         return f"{self.scene.protocol.discovery['path']}{self.project}"
 
+    @classmethod
+    def has_round_trip(cls, protocol: Protocol, role: str) -> bool:
+        return True
+
     def message(self, number: int) -> Message:
-        return intent("plugwire/note", number=number, text="é")
+        return intent("plugwire/note", number=number, text=WORDS)
 
     def envelope(self, message: Any, target: str = "") -> str:
         return dumps({"target": target or self.editor_role, "message": message})

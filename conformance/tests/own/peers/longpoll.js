@@ -29,7 +29,9 @@ function host() {
       release([...polls][0]);
     }
   }
-  http.createServer(serve).listen(port, "127.0.0.1");
+  http
+    .createServer((...both) => serve(...both).catch(() => both[1].destroy()))
+    .listen(port, "127.0.0.1");
 }
 
 async function plugin() {

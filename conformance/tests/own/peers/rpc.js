@@ -61,6 +61,9 @@ function connect(send, opens) {
       return failure(null, -32700);
     }
     if (typeof message?.method === "string") {
+      if (message.id !== undefined && !isId(message.id)) {
+        return failure(null, -32600);
+      }
       return isId(message.id) ? serve(message) : undefined;
     }
     if (message?.method !== undefined || !("id" in Object(message))) {

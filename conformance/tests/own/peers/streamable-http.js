@@ -30,7 +30,9 @@ function server() {
     }
     response.writeHead(answer.id === null ? 400 : 200, { "Content-Type": JSON_TYPE }).end(body);
   }
-  http.createServer(serve).listen(port, "127.0.0.1");
+  http
+    .createServer((...both) => serve(...both).catch(() => both[1].destroy()))
+    .listen(port, "127.0.0.1");
 }
 
 async function* eventsIn(response) {

@@ -26,6 +26,7 @@ PROFILE = replace(
         "plugin": Suite(
             CallingPlugin,
             (*FIRST.suites["plugin"].modules, plugin_workspace, plugin_window, plugin_calls),
+            return_rule=FIRST.suites["plugin"].return_rule,
         ),
         "host": Suite(
             ServingHost,

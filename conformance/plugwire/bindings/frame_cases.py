@@ -1,0 +1,140 @@
+"""What RFC 6455 asks of either role, on each binding that uses WebSocket.
+
+Each binding has its own ids for the first three rules, and says which in its `aliases`.
+"""
+
+import asyncio
+import struct
+from typing import Protocol as Shape
+from typing import cast
+
+from plugwire.engine.accent import Accent, Frame
+from plugwire.engine.case import case
+from plugwire.engine.scene import PATIENCE, SETTLE
+from plugwire.engine.verdict import Broken
+from plugwire.session.peer import Peer
+from plugwire.wire import accents
+from plugwire.wire.accents import CONTINUATION, FINAL, PING, TEXT
+from plugwire.wire.websocket import WebSocket
+
+
+class _HasSocket(Shape):
+    socket: WebSocket
+
+
+def _socket(peer: Peer) -> WebSocket:
+    return cast(_HasSocket, peer.link).socket
+
+
+async def _opens_in(peer: Peer, every: tuple[Accent, ...]) -> None:
+    await peer.meet_working()
+    for accent in every:
+        # A plugin is started anew, since it need not come back and its pauses would add up.
+        if not peer.is_listened_to:
+            await peer.scene.retire_testee()
+        with peer.scene.speaking(accent, peer.rule):
+            await (peer.rejoin(0) if peer.is_listened_to else peer.meet())
+            await peer.expect_work()
+
+
+@case(covers=["WS:UPGRADE"], fresh=True)
+async def handshake_is_read_in_any_spelling(peer: Peer) -> None:
+    """The opening handshake comes in pieces, in other cases of letters, and with further fields."""
+    is_host = peer.is_listened_to
+    await _opens_in(peer, accents.UPGRADE_REQUESTS if is_host else accents.UPGRADE_RESPONSES)
+
+
+@case(covers=["HTTP-SPELLING"], fresh=True)
+async def handshake_is_read_in_rare_spellings(peer: Peer) -> None:
+    """The opening handshake is spelt in ways that are legal, but that few programs use."""
+    is_host = peer.is_listened_to
+    await _opens_in(
+        peer, accents.RARE_UPGRADE_REQUESTS if is_host else accents.RARE_UPGRADE_RESPONSES
+    )
+
+
+@case(covers=["WS:FRAMES", "WS:UPGRADE"])
+async def ping_frame_gets_a_pong_frame(peer: Peer) -> None:
+    """WebSocket pings have no payload, one that is no text, and the longest. Two share a write."""
+    await peer.meet()
+    socket = _socket(peer)
+    for payload in (b"plugwire", b"", b"\x00\xff\xfe", b"p" * 125):
+        await socket.expect_pong(peer.rule, payload)
+    # The first of these may go unanswered.
+    socket.send_frames([(FINAL | PING, b"one"), (FINAL | PING, b"two")], "<two ping frames>")
+    await socket.pongs.expect(peer.rule, "a pong for the second", PATIENCE, b"two".__eq__)
+    await peer.expect_work()
+
+
+@case(covers=["WS:FRAGMENTS"], round_trips=True)
+async def fragmented_message_is_one(peer: Peer) -> None:
+    """Messages come in fragments: empty ones, ones that cut characters, and around other frames."""
+    await peer.round_trips_in(accents.FRAGMENTED)
+
+
+@case(covers=["WS:FRAGMENTS"], round_trips=True)
+async def frames_ignore_tcp_segments(peer: Peer) -> None:
+    """A frame comes in many TCP segments, and then several frames come in one."""
+    await peer.round_trips_in((accents.IN_SEGMENTS, accents.BEHIND_A_PONG))
+    if peer.probe() is not None:
+        with peer.scene.speaking(accents.TOGETHER, peer.rule):
+            for probe in [peer.link.ask(peer.probe()) for _ in range(3)]:
+                await peer.link.probe_is_answered(probe, peer.rule)
+
+
+@case(covers=["WS:FRAGMENTS"], round_trips=True)
+async def long_frames_are_read(peer: Peer) -> None:
+    """Frames have the lengths on both sides of each limit of 7, 8, 15 and 16 bits."""
+    await peer.round_trips_in(accents.FRAME_LENGTHS)
+
+
+@case(covers=["WS:FRAGMENTS"], waits=2, upsets=True)
+async def half_a_message_dies_with_its_connection(peer: Peer) -> None:
+    """The connection is cut inside the second fragment of a message. The next one starts clean."""
+    await peer.meet_working()
+    socket = _socket(peer)
+    peer.expect_loss()
+    socket.send_frames([(TEXT, b'{"a":')], "<a first fragment, and half a frame>")
+    socket.wire.write(bytes([FINAL | CONTINUATION]))
+    await asyncio.sleep(SETTLE / 4)
+    socket.wire.cut()
+    with peer.scene.speaking(Accent("half a message, and then cuts the connection"), peer.rule):
+        await peer.meet_again()
+        await peer.expect_work()
+
+
+@case(covers=["WS-CLOSE"], waits=4, upsets=True)
+async def close_frame_is_answered(peer: Peer) -> None:
+    """The runner closes with a code and the longest reason, and then with an empty frame."""
+    await peer.meet_working()
+    for payload in (struct.pack("!H", 4000) + "é".encode() * 61 + b".", b""):
+        socket = _socket(peer)
+        peer.expect_loss()
+        socket.close_with(payload)
+        await socket.pongs.ends_within(PATIENCE)
+        if socket.close_code is None:
+            raise Broken("WS-CLOSE", "a close frame in return", socket.pongs.silence(PATIENCE))
+        await peer.meet_again()
+
+
+_BROKEN: dict[str, Frame] = {
+    "text that is not UTF-8": (FINAL | TEXT, b'"\xff"'),
+    "a frame of a reserved kind": (FINAL | 3, b""),
+    "a frame with a reserved bit": (FINAL | 0x20 | PING, b""),
+    "a continuation of no message": (FINAL | CONTINUATION, b"{}"),
+    "a ping frame of 126 bytes": (FINAL | PING, b"p" * 126),
+}
+
+
+@case(covers=["WS-BAD-FRAME"], waits=10, upsets=True)
+async def broken_frame_ends_the_connection(peer: Peer) -> None:
+    """Frames break RFC 6455 in five ways. Each ends its connection, and the testee goes on."""
+    await peer.meet_working()
+    for what, frame in _BROKEN.items():
+        socket, peer.link.stray_rule = _socket(peer), None
+        peer.expect_loss()
+        socket.send_frames([frame], f"<{what}>")
+        if not await socket.pongs.ends_within(PATIENCE):
+            raise Broken("WS-BAD-FRAME", f"the connection ends after {what}", "it stays open")
+        await peer.meet_again()
+    await peer.expect_work()
