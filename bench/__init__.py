@@ -1,1 +1,1 @@
-"""The benchmarks. `scripts/bench` runs them, and docs/performance.md explains them."""
+"""The benchmarks. `scripts/bench` runs them, and docs/reference/performance.md explains them."""

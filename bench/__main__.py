@@ -11,11 +11,13 @@ from bench.report import Table, chart, machine, replace_in
 
 USUAL = ["codec", "mcp", "commands", "host", "roo"]
 SLOW = ["suites", "compiler"]
-DOCS = ROOT / "docs"
+DOCS = ROOT / "docs" / "reference"
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="scripts/bench", description="See docs/performance.md.")
+    parser = argparse.ArgumentParser(
+        prog="scripts/bench", description="See docs/reference/performance.md."
+    )
     names = f"{', '.join(USUAL)} (the default); {' and '.join(SLOW)} take minutes"
     parser.add_argument("names", nargs="*", metavar="NAME", help=names)
     add = parser.add_argument

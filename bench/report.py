@@ -1,4 +1,4 @@
-"""Figures as the tables and the chart of docs/performance.md."""
+"""Figures as the tables and the chart of docs/reference/performance.md."""
 
 import math
 import os

@@ -66,7 +66,7 @@ def wanted() -> dict[Path, str]:
         page: STATES.sub(states, TABLES.sub(tables, page.read_text("utf-8")))
         for page in ROOT.glob("spec/*.md")
     }
-    pages[ROOT / "docs" / "commands.md"] = command_reference()
+    pages[ROOT / "docs/reference/commands.md"] = command_reference()
     return vectors | pages
 
 

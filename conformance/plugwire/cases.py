@@ -1,4 +1,4 @@
-"""What hand-written cases import. docs/own-protocol.md describes it."""
+"""What hand-written cases import. docs/guides/own-protocol.md describes it."""
 
 from plugwire.engine.verdict import Skip
 from plugwire.session.peer import Peer

@@ -155,7 +155,7 @@ def test_a_bad_setting_is_named(tmp_path, text, message):
 
 
 def test_the_manuals_settings_are_read(tmp_path):
-    text = re.search(r"```toml\n(.*?)```", (ROOT / "docs/ci.md").read_text(), re.DOTALL)[1]
+    text = re.search(r"```toml\n(.*?)```", (ROOT / "docs/guides/ci.md").read_text(), re.DOTALL)[1]
     (tmp_path / "plugwire.toml").write_text(text)
     (tmp_path / "extension").symlink_to(ROOT / "examples/codehydra/vscode-extension")
     done = execute(*PLUGWIRE, "test", "-k", PASSES, "--update-known-failures", cwd=tmp_path)

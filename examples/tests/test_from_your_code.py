@@ -1,4 +1,4 @@
-"""docs/from-your-code.md, as it is written."""
+"""docs/tutorial/from-your-code.md, as it is written."""
 
 import re
 import shutil
@@ -7,7 +7,7 @@ import manual
 import pytest
 from support import ROOT, free_port
 
-PAGE = manual.page("from-your-code.md")
+PAGE = manual.page("tutorial/from-your-code.md")
 SECTIONS = dict(re.findall(r"^## (.*?)\n(.*?)(?=^## |\Z)", PAGE, re.M | re.S))
 EXTENSION = ROOT / "examples" / "bookmarks" / "extension"
 

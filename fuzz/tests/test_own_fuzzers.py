@@ -127,7 +127,9 @@ def test_values_in_a_report_do_not_split_a_finding():
 
 
 def manuals_commands(word):
-    return next(each for each in manual.blocks(manual.page("fuzzing.md"), "sh") if word in each)
+    return next(
+        each for each in manual.blocks(manual.page("guides/fuzzing.md"), "sh") if word in each
+    )
 
 
 @pytest.mark.full

@@ -12,7 +12,7 @@ BUILD = ROOT / "build"
 EXAMPLES = ROOT / "examples" / "c"
 SHOUT = """/shout '{"title":"milk"}'"""
 SHOUTED = '{"title":"milk","urgent":true}\n'
-MANUAL = (ROOT / "docs" / "install.md").read_text()
+MANUAL = (ROOT / "docs/guides/install.md").read_text()
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def test_a_project_embeds_a_machine_that_passes_its_suite(tmp_path, prefix, outs
 
 
 def test_the_manuals_host_and_plugin_talk_to_each_other(tmp_path, prefix, outside):
-    page = manual.page("embedding.md")
+    page = manual.page("guides/embedding.md")
     programs = [(EXAMPLES / "embedding" / name).read_text() for name in ("host.c", "plugin.c")]
     assert manual.blocks(page, "c") == programs
     assert all(each.count("\n") < 100 for each in programs)

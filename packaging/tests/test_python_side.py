@@ -138,7 +138,7 @@ def test_actionlint_accepts_the_workflows(tmp_path, repository):
         pytest.skip("needs actionlint, which scripts/test --full installs with micromamba")
     project = shutil.copytree(repository, tmp_path / "project")
     shutil.copy(project / ".clusterfuzzlite/pull-requests.yml", project / ".github/workflows")
-    for page in (ROOT / "docs").glob("*.md"):
+    for page in ROOT.glob("docs/**/*.md"):
         for at, text in enumerate(
             re.findall(r"```yaml\n(name: .*?)```", page.read_text(), re.DOTALL)
         ):

@@ -1,4 +1,4 @@
-"""Each limit of docs/limits.md that the hosts share, from just below and from just above."""
+"""Each limit of docs/reference/limits.md that the hosts share, from both sides."""
 
 import json
 import subprocess

@@ -1,5 +1,5 @@
 """Many peers and many messages, and the cost of large ones. With -s each test prints its figures
-for docs/limits.md."""
+for docs/reference/limits.md."""
 
 import json
 

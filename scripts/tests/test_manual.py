@@ -8,7 +8,7 @@ import pytest
 from plugwire import cli
 from support import CLIENT_PROGRAM, COMPILER, ROOT, SERVER_PROGRAM, execute
 
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("spec/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("spec/*.md")])
 # The tests of those pages go on from where each ends.
 SESSIONS = [
     each
@@ -68,5 +68,5 @@ def test_every_link_leads_to_a_file_and_a_heading():
 
 
 def test_the_readme_leads_to_every_page():
-    linked = "".join((ROOT / each).read_text() for each in ("README.md", "docs/verdicts.md"))
-    assert [each.name for each in ROOT.glob("docs/*.md") if f"{each.name})" not in linked] == []
+    linked = (ROOT / "README.md").read_text()
+    assert [each.name for each in ROOT.glob("docs/**/*.md") if f"{each.name})" not in linked] == []

@@ -1,4 +1,4 @@
-"""docs/types.md, as it is written. Each recipe takes its generator from its language's registry."""
+"""The recipes of docs/guides/types.md. Each takes its generator from its language's registry."""
 
 import re
 import shutil
@@ -6,7 +6,7 @@ import shutil
 import manual
 import pytest
 
-START, *SECTIONS = re.split(r"^## ", manual.page("types.md"), flags=re.M)
+START, *SECTIONS = re.split(r"^## ", manual.page("guides/types.md"), flags=re.M)
 PROGRAMS = {"TypeScript": "npm", "Python": "python3", "Go": "go", "Rust": "cargo"}
 
 

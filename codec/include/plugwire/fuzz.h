@@ -1,7 +1,7 @@
 /* Fuzzing your own decoder or plugin, with Plugwire's validator as the judge.
  *
  * Define the function below, and link it with the NAME_fuzzer.c of `plugwirec generate --fuzzer`,
- * compiled with -DPLW_FUZZ_TESTEE. docs/fuzzing.md has the commands. */
+ * compiled with -DPLW_FUZZ_TESTEE. docs/guides/fuzzing.md has the commands. */
 #ifndef PLUGWIRE_FUZZ_H
 #define PLUGWIRE_FUZZ_H
 

@@ -56,7 +56,7 @@ def run(arguments: Namespace) -> Exit:
     if arguments.source is None or arguments.output is None:
         raise UsageError("give a SOURCE and -o DIR, here or in plugwire.toml")
     if (compiler := vectors.compiler()) is None:
-        raise MachineError("an import needs plugwirec on the PATH; see docs/install.md")
+        raise MachineError("an import needs plugwirec on the PATH; see docs/guides/install.md")
     source, path = arguments.source, arguments.output
     folder = Folder(path)
     given = {name: value for name in ("name", *_WISHES) if (value := getattr(arguments, name))}

@@ -1,1 +1,1 @@
-"""Fuzzing over the wire, for a testee in any language: docs/wire-fuzzing.md."""
+"""Fuzzing over the wire, for a testee in any language: docs/guides/wire-fuzzing.md."""

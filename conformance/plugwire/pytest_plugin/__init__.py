@@ -1,4 +1,4 @@
-"""The cases as pytest items, and fixtures for a team's own tests: docs/pytest.md.
+"""The cases as pytest items, and fixtures for a team's own tests: docs/guides/pytest.md.
 
 pytest loads this in every project where Plugwire is installed, so the rest is imported on demand.
 """

@@ -358,7 +358,7 @@ class Peer(ABC):
             value = pointer.put(value, place, link.monitor.value_at(source))
         return value
 
-    # The members that docs/own-protocol.md shows
+    # The members that docs/guides/own-protocol.md shows
 
     @property
     def workspace(self) -> str:

@@ -1,4 +1,4 @@
-"""Small changes to conforming programs, each of which breaks a requirement (docs/verdicts.md)."""
+"""Small changes to conforming programs that each break a rule (docs/reference/verdicts.md)."""
 
 from mutants.planting import mutant_of, mutate
 

@@ -5,7 +5,7 @@ import pytest
 import yaml
 from support import PLUGWIRE, execute, judge
 
-PAGE = manual.page("own-protocol.md")
+PAGE = manual.page("guides/own-protocol.md")
 
 
 def test_the_tutorial_leads_to_a_job_that_passes_and_then_stops_a_break(tmp_path):

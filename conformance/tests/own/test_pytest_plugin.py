@@ -77,7 +77,9 @@ def test_wants_a_driver(plugwire_host):
 
 
 def test_the_fixtures_serve_the_manuals_test_and_judge_behind_its_back(tmp_path, project):
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/pytest.md").read_text(), re.DOTALL)
+    (code,) = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/guides/pytest.md").read_text(), re.DOTALL
+    )
     (tmp_path / "test_own.py").write_text(code + MORE_TESTS)
     outcomes, done = project("-m", "not plugwire", changes=[INVALID_LOAD])
     assert list(outcomes.values()) == [*["PASSED"] * 4, "FAILED", "SKIPPED"], done.stdout

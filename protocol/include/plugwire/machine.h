@@ -1,4 +1,4 @@
-/* What every protocol state machine does, host or plugin. docs/embedding.md is the introduction.
+/* What every protocol state machine does, host or plugin. See docs/guides/embedding.md.
  *
  * A machine touches neither socket nor clock. Its owner tells it what arrived and what time it
  * is, and after each such call drains its outputs and events and asks for its next deadline.

@@ -1,4 +1,4 @@
-/* The record that makes a change to many files all-or-nothing. docs/hivesync.md has its format.
+/* The record that makes a change to many files all-or-nothing. See docs/reference/hivesync.md.
  *
  * Each file gets two neighbours: first NEW, with its future content, and then OLD, a second name
  * for the present one. It is swapped by renaming NEW over it. So it has been swapped exactly if

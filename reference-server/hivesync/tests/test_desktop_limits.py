@@ -1,4 +1,4 @@
-"""The desktop's limits of docs/limits.md, from just below and from just above."""
+"""The desktop's limits of docs/reference/limits.md, from just below and from just above."""
 
 import json
 

@@ -1,6 +1,6 @@
 /* One libuv loop that drives any machine: it feeds it sockets and time, and carries out its
  * outputs. It listens and connects on loopback only, and enforces the machine's limits.
- * docs/embedding.md has two programs on it. Use a loop from one thread at a time. */
+ * docs/guides/embedding.md has two programs on it. Use a loop from one thread at a time. */
 #ifndef PLUGWIRE_LOOP_H
 #define PLUGWIRE_LOOP_H
 

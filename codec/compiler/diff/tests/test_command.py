@@ -135,7 +135,7 @@ def test_a_break_outranks_what_is_undecided(tmp_path):
 def test_the_manual_has_every_rule():
     table = (ROOT / "codec" / "compiler" / "diff" / "rules" / "findings.c").read_text()
     rules = re.findall(r'\{"([a-z-]+)", KIND_([A-Z]+)', table)
-    page = (ROOT / "docs" / "gate-rules.md").read_text()
+    page = (ROOT / "docs/reference/gate-rules.md").read_text()
     assert len(rules) > 20
     assert [id for id, kind in rules if f"| `{id}` | {kind.lower()} |" not in page] == []
 

@@ -10,7 +10,7 @@ from .harness import assert_witness, compare_many, verdict_on
 
 DIRECTIONS = {"s1SubsetEqOfs2": "backward", "s2SubsetEqOfs1": "forward"}
 
-# docs/gate-rules.md gives the reason for each of these.
+# docs/reference/gate-rules.md gives the reason for each of these.
 OUTDATED = {
     "nonvalid/dynamicRef": [1, 2, 9],
     "nonvalid/ref": [14],

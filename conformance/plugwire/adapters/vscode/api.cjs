@@ -1,4 +1,4 @@
-// The `vscode` module. docs/vscode.md says what it carries out.
+// The `vscode` module. docs/guides/vscode.md says what it carries out.
 "use strict";
 
 const { randomUUID } = require("node:crypto");
