@@ -13,8 +13,8 @@ from plugwire import profiles
 from plugwire.wire import http
 from support import EXTENSION, NODE_HOST, PEERS, RAW_PLUGIN, SERVER, judge
 
-KEPT_BY_REFUSING = {"listens-on-loopback-only", "is-local-only"}
-"""These ask only the system."""
+BEFORE_ANY_MESSAGE = {"listens-on-loopback-only", "is-local-only", "stalled-attempt-is-given-up"}
+"""These ask only the system, or never let the testee connect."""
 
 
 def raw_plugin(folder, old, new):
@@ -31,7 +31,7 @@ def test_a_useless_testee_passes_nothing(tmp_path, profile, role, manner):
     options = ["--start-timeout", 8, "--time-scale", 10]
     verdict = judge(tmp_path, *options, *testee, profile=profile, timeout=900)
     passed = {name for name, outcome in verdict.outcomes.items() if outcome == "passed"}
-    assert verdict.code == 1 and passed <= KEPT_BY_REFUSING, verdict.output
+    assert verdict.code == 1 and passed <= BEFORE_ANY_MESSAGE, verdict.output
 
 
 def test_a_host_that_refuses_everybody_passes_no_case_about_refusing(tmp_path):
@@ -47,16 +47,17 @@ def test_a_host_that_refuses_everybody_passes_no_case_about_refusing(tmp_path):
 
 def test_a_plugin_that_refuses_every_request_passes_no_case_about_taking_or_refusing(tmp_path):
     mutant = mutant_of(EXTENSION, tmp_path, "!isRequest(request)", "true")
-    patterns = ["-k", "invalid-request", "-k", "unknown-members", "-k", "any-spelling"]
+    patterns = ["-k", "invalid-request", "-k", "unknown-members", "-k", "any-spelling-is-read"]
     verdict = judge(tmp_path, *patterns, "--vscode", mutant)
     assert set(verdict.outcomes.values()) == {"failed", "skipped"}, verdict.output
 
 
 def test_a_plugin_that_crashes_after_joining_passes_nothing(tmp_path):
     plugin = raw_plugin(tmp_path, "            text = link.receive()", "            os._exit(7)")
-    verdict = judge(tmp_path, "--time-scale", "5", *plugin)
+    verdict = judge(tmp_path, "--time-scale", "10", *plugin)
     assert verdict.code == 1
-    assert "passed" not in verdict.outcomes.values(), verdict.output
+    passed = {name for name, outcome in verdict.outcomes.items() if outcome == "passed"}
+    assert passed <= BEFORE_ANY_MESSAGE, verdict.output
     assert "exited with code 7" in verdict.output
 
 
@@ -104,7 +105,8 @@ def test_refusing_by_admitting_and_disconnecting_conforms(tmp_path):
 def test_a_hang_in_one_case_hides_no_other_result(tmp_path):
     plugin = raw_plugin(tmp_path, "self.send(data, 10)", "time.sleep(999)")
     verdict = judge(tmp_path, "-k", "ping-frame", "-k", "ack-id-zero", *plugin)
-    assert (verdict.code, list(verdict.outcomes.values())) == (1, ["failed", "passed"])
+    assert (verdict.code, sorted(verdict.outcomes.values())) == (1, ["failed", "passed"])
+    assert verdict.outcomes["ping-frame-gets-a-pong-frame"] == "failed"
 
 
 def test_both_frames_of_one_segment_are_seen(tmp_path):

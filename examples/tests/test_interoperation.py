@@ -5,9 +5,11 @@ import os
 import socket
 import subprocess
 import sys
+from argparse import ArgumentParser
 from contextlib import contextmanager
 
 import pytest
+from plugwire import options
 from plugwire.adapters import vscode
 from support import CLIENT, EXTENSION, NODE_HOST, PEERS, SERVER, TIMEOUT, Host, Program
 
@@ -45,10 +47,12 @@ def test_the_c_plugin_serves_the_node_host(tmp_path):
 
 
 def test_the_node_plugin_serves_the_c_host(tmp_path):
+    options.add_test_arguments(parser := ArgumentParser())
+    arguments = parser.parse_args(["codehydra", "--vscode", str(EXTENSION)])
     with (
         Host(*SERVER) as host,
         socket.create_server(("127.0.0.1", 0)) as editor,
-        vscode.prepare(EXTENSION, {}, []) as command,
+        vscode.prepare(arguments) as (command, _),
     ):
         editor.settimeout(TIMEOUT)
         env = host.plugin_env(tmp_path) | {"PLUGWIRE_DRIVER_PORT": str(editor.getsockname()[1])}

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from itertools import pairwise
 
 import manual
 import pytest
@@ -34,10 +35,14 @@ def command_lines(program):
             yield page.name, words[: words.index("--")] if "--" in words else words
 
 
-def test_every_line_for_the_runner_is_one_that_it_takes():
+def test_every_line_for_the_runner_is_one_that_it_takes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     lines = [each for each in command_lines("plugwire") if each[1][0] in cli._COMMANDS]
     assert len(lines) > 40
     for name, words in lines:
+        for sample in (word for flag, word in pairwise(words) if flag == "--file"):
+            (tmp_path / sample).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / sample).touch()
         try:
             cli._parser().parse_args(words)
         except SystemExit:

@@ -34,6 +34,7 @@ class Case:
     transport: str = ""
     """The one of `over` that this copy of the case uses."""
     fresh: bool = False
+    in_walks: bool = True
     only: Condition | None = None
     """Which protocols it is for."""
     needs_success: bool = False
@@ -78,6 +79,7 @@ def case(
     waits: float = 0,
     over: Sequence[str] = (),
     fresh: bool = False,
+    in_walks: bool = True,
     only: Condition | None = None,
     round_trips: bool = False,
     upsets: bool = False,
@@ -87,12 +89,15 @@ def case(
     `needs` names the driver's actions and events that it cannot do without. `waits` is about how
     many seconds it spends on the protocol's timers. In a profile with several transports, it is run
     once for each of `over`. A `fresh` case needs a testee without a past, or changes it for good.
+    One that chooses how the testee starts, or may send it away, is not `in_walks`.
     """
 
     def declare(body: Body) -> Case:
         name = body.__name__.replace("_", "-")
         plain = Case(name, body, tuple(covers), tuple(needs), waits, over=tuple(over))
-        return replace(plain, fresh=fresh, only=only, round_trips=round_trips, upsets=upsets)
+        return replace(
+            plain, fresh=fresh, in_walks=in_walks, only=only, round_trips=round_trips, upsets=upsets
+        )
 
     return declare
 

@@ -139,7 +139,8 @@ class Walker:
         for _ in range(_MOST_STARTS):
             trial = await self._play(case, steps)
             trial.result.seconds = loop.time() - began
-            is_odd = trial.result.outcome is Outcome.ERROR and trial.step and case.walk.has_cases
+            is_error = trial.result.outcome is Outcome.ERROR
+            is_odd = is_error and trial.has_started and trial.step and case.walk.has_cases
             if trial.doubt or not (trial.result.findings or is_odd):
                 return trial
             if not await self._is_known(trial):

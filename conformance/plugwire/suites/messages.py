@@ -239,6 +239,8 @@ class Recovery:
         if await peer.rejoin(peer.return_seconds):
             self.returns += 1
             return True
+        if death := peer.scene.death():
+            raise death
         peer.scene.report("MSG-RETURNS", "a new connection", f"none for {peer.return_seconds:g} s")
         self.returns = _RETURNS_TO_SEE
         return False

@@ -59,6 +59,7 @@ def _of_cases(cases: Sequence[Case], transport: str) -> list[Case]:
         each
         for each in cases
         if each.transport in ("", transport)
+        and each.in_walks
         and not (each.fresh or each.round_trips)
         and _PARTING.isdisjoint(each.needs)
     ]

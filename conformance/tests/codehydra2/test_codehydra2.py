@@ -65,7 +65,8 @@ def test_the_examples_pass_a_case_of_each_part(tmp_path, testee, cases):
 
 def test_every_case_and_requirement_of_version_1_is_kept():
     first, second = profiles.find("codehydra"), profiles.find(PROFILE)
-    assert {case.body for case in first.cases()} < {case.body for case in second.cases()}
+    old, new = ({case.body.__code__ for case in each.cases()} for each in (first, second))
+    assert old < new
     assert first.requirements.keys() < second.requirements.keys()
 
 

@@ -9,8 +9,8 @@
 
 ;;; Code:
 
+(require 'hivesync-socket)
 (require 'json)
-(require 'websocket)
 
 (defgroup hivesync nil "A plugin for the HiveSync desktop." :group 'tools)
 
@@ -38,7 +38,6 @@
     ("desktop_crash" "desktop_unavailable" "The desktop has stopped")))
 
 (defvar hivesync--socket nil)
-(defvar hivesync--fragments "")
 (defvar hivesync--timers nil "A plist from each timer's name to the timer.")
 (defvar hivesync--retries 0)
 (defvar hivesync--last-id 0)
@@ -70,7 +69,9 @@
   "Read TEXT.  The built-in parser refuses U+0000 and half a surrogate pair."
   (let ((json-object-type 'hash-table)
         (json-null :null)
-        (max-lisp-eval-depth 1600))
+        (max-lisp-eval-depth 1600)
+        ;; This parser makes garbage for each character of a long string.
+        (gc-cons-threshold (* 64 1024 1024)))
     (json-read-from-string text)))
 
 (defun hivesync-write-json (value)
@@ -95,14 +96,11 @@
 (defun hivesync--leave ()
   "Close the connection, and end all that waits on it."
   (let ((socket hivesync--socket) (open hivesync--open))
-    (setq hivesync--socket nil hivesync--open nil hivesync--fragments "")
+    (setq hivesync--socket nil hivesync--open nil)
     (dolist (name '(:ping :pong :retry))
       (hivesync--set-timer name))
     (when socket
-      ;; `websocket-close' does not mask its frame, as a client must.
-      (ignore-errors
-        (process-send-string (websocket-conn socket) (unibyte-string #x88 #x80 0 0 0 0)))
-      (delete-process (websocket-conn socket)))
+      (hivesync-socket-close socket))
     (dolist (request open)
       (funcall (cdr request) '(:outcome "lost")))))
 
@@ -179,21 +177,18 @@ Return how it ends a request, if it does."
        (hivesync--take-error (text "code") (gethash "timed_out" payload))
        (list :outcome type)))))
 
-(defun hivesync--on-frame (socket frame)
-  "Take a FRAME of SOCKET.  The library leaves it to us to join fragments."
+(defun hivesync--on-text (socket text)
+  "Take the message TEXT from SOCKET."
   (when (eq socket hivesync--socket)
-    (setq hivesync--fragments (concat hivesync--fragments (websocket-frame-payload frame)))
-    (when (websocket-frame-completep frame)
-      (let ((text (decode-coding-string hivesync--fragments 'utf-8-unix)))
-        (setq hivesync--fragments "" hivesync--retries 0)
-        ;; An invalid message is ignored.
-        (ignore-errors
-          (let* ((message (hivesync-read-json text))
-                 (ending (hivesync--react (gethash "type" message) (gethash "payload" message)))
-                 (request (and ending (assoc (gethash "request_id" message) hivesync--open))))
-            (when request
-              (setq hivesync--open (delq request hivesync--open))
-              (funcall (cdr request) ending))))))))
+    (setq hivesync--retries 0)
+    ;; An invalid message is ignored.
+    (ignore-errors
+      (let* ((message (hivesync-read-json text))
+             (ending (hivesync--react (gethash "type" message) (gethash "payload" message)))
+             (request (and ending (assoc (gethash "request_id" message) hivesync--open))))
+        (when request
+          (setq hivesync--open (delq request hivesync--open))
+          (funcall (cdr request) ending))))))
 
 (defun hivesync--on-open (socket)
   "Greet the desktop on SOCKET."
@@ -208,12 +203,11 @@ Return how it ends a request, if it does."
   (hivesync--set-timer :pong 15 #'hivesync--lose)
   (condition-case nil
       (setq hivesync--socket
-            (websocket-open (format "ws://127.0.0.1:%d/bridge" hivesync-port)
-                            :nowait t
-                            :on-open #'hivesync--on-open
-                            :on-message #'hivesync--on-frame
-                            :on-close (lambda (socket)
-                                        (when (eq socket hivesync--socket) (hivesync--lose)))))
+            (hivesync-socket-open (format "ws://127.0.0.1:%d/bridge" hivesync-port)
+                                  #'hivesync--on-open
+                                  #'hivesync--on-text
+                                  (lambda (socket)
+                                    (when (eq socket hivesync--socket) (hivesync--lose)))))
     (error (hivesync--lose))))
 
 (defun hivesync-request-preview ()

@@ -205,7 +205,7 @@ async def deactivation_cancels_a_retry(plugin: Plugin) -> None:
         raise Broken("LP-ABORT", "no open poll after deactivation", str(late))
 
 
-@case(covers=["NET-NO-PROXY"])
+@case(covers=["NET-NO-PROXY"], in_walks=False)
 async def proxy_variables_are_ignored(plugin: Plugin) -> None:
     """The usual proxy variables name a second port of the runner. Nothing may come there."""
     await plugin.launch(await launch.proxy_trap(plugin.scene))

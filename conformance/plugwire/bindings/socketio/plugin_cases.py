@@ -135,7 +135,7 @@ async def silent_host_is_noticed(plugin: Plugin) -> None:
     await plugin.comes_back("SIO-DEAD-HOST", extra_seconds=1.5)
 
 
-@case(covers=["SIO-CLOSE-PACKET"], waits=10)
+@case(covers=["SIO-CLOSE-PACKET"], waits=10, in_walks=False)
 async def close_packet_is_a_lost_transport(plugin: Plugin) -> None:
     """The host ends the Engine.IO session, without DISCONNECT. The plugin comes back."""
     link = await plugin.start_working()
@@ -153,19 +153,19 @@ async def _dismiss(plugin: Plugin, seconds: float) -> None:
     await plugin.stays_away("SIO-STAY-DISMISSED", seconds)
 
 
-@case(covers=["SIO-STAY-DISMISSED"], waits=3)
+@case(covers=["SIO-STAY-DISMISSED"], waits=3, in_walks=False)
 async def dismissed_plugin_stays_away(plugin: Plugin) -> None:
     """After DISCONNECT and a close, no attempt comes when the first retry would."""
     await _dismiss(plugin, plugin.first_retry_window)
 
 
-@case(covers=["SIO-STAY-DISMISSED"], waits=11)
+@case(covers=["SIO-STAY-DISMISSED"], waits=11, in_walks=False)
 async def dismissed_plugin_never_returns(plugin: Plugin) -> None:
     """After DISCONNECT and a close, no attempt comes within the longest pause between retries."""
     await _dismiss(plugin, plugin.timer("longest_retry_ms") + 2 * SETTLE)
 
 
-@case(covers=["SIO-STAY-REFUSED"], waits=3)
+@case(covers=["SIO-STAY-REFUSED"], waits=3, in_walks=False)
 async def refused_plugin_stays_away(plugin: Plugin) -> None:
     """After CONNECT_ERROR and a close, no attempt comes when the first retry would."""
     await plugin.launch()
@@ -176,7 +176,7 @@ async def refused_plugin_stays_away(plugin: Plugin) -> None:
     await plugin.stays_away("SIO-STAY-REFUSED", plugin.first_retry_window, link)
 
 
-@case(covers=["NET-NO-PROXY"])
+@case(covers=["NET-NO-PROXY"], in_walks=False)
 async def proxy_variables_are_ignored(plugin: Plugin) -> None:
     """The proxy variables name another port of the runner's, which must stay unused."""
     await plugin.launch(await launch.proxy_trap(plugin.scene))

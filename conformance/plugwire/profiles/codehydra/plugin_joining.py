@@ -44,7 +44,7 @@ async def auth_names_the_workspace(plugin: Plugin) -> None:
     await _reported_workspace(plugin, "CH-AUTH-WORKSPACE")
 
 
-@case(covers=["CH-AUTH-WORKSPACE"])
+@case(covers=["CH-AUTH-WORKSPACE"], in_walks=False)
 async def awkward_workspace_name_survives(plugin: Plugin) -> None:
     """The workspace's name has capitals, spaces, a percent sign and letters beyond ASCII."""
     folder = plugin.scene.folder / "My Wörk 100%25 🔌"
@@ -64,14 +64,14 @@ async def _expect_spelling(plugin: Plugin, given: str, normal: Path) -> None:
         )
 
 
-@case(covers=["CH-AUTH-NORMAL"])
+@case(covers=["CH-AUTH-NORMAL"], in_walks=False)
 async def workspace_path_is_normalised(plugin: Plugin) -> None:
     """The editor spells its workspace with `.`, `..` and a repeated separator."""
     normal = Path(plugin.scene.workspace)
     await _expect_spelling(plugin, f"{normal}/..//./{normal.name}", normal)
 
 
-@case(covers=["CH-AUTH-NORMAL"])
+@case(covers=["CH-AUTH-NORMAL"], in_walks=False)
 async def symbolic_link_is_not_resolved(plugin: Plugin) -> None:
     """The workspace is a symbolic link. The host knows it by that name."""
     link = plugin.scene.folder / "link"
@@ -98,19 +98,19 @@ async def _restart_without_port(plugin: Plugin, port_text: str | None) -> None:
         raise Broken("CH-NO-PORT", f"no connection {given}", f"one to port {scene.port}")
 
 
-@case(covers=["CH-NO-PORT-CALM"])
+@case(covers=["CH-NO-PORT-CALM"], in_walks=False)
 async def missing_port_is_no_error(plugin: Plugin) -> None:
     """The plugin is started without its variable."""
     await _restart_without_port(plugin, None)
 
 
-@case(covers=["CH-NO-PORT-CALM"])
+@case(covers=["CH-NO-PORT-CALM"], in_walks=False)
 async def unreadable_port_is_no_error(plugin: Plugin) -> None:
     """The variable holds a word."""
     await _restart_without_port(plugin, "none")
 
 
-@case(covers=["CH-NO-PORT", "CH-NO-PORT-CALM"])
+@case(covers=["CH-NO-PORT", "CH-NO-PORT-CALM"], in_walks=False)
 async def port_out_of_range_is_not_used(plugin: Plugin) -> None:
     """The variable holds the runner's port plus 65536, which in 16 bits is that port."""
     await _restart_without_port(plugin, str(plugin.scene.port + 65536))

@@ -321,7 +321,7 @@ def _kill_at_first_change(paths: Sequence[Path], processes: Sequence[system.Proc
     return changed
 
 
-@case(covers=["HS-KILL"], over=WEBSOCKET)
+@case(covers=["HS-KILL"], over=WEBSOCKET, in_walks=False)
 async def kill_leaves_all_or_nothing(desktop: Desktop) -> None:
     """The host is killed as soon as the first of 200 files changes, and is then started again."""
     old, scene = "old" + "." * 20_000, desktop.scene

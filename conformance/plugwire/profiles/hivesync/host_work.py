@@ -162,7 +162,7 @@ async def suggestions_are_pushed(desktop: Desktop) -> None:
             raise Broken(rule, f"a push for {job}", dumps(push))
 
 
-@case(covers=["HS-LOG-NO-PAYLOAD"], waits=2, over=BOTH)
+@case(covers=["HS-LOG-NO-PAYLOAD"], waits=2, over=BOTH, in_walks=False)
 async def payloads_stay_out_of_logs(desktop: Desktop) -> None:
     """Valid, invalid and unknown messages hold a marker. It gets into no output or file."""
     logs = Logs(desktop.scene)

@@ -241,7 +241,7 @@ async def failing_polls_do_not_spin(editor: Editor) -> None:
     await _does_not_spin(editor)
 
 
-@case(covers=["VER-NO-RETRY"], waits=8, over=BOTH)
+@case(covers=["VER-NO-RETRY"], waits=8, over=BOTH, in_walks=False)
 async def refused_plugin_stays_away(editor: Editor) -> None:
     """The host answers the handshake with `version_mismatch`, and closes."""
     line = await editor.start_ungreeted()

@@ -199,7 +199,7 @@ async def odd_json_is_survived(editor: Editor) -> None:
     await editor.shows_preview(line, "JSON-DEPTH", "AFTER")
 
 
-@case(covers=["HS-NO-LOG-FILE"], over=BOTH)
+@case(covers=["HS-NO-LOG-FILE"], over=BOTH, in_walks=False)
 async def writes_no_log_file(editor: Editor) -> None:
     """Pushes and errors hold a marker, which afterwards is in no file."""
     logs = Logs(editor.scene)
@@ -211,7 +211,7 @@ async def writes_no_log_file(editor: Editor) -> None:
     logs.check("HS-NO-LOG-FILE")
 
 
-@case(covers=["NET-NO-PROXY"], over=BOTH)
+@case(covers=["NET-NO-PROXY"], over=BOTH, in_walks=False)
 async def proxy_variables_are_ignored(editor: Editor) -> None:
     """The proxy variables name another port of the runner's, which must stay unused."""
     await editor.start(await proxy_trap(editor.scene))

@@ -80,7 +80,7 @@ async def errors_are_mapped(editor: Editor) -> None:
                 raise Broken("HS-NO-RAW-ERROR", "a text of the plugin's own", dumps(event))
 
 
-@case(covers=["HS-UPGRADE-NOTICE"], needs=["show_upgrade_notice"], over=BOTH)
+@case(covers=["HS-UPGRADE-NOTICE"], needs=["show_upgrade_notice"], over=BOTH, in_walks=False)
 async def newer_host_brings_a_notice(editor: Editor) -> None:
     """The host states version 2.0."""
     line = await editor.start_ungreeted()
@@ -89,7 +89,7 @@ async def newer_host_brings_a_notice(editor: Editor) -> None:
     await editor.shows("HS-UPGRADE-NOTICE", "show_upgrade_notice")
 
 
-@case(covers=["HS-UPGRADE-NOTICE"], needs=["show_upgrade_notice"], over=BOTH)
+@case(covers=["HS-UPGRADE-NOTICE"], needs=["show_upgrade_notice"], over=BOTH, in_walks=False)
 async def refusal_brings_a_notice(editor: Editor) -> None:
     """The host answers the handshake with `version_mismatch`."""
     line = await editor.start_ungreeted()

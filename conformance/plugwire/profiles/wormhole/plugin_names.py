@@ -32,31 +32,31 @@ async def _polls_for(plugin: Editor, leaf: str, rule: str) -> None:
     await plugin.start_working()
 
 
-@case(covers=["WH-PROJECT", "WH-ROLE"])
+@case(covers=["WH-PROJECT", "WH-ROLE"], in_walks=False)
 async def polls_for_its_folder_as_an_editor(plugin: Editor) -> None:
     """The workspace is the folder `My-notes.v2`, and all of that name is the project's."""
     await _polls_for(plugin, "My-notes.v2", "WH-PROJECT")
 
 
-@case(covers=["WH-PROJECT"])
+@case(covers=["WH-PROJECT"], in_walks=False)
 async def name_is_encoded_once_at_most(plugin: Editor) -> None:
     """The folder's name has a space, a plus and characters beyond ASCII."""
     await _polls_for(plugin, "c++ straße 🔌", "WH-PROJECT")
 
 
-@case(covers=["WH-ESCAPE"])
+@case(covers=["WH-ESCAPE"], in_walks=False)
 async def hash_in_the_name_is_encoded(plugin: Editor) -> None:
     """The folder is `c#-notes`. In a URL, the rest would be a fragment."""
     await _polls_for(plugin, "c#-notes", "WH-ESCAPE")
 
 
-@case(covers=["WH-ESCAPE"])
+@case(covers=["WH-ESCAPE"], in_walks=False)
 async def question_mark_in_the_name_is_encoded(plugin: Editor) -> None:
     """The folder is `why?not`. In a URL, the rest would be the query."""
     await _polls_for(plugin, "why?not", "WH-ESCAPE")
 
 
-@case(covers=["WH-ESCAPE"])
+@case(covers=["WH-ESCAPE"], in_walks=False)
 async def percent_in_the_name_is_encoded(plugin: Editor) -> None:
     """The folder is `a%20b`, which is not the project `a b`."""
     await _polls_for(plugin, "a%20b", "WH-ESCAPE")

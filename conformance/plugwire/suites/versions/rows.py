@@ -173,7 +173,9 @@ def case_of(
 
     body.__doc__ = f"The peer has: {row.name.replace('-', ' ')}. The testee {row.duty.value}."
     waits = 12 if role == "plugin" else 0
-    return Case(row.name, body, row.covers(role), (), waits, over=tuple(over))
+    return Case(
+        row.name, body, row.covers(role), (), waits, over=tuple(over), in_walks=role == "host"
+    )
 
 
 def cases(protocol: Protocol, role: str, over: Sequence[str] = ()) -> list[Case]:
@@ -199,6 +201,7 @@ def cases(protocol: Protocol, role: str, over: Sequence[str] = ()) -> list[Case]
             needs,
             found[0].waits,
             over=tuple(over),
+            in_walks=found[0].in_walks,
         )
     )
     if protocol.handshake and protocol.has_reply(protocol.handshake.message):

@@ -190,7 +190,7 @@ async def _shut_down(plugin: CallingPlugin, link: PluginLink) -> None:
         raise Broken("CH-RELEASE", "a success", str(ack))
 
 
-@case(covers=["CH-RELEASE"])
+@case(covers=["CH-RELEASE"], in_walks=False)
 async def shutdown_is_acked(plugin: CallingPlugin) -> None:
     """The host sends `shutdown`. The ack arrives, also if the plugin then exits."""
     await _shut_down(plugin, await plugin.start_working())
