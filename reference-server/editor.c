@@ -28,8 +28,8 @@ int server_start_editor(server *self, char **command) {
         uv_os_unsetenv("PLUGWIRE_WORKSPACE");
     if (self->port)
         uv_os_setenv(self->profile->port_variable, port);
-    return plw_child_start(&self->editor, plw_loop_uv(self->program.loop),
-                           &(plw_child_options){command, self->root, on_editor_end, self});
+    return plw_child_start(&self->editor, self->program.loop,
+                           &(plw_child_options){command, self->root, on_editor_end, .user = self});
 }
 
 plw_status server_start_editor_action(plw_order *order) {
@@ -39,7 +39,8 @@ plw_status server_start_editor_action(plw_order *order) {
         return order->err->code;
     if (self->stopping || self->editor)
         return plw_error_set(order->err, PLW_ERR_STATE,
-                             self->stopping ? "the host is shutting down" : "an editor is running");
+                             self->stopping ? "the host is shutting down"
+                                            : "an editor is running already");
     char **command = plw_arena_alloc(order->arena, (asked.command.count + 1) * sizeof *command);
     if (!command)
         return plw_error_set(order->err, PLW_ERR_MEMORY, "out of memory");

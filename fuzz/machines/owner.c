@@ -3,7 +3,6 @@
 
 #include "common/driver.h"
 #include "driver_v1.h"
-#include "plugwire/internal/text.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,9 +1,6 @@
 /* A profile's target: the first line chooses a machine, and each other line is a step. */
 #include "machines/owner.h"
 
-#include "plugwire/internal/memory.h"
-#include "plugwire/internal/text.h"
-
 #include <stdlib.h>
 #include <string.h>
 

@@ -11,16 +11,10 @@ static plw_machine *create_host(const plw_config *config, plw_str options) {
     return plw_agent_host_new(config);
 }
 
-static bool fill(void *bytes, size_t size) {
-    memset(bytes, 7, size);
-    return true;
-}
-
 static plw_machine *create_plugin(const plw_config *config, plw_str options) {
     plw_agent_adapter_options settings = {
         .wrapper = mentions(options, "relative") ? "attach" : "/bin/attach",
-        .credentials = mentions(options, "guarded") ? "user:password" : NULL,
-        .random = fill};
+        .credentials = mentions(options, "guarded") ? "user:password" : NULL};
     return plw_agent_adapter_new(config, &settings);
 }
 

@@ -52,13 +52,13 @@ static void read_events(plw_str bytes, size_t most, plw_bytes *log) {
     event_stream stream = {0};
     for (size_t limit = bytes.size; bytes.size;) {
         plw_str piece = take_piece(&bytes, most);
-        PLW_REQUIRE(plw_events_add(&stream, piece, limit) == PLW_OK,
+        PLW_REQUIRE(plw_event_stream_add(&stream, piece, limit) == PLW_OK,
                     "an event stream holds no more than it was given", piece);
         plw_fuzz_release(piece);
-        for (plw_str data; plw_events_next(&stream, &data);)
+        for (plw_str data; plw_event_stream_next(&stream, &data);)
             note(log, data);
     }
-    plw_events_clear(&stream);
+    plw_event_stream_clear(&stream);
 }
 
 static void note_request(const plw_request *request, plw_bytes *log) {

@@ -10,11 +10,9 @@ adapter *plw_adapter_of(rpc_peer *peer) {
 }
 
 void plw_adapter_fail(adapter *self, rpc_ticket ticket, agent_v1_error_code code, plw_str message) {
-    plw_raw data;
     agent_v1_agent_error error = {.code = code, .message = message};
-    self->core.exhausted |=
-        agent_v1_agent_error_encode(&data, &error, &self->core.scratch, NULL) == PLW_ERR_MEMORY;
-    plw_rpc_fail(&self->host, ticket, AGENT_V1_AGENT_ERROR, message, data);
+    plw_rpc_fail(&self->host, ticket, AGENT_V1_AGENT_ERROR, message,
+                 PLW_JSON(&self->core, agent_v1_agent_error, &error));
 }
 
 void plw_waiters_add(adapter *self, waiter **list, rpc_ticket ticket) {
@@ -64,12 +62,6 @@ plw_link plw_adapter_request(adapter *self, unsigned port, unsigned major, const
     return request.link;
 }
 
-void plw_adapter_hang_up(adapter *self, plw_link *link) {
-    if (*link)
-        plw_core_output(&self->core, (plw_output){.kind = PLW_OUTPUT_CLOSE, .link = *link});
-    *link = 0;
-}
-
 agent_workspace *plw_adapter_find(const adapter *self, plw_str path) {
     agent_workspace *each = self->workspaces;
     while (each && !plw_str_equal(each->path, path))
@@ -82,7 +74,7 @@ static void free_workspace(agent_workspace *gone) {
     for (size_t i = 0; i < PLW_COUNT_OF(lists); i++)
         while (*lists[i])
             take_first(lists[i]);
-    plw_events_clear(&gone->provider.events);
+    plw_event_stream_clear(&gone->provider.events);
     plw_activity_clear(&gone->provider.activity);
     plw_agent_release(&gone->provider.directory);
     plw_agent_release(&gone->provider.session);
@@ -132,16 +124,12 @@ agent_workspace *plw_adapter_need(adapter *self, plw_str path, rpc_ticket ticket
 
 static plw_status initialize(rpc_peer *peer, const rpc_message *message, plw_error *err) {
     adapter *self = plw_adapter_of(peer);
-    agent_v1_initialize asked;
     agent_v1_initialize_result about = {.protocolVersion = PLW_STR(AGENT_V1_VERSION),
                                         .agent = PLW_STR("opencode")};
-    plw_raw result;
-    if (agent_v1_initialize_decode(&asked, message->text, &self->core.scratch, err) != PLW_OK ||
-        agent_v1_initialize_result_encode(&result, &about, &self->core.scratch, err) != PLW_OK)
-        return err->code;
+    RPC_READ(agent_v1_initialize, asked);
     if (asked.params.has_binary)
         plw_agent_keep(&self->core, &self->binary, asked.params.binary);
-    plw_rpc_respond(peer, message->ticket, result);
+    RPC_RESPOND(agent_v1_initialize_result, &about);
     return PLW_OK;
 }
 
@@ -226,7 +214,6 @@ adapter *plw_agent_adapter_create(const plw_config *config,
     plw_rpc_init(&self->host, &self->core, &handlers, false);
     self->own_system = (agent_v1_system){.platform = options->platform, .arch = options->arch};
     plw_agent_keep(&self->core, &self->wrapper, plw_str_from(options->wrapper));
-    self->random = options->random;
     if (options->credentials)
         plw_login_read(self, options->credentials);
     return plw_core_made(&self->core, PLW_OK, err);

@@ -94,7 +94,6 @@ typedef struct plw_agent_adapter {
     plw_str wrapper;
     plw_str binary;    /* Without `data` unless the host has named it. */
     agent_login login; /* That of our user. */
-    bool (*random)(void *bytes, size_t size);
     agent_v1_system own_system;
     struct agent_workspace *workspaces;
     size_t workspace_count;
@@ -120,7 +119,6 @@ void plw_adapter_fail(adapter *self, rpc_ticket ticket, agent_v1_error_code code
 /* Opens a new link to an OpenCode of that major version. A `body` makes it a POST. */
 plw_link plw_adapter_request(adapter *self, unsigned port, unsigned major, const char *target,
                              const char *body, bool streamed);
-void plw_adapter_hang_up(adapter *self, plw_link *link);
 
 void plw_waiters_add(adapter *self, waiter **list, rpc_ticket ticket);
 bool plw_waiters_remove(waiter **list, rpc_ticket ticket);

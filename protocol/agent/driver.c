@@ -5,7 +5,6 @@
 #include "stdio_driver.h"
 
 #include "plugwire/agent.h"
-#include "plugwire/internal/text.h"
 
 #define TASK(out, number, KIND, ...)                                                               \
     PLW_TELL(out, PLW_EVENT_TASK, number, agent_tasks_task, AGENT_TASKS_TASK_##KIND, __VA_ARGS__)

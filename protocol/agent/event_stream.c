@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-void plw_events_clear(event_stream *stream) {
+void plw_event_stream_clear(event_stream *stream) {
     free(stream->bytes);
     *stream = (event_stream){0};
 }
@@ -19,7 +19,7 @@ static void drop_read_lines(event_stream *stream) {
     stream->size -= gap;
 }
 
-plw_status plw_events_add(event_stream *stream, plw_str bytes, size_t most) {
+plw_status plw_event_stream_add(event_stream *stream, plw_str bytes, size_t most) {
     drop_read_lines(stream);
     if (bytes.size > most - stream->size)
         return PLW_ERR_LIMIT;
@@ -53,7 +53,7 @@ static bool next_line(event_stream *stream, plw_str *line) {
 }
 
 /* The data is JSON, so the space after the colon and the last line end may stay in it. */
-bool plw_events_next(event_stream *stream, plw_str *data) {
+bool plw_event_stream_next(event_stream *stream, plw_str *data) {
     static const char field[] = "data:";
     for (plw_str line; next_line(stream, &line);) {
         if (line.size == 0 && stream->data_size) {

@@ -16,9 +16,9 @@ typedef struct event_stream {
 } event_stream;
 
 /* PLW_ERR_LIMIT if more than `most` bytes would wait. */
-plw_status plw_events_add(event_stream *stream, plw_str bytes, size_t most);
+plw_status plw_event_stream_add(event_stream *stream, plw_str bytes, size_t most);
 /* *data is valid until the next call. */
-bool plw_events_next(event_stream *stream, plw_str *data);
-void plw_events_clear(event_stream *stream);
+bool plw_event_stream_next(event_stream *stream, plw_str *data);
+void plw_event_stream_clear(event_stream *stream);
 
 #endif

@@ -1,15 +1,12 @@
 #include "agent/host.h"
 
-#include "plugwire/internal/memory.h"
-#include "plugwire/internal/text.h"
-
 #include <stdlib.h>
 #include <utlist.h>
 
 typedef struct postponed {
     struct postponed *prev;
     struct postponed *next;
-    agent_order order;
+    agent_request asked;
 } postponed;
 
 PLW_DEFINE_ROLE(plw_agent_host, PLW_AGENT_HOST_LOG)
@@ -27,7 +24,7 @@ static void report(agent_type *type, plw_agent_host_event_kind kind, uint64_t ta
 void plw_agents_conclude(plw_machine *core, uint64_t request, const rpc_outcome *outcome,
                          const plw_agent_result *result) {
     plw_agent_outcome told = {.rpc = plw_rpc_outcome_of(core, request, outcome)};
-    if (result && outcome->kind == PLW_RPC_RESULT)
+    if (result && outcome->ending == PLW_RPC_RESULT)
         told.result = *result;
     EMIT(core, PLW_AGENT_HOST_OUTCOME, .as.outcome = told);
 }
@@ -37,7 +34,7 @@ void plw_agents_give_up(plw_machine *core, uint64_t request, const plw_error *wh
     plw_agents_conclude(core, request, &outcome, NULL);
 }
 
-/* With no outcome the orders are only freed. */
+/* With no outcome the requests are only freed. */
 static void settle(agent_type *type, const rpc_outcome *outcome, const plw_agent_result *result) {
     plw_machine *core = type->peer.core;
     postponed *each = type->postponed;
@@ -46,14 +43,14 @@ static void settle(agent_type *type, const rpc_outcome *outcome, const plw_agent
     type->postponed_count = 0;
     for (postponed *next; each; each = next) {
         next = each->next;
-        agent_order *order = &each->order;
-        bool runs = outcome && order->run && (outcome->kind == PLW_RPC_RESULT || order->is_close);
-        if (runs && order->run(host_of(type), order, &err) != PLW_OK)
-            plw_agents_give_up(core, order->request, &err);
+        agent_request *asked = &each->asked;
+        bool runs = outcome && asked->run && (outcome->ending == PLW_RPC_RESULT || asked->is_close);
+        if (runs && asked->run(host_of(type), asked, &err) != PLW_OK)
+            plw_agents_give_up(core, asked->request, &err);
         else if (!runs && outcome)
-            plw_agents_conclude(core, order->request, outcome, result);
-        plw_agent_release(&order->workspace);
-        plw_agent_release(&order->json);
+            plw_agents_conclude(core, asked->request, outcome, result);
+        plw_agent_release(&asked->workspace);
+        plw_agent_release(&asked->json);
         free(each);
     }
 }
@@ -72,7 +69,7 @@ static void dismiss(agent_type *type, const rpc_outcome *why) {
 }
 
 static void lose(agent_type *type, plw_str reason) {
-    dismiss(type, &(rpc_outcome){.kind = PLW_RPC_GONE, .message = reason});
+    dismiss(type, &(rpc_outcome){.ending = PLW_RPC_GONE, .message = reason});
 }
 
 static void on_gone(rpc_peer *peer) {
@@ -83,24 +80,19 @@ static void on_agreed(rpc_peer *peer) {
     EMIT(peer->core, PLW_AGENT_HOST_VERSION_AGREED, .as.version = peer->agreed);
 }
 
-static void on_initialized(rpc_peer *peer, const rpc_outcome *given) {
+static void on_initialized(rpc_peer *peer, rpc_outcome *outcome) {
     agent_type *type = (agent_type *)peer;
     agent_v1_initialize_reply reply = {0};
-    rpc_outcome outcome = *given;
-    plw_error err;
-    if (outcome.kind == PLW_RPC_RESULT &&
-        agent_v1_initialize_reply_decode(&reply, outcome.text, &peer->core->scratch, &err) !=
-            PLW_OK)
-        plw_rpc_invalidate(peer->core, &outcome, &err);
-    if (outcome.kind == PLW_RPC_GONE)
+    RPC_CHECK(peer, outcome, agent_v1_initialize_reply, &reply);
+    if (outcome->ending == PLW_RPC_GONE)
         return;
-    if (outcome.kind != PLW_RPC_RESULT) {
-        dismiss(type, &outcome);
+    if (outcome->ending != PLW_RPC_RESULT) {
+        dismiss(type, outcome);
         return;
     }
     type->is_ready = true;
     report(type, PLW_AGENT_HOST_ADAPTER_READY, type->task, PLW_STR(""));
-    settle(type, &outcome, &(plw_agent_result){.initialize_result = reply.result});
+    settle(type, outcome, &(plw_agent_result){.initialize_result = reply.result});
 }
 
 static void greet(agent_type *type) {
@@ -118,9 +110,9 @@ static void greet(agent_type *type) {
         lose(type, plw_core_describe(core, "cannot send initialize", &err));
 }
 
-static void on_verdict(rpc_peer *peer, const rpc_outcome *outcome) {
+static void on_verdict(rpc_peer *peer, rpc_outcome *outcome) {
     ((agent_type *)peer)->is_doubted = false;
-    if (outcome->kind == PLW_RPC_TIMEOUT)
+    if (outcome->ending == PLW_RPC_TIMEOUT)
         lose((agent_type *)peer, PLW_STR("the adapter has stopped answering"));
 }
 
@@ -130,7 +122,7 @@ void plw_agents_doubt(agent_type *type) {
                            .timeout = plw_core_scaled(type->peer.core, AGENT_V1_CALL_TIMEOUT_MS),
                            .on_outcome = on_verdict};
     if (!type->is_doubted)
-        type->is_doubted = plw_rpc_call(&type->peer, &request, NULL, NULL) == PLW_OK;
+        type->is_doubted = plw_rpc_call(&type->peer, &request, NULL) == PLW_OK;
 }
 
 static void launch(agent_type *type) {
@@ -141,7 +133,7 @@ static void launch(agent_type *type) {
     report(type, PLW_AGENT_HOST_START_ADAPTER, type->task, PLW_STR(""));
 }
 
-plw_status plw_agents_postpone(agent_type *type, agent_order order, plw_error *err) {
+plw_status plw_agents_postpone(agent_type *type, agent_request asked, plw_error *err) {
     plw_machine *core = type->peer.core;
     if (core->stopped)
         return plw_error_set(err, PLW_ERR_STATE, "the host is shutting down");
@@ -150,11 +142,11 @@ plw_status plw_agents_postpone(agent_type *type, agent_order order, plw_error *e
     postponed *added = plw_core_check(core, calloc(1, sizeof *added));
     if (!added)
         return plw_core_no_memory(err);
-    added->order = order;
-    added->order.type = type;
-    added->order.workspace = added->order.json = (plw_str){0};
-    plw_agent_keep(core, &added->order.workspace, order.workspace);
-    plw_agent_keep(core, &added->order.json, order.json);
+    added->asked = asked;
+    added->asked.type = type;
+    added->asked.workspace = added->asked.json = (plw_str){0};
+    plw_agent_keep(core, &added->asked.workspace, asked.workspace);
+    plw_agent_keep(core, &added->asked.json, asked.json);
     DL_APPEND(type->postponed, added);
     type->postponed_count++;
     launch(type);
@@ -164,7 +156,7 @@ plw_status plw_agents_postpone(agent_type *type, agent_order order, plw_error *e
 agent_type *plw_agents_awaited_by(const agent_host *self, plw_str workspace) {
     for (agent_type *type = self->types; type; type = type->next)
         for (const postponed *each = type->postponed; each; each = each->next)
-            if (each->order.workspace.data && plw_str_equal(each->order.workspace, workspace))
+            if (each->asked.workspace.data && plw_str_equal(each->asked.workspace, workspace))
                 return type;
     return NULL;
 }
@@ -179,11 +171,12 @@ agent_type *plw_agents_find(agent_host *self, const plw_str *name, plw_error *er
     return each;
 }
 
-plw_status plw_agents_take(agent_host *self, agent_order order, uint64_t *request, plw_error *err) {
-    order.request = plw_core_number(&self->core, NULL);
-    plw_status status = order.run(self, &order, err);
+plw_status plw_agents_take(agent_host *self, agent_request asked, uint64_t *request,
+                           plw_error *err) {
+    asked.request = plw_core_number(&self->core, NULL);
+    plw_status status = asked.run(self, &asked, err);
     if (status == PLW_OK && request)
-        *request = order.request;
+        *request = asked.request;
     return status;
 }
 
@@ -202,8 +195,9 @@ static plw_status check_type(agent_host *self, const plw_agent_type *given, plw_
                               "expected words in UTF-8, without NUL");
     if (self->core.stopped || plw_agents_find(self, &given->name, NULL))
         return plw_error_set(err, PLW_ERR_STATE,
-                             self->core.stopped ? "the host is shutting down"
-                                                : "that agent type exists");
+                             self->core.stopped
+                                 ? "the host is shutting down"
+                                 : "an agent type of that name has been added already");
     return PLW_OK;
 }
 
@@ -235,7 +229,7 @@ static plw_status add_type(agent_host *self, const plw_agent_type *given, uint64
                                     keep(added, given->binary)};
     launch(added);
     return request ? plw_agents_postpone(
-                         added, (agent_order){.request = plw_core_number(core, request)}, err)
+                         added, (agent_request){.request = plw_core_number(core, request)}, err)
                    : PLW_OK;
 }
 

@@ -31,9 +31,9 @@ typedef struct plw_agent_host {
 } agent_host;
 
 /* A request of the owner's. It may have to wait for its adapter. */
-typedef struct agent_order {
-    /* On PLW_OK an outcome follows. NULL if the order only wants to know how the start went. */
-    plw_status (*run)(agent_host *self, const struct agent_order *order, plw_error *err);
+typedef struct agent_request {
+    /* On PLW_OK an outcome follows. NULL if the request only wants to know how the start went. */
+    plw_status (*run)(agent_host *self, const struct agent_request *asked, plw_error *err);
     uint64_t request;
     agent_type *type;  /* NULL if the owner has named none. */
     plw_str workspace; /* Without `data` unless it opens, restarts or closes one. */
@@ -41,16 +41,17 @@ typedef struct agent_order {
     agent_v1_host_message_kind kind;
     plw_ms timeout;
     bool is_close; /* It keeps its turn, but needs no adapter in the end. */
-} agent_order;
+} agent_request;
 
 /* host.c */
 /* The type with that name, or with NULL the first. NULL sets *err. */
 agent_type *plw_agents_find(agent_host *self, const plw_str *name, plw_error *err);
-/* Numbers the order, and runs it. */
-plw_status plw_agents_take(agent_host *self, agent_order order, uint64_t *request, plw_error *err);
-/* Starts the adapter if need be, and runs the order again once it is ready. */
-plw_status plw_agents_postpone(agent_type *type, agent_order order, plw_error *err);
-/* The type for whose adapter an order on that workspace waits, or NULL. */
+/* Numbers the request, and runs it. */
+plw_status plw_agents_take(agent_host *self, agent_request asked, uint64_t *request,
+                           plw_error *err);
+/* Starts the adapter if need be, and runs the request again once it is ready. */
+plw_status plw_agents_postpone(agent_type *type, agent_request asked, plw_error *err);
+/* The type for whose adapter a request on that workspace waits, or NULL. */
 agent_type *plw_agents_awaited_by(const agent_host *self, plw_str workspace);
 /* Ends the adapter unless it answers a harmless request. */
 void plw_agents_doubt(agent_type *type);

@@ -1,8 +1,6 @@
 /* No invalid request leaves the host, and no invalid result reaches its caller. */
 #include "agent/host.h"
 
-#include "plugwire/internal/text.h"
-
 /* Each with its method, and the types of its params and its result. */
 #define REQUESTS(EACH)                                                                             \
     EACH(GET_SETUP_INFO, get_setup_info, "getSetupInfo", system, setup_info)                       \
@@ -53,24 +51,23 @@ static plw_status decode_result(plw_agent_result *out, agent_v1_host_message_kin
     }
 }
 
-static void check_outcome(rpc_peer *peer, const rpc_outcome *given) {
-    const agent_call *call = (const void *)given->context.data;
-    rpc_outcome outcome = *given;
+static void check_outcome(rpc_peer *peer, rpc_outcome *outcome) {
+    const agent_call *call = (const void *)outcome->context.data;
     plw_agent_result result = {0};
     plw_error err;
-    if (outcome.kind == PLW_RPC_RESULT &&
-        decode_result(&result, call->kind, outcome.text, &peer->core->scratch, &err) != PLW_OK)
-        plw_rpc_invalidate(peer->core, &outcome, &err);
-    if (outcome.kind == PLW_RPC_TIMEOUT)
+    if (outcome->ending == PLW_RPC_RESULT &&
+        decode_result(&result, call->kind, outcome->text, &peer->core->scratch, &err) != PLW_OK)
+        plw_rpc_invalidate(peer->core, outcome, &err);
+    if (outcome->ending == PLW_RPC_TIMEOUT)
         plw_agents_doubt((agent_type *)peer);
-    call->on_outcome((agent_host *)peer->core, call, &outcome, &result);
+    call->on_outcome((agent_host *)peer->core, call, outcome, &result);
 }
 
 static plw_status send(agent_type *type, agent_call call, plw_raw params, plw_ms timeout,
                        plw_error *err) {
     timeout = timeout ? timeout : plw_core_scaled(type->peer.core, AGENT_V1_CALL_TIMEOUT_MS);
     rpc_request request = {methods[call.kind], params, timeout, check_outcome, PLW_KEY_OF(call)};
-    return plw_rpc_call(&type->peer, &request, NULL, err);
+    return plw_rpc_call(&type->peer, &request, err);
 }
 
 plw_status plw_agents_call(agent_type *type, agent_call call, const agent_v1_host_message *message,
@@ -87,22 +84,22 @@ static void conclude(agent_host *self, const agent_call *call, const rpc_outcome
     plw_agents_conclude(&self->core, call->request, outcome, result);
 }
 
-static plw_status run(agent_host *self, const agent_order *order, plw_error *err) {
+static plw_status run(agent_host *self, const agent_request *asked, plw_error *err) {
     (void)self;
-    if (!order->type->is_ready)
-        return plw_agents_postpone(order->type, *order, err);
-    return send(order->type, (agent_call){order->kind, conclude, .request = order->request},
-                order->json, order->timeout, err);
+    if (!asked->type->is_ready)
+        return plw_agents_postpone(asked->type, *asked, err);
+    return send(asked->type, (agent_call){asked->kind, conclude, .request = asked->request},
+                asked->json, asked->timeout, err);
 }
 
 static plw_status submit(agent_host *self, const plw_str *agent,
                          const agent_v1_host_message *message, plw_ms timeout, uint64_t *request,
                          plw_error *err) {
-    agent_order order = {run, .kind = message->kind, .timeout = timeout};
-    if (encode_params(&order.json, message, &self->core.scratch, err) != PLW_OK ||
-        !(order.type = plw_agents_find(self, agent, err)))
+    agent_request asked = {run, .kind = message->kind, .timeout = timeout};
+    if (encode_params(&asked.json, message, &self->core.scratch, err) != PLW_OK ||
+        !(asked.type = plw_agents_find(self, agent, err)))
         return err->code;
-    return plw_agents_take(self, order, request, err);
+    return plw_agents_take(self, asked, request, err);
 }
 
 plw_status plw_agent_host_submit_request(agent_host *self, const plw_str *agent,

@@ -1,7 +1,6 @@
 /* The open workspaces. Only their own adapter's notifications change their status. */
 #include "agent/host.h"
 
-#include "plugwire/internal/text.h"
 #include "plugwire/path.h"
 
 #include <inttypes.h>
@@ -113,9 +112,9 @@ static void on_started(agent_host *self, const agent_call *call, const rpc_outco
     DL_SEARCH_SCALAR(self->workspaces, workspace, serial, call->serial);
     if (workspace)
         workspace->opening--;
-    if (outcome->kind != PLW_RPC_RESULT) {
+    if (outcome->ending != PLW_RPC_RESULT) {
         if (workspace && !workspace->has_run && !workspace->opening)
-            abandon(self, workspace, outcome->kind);
+            abandon(self, workspace, outcome->ending);
         plw_agents_conclude(&self->core, call->request, outcome, NULL);
     } else if (!workspace) {
         plw_agents_conclude(&self->core, call->request, &closed, NULL);
@@ -166,62 +165,62 @@ static open_workspace *enrol(agent_host *self, plw_str path, agent_type *type, p
     return NULL;
 }
 
-static plw_status run_open(agent_host *self, const agent_order *order, plw_error *err) {
-    open_workspace *workspace = plw_map_get(&self->by_path, order->workspace);
-    agent_type *own = workspace ? workspace->type : plw_agents_awaited_by(self, order->workspace);
-    agent_type *type = order->type ? order->type : own ? own : plw_agents_find(self, NULL, err);
+static plw_status run_open(agent_host *self, const agent_request *asked, plw_error *err) {
+    open_workspace *workspace = plw_map_get(&self->by_path, asked->workspace);
+    agent_type *own = workspace ? workspace->type : plw_agents_awaited_by(self, asked->workspace);
+    agent_type *type = asked->type ? asked->type : own ? own : plw_agents_find(self, NULL, err);
     if (!type)
         return err->code;
     if (own && own != type)
-        return plw_error_set(err, PLW_ERR_STATE, "it is open with another agent type");
+        return plw_error_set(err, PLW_ERR_STATE, "the workspace is open with another agent type");
     if (!type->is_ready)
-        return plw_agents_postpone(type, *order, err);
-    if (!workspace && !(workspace = enrol(self, order->workspace, type, err)))
+        return plw_agents_postpone(type, *asked, err);
+    if (!workspace && !(workspace = enrol(self, asked->workspace, type, err)))
         return err->code;
-    if (order->json.data)
-        plw_agent_keep(&self->core, &workspace->environment, order->json);
-    plw_status status = start(workspace, false, order->request, err);
+    if (asked->json.data)
+        plw_agent_keep(&self->core, &workspace->environment, asked->json);
+    plw_status status = start(workspace, false, asked->request, err);
     if (status != PLW_OK && !workspace->has_run && !workspace->opening)
         forget(self, workspace);
     return status;
 }
 
-static plw_status run_change(agent_host *self, const agent_order *order, plw_error *err) {
-    open_workspace *workspace = plw_map_get(&self->by_path, order->workspace);
-    /* The order that opens it may still be waiting for its adapter. */
-    agent_type *awaited = plw_agents_awaited_by(self, order->workspace);
+static plw_status run_change(agent_host *self, const agent_request *asked, plw_error *err) {
+    open_workspace *workspace = plw_map_get(&self->by_path, asked->workspace);
+    /* The request that opens it may still be waiting for its adapter. */
+    agent_type *awaited = plw_agents_awaited_by(self, asked->workspace);
     if (awaited)
-        return plw_agents_postpone(awaited, *order, err);
+        return plw_agents_postpone(awaited, *asked, err);
     if (!workspace)
         return plw_error_set(err, PLW_ERR_STATE, "that workspace is not open");
-    if (!order->is_close)
-        return workspace->type->is_ready ? start(workspace, true, order->request, err)
-                                         : plw_agents_postpone(workspace->type, *order, err);
+    if (!asked->is_close)
+        return workspace->type->is_ready ? start(workspace, true, asked->request, err)
+                                         : plw_agents_postpone(workspace->type, *asked, err);
     if (!workspace->type->is_ready)
-        plw_agents_conclude(&self->core, order->request, &(rpc_outcome){.result = PLW_STR("{}")},
+        plw_agents_conclude(&self->core, asked->request, &(rpc_outcome){.result = PLW_STR("{}")},
                             NULL);
-    else if (stop_server(workspace, order->request, err) != PLW_OK)
+    else if (stop_server(workspace, asked->request, err) != PLW_OK)
         return err->code;
     forget(self, workspace);
     return PLW_OK;
 }
 
-static plw_status take(agent_host *self, agent_order order, uint64_t *request, plw_error *err) {
+static plw_status take(agent_host *self, agent_request asked, uint64_t *request, plw_error *err) {
     plw_status status =
-        plw_path_normalize(&order.workspace, order.workspace, PLW_PATH_POSIX, &self->core.scratch);
-    return status == PLW_OK ? plw_agents_take(self, order, request, err)
+        plw_path_normalize(&asked.workspace, asked.workspace, PLW_PATH_POSIX, &self->core.scratch);
+    return status == PLW_OK ? plw_agents_take(self, asked, request, err)
                             : plw_core_fault(err, status, "/workspace", "the path is not absolute");
 }
 
 static plw_status take_open(agent_host *self, plw_str workspace, const plw_str *agent,
                             const agent_v1_variables *environment, uint64_t *request,
                             plw_error *err) {
-    agent_order order = {run_open, .workspace = workspace};
+    agent_request asked = {run_open, .workspace = workspace};
     if ((environment &&
-         agent_v1_variables_encode(&order.json, environment, &self->core.scratch, err) != PLW_OK) ||
-        (agent && !(order.type = plw_agents_find(self, agent, err))))
+         agent_v1_variables_encode(&asked.json, environment, &self->core.scratch, err) != PLW_OK) ||
+        (agent && !(asked.type = plw_agents_find(self, agent, err))))
         return err->code;
-    return take(self, order, request, err);
+    return take(self, asked, request, err);
 }
 
 plw_status plw_agent_host_open_workspace(agent_host *self, plw_str workspace, const plw_str *agent,
@@ -232,14 +231,14 @@ plw_status plw_agent_host_open_workspace(agent_host *self, plw_str workspace, co
 
 plw_status plw_agent_host_restart_workspace(agent_host *self, plw_str workspace, plw_ms now,
                                             uint64_t *request, plw_error *err) {
-    agent_order order = {run_change, .workspace = workspace};
-    return PLW_CALL(&self->core, take(self, order, request, err));
+    agent_request asked = {run_change, .workspace = workspace};
+    return PLW_CALL(&self->core, take(self, asked, request, err));
 }
 
 plw_status plw_agent_host_close_workspace(agent_host *self, plw_str workspace, plw_ms now,
                                           uint64_t *request, plw_error *err) {
-    agent_order order = {run_change, .workspace = workspace, .is_close = true};
-    return PLW_CALL(&self->core, take(self, order, request, err));
+    agent_request asked = {run_change, .workspace = workspace, .is_close = true};
+    return PLW_CALL(&self->core, take(self, asked, request, err));
 }
 
 size_t plw_agent_host_list_workspaces(const agent_host *self, plw_agent_workspace *workspaces,
@@ -256,10 +255,7 @@ static open_workspace *find_own(rpc_peer *peer, plw_str path) {
 }
 
 static plw_status take_status(rpc_peer *peer, const rpc_message *message, plw_error *err) {
-    agent_v1_status_changed changed;
-    if (agent_v1_status_changed_decode(&changed, message->text, &peer->core->scratch, err) !=
-        PLW_OK)
-        return err->code;
+    RPC_READ(agent_v1_status_changed, changed);
     open_workspace *workspace = find_own(peer, changed.params.workspace);
     if (workspace)
         set_status((agent_host *)peer->core, workspace, changed.params.status);
@@ -267,10 +263,7 @@ static plw_status take_status(rpc_peer *peer, const rpc_message *message, plw_er
 }
 
 static plw_status take_stop(rpc_peer *peer, const rpc_message *message, plw_error *err) {
-    agent_v1_server_stopped stopped;
-    if (agent_v1_server_stopped_decode(&stopped, message->text, &peer->core->scratch, err) !=
-        PLW_OK)
-        return err->code;
+    RPC_READ(agent_v1_server_stopped, stopped);
     if (find_own(peer, stopped.params.workspace))
         EMIT(peer->core, PLW_AGENT_HOST_SERVER_STOPPED, .as.server_stopped = stopped.params);
     return PLW_OK;

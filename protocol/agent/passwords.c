@@ -4,8 +4,6 @@
 
 #include "common/base64.h"
 
-#include "plugwire/internal/text.h"
-
 #include <string.h>
 
 #define USUAL_USER "opencode"
@@ -35,13 +33,6 @@ static plw_str value_of(const agent_v1_variables *variables, plw_str name) {
     return (plw_str){0};
 }
 
-static bool fill_randomly(const adapter *self, void *bytes, size_t size) {
-    if (self->random)
-        return self->random(bytes, size);
-    self->core.config.random(bytes, size);
-    return true;
-}
-
 static bool choose(agent_workspace *workspace, const agent_v1_variables *given) {
     adapter *self = workspace->adapter;
     char bytes[RANDOM_BYTES];
@@ -49,10 +40,12 @@ static bool choose(agent_workspace *workspace, const agent_v1_variables *given) 
     plw_str password = plw_agent_either(
         plw_agent_either(value_of(given, password_names[0]), value_of(given, password_names[1])),
         self->login.password);
-    if (!password.size && (!fill_randomly(self, bytes, sizeof bytes) ||
-                           plw_base64_encode(&password, (plw_str){bytes, sizeof bytes},
-                                             &self->core.scratch) != PLW_OK))
-        return false;
+    if (!password.size) {
+        self->core.config.random(bytes, sizeof bytes);
+        if (plw_base64_encode(&password, (plw_str){bytes, sizeof bytes}, &self->core.scratch) !=
+            PLW_OK)
+            return false;
+    }
     return plw_agent_keep(&self->core, &workspace->server.login.user, user) &&
            plw_agent_keep(&self->core, &workspace->server.login.password, password);
 }

@@ -13,13 +13,12 @@
 
 static void publish(agent_workspace *workspace, agent_v1_status status) {
     adapter *self = workspace->adapter;
-    plw_raw params;
     agent_v1_status_params changed = {.workspace = workspace->path, .status = status};
     if (status == workspace->provider.status)
         return;
     workspace->provider.status = status;
-    if (agent_v1_status_params_encode(&params, &changed, &self->core.scratch, NULL) == PLW_OK)
-        plw_rpc_notify(&self->host, "statusChanged", params);
+    plw_rpc_notify(&self->host, "statusChanged",
+                   PLW_JSON(&self->core, agent_v1_status_params, &changed));
 }
 
 static void publish_activity(agent_workspace *workspace) {
@@ -29,10 +28,10 @@ static void publish_activity(agent_workspace *workspace) {
 
 static void hang_up(agent_workspace *workspace, provider_step next) {
     agent_provider *provider = &workspace->provider;
-    plw_adapter_hang_up(workspace->adapter, &provider->stream);
-    plw_adapter_hang_up(workspace->adapter, &provider->query);
+    plw_core_hang_up(&workspace->adapter->core, &provider->stream, 0);
+    plw_core_hang_up(&workspace->adapter->core, &provider->query, 0);
     plw_timer_cancel(&workspace->adapter->core.timers, &provider->timer);
-    plw_events_clear(&provider->events);
+    plw_event_stream_clear(&provider->events);
     provider->step = next;
 }
 
@@ -120,11 +119,9 @@ static void play_events(agent_workspace *workspace) {
     plw_arena arena;
     plw_arena_init(&arena);
     arena.max_size = core->config.max_message;
-    for (plw_str data; plw_events_next(&provider->events, &data); plw_arena_reset(&arena)) {
+    for (plw_str data; plw_event_stream_next(&provider->events, &data); plw_arena_reset(&arena)) {
         plw_value event;
-        plw_status status = plw_value_decode(&event, data, &arena, NULL);
-        core->exhausted |= status == PLW_ERR_MEMORY;
-        if (status != PLW_OK)
+        if (!plw_core_succeeds(core, plw_value_decode(&event, data, &arena, NULL)))
             continue;
         plw_str deleted = plw_activity_take_event(&provider->activity, &event);
         if (deleted.size && plw_str_equal(deleted, provider->session))
@@ -205,9 +202,8 @@ static void take_answer(agent_workspace *workspace, const plw_input *input) {
 static void take_bytes(agent_workspace *workspace, plw_str bytes) {
     plw_machine *core = &workspace->adapter->core;
     agent_provider *provider = &workspace->provider;
-    plw_status status = plw_events_add(&provider->events, bytes, core->config.max_message);
-    core->exhausted |= status == PLW_ERR_MEMORY;
-    if (status != PLW_OK)
+    if (!plw_core_succeeds(
+            core, plw_event_stream_add(&provider->events, bytes, core->config.max_message)))
         lose(workspace, "sent more than the size limit");
     else if (provider->step >= PROVIDER_DOUBTS)
         go_on(workspace);
@@ -220,7 +216,7 @@ void plw_provider_receive(agent_workspace *workspace, const plw_input *input) {
     agent_provider *provider = &workspace->provider;
     bool is_query = input->link == provider->query;
     if (is_query)
-        plw_adapter_hang_up(workspace->adapter, &provider->query);
+        plw_core_hang_up(&workspace->adapter->core, &provider->query, 0);
     /* A look-up may fail alone, as when its answer is past the size limit. */
     if (input->kind == PLW_INPUT_CLOSED && !(is_query && provider->step >= PROVIDER_DOUBTS))
         lose(workspace, provider->step == PROVIDER_LIVE ? "has ended" : "cannot be reached");
@@ -236,9 +232,7 @@ void plw_provider_receive(agent_workspace *workspace, const plw_input *input) {
 
 plw_status plw_provider_connect(rpc_peer *peer, const rpc_message *message, plw_error *err) {
     adapter *self = plw_adapter_of(peer);
-    agent_v1_connect asked;
-    if (agent_v1_connect_decode(&asked, message->text, &self->core.scratch, err) != PLW_OK)
-        return err->code;
+    RPC_READ(agent_v1_connect, asked);
     agent_workspace *workspace =
         plw_adapter_need(self, asked.params.workspace, message->ticket, CONNECTION_FAILED);
     if (!workspace)
@@ -267,9 +261,7 @@ bool plw_provider_cancel(agent_workspace *workspace, rpc_ticket ticket) {
 }
 
 plw_status plw_provider_disconnect(rpc_peer *peer, const rpc_message *message, plw_error *err) {
-    agent_v1_disconnect asked;
-    if (agent_v1_disconnect_decode(&asked, message->text, &peer->core->scratch, err) != PLW_OK)
-        return err->code;
+    RPC_READ(agent_v1_disconnect, asked);
     agent_workspace *found = plw_adapter_find(plw_adapter_of(peer), asked.params.workspace);
     if (found)
         plw_provider_end(found);
@@ -284,44 +276,31 @@ static const agent_provider *provider_of(rpc_peer *peer, plw_str path) {
 }
 
 plw_status plw_provider_get_status(rpc_peer *peer, const rpc_message *message, plw_error *err) {
-    agent_v1_get_status asked;
-    plw_raw result;
-    if (agent_v1_get_status_decode(&asked, message->text, &peer->core->scratch, err) != PLW_OK)
-        return err->code;
+    RPC_READ(agent_v1_get_status, asked);
     const agent_provider *provider = provider_of(peer, asked.params.workspace);
     agent_v1_status_result told = {.status = provider ? provider->status : AGENT_V1_STATUS_NONE};
-    if (agent_v1_status_result_encode(&result, &told, &peer->core->scratch, err) != PLW_OK)
-        return err->code;
-    plw_rpc_respond(peer, message->ticket, result);
+    RPC_RESPOND(agent_v1_status_result, &told);
     return PLW_OK;
 }
 
 plw_status plw_provider_get_session(rpc_peer *peer, const rpc_message *message, plw_error *err) {
-    agent_v1_get_session asked;
     agent_v1_session_result told = {0};
-    plw_raw result;
-    if (agent_v1_get_session_decode(&asked, message->text, &peer->core->scratch, err) != PLW_OK)
-        return err->code;
+    RPC_READ(agent_v1_get_session, asked);
     const agent_provider *provider = provider_of(peer, asked.params.workspace);
     if (provider && provider->session.data)
         told = (agent_v1_session_result){
             .has_session = true,
             .session = {.port = provider->port, .sessionId = provider->session}};
-    if (agent_v1_session_result_encode(&result, &told, &peer->core->scratch, err) != PLW_OK)
-        return err->code;
-    plw_rpc_respond(peer, message->ticket, result);
+    RPC_RESPOND(agent_v1_session_result, &told);
     return PLW_OK;
 }
 
 plw_status plw_provider_get_variables(rpc_peer *peer, const rpc_message *message, plw_error *err) {
     adapter *self = plw_adapter_of(peer);
-    agent_v1_get_environment_variables asked;
     agent_v1_variables_member variables[6];
     size_t count = 0;
     plw_raw result;
-    if (agent_v1_get_environment_variables_decode(&asked, message->text, &self->core.scratch,
-                                                  err) != PLW_OK)
-        return err->code;
+    RPC_READ(agent_v1_get_environment_variables, asked);
     const agent_provider *provider = provider_of(peer, asked.params.workspace);
     if (provider)
         variables[count++] = (agent_v1_variables_member){

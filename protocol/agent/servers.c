@@ -23,7 +23,7 @@ static void stop_probing(agent_workspace *workspace) {
     plw_timer_cancel(timers, &workspace->server.next_probe);
     plw_timer_cancel(timers, &workspace->server.next_attempt);
     plw_timer_cancel(timers, &workspace->server.deadline);
-    plw_adapter_hang_up(workspace->adapter, &workspace->server.probe);
+    plw_core_hang_up(&workspace->adapter->core, &workspace->server.probe, 0);
 }
 
 static void launch(agent_workspace *workspace) {
@@ -91,7 +91,7 @@ static void greet(agent_workspace *workspace) {
     agent_server *server = &workspace->server;
     unsigned major;
     const char *target = plw_greeting_target(&server->greeting, &major);
-    plw_adapter_hang_up(workspace->adapter, &server->probe);
+    plw_core_hang_up(&workspace->adapter->core, &server->probe, 0);
     server->probe =
         plw_adapter_request(workspace->adapter, server->port, major, target, NULL, false);
     plw_core_after(&workspace->adapter->core, &server->next_probe, PROBE_MS);
@@ -125,26 +125,22 @@ void plw_server_init(agent_workspace *workspace) {
 
 static void answer_starts(agent_workspace *workspace) {
     adapter *self = workspace->adapter;
-    plw_raw result;
     agent_v1_server_address address = {.port = workspace->server.port};
-    if (agent_v1_server_address_encode(&result, &address, &self->core.scratch, NULL) == PLW_OK)
-        plw_waiters_respond(self, &workspace->server.starts, result);
-    else
-        self->core.exhausted = true;
+    plw_waiters_respond(self, &workspace->server.starts,
+                        PLW_JSON(&self->core, agent_v1_server_address, &address));
 }
 
 static void become_healthy(agent_workspace *workspace) {
     adapter *self = workspace->adapter;
     agent_server *server = &workspace->server;
-    plw_raw params;
     agent_v1_workspace_port started = {.workspace = workspace->path, .port = server->port};
     stop_probing(workspace);
     server->state = SERVER_RUNNING;
     server->is_announced = true;
     plw_core_log(&self->core, "server %" PRIu64 " is healthy on port %u", server->task,
                  server->port);
-    if (agent_v1_workspace_port_encode(&params, &started, &self->core.scratch, NULL) == PLW_OK)
-        plw_rpc_notify(&self->host, "serverStarted", params);
+    plw_rpc_notify(&self->host, "serverStarted",
+                   PLW_JSON(&self->core, agent_v1_workspace_port, &started));
     answer_starts(workspace);
 }
 
@@ -164,7 +160,7 @@ void plw_server_receive(agent_workspace *workspace, const plw_input *input) {
     } else if (result == GREETING_REFUSED) {
         give_up(workspace, START_FAILED, plw_core_join(core, PLW_STR("the server "), why));
     } else {
-        plw_adapter_hang_up(workspace->adapter, &server->probe);
+        plw_core_hang_up(&workspace->adapter->core, &server->probe, 0);
         plw_core_after(core, &server->next_probe, server->pause);
         server->pause = server->pause < LONGEST_PAUSE_MS / 2 ? server->pause * 2 : LONGEST_PAUSE_MS;
     }
@@ -219,15 +215,14 @@ static void take_end(agent_workspace *workspace, plw_str why) {
     stop_probing(workspace);
     server->state = SERVER_DOWN;
     if (server->is_announced) {
-        plw_raw params;
         agent_v1_stopped_params stopped = {
             .workspace = workspace->path,
             .has_error = crashed,
             .error = {.code = AGENT_V1_ERROR_CODE_CONNECTION_FAILED, .message = why}};
         /* Also after a stop, since a provider may have connected while the process lingered. */
         plw_provider_end(workspace);
-        if (agent_v1_stopped_params_encode(&params, &stopped, &self->core.scratch, NULL) == PLW_OK)
-            plw_rpc_notify(&self->host, "serverStopped", params);
+        plw_rpc_notify(&self->host, "serverStopped",
+                       PLW_JSON(&self->core, agent_v1_stopped_params, &stopped));
     }
     server->is_announced = false;
     plw_waiters_respond(self, &server->stops, PLW_STR("{}"));
@@ -259,12 +254,8 @@ static void want(agent_workspace *workspace, rpc_ticket ticket) {
 
 plw_status plw_server_start(rpc_peer *peer, const rpc_message *message, plw_error *err) {
     adapter *self = plw_adapter_of(peer);
-    agent_v1_start_server asked;
-    plw_raw environment;
-    if (agent_v1_start_server_decode(&asked, message->text, &self->core.scratch, err) != PLW_OK ||
-        agent_v1_variables_encode(&environment, &asked.params.environment, &self->core.scratch,
-                                  err) != PLW_OK)
-        return err->code;
+    RPC_READ(agent_v1_start_server, asked);
+    plw_raw environment = PLW_JSON(&self->core, agent_v1_variables, &asked.params.environment);
     agent_workspace *workspace =
         plw_adapter_need(self, asked.params.workspace, message->ticket, START_FAILED);
     if (!workspace)
@@ -280,9 +271,7 @@ plw_status plw_server_start(rpc_peer *peer, const rpc_message *message, plw_erro
 
 plw_status plw_server_restart(rpc_peer *peer, const rpc_message *message, plw_error *err) {
     adapter *self = plw_adapter_of(peer);
-    agent_v1_restart_server asked;
-    if (agent_v1_restart_server_decode(&asked, message->text, &self->core.scratch, err) != PLW_OK)
-        return err->code;
+    RPC_READ(agent_v1_restart_server, asked);
     agent_workspace *workspace =
         plw_adapter_need(self, asked.params.workspace, message->ticket, START_FAILED);
     if (!workspace)
@@ -299,9 +288,7 @@ plw_status plw_server_restart(rpc_peer *peer, const rpc_message *message, plw_er
 
 plw_status plw_server_stop(rpc_peer *peer, const rpc_message *message, plw_error *err) {
     adapter *self = plw_adapter_of(peer);
-    agent_v1_stop_server asked;
-    if (agent_v1_stop_server_decode(&asked, message->text, &self->core.scratch, err) != PLW_OK)
-        return err->code;
+    RPC_READ(agent_v1_stop_server, asked);
     agent_workspace *workspace = plw_adapter_find(self, asked.params.workspace);
     if (workspace)
         plw_server_end(workspace);
@@ -313,9 +300,7 @@ plw_status plw_server_stop(rpc_peer *peer, const rpc_message *message, plw_error
 }
 
 plw_status plw_server_is_running(rpc_peer *peer, const rpc_message *message, plw_error *err) {
-    agent_v1_is_running asked;
-    if (agent_v1_is_running_decode(&asked, message->text, &peer->core->scratch, err) != PLW_OK)
-        return err->code;
+    RPC_READ(agent_v1_is_running, asked);
     const agent_workspace *found = plw_adapter_find(plw_adapter_of(peer), asked.params.workspace);
     plw_rpc_respond(peer, message->ticket,
                     found && found->server.state == SERVER_RUNNING

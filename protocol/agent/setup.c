@@ -12,10 +12,8 @@ plw_status plw_setup_get_info(rpc_peer *peer, const rpc_message *message, plw_er
                      [AGENT_V1_SYSTEM_PLATFORM_DARWIN] = {"darwin", "zip", "opencode"},
                      [AGENT_V1_SYSTEM_PLATFORM_WIN32] = {"windows", "zip", "opencode.exe"}};
     adapter *self = plw_adapter_of(peer);
-    agent_v1_get_setup_info asked;
     plw_raw result;
-    if (agent_v1_get_setup_info_decode(&asked, message->text, &self->core.scratch, err) != PLW_OK)
-        return err->code;
+    RPC_READ(agent_v1_get_setup_info, asked);
     agent_v1_system_platform platform =
         asked.params.has_platform ? asked.params.platform : self->own_system.platform;
     agent_v1_system_arch arch = asked.params.has_arch ? asked.params.arch : self->own_system.arch;
@@ -37,10 +35,7 @@ plw_status plw_setup_get_info(rpc_peer *peer, const rpc_message *message, plw_er
 }
 
 plw_status plw_setup_generate_config(rpc_peer *peer, const rpc_message *message, plw_error *err) {
-    agent_v1_generate_config_file asked;
-    if (agent_v1_generate_config_file_decode(&asked, message->text, &peer->core->scratch, err) !=
-        PLW_OK)
-        return err->code;
+    RPC_READ(agent_v1_generate_config_file, asked);
     EMIT(peer->core, PLW_AGENT_ADAPTER_WRITE_CONFIG, .as.config = {message->ticket, asked.params});
     return PLW_OK;
 }
@@ -58,10 +53,7 @@ plw_status plw_agent_adapter_report_written(adapter *self, uint64_t task, const 
 }
 
 plw_status plw_setup_get_commands(rpc_peer *peer, const rpc_message *message, plw_error *err) {
-    agent_v1_get_startup_commands asked;
-    if (agent_v1_get_startup_commands_decode(&asked, message->text, &peer->core->scratch, err) !=
-        PLW_OK)
-        return err->code;
+    RPC_READ(agent_v1_get_startup_commands, asked);
     plw_rpc_respond(peer, message->ticket, PLW_STR("{\"commands\":[\"opencode.openTerminal\"]}"));
     return PLW_OK;
 }

@@ -1,8 +1,6 @@
 /* The host's commands and other requests, on their way to the wire. */
 #include "codehydra/host.h"
 
-#include "plugwire/internal/text.h"
-
 plw_status plw_codehydra_check_size(const plw_machine *core, const sio_packet *packet,
                                     plw_error *err) {
     /* The wire does not say what a plugin takes, and passing that would cost the connection. */

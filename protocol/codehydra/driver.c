@@ -4,8 +4,6 @@
 #include "common/base64.h"
 #include "driver_v1.h"
 
-#include "plugwire/internal/text.h"
-
 plw_status plw_codehydra_read_attachments(plw_order *order,
                                           plw_codehydra_attachments *attachments) {
     return plw_base64_each(plw_base64_decode, &attachments->items, attachments->items,

@@ -2,8 +2,6 @@
 
 #include "socketio_v1.h"
 
-#include "plugwire/internal/text.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,9 +13,10 @@ static host *host_of(const sio_peer *peer) {
 }
 
 workspace *plw_codehydra_find(host *self, plw_str path) {
-    plw_status status = plw_path_normalize(&path, path, self->style, &self->core.scratch);
-    self->core.exhausted |= status == PLW_ERR_MEMORY;
-    return status == PLW_OK ? plw_map_get(&self->workspaces, path) : NULL;
+    return plw_core_succeeds(&self->core,
+                             plw_path_normalize(&path, path, self->style, &self->core.scratch))
+               ? plw_map_get(&self->workspaces, path)
+               : NULL;
 }
 
 static plw_status read_auth(host *self, plw_raw json, plw_str *path, plw_error *err) {
@@ -99,10 +98,12 @@ bool plw_codehydra_host_is_connected(host *self, plw_str path, plw_ms now) {
 
 plw_status plw_codehydra_host_set_path_style(host *self, plw_path_style style, plw_error *err) {
     if (self->has_records)
-        return plw_error_set(err, PLW_ERR_STATE,
-                             "a workspace is on record under the present style");
+        return plw_error_set(
+            err, PLW_ERR_STATE,
+            "the path style cannot change once a workspace has a config or metadata");
     if (self->workspaces.count)
-        return plw_error_set(err, PLW_ERR_STATE, "a plugin is connected under the present style");
+        return plw_error_set(err, PLW_ERR_STATE,
+                             "the path style cannot change while a plugin is connected");
     self->style = style;
     return PLW_OK;
 }

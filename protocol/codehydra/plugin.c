@@ -1,8 +1,5 @@
 #include "codehydra/plugin.h"
 
-#include "plugwire/internal/memory.h"
-#include "plugwire/internal/text.h"
-
 PLW_DEFINE_ROLE(plw_codehydra_plugin, PLW_CODEHYDRA_PLUGIN_LOG)
 
 static const char *try_ack(plugin *self, uint64_t id, codehydra_v1_result result,
@@ -35,7 +32,7 @@ static plw_status end_run(plugin *self, uint64_t call, const codehydra_v1_result
                           const plw_codehydra_attachments *attachments, plw_error *err) {
     plw_call *run = plw_call_find(&self->running, call);
     if (!run)
-        return plw_error_set(err, PLW_ERR_STATE, "nobody waits for that result");
+        return plw_error_set(err, PLW_ERR_STATE, "no command waits for a result under that number");
     ack_with(self, plw_call_end(run), *result, attachments);
     return PLW_OK;
 }

@@ -1,7 +1,5 @@
 #include "codehydra/shared.h"
 
-#include "plugwire/internal/text.h"
-
 #include <inttypes.h>
 
 codehydra_v1_result plw_codehydra_failure(plw_str error) {

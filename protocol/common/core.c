@@ -1,8 +1,5 @@
 #include "common/core.h"
 
-#include "plugwire/internal/memory.h"
-#include "plugwire/internal/text.h"
-
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -238,6 +235,13 @@ plw_str plw_core_describe(plw_machine *core, const char *what, const plw_error *
                            err->reason);
 }
 
+plw_raw plw_core_encode(plw_machine *core, const void *value, const struct plw_plan *plan) {
+    plw_raw json;
+    return plw_core_succeeds(core, plw_plan_encode(&json, value, &core->scratch, NULL, plan))
+               ? json
+               : PLW_STR("");
+}
+
 static bool keep(plw_machine *core, plw_str *text) {
     text->data =
         text->size ? plw_core_check(core, plw_arena_copy(&core->outputs.arena, *text)) : "";
@@ -253,6 +257,12 @@ void plw_core_output(plw_machine *core, plw_output output) {
     *added = (queued){.output = output};
     *(outputs->first ? &outputs->last->next : &outputs->first) = added;
     outputs->last = added;
+}
+
+void plw_core_hang_up(plw_machine *core, plw_link *link, unsigned code) {
+    if (*link)
+        plw_core_output(core, (plw_output){.kind = PLW_OUTPUT_CLOSE, .link = *link, .code = code});
+    *link = 0;
 }
 
 bool plw_machine_next_output(plw_machine *machine, plw_output *output) {

@@ -5,15 +5,9 @@
 #include "common/events.h"
 #include "common/timers.h"
 
+#include "plugwire/types.h"
+
 #include <string.h>
-
-#if defined(__GNUC__)
-#define PLW_PRINTF(position) __attribute__((format(printf, position, (position) + 1)))
-#else
-#define PLW_PRINTF(position)
-#endif
-
-#define PLW_COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 /* What each peer may have waiting even past max_total, so that others' backlogs do not stop it. */
 #define PLW_OWN_SHARE ((size_t)64 << 10)
@@ -117,8 +111,7 @@ static inline bool plw_core_is_request(const plw_input *input) {
 /* Passes `memory` through, and notes that the machine is exhausted if it is NULL. */
 void *plw_core_check(plw_machine *core, void *memory);
 
-/* Whether a codec's call has succeeded. It notes that the machine is exhausted if that is why not.
- */
+/* Whether `status` is PLW_OK. PLW_ERR_MEMORY exhausts the machine. */
 bool plw_core_succeeds(plw_machine *core, plw_status status);
 
 /* Whether max_total allows `more` bytes, after which their peer would have `own` waiting. */
@@ -135,8 +128,14 @@ plw_str plw_core_copy(plw_machine *core, plw_str text);
 /* "WHAT at POINTER: REASON" */
 plw_str plw_core_describe(plw_machine *core, const char *what, const plw_error *err);
 
+/* The same for the JSON of a generated `type`. It is empty too if *value is invalid. */
+#define PLW_JSON(core, type, value) plw_core_encode(core, PLW_FROM(type, value), plw_plan_of_##type)
+plw_raw plw_core_encode(plw_machine *core, const void *value, const struct plw_plan *plan);
+
 /* Copies its texts. */
 void plw_core_output(plw_machine *core, plw_output output);
+/* Closes *link, unless that is 0, and makes it 0. `code` is that of a WebSocket. */
+void plw_core_hang_up(plw_machine *core, plw_link *link, unsigned code);
 
 /* Queues a copy of a role's event. What that points to must be in the scratch arena, or live as
  * long as the machine. */

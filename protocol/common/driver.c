@@ -3,7 +3,6 @@
 #include "driver_v1.h"
 
 #include "plugwire/internal/map.h"
-#include "plugwire/internal/memory.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

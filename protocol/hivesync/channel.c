@@ -18,20 +18,13 @@ typedef struct hivesync_post {
     char text[];
 } post;
 
-static void drop_link(hivesync_channel *channel, plw_link *link, unsigned code) {
-    if (*link)
-        plw_core_output(channel->core,
-                        (plw_output){.kind = PLW_OUTPUT_CLOSE, .link = *link, .code = code});
-    *link = 0;
-}
-
 void plw_hivesync_channel_close(hivesync_channel *channel, unsigned code) {
     channel->state = CHANNEL_CLOSED;
     plw_timer_cancel(&channel->core->timers, &channel->timer);
-    drop_link(channel, &channel->socket, code);
-    drop_link(channel, &channel->poll, 0);
-    drop_link(channel, &channel->post, 0);
-    drop_link(channel, &channel->urgent_post, 0);
+    plw_core_hang_up(channel->core, &channel->socket, code);
+    plw_core_hang_up(channel->core, &channel->poll, 0);
+    plw_core_hang_up(channel->core, &channel->post, 0);
+    plw_core_hang_up(channel->core, &channel->urgent_post, 0);
     for (post *each = channel->posts, *next; each; each = next) {
         next = each->next;
         free(each);
@@ -49,7 +42,7 @@ static void lose(hivesync_channel *channel) {
  * safely be repeated. */
 static void send_post(hivesync_channel *channel, plw_link *link, plw_str text) {
     plw_machine *core = channel->core;
-    drop_link(channel, link, 0);
+    plw_core_hang_up(channel->core, link, 0);
     *link = core->next_link++;
     plw_core_output(core, (plw_output){.kind = PLW_OUTPUT_REQUEST,
                                        .link = *link,
@@ -119,7 +112,7 @@ static void fall_back(hivesync_channel *channel) {
         lose(channel);
         return;
     }
-    drop_link(channel, &channel->socket, WEBSOCKET_GOING_AWAY);
+    plw_core_hang_up(channel->core, &channel->socket, WEBSOCKET_GOING_AWAY);
     plw_core_log(channel->core, "the upgrade was refused, so HTTP is used");
     open_http(channel);
 }
@@ -199,7 +192,7 @@ static void receive_post(hivesync_channel *channel, const plw_input *input) {
             lose(channel);
         return;
     }
-    drop_link(channel, &channel->post, 0);
+    plw_core_hang_up(channel->core, &channel->post, 0);
     DL_DELETE(channel->posts, done);
     channel->queued_bytes -= sizeof *done + done->size;
     if (is_greeting) {
@@ -223,7 +216,7 @@ void plw_hivesync_channel_receive(hivesync_channel *channel, const plw_input *in
     } else if (input->link == channel->post) {
         receive_post(channel, input);
     } else if (input->link == channel->urgent_post) {
-        drop_link(channel, &channel->urgent_post, 0);
+        plw_core_hang_up(channel->core, &channel->urgent_post, 0);
         if (!succeeded(input))
             lose(channel);
         else if (input->data.size)

@@ -3,8 +3,6 @@
 
 #include "common/target.h"
 
-#include "plugwire/internal/text.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>

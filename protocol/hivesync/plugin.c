@@ -3,7 +3,6 @@
 #include "hivesync/channel.h"
 
 #include "plugwire/internal/number.h"
-#include "plugwire/internal/text.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -66,12 +65,9 @@ static void on_retry(void *owner) {
 }
 
 static void send_own(plugin *self, hivesync_v1_plugin_message message) {
-    plw_str text;
-    if (hivesync_v1_plugin_message_encode(&text, &message, &self->core.scratch, NULL) == PLW_OK)
-        plw_hivesync_channel_send(&self->channel, text,
-                                  message.kind == HIVESYNC_V1_PLUGIN_MESSAGE_PING);
-    else
-        self->core.exhausted = true;
+    plw_hivesync_channel_send(&self->channel,
+                              PLW_JSON(&self->core, hivesync_v1_plugin_message, &message),
+                              message.kind == HIVESYNC_V1_PLUGIN_MESSAGE_PING);
 }
 
 static void await_ping(plugin *self) {
@@ -189,7 +185,8 @@ static plw_status compose(plugin *self, hivesync_v1_plugin_message message, plw_
         PUT_ID(APPLY_REFACTOR, apply_refactor);
         PUT_ID(OPEN_EXTERNAL_DIFF, open_external_diff);
     default:
-        return plw_error_set(err, PLW_ERR_VALUE, "that message is no request");
+        return plw_error_set(err, PLW_ERR_VALUE,
+                             "expected request_preview, apply_refactor or open_external_diff");
     }
     if (hivesync_v1_plugin_message_encode(text, &message, &core->scratch, err) != PLW_OK)
         return err->code;

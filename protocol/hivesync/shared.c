@@ -1,7 +1,5 @@
 #include "hivesync/shared.h"
 
-#include "plugwire/internal/text.h"
-
 #include <inttypes.h>
 #include <string.h>
 
@@ -24,8 +22,8 @@ plw_agreement plw_hivesync_agree(plw_version *agreed, const hivesync_v1_handshak
 plw_str plw_hivesync_id_of(plw_machine *core, plw_str message) {
     hivesync_v1_envelope envelope;
     plw_status status = hivesync_v1_envelope_decode(&envelope, message, &core->scratch, NULL);
-    core->exhausted |= status == PLW_ERR_MEMORY;
-    return status == PLW_OK && envelope.has_request_id ? envelope.request_id : (plw_str){0};
+    return plw_core_succeeds(core, status) && envelope.has_request_id ? envelope.request_id
+                                                                      : (plw_str){0};
 }
 
 static size_t skip_base64url(plw_str text, size_t at) {
@@ -49,7 +47,7 @@ plw_status plw_hivesync_refuse_jwt(plw_str text, plw_error *err) {
         if (first - at >= SHORTEST_HEADER && second < text.size && text.data[first] == '.' &&
             second - first > SHORTEST_CLAIMS && text.data[second] == '.')
             return plw_error_set(err, PLW_ERR_VALUE,
-                                 "it holds a JWT, which may not go on the wire");
+                                 "the message holds a JWT, which may not go on the wire");
         at = first;
     }
     return PLW_OK;

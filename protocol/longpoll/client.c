@@ -12,12 +12,6 @@
 /* A host that ignores the wait must not make us spin. */
 #define SHORTEST_EMPTY_POLL_MS 250
 
-static void drop_link(lp_client *client) {
-    if (client->link)
-        plw_core_output(client->core, (plw_output){.kind = PLW_OUTPUT_CLOSE, .link = client->link});
-    client->link = 0;
-}
-
 static void rest_until(lp_client *client, plw_ms time) {
     client->state = LP_RESTING;
     plw_timer_set(&client->core->timers, &client->timer, time);
@@ -57,7 +51,7 @@ static void on_timer(void *owner) {
         client->is_overdue = true;
         plw_core_after(client->core, &client->timer, LAST_LOOK_MS);
     } else if (client->state == LP_POLLING) {
-        drop_link(client);
+        plw_core_hang_up(client->core, &client->link, 0);
         fail(client, PLW_STR("the host did not answer"));
     } else if (client->has_room(client->core)) {
         send_poll(client);
@@ -114,5 +108,5 @@ void plw_lp_client_resume(lp_client *client) {
 void plw_lp_client_stop(lp_client *client) {
     client->state = LP_STOPPED;
     plw_timer_cancel(&client->core->timers, &client->timer);
-    drop_link(client);
+    plw_core_hang_up(client->core, &client->link, 0);
 }

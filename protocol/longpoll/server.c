@@ -226,12 +226,10 @@ void plw_lp_refuse(lp_server *server, plw_link link, unsigned status, const plw_
                          .link = link,
                          .code = status,
                          .content_type = JSON,
-                         .headers = headers};
+                         .headers = headers,
+                         .data = PLW_JSON(core, longpoll_v1_refusal, &refusal)};
     plw_core_log(core, "refused a request with %u: %s", status, why->reason);
-    if (longpoll_v1_refusal_encode(&output.data, &refusal, &core->scratch, NULL) == PLW_OK)
-        plw_core_output(core, output);
-    else
-        core->exhausted = true;
+    plw_core_output(core, output);
 }
 
 void plw_lp_destroy(lp_server *server) {

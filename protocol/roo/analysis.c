@@ -73,26 +73,21 @@ static plw_status check_findings(const roo_extension *extension, roo_v1_findings
                                  plw_error *err) {
     plw_machine *core = &extension->host->core;
     if (findings.count > ROO_V1_MOST_FINDINGS)
-        return plw_core_fault(err, PLW_ERR_VALUE, "/result", "there are too many findings");
+        return plw_core_fault(err, PLW_ERR_VALUE, "/result",
+                              "there are more findings than one result may have");
     for (size_t i = 0; i < findings.count; i++) {
         const roo_v1_range *range = &findings.items[i].range;
         if (!plw_roo_is_own_id(extension, findings.items[i].extensionId))
             return plw_core_fault(err, PLW_ERR_VALUE,
                                   plw_core_format(core, "/result/%zu/extensionId", i).data,
-                                  "it is not the sender's");
+                                  "a finding has another extension's id");
         if (range->endLine < range->startLine ||
             (range->endLine == range->startLine && range->endCharacter < range->startCharacter))
             return plw_core_fault(err, PLW_ERR_VALUE,
                                   plw_core_format(core, "/result/%zu/range", i).data,
-                                  "it ends before it starts");
+                                  "the range ends before it starts");
     }
     return PLW_OK;
-}
-
-static plw_status confine(roo_host *host, roo_v1_detected_error *error, plw_arena *arena,
-                          plw_error *err) {
-    return error->has_filePath ? plw_roo_confine(host, &error->filePath, arena, "/filePath", err)
-                               : PLW_OK;
 }
 
 static void keep(roo_extension *extension, const detection *run,
@@ -129,7 +124,8 @@ static plw_status take_findings(roo_extension *extension, const detection *run, 
     size_t before = run->analysis->finding_count;
     for (size_t i = 0; i < findings.count; i++) {
         roo_v1_detected_error error = findings.items[i];
-        if (confine(extension->host, &error, arena, err) != PLW_OK) {
+        if (error.has_filePath &&
+            plw_roo_confine(extension->host, &error.filePath, arena, "", err) != PLW_OK) {
             run->analysis->finding_count = before;
             note(extension, run, PLW_ROO_DETECTION_FAILED, 0,
                  plw_core_format(&extension->host->core, "/result/%zu/filePath: %s", i,
@@ -161,24 +157,23 @@ static void end_deadline(roo_extension *extension, roo_deadline *ended, bool is_
     DL_DELETE(extension->deadlines, ended);
 }
 
-static void on_detected(rpc_peer *peer, const rpc_outcome *outcome) {
+static void on_detected(rpc_peer *peer, rpc_outcome *outcome) {
     roo_extension *extension = (roo_extension *)peer;
     const detection *run = (const void *)outcome->context.data;
-    rpc_outcome checked = *outcome;
     plw_error err;
     end_deadline(extension, run->deadline,
-                 checked.kind == PLW_RPC_RESULT || checked.kind == PLW_RPC_ERROR);
+                 outcome->ending == PLW_RPC_RESULT || outcome->ending == PLW_RPC_ERROR);
     /* One that logs a line for each of many quick calls is at work, and no flood. */
     extension->cpu.spent = extension->refusals.spent = 0;
-    if (checked.kind == PLW_RPC_RESULT &&
-        take_findings(extension, run, checked.text, &err) != PLW_OK)
-        plw_rpc_invalidate(peer->core, &checked, &err);
-    if (checked.kind == PLW_RPC_ERROR) {
-        note(extension, run, PLW_ROO_DETECTION_FAILED, 0, checked.message);
-    } else if (checked.kind != PLW_RPC_RESULT) {
+    if (outcome->ending == PLW_RPC_RESULT &&
+        take_findings(extension, run, outcome->text, &err) != PLW_OK)
+        plw_rpc_invalidate(peer->core, outcome, &err);
+    if (outcome->ending == PLW_RPC_ERROR) {
+        note(extension, run, PLW_ROO_DETECTION_FAILED, 0, outcome->message);
+    } else if (outcome->ending != PLW_RPC_RESULT) {
         /* A call of an earlier process says nothing about one that has been started since. */
         if (extension->state != EXTENSION_STARTING)
-            plw_roo_halt_for(extension, "detect", &checked);
+            plw_roo_halt_for(extension, "detect", outcome);
         note_stopped(extension, run);
     }
     release(extension->host, run->analysis);
@@ -197,7 +192,7 @@ static void detect(roo_extension *extension, detection *run) {
     run->analysis->asked.detectorId = run->detector;
     if (roo_v1_detect_params_encode(&request.params, &run->analysis->asked, &host->core.scratch,
                                     &err) == PLW_OK &&
-        plw_rpc_call(&extension->peer, &request, NULL, &err) == PLW_OK) {
+        plw_rpc_call(&extension->peer, &request, &err) == PLW_OK) {
         run->analysis->open++;
         DL_APPEND(extension->deadlines, run->deadline);
         plw_core_after(&host->core, &run->deadline->timer, host->options.detect_timeout);

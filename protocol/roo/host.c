@@ -37,16 +37,12 @@ bool plw_roo_lists(const plw_str *items, size_t count, plw_str wanted) {
     return false;
 }
 
-static void on_status(rpc_peer *peer, const rpc_outcome *outcome) {
-    rpc_outcome checked = *outcome;
+static void on_status(rpc_peer *peer, rpc_outcome *outcome) {
     roo_v1_status_reply reply = {0};
-    plw_error err;
-    if (checked.kind == PLW_RPC_RESULT &&
-        roo_v1_status_reply_decode(&reply, checked.text, &peer->core->scratch, &err) != PLW_OK)
-        plw_rpc_invalidate(peer->core, &checked, &err);
+    const uint64_t *request = (const void *)outcome->context.data;
+    RPC_CHECK(peer, outcome, roo_v1_status_reply, &reply);
     EMIT((roo_extension *)peer, PLW_ROO_HOST_STATUS,
-         .as.status = {plw_rpc_outcome_of(peer->core, plw_rpc_number_in(outcome), &checked),
-                       reply.result});
+         .as.status = {plw_rpc_outcome_of(peer->core, *request, outcome), reply.result});
 }
 
 static plw_status ask_status(roo_host *host, plw_str name, const roo_v1_nothing *params,
@@ -58,7 +54,7 @@ static plw_status ask_status(roo_host *host, plw_str name, const roo_v1_nothing 
     if (!extension ||
         (params &&
          roo_v1_nothing_encode(&call.params, params, &host->core.scratch, err) != PLW_OK) ||
-        plw_rpc_call(&extension->peer, &call, NULL, err) != PLW_OK)
+        plw_rpc_call(&extension->peer, &call, err) != PLW_OK)
         return err->code;
     plw_core_number(&host->core, request);
     return PLW_OK;
@@ -171,7 +167,8 @@ static plw_status describe(roo_extension *added, const plw_roo_extension *given,
     added->name = added->manifest.name;
     added->folder = plw_str_from(given->folder ? given->folder : "");
     if (!plw_utf8_valid(added->folder))
-        return plw_core_fault(err, PLW_ERR_VALUE, "", "the folder's path is not UTF-8");
+        return plw_core_fault(err, PLW_ERR_VALUE, "",
+                              "the path of the extension's folder is not UTF-8");
     added->folder.data = plw_arena_copy(&added->arena, added->folder);
     added->granted = given->granted & plw_roo_requested(&added->manifest);
     added->enabled = given->enabled;

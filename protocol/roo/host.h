@@ -5,7 +5,6 @@
 #include "stdio/peer.h"
 
 #include "plugwire/internal/memory.h"
-#include "plugwire/internal/text.h"
 #include "plugwire/roo.h"
 
 #include <stdlib.h>

@@ -88,15 +88,15 @@ void plw_roo_halt(roo_extension *extension, plw_roo_stop_reason reason, plw_str 
 
 void plw_roo_halt_for(roo_extension *extension, const char *method, const rpc_outcome *outcome) {
     plw_machine *core = &extension->host->core;
-    if (outcome->kind == PLW_RPC_GONE && extension->state == EXTENSION_DEACTIVATING)
+    if (outcome->ending == PLW_RPC_GONE && extension->state == EXTENSION_DEACTIVATING)
         plw_roo_halt(extension, PLW_ROO_STOP_DEACTIVATED, PLW_STR("it was deactivated"));
-    else if (outcome->kind == PLW_RPC_GONE)
+    else if (outcome->ending == PLW_RPC_GONE)
         plw_roo_halt(extension, PLW_ROO_STOP_CRASHED, PLW_STR("its process has ended"));
     else
         plw_roo_halt(extension,
-                     outcome->kind == PLW_RPC_TIMEOUT   ? PLW_ROO_STOP_TIMEOUT
-                     : outcome->kind == PLW_RPC_INVALID ? PLW_ROO_STOP_INVALID
-                                                        : PLW_ROO_STOP_UNSTARTABLE,
+                     outcome->ending == PLW_RPC_TIMEOUT   ? PLW_ROO_STOP_TIMEOUT
+                     : outcome->ending == PLW_RPC_INVALID ? PLW_ROO_STOP_INVALID
+                                                          : PLW_ROO_STOP_UNSTARTABLE,
                      plw_core_join(core, plw_core_format(core, "%s: ", method), outcome->message));
 }
 
@@ -105,18 +105,14 @@ static void halt_unsent(roo_extension *extension, const char *method, const plw_
                  plw_core_describe(&extension->host->core, method, err));
 }
 
-static void on_activated(rpc_peer *peer, const rpc_outcome *outcome) {
+static void on_activated(rpc_peer *peer, rpc_outcome *outcome) {
     roo_extension *extension = (roo_extension *)peer;
-    rpc_outcome checked = *outcome;
     roo_v1_activate_reply reply;
-    plw_error err;
     if (extension->state != EXTENSION_STARTING)
         return;
-    if (checked.kind == PLW_RPC_RESULT &&
-        roo_v1_activate_reply_decode(&reply, checked.text, &peer->core->scratch, &err) != PLW_OK)
-        plw_rpc_invalidate(peer->core, &checked, &err);
-    if (checked.kind != PLW_RPC_RESULT) {
-        plw_roo_halt_for(extension, "activate", &checked);
+    RPC_CHECK(peer, outcome, roo_v1_activate_reply, &reply);
+    if (outcome->ending != PLW_RPC_RESULT) {
+        plw_roo_halt_for(extension, "activate", outcome);
         return;
     }
     extension->state = EXTENSION_ACTIVE;
@@ -138,16 +134,16 @@ static plw_status read_greeting(roo_extension *extension, plw_str text, plw_erro
     return plw_roo_take_manifest(extension, manifest, err);
 }
 
-static void on_initialized(rpc_peer *peer, const rpc_outcome *outcome) {
+static void on_initialized(rpc_peer *peer, rpc_outcome *outcome) {
     roo_extension *extension = (roo_extension *)peer;
-    rpc_outcome checked = *outcome;
     rpc_request request = {"activate", .timeout = ROO_V1_START_TIMEOUT_MS,
                            .on_outcome = on_activated};
     plw_error err;
-    if (checked.kind == PLW_RPC_RESULT && read_greeting(extension, checked.text, &err) != PLW_OK)
-        plw_rpc_invalidate(peer->core, &checked, &err);
-    if (checked.kind != PLW_RPC_RESULT) {
-        plw_roo_halt_for(extension, "initialize", &checked);
+    if (outcome->ending == PLW_RPC_RESULT &&
+        read_greeting(extension, outcome->text, &err) != PLW_OK)
+        plw_rpc_invalidate(peer->core, outcome, &err);
+    if (outcome->ending != PLW_RPC_RESULT) {
+        plw_roo_halt_for(extension, "initialize", outcome);
         return;
     }
     if (extension->is_misinformed)
@@ -155,7 +151,7 @@ static void on_initialized(rpc_peer *peer, const rpc_outcome *outcome) {
     if (roo_v1_activate_params_encode(&request.params,
                                       &(roo_v1_activate_params){.event = extension->cause},
                                       &peer->core->scratch, &err) != PLW_OK ||
-        plw_rpc_call(peer, &request, NULL, &err) != PLW_OK)
+        plw_rpc_call(peer, &request, &err) != PLW_OK)
         halt_unsent(extension, "activate", &err);
 }
 
@@ -180,11 +176,11 @@ static void dismiss(roo_extension *extension) {
     plw_roo_halt(extension, PLW_ROO_STOP_DEACTIVATED, PLW_STR("it was deactivated"));
 }
 
-static void on_deactivated(rpc_peer *peer, const rpc_outcome *outcome) {
+static void on_deactivated(rpc_peer *peer, rpc_outcome *outcome) {
     roo_extension *extension = (roo_extension *)peer;
     if (extension->state != EXTENSION_DEACTIVATING)
         return;
-    if (outcome->kind == PLW_RPC_TIMEOUT)
+    if (outcome->ending == PLW_RPC_TIMEOUT)
         plw_roo_halt_for(extension, "deactivate", outcome);
     else
         dismiss(extension);
@@ -199,7 +195,7 @@ void plw_roo_reconsider(roo_extension *extension) {
             offer(extension, PLW_STR("onStartup"));
     } else if (extension->state == EXTENSION_STARTING || extension->state == EXTENSION_ACTIVE) {
         extension->state = EXTENSION_DEACTIVATING;
-        if (plw_rpc_call(&extension->peer, &request, NULL, &err) != PLW_OK)
+        if (plw_rpc_call(&extension->peer, &request, &err) != PLW_OK)
             dismiss(extension);
     }
 }

@@ -24,7 +24,7 @@ static plw_status check_detectors(const roo_v1_detector *detectors, size_t count
     char pointer[64];
     if (count > MOST_DETECTORS)
         return plw_core_fault(err, PLW_ERR_VALUE, "/contributes/errorDetectors",
-                              "there are more than 256");
+                              "an extension may have at most 256 detectors");
     for (size_t i = 0; i < count; i++)
         for (size_t earlier = 0; earlier < i; earlier++)
             if (plw_str_equal(detectors[i].id, detectors[earlier].id)) {

@@ -1,8 +1,6 @@
 /* An extension's side of the protocol. Its owner has the detectors. */
 #include "stdio/peer.h"
 
-#include "plugwire/internal/memory.h"
-#include "plugwire/internal/text.h"
 #include "plugwire/roo.h"
 
 #define EMIT(core, ...) PLW_EMIT(core, plw_roo_plugin_event, __VA_ARGS__)
@@ -40,9 +38,7 @@ static roo_plugin *plugin_of(const rpc_peer *peer) {
 
 static plw_status initialize(rpc_peer *peer, const rpc_message *message, plw_error *err) {
     roo_plugin *self = plugin_of(peer);
-    roo_v1_initialize asked;
-    if (roo_v1_initialize_decode(&asked, message->text, &self->core.scratch, err) != PLW_OK)
-        return err->code;
+    RPC_READ(roo_v1_initialize, asked);
     const char *id = plw_arena_copy(&self->arena, asked.params.extensionId);
     if (!id)
         return plw_core_no_memory(err);
@@ -52,7 +48,7 @@ static plw_status initialize(rpc_peer *peer, const rpc_message *message, plw_err
     return PLW_OK;
 }
 
-static void on_registration(rpc_peer *peer, const rpc_outcome *outcome);
+static void on_registration(rpc_peer *peer, rpc_outcome *outcome);
 
 static void give_up(rpc_peer *peer, rpc_ticket ticket, plw_str message) {
     plugin_of(peer)->is_registered = false;
@@ -70,13 +66,13 @@ static void go_on(rpc_peer *peer, enrolment next) {
                  &request.params,
                  &(roo_v1_detector_params){.detectorId = detectors.items[next.done]},
                  &peer->core->scratch, &err) != PLW_OK ||
-             plw_rpc_call(peer, &request, NULL, &err) != PLW_OK)
+             plw_rpc_call(peer, &request, &err) != PLW_OK)
         give_up(peer, next.ticket, plw_str_from(err.reason));
 }
 
-static void on_registration(rpc_peer *peer, const rpc_outcome *outcome) {
+static void on_registration(rpc_peer *peer, rpc_outcome *outcome) {
     const enrolment *last = (const void *)outcome->context.data;
-    if (outcome->kind == PLW_RPC_RESULT)
+    if (outcome->ending == PLW_RPC_RESULT)
         go_on(peer, (enrolment){last->ticket, last->done + 1, last->registers});
     else
         give_up(peer, last->ticket, outcome->message);
@@ -92,18 +88,14 @@ static bool set_registered(rpc_peer *peer, rpc_ticket ticket, bool wanted) {
 }
 
 static plw_status activate(rpc_peer *peer, const rpc_message *message, plw_error *err) {
-    roo_v1_activate asked;
-    if (roo_v1_activate_decode(&asked, message->text, &peer->core->scratch, err) != PLW_OK)
-        return err->code;
+    RPC_READ(roo_v1_activate, asked);
     if (set_registered(peer, message->ticket, true))
         EMIT(peer->core, PLW_ROO_PLUGIN_ACTIVATED, .as.activated = asked.params.event);
     return PLW_OK;
 }
 
 static plw_status deactivate(rpc_peer *peer, const rpc_message *message, plw_error *err) {
-    roo_v1_deactivate asked;
-    if (roo_v1_deactivate_decode(&asked, message->text, &peer->core->scratch, err) != PLW_OK)
-        return err->code;
+    RPC_READ(roo_v1_deactivate, asked);
     if (set_registered(peer, message->ticket, false))
         EMIT(peer->core, .kind = PLW_ROO_PLUGIN_DEACTIVATED);
     return PLW_OK;
@@ -113,21 +105,15 @@ static plw_status status(rpc_peer *peer, const rpc_message *message, plw_error *
     roo_plugin *self = plugin_of(peer);
     roo_v1_status_result told = {
         .detectors = {self->detectors.items, self->is_registered ? self->detectors.count : 0}};
-    roo_v1_status asked;
-    plw_raw result;
-    if (roo_v1_status_decode(&asked, message->text, &self->core.scratch, err) != PLW_OK ||
-        roo_v1_status_result_encode(&result, &told, &self->core.scratch, err) != PLW_OK)
-        return err->code;
-    plw_rpc_respond(peer, message->ticket, result);
+    RPC_READ(roo_v1_status, asked);
+    RPC_RESPOND(roo_v1_status_result, &told);
     return PLW_OK;
 }
 
 static plw_status detect(rpc_peer *peer, const rpc_message *message, plw_error *err) {
     roo_plugin *self = plugin_of(peer);
-    roo_v1_detect asked;
     bool is_known = false;
-    if (roo_v1_detect_decode(&asked, message->text, &self->core.scratch, err) != PLW_OK)
-        return err->code;
+    RPC_READ(roo_v1_detect, asked);
     for (size_t i = 0; i < self->detectors.count; i++)
         is_known |= plw_str_equal(asked.params.detectorId, self->detectors.items[i]);
     if (self->is_registered && is_known)
@@ -139,10 +125,7 @@ static plw_status detect(rpc_peer *peer, const rpc_message *message, plw_error *
 }
 
 static plw_status reconfigure(rpc_peer *peer, const rpc_message *message, plw_error *err) {
-    roo_v1_configuration_changed changed;
-    if (roo_v1_configuration_changed_decode(&changed, message->text, &peer->core->scratch, err) !=
-        PLW_OK)
-        return err->code;
+    RPC_READ(roo_v1_configuration_changed, changed);
     EMIT(peer->core, PLW_ROO_PLUGIN_CONFIGURED, .as.configuration = changed.params.configuration);
     return PLW_OK;
 }
@@ -150,14 +133,15 @@ static plw_status reconfigure(rpc_peer *peer, const rpc_message *message, plw_er
 static plw_status check_open(const roo_plugin *self, uint64_t task, plw_error *err) {
     return plw_rpc_is_open(&self->peer, task)
                ? PLW_OK
-               : plw_error_set(err, PLW_ERR_STATE, "nobody waits for that");
+               : plw_error_set(err, PLW_ERR_STATE, "no call of a detector waits under that task");
 }
 
 static plw_status send_findings(roo_plugin *self, uint64_t task, const roo_v1_detected_error *given,
                                 size_t count, plw_error *err) {
     plw_raw result;
     if (count > ROO_V1_MOST_FINDINGS)
-        return plw_error_set(err, PLW_ERR_LIMIT, "there are too many findings");
+        return plw_error_set(err, PLW_ERR_LIMIT,
+                             "there are more findings than one result may have");
     roo_v1_detected_error *own = plw_arena_alloc(&self->core.scratch, (count + 1) * sizeof *own);
     if (!own)
         return plw_core_no_memory(err);
@@ -191,21 +175,20 @@ plw_status plw_roo_plugin_submit_failure(roo_plugin *self, uint64_t task, plw_st
     return PLW_CALL(&self->core, send_failure(self, task, message, err));
 }
 
-static void on_outcome(rpc_peer *peer, const rpc_outcome *given) {
-    const asking *asked = (const void *)given->context.data;
+static void on_outcome(rpc_peer *peer, rpc_outcome *outcome) {
+    const asking *asked = (const void *)outcome->context.data;
     plw_arena *scratch = &peer->core->scratch;
     plw_roo_plugin_outcome told = {0};
-    rpc_outcome outcome = *given;
     roo_v1_nothing nothing;
     plw_error err;
-    if (outcome.kind == PLW_RPC_RESULT &&
+    if (outcome->ending == PLW_RPC_RESULT &&
         (asked->kind == ROO_V1_PLUGIN_MESSAGE_GET_CONFIGURATION
-             ? roo_v1_section_result_decode(&told.section, outcome.result, scratch, &err)
+             ? roo_v1_section_result_decode(&told.section, outcome->result, scratch, &err)
          : asked->kind == ROO_V1_PLUGIN_MESSAGE_GET_SECRET
-             ? roo_v1_secret_result_decode(&told.secret, outcome.result, scratch, &err)
-             : roo_v1_nothing_decode(&nothing, outcome.result, scratch, &err)) != PLW_OK)
-        plw_rpc_invalidate(peer->core, &outcome, &err);
-    told.rpc = plw_rpc_outcome_of(peer->core, asked->request, &outcome);
+             ? roo_v1_secret_result_decode(&told.secret, outcome->result, scratch, &err)
+             : roo_v1_nothing_decode(&nothing, outcome->result, scratch, &err)) != PLW_OK)
+        plw_rpc_invalidate(peer->core, outcome, &err);
+    told.rpc = plw_rpc_outcome_of(peer->core, asked->request, outcome);
     EMIT(peer->core, PLW_ROO_PLUGIN_OUTCOME, .as.outcome = told);
 }
 
@@ -236,7 +219,8 @@ static plw_status send(roo_plugin *self, const roo_v1_plugin_message *message, u
     asking asked = {self->core.last_request + 1, message->kind};
     rpc_request call = {.on_outcome = on_outcome, .context = PLW_KEY_OF(asked)};
     if (self->peer.state != RPC_READY)
-        return plw_error_set(err, PLW_ERR_STATE, "the host has not initialised it, or has gone");
+        return plw_error_set(err, PLW_ERR_STATE,
+                             "the host has not initialised the extension, or has gone");
     if (compose(self, &call, *message, err) != PLW_OK)
         return err->code;
     if (message->kind == ROO_V1_PLUGIN_MESSAGE_LOG ||
@@ -244,7 +228,7 @@ static plw_status send(roo_plugin *self, const roo_v1_plugin_message *message, u
         return plw_rpc_notify(&self->peer, call.method, call.params)
                    ? PLW_OK
                    : plw_error_set(err, PLW_ERR_LIMIT, "the message is larger than the size limit");
-    if (plw_rpc_call(&self->peer, &call, NULL, err) != PLW_OK)
+    if (plw_rpc_call(&self->peer, &call, err) != PLW_OK)
         return err->code;
     plw_core_number(&self->core, request);
     return PLW_OK;

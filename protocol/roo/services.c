@@ -31,28 +31,20 @@ static plw_status set_registered(rpc_peer *peer, rpc_ticket ticket, plw_str id, 
 }
 
 static plw_status register_detector(rpc_peer *peer, const rpc_message *message, plw_error *err) {
-    roo_v1_register_detector asked;
-    if (roo_v1_register_detector_decode(&asked, message->text, &peer->core->scratch, err) != PLW_OK)
-        return err->code;
+    RPC_READ(roo_v1_register_detector, asked);
     return set_registered(peer, message->ticket, asked.params.detectorId, true);
 }
 
 static plw_status unregister_detector(rpc_peer *peer, const rpc_message *message, plw_error *err) {
-    roo_v1_unregister_detector asked;
-    if (roo_v1_unregister_detector_decode(&asked, message->text, &peer->core->scratch, err) !=
-        PLW_OK)
-        return err->code;
+    RPC_READ(roo_v1_unregister_detector, asked);
     return set_registered(peer, message->ticket, asked.params.detectorId, false);
 }
 
 static plw_status get_configuration(rpc_peer *peer, const rpc_message *message, plw_error *err) {
     roo_extension *extension = (roo_extension *)peer;
     plw_arena *scratch = &peer->core->scratch;
-    roo_v1_get_configuration asked;
     roo_v1_section_result found = {0};
-    plw_raw result;
-    if (roo_v1_get_configuration_decode(&asked, message->text, scratch, err) != PLW_OK)
-        return err->code;
+    RPC_READ(roo_v1_get_configuration, asked);
     if (!plw_roo_admit(extension, message->ticket))
         return PLW_OK;
     roo_v1_configuration all = plw_roo_configuration(extension);
@@ -62,18 +54,14 @@ static plw_status get_configuration(rpc_peer *peer, const rpc_message *message, 
         found.has_value = plw_str_equal(all.extra.items[i].name, asked.params.section);
         found.value = all.extra.items[i].value;
     }
-    if (roo_v1_section_result_encode(&result, &found, scratch, NULL) != PLW_OK)
-        result = ROO_NO_DATA;
-    plw_rpc_respond(peer, message->ticket, result);
+    RPC_RESPOND(roo_v1_section_result, &found);
     return PLW_OK;
 }
 
 static plw_status use_secret(rpc_peer *peer, const rpc_message *message, plw_error *err) {
     roo_extension *extension = (roo_extension *)peer;
-    roo_v1_plugin_message asked;
     plw_roo_secret task = {message->ticket, .value = PLW_STR("")};
-    if (roo_v1_plugin_message_decode(&asked, message->text, &peer->core->scratch, err) != PLW_OK)
-        return err->code;
+    RPC_READ(roo_v1_plugin_message, asked);
     if (asked.kind == ROO_V1_PLUGIN_MESSAGE_STORE_SECRET) {
         task.operation = PLW_ROO_SECRET_STORE;
         task.key = asked.as.store_secret.params.key;
@@ -99,22 +87,17 @@ plw_status plw_roo_host_submit_secret(roo_host *self, plw_str extension, uint64_
     plw_machine *host = &self->core;
     roo_extension *asker = plw_roo_named(self, extension, NULL);
     roo_v1_secret_result found = {.has_value = value, .value = value ? *value : ROO_NO_DATA};
-    plw_raw result;
     plw_core_enter(host, now);
-    if (roo_v1_secret_result_encode(&result, &found, &host->scratch, NULL) != PLW_OK)
-        result = ROO_NO_DATA;
     if (asker && error)
         refuse(&asker->peer, task, STDIO_V1_INTERNAL_ERROR, error);
     else if (asker)
-        plw_rpc_respond(&asker->peer, task, result);
+        plw_rpc_respond(&asker->peer, task, PLW_JSON(host, roo_v1_secret_result, &found));
     return plw_core_leave(host);
 }
 
 static plw_status take_log(rpc_peer *peer, const rpc_message *message, plw_error *err) {
     roo_extension *extension = (roo_extension *)peer;
-    roo_v1_log line;
-    if (roo_v1_log_decode(&line, message->text, &peer->core->scratch, err) != PLW_OK)
-        return err->code;
+    RPC_READ(roo_v1_log, line);
     if (!plw_roo_is_own_id(extension, line.params.extensionId))
         return plw_core_fault(err, PLW_ERR_VALUE, "/params/extensionId",
                               "a log line has another extension's id");
@@ -125,9 +108,7 @@ static plw_status take_log(rpc_peer *peer, const rpc_message *message, plw_error
 
 static plw_status show_message(rpc_peer *peer, const rpc_message *message, plw_error *err) {
     roo_extension *extension = (roo_extension *)peer;
-    roo_v1_show_message shown;
-    if (roo_v1_show_message_decode(&shown, message->text, &peer->core->scratch, err) != PLW_OK)
-        return err->code;
+    RPC_READ(roo_v1_show_message, shown);
     if (plw_roo_admit(extension, 0))
         EMIT(extension, PLW_ROO_HOST_MESSAGE, .as.message = shown.params);
     return PLW_OK;
@@ -146,7 +127,7 @@ static void on_fault(rpc_peer *peer, const char *reason) {
 /* One of its calls may have ended the process already, and another have been started since. */
 static void on_gone(rpc_peer *peer) {
     if (peer->state == RPC_CLOSED)
-        plw_roo_halt_for((roo_extension *)peer, "", &(rpc_outcome){.kind = PLW_RPC_GONE});
+        plw_roo_halt_for((roo_extension *)peer, "", &(rpc_outcome){.ending = PLW_RPC_GONE});
 }
 
 static const rpc_method requests[] = {{"registerDetector", register_detector},

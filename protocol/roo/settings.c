@@ -51,11 +51,8 @@ roo_v1_configuration plw_roo_configuration(const roo_extension *extension) {
 
 void plw_roo_send_configuration(roo_extension *extension) {
     roo_v1_configuration_params params = {.configuration = plw_roo_configuration(extension)};
-    plw_raw text;
-    extension->is_misinformed =
-        roo_v1_configuration_params_encode(&text, &params, &extension->host->core.scratch, NULL) !=
-            PLW_OK ||
-        !plw_rpc_notify(&extension->peer, "configurationChanged", text);
+    plw_raw text = PLW_JSON(&extension->host->core, roo_v1_configuration_params, &params);
+    extension->is_misinformed = !plw_rpc_notify(&extension->peer, "configurationChanged", text);
 }
 
 static plw_status configure(roo_host *host, const plw_roo_settings *settings, plw_error *err) {

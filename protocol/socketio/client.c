@@ -20,11 +20,7 @@ bool plw_sio_client_send(sio_client *client, const sio_packet *packet) {
 
 static void hang_up(sio_client *client, unsigned close_code) {
     bool was_joined = client->state == SIO_JOINED;
-    if (client->link)
-        plw_core_output(
-            client->core,
-            (plw_output){.kind = PLW_OUTPUT_CLOSE, .link = client->link, .code = close_code});
-    client->link = 0;
+    plw_core_hang_up(client->core, &client->link, close_code);
     client->state = SIO_ENDED;
     plw_timer_cancel(&client->core->timers, &client->timer);
     plw_sio_assembler_clear(&client->assembler);

@@ -4,8 +4,6 @@
 #include "common/base64.h"
 #include "common/target.h"
 
-#include "plugwire/internal/text.h"
-
 #include <stdlib.h>
 #include <string.h>
 #include <utlist.h>

@@ -11,11 +11,9 @@ void plw_eio_refuse(plw_machine *core, plw_link link, enum eio_refusal code) {
                                            [EIO_BAD_REQUEST] = "Bad request",
                                            [EIO_WRONG_VERSION] = "Unsupported protocol version"};
     socketio_v1_refusal refusal = {.code = code, .message = plw_str_from(messages[code])};
-    plw_str body;
-    core->exhausted |= socketio_v1_refusal_encode(&body, &refusal, &core->scratch, NULL) != PLW_OK;
     plw_core_output(core, (plw_output){.kind = PLW_OUTPUT_RESPOND,
                                        .link = link,
-                                       .data = body,
+                                       .data = PLW_JSON(core, socketio_v1_refusal, &refusal),
                                        .code = 400,
                                        .content_type = "application/json"});
 }

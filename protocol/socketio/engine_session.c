@@ -81,8 +81,7 @@ static void send_opening(eio_session *session) {
         .pingTimeout = (double)plw_core_scaled(core, SOCKETIO_V1_PING_TIMEOUT_MS),
         .has_maxPayload = true,
         .maxPayload = core->config.max_message};
-    plw_str json;
-    core->exhausted |= socketio_v1_open_encode(&json, &opening, &core->scratch, NULL) != PLW_OK;
+    plw_raw json = PLW_JSON(core, socketio_v1_open, &opening);
     plw_eio_send(session, plw_core_join(core, PLW_STR("0"), json), false);
 }
 

@@ -3,7 +3,6 @@
 #include "common/target.h"
 #include "socketio_v1.h"
 
-#include "plugwire/internal/memory.h"
 #include "plugwire/internal/number.h"
 #include "plugwire/internal/reader.h"
 

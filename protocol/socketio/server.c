@@ -21,9 +21,8 @@ void plw_sio_admit(sio_peer *peer) {
     char id[EIO_ID_SIZE];
     sio_packet packet = {.type = SIO_CONNECT};
     plw_eio_random_id(core, id);
-    core->exhausted |=
-        socketio_v1_connect_encode(&packet.payload, &(socketio_v1_connect){.sid = {id, sizeof id}},
-                                   &core->scratch, NULL) != PLW_OK;
+    packet.payload =
+        PLW_JSON(core, socketio_v1_connect, (&(socketio_v1_connect){.sid = {id, sizeof id}}));
     peer->joined = true;
     plw_timer_cancel(&core->timers, &peer->connect_timer);
     plw_sio_send(peer, &packet);
@@ -32,9 +31,8 @@ void plw_sio_admit(sio_peer *peer) {
 static void refuse_space(sio_peer *peer, plw_str space, plw_str reason) {
     plw_machine *core = core_of(peer);
     sio_packet packet = {.type = SIO_CONNECT_ERROR, .space = space};
-    core->exhausted |= socketio_v1_connect_error_encode(
-                           &packet.payload, &(socketio_v1_connect_error){.message = reason},
-                           &core->scratch, NULL) != PLW_OK;
+    packet.payload =
+        PLW_JSON(core, socketio_v1_connect_error, &(socketio_v1_connect_error){.message = reason});
     plw_sio_send(peer, &packet);
 }
 

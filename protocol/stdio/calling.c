@@ -1,15 +1,13 @@
 /* Our own requests and notifications, and how the requests end. */
 #include "stdio/private.h"
 
-#include "plugwire/internal/text.h"
-
 #include <inttypes.h>
 #include <stddef.h>
 #include <string.h>
 
 /* The start of each call's `caller`. The request's context follows. */
 typedef struct call_head {
-    void (*on_outcome)(rpc_peer *peer, const rpc_outcome *outcome);
+    void (*on_outcome)(rpc_peer *peer, rpc_outcome *outcome);
     plw_link link;
     bool is_first;
 } call_head;
@@ -48,27 +46,19 @@ bool plw_rpc_notify(rpc_peer *peer, const char *method, plw_raw params) {
     return peer->state == RPC_READY && send_call(peer, PLW_STR(""), method, params);
 }
 
-void plw_rpc_cancel(rpc_peer *peer, uint64_t number) {
-    if (plw_call_find(&peer->calls, number))
-        plw_rpc_notify(peer, "$/cancelRequest",
-                       plw_core_format(peer->core, "{\"id\":%" PRIu64 "}", number));
-}
-
-static plw_status begin(rpc_peer *peer, const rpc_request *request, bool is_first, uint64_t *number,
-                        plw_error *err) {
+static plw_status begin(rpc_peer *peer, const rpc_request *request, bool is_first, plw_error *err) {
     plw_machine *core = peer->core;
     call_head head = {request->on_outcome, peer->link, is_first};
     if (peer->state != (is_first ? RPC_OPEN : RPC_READY))
-        return plw_error_set(err, PLW_ERR_STATE, "the other side is not ready for that call");
+        return plw_error_set(err, PLW_ERR_STATE,
+                             "the other side has not been initialised, or has gone");
     plw_str caller = plw_core_join(core, PLW_KEY_OF(head), request->context);
     if (caller.size < sizeof head)
-        return plw_error_set(err, PLW_ERR_MEMORY, "out of memory");
+        return plw_core_no_memory(err);
     plw_call *call =
         plw_call_begin(&peer->calls, caller, request->timeout ? request->timeout : PLW_NEVER);
     if (!call)
         return plw_error_set(err, PLW_ERR_LIMIT, "too many calls wait for the other side");
-    if (number)
-        *number = call->number;
     if (send_call(peer, plw_core_format(core, "\"id\":%" PRIu64 ",", call->number),
                   is_first ? "initialize" : request->method, request->params))
         return PLW_OK;
@@ -76,33 +66,33 @@ static plw_status begin(rpc_peer *peer, const rpc_request *request, bool is_firs
     return plw_error_set(err, PLW_ERR_LIMIT, "the request is larger than the size limit");
 }
 
-plw_status plw_rpc_call(rpc_peer *peer, const rpc_request *request, uint64_t *number,
-                        plw_error *err) {
-    return begin(peer, request, false, number, err);
+plw_status plw_rpc_call(rpc_peer *peer, const rpc_request *request, plw_error *err) {
+    return begin(peer, request, false, err);
 }
 
 plw_status plw_rpc_initialize(rpc_peer *peer, const rpc_request *request, plw_error *err) {
-    return begin(peer, request, true, NULL, err);
+    return begin(peer, request, true, err);
 }
 
 void plw_rpc_time_out(plw_call *call) {
     rpc_peer *peer = (rpc_peer *)((char *)call->calls - offsetof(rpc_peer, calls));
     plw_core_log(peer->core, "call %" PRIu64 " timed out", call->number);
-    plw_rpc_cancel(peer, call->number);
+    plw_rpc_notify(peer, "$/cancelRequest",
+                   plw_core_format(peer->core, "{\"id\":%" PRIu64 "}", call->number));
     conclude(
         peer, call,
-        (rpc_outcome){.kind = PLW_RPC_TIMEOUT, .message = PLW_STR("no response came in time")});
+        (rpc_outcome){.ending = PLW_RPC_TIMEOUT, .message = PLW_STR("no response came in time")});
 }
 
 void plw_rpc_end_calls(rpc_peer *peer) {
     while (peer->calls.oldest && head_of(peer->calls.oldest).link != peer->link)
         conclude(
             peer, peer->calls.oldest,
-            (rpc_outcome){.kind = PLW_RPC_GONE, .message = PLW_STR("the other side has gone")});
+            (rpc_outcome){.ending = PLW_RPC_GONE, .message = PLW_STR("the other side has gone")});
 }
 
 void plw_rpc_invalidate(plw_machine *core, rpc_outcome *outcome, const plw_error *err) {
-    outcome->kind = PLW_RPC_INVALID;
+    outcome->ending = PLW_RPC_INVALID;
     outcome->message = plw_core_describe(core, "Invalid response", err);
 }
 
@@ -111,13 +101,14 @@ static plw_status read_outcome(rpc_peer *peer, const stdio_v1_outline *outline, 
     stdio_v1_success success;
     stdio_v1_failure failure;
     if (outline->has_result && outline->has_error)
-        return plw_error_set(err, PLW_ERR_VALUE, "it has both a result and an error");
+        return plw_error_set(err, PLW_ERR_VALUE,
+                             "a response has a result or an error, and not both");
     if (!outline->has_error) {
         out->result = outline->result;
         return stdio_v1_success_decode(&success, out->text, &peer->core->scratch, err);
     }
     plw_status status = stdio_v1_failure_decode(&failure, out->text, &peer->core->scratch, err);
-    out->kind = PLW_RPC_ERROR;
+    out->ending = PLW_RPC_ERROR;
     out->message = failure.error.message;
     out->code = failure.error.code;
     out->data = failure.error.data;
@@ -132,7 +123,7 @@ static void judge_refusal(rpc_peer *peer, rpc_outcome *outcome) {
         stdio_v1_error_data_decode(&data, outcome->data, &peer->core->scratch, NULL) == PLW_OK &&
         data.has_protocolVersion && plw_version_read(&stated, data.protocolVersion);
     peer->state = RPC_OTHER_MAJOR;
-    outcome->kind = PLW_RPC_MISMATCH;
+    outcome->ending = PLW_RPC_MISMATCH;
     outcome->message = is_stated ? plw_rpc_describe_mismatch(peer, data.protocolVersion)
                                  : PLW_STR("the plugin refuses the host's version");
 }
@@ -151,7 +142,7 @@ static void judge_version(rpc_peer *peer, rpc_outcome *outcome) {
                           .pointer = "/result/protocolVersion"};
         plw_rpc_invalidate(peer->core, outcome, &err);
     } else if (agreement != PLW_VERSION_AGREED) {
-        outcome->kind = PLW_RPC_MISMATCH;
+        outcome->ending = PLW_RPC_MISMATCH;
         outcome->message = plw_rpc_describe_mismatch(peer, response.result.protocolVersion);
     }
 }
@@ -170,7 +161,7 @@ bool plw_rpc_take_response(rpc_peer *peer, plw_str text, const stdio_v1_outline 
     bool is_first = head_of(call).is_first;
     if (read_outcome(peer, outline, &outcome, &err) != PLW_OK)
         plw_rpc_invalidate(peer->core, &outcome, &err);
-    else if (is_first && outcome.kind == PLW_RPC_RESULT)
+    else if (is_first && outcome.ending == PLW_RPC_RESULT)
         judge_version(peer, &outcome);
     else if (is_first && outcome.code == STDIO_V1_VERSION_MISMATCH)
         judge_refusal(peer, &outcome);
@@ -180,19 +171,13 @@ bool plw_rpc_take_response(rpc_peer *peer, plw_str text, const stdio_v1_outline 
 
 plw_rpc_outcome plw_rpc_outcome_of(plw_machine *core, uint64_t request,
                                    const rpc_outcome *outcome) {
-    plw_rpc_outcome told = {request, outcome->kind,
+    plw_rpc_outcome told = {request, outcome->ending,
                             .message = plw_core_copy(core, outcome->message)};
-    if (outcome->kind == PLW_RPC_RESULT)
+    if (outcome->ending == PLW_RPC_RESULT)
         told.result = outcome->result;
-    if (outcome->kind == PLW_RPC_ERROR) {
+    if (outcome->ending == PLW_RPC_ERROR) {
         told.code = outcome->code;
         told.data = outcome->data;
     }
     return told;
-}
-
-uint64_t plw_rpc_number_in(const rpc_outcome *outcome) {
-    uint64_t number;
-    memcpy(&number, outcome->context.data, sizeof number);
-    return number;
 }

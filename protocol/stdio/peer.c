@@ -1,7 +1,5 @@
 #include "stdio/private.h"
 
-#include "plugwire/internal/text.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,9 +20,8 @@ void plw_rpc_open(rpc_peer *peer, plw_link link) {
 void plw_rpc_close(rpc_peer *peer) {
     if (peer->state == RPC_CLOSED)
         return;
-    plw_core_output(peer->core, (plw_output){.kind = PLW_OUTPUT_CLOSE, .link = peer->link});
+    plw_core_hang_up(peer->core, &peer->link, 0);
     peer->state = RPC_CLOSED;
-    peer->link = 0;
     plw_frames_clear(&peer->frames);
     plw_calls_clear(&peer->served);
     plw_rpc_end_calls(peer);
@@ -122,7 +119,7 @@ static void take_message(rpc_peer *peer, plw_str text) {
     else if (!plw_rpc_take_response(peer, text, &outline) && !outline.has_result &&
              !outline.has_error)
         plw_rpc_reject(peer, PLW_STR("null"), STDIO_V1_INVALID_REQUEST, "Invalid request",
-                       &(plw_error){.reason = "it has no method, result or error"});
+                       &(plw_error){.reason = "the message has no method, result or error"});
 }
 
 static void take_bytes(rpc_peer *peer, plw_str bytes) {

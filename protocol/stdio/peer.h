@@ -80,15 +80,23 @@ bool plw_rpc_is_open(const rpc_peer *peer, rpc_ticket ticket);
 void plw_rpc_respond(rpc_peer *peer, rpc_ticket ticket, plw_raw result);
 void plw_rpc_fail(rpc_peer *peer, rpc_ticket ticket, int code, plw_str message, plw_raw data);
 
+/* For the `run` of a method, whose parameters they use. The first declares `name`, decodes the
+ * message into it, and returns if that fails. The second answers with a generated struct. */
+#define RPC_READ(type, name)                                                                       \
+    type name;                                                                                     \
+    if (type##_decode(&(name), message->text, &peer->core->scratch, err) != PLW_OK)                \
+    return err->code
+#define RPC_RESPOND(type, value)                                                                   \
+    plw_rpc_respond(peer, message->ticket, PLW_JSON(peer->core, type, value))
+
 /* Calling. */
 /* It lives until the machine's present call ends. */
 typedef struct rpc_outcome {
-    plw_rpc_ending kind;
+    plw_rpc_ending ending;
     plw_str context; /* A copy of the caller's, aligned for any type. */
     plw_str text;    /* The whole response, for its generated decoder. */
     plw_raw result;
-    plw_str message; /* Of every kind but PLW_RPC_RESULT. Only PLW_RPC_ERROR's is the other side's
-                        text. */
+    plw_str message; /* As in plw_rpc_outcome. */
     int64_t code;
     plw_raw data; /* Empty text if there is none. */
 } rpc_outcome;
@@ -97,27 +105,30 @@ typedef struct rpc_request {
     const char *method; /* Our own word: it is not escaped. */
     plw_raw params;     /* JSON from an encoder. */
     plw_ms timeout;     /* Not scaled here. 0 for none. */
-    void (*on_outcome)(rpc_peer *peer, const rpc_outcome *outcome);
+    void (*on_outcome)(rpc_peer *peer, rpc_outcome *outcome);
     plw_str context; /* Any bytes. May be empty. */
 } rpc_request;
 
-/* On PLW_OK on_outcome follows once, but never from inside this call, and *number, if given, names
- * the call. It fails if the peer is not ready, or the request is past a limit. */
-plw_status plw_rpc_call(rpc_peer *peer, const rpc_request *request, uint64_t *number,
-                        plw_error *err);
+/* On PLW_OK on_outcome follows once, but never from inside this call. It fails if the peer is not
+ * ready, or the request is past a limit. */
+plw_status plw_rpc_call(rpc_peer *peer, const rpc_request *request, plw_error *err);
 /* A host's first call. The params hold its protocolVersion; `method` is not read. The peer is ready
  * when the outcome is PLW_RPC_RESULT. After any other, close it. */
 plw_status plw_rpc_initialize(rpc_peer *peer, const rpc_request *request, plw_error *err);
-/* Asks the other side to give the call up. It still ends as any other does. */
-void plw_rpc_cancel(rpc_peer *peer, uint64_t number);
 /* False if the peer is not ready, or the message is too large. */
 bool plw_rpc_notify(rpc_peer *peer, const char *method, plw_raw params);
 
 /* Makes *outcome PLW_RPC_INVALID, because its result broke the profile's schema. */
 void plw_rpc_invalidate(plw_machine *core, rpc_outcome *outcome, const plw_error *err);
+/* Decodes the response into *reply, a generated `type`, or else does the same. */
+#define RPC_CHECK(peer, outcome, type, reply)                                                      \
+    do {                                                                                           \
+        plw_error fault;                                                                           \
+        if ((outcome)->ending == PLW_RPC_RESULT &&                                                 \
+            type##_decode(reply, (outcome)->text, &(peer)->core->scratch, &fault) != PLW_OK)       \
+            plw_rpc_invalidate((peer)->core, outcome, &fault);                                     \
+    } while (0)
 /* What an event may hold of it. */
 plw_rpc_outcome plw_rpc_outcome_of(plw_machine *core, uint64_t request, const rpc_outcome *outcome);
-/* The start of the context, for a caller that has put a number there. */
-uint64_t plw_rpc_number_in(const rpc_outcome *outcome);
 
 #endif

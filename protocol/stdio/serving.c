@@ -1,8 +1,6 @@
 /* The other side's requests and notifications. */
 #include "stdio/private.h"
 
-#include "plugwire/internal/text.h"
-
 #define NO_DATA PLW_STR("")
 
 void plw_rpc_send_error(rpc_peer *peer, plw_raw id, int code, plw_str message, plw_raw data) {
@@ -60,17 +58,15 @@ static const rpc_method *find(const rpc_method *method, plw_str name) {
 
 /* One spelling for each id, so that a cancellation finds its request by comparing bytes. */
 static plw_raw spell(rpc_peer *peer, const stdio_v1_id *id) {
-    plw_raw text;
-    peer->core->exhausted |= stdio_v1_id_encode(&text, id, &peer->core->scratch, NULL) != PLW_OK;
-    return text.data ? text : PLW_STR("null");
+    plw_raw text = PLW_JSON(peer->core, stdio_v1_id, id);
+    return text.size ? text : PLW_STR("null");
 }
 
 static void refuse_version(rpc_peer *peer, plw_raw id, plw_str message) {
-    plw_raw data;
     stdio_v1_error_data own = {.has_protocolVersion = true,
                                .protocolVersion = plw_str_from(peer->handlers->version)};
-    if (stdio_v1_error_data_encode(&data, &own, &peer->core->scratch, NULL) == PLW_OK)
-        plw_rpc_send_error(peer, id, STDIO_V1_VERSION_MISMATCH, message, data);
+    plw_rpc_send_error(peer, id, STDIO_V1_VERSION_MISMATCH, message,
+                       PLW_JSON(peer->core, stdio_v1_error_data, &own));
 }
 
 /* The version is judged before the other params, which another major may have changed. */
@@ -140,9 +136,7 @@ void plw_rpc_take_request(rpc_peer *peer, plw_str text, plw_raw id) {
 }
 
 static plw_status cancel(rpc_peer *peer, const rpc_message *message, plw_error *err) {
-    stdio_v1_cancellation asked;
-    if (stdio_v1_cancellation_decode(&asked, message->text, &peer->core->scratch, err) != PLW_OK)
-        return err->code;
+    RPC_READ(stdio_v1_cancellation, asked);
     plw_raw id = spell(peer, &asked.params.id);
     const plw_call *request = peer->served.oldest;
     while (request && !plw_str_equal(request->caller, id))

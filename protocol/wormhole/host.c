@@ -4,8 +4,6 @@
 #include "common/target.h"
 #include "wormhole/consumers.h"
 
-#include "plugwire/internal/text.h"
-
 typedef struct plw_wormhole_host {
     plw_machine core;
     wh_consumers consumers;

@@ -3,9 +3,6 @@
 #include "common/target.h"
 #include "longpoll/client.h"
 
-#include "plugwire/internal/memory.h"
-#include "plugwire/internal/text.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>

@@ -66,7 +66,7 @@ static int create(client *self) {
     self->program.state = effects;
     self->program.machine = plw_agent_adapter_new(
         &self->program.arguments->config,
-        &(plw_agent_adapter_options){wrapper, OWN_PLATFORM, OWN_ARCH, credentials, NULL});
+        &(plw_agent_adapter_options){wrapper, OWN_PLATFORM, OWN_ARCH, credentials});
     return PLW_GO_ON;
 }
 

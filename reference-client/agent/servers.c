@@ -79,15 +79,16 @@ static int spawn(server_process *server, const plw_agent_server *wanted, unsigne
     /* The address is spelt out, since the user's own configuration may name another. */
     char *arguments[] = {
         (char *)wanted->binary.data, "serve", "--port", port_text, "--hostname", "127.0.0.1", NULL};
-    plw_child_setup setup = {.environment = environment_with(&wanted->environment, &arena),
-                             .tethered = true,
-                             .solitary = true};
-    int status =
-        !setup.environment
-            ? UV_ENOMEM
-            : plw_child_start_with(
-                  &server->child, server->effects->program->loop,
-                  &(plw_child_options){arguments, wanted->workspace.data, on_end, server}, &setup);
+    plw_child_options options = {arguments,
+                                 wanted->workspace.data,
+                                 on_end,
+                                 server,
+                                 .environment = environment_with(&wanted->environment, &arena),
+                                 .tethered = true,
+                                 .solitary = true};
+    int status = options.environment
+                     ? plw_child_start(&server->child, server->effects->program->loop, &options)
+                     : UV_ENOMEM;
     plw_arena_free(&arena);
     return status;
 }

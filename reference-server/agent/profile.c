@@ -59,9 +59,9 @@ static int spawn(adapter_processes *all, uint64_t task, const plw_agent_type *ty
         snprintf(program, sizeof program, "%s/%s", all->folder, named) < (int)sizeof program)
         arguments[0] = program;
     *process = (adapter_process){.all = all, .task = task};
-    int status = plw_child_start_with(&process->child, all->program->loop,
-                                      &(plw_child_options){arguments, all->folder, on_end, process},
-                                      &(plw_child_setup){.link = task, .solitary = true});
+    plw_child_options options = {arguments, all->folder,  on_end,
+                                 process,   .link = task, .solitary = true};
+    int status = plw_child_start(&process->child, all->program->loop, &options);
     if (status == 0)
         LL_PREPEND(all->first, process);
     else

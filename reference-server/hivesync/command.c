@@ -63,7 +63,7 @@ int command_start(job *owner, command wanted, const placeholder *values,
             return UV_ENOMEM;
     }
     arguments[wanted.count] = NULL;
-    return plw_child_start(&owner->child, owner->timer.loop,
+    return plw_child_start(&owner->child, owner->desktop->server->program.loop,
                            &(plw_child_options){.arguments = arguments,
                                                 .folder = owner->project->root,
                                                 .on_end = on_end,

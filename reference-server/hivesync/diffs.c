@@ -40,12 +40,14 @@ static bool start_viewer(job *added, const char *file, plw_str diff_id) {
     const job *each;
     DL_COUNT(self->viewers, each, open);
     if (diff_id.data[0] == '-' || strlen(diff_id.data) != diff_id.size) {
-        job_fail(added,
-                 (hivesync_v1_error_payload){
-                     .code = PLW_STR("invalid_payload"),
-                     .message = PLW_STR("The viewer would take it for an option, or cut it."),
-                     .has_pointer = true,
-                     .pointer = PLW_STR("/payload/diff_id")});
+        job_fail(
+            added,
+            (hivesync_v1_error_payload){
+                .code = PLW_STR("invalid_payload"),
+                .message = PLW_STR(
+                    "The diff_id starts with a dash or holds NUL, so no viewer can be given it."),
+                .has_pointer = true,
+                .pointer = PLW_STR("/payload/diff_id")});
         return false;
     }
     if (open >= MOST_VIEWERS) {

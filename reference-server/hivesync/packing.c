@@ -27,7 +27,7 @@ typedef struct walk {
 static int is_the_projects(const struct dirent *entry) {
     static const char *const others[] = {".", "..", JOURNAL_NAME "*", "plugwire-original.*",
                                          "plugwire-previews-*"};
-    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+    for (size_t i = 0; i < PLW_COUNT_OF(others); i++)
         if (fnmatch(others[i], entry->d_name, 0) == 0)
             return false;
     return true;

@@ -74,10 +74,10 @@ const char *projects_place(job *asking, plw_str file_path) {
         plw_path_normalize(&path, plw_str_from(joined), PLW_PATH_POSIX, &asking->arena) == PLW_OK &&
         is_inside(root, path))
         return plw_arena_copy(&asking->arena, path);
-    job_fail(asking,
-             (hivesync_v1_error_payload){.code = PLW_STR("invalid_payload"),
-                                         .message = PLW_STR("It is no path inside the project."),
-                                         .has_pointer = true,
-                                         .pointer = PLW_STR("/payload/file_path")});
+    job_fail(asking, (hivesync_v1_error_payload){
+                         .code = PLW_STR("invalid_payload"),
+                         .message = PLW_STR("The file_path is no path inside the project."),
+                         .has_pointer = true,
+                         .pointer = PLW_STR("/payload/file_path")});
     return NULL;
 }

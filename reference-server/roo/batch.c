@@ -57,7 +57,7 @@ static const char *language_of(const char *file) {
     for (size_t i = 0; dot && i < PLW_COUNT_OF(known); i++)
         if (strcasecmp(dot + 1, known[i][0]) == 0)
             return known[i][1];
-    return NULL;
+    return "plaintext";
 }
 
 static bool submit(batch *self, errand *work) {
@@ -70,7 +70,7 @@ static bool submit(batch *self, errand *work) {
     if (!roo_read_text(work, &target.content, self->file, LARGEST_FILE))
         return false;
     if (is_file && !language)
-        language = language_of(self->file) ? language_of(self->file) : "plaintext";
+        language = language_of(self->file);
     self->path = is_file ? roo_resolve(&session->work, self->file) : "";
     if (!self->path || (is_file && !roo_is_within(self->path, session->workspace)))
         return errand_fail(work, "%s is outside the workspace %s; name another with --root",
@@ -134,7 +134,10 @@ static void note_detector(batch *self, errand *work, const plw_roo_contribution 
 
 /* The JSON is that of the driver's line, with the file's name added. */
 static void print_json(batch *self, errand *work, plw_str line) {
-    plw_member file = {.name = PLW_STR("file"), .value = roo_quote(work, self->file)};
+    plw_str name = plw_str_from(self->file);
+    plw_member file = {.name = PLW_STR("file")};
+    if (PLW_ENCODE(plw_str, &file.value, &name, &work->arena, NULL) != PLW_OK)
+        file.value = PLW_STR("null");
     roo_driver_analyzed analyzed;
     plw_status status = roo_driver_analyzed_decode(&analyzed, line, &work->arena, NULL);
     analyzed.analysis.extra = (plw_members){&file, 1};

@@ -3,6 +3,7 @@
 #include "roo/session.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include <utlist.h>
 
@@ -13,9 +14,11 @@ typedef struct roo_chore {
     uv_work_t request;
     roo_session *session;
     errand work;
-    uint64_t number;
     size_t size;
-    roo_driver_task task;
+    plw_str extension;
+    bool is_secret;
+    plw_roo_secret secret;
+    roo_stored_counts_entries found;
     plw_str value;
 } roo_chore;
 
@@ -47,16 +50,13 @@ static bool is_entitled(roo_chore *chore, const roo_package *package, const char
                            "the data of %s belongs to the one that is installed from elsewhere; "
                            "give this one another --home",
                            name);
-    return is_trial || chore->task.kind != ROO_DRIVER_TASK_SECRET ||
-           now.granted & PLW_ROO_SECRETS ||
+    return is_trial || !chore->is_secret || now.granted & PLW_ROO_SECRETS ||
            errand_fail(work, "%s no longer has the permission \"secrets\"", name);
 }
 
 static void carry_out(uv_work_t *request) {
     roo_chore *chore = request->data;
-    const roo_driver_task *task = &chore->task;
-    bool is_secret = task->kind == ROO_DRIVER_TASK_SECRET;
-    plw_str name = is_secret ? task->as.secret.extension : task->as.count.extension;
+    plw_str name = chore->extension;
     const char *data = roo_place_of(&chore->work, chore->session->home, "data", name.data);
     const roo_package *package = package_of(chore->session, name);
     int lock = is_entitled(chore, package, data) ? roo_lock(&chore->work, data) : -1;
@@ -66,10 +66,10 @@ static void carry_out(uv_work_t *request) {
     if (!is_entitled(chore, package, data)) {
         rmdir(data);
     } else if (!package || roo_claim_data(&chore->work, data, package)) {
-        if (is_secret)
-            roo_use_secret(&chore->work, data, &task->as.secret, &chore->value);
+        if (chore->is_secret)
+            roo_use_secret(&chore->work, data, &chore->secret, &chore->value);
         else
-            roo_add_counts(&chore->work, data, &task->as.count);
+            roo_add_counts(&chore->work, data, chore->found);
     }
     close(lock);
 }
@@ -79,12 +79,11 @@ static void conclude(roo_chore *chore) {
     const char *error = chore->work.error;
     if (error)
         plw_program_log(program, "%s", error);
-    if (chore->task.kind == ROO_DRIVER_TASK_SECRET)
+    if (chore->is_secret)
         plw_loop_pump(program->loop,
-                      plw_roo_host_submit_secret(chore->session->host,
-                                                 chore->task.as.secret.extension, chore->number,
-                                                 error, chore->value.data ? &chore->value : NULL,
-                                                 plw_loop_now(program->loop)));
+                      plw_roo_host_submit_secret(
+                          chore->session->host, chore->extension, chore->secret.task, error,
+                          chore->value.data ? &chore->value : NULL, plw_loop_now(program->loop)));
     errand_end(&chore->work);
     free(chore);
 }
@@ -100,22 +99,48 @@ static void on_done(uv_work_t *request, int status) {
     roo_session_settle(session);
 }
 
-void roo_queue_chore(roo_session *session, uint64_t number, plw_str text) {
+static plw_str keep(roo_chore *chore, plw_str text) {
+    char *copy = errand_alloc(&chore->work, text.size + 1);
+    chore->size += sizeof text + text.size;
+    return (plw_str){memcpy(copy, text.data, text.size), text.size};
+}
+
+/* A chore outlives its event. */
+static void copy_event(roo_chore *chore, const plw_roo_host_event *event) {
+    chore->extension = keep(chore, event->extension);
+    chore->is_secret = event->kind == PLW_ROO_HOST_SECRET;
+    if (chore->is_secret) {
+        chore->secret = event->as.secret;
+        chore->secret.key = keep(chore, chore->secret.key);
+        chore->secret.value = keep(chore, chore->secret.value);
+        return;
+    }
+    roo_v1_findings_array findings = event->as.count;
+    roo_stored_tally *found = errand_alloc(&chore->work, findings.count * sizeof *found);
+    for (size_t i = 0; i < findings.count; i++)
+        found[i] =
+            (roo_stored_tally){.errorCode = keep(chore, findings.items[i].errorCode),
+                               .severity = PLW_NAME(roo_v1_severity, findings.items[i].severity)};
+    chore->found = (roo_stored_counts_entries){found, findings.count};
+    chore->size += findings.count * sizeof *found;
+}
+
+void roo_queue_chore(roo_session *session, const plw_roo_host_event *event) {
     plw_loop *loop = session->program->loop;
     roo_chore *chore = malloc(sizeof *chore);
     if (!chore) {
         plw_loop_pump(loop, PLW_ERR_MEMORY);
         return;
     }
-    *chore =
-        (roo_chore){.request.data = chore, .session = session, .number = number, .size = text.size};
+    *chore = (roo_chore){.request.data = chore, .session = session, .size = sizeof *chore};
     errand_begin(&chore->work);
-    size_t waiting = text.size;
+    copy_event(chore, event);
+    size_t waiting = chore->size;
     for (const roo_chore *each = session->chores; each; each = each->next)
         waiting += each->size;
-    if (roo_driver_task_decode(&chore->task, text, &chore->work.arena, NULL) != PLW_OK ||
-        waiting > MOST_WAITING_BYTES) {
-        errand_fail(&chore->work, "too much is waiting to be stored");
+    if (waiting > MOST_WAITING_BYTES) {
+        errand_fail(&chore->work,
+                    "more than 64 MiB of secrets and counts are waiting to be stored");
         conclude(chore);
         return;
     }

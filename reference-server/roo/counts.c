@@ -7,7 +7,7 @@
 #define MOST_KINDS 500
 #define LONGEST_CODE 128
 
-bool roo_add_counts(errand *work, const char *data, const roo_driver_task_count *added) {
+bool roo_add_counts(errand *work, const char *data, roo_stored_counts_entries added) {
     const char *path = errand_format(work, "%s/counts.json", data);
     roo_stored_counts counts = {0};
     plw_str text = PLW_STR("");
@@ -20,8 +20,8 @@ bool roo_add_counts(errand *work, const char *data, const roo_driver_task_count 
     roo_stored_tally *all = errand_alloc(work, (count + MOST_KINDS) * sizeof *all);
     if (count)
         memcpy(all, counts.entries.items, count * sizeof *all);
-    for (size_t i = 0; i < added->findings.count; i++) {
-        const roo_driver_task_count_findings_item *each = &added->findings.items[i];
+    for (size_t i = 0; i < added.count; i++) {
+        const roo_stored_tally *each = &added.items[i];
         size_t at = 0;
         while (at < count && !(plw_str_equal(all[at].errorCode, each->errorCode) &&
                                plw_str_equal(all[at].severity, each->severity)))

@@ -1,6 +1,6 @@
 #include "roo/errand.h"
 
-#include "saved_text.h"
+#include "program/settings.h"
 
 #include "plugwire/value.h"
 
@@ -86,12 +86,12 @@ static size_t offset_of(errand *work, plw_str text, const char *pointer) {
 }
 
 bool errand_blame(errand *work, const char *path, plw_str text, const plw_error *err) {
-    size_t offset =
-        err->offset == PLW_NO_OFFSET ? offset_of(work, text, err->pointer) : err->offset;
-    plw_position at = {0};
-    plw_position_move(&at, text, offset);
-    return errand_fail(work, "%s:%zu:%zu: %s%s%s", path, at.line, at.column, err->pointer,
-                       err->pointer[0] ? ": " : "", err->reason);
+    char fault[PLW_LONGEST_FAULT];
+    plw_error placed = *err;
+    if (placed.offset == PLW_NO_OFFSET)
+        placed.offset = offset_of(work, text, err->pointer);
+    plw_settings_describe(fault, sizeof fault, text, &placed);
+    return errand_fail(work, "%s:%s", path, fault);
 }
 
 const char *roo_harmless(errand *work, plw_str text) {
@@ -113,11 +113,4 @@ bool roo_lists(const plw_str *items, size_t count, plw_str wanted) {
     while (count && !plw_str_equal(items[count - 1], wanted))
         count--;
     return count > 0;
-}
-
-plw_raw roo_quote(errand *work, const char *text) {
-    plw_value value = {.kind = PLW_STRING, .text = plw_str_from(text)};
-    plw_raw quoted;
-    return plw_value_encode(&quoted, &value, &work->arena, NULL) == PLW_OK ? quoted
-                                                                           : PLW_STR("null");
 }

@@ -29,7 +29,5 @@ int errand_report(const errand *work, const plw_arguments *arguments);
 /* With every control character as a question mark, so that it cannot steer a terminal. */
 const char *roo_harmless(errand *work, plw_str text);
 bool roo_lists(const plw_str *items, size_t count, plw_str wanted);
-/* The JSON string that holds `text`; `null` if that is not UTF-8. */
-plw_raw roo_quote(errand *work, const char *text);
 
 #endif

@@ -11,9 +11,7 @@
 #include <unistd.h>
 
 static const char *permission_name(size_t bit) {
-    plw_str names[PLW_ROO_PERMISSION_COUNT];
-    plw_roo_name_permissions(names, 1U << bit);
-    return names[0].data;
+    return PLW_NAME(roo_v1_permission, bit).data;
 }
 
 static const char *const meanings[PLW_ROO_PERMISSION_COUNT] = {

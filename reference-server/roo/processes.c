@@ -102,13 +102,16 @@ static int spawn(roo_session *session, uint64_t task, const roo_package *package
     if (status != 0)
         return status;
     roo_process *process = calloc(1, sizeof *process);
-    plw_child_options options = {launch->arguments, package->folder, on_end, process};
-    plw_child_setup setup = {.environment = launch->environment,
-                             .descriptors = (const int[]){-1, -1, errors[1], launch->filter},
-                             .descriptor_count = 4,
-                             .link = task,
-                             .tethered = !session->bwrap || !package->text.size,
-                             .solitary = true};
+    plw_child_options options = {launch->arguments,
+                                 package->folder,
+                                 on_end,
+                                 process,
+                                 .environment = launch->environment,
+                                 .descriptors = (const int[]){-1, -1, errors[1], launch->filter},
+                                 .descriptor_count = 4,
+                                 .link = task,
+                                 .tethered = !session->bwrap || !package->text.size,
+                                 .solitary = true};
     status = UV_ENOMEM;
     if (process) {
         process->session = session;
@@ -117,7 +120,7 @@ static int spawn(roo_session *session, uint64_t task, const roo_package *package
         process->last_lines = MOST_LAST_LINES;
         /* Listed first, because the machine hears of the start at once, and may ask for a stop. */
         LL_PREPEND(session->processes, process);
-        status = plw_child_start_with(&process->child, loop, &options, &setup);
+        status = plw_child_start(&process->child, loop, &options);
         if (status != 0)
             LL_DELETE(session->processes, process);
     }

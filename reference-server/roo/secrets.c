@@ -55,8 +55,7 @@ static bool save(errand *work, roo_stored_secrets *secrets, const char *data) {
            roo_keychain_write(work, data, errand_format(work, "%.*s", (int)text.size, text.data));
 }
 
-bool roo_use_secret(errand *work, const char *data, const roo_driver_task_secret *asked,
-                    plw_str *value) {
+bool roo_use_secret(errand *work, const char *data, const plw_roo_secret *asked, plw_str *value) {
     roo_stored_secrets secrets;
     *value = (plw_str){0};
     if (!load(work, &secrets, data))
@@ -66,9 +65,9 @@ bool roo_use_secret(errand *work, const char *data, const roo_driver_task_secret
     for (size_t i = 0; i < secrets.entries.count; i++)
         if (!plw_str_equal(secrets.entries.items[i].key, asked->key))
             kept[count++] = secrets.entries.items[i];
-        else if (asked->operation == ROO_DRIVER_TASK_SECRET_OPERATION_GET)
+        else if (asked->operation == PLW_ROO_SECRET_GET)
             *value = secrets.entries.items[i].value;
-    if (asked->operation == ROO_DRIVER_TASK_SECRET_OPERATION_STORE)
+    if (asked->operation == PLW_ROO_SECRET_STORE)
         kept[count++] = (roo_stored_secret){.key = asked->key, .value = asked->value};
     else if (value->data || count == secrets.entries.count)
         return true;

@@ -232,9 +232,8 @@ void roo_session_event(void *self, const plw_event *line) {
         start_soon(session, event->as.process.task, event->as.process.index);
     else if (event->kind == PLW_ROO_HOST_STOP_PROCESS)
         stop(session, event->as.process.task, event->as.process.at_once);
-    /* A chore outlives the event, so it decodes a copy of its own from the line. */
     else if (event->kind == PLW_ROO_HOST_SECRET || event->kind == PLW_ROO_HOST_COUNT)
-        roo_queue_chore(session, line->task, line->text);
+        roo_queue_chore(session, event);
 }
 
 void roo_session_settle(roo_session *session) {

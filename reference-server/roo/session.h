@@ -113,8 +113,8 @@ int roo_open_filter(errand *work);
 /* covers.c. It blocks, and may run on any thread. */
 void roo_find_covers(roo_covers *covers);
 
-/* chores.c. It takes a `secret` or `count` task, and does it off the loop. */
-void roo_queue_chore(roo_session *session, uint64_t number, plw_str text);
+/* chores.c. It takes a SECRET or COUNT event, and does its work off the loop. */
+void roo_queue_chore(roo_session *session, const plw_roo_host_event *event);
 
 /* manage.c and batch.c. Each returns the code to exit with. */
 int roo_manage(const plw_arguments *arguments, const roo_options *options, const char *home);

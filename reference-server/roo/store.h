@@ -7,10 +7,9 @@
 #ifndef PLUGWIRE_ROO_STORE_H
 #define PLUGWIRE_ROO_STORE_H
 
-#include "plugwire/roo_manifest.h"
+#include "plugwire/roo.h"
 #include "roo/files.h"
 
-#include "roo_driver.h"
 #include "roo_stored.h"
 
 #define ROO_LARGEST_JSON ((size_t)1 << 20)
@@ -56,11 +55,10 @@ bool roo_unpack(errand *work, const char *archive, const char *folder);
 
 /* secrets.c and counts.c. `data` is an extension's folder, whose lock the caller holds. They block,
  * and may run on any thread. value->data stays NULL unless a secret is read. */
-bool roo_use_secret(errand *work, const char *data, const roo_driver_task_secret *asked,
-                    plw_str *value);
+bool roo_use_secret(errand *work, const char *data, const plw_roo_secret *asked, plw_str *value);
 bool roo_has_secrets(errand *work, const char *data);
 bool roo_forget_secrets(errand *work, const char *data);
-bool roo_add_counts(errand *work, const char *data, const roo_driver_task_count *added);
+bool roo_add_counts(errand *work, const char *data, roo_stored_counts_entries added);
 
 /* keychain.c: one item for each `data` folder. *text is empty if there is none. */
 bool roo_keychain_answers(void);

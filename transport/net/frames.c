@@ -2,8 +2,6 @@
 
 #include "common/close_codes.h"
 
-#include "plugwire/internal/text.h"
-
 #include <string.h>
 
 #define FINAL 0x80

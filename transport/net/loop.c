@@ -14,6 +14,11 @@
 #define RESERVED_DESCRIPTORS 64
 #define STARTING_DESCRIPTORS 10
 
+void plw_system_random(void *bytes, size_t size) {
+    if (uv_random(NULL, NULL, bytes, size, 0, NULL) != 0)
+        abort();
+}
+
 uv_loop_t *plw_loop_uv(plw_loop *loop) {
     return &loop->uv;
 }

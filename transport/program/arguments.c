@@ -114,12 +114,6 @@ const char *plw_variable(const char *name) {
     return value && value[0] ? value : NULL;
 }
 
-static void fill_randomly(void *bytes, size_t size) {
-    /* A guessable session id is worse than no host. */
-    if (uv_random(NULL, NULL, bytes, size, 0, NULL) != 0)
-        abort();
-}
-
 /* The flags that both programs take for every profile. */
 typedef struct common_flags {
     const char *help;
@@ -197,8 +191,9 @@ int plw_arguments_read(plw_arguments *arguments, char **words) {
     if (!arguments->profile)
         return plw_usage_error(arguments, "a PROFILE is needed; see --help");
     if (*words && (!arguments->takes_command || !words[1]))
-        return plw_usage_error(arguments, arguments->takes_command ? "a COMMAND must follow --"
-                                                                   : "it takes no COMMAND");
+        return plw_usage_error(arguments, arguments->takes_command
+                                              ? "a COMMAND must follow --"
+                                              : "this program takes no COMMAND after --");
     arguments->command = *words ? words + 1 : NULL;
 
     const char *scale_text = plw_variable("PLUGWIRE_TIME_SCALE");
@@ -206,7 +201,7 @@ int plw_arguments_read(plw_arguments *arguments, char **words) {
     double scale = scale_text ? strtod(scale_text, &end) : 1;
     if ((end && *end) || !(scale > 0 && scale <= 1e6))
         return plw_usage_error(arguments, "PLUGWIRE_TIME_SCALE must be a number above 0");
-    arguments->config = (plw_config){.random = fill_randomly,
+    arguments->config = (plw_config){.random = plw_system_random,
                                      .time_scale = scale,
                                      .max_message = (size_t)counts[MESSAGE],
                                      .max_depth = (unsigned)counts[DEPTH],

@@ -5,7 +5,6 @@
 #include "flags.h"
 #include "plugwire/arena.h"
 #include "plugwire/loop.h"
-#include "support/macros.h"
 
 #include <uv.h>
 

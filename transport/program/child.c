@@ -19,9 +19,7 @@
 struct plw_child {
     plw_child_options options;
     plw_loop *loop; /* Of its link. */
-    plw_link link;
     plw_tether *tether;
-    bool solitary;
     uv_process_t process;
     uv_timer_t timer;
     int open_handles;
@@ -56,8 +54,8 @@ static void look(uv_timer_t *timer) {
     bool empty = uv_kill(-child->process.pid, overdue ? SIGKILL : 0) != 0;
     if (!child->exited || !(empty || overdue))
         return;
-    if (child->link)
-        plw_stream_cut(child->loop, child->link);
+    if (child->options.link)
+        plw_stream_cut(child->loop, child->options.link);
     close_handles(child);
     child->options.on_end(child->options.user, child->status, child->signal_number);
 }
@@ -67,11 +65,11 @@ static void on_process_exit(uv_process_t *process, int64_t status, int signal_nu
     child->exited = true;
     child->status = (int)status;
     child->signal_number = signal_number;
-    if (child->solitary)
+    if (child->options.solitary)
         plw_child_stop(child);
     uv_timer_start(&child->timer, look, 0, LOOK_MS);
-    if (child->solitary && child->link)
-        plw_stream_cut(child->loop, child->link);
+    if (child->options.solitary && child->options.link)
+        plw_stream_cut(child->loop, child->options.link);
 }
 
 /* The child looks for its program only after it has changed folder. */
@@ -108,28 +106,29 @@ static int hand_nothing_down(void) {
     return 0;
 }
 
-static int spawn(plw_child *child, const plw_child_setup *setup, const int *descriptors) {
+static int spawn(plw_child *child, const int *descriptors) {
     char path[PATH_MAX];
+    const plw_child_options *options = &child->options;
     uv_loop_t *loop = child->timer.loop;
     uv_stdio_container_t streams[PLW_CHILD_MOST_DESCRIPTORS];
-    size_t count = setup->descriptor_count > 3 ? setup->descriptor_count : 3;
+    size_t count = options->descriptor_count > 3 ? options->descriptor_count : 3;
     for (size_t i = 0; i < count; i++) {
         int given = descriptors[i] < 0 && (i == 1 || i == 2) ? STDERR_FILENO : descriptors[i];
         streams[i] = (uv_stdio_container_t){.flags = given < 0 ? UV_IGNORE : UV_INHERIT_FD,
                                             .data.fd = given};
     }
     uv_process_options_t spawning = {.exit_cb = on_process_exit,
-                                     .file = locate(child->options.arguments[0], path, sizeof path),
-                                     .args = child->options.arguments,
-                                     .env = setup->environment,
-                                     .cwd = child->options.folder,
+                                     .file = locate(options->arguments[0], path, sizeof path),
+                                     .args = options->arguments,
+                                     .env = options->environment,
+                                     .cwd = options->folder,
                                      .flags = UV_PROCESS_DETACHED,
                                      .stdio_count = (int)count,
                                      .stdio = streams};
     int status = hand_nothing_down();
     if (status != 0)
         return status;
-    if (!setup->tethered)
+    if (!options->tethered)
         return uv_spawn(loop, &child->process, &spawning);
     status = plw_executable_check(spawning.file);
     if (status == 0)
@@ -138,8 +137,7 @@ static int spawn(plw_child *child, const plw_child_setup *setup, const int *desc
 }
 
 /* On success `ours` holds the ends to read and to write. */
-static int spawn_piped(plw_child *child, const plw_child_setup *setup, int *descriptors,
-                       int ours[2]) {
+static int spawn_piped(plw_child *child, int *descriptors, int ours[2]) {
     int input[2];
     int output[2];
     int status = uv_pipe(input, 0, 0);
@@ -150,7 +148,7 @@ static int spawn_piped(plw_child *child, const plw_child_setup *setup, int *desc
         descriptors[STDOUT_FILENO] = output[1];
         ours[0] = output[0];
         ours[1] = input[1];
-        status = spawn(child, setup, descriptors);
+        status = spawn(child, descriptors);
         close(output[1]);
         if (status != 0)
             close(output[0]);
@@ -161,45 +159,36 @@ static int spawn_piped(plw_child *child, const plw_child_setup *setup, int *desc
     return status;
 }
 
-static int start(plw_child **out, uv_loop_t *uv, plw_loop *loop, const plw_child_options *options,
-                 const plw_child_setup *setup) {
+static int start(plw_child **out, uv_loop_t *uv, plw_loop *loop, const plw_child_options *options) {
     int descriptors[PLW_CHILD_MOST_DESCRIPTORS];
     int ours[2] = {-1, -1};
-    if (setup->descriptor_count > PLW_CHILD_MOST_DESCRIPTORS)
+    if (options->descriptor_count > PLW_CHILD_MOST_DESCRIPTORS)
         return UV_EINVAL;
     for (size_t i = 0; i < PLW_CHILD_MOST_DESCRIPTORS; i++)
-        descriptors[i] = i < setup->descriptor_count ? setup->descriptors[i] : -1;
+        descriptors[i] = i < options->descriptor_count ? options->descriptors[i] : -1;
     plw_child *child = malloc(sizeof *child);
     if (!child)
         return UV_ENOMEM;
     *child = (plw_child){.options = *options,
                          .loop = loop,
-                         .link = setup->link,
-                         .solitary = setup->solitary,
                          .open_handles = 1,
                          .stop_time = PLW_NEVER,
                          .kill_time = PLW_NEVER};
     uv_timer_init(uv, &child->timer);
-    int status = setup->link ? spawn_piped(child, setup, descriptors, ours)
-                             : spawn(child, setup, descriptors);
+    int status = options->link ? spawn_piped(child, descriptors, ours) : spawn(child, descriptors);
     child->process.data = child->timer.data = child;
     if (status != 0) {
         close_handles(child);
         return status;
     }
     *out = child;
-    if (setup->link)
-        plw_stream_attach(loop, setup->link, ours[0], ours[1]);
+    if (options->link)
+        plw_stream_attach(loop, options->link, ours[0], ours[1]);
     return 0;
 }
 
-int plw_child_start(plw_child **out, uv_loop_t *loop, const plw_child_options *options) {
-    return start(out, loop, NULL, options, &(plw_child_setup){0});
-}
-
-int plw_child_start_with(plw_child **out, plw_loop *loop, const plw_child_options *options,
-                         const plw_child_setup *setup) {
-    return start(out, plw_loop_uv(loop), loop, options, setup);
+int plw_child_start(plw_child **out, plw_loop *loop, const plw_child_options *options) {
+    return start(out, plw_loop_uv(loop), loop, options);
 }
 
 static void note_success(void *has_succeeded, int status, int signal_number) {
@@ -212,8 +201,9 @@ bool plw_child_succeeds(char **arguments, char **environment) {
     uv_loop_t loop;
     if (uv_loop_init(&loop) != 0)
         return false;
-    start(&child, &loop, NULL, &(plw_child_options){arguments, NULL, note_success, &has_succeeded},
-          &(plw_child_setup){.environment = environment});
+    start(&child, &loop, NULL,
+          &(plw_child_options){arguments, NULL, note_success, &has_succeeded,
+                               .environment = environment});
     uv_run(&loop, UV_RUN_DEFAULT);
     uv_loop_close(&loop);
     return has_succeeded;

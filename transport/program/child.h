@@ -18,11 +18,9 @@ typedef struct plw_child_options {
     /* With how the first process ended. The child is freed after this. */
     void (*on_end)(void *user, int status, int signal_number);
     void *user;
-} plw_child_options;
 
-/* All zeros is a child with our environment, that reads nothing and prints to our standard error.
- */
-typedef struct plw_child_setup {
+    /* With zeros from here on it has our environment, reads nothing and prints to our standard
+     * error. */
     char **environment; /* NAME=VALUE, ended by NULL. */
     /* What it gets as 0, 1, 2 and so on, with -1 for the default. They stay the caller's. */
     const int *descriptors;
@@ -31,14 +29,11 @@ typedef struct plw_child_setup {
      * with the child at the latest. See plw_stream_attach for when that may be done. */
     plw_link link;
     bool tethered; /* Its group is ended when we die, even by SIGKILL. */
-    bool solitary; /* Once the first process has ended, so does the link, and the group is stopped.
-                    */
-} plw_child_setup;
+    bool solitary; /* Its link ends and its group is stopped once the first process has ended. */
+} plw_child_options;
 
-/* Each returns 0 or a libuv error, after which neither on_end nor the machine hears of it. */
-int plw_child_start(plw_child **out, uv_loop_t *loop, const plw_child_options *options);
-int plw_child_start_with(plw_child **out, plw_loop *loop, const plw_child_options *options,
-                         const plw_child_setup *setup);
+/* Returns 0 or a libuv error, after which neither on_end nor the machine hears of it. */
+int plw_child_start(plw_child **out, plw_loop *loop, const plw_child_options *options);
 
 /* Runs a program to its end, and says whether it has exited with 0. */
 bool plw_child_succeeds(char **arguments, char **environment);

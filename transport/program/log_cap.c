@@ -1,7 +1,5 @@
 #include "program/log_cap.h"
 
-#include "support/macros.h"
-
 plw_log_verdict plw_log_cap_admit(plw_log_cap *cap, plw_str line, plw_ms now) {
     uint32_t hash = 0;
     for (size_t i = 0; i < line.size; i++)

@@ -3,6 +3,8 @@
 #include "saved_text.h"
 
 #include <errno.h>
+#include <stdio.h>
+#include <string.h>
 
 #define MOST_SETTINGS ((size_t)1 << 20)
 
@@ -17,10 +19,18 @@ int plw_settings_read(plw_str *text, const char *path, plw_arena *arena,
     return PLW_GO_ON;
 }
 
-int plw_settings_blame(const char *path, plw_str text, const plw_error *err,
-                       const plw_arguments *arguments) {
+void plw_settings_describe(char *out, size_t room, plw_str text, const plw_error *err) {
+    bool is_format = err->code == PLW_ERR_VALUE && strcmp(err->pointer, "/format") == 0;
     plw_position at = {0};
     plw_position_move(&at, text, err->offset);
-    return plw_usage_error(arguments, "%s:%zu:%zu: %s%s%s", path, at.line, at.column, err->pointer,
-                           err->pointer[0] ? ": " : "", err->reason);
+    snprintf(
+        out, room, "%zu:%zu: %s%s%s", at.line, at.column, err->pointer, err->pointer[0] ? ": " : "",
+        is_format ? "expected the number 1, the only format that this release reads" : err->reason);
+}
+
+int plw_settings_blame(const char *path, plw_str text, const plw_error *err,
+                       const plw_arguments *arguments) {
+    char fault[PLW_LONGEST_FAULT];
+    plw_settings_describe(fault, sizeof fault, text, err);
+    return plw_usage_error(arguments, "%s:%s", path, fault);
 }

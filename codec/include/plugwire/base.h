@@ -15,9 +15,13 @@ extern "C" {
 
 #if defined(__GNUC__)
 #define PLW_NODISCARD __attribute__((warn_unused_result))
+#define PLW_PRINTF(position) __attribute__((format(printf, position, (position) + 1)))
 #else
 #define PLW_NODISCARD
+#define PLW_PRINTF(position)
 #endif
+
+#define PLW_COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 /* UTF-8 text with its size in bytes, so it may hold NUL. Decoded strings are also followed by
  * a NUL that `size` does not count. */
@@ -38,9 +42,11 @@ typedef plw_str plw_raw;
 #define PLW_STR(literal) ((plw_str)PLW_STR_INIT(literal))
 #endif
 
+/* It borrows the text, which must not be NULL. */
 plw_str plw_str_from(const char *terminated);
 bool plw_str_equal(plw_str a, plw_str b);
-/* Takes the text before the first `separator`, and that separator, off *text. */
+/* Takes the text before the first `separator`, and that separator, off *text. Without one it takes
+ * all. The result borrows from the text. */
 plw_str plw_take_until(plw_str *text, char separator);
 
 /* Encoders refuse any other text. */

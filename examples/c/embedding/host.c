@@ -4,15 +4,9 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/random.h>
 
 static plw_codehydra_host *host;
 static plw_loop *loop;
-
-static void fill_randomly(void *bytes, size_t size) {
-    if (getentropy(bytes, size) != 0)
-        abort();
-}
 
 static void ask_for_greeting(plw_str workspace) {
     plw_raw args[] = {PLW_STR("\"world\"")};
@@ -49,7 +43,8 @@ static void on_event(void *user, const plw_event *any) {
 
 int main(void) {
     plw_error err;
-    host = plw_codehydra_host_create(&(plw_config){.random = fill_randomly}, PLW_PATH_POSIX, &err);
+    host =
+        plw_codehydra_host_create(&(plw_config){.random = plw_system_random}, PLW_PATH_POSIX, &err);
     if (!host) {
         fprintf(stderr, "no host: %s\n", err.reason);
         return EXIT_FAILURE;

@@ -4,15 +4,9 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/random.h>
 
 static plw_codehydra_plugin *plugin;
 static plw_loop *loop;
-
-static void fill_randomly(void *bytes, size_t size) {
-    if (getentropy(bytes, size) != 0)
-        abort();
-}
 
 static codehydra_v1_result failure(const char *error) {
     return (codehydra_v1_result){.kind = CODEHYDRA_V1_RESULT_FAILURE,
@@ -57,7 +51,7 @@ int main(int count, char **words) {
         return EXIT_FAILURE;
     }
     plw_error err;
-    plugin = plw_codehydra_plugin_create(&(plw_config){.random = fill_randomly},
+    plugin = plw_codehydra_plugin_create(&(plw_config){.random = plw_system_random},
                                          (unsigned)strtoul(words[1], NULL, 10),
                                          plw_str_from(words[2]), &err);
     if (!plugin) {

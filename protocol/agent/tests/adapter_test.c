@@ -5,7 +5,6 @@
 #include "plugwire/agent.h"
 
 #define PASSWORD(text) "'OPENCODE_SERVER_PASSWORD':'" text "','OPENCODE_PASSWORD':'" text "'"
-/* The options have no `random`, so the config's makes them. */
 #define FIRST_PASSWORD PASSWORD("AQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB")
 #define SECOND_PASSWORD PASSWORD("AgICAgICAgICAgICAgICAgICAgICAgIC")
 #define HERE "'workspace':'/a'"
@@ -286,20 +285,29 @@ static void an_event_stream_may_be_cut_anywhere(void) {
         for (size_t at = 0; at < sizeof text - 1; at += step) {
             size_t left = sizeof text - 1 - at;
             plw_str part = {text + at, left < step ? left : step};
-            CU_ASSERT_EQUAL(plw_events_add(&stream, part, 100), PLW_OK);
-            for (plw_str data; plw_events_next(&stream, &data);)
+            CU_ASSERT_EQUAL(plw_event_stream_add(&stream, part, 100), PLW_OK);
+            for (plw_str data; plw_event_stream_next(&stream, &data);)
                 snprintf(seen + strlen(seen), sizeof seen - strlen(seen), "[%.*s]", (int)data.size,
                          data.data);
         }
         CHECK_TEXT(plw_str_from(seen), "[ a\nb\n][c\n]");
-        plw_events_clear(&stream);
-        CU_ASSERT_EQUAL(plw_events_add(&stream, repeated("x", "", "", 100), 100), PLW_OK);
-        CU_ASSERT_EQUAL(plw_events_add(&stream, PLW_STR("x"), 100), PLW_ERR_LIMIT);
-        plw_events_clear(&stream);
+        plw_event_stream_clear(&stream);
+        CU_ASSERT_EQUAL(plw_event_stream_add(&stream, repeated("x", "", "", 100), 100), PLW_OK);
+        CU_ASSERT_EQUAL(plw_event_stream_add(&stream, PLW_STR("x"), 100), PLW_ERR_LIMIT);
+        plw_event_stream_clear(&stream);
     }
 }
 
-CU_TestInfo tests[] = {TEST(a_start_waits_for_the_last_process_to_go),
+static void a_config_file_is_answered_once_it_is_written(void) {
+    begin(0);
+    ask(1, "generateConfigFile", "'path':'/c','variables':{}");
+    CHECK_EVENTS("task 2 {'task':'write_config','path':'/c','variables':{}}");
+    CU_ASSERT_EQUAL(plw_agent_config_written(machine, 2, "disk full", now), PLW_OK);
+    CHECK_SAYS("the file cannot be written: disk full");
+}
+
+CU_TestInfo tests[] = {TEST(a_config_file_is_answered_once_it_is_written),
+                       TEST(a_start_waits_for_the_last_process_to_go),
                        TEST(restarts_share_one_process_on_the_same_port),
                        TEST(a_crashed_servers_port_is_only_preferred),
                        TEST(a_provider_ends_with_a_server_that_lingered),

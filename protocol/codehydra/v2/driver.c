@@ -6,8 +6,6 @@
 #include "driver_v1.h"
 #include "window_driver.h"
 
-#include "plugwire/internal/text.h"
-
 /* The only one that this plugin opens. */
 #define AGENT_TERMINAL 0
 

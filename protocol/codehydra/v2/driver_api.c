@@ -5,8 +5,6 @@
 #include "driver_v1.h"
 #include "window_driver.h"
 
-#include "plugwire/internal/text.h"
-
 #define MOST_PARAMETERS 2
 
 typedef struct function {
@@ -68,7 +66,7 @@ static plw_status make_argument(plw_raw *argument, const function *called,
         plw_arena_alloc(arena, (1 + named + options.extra.count) * sizeof *members);
     size_t count = 0;
     if (!members)
-        return plw_error_set(err, PLW_ERR_MEMORY, "out of memory");
+        return plw_core_no_memory(err);
     if (called->level)
         members[count++] =
             (plw_member){.name = PLW_STR("level"), .value = plw_str_from(called->level)};

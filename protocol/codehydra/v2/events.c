@@ -1,7 +1,5 @@
 #include "codehydra/v2/events.h"
 
-#include "plugwire/internal/text.h"
-
 #define ACK_CHECK(event)                                                                           \
     static plw_status event(plw_raw payload, plw_arena *arena, plw_error *err) {                   \
         codehydra_v2_##event##_reply reply;                                                        \

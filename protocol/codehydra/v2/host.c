@@ -1,7 +1,5 @@
 #include "codehydra/v2/host.h"
 
-#include "plugwire/internal/text.h"
-
 /* A reset is asked for once. To repeat it would leave the user's editors to the plugin's care. */
 static void configure(host_v2 *self, workspace *target) {
     plw_machine *core = &self->base.core;

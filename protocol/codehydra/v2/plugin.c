@@ -1,7 +1,5 @@
 #include "codehydra/v2/plugin.h"
 
-#include "plugwire/internal/text.h"
-
 /* A change while there was no connection is told on the next. */
 static void tell_agent_state(plugin_v2 *self) {
     plw_machine *core = &self->base.core;
@@ -9,13 +7,12 @@ static void tell_agent_state(plugin_v2 *self) {
         .request.event = self->agent_open
                              ? CODEHYDRA_V2_API_WORKSPACE_AGENT_LIFECYCLE_REQUEST_EVENT_OPEN
                              : CODEHYDRA_V2_API_WORKSPACE_AGENT_LIFECYCLE_REQUEST_EVENT_CLOSE};
-    sio_packet packet = {.type = SIO_EVENT};
     if (self->agent_open == self->agent_open_as_told || self->base.client.state != SIO_JOINED)
         return;
-    if (codehydra_v2_api_workspace_agent_lifecycle_encode(&packet.payload, &note, &core->scratch,
-                                                          NULL) != PLW_OK)
-        core->exhausted = true;
-    else if (plw_sio_client_send(&self->base.client, &packet))
+    sio_packet packet = {.type = SIO_EVENT,
+                         .payload =
+                             PLW_JSON(core, codehydra_v2_api_workspace_agent_lifecycle, &note)};
+    if (plw_sio_client_send(&self->base.client, &packet))
         self->agent_open_as_told = self->agent_open;
 }
 

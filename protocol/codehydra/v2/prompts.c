@@ -1,8 +1,6 @@
 /* The `ui:` requests, from their event to their ack. */
 #include "codehydra/v2/plugin.h"
 
-#include "plugwire/internal/text.h"
-
 /* The member of an ack's `data` that has the answer. It is the `about` of each prompt. */
 static const char notification[] = "action";
 static const char quick_pick[] = "selected";

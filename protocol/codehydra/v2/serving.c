@@ -1,8 +1,6 @@
 /* The plugins' calls, from their event to their ack. */
 #include "codehydra/v2/host.h"
 
-#include "plugwire/internal/text.h"
-
 #include <inttypes.h>
 #include <stddef.h>
 

@@ -171,7 +171,18 @@ static void a_client_has_at_most_256_bytes(void) {
         "1:respond 400 `client` is longer than 256 bytes.\n | 2:respond 200 {'type':'pong'}");
 }
 
-CU_TestInfo tests[] = {TEST(a_client_has_at_most_256_bytes),
+static void the_owner_can_tell_of_a_preview_and_of_a_crash(void) {
+    begin_with_socket(script_config());
+    plw_hivesync_host_note_preview(machine, 77);
+    pass(15000);
+    CHECK_OUTPUTS("1:text " STATUS("true,'last_preview_time':77"));
+    CU_ASSERT_EQUAL(plw_hivesync_host_crash(machine, now), PLW_OK);
+    CHECK_OUTPUTS("1:text {'type':'error','payload':{'code':'desktop_crash','message':'The desktop "
+                  "cannot go on.'}} | 1:close 1011");
+}
+
+CU_TestInfo tests[] = {TEST(the_owner_can_tell_of_a_preview_and_of_a_crash),
+                       TEST(a_client_has_at_most_256_bytes),
                        TEST(status_comes_regularly_and_before_a_silent_peer_is_dropped),
                        TEST(another_major_is_told_who_must_update),
                        TEST(over_http_a_refusal_holds_for_that_client_alone),

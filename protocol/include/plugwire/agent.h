@@ -140,11 +140,9 @@ typedef struct plw_agent_adapter_options {
     const char *wrapper; /* The absolute path of the terminal wrapper. */
     agent_v1_system_platform platform;
     agent_v1_system_arch arch;
-    /* USER:PASSWORD, for servers to which the host gives none. Either may be empty, or it NULL. */
+    /* USER:PASSWORD, for servers to which the host gives none. Either may be empty, or it NULL.
+     * A server that would then have no password gets a random one. */
     const char *credentials;
-    /* Fills `bytes` unpredictably, for the password of a server that would otherwise have none.
-     * With NULL, the config's `random` does. */
-    bool (*random)(void *bytes, size_t size);
 } plw_agent_adapter_options;
 
 typedef enum plw_agent_adapter_event_kind {

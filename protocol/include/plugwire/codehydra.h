@@ -182,7 +182,7 @@ plw_status plw_codehydra_plugin_submit_result(plw_codehydra_plugin *self, uint64
                                               const plw_codehydra_attachments *attachments,
                                               plw_ms now, plw_error *err);
 /* `answer` is the action, label or text that the user chose, or NULL if the prompt was dismissed.
- * PLW_ERR_STATE if no such prompt waits. */
+ * One that is not UTF-8 is acked as a failure. PLW_ERR_STATE if no such prompt waits. */
 plw_status plw_codehydra_v2_plugin_submit_answer(plw_codehydra_plugin *self, uint64_t prompt,
                                                  const plw_str *answer, plw_ms now, plw_error *err);
 /* Sends an `api:` message. An OUTCOME follows, also if there is no connection. PLW_ERR_VALUE for

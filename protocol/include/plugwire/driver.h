@@ -29,7 +29,8 @@ typedef struct plw_action {
     plw_status (*run)(plw_order *order);
 } plw_action;
 
-/* As plw_machine_act, but it first looks among `actions`, which end with one without a name. */
+/* As plw_machine_act, but it first looks among `actions`, which end with one without a name.
+ * It keeps no pointer to those or to `owner`. */
 plw_status plw_driver_act(plw_machine *machine, const plw_action *actions, void *owner,
                           plw_str line, plw_ms now);
 

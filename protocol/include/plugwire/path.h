@@ -14,7 +14,8 @@ typedef enum plw_path_style {
 } plw_path_style;
 
 /* Resolves "." and "..", drops repeated and trailing separators, and writes them as '/'.
- * PLW_ERR_VALUE if `path` is not absolute, or not UTF-8. *out lives in `arena`. */
+ * PLW_ERR_VALUE if `path` is not absolute, or not UTF-8, and PLW_ERR_MEMORY if `arena` is
+ * exhausted. *out lives there, and is followed by NUL. */
 PLW_NODISCARD plw_status plw_path_normalize(plw_str *out, plw_str path, plw_path_style style,
                                             plw_arena *arena);
 

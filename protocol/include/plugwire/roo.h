@@ -71,9 +71,9 @@ typedef struct plw_roo_process {
     bool at_once; /* It is to be killed, and not given time to exit. */
 } plw_roo_process;
 
+/* After any but the first, only plw_roo_host_set_enabled lets it run again. */
 typedef enum plw_roo_stop_reason {
-    PLW_ROO_STOP_DEACTIVATED, /* After any other, only plw_roo_host_set_enabled lets it run again.
-                               */
+    PLW_ROO_STOP_DEACTIVATED,
     PLW_ROO_STOP_UNSTARTABLE,
     PLW_ROO_STOP_CRASHED,
     PLW_ROO_STOP_TIMEOUT,

@@ -209,7 +209,16 @@ static void the_owner_need_not_ask_for_the_place_of_an_error(void) {
     CU_ASSERT_EQUAL(plw_roo_host_configure(machine, PLW_STR("{"), now, NULL), PLW_ERR_SYNTAX);
 }
 
-CU_TestInfo tests[] = {TEST(the_owner_need_not_ask_for_the_place_of_an_error),
+static void an_extension_that_could_not_start_can_be_enabled_again(void) {
+    begin();
+    CU_ASSERT_EQUAL(plw_roo_host_failed(machine, LINK, "no node", now), PLW_OK);
+    CU_ASSERT(reports("it cannot be started: no node"));
+    CU_ASSERT_EQUAL(plw_roo_host_enable(machine, 0, true, now), PLW_OK);
+    CHECK_EVENTS("task 1 {'task':'start','index':0}");
+}
+
+CU_TestInfo tests[] = {TEST(an_extension_that_could_not_start_can_be_enabled_again),
+                       TEST(the_owner_need_not_ask_for_the_place_of_an_error),
                        TEST(printing_is_no_flood),
                        TEST(an_answer_gives_time_only_to_later_calls),
                        TEST(a_finding_outside_the_workspace_is_refused),

@@ -98,6 +98,12 @@ static void an_extension_uses_the_hosts_services(void) {
     PLUGIN_GETS(OUTCOME);
     CU_ASSERT_EQUAL(told.as.outcome.rpc.request, request);
     CHECK_TEXT(told.as.outcome.secret.value, "k");
+    CHECK_DONE(plw_roo_plugin_submit_message(plugin, &secret, now, NULL, NULL));
+    HOST_GETS(SECRET);
+    CHECK_DONE(plw_roo_host_secret_done(machine, heard.extension, heard.as.secret.task, NULL,
+                                        (plw_str){0}, now));
+    PLUGIN_GETS(OUTCOME);
+    CU_ASSERT(told.as.outcome.rpc.ending == PLW_RPC_RESULT && !told.as.outcome.secret.has_value);
     CHECK_DONE(plw_roo_plugin_submit_message(plugin, &setting, now, NULL, NULL));
     PLUGIN_GETS(OUTCOME);
     CHECK_TEXT(told.as.outcome.section.value, "1");

@@ -4,8 +4,6 @@
 #include "stdio/peer.h"
 #include "stdio_driver.h"
 
-#include "plugwire/internal/text.h"
-
 #define RPC(members) "{'jsonrpc':'2.0'," members "}"
 #define INITIALIZE(version)                                                                        \
     RPC("'id':0,'method':'initialize','params':{'protocolVersion':'" version "'}")
@@ -57,9 +55,10 @@ static void on_gone(rpc_peer *self) {
     PLW_EMIT(self->core, tiny_event, .is_gone = true);
 }
 
-static void on_outcome(rpc_peer *self, const rpc_outcome *outcome) {
+static void on_outcome(rpc_peer *self, rpc_outcome *outcome) {
     PLW_EMIT(self->core, tiny_event,
-             .outcome = plw_rpc_outcome_of(self->core, plw_rpc_number_in(outcome), outcome));
+             .outcome = plw_rpc_outcome_of(
+                 self->core, *(const uint64_t *)(const void *)outcome->context.data, outcome));
 }
 
 static void tell(plw_telling *out, const void *event) {
@@ -78,7 +77,7 @@ static plw_status call_action(plw_order *order) {
     rpc_request request = {"m", PLW_STR("{}"), asked.timeout_ms, on_outcome,
                            PLW_KEY_OF(order->request)};
     return peer->state == RPC_OPEN ? plw_rpc_initialize(peer, &request, order->err)
-                                   : plw_rpc_call(peer, &request, NULL, order->err);
+                                   : plw_rpc_call(peer, &request, order->err);
 }
 
 static void take_input(void *self, const plw_input *input) {

@@ -56,7 +56,7 @@ def test_a_file_replaces_the_table(tmp_path, encoding):
         ('{"intents": {\r\n "é": {"command": 1}}}', ":2:19: /intents/é/command: expected a string"),
         ('{"intents": {},\n}', "JSON has no trailing commas"),
         ('// mine\n{"intents": {}}', ":1:1: JSON has no comments"),
-        ('{"format": 2, "intents": {}}', ":1:12: /format: "),
+        ('{"format": 2, "intents": {}}', ":1:12: /format: expected the number 1"),
         ('{"intents": {"a": {"command": "x", "arg": []}}}', "/intents/a/arg: "),
         ('{"intents": {"a\\u0000": {"command": "x"}}}', "NUL"),
         ("", ":1:1: "),

@@ -65,7 +65,7 @@ static bool refuse_unreadable(patch *self) {
         return stop(self, PATCH_REFUSED,
                     "The file is outside the project, or behind a broken link.");
     case EINVAL:
-        return stop(self, PATCH_REFUSED, "It is not a regular file.");
+        return stop(self, PATCH_REFUSED, "The path is not a regular file.");
     case EFBIG:
         return stop(self, PATCH_REFUSED, "The file is larger than 64 MiB.");
     default:

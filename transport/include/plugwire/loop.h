@@ -33,12 +33,17 @@ typedef struct plw_loop_options {
     plw_users users;
 } plw_loop_options;
 
+/* The system's random bytes, for the `random` of a plw_config. It aborts if there are none, since a
+ * guessable session id is worse than no host. */
+void plw_system_random(void *bytes, size_t size);
+
 /* Borrows the machine and the origins until plw_loop_free. If SIGPIPE has its default action, it is
  * ignored from now on. NULL with errno set if the loop cannot start: EINVAL without a machine or
  * on_event, or the system's reason. */
 plw_loop *plw_loop_new(plw_machine *machine, const plw_loop_options *options);
 
-/* The uv_loop_t, for the owner's own handles. The owner closes them before plw_loop_free. */
+/* The uv_loop_t, for the owner's own handles. It lives until plw_loop_free, before which the owner
+ * closes those. */
 struct uv_loop_s *plw_loop_uv(plw_loop *loop);
 /* The `now` for the owner's calls to the machine. */
 plw_ms plw_loop_now(plw_loop *loop);
