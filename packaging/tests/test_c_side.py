@@ -38,7 +38,8 @@ def test_a_project_embeds_a_machine_that_passes_its_suite(tmp_path, prefix, outs
     outside(build("own-loop"), CMAKE_PREFIX_PATH=prefix)
     verdict = judge(tmp_path, "--strict", "--quick", "--", tmp_path / "out/detector", profile="roo")
     assert verdict.code == 0, verdict.output
-    assert verdict.report["requirements"]["unchecked"] == ["VER-LOWER-MINOR"], "it has no driver"
+    # It has no driver, and --quick leaves out some of the walks, each of which checks the second.
+    assert verdict.report["requirements"]["unchecked"] == ["VER-LOWER-MINOR", "RUN-ALIVE"]
 
 
 def test_the_manuals_host_and_plugin_talk_to_each_other(tmp_path, prefix, outside):
