@@ -16,7 +16,7 @@
   (delete-process (websocket-conn socket)))
 
 (defun hivesync-socket--ends-p (bytes)
-  "Say whether BYTES begin with a close frame, or with a frame that has a broken head."
+  "Say whether BYTES begin with a close frame, or with a broken head."
   (and (> (length bytes) 1)
        (pcase (aref bytes 0)
          ((or #x00 #x01 #x02 #x80 #x81 #x82) nil)
@@ -24,7 +24,7 @@
          (_ t))))
 
 (defun hivesync-socket--filter (socket filter process bytes)
-  "Give BYTES of PROCESS to the library's FILTER, and close SOCKET where that would not."
+  "Give BYTES of PROCESS to the library's FILTER, and close SOCKET if need be."
   (cl-letf* ((verify (symbol-function 'websocket-verify-headers))
              (read (symbol-function 'websocket-read-frame))
              ((symbol-function 'websocket-verify-headers)
@@ -39,7 +39,7 @@
     (funcall filter process bytes)))
 
 (defun hivesync-socket--joiner (on-text)
-  "Make a handler of frames, which calls ON-TEXT with the socket and each whole message."
+  "Make a handler of frames, which calls ON-TEXT with each whole message."
   (let ((fragments nil))
     (lambda (socket frame)
       (if (xor fragments (eq (websocket-frame-opcode frame) 'continuation))
@@ -54,7 +54,8 @@
               (funcall on-text socket text))))))))
 
 (defun hivesync-socket-open (url on-open on-text on-close)
-  "Connect to URL.  ON-OPEN and ON-CLOSE get the socket, and ON-TEXT also gets each message."
+  "Connect to URL.
+ON-OPEN and ON-CLOSE get the socket, and ON-TEXT also gets each message."
   ;; The library copies an unfinished frame at each read, so small reads make a long frame slow.
   (setq read-process-output-max (max read-process-output-max (* 256 1024)))
   (let ((socket (websocket-open url :nowait t :on-open on-open :on-close on-close
