@@ -21,7 +21,7 @@ SESSIONS = [
 
 @pytest.mark.parametrize("page", SESSIONS, ids=lambda each: each.name)
 def test_a_session_prints_what_its_page_says(tmp_path, page):
-    for name in ("build", "examples", "schemas"):
+    for name in ("build", "examples", "node_modules", "schemas"):
         (tmp_path / name).symlink_to(ROOT / name)
     manual.follow(page.read_text(), tmp_path)
 
@@ -72,6 +72,8 @@ def test_every_link_leads_to_a_file_and_a_heading():
     assert broken == []
 
 
-def test_the_readme_leads_to_every_page():
-    linked = (ROOT / "README.md").read_text()
-    assert [each.name for each in ROOT.glob("docs/**/*.md") if f"{each.name})" not in linked] == []
+def test_the_index_leads_to_every_page():
+    docs = ROOT / "docs"
+    linked = (docs / "README.md").read_text()
+    pages = [each.relative_to(docs).as_posix() for each in docs.glob("*/**/*.md")]
+    assert pages and [each for each in pages if f"({each})" not in linked] == []
