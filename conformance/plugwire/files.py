@@ -4,7 +4,6 @@ import codecs
 from pathlib import Path
 from typing import Any
 
-from plugwire import strict_json
 from plugwire.errors import MachineError, UsageError, is_of_the_machine
 
 
@@ -29,6 +28,9 @@ def read_text(path: Path) -> str:
 
 
 def read_json(path: Path) -> Any:
+    # Imported late, since scripts/fuzz uses this module without the runner's dependencies.
+    from plugwire import strict_json
+
     try:
         return strict_json.loads(read_text(path))
     except strict_json.NotJson as error:

@@ -6,6 +6,7 @@ import re
 import shlex
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import manual
@@ -124,6 +125,11 @@ def test_values_in_a_report_do_not_split_a_finding():
 
     assert kind_of(report(7, "55aa"), 1) == kind_of(report(-80, "7fbb"), 1)
     assert kind_of(report(7, "55aa"), 1).stack == ("add", "main")
+
+
+def test_a_campaign_needs_only_the_standard_library():
+    env = {"PYTHONPATH": os.pathsep.join([str(ROOT / "fuzz"), str(ROOT / "conformance")])}
+    assert "--minutes" in succeed(sys.executable, "-S", "-m", "campaign", "--help", env=env)
 
 
 def manuals_commands(word):
