@@ -3,12 +3,12 @@
 usage: .venv/bin/python scripts/regenerate.py [--check]
 """
 
-import os
 import re
 import subprocess
 import sys
 from pathlib import Path
 
+from command_reference import command_reference
 from plugwire.protocol import Protocol
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -36,27 +36,6 @@ def states(marker: re.Match[str]) -> str:
     return f"{marker[1]}\n```mermaid\n{diagram}```\n\n{marker[3]}"
 
 
-def help_of(*command: str | Path) -> str:
-    env = os.environ | {"COLUMNS": "100", "NO_COLOR": "1"}
-    return subprocess.check_output([*command, "--help"], env=env, encoding="utf-8")
-
-
-def command_reference() -> str:
-    runner = (sys.executable, "-m", "plugwire")
-    names = re.findall(r"^    (\w+) ", help_of(*runner), re.MULTILINE)
-    helps = {f"plugwire {name}": help_of(*runner, name) for name in names}
-    helps["plugwirec"] = help_of(COMPILER)
-    for program in map(COMPILER.with_name, ("plugwire-server", "plugwire-client")):
-        helps[program.name] = text = help_of(program)
-        for profile in re.findall(r"[\w-]+@\d+", text):
-            own = re.search(r"\nfor \S+:\n.*?\n(?=\nlimits)", help_of(program, profile), re.DOTALL)
-            helps[program.name] += own[0] if own else ""
-    sections = (f"\n## `{name}`\n\n```text\n{text}```\n" for name, text in helps.items())
-    return "# Commands\n\nWhat each prints for `--help`. Each also takes `--version`.\n" + "".join(
-        sections
-    )
-
-
 def wanted() -> dict[Path, str]:
     vectors = {
         manifest.with_name("vectors.jsonl"): plugwirec("samples", manifest.parent)
@@ -66,7 +45,7 @@ def wanted() -> dict[Path, str]:
         page: STATES.sub(states, TABLES.sub(tables, page.read_text("utf-8")))
         for page in ROOT.glob("spec/*.md")
     }
-    pages[ROOT / "docs/reference/commands.md"] = command_reference()
+    pages[ROOT / "docs/reference/commands.md"] = command_reference(COMPILER.parent)
     return vectors | pages
 
 
