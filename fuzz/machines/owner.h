@@ -1,5 +1,5 @@
 /* A machine's owner, played from a script: its peers, its clock and its side effects. It keeps the
- * contract of plugwire/machine.h, and holds the machine to it. See docs/guides/fuzzing.md. */
+ * contract of plugwire/machine.h, and holds the machine to it. script.c has the format. */
 #ifndef PLUGWIRE_FUZZ_OWNER_H
 #define PLUGWIRE_FUZZ_OWNER_H
 

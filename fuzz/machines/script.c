@@ -1,4 +1,23 @@
-/* A profile's target: the first line chooses a machine, and each other line is a step. */
+/* A profile's target. Its input is a script. The first line is `host` or `plugin`, and `tight`
+ * after that gives the machine very small limits. Each other line is a step, and a digit after its
+ * word picks an earlier link or task than the latest. PLUGWIRE_FUZZ_TRACE=1 prints a replay.
+ *
+ *   request METHOD TARGET [BODY]   a peer's request on a new connection; `again` uses an idle one
+ *   upgrade TARGET                 a WebSocket handshake
+ *   prefer TEXT                    the Prefer header from now on
+ *   stall, sent                    responses leave only on `sent`, and then at once again
+ *   open, response STATUS [BODY]   the outcome of what the machine asked for
+ *   close [STATUS]                 the end of a link
+ *   text, binary, frame, event     a WebSocket message, a stdio frame or a server-sent event
+ *   bytes                          a stream's bytes, with JSON's escapes
+ *   submit JSON                    a typed call, with the struct that the JSON decodes to
+ *   act LINE                       a driver's action
+ *   wait MS, sleep MS              time that stops at each deadline, or that passes unseen
+ *   repeat N                       the last step again
+ *   stop, quit                     plw_machine_stop, or freeing the machine as it is
+ *
+ * fuzz/profiles/NAME.c adds a profile's own steps, and the lines that the mutator may insert. A new
+ * profile needs that file, and a script for each role in fuzz/seeds/NAME/. */
 #include "machines/owner.h"
 
 #include <stdlib.h>

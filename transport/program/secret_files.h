@@ -1,4 +1,4 @@
-/* Which files an archive of a user's folder leaves out. docs/reference/references.md lists them. */
+/* Which files an archive of a user's folder leaves out. docs/reference/programs.md lists them. */
 #ifndef PLUGWIRE_SECRET_FILES_H
 #define PLUGWIRE_SECRET_FILES_H
 

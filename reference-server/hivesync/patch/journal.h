@@ -1,4 +1,5 @@
-/* The record that makes a change to many files all-or-nothing. See docs/reference/hivesync.md.
+/* The record that makes a change to many files all-or-nothing.
+ * docs/reference/programs-hivesync.md has its format.
  *
  * Each file gets two neighbours: first NEW, with its future content, and then OLD, a second name
  * for the present one. It is swapped by renaming NEW over it. So it has been swapped exactly if

@@ -1,5 +1,6 @@
 /* Partition refinement: schemas start in one class if their own keywords are equal, and are parted
- * until those of a class also have subschemas of the same classes. */
+ * until those of a class also have subschemas of the same classes. A keyword that is added to the
+ * validator must be compared here, and get its meaning in checks.c. */
 #include "diff/meaning/twins.h"
 
 /* Past this many signatures no schema gets a twin, and the solver has all the work. */

@@ -10,7 +10,8 @@ from .harness import assert_witness, compare_many, verdict_on
 
 DIRECTIONS = {"s1SubsetEqOfs2": "backward", "s2SubsetEqOfs1": "forward"}
 
-# docs/reference/gate-rules.md gives the reason for each of these.
+# Wrong labels, as assert_refuted shows with the oracle. In those that we traced, a schema
+# that was meant to be negated is not, is negated only in part, or has a name changed in an `enum`.
 OUTDATED = {
     "nonvalid/dynamicRef": [1, 2, 9],
     "nonvalid/ref": [14],
