@@ -7,6 +7,6 @@ from plugwire.wire import accents
 
 @case(covers=["HTTP-SPELLING"], round_trips=True)
 async def rare_spellings_are_read(peer: Peer) -> None:
-    """Messages travel in HTTP that is legal, but that few programs write."""
+    """The runner sends messages in forms of HTTP that are legal, but that few programs write."""
     is_server = peer.is_listened_to
     await peer.round_trips_in(accents.RARE_REQUESTS if is_server else accents.RARE_RESPONSES)

@@ -39,14 +39,16 @@ async def _opens_in(peer: Peer, every: tuple[Accent, ...]) -> None:
 
 @case(covers=["WS:UPGRADE"], fresh=True)
 async def handshake_is_read_in_any_spelling(peer: Peer) -> None:
-    """The opening handshake comes in pieces, in other cases of letters, and with further fields."""
+    """The runner sends its side of the WebSocket handshake in pieces, with header names in upper
+    and lower case, and with extra headers."""
     is_host = peer.is_listened_to
     await _opens_in(peer, accents.UPGRADE_REQUESTS if is_host else accents.UPGRADE_RESPONSES)
 
 
 @case(covers=["HTTP-SPELLING"], fresh=True)
 async def handshake_is_read_in_rare_spellings(peer: Peer) -> None:
-    """The opening handshake is spelt in ways that are legal, but that few programs use."""
+    """The runner sends its side of the WebSocket handshake in forms of HTTP that are legal, but
+    that few programs write."""
     is_host = peer.is_listened_to
     await _opens_in(
         peer, accents.RARE_UPGRADE_REQUESTS if is_host else accents.RARE_UPGRADE_RESPONSES
@@ -55,7 +57,8 @@ async def handshake_is_read_in_rare_spellings(peer: Peer) -> None:
 
 @case(covers=["WS:FRAMES", "WS:UPGRADE"])
 async def ping_frame_gets_a_pong_frame(peer: Peer) -> None:
-    """WebSocket pings have no payload, one that is no text, and the longest. Two share a write."""
+    """The runner sends WebSocket pings with an empty, a binary and a 125-byte payload, and then two
+    in one write. It expects a pong with the same payload."""
     await peer.meet()
     socket = _socket(peer)
     for payload in (b"plugwire", b"", b"\x00\xff\xfe", b"p" * 125):
@@ -68,13 +71,15 @@ async def ping_frame_gets_a_pong_frame(peer: Peer) -> None:
 
 @case(covers=["WS:FRAGMENTS"], round_trips=True)
 async def fragmented_message_is_one(peer: Peer) -> None:
-    """Messages come in fragments: empty ones, ones that cut characters, and around other frames."""
+    """The runner sends WebSocket messages in fragments. Some fragments are empty, some end inside a
+    character, and some have control frames between them."""
     await peer.round_trips_in(accents.FRAGMENTED)
 
 
 @case(covers=["WS:FRAGMENTS"], round_trips=True)
 async def frames_ignore_tcp_segments(peer: Peer) -> None:
-    """A frame comes in many TCP segments, and then several frames come in one."""
+    """The runner sends one WebSocket frame in many TCP segments, and then several frames in one
+    segment."""
     await peer.round_trips_in((accents.IN_SEGMENTS, accents.BEHIND_A_PONG))
     if peer.probe() is not None:
         with peer.scene.speaking(accents.TOGETHER, peer.rule):
@@ -84,13 +89,15 @@ async def frames_ignore_tcp_segments(peer: Peer) -> None:
 
 @case(covers=["WS:FRAGMENTS"], round_trips=True)
 async def long_frames_are_read(peer: Peer) -> None:
-    """Frames have the lengths on both sides of each limit of 7, 8, 15 and 16 bits."""
+    """The runner sends WebSocket frames whose lengths are just below and just above the limits of
+    7, 8, 15 and 16 bits."""
     await peer.round_trips_in(accents.FRAME_LENGTHS)
 
 
 @case(covers=["WS:FRAGMENTS"], waits=2, upsets=True)
 async def half_a_message_dies_with_its_connection(peer: Peer) -> None:
-    """The connection is cut inside the second fragment of a message. The next one starts clean."""
+    """The runner cuts the connection in the middle of a fragmented WebSocket message, and expects
+    the next connection to work normally."""
     await peer.meet_working()
     socket = _socket(peer)
     peer.expect_loss()
@@ -105,7 +112,8 @@ async def half_a_message_dies_with_its_connection(peer: Peer) -> None:
 
 @case(covers=["WS-CLOSE"], waits=4, upsets=True)
 async def close_frame_is_answered(peer: Peer) -> None:
-    """The runner closes with a code and the longest reason, and then with an empty frame."""
+    """The runner sends a WebSocket close frame with a code and the longest reason, and on a new
+    connection an empty one. It expects a close frame back each time."""
     await peer.meet_working()
     for payload in (struct.pack("!H", 4000) + "é".encode() * 61 + b".", b""):
         socket = _socket(peer)
@@ -128,7 +136,8 @@ _BROKEN: dict[str, Frame] = {
 
 @case(covers=["WS-BAD-FRAME"], waits=10, upsets=True)
 async def broken_frame_ends_the_connection(peer: Peer) -> None:
-    """Frames break RFC 6455 in five ways. Each ends its connection, and the testee goes on."""
+    """The runner sends frames that break RFC 6455 in five ways. It expects each to end its
+    connection, and a new connection to work."""
     await peer.meet_working()
     for what, frame in _BROKEN.items():
         socket, peer.link.stray_rule = _socket(peer), None

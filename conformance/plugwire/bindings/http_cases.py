@@ -49,7 +49,8 @@ async def _still_serves(peer: Peer, label: str) -> None:
 
 @case(covers=["HTTP-STALL"], upsets=True)
 async def half_a_request_holds_up_no_other(peer: Peer) -> None:
-    """Three clients stall: before a request, in its head and in its body. Then they are cut off."""
+    """Three HTTP clients stall: one before its request, one in the headers and one in the body. The
+    runner expects other clients to be served, also after it cuts those three off."""
     await peer.serves_a_newcomer()
     stalled = [await _left_with(peer, peer.rule, each) for each in _HALVES]
     await _still_serves(peer, "half a request on other connections")
@@ -60,7 +61,8 @@ async def half_a_request_holds_up_no_other(peer: Peer) -> None:
 
 @case(covers=["HTTP-BAD-REQUEST"], upsets=True)
 async def malformed_requests_are_survived(peer: Peer) -> None:
-    """Requests are broken in their first line, their fields, their length or their encoding."""
+    """The runner sends HTTP requests with a broken request line, header, length or encoding, and
+    expects other clients to be served afterwards."""
     await peer.serves_a_newcomer()
     with contextlib.ExitStack() as tidy:
         for each in _MALFORMED:

@@ -31,19 +31,21 @@ class _Reader(Reader):
 
 @case(covers=["LINE-FRAMES", "ENVELOPE", "JSON-WELL-FORMED", "RUN-ALIVE", "RUN-NO-FLOOD"])
 async def speaks_in_lines(peer: Peer) -> None:
-    """The handshake is made, a request is answered, and the testee stays while nothing happens."""
+    """The runner completes the handshake, gets an answer to a request, and expects the idle program
+    to keep running."""
     await works_and_stays(peer)
 
 
 @case(covers=["LINE-PIECES"], only=can_be_probed)
 async def lines_ignore_reads(peer: Peer) -> None:
-    """A line is cut inside its characters, three share a write, and lengths vary."""
+    """The runner sends a line that is split inside its characters, three lines in one write, and
+    lines of various lengths."""
     await is_read_in_pieces(peer, "LINE-PIECES")
 
 
 @case(covers=["LINE-PIECES"], only=can_be_probed)
 async def long_line_is_read(peer: Peer) -> None:
-    """A line has 1 MiB."""
+    """The runner sends a request as one line of 1 MiB, and expects an answer."""
     link = await peer.start_working()
     probe = link.prepare_probe()
     await link.is_taken(probe, "LINE-PIECES", probe.spaced(1 << 20))
@@ -51,7 +53,8 @@ async def long_line_is_read(peer: Peer) -> None:
 
 @case(covers=["LINE-END"], only=can_be_probed)
 async def only_a_line_feed_ends_a_line(peer: Peer) -> None:
-    """A line ends in CRLF, and a string holds the characters that some readers take for an end."""
+    """The runner sends a line that ends in CRLF, and a message whose string holds U+0085, U+2028
+    and U+2029, which some readers mistake for line ends."""
     link = await peer.start_working()
     probe = link.prepare_probe()
     await link.is_taken(probe, "LINE-END", f"{probe.text}\r")

@@ -14,7 +14,8 @@ _SECONDS = 30
 
 @case(covers=["WS-STALL"], waits=_SECONDS, fresh=True)
 async def stalled_attempt_is_given_up(peer: Peer) -> None:
-    """The host takes the plugin's connection, and never answers its handshake."""
+    """The runner accepts the plugin's connection and never answers its WebSocket handshake. It
+    expects the plugin to close the connection or try another."""
     scene = peer.scene
     signs: Inbox[None] = Inbox()
     wires: list[http.Wire] = []

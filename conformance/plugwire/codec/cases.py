@@ -98,6 +98,7 @@ class CodecProfile(Profile):
         for name, own in by_type.items():
             covers = ["CODEC-ANSWERS", *(each for vector in own for each in _requirements(vector))]
             body = partial(_play, own) if own else partial(_skip, folder)
+            body.__doc__ = f"The runner gives the codec each valid and invalid sample of `{name}`."
             found.append(Case(name, body, tuple(dict.fromkeys(covers)), (), 0, ROLE, self.name))
         return found
 

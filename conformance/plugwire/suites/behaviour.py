@@ -20,7 +20,8 @@ _PERIODS_WATCHED = 2.3
 
 
 async def _waits_for_its_turn(peer: Peer) -> None:
-    """The runner takes its time over each of its opening moves. The testee keeps to each state."""
+    """The runner delays each of its opening messages, and expects the program to send only what the
+    connection's state allows meanwhile."""
     link = await peer.arrive()
     for move in peer.protocol.states.way_in:
         if move.role == peer.own_role:
@@ -76,7 +77,8 @@ async def _out_of_turn(state: str, way: Sequence[Move], rule: str, peer: Peer) -
 
 
 async def _keeps_its_timers(peer: Peer) -> None:
-    """The testee is left to itself, until each message that it must repeat has been due twice."""
+    """The runner waits until each message that the program has to send periodically has been due
+    twice."""
     await peer.meet()
     await watch_timers(peer)
 
@@ -135,7 +137,7 @@ def every(protocol: Protocol, role: str) -> list[Case]:
                 if "otherwise" in table
                 else "MSG-SURVIVES"
             )
-            summary = f"In the state {state}, each message is sent that is not allowed there."
+            summary = f"The runner sends each message that the state `{state}` does not allow."
             name = f"out-of-turn-in-{label(state, list(states.table))}"
             found.append(made(name, summary, partial(_out_of_turn, state, way, rule), [rule]))
     if periods := protocol.periodic(role):

@@ -71,7 +71,8 @@ def _points_at(given: object, place: str, keyword: str) -> bool:
     only=lambda each, role: _ordinary(each, role, requests=True),
 )
 async def invalid_params_are_refused(peer: Peer) -> None:
-    """Each way to break the params of each request gets the error, which names the place."""
+    """The runner sends each request with its params broken in each way, and expects the error
+    `invalid_params` with a pointer to the fault."""
     link = await _start(peer)
     invalid = list(_invalid_messages(peer, requests=True))
     if not invalid:
@@ -86,7 +87,8 @@ async def invalid_params_are_refused(peer: Peer) -> None:
 
 @case(covers=["RPC-UNKNOWN"])
 async def unknown_method_is_refused(peer: Peer) -> None:
-    """Unknown requests get their error, whatever they are named, and notifications nothing."""
+    """The runner sends requests and notifications with unknown methods. It expects
+    `method_not_found` for each request, and no answer to a notification."""
     link = await _start(peer, "RPC-UNKNOWN")
     alike = [each.upper() for each in _ordinary(peer.protocol, peer.role, requests=True)[:1]]
     for method in (UNKNOWN_NAME, "$/plugwire", "constructor", *alike):
@@ -99,7 +101,8 @@ async def unknown_method_is_refused(peer: Peer) -> None:
 
 @case(covers=["RPC-STRAY"])
 async def stray_response_is_ignored(peer: Peer) -> None:
-    """Results and errors come for requests that were never sent."""
+    """The runner sends results and errors for requests that were never made, and expects them to be
+    ignored."""
     link = await _start(peer, "RPC-STRAY")
     error = {"code": code_of("parse_error"), "message": "Parse error"}
     link.send({"jsonrpc": "2.0", "id": 987654321, "result": {}})
@@ -114,7 +117,8 @@ async def stray_response_is_ignored(peer: Peer) -> None:
     only=lambda each, role: each.cancel or _ordinary(each, role, requests=False),
 )
 async def invalid_notification_is_ignored(peer: Peer) -> None:
-    """Each way to break the params of a notification, that which cancels a request included."""
+    """The runner sends each notification, including the one that cancels a request, with its params
+    broken in each way, and expects no answer."""
     link = await _start(peer, "RPC-INVALID-NOTIFICATION")
     if cancel := peer.protocol.cancel:
         link.notify(cancel["message"], {})
@@ -127,7 +131,8 @@ async def invalid_notification_is_ignored(peer: Peer) -> None:
 
 @case(covers=["RPC-BAD-MESSAGE"])
 async def bad_json_gets_a_parse_error(peer: Peer) -> None:
-    """Well-framed bodies are not JSON."""
+    """The runner sends correctly framed bodies that are not JSON, and expects the error
+    `parse_error`."""
     link = await _start(peer, None)
     for text in ('{"jsonrpc":"2.0","method":', "hello"):
         link.write_text(text)
@@ -137,7 +142,8 @@ async def bad_json_gets_a_parse_error(peer: Peer) -> None:
 
 @case(covers=["RPC-BAD-MESSAGE"])
 async def other_json_gets_invalid_request(peer: Peer) -> None:
-    """Bodies are JSON, but no message: no object, or with a method or an id of the wrong type."""
+    """The runner sends JSON that is not an object, or has a method or an id of the wrong type, and
+    expects the error `invalid_request`."""
     link = await _start(peer, None)
     wrong = ('"id":7654321,"method":7', f'"id":[],"method":"{UNKNOWN_NAME}"')
     for text in (
@@ -157,7 +163,8 @@ async def other_json_gets_invalid_request(peer: Peer) -> None:
 
 @case(covers=["RPC-CANCEL"], only=lambda each, _: each.cancel)
 async def cancelled_request_is_answered_once(peer: Peer) -> None:
-    """A request is cancelled at once, again after its response, and one that never was."""
+    """The runner cancels a request right after sending it, cancels it again after its response, and
+    cancels a request that it never sent."""
     link, cancel = await _start(peer, "RPC-CANCEL"), peer.protocol.cancel
 
     def withdraw(id: object) -> None:

@@ -34,14 +34,15 @@ def check_addresses(scene: Scene, rule: str) -> None:
 
 @case(covers=["NET-LOOPBACK-ONLY"])
 async def listens_on_loopback_only(host: Host) -> None:
-    """The system is asked where the host's processes listen. Nothing is sent to those addresses."""
+    """The runner asks the operating system at which addresses the host listens, and expects only
+    loopback. It sends nothing to those addresses."""
     await host.start()
     check_addresses(host.scene, "NET-LOOPBACK-ONLY")
 
 
 @case(covers=["NET-BOTH-FAMILIES"])
 async def listens_on_every_loopback(host: Host) -> None:
-    """A plugin is served at 127.0.0.1 and, where the machine has it, at ::1."""
+    """The runner connects to the host at 127.0.0.1 and, where the machine has it, at ::1."""
     await host.start()
     for address in system.loopback_addresses():
         await host.admits("NET-BOTH-FAMILIES", address=address)
@@ -49,7 +50,8 @@ async def listens_on_every_loopback(host: Host) -> None:
 
 @case(covers=["NET-ORIGIN"])
 async def foreign_origin_is_refused(host: Host) -> None:
-    """Requests claim to come from web pages. The host's own origin is accepted."""
+    """The runner sends requests with the `Origin` of other web pages, which it expects to be
+    refused, and with the host's own origin, which it expects to be accepted."""
     await host.start()
     for origin in (
         "https://page.example",
@@ -66,7 +68,8 @@ async def foreign_origin_is_refused(host: Host) -> None:
 
 @case(covers=["NET-FETCH-SITE"])
 async def request_of_an_image_is_refused(host: Host) -> None:
-    """Requests look like those of a page's `<img>`. One like that of Node's `fetch` is accepted."""
+    """The runner sends requests with the headers of a web page's `<img>`, which it expects to be
+    refused, and one like Node's `fetch`, which it expects to be accepted."""
     await host.start()
     for site in ("cross-site", "same-site"):
         headers = {"Sec-Fetch-Site": site, "Sec-Fetch-Mode": "no-cors", "Sec-Fetch-Dest": "image"}
@@ -76,7 +79,8 @@ async def request_of_an_image_is_refused(host: Host) -> None:
 
 @case(covers=["NET-HOST"])
 async def foreign_host_is_refused(host: Host) -> None:
-    """Requests carry the `Host` of a web page that has rebound its name to loopback."""
+    """The runner sends requests whose `Host` header names a web site, as after DNS rebinding, and
+    expects them to be refused."""
     await host.start()
     port = host.scene.port
     for name in (
@@ -94,7 +98,8 @@ async def foreign_host_is_refused(host: Host) -> None:
 
 @case(covers=["NET-HEAD-LIMIT"])
 async def huge_head_is_refused(host: Host) -> None:
-    """A request has a header of 65 KiB. Afterwards a plugin is still served."""
+    """The runner sends a request with a header of 65 KiB. It expects a refusal, and a plugin to be
+    served afterwards."""
     await host.start()
     await host.refuses("NET-HEAD-LIMIT", "a head of 65 KiB", {"X-Padding": "x" * (65 << 10)})
     await host.admits("NET-HEAD-LIMIT")

@@ -75,8 +75,8 @@ async def _start_for(peer: Peer, name: str) -> None:
 
 
 async def _sends_valid_messages(peer: Peer) -> None:
-    """The testee is greeted and left to itself. Its requests are answered. Then an extension's
-    own commands are run."""
+    """The runner completes the handshake, answers requests, and checks every message that the
+    program sends. If the program is an editor extension, the runner also runs its commands."""
     link = await peer.meet()
     if not await link.messages.ends_within(_WATCH):
         await peer.expect_work()
@@ -198,7 +198,8 @@ def _ordinary(protocol: Protocol, role: str) -> list[str]:
 
 
 async def _takes_unknown_members(peer: Peer) -> None:
-    """Each message is sent plainly, and then with a member that its schema does not declare."""
+    """The runner sends each message as it is, and then with a member that its schema does not
+    declare."""
     await peer.meet_working()
     count = 0
     for name in _ordinary(peer.protocol, peer.role):
@@ -335,7 +336,8 @@ async def _expect_rejections(peer: Peer, unknown: Any) -> None:
 
 
 async def _unknown_message(peer: Peer) -> None:
-    """A message has a name that is not declared. The testee does as `unknown_messages` says."""
+    """The runner sends a message whose name the protocol does not declare, and expects it to be
+    treated as `unknown_messages` in protocol.json says."""
     link = await peer.meet_working()
     unknown, rejects = peer.samples.unknown(peer.probe()), peer.protocol.rejects_unknown(peer.role)
     peer.scene.allow_exit("MSG-UNKNOWN", codes=peer.exit_codes * (rejects or peer.may_finish))
@@ -398,11 +400,14 @@ def of_messages(protocol: Protocol, role: str, names: Iterable[str]) -> list[Cas
         covers += ["MSG-ANSWER-ID"] * bool(
             protocol.envelope.chooses_ids and protocol.successes(name)
         )
-        summary = f"Each valid vector of `{name}` is sent."
+        summary = f"The runner sends each valid sample of `{name}`, and expects it to be accepted."
         found.append(made(f"takes-valid-{word}", summary, partial(_takes, name), covers))
         if not protocol.is_harmful(name):
             covers = ["MSG-SURVIVES", *["MSG-RETURNS"] * can_return]
-            summary = f"Each invalid vector of `{name}` is sent. The testee goes on."
+            summary = (
+                f"The runner sends each invalid sample of `{name}`, "
+                "and expects the program to keep working."
+            )
             found.append(
                 made(f"survives-invalid-{word}", summary, partial(_survives, name), covers)
             )

@@ -22,8 +22,8 @@ _JUNK = {
 
 @case(covers=["ANSWERS", "UNKNOWN-METHOD"])
 async def requests_get_their_answers(peer: Conversant) -> None:
-    """Requests have the ids 0, -1, 2^31 - 1 and strings. One has an unknown method, and so has a
-    notification, which gets nothing."""
+    """The runner sends requests whose ids are 0, -1, 2^31 - 1 and strings. It also sends a request
+    with an unknown method, which gets an error, and such a notification, which gets nothing."""
     link = await peer.meet()
     for id in (0, -1, 2**31 - 1, "7000007", "é€🔌"):
         await peer.answer_to(link.ask(peer.plain_request(), asks=True, id=id, trims=False))
@@ -35,7 +35,8 @@ async def requests_get_their_answers(peer: Conversant) -> None:
 
 @case(covers=["UNKNOWN-MEMBERS"])
 async def unknown_members_are_accepted(peer: Conversant) -> None:
-    """A request has a further member in its params, and another has one beside them."""
+    """The runner sends a request with an unknown member inside its params, and another with one
+    beside its params."""
     link, rule = await peer.meet(), f"{peer.prefix}-UNKNOWN-MEMBERS"
     usual = await peer.answer_to(link.ask(peer.plain_request(), asks=True, trims=False))
     link.stray_rule = None
@@ -72,7 +73,8 @@ async def _reaction_to_junk(peer: Conversant, text: str) -> Message | str | None
 
 @case(covers=["BAD-MESSAGE"])
 async def bad_messages_get_errors(peer: Conversant) -> None:
-    """One body is not JSON, one is a bare number, and one has a number for its method."""
+    """The runner sends a body that is not JSON, a bare number, and a request whose method is a
+    number. It expects an error for each."""
     link, rule = await peer.meet(), f"{peer.prefix}-BAD-MESSAGE"
     await peer.goes_on()
     peer.scene.allow_exit(rule, codes=())
@@ -97,8 +99,8 @@ async def bad_messages_get_errors(peer: Conversant) -> None:
 
 @case(covers=["READS"])
 async def stream_is_read_however_it_comes(peer: Conversant) -> None:
-    """Three requests come in one write, one in small pieces, and one has its members reversed,
-    white space, and an escape for every character."""
+    """The runner sends three requests in one write, one in small pieces, and one with its members
+    reversed, extra white space and every character escaped."""
     await peer.meet()
     link, rule = peer.link, f"{peer.prefix}-READS"
     usual = await peer.answer_to(link.ask(peer.plain_request(), asks=True, trims=False))

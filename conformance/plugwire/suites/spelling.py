@@ -52,7 +52,8 @@ async def _start_with_ids(peer: Peer) -> Link:
 
 @case(covers=["MSG-ANSWERS"], only=_chooses_ids)
 async def ids_are_repeated(peer: Peer) -> None:
-    """Requests have the ids 0, -1, 2^53 - 1 and the empty string, and then strings of digits."""
+    """The runner sends requests whose ids are 0, -1, 2^53 - 1, the empty string and strings of
+    digits, and expects each answer to repeat its id exactly."""
     link, rule = await _start_with_ids(peer), peer.protocol.rule("answered")
     # Not all at once, because vscode-jsonrpc keys its queue by an id's text.
     for ids in ((0, -1, 2**53 - 1, 7_000_007, ""), ("7", "7000007", "0")):
@@ -65,7 +66,8 @@ async def ids_are_repeated(peer: Peer) -> None:
 
 @case(covers=["JSON-WHOLE-STRINGS", "FRAMES"], only=_chooses_ids)
 async def lengths_count_bytes(peer: Peer) -> None:
-    """Ids of several bytes a character, and one with U+0000, come back whole."""
+    """The runner sends requests whose ids hold multi-byte characters and U+0000, and expects each
+    id to come back unchanged."""
     link = await _start_with_ids(peer)
     if not link.allows(link.compose_probe("é").value):
         raise Skip("needs a harmless request whose id may be any string")
@@ -76,7 +78,8 @@ async def lengths_count_bytes(peer: Peer) -> None:
 
 @case(covers=["JSON-ANY-SPELLING"], only=can_be_probed)
 async def any_spelling_is_read(peer: Peer) -> None:
-    """A request has its members reversed, white space everywhere, and every character escaped."""
+    """The runner sends a request with its members reversed, white space everywhere, and every
+    character escaped."""
     link = await peer.meet_working()
     probe = link.prepare_probe()
     await link.is_taken(probe, "JSON-ANY-SPELLING", strict_json.respelt(probe.value))
@@ -91,7 +94,8 @@ async def _is_taken_as(link: Link, probe: Message, value: Any, rule: str) -> Non
 
 @case(covers=["JSON-EXACT-NAMES"], only=_has_objects)
 async def names_are_exact(peer: Peer) -> None:
-    """Members with nearly the names of the request's own stand before these and after them."""
+    """The runner sends a request with extra members whose names differ only slightly from the real
+    ones, such as by case, and expects them to be ignored."""
     link = await peer.meet_working()
     wider = link.compose_probe()
     wider.value["plugwireNote"] = 1
@@ -109,7 +113,8 @@ async def names_are_exact(peer: Peer) -> None:
 
 @case(covers=["JSON-UNKNOWN-MEMBERS"], only=can_be_probed)
 async def unknown_members_are_accepted(peer: Peer) -> None:
-    """A request has a further member, and its payload has one before its own and one after them."""
+    """The runner sends a request with unknown members, at its top level and before and after the
+    members of its payload."""
     link = await peer.meet_working()
     probe, place = link.compose_probe(plugwireLast=1), link.envelope.payload
     value, payload = probe.value, pointer.get(probe.value, place)
@@ -132,7 +137,7 @@ def _holding(link: Link, text: str) -> tuple[Message, str]:
 
 @case(covers=["JSON-LONE-SURROGATE"], only=can_be_probed)
 async def lone_surrogate_is_accepted(peer: Peer) -> None:
-    """A string holds half of a surrogate pair."""
+    """The runner sends a request with a string that holds half of a surrogate pair."""
     link = await peer.meet_working()
     probe, text = _holding(link, r'"a\ud83d"')
     await link.is_taken(probe, "JSON-LONE-SURROGATE", text)
@@ -140,7 +145,8 @@ async def lone_surrogate_is_accepted(peer: Peer) -> None:
 
 @case(covers=["JSON-DEPTH"], only=can_be_probed)
 async def deep_nesting_is_survived(peer: Peer) -> None:
-    """A request is nested 128 deep, and then one 100,000 deep."""
+    """The runner sends a request nested 128 levels deep, which it expects to be accepted, and then
+    one nested 100,000 deep, which it expects to cause no crash or hang."""
     link = await peer.meet_working()
     probe, text = _holding(link, strict_json.nested(126))
     await link.is_taken(probe, "JSON-DEPTH", text)

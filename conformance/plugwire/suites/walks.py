@@ -69,7 +69,10 @@ def _of_cases(cases: Sequence[Case], transport: str) -> list[Case]:
     count = len(slow) + math.ceil(
         max(len(others) / _MOST_CASES, _cost(others) / (longest - _LONGEST_UPSET))
     )
-    summary = "Some of the other cases run on one testee, with a cut between each and the next."
+    summary = (
+        "The runner plays several of the other cases without restarting the program, "
+        "and cuts the connection between them."
+    )
     return [
         _walk(
             replace(
@@ -103,7 +106,8 @@ def _deal_timers(pool: Sequence[Case], seed: int) -> tuple[Case, ...]:
 def _of_moves(profile: Profile, role: str) -> list[Case]:
     pool = moves.every(profile, role)
     summary = (
-        "Valid, invalid and unknown messages come in a seeded order, between lost connections."
+        "The runner sends valid, invalid and unknown messages in a seeded random order, "
+        "and drops the connection in between where the program can reconnect."
     )
     deals: list[Callable[[int], tuple[Case, ...]]] = [
         partial(_deal_moves, pool, each) for each in range(2)

@@ -18,14 +18,16 @@ from plugwire.wire import accents, http
 @case(covers=["LP-WAKE", "LP-BATCH", "RUN-ALIVE", "RUN-NO-FLOOD"], only=has_probe)
 @in_rounds
 async def message_wakes_an_open_poll(host: Host) -> None:
-    """A poll with a long wait gets a message as soon as there is one."""
+    """The runner opens a poll with a long wait, and expects it to be answered as soon as there is a
+    message."""
     await host.still_delivers("LP-WAKE")
 
 
 @case(covers=["LP-BATCH", "LP-CONTENT-TYPE"])
 @in_rounds
 async def empty_batch_is_a_json_array(host: Host) -> None:
-    """With nothing to deliver, the answer is status 200 and `[]`, and says that it is JSON."""
+    """The runner polls while there is nothing to deliver, and expects status 200, the body `[]` and
+    the content type of JSON."""
     poller = host.poller()
     if batch := await poller.at_once():
         host.unasked(batch)
@@ -50,7 +52,8 @@ async def _waits(
 @case(covers=["LP-WAIT"], waits=2)
 @in_rounds
 async def poll_lasts_its_wait(host: Host) -> None:
-    """Polls ask for no wait and for 2 s in their query, and nothing is sent."""
+    """The runner polls with `wait=0` and with `wait=2` while there is nothing to deliver, and times
+    the answers."""
     for wait in (0, 2):
         await _waits(host, "LP-WAIT", wait, wait=str(wait))
 
@@ -58,7 +61,8 @@ async def poll_lasts_its_wait(host: Host) -> None:
 @case(covers=["LP-PREFER", "LP-APPLIED"], waits=1)
 @in_rounds
 async def wait_comes_from_the_prefer_header(host: Host) -> None:
-    """Polls ask for no wait and for 1 s in the header alone."""
+    """The runner asks for waits of 0 s and 1 s in the `Prefer` header alone, and times the
+    answers."""
     for wait in (0, 1):
         poller = await _waits(host, "LP-PREFER", wait, {"Prefer": f"wait={wait}"})
         applied = poller.response.headers.get("preference-applied", "no such header")
@@ -69,7 +73,8 @@ async def wait_comes_from_the_prefer_header(host: Host) -> None:
 @case(covers=["LP-PREFER-LIST"])
 @in_rounds
 async def wait_is_found_among_preferences(host: Host) -> None:
-    """The header has other preferences, a parameter, capitals, quotes and white space."""
+    """The runner polls with `Prefer` headers that have other preferences, a parameter, capitals,
+    quotes and white space around `wait=0`."""
     await _waits(host, "LP-PREFER", 0, {"Prefer": "wait=0"})
     for spelling in ("respond-async, wait=0", "await=20, wait=0; a=b, c=d", 'Wait = "0"'):
         await _waits(host, "LP-PREFER-LIST", 0, {"Prefer": spelling})
@@ -78,27 +83,30 @@ async def wait_is_found_among_preferences(host: Host) -> None:
 @case(covers=["LP-QUERY-FIRST"], waits=1)
 @in_rounds
 async def query_outranks_the_header(host: Host) -> None:
-    """The two ask for different waits, each way round."""
+    """The runner sends polls whose query and `Prefer` header ask for different waits, and expects
+    the wait in the query to be used."""
     await _waits(host, "LP-QUERY-FIRST", 0, {"Prefer": "wait=30"}, wait="0")
     await _waits(host, "LP-QUERY-FIRST", 1, {"Prefer": "wait=0"}, wait="1")
 
 
 @case(covers=["LP-PIECES"], round_trips=True)
 async def request_comes_in_pieces(host: Host) -> None:
-    """Requests are cut inside lines and characters, and vary in their fields and their length."""
+    """The runner sends HTTP requests that are split inside lines and characters, with various
+    headers and lengths."""
     await host.round_trips_in(accents.USUAL_HTTP)
 
 
 @case(covers=["LP-CHUNKED"], round_trips=True)
 async def body_comes_in_chunks(host: Host) -> None:
-    """A POST has no length, and chunks that end inside characters."""
+    """The runner sends a POST with a chunked body, whose chunks end inside characters."""
     await host.round_trips_in([accents.CHUNKED])
 
 
 @case(covers=["LP-EXPECT"], only=has_probe)
 @in_rounds
 async def expectation_is_answered(host: Host) -> None:
-    """A POST holds its body back until the host says to continue."""
+    """The runner sends a POST with `Expect: 100-continue`, and holds the body back until the host
+    answers with status 100."""
     client, body = host.client(), host.envelope(host.message(1))
     whole = client.compose("POST", host.path, JSON_BODY | {"Expect": "100-continue"}, body)
     head = whole.removesuffix(body.encode())
@@ -125,7 +133,7 @@ async def keeps_its_connection(poller: Poller) -> bool:
 @case(covers=["LP-KEEP-ALIVE"])
 @in_rounds
 async def connection_is_kept(host: Host) -> None:
-    """A second poll follows on the connection of the first."""
+    """The runner sends a second poll on the same HTTP connection as the first."""
     if not await keeps_its_connection(host.poller()):
         raise Broken("LP-KEEP-ALIVE", "a connection that stays open", "the host closed it")
 
@@ -133,7 +141,7 @@ async def connection_is_kept(host: Host) -> None:
 @case(covers=["LP-OTHER"], only=has_probe)
 @in_rounds
 async def other_methods_are_refused(host: Host) -> None:
-    """PUT and DELETE come to the path of a poll."""
+    """The runner sends PUT and DELETE to the path for polls, and expects both to be refused."""
     for method in ("PUT", "DELETE"):
         client, target = host.client(), host.poller().target(wait="0")
         await client.send("LP-OTHER", method, target, JSON_BODY, host.envelope(host.message(1)))

@@ -16,7 +16,8 @@ _OPEN_POLLS = 40
 @case(covers=["LP-MANY"])
 @in_rounds
 async def many_polls_are_open_at_once(host: Host) -> None:
-    """Forty mailboxes are polled. Their messages come in the opposite order."""
+    """The runner opens forty polls on different paths, and then publishes a message for each, in
+    reverse order."""
     pollers = [host.poller(f"{host.path}-{number}") for number in range(_OPEN_POLLS)]
     await host.holding(*pollers)
     for number, poller in reversed(list(enumerate(pollers))):
@@ -27,7 +28,8 @@ async def many_polls_are_open_at_once(host: Host) -> None:
 @case(covers=["LP-LEFT"], upsets=True)
 @in_rounds
 async def client_leaves_in_mid_poll(host: Host) -> None:
-    """A client closes its open poll. A message comes, and the client's next poll gets it."""
+    """A client closes its open poll, and then a message is published. The runner expects the
+    client's next poll to get that message."""
     poller = host.poller()
     await host.holding(poller)
     poller.leave()
@@ -42,7 +44,8 @@ async def client_leaves_in_mid_poll(host: Host) -> None:
 @case(covers=["LP-DEFAULT-WAIT"], waits=30)
 @in_rounds
 async def default_wait_is_thirty_seconds(host: Host) -> None:
-    """One poll gives no wait, and one a word."""
+    """The runner sends one poll without a wait and one with `wait=soon`, and expects each to be
+    held for 30 s."""
 
     async def lasts(**query: str) -> None:
         poller = host.poller(f"{host.path}-{len(query)}")
@@ -55,7 +58,8 @@ async def default_wait_is_thirty_seconds(host: Host) -> None:
 @case(covers=["LP-PIPELINE"], waits=1)
 @in_rounds
 async def pipelined_requests_are_answered_in_order(host: Host) -> None:
-    """A poll that is held, a POST for another mailbox and a second poll come in one segment."""
+    """The runner sends a poll that waits, a POST and a second poll in one TCP segment, and expects
+    the responses in that order."""
     if not await keeps_its_connection(host.poller()):
         raise Skip("needs a host that keeps connections open")
     poller = host.poller()

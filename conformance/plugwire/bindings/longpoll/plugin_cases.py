@@ -31,7 +31,8 @@ def _usual_pause(plugin: Plugin) -> float:
 
 @case(covers=["LP-POLL", "LP-AGAIN", "RUN-ALIVE", "RUN-NO-FLOOD"])
 async def polls_again_after_each_batch(plugin: Plugin) -> None:
-    """Batches are empty, short and long. After the last the host closes the connection."""
+    """The runner answers polls with no, a few and many messages, and closes the connection after
+    the last answer. It expects a new poll each time."""
     poll = await plugin.start()
     for count in (0, 1, 0, 100):
         poll.answer(*plugin.fillers * count)
@@ -43,13 +44,15 @@ async def polls_again_after_each_batch(plugin: Plugin) -> None:
 
 @case(covers=["LP-ANY-FRAMING"], round_trips=True)
 async def responses_are_read_in_any_spelling(plugin: Plugin) -> None:
-    """Responses are cut inside lines and characters, chunked, and vary in fields and length."""
+    """The runner answers polls with HTTP responses that are split inside lines and characters, are
+    chunked, and have various headers and lengths."""
     await plugin.round_trips_in((*accents.USUAL_HTTP, accents.CHUNKED))
 
 
 @case(covers=["LP-ONE-POLL"], waits=2)
 async def one_poll_is_open_at_a_time(plugin: Plugin) -> None:
-    """The host holds a poll, before and after a batch. No second one joins it."""
+    """The runner holds a poll open, before and after it delivers messages, and expects no second
+    poll meanwhile."""
     poll = await plugin.start()
     for _ in range(2):
         second = await plugin.arrivals.take(min(1, timers.scaled(plugin.scene, poll.wait)))
@@ -61,7 +64,8 @@ async def one_poll_is_open_at_a_time(plugin: Plugin) -> None:
 
 @case(covers=["LP-PATIENCE", "LP-AGAIN"], waits=30)
 async def poll_is_kept_for_its_wait(plugin: Plugin) -> None:
-    """The host has nothing, and holds the poll for as long as it asks, up to 30 s."""
+    """The runner holds a poll for as long as the plugin asked, up to 30 s, and expects the plugin
+    not to abandon it."""
     poll = await plugin.start_working()
     wait = timers.scaled(plugin.scene, poll.wait)
     if not await poll.fate.ends_within(wait):
@@ -96,7 +100,8 @@ async def _keeps_its_pace(
 
 @case(covers=["LP-IDLE"], waits=3)
 async def idle_plugin_does_not_spin(plugin: Plugin) -> None:
-    """The host has nothing. A plugin that asks for no wait gets its empty batches at once."""
+    """The runner has no messages, and answers at once each poll that asks for no wait. It expects
+    at most five polls a second."""
 
     def time_out(poll: Poll) -> None:
         if poll.wait == 0:
@@ -116,37 +121,42 @@ _FAILURE = ["LP-PAUSE", "LP-RETRY"]
 
 @case(covers=_FAILURE, waits=3, upsets=True)
 async def pauses_after_an_error_in_words(plugin: Plugin) -> None:
-    """Every poll gets status 500 and a line of text."""
+    """The runner answers every poll with status 500 and a line of text, and expects the plugin to
+    retry with pauses."""
     await _pauses_and_recovers(plugin, lambda poll: poll.respond("Sorry.", 500, "text/plain"))
 
 
 @case(covers=_FAILURE, waits=3)
 async def pauses_after_an_error_with_an_array(plugin: Plugin) -> None:
-    """Every poll gets status 503 and `[]`, so only the status shows the failure."""
+    """The runner answers every poll with status 503 and the body `[]`, so that only the status
+    shows the failure. It expects the plugin to retry with pauses."""
     await _pauses_and_recovers(plugin, lambda poll: poll.respond("[]", 503))
 
 
 @case(covers=_FAILURE, waits=3)
 async def pauses_after_a_web_page(plugin: Plugin) -> None:
-    """Another program has the port, and every poll gets status 200 and HTML."""
+    """The runner answers every poll with status 200 and HTML, as another program on that port
+    might. It expects the plugin to retry with pauses."""
     await _pauses_and_recovers(plugin, lambda poll: poll.respond("<p>Hello</p>", 200, "text/html"))
 
 
 @case(covers=_FAILURE, waits=3)
 async def pauses_after_an_object(plugin: Plugin) -> None:
-    """Every poll gets status 200 and JSON that is no array."""
+    """The runner answers every poll with status 200 and a JSON object in place of an array, and
+    expects the plugin to retry with pauses."""
     await _pauses_and_recovers(plugin, lambda poll: poll.respond('{"messages":[]}'))
 
 
 @case(covers=_FAILURE, waits=3, upsets=True)
 async def pauses_after_a_cut(plugin: Plugin) -> None:
-    """The connection of every poll is cut."""
+    """The runner cuts the connection of every poll, and expects the plugin to retry with pauses."""
     await _pauses_and_recovers(plugin, Poll.cut)
 
 
 @case(covers=["LP-RETRY"], waits=4, upsets=True)
 async def returns_after_half_a_response(plugin: Plugin) -> None:
-    """The host dies while it writes a batch: the connection closes before the body is whole."""
+    """The runner closes the connection in the middle of a response's body, and expects the plugin
+    to poll again."""
     poll = await plugin.start_working()
     half = f'{JSON_HEAD}Content-Length: 100\r\n\r\n[{{"'.encode()
     await poll.send_pieces([half], "HTTP/1.1 200 OK, and 3 of 100 bytes", close=True)
@@ -155,7 +165,8 @@ async def returns_after_half_a_response(plugin: Plugin) -> None:
 
 @case(covers=["LP-RETRY"], waits=5, upsets=True)
 async def returns_after_a_restart(plugin: Plugin) -> None:
-    """The host is down for 3 s, with its port refusing connections, and is then back."""
+    """The runner refuses connections for 3 s, like a host that restarts, and expects the plugin to
+    poll again afterwards."""
     poll = await plugin.start_working()
     plugin.listener.close()
     poll.cut()
@@ -167,7 +178,7 @@ async def returns_after_a_restart(plugin: Plugin) -> None:
 
 @case(covers=["LP-RETRY"], waits=12)
 async def keeps_trying(plugin: Plugin) -> None:
-    """The plugin's first six polls are cut."""
+    """The runner cuts the connections of the plugin's first six polls, and expects a seventh."""
     poll = await plugin.start()
     for _ in range(6):
         poll.cut()
@@ -176,7 +187,8 @@ async def keeps_trying(plugin: Plugin) -> None:
 
 @case(covers=["LP-ABORT"], needs=["deactivate"], waits=3)
 async def deactivation_aborts_the_poll(plugin: Plugin) -> None:
-    """The editor deactivates a plugin whose poll is open. It closes that, and makes no other."""
+    """The editor deactivates the plugin while a poll is open. The runner expects the plugin to
+    close that poll and send no other."""
     poll = await plugin.start_working()
     plugin.deactivate()
     if poll.wait < PATIENCE:
@@ -191,7 +203,8 @@ async def deactivation_aborts_the_poll(plugin: Plugin) -> None:
 
 @case(covers=["LP-ABORT"], needs=["deactivate"], waits=3)
 async def deactivation_cancels_a_retry(plugin: Plugin) -> None:
-    """The editor deactivates a plugin that is pausing after a failed poll."""
+    """The editor deactivates the plugin while it pauses after a failed poll. The runner expects the
+    polling to stop."""
     (await plugin.start_working()).cut()
     await asyncio.sleep(0.05)
     plugin.deactivate()
@@ -207,6 +220,7 @@ async def deactivation_cancels_a_retry(plugin: Plugin) -> None:
 
 @case(covers=["NET-NO-PROXY"], in_walks=False)
 async def proxy_variables_are_ignored(plugin: Plugin) -> None:
-    """The usual proxy variables name a second port of the runner. Nothing may come there."""
+    """The runner sets `http_proxy` and similar variables to a second port of its own, and expects
+    the plugin not to connect there."""
     await plugin.launch(await launch.proxy_trap(plugin.scene))
     await plugin.polls("LP-POLL")

@@ -20,14 +20,16 @@ _LARGEST_PAYLOAD = 32 << 20
     covers=["SIO-OPEN", "SIO-ADMIT", "SIO-PACKETS", "JSON-WELL-FORMED", "RUN-ALIVE", "RUN-NO-FLOOD"]
 )
 async def opens_a_session(host: Host) -> None:
-    """A plugin gets the open packet and is admitted, and stays while nothing happens."""
+    """The runner connects as a plugin, and expects the open packet, an answer to CONNECT that
+    admits it, and a connection that stays open while idle."""
     link = await host.start()
     await link.stays(host.admit_rule, 5 * SETTLE)
 
 
 @case(covers=["SIO-OPEN"])
 async def query_is_read_in_any_order(host: Host) -> None:
-    """The parameters are swapped, and then follow the time stamp that stock clients may add."""
+    """The runner connects with the query parameters in another order, and then with extra ones,
+    such as the time stamp that standard clients may add."""
     await host.start()
     for query in ("transport=websocket&EIO=4", "t=N8hyd6w&EIO=4&transport=websocket&b=1"):
         try:
@@ -39,7 +41,8 @@ async def query_is_read_in_any_order(host: Host) -> None:
 
 @case(covers=["SIO-BAD-REQUEST"])
 async def bad_query_opens_no_session(host: Host) -> None:
-    """Requests have an `EIO` that is no version, or a transport that is missing or unknown."""
+    """The runner connects with an `EIO` that is not a version number, and with a missing or unknown
+    `transport`. It expects no session to open."""
     await host.start()
     for query in ("EIO=abc&transport={}", "EIO=4", "EIO=4&transport=pigeon"):
         await host.opens_no_session("SIO-BAD-REQUEST", f"the query {query.format('...')}", query)
@@ -48,7 +51,8 @@ async def bad_query_opens_no_session(host: Host) -> None:
 
 @case(covers=["MSG-ANSWERS"], only=acks)
 async def ack_ids_are_echoed(host: Host) -> None:
-    """Events have the id 0, as a stock client's first does, and then ids of many digits."""
+    """The runner sends events with the ack id 0 and with ids of many digits, and expects an ack
+    with the same id for each."""
     link = await host.meet_working()
     for probe in [link.ask(host.probe(), id=id) for id in (0, 907, 2_000_000_000, 70)]:
         await link.answer_to(probe)
@@ -56,7 +60,8 @@ async def ack_ids_are_echoed(host: Host) -> None:
 
 @case(covers=["SIO-NAMESPACE"])
 async def other_namespace_is_kept_apart(host: Host) -> None:
-    """A CONNECT for another namespace may be refused or accepted, but under that name."""
+    """The runner sends CONNECT for the namespace `/other`. The host may accept or refuse it, and
+    the runner expects the answer to name that namespace."""
     await host.start()
     link = await host.open()
     link.send(compose(Kind.CONNECT, host.new_auth(), namespace="/other"))
@@ -70,7 +75,8 @@ async def other_namespace_is_kept_apart(host: Host) -> None:
 
 @case(covers=["SIO-BINARY-EVENT"], only=ignores_unknown)
 async def binary_event_is_taken(host: Host) -> None:
-    """An event that the host does not know has two attachments."""
+    """The runner sends an unknown event with two binary attachments, and expects the connection to
+    stay open."""
     link = await host.start()
     event = ["plugwire:bytes", placeholder(0), placeholder(1)]
     link.send(compose(Kind.EVENT, event, attachments=2), b"\x00\xff\x01", b"1")
@@ -84,7 +90,8 @@ async def _is_cut_off(link: HostLink, rule: str, what: str) -> None:
 
 @case(covers=["SIO-PLUGIN-GARBAGE"], upsets=True)
 async def garbage_ends_only_its_connection(host: Host) -> None:
-    """Plugins send packets that cannot be decoded. Each is cut off, and a bystander is not."""
+    """Several plugins send packets that cannot be decoded. The runner expects the host to
+    disconnect each of them, and no other plugin."""
     bystander = await host.start()
     for garbage in ("garbage", "49", '42["plugwire:garbage",{"cut":', "42{}"):
         link = await host.join(rule="SIO-PLUGIN-GARBAGE")
@@ -96,7 +103,8 @@ async def garbage_ends_only_its_connection(host: Host) -> None:
 
 @case(covers=["SIO-SIZE"], only=ignores_unknown)
 async def max_payload_is_the_limit(host: Host) -> None:
-    """A message of exactly `maxPayload` bytes is taken, and one of a byte more is not."""
+    """The runner sends a message of exactly `maxPayload` bytes, which it expects to be accepted,
+    and one a byte larger, which it expects to end the connection."""
     link = await host.start()
     limit = link.opening.get("maxPayload")
     if limit is None or limit > _LARGEST_PAYLOAD:
@@ -117,7 +125,8 @@ async def max_payload_is_the_limit(host: Host) -> None:
 
 @case(covers=["JSON-ANY-SPELLING"])
 async def any_spelling_is_read(host: Host) -> None:
-    """The auth has white space everywhere, and every character escaped."""
+    """The runner sends a CONNECT whose JSON has white space everywhere and every character escaped,
+    and expects to be admitted."""
     await host.start()
     link = await host.join(strict_json.respelt(host.new_auth()), "JSON-ANY-SPELLING")
     await link.stays("JSON-ANY-SPELLING")
@@ -132,7 +141,8 @@ def _wider_auth(host: Host, **members: Any) -> Any:
 
 @case(covers=["JSON-UNKNOWN-MEMBERS"])
 async def unknown_members_are_accepted(host: Host) -> None:
-    """The auth has members that its schema does not declare."""
+    """The runner sends a CONNECT whose payload has members that its schema does not declare, and
+    expects to be admitted."""
     await host.start()
     auth = {"plugwireFirst": {"a": [None]}, **_wider_auth(host, plugwireLast=1)}
     await (await host.join(auth, "JSON-UNKNOWN-MEMBERS")).stays("JSON-UNKNOWN-MEMBERS")
@@ -145,7 +155,8 @@ def _auth_with(host: Host, text: str) -> str:
 
 @case(covers=["JSON-LONE-SURROGATE"])
 async def lone_surrogate_is_accepted(host: Host) -> None:
-    """The auth holds half of a surrogate pair, as a JavaScript plugin may send it."""
+    """The runner sends a CONNECT whose payload holds half of a surrogate pair, as a JavaScript
+    plugin may, and expects to be admitted."""
     await host.start()
     link = await host.join(_auth_with(host, '"\\ud83d"'), "JSON-LONE-SURROGATE")
     await link.stays("JSON-LONE-SURROGATE")
@@ -153,7 +164,8 @@ async def lone_surrogate_is_accepted(host: Host) -> None:
 
 @case(covers=["JSON-DEPTH"])
 async def deep_nesting_is_survived(host: Host) -> None:
-    """An auth of 128 levels is admitted. After an event of 100,000 the host still works."""
+    """The runner expects to be admitted with a CONNECT payload nested 128 levels deep. It then
+    sends an event nested 100,000 deep, and expects the host to keep working."""
     bystander = await host.start()
     link = await host.join(_auth_with(host, strict_json.nested(127)), "JSON-DEPTH")
     await link.stays("JSON-DEPTH")
@@ -175,7 +187,8 @@ def _heartbeat(link: HostLink) -> tuple[float, float]:
 
 @case(covers=["SIO-PING"], waits=46)
 async def host_pings_and_keeps_who_answers(host: Host) -> None:
-    """A ping comes in time and is answered, so the connection outlasts the time-out."""
+    """The runner waits for the host's ping and answers it, and expects the connection to stay open
+    past `pingTimeout`."""
     link = await host.start()
     interval, timeout = _heartbeat(link)
     await link.expect("SIO-PING", "a ping", lambda each: each.kind is Kind.PING, interval + SLACK)
@@ -184,7 +197,8 @@ async def host_pings_and_keeps_who_answers(host: Host) -> None:
 
 @case(covers=["SIO-DEAD-PLUGIN"], waits=45)
 async def silent_plugin_is_dropped(host: Host) -> None:
-    """A plugin never answers a ping, and is cut off. Then another can still join."""
+    """The runner never answers a ping, and expects the host to close that connection and still
+    admit another plugin."""
     link = await host.start()
     link.ponging = False
     seconds = sum(_heartbeat(link)) + SLACK

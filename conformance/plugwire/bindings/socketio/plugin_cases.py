@@ -23,7 +23,8 @@ from plugwire.wire import launch
     ]
 )
 async def opens_a_session(plugin: Plugin) -> None:
-    """The plugin joins and answers, and then stays while nothing happens."""
+    """The runner expects the plugin to connect, join and answer a request, and to answer again
+    after an idle moment."""
     link = await plugin.start_working()
     await asyncio.sleep(2 * SETTLE)
     await link.still_answers()
@@ -31,14 +32,15 @@ async def opens_a_session(plugin: Plugin) -> None:
 
 @case(covers=["SIO-ACK-ID"], only=acks)
 async def ack_id_zero_is_an_id(plugin: Plugin) -> None:
-    """An event with the id 0 is acked like any other."""
+    """The runner sends an event with the ack id 0, and expects it to be acked like any other."""
     link = await plugin.start_working()
     await link.is_taken(link.prepare_probe(0), "SIO-ACK-ID")
 
 
 @case(covers=["SIO-ACK-ID"], only=acks)
 async def ack_ids_are_echoed(plugin: Plugin) -> None:
-    """Events have ids of many digits and in no order. Each is acked once, under its own."""
+    """The runner sends events whose ack ids have many digits and come in no order, and expects one
+    ack with the same id for each."""
     link = await plugin.start_working()
     link.stray_rule = "SIO-ACK-ID"
     for probe in [link.ask(plugin.probe(), id=id) for id in (907, 100, 2_000_000_000, 420, 70)]:
@@ -54,7 +56,8 @@ async def _goes_on(plugin: Plugin, link: PluginLink, rule: str) -> None:
 
 @case(covers=["SIO-NAMESPACE"], only=acks)
 async def other_namespace_is_kept_apart(plugin: Plugin) -> None:
-    """An event comes on a namespace that was never joined. It gets no ack on the main one."""
+    """The runner sends an event on a namespace that the plugin never joined, and expects no ack on
+    the main namespace."""
     link = await plugin.start_working()
     link.stray_rule = "SIO-NAMESPACE"
     link.send(compose(Kind.EVENT, plugin.probe(), id=700, namespace="/other"))
@@ -64,7 +67,8 @@ async def other_namespace_is_kept_apart(plugin: Plugin) -> None:
 
 @case(covers=["SIO-BINARY-EVENT"], only=has_probe)
 async def binary_event_is_taken(plugin: Plugin) -> None:
-    """An event has two attachments, in members that the plugin does not know."""
+    """The runner sends a request with two binary attachments, in members that the plugin does not
+    know, and expects an ack."""
     link = await plugin.start_working()
     probe = link.prepare_probe(plugwireBytes=[placeholder(0), placeholder(1)])
     if "plugwireBytes" not in probe.text:
@@ -78,7 +82,8 @@ async def binary_event_is_taken(plugin: Plugin) -> None:
 
 @case(covers=["SIO-BINARY-EVENT"], waits=2, upsets=True)
 async def half_an_event_dies_with_its_connection(plugin: Plugin) -> None:
-    """The connection is cut between an event and its attachment. The next one starts clean."""
+    """The runner cuts the connection between an event and its binary attachment, and expects the
+    next connection to work normally."""
     link = await plugin.start_working()
     plugin.expect_loss()
     link.socket.send(compose(Kind.EVENT, ["plugwire:bytes", placeholder(0)], attachments=1))
@@ -91,7 +96,8 @@ async def half_an_event_dies_with_its_connection(plugin: Plugin) -> None:
 
 @case(covers=["SIO-PACKETS"])
 async def noop_packet_is_ignored(plugin: Plugin) -> None:
-    """Engine.IO's noop comes between two messages, as it can after an upgrade."""
+    """The runner sends Engine.IO's noop packet between two messages, as a host can after an
+    upgrade, and expects the plugin to keep answering."""
     link = await plugin.start_working()
     link.send(Kind.NOOP.value)
     await link.still_answers("SIO-PACKETS")
@@ -99,7 +105,8 @@ async def noop_packet_is_ignored(plugin: Plugin) -> None:
 
 @case(covers=["SIO-HOST-GARBAGE"], waits=2, upsets=True)
 async def garbage_is_survived(plugin: Plugin) -> None:
-    """An event's JSON is cut short. The plugin goes on, on that connection or a new one."""
+    """The runner sends an event whose JSON is cut short, and expects the plugin to keep working, on
+    that connection or a new one."""
     link = await plugin.start_working()
     link.send('42["plugwire:garbage",{"cut":')
     await _goes_on(plugin, link, "SIO-HOST-GARBAGE")
@@ -107,7 +114,8 @@ async def garbage_is_survived(plugin: Plugin) -> None:
 
 @case(covers=["SIO-PONG", "SIO-NO-PING"], waits=3)
 async def heartbeat_is_answered(plugin: Plugin) -> None:
-    """Pings go on past the announced time-out. Each gets a pong, and the plugin sends no ping."""
+    """The runner sends Engine.IO pings for longer than the timeout that it announced. It expects a
+    pong for each, and no ping from the plugin."""
     plugin.ping_interval_ms, plugin.ping_timeout_ms = 300, 2200
     link = await plugin.start()
     for _ in range(10):
@@ -117,7 +125,8 @@ async def heartbeat_is_answered(plugin: Plugin) -> None:
 
 @case(covers=["SIO-NO-PING"], waits=27)
 async def idle_plugin_sends_no_ping(plugin: Plugin) -> None:
-    """The connection idles past the usual ping interval, when an Engine.IO 3 client would ping."""
+    """The runner leaves the connection idle past the usual ping interval, after which an Engine.IO
+    3 client would ping, and expects no ping from the plugin."""
     link = await plugin.start_working()
     await link.packets.ends_within(
         (plugin.ping_interval_ms / 1000 + 2) / plugin.scene.stage.settings.time_scale
@@ -127,7 +136,8 @@ async def idle_plugin_sends_no_ping(plugin: Plugin) -> None:
 
 @case(covers=["SIO-DEAD-HOST"], waits=3, upsets=True)
 async def silent_host_is_noticed(plugin: Plugin) -> None:
-    """The host announces a short heartbeat, and then says nothing. The plugin connects anew."""
+    """The runner announces a short ping interval and then sends nothing. It expects the plugin to
+    open a new connection."""
     usual = plugin.ping_interval_ms, plugin.ping_timeout_ms
     plugin.ping_interval_ms, plugin.ping_timeout_ms, plugin.pinging = 500, 1000, False
     await plugin.start()
@@ -137,7 +147,8 @@ async def silent_host_is_noticed(plugin: Plugin) -> None:
 
 @case(covers=["SIO-CLOSE-PACKET"], waits=10, in_walks=False)
 async def close_packet_is_a_lost_transport(plugin: Plugin) -> None:
-    """The host ends the Engine.IO session, without DISCONNECT. The plugin comes back."""
+    """The runner sends Engine.IO's close packet, without DISCONNECT, and expects the plugin to
+    reconnect."""
     link = await plugin.start_working()
     plugin.scene.allow_exit()
     link.send(Kind.CLOSE.value)
@@ -155,19 +166,22 @@ async def _dismiss(plugin: Plugin, seconds: float) -> None:
 
 @case(covers=["SIO-STAY-DISMISSED"], waits=3, in_walks=False)
 async def dismissed_plugin_stays_away(plugin: Plugin) -> None:
-    """After DISCONNECT and a close, no attempt comes when the first retry would."""
+    """The runner sends DISCONNECT and closes the connection, and expects no new connection by the
+    time of a first retry."""
     await _dismiss(plugin, plugin.first_retry_window)
 
 
 @case(covers=["SIO-STAY-DISMISSED"], waits=11, in_walks=False)
 async def dismissed_plugin_never_returns(plugin: Plugin) -> None:
-    """After DISCONNECT and a close, no attempt comes within the longest pause between retries."""
+    """The runner sends DISCONNECT and closes the connection, and expects no new connection within
+    the longest pause between retries."""
     await _dismiss(plugin, plugin.timer("longest_retry_ms") + 2 * SETTLE)
 
 
 @case(covers=["SIO-STAY-REFUSED"], waits=3, in_walks=False)
 async def refused_plugin_stays_away(plugin: Plugin) -> None:
-    """After CONNECT_ERROR and a close, no attempt comes when the first retry would."""
+    """The runner sends CONNECT_ERROR and closes the connection, and expects no new connection by
+    the time of a first retry."""
     await plugin.launch()
     link = await plugin.knocks()
     plugin.scene.allow_exit()
@@ -178,6 +192,7 @@ async def refused_plugin_stays_away(plugin: Plugin) -> None:
 
 @case(covers=["NET-NO-PROXY"], in_walks=False)
 async def proxy_variables_are_ignored(plugin: Plugin) -> None:
-    """The proxy variables name another port of the runner's, which must stay unused."""
+    """The runner sets `http_proxy` and similar variables to a second port of its own, and expects
+    the plugin not to connect there."""
     await plugin.launch(await launch.proxy_trap(plugin.scene))
     await (await plugin.admit()).still_answers()

@@ -13,7 +13,8 @@ from plugwire.wire import http
 
 @case(covers=["SIO-POLL-PACKETS"])
 async def polled_packets_are_separated(host: Host) -> None:
-    """One body holds two CONNECTs. Both are answered, in bodies that split into packets."""
+    """Over HTTP polling, the runner posts two CONNECT packets in one body, and expects an answer to
+    each as a packet of its own."""
     await host.start()
     session = await Polling.open(host)
     await session.post(
@@ -25,7 +26,8 @@ async def polled_packets_are_separated(host: Host) -> None:
 
 @case(covers=["SIO-POLL-SESSION"])
 async def unknown_session_gets_400(host: Host) -> None:
-    """A GET and a POST name a session that does not exist."""
+    """The runner sends a GET and a POST with a session id that does not exist, and expects status
+    400 for both."""
     await host.start()
     await Polling.open(host)
     for method, body in (("GET", None), ("POST", Kind.PONG.value)):
@@ -40,7 +42,8 @@ async def unknown_session_gets_400(host: Host) -> None:
 
 @case(covers=["SIO-UPGRADE"])
 async def upgrade_never_holds_a_poll(host: Host) -> None:
-    """A poll is held when `2probe` comes, and another follows before `5`. Both return."""
+    """The runner upgrades from polling to WebSocket while a poll is open, and sends another poll
+    before the upgrade is complete. It expects both polls to be answered."""
     await host.start()
     session = await Polling.open(host)
     if "websocket" not in session.opening["upgrades"]:

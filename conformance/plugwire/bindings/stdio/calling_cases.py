@@ -71,7 +71,8 @@ async def _expect_cancellation(link: Link, request: Message) -> None:
 
 @case(covers=["RPC-ANY-ORDER"], needs=["call"], only=_calls)
 async def responses_come_in_any_order(host: Host) -> None:
-    """Overlapping calls are answered last first, and the plugin uses one of their ids itself."""
+    """The runner answers several open requests of the host in reverse order, and sends a request of
+    its own with the same id as one of them."""
     link = await _start_calling(host)
     calls = {word: await host.call(link) for word in ("one", "two", "three")}
     clashing = link.prepare_probe(calls["one"][1]["id"])
@@ -90,7 +91,8 @@ async def responses_come_in_any_order(host: Host) -> None:
 
 @case(covers=["JSON-NULL", "JSON-WHOLE-STRINGS"], needs=["call"], only=_calls)
 async def result_is_passed_on_whole(host: Host) -> None:
-    """A result holds awkward characters, and then a null."""
+    """The runner answers the host with a result that holds U+0000 and non-ASCII characters, and
+    then with one that holds a null. It expects the host to pass both on unchanged."""
     link = await _start_calling(host)
     plain = _result(host, "plain")
     await _result_arrives(host, link, plain | {"plugwireNote": "a\0é🔌"}, "JSON-WHOLE-STRINGS")
@@ -99,7 +101,8 @@ async def result_is_passed_on_whole(host: Host) -> None:
 
 @case(covers=["RPC-BAD-RESPONSE"], needs=["call"], only=_calls)
 async def invalid_result_fails_the_call(host: Host) -> None:
-    """A result lacks what its schema requires."""
+    """The runner answers a request with a result that breaks its schema, and expects the host to
+    report that call as failed."""
     link = await _start_calling(host)
     link.stray_rule = None
     action, request = await host.call(link)
@@ -114,7 +117,8 @@ async def invalid_result_fails_the_call(host: Host) -> None:
 
 @case(covers=["RPC-PLUGIN-GONE"], needs=["call"], only=_calls)
 async def open_calls_fail_with_their_plugin(host: Host) -> None:
-    """The plugin exits while two calls are open."""
+    """The plugin exits while two requests of the host are open. The runner expects the host to
+    report both as failed."""
     link = await _start_calling(host)
     actions = [(await host.call(link))[0] for _ in range(2)]
     host.scene.forbid_exit("RPC-PLUGIN-GONE")
@@ -125,7 +129,8 @@ async def open_calls_fail_with_their_plugin(host: Host) -> None:
 
 @case(covers=["RPC-GIVE-UP", "RPC-STRAY"], needs=["call"], only=_cancels)
 async def late_response_harms_nothing(host: Host) -> None:
-    """A call with a short time-out of its own is cancelled, and then answered after all."""
+    """The runner lets a request with a short timeout expire, and then answers it after all. It
+    expects the host's next request to get its own result."""
     link = await _start_calling(host)
     action, request = await host.call(link, timeout_ms=300)
     await host.expect_failure(action, "RPC-GIVE-UP")
@@ -142,7 +147,8 @@ async def late_response_harms_nothing(host: Host) -> None:
 
 @case(covers=["RPC-GIVE-UP"], needs=["call"], waits=45, only=_gives_up)
 async def stalled_call_times_out(host: Host) -> None:
-    """A call is never answered, and the host gives it up after the profile's time-out."""
+    """The runner never answers a request, and expects the host to give it up after the profile's
+    timeout."""
     link = await _start_calling(host)
     scene = host.scene
     scale = scene.stage.settings.time_scale

@@ -26,7 +26,8 @@ async def works_and_stays(peer: Peer) -> None:
     covers=["RPC-FRAMES", "ENVELOPE", "MSG-VALID", "JSON-WELL-FORMED", "RUN-ALIVE", "RUN-NO-FLOOD"]
 )
 async def speaks_in_frames(peer: Peer) -> None:
-    """The handshake is made, a request is answered, and the testee stays while nothing happens."""
+    """The runner completes the handshake, gets an answer to a request, and expects the idle program
+    to keep running."""
     await works_and_stays(peer)
 
 
@@ -47,13 +48,15 @@ async def is_read_in_pieces(peer: Peer, rule: str) -> None:
 
 @case(covers=["RPC-PIECES"], only=can_be_probed)
 async def frames_ignore_reads(peer: Peer) -> None:
-    """A frame is cut inside its head and its characters, three share a write, and lengths vary."""
+    """The runner sends a frame that is split inside its headers and its characters, three frames in
+    one write, and frames of various lengths."""
     await is_read_in_pieces(peer, "RPC-PIECES")
 
 
 @case(covers=["RPC-PIECES"], only=can_be_probed)
 async def long_frame_is_read(peer: Peer) -> None:
-    """A body of 1 MiB holds text that looks like a head."""
+    """The runner sends a frame whose body has 1 MiB, and holds text that looks like a
+    `Content-Length` header."""
     link = await peer.start_working()
     probe = link.prepare_probe(plugwireNote="Content-Length: 2\r\n\r\n{}")
     await link.is_taken(probe, "RPC-PIECES", probe.spaced(1 << 20))
@@ -61,7 +64,8 @@ async def long_frame_is_read(peer: Peer) -> None:
 
 @case(covers=["RPC-HEADERS"], only=can_be_probed)
 async def other_headers_are_accepted(peer: Peer) -> None:
-    """Content-Type comes before the length and after it, and a name is in lower case."""
+    """The runner sends frames with `Content-Type` before and after `Content-Length`, and one with a
+    header name in lower case."""
     link = await peer.start_working()
     link.stray_rule = "RPC-HEADERS"
     for before, after, name in (
@@ -77,7 +81,8 @@ async def other_headers_are_accepted(peer: Peer) -> None:
 
 @case(covers=["RPC-BAD-MESSAGE"], only=has_codes)
 async def bytes_that_are_no_text_are_survived(peer: Peer) -> None:
-    """A notification holds bytes that are not UTF-8."""
+    """The runner sends a notification with bytes that are not UTF-8, and expects the next request
+    to be answered."""
     link = await peer.start_working()
     link.stray_rule = None
     peer.scene.allow_exit("RPC-BAD-MESSAGE", codes=(0,) * peer.may_finish)
@@ -111,11 +116,11 @@ async def _meets_bad_frame(peer: Peer, data: bytes) -> None:
 
 @case(covers=["RPC-BAD-FRAME"], only=has_codes)
 async def noise_is_reported(peer: Peer) -> None:
-    """A log line comes between two frames."""
+    """The runner writes a plain log line between two frames, and expects a parse error."""
     await _meets_bad_frame(peer, b"listening on port 4100\n")
 
 
 @case(covers=["RPC-BAD-FRAME"], only=has_codes)
 async def bad_length_is_reported(peer: Peer) -> None:
-    """A frame's Content-Length is a word."""
+    """The runner sends a frame whose `Content-Length` is a word, and expects a parse error."""
     await _meets_bad_frame(peer, b"Content-Length: many\r\n\r\n{}")

@@ -22,7 +22,8 @@ async def _hear_out(host: Host) -> Message:
 
 @case(covers=["RPC-INITIALIZE"], only=host_initializes)
 async def waits_for_initialize(host: Host) -> None:
-    """The plugin takes its time over `initialize`, and the host sends nothing else meanwhile."""
+    """The runner delays its answer to `initialize`, and expects the host to send nothing else
+    meanwhile."""
     initialize = await _hear_out(host)
     limit = host.protocol.answer_seconds(initialize["method"]) or USUAL_ANSWER_SECONDS
     await asyncio.sleep(min(2 * SETTLE, limit / host.scene.stage.settings.time_scale / 4))
@@ -32,7 +33,8 @@ async def waits_for_initialize(host: Host) -> None:
 
 @case(covers=["RPC-INITIALIZE"], only=host_initializes)
 async def refused_host_sends_nothing(host: Host) -> None:
-    """The plugin answers `initialize` with `version_mismatch`."""
+    """The runner answers `initialize` with the error `version_mismatch`, and expects the host to
+    send no ordinary request afterwards."""
     initialize = await _hear_out(host)
     # A host that needs its plugin may end with a failure.
     host.scene.allow_exit(codes=(0, 1) if host.may_finish else (0,))
@@ -43,7 +45,8 @@ async def refused_host_sends_nothing(host: Host) -> None:
 
 @case(covers=["RPC-PLUGIN-GONE"])
 async def outlives_its_plugin(host: Host) -> None:
-    """The plugin exits with code 1, halfway through a frame."""
+    """The plugin exits with code 1 halfway through a frame. The runner expects the host not to
+    crash."""
     link = await host.start_working()
     host.scene.allow_exit("RPC-PLUGIN-GONE", codes=(0,) * host.may_finish)
     link.write(link.frame('{"jsonrpc":'.ljust(90))[:-79])
@@ -53,7 +56,8 @@ async def outlives_its_plugin(host: Host) -> None:
 
 @case(covers=["RPC-STDERR"], only=can_be_probed)
 async def talkative_plugin_is_not_blocked(host: Host) -> None:
-    """The plugin writes 512 KiB to its standard error, and then a request."""
+    """The plugin writes 512 KiB to its standard error and then sends a request. The runner expects
+    the host to answer it."""
     link = await host.start_working()
     link.write(relay.LOG, "(512 KiB on standard error)")
     await link.still_answers("RPC-STDERR")
@@ -61,7 +65,8 @@ async def talkative_plugin_is_not_blocked(host: Host) -> None:
 
 @case(covers=["RPC-HOST-ENDS"], needs=["shutdown"], waits=5)
 async def shutdown_ends_the_plugin(host: Host) -> None:
-    """The host shuts down, and the plugin does not exit when its input ends."""
+    """The host is told to shut down, and its plugin does not exit when its input ends. The runner
+    expects the host to kill the plugin."""
     link = await host.start_working()
     if link.process is None:
         raise Skip("needs a host whose plugin's process the runner can see")

@@ -28,7 +28,8 @@ async def exits_when_input_ends(plugin: Plugin) -> None:
 
 @case(covers=["RPC-READY", "RPC-UNINITIALIZED"], only=host_initializes)
 async def initialize_comes_first(plugin: Plugin) -> None:
-    """A request comes before `initialize`, which then succeeds all the same."""
+    """The runner sends a request before `initialize`. It expects that request to be refused, and
+    `initialize` to succeed afterwards."""
     if (probe := plugin.probe()) is None:
         raise Skip("needs a harmless request that a plugin answers")
     early = await plugin.launch_with(lambda link: link.ask(probe))
@@ -47,7 +48,8 @@ async def initialize_comes_first(plugin: Plugin) -> None:
     only=lambda each, role: host_initializes(each, role) and refuses_majors(each, role),
 )
 async def other_major_gets_the_error(plugin: Plugin) -> None:
-    """The host has the next major, and none of the other params of this one."""
+    """The runner sends `initialize` with the next major version and no other params, and expects
+    the error `version_mismatch`."""
     link, handshake = await plugin.start_working(), plugin.protocol.handshake
     assert handshake
     own = link.stated_version()
@@ -62,14 +64,15 @@ async def other_major_gets_the_error(plugin: Plugin) -> None:
 
 @case(covers=["RPC-END"])
 async def exits_with_its_input(plugin: Plugin) -> None:
-    """The host closes the plugin's standard input."""
+    """The runner closes the plugin's standard input, and expects the plugin to exit."""
     await plugin.start_working()
     await exits_when_input_ends(plugin)
 
 
 @case(covers=["RPC-END"])
 async def exits_inside_a_frame(plugin: Plugin) -> None:
-    """The input ends halfway through a body, as when the host is killed."""
+    """The runner closes the plugin's standard input halfway through a message, as when a host is
+    killed, and expects the plugin to exit."""
     link = await plugin.start_working()
     link.stray_rule = None
     link.write(link.frame('{"jsonrpc":'.ljust(90))[:-79])

@@ -55,21 +55,24 @@ async def _goes_on_with(client: Client, rule: str, what: str, spell: Spell | Non
 
 @case(covers=["SH-POST", "ENVELOPE", "JSON-WELL-FORMED", "RUN-ALIVE", "RUN-NO-FLOOD"])
 async def messages_are_posted(client: Client) -> None:
-    """The client is greeted and left to itself. Each of its requests is looked at."""
+    """The runner answers the client's handshake, and checks each HTTP request that the client sends
+    by itself."""
     await client.meet()
     await asyncio.sleep(2 * SETTLE)
 
 
 @case(covers=["SH-SESSION"], only=lambda each, _: "session_header" in each.discovery)
 async def session_is_named(client: Client) -> None:
-    """The first response names a session."""
+    """The runner names a session in a header of its first response, and expects that header in the
+    client's later requests."""
     if not await _messages_after_an_answer(client):
         raise Skip("needs a client that sends something after its first answer")
 
 
 @case(covers=["SH-EVENTS"])
 async def answer_may_be_an_event(client: Client) -> None:
-    """Requests are answered in a stream of events."""
+    """The runner answers requests with server-sent events in place of plain JSON, and expects the
+    client to continue."""
     await _goes_on_with(
         client, "SH-EVENTS", "an answer as an event", lambda text: [events.event(text)]
     )
@@ -84,14 +87,15 @@ def _oddly(text: str) -> Iterator[bytes]:
 
 @case(covers=["SH-EVENTS"])
 async def events_are_read_in_any_spelling(client: Client) -> None:
-    """A stream has a byte order mark, CRLF, a comment, an empty event and data on two lines. It
-    comes a few bytes at a time."""
+    """The runner answers with an event stream that has a byte order mark, CRLF, a comment, an empty
+    event and data on two lines, and sends it a few bytes at a time."""
     await _goes_on_with(client, "SH-EVENTS", "an answer in an oddly spelt event", _oddly)
 
 
 @case(covers=["SH-NO-STREAM"])
 async def server_may_have_no_stream(client: Client) -> None:
-    """A GET gets status 405."""
+    """The runner answers the client's GET for an event stream with status 405, and expects the
+    client to continue."""
     client.offers_stream = False
     await _goes_on_with(client, "SH-NO-STREAM", "a refused GET", None)
     await client.scene.let_testee_settle()

@@ -11,7 +11,8 @@ from plugwire.wire import accents, http
 
 @case(covers=["SH-RESPONSE", "ENVELOPE", "JSON-WELL-FORMED", "RUN-ALIVE", "RUN-NO-FLOOD"])
 async def request_gets_json_or_events(server: Server) -> None:
-    """Three requests are open at once, each in a POST of its own."""
+    """The runner sends three requests at once, each in a POST of its own, and expects an answer to
+    each."""
     await server.meet_working()
     link = server.link
     probes = [link.prepare_probe() for _ in range(3)]
@@ -23,7 +24,7 @@ async def request_gets_json_or_events(server: Server) -> None:
 
 @case(covers=["SH-ACCEPTED"], only=lambda each, role: not each.rejects_unknown(role))
 async def notification_gets_202(server: Server) -> None:
-    """A notification is posted."""
+    """The runner posts a notification, and expects status 202."""
     await server.meet_working()
     link = server.link
     sent = link.enter(link.compose(server.samples.unknown(), asks=False))
@@ -36,7 +37,8 @@ async def notification_gets_202(server: Server) -> None:
 
 @case(covers=["SH-GET"])
 async def get_opens_a_stream_or_gets_405(server: Server) -> None:
-    """After the handshake, a GET asks for the server's own messages."""
+    """After the handshake, the runner sends a GET for the server's own messages, and expects an
+    event stream or status 405."""
     await server.meet_working()
     if await server.link.has_stream.take(PATIENCE) is None:
         raise Broken(
@@ -48,7 +50,8 @@ async def get_opens_a_stream_or_gets_405(server: Server) -> None:
 
 @case(covers=["SH-PIECES"])
 async def body_is_read_however_it_comes(server: Server) -> None:
-    """Requests are cut inside heads and characters, chunked, and vary in length up to 1 MiB."""
+    """The runner sends HTTP requests that are split inside headers and characters, are chunked, and
+    have various lengths up to 1 MiB."""
     await server.round_trips_in((*accents.USUAL_HTTP, accents.CHUNKED))
     link, probe = server.link, server.link.prepare_probe()
     server.scene.spawn(link.post(probe.spaced(1 << 20), "SH-PIECES"))
@@ -57,7 +60,8 @@ async def body_is_read_however_it_comes(server: Server) -> None:
 
 @case(covers=["SH-BAD-BODY"])
 async def bad_body_is_refused(server: Server) -> None:
-    """A body is no JSON, and one is no message. The session goes on."""
+    """The runner posts a body that is not JSON and one that is not a JSON-RPC message. It expects
+    both to be refused, and the session to continue."""
     await server.meet_working()
     link = server.link
     link.stray_rule = None

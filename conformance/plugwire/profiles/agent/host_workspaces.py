@@ -73,7 +73,8 @@ async def _add_agent(host: Host) -> tuple[HostLink, Relay]:
 
 @case(covers=["AG-OPEN"], needs=_BASICS)
 async def workspace_is_started_and_connected(host: Host) -> None:
-    """A workspace is opened, and its start takes a while."""
+    """The runner has the host open a workspace, and delays its answer to `startServer`. It expects
+    `connect` only after that answer."""
     link = await host.start_working()
     workspace = new_workspace(host.scene, "é 🔌")
     link.held.add("startServer")
@@ -99,7 +100,8 @@ async def workspace_is_started_and_connected(host: Host) -> None:
 
 @case(covers=["AG-HOST-ERROR"], needs=_BASICS)
 async def errors_reach_the_caller(host: Host) -> None:
-    """Two starts fail, each in its own way, and then a connect."""
+    """The runner fails two `startServer` requests with different codes, and then a `connect`. It
+    expects the host to report each code."""
     link = await host.start_working()
     await _open(host, "fine")
     number = host.scene.protocol.constants["agent_error"]
@@ -131,7 +133,8 @@ async def errors_reach_the_caller(host: Host) -> None:
 
 @case(covers=["AG-AGGREGATE"], needs=_BASICS)
 async def statuses_are_counted(host: Host) -> None:
-    """Three workspaces go through none, idle, mixed and busy."""
+    """The runner changes the statuses of three workspaces, and expects the host's overall status to
+    go through none, idle, mixed and busy."""
     link = await host.start_working()
     await _expect_counts(host, 0, 0, "AG-AGGREGATE")
     workspaces = [await _open(host, name) for name in "abc"]
@@ -147,7 +150,8 @@ async def statuses_are_counted(host: Host) -> None:
 
 @case(covers=["AG-AGGREGATE"], needs=_BASICS)
 async def only_valid_statuses_count(host: Host) -> None:
-    """A busy workspace gets a status that does not exist, and one that is not open a valid one."""
+    """The runner reports an invalid status for a busy workspace, and a valid status for a workspace
+    that is not open. It expects the host to ignore both."""
     link = await host.start_working()
     first, second = await _open(host, "a"), await _open(host, "b")
     played(link).set_status(first, "busy")
@@ -160,7 +164,8 @@ async def only_valid_statuses_count(host: Host) -> None:
 
 @case(covers=["AG-RECONNECT"], needs=[*_BASICS, "restart_workspace"])
 async def restart_is_followed_by_a_connect(host: Host) -> None:
-    """A busy workspace is restarted. Then its server crashes, and the next has another port."""
+    """The runner has the host restart a busy workspace, and again after its server has crashed,
+    which changes the port. It expects `connect` after each restart."""
     link = await host.start_working()
     workspace = await _open(host, "a")
     played(link).set_status(workspace, "busy")
@@ -180,7 +185,8 @@ async def restart_is_followed_by_a_connect(host: Host) -> None:
 
 @case(covers=["AG-CLOSE"], needs=[*_BASICS, "close_workspace"])
 async def closing_stops_the_server(host: Host) -> None:
-    """One of two workspaces is closed, and the adapter speaks of it once more."""
+    """The runner has the host close one of two workspaces, and then reports a status for it. It
+    expects its server to be stopped, and that status to be ignored."""
     link = await host.start_working()
     closed, kept = await _open(host, "a"), await _open(host, "b")
     await _succeeds(host, _begin(host, "close_workspace", closed), "AG-CLOSE")
@@ -193,7 +199,8 @@ async def closing_stops_the_server(host: Host) -> None:
 
 @case(covers=["AG-ONE-SPELLING"], needs=_BASICS)
 async def spellings_are_one_workspace(host: Host) -> None:
-    """A workspace is opened again under two other spellings."""
+    """The runner has the host open one workspace under three spellings of its path, and expects
+    only one server to be started."""
     link = await host.start_working()
     workspace = await _open(host, "a")
     for spelling in (workspace + os.sep, workspace + "/.././/a".replace("/", os.sep)):
@@ -204,7 +211,8 @@ async def spellings_are_one_workspace(host: Host) -> None:
 
 @case(covers=["AG-FACTORY", "AG-AGGREGATE"], needs=[*_BASICS, "add_agent"])
 async def each_type_has_its_adapter(host: Host) -> None:
-    """Two agent types have two workspaces each. One adapter also speaks of the other's."""
+    """The runner has the host open two workspaces for each of two agent types. One adapter also
+    reports a status for the other's workspace, which the host is to ignore."""
     first = await host.start_working()
     second, relay = await _add_agent(host)
     ones = {await _open(host, name, "AG-FACTORY") for name in "ab"}
@@ -221,7 +229,8 @@ async def each_type_has_its_adapter(host: Host) -> None:
 
 @case(covers=["AG-ADAPTER-GONE"], needs=[*_BASICS, "add_agent"])
 async def dead_adapters_workspaces_are_none(host: Host) -> None:
-    """One of two adapters exits while its workspace is busy."""
+    """One of two adapters exits while its workspace is busy. The runner expects the host to stop
+    counting that workspace, and to keep serving the other adapter."""
     await host.start_working()
     second, _ = await _add_agent(host)
     await _open(host, "a")
@@ -235,7 +244,8 @@ async def dead_adapters_workspaces_are_none(host: Host) -> None:
 
 @case(covers=["AG-ISOLATION"], needs=_BASICS)
 async def stalled_start_holds_up_no_other(host: Host) -> None:
-    """One workspace's start is not answered, and another is opened meanwhile."""
+    """The runner leaves one workspace's `startServer` unanswered, and expects the host to open
+    another workspace meanwhile."""
     link = await host.start_working()
     link.held.add("startServer")
     stalled = _begin(host, "open_workspace", new_workspace(host.scene, "a"))
@@ -250,7 +260,8 @@ async def stalled_start_holds_up_no_other(host: Host) -> None:
 
 @case(covers=["AG-ISOLATION"], needs=[*_BASICS, "add_agent"])
 async def stalled_adapter_holds_up_no_other(host: Host) -> None:
-    """One of two adapters does not answer `initialize`, and the other gets a workspace."""
+    """One of two adapters does not answer `initialize`. The runner expects the host to open a
+    workspace with the other."""
     await host.start_working()
     stalled, _, _ = await _begin_adding(host)
     await _open(host, "a", "AG-ISOLATION")
@@ -261,7 +272,8 @@ async def stalled_adapter_holds_up_no_other(host: Host) -> None:
 
 @case(covers=["AG-ISOLATION"], needs=[*_BASICS, "add_agent"])
 async def noisy_adapter_holds_up_no_other(host: Host) -> None:
-    """One of two adapters writes 1 MiB of noise, and then half a frame."""
+    """One of two adapters writes 1 MiB of garbage, and then half a frame. The runner expects the
+    host to keep serving the other."""
     first = await host.start_working()
     second, _ = await _add_agent(host)
     workspace = await _open(host, "a")

@@ -10,7 +10,8 @@ _MORE_THAN_A_PAGE = 120
 
 @case(covers=["OC-SESSION"])
 async def opencode_newest_root_is_taken(adapter: Adapter) -> None:
-    """There are three roots in the workspace, a newer child, and a newer root elsewhere."""
+    """OpenCode has three root sessions in the workspace, a newer child session, and a newer root in
+    another folder. The runner expects the workspace's newest root to be picked."""
     storage, here = adapter.storage, adapter.workspace
     _, newest, _ = (storage.add(here, updated=time) for time in (9, 100, 20))
     storage.add(here, parent=newest, updated=200)
@@ -22,7 +23,8 @@ async def opencode_newest_root_is_taken(adapter: Adapter) -> None:
 
 @case(covers=["OC-SESSION", "OC-KEEP-SESSION"])
 async def opencode_session_is_created_and_kept(adapter: Adapter) -> None:
-    """The only session is another folder's. Later there is a newer one, and ours is deleted."""
+    """OpenCode has no session for the workspace. The runner expects the adapter to create one, to
+    keep it when a newer one appears, and to cope when it is deleted."""
     foreign = adapter.storage.add(str(adapter.scene.folder))
     server, session = await adapter.open_opencode()
     if session == foreign:
@@ -60,20 +62,23 @@ async def _is_found_in_a_crowd(adapter: Adapter) -> None:
 
 @case(covers=["OC-CROWD", "OC-KEEP-SESSION"])
 async def opencode_session_is_found_in_a_crowd(adapter: Adapter) -> None:
-    """The workspace's root is older than many children, archived roots and roots elsewhere."""
+    """The workspace's root session is older than many child sessions, archived sessions and
+    sessions of other folders. The runner expects the adapter to find it."""
     await _is_found_in_a_crowd(adapter)
 
 
 @case(covers=["OC-CROWD", "OC-KEEP-SESSION"])
 async def opencode_2_session_is_found_in_a_crowd(adapter: Adapter) -> None:
-    """With version 2, the workspace's root is older than many other sessions of each kind."""
+    """With OpenCode 2, the workspace's root session is older than many other sessions of each kind.
+    The runner expects the adapter to find it."""
     adapter.plays(OpenCode2)
     await _is_found_in_a_crowd(adapter)
 
 
 @case(covers=["OC-ARCHIVED"])
 async def opencode_archived_session_is_passed_over(adapter: Adapter) -> None:
-    """The newest root is archived, and before a reconnect the one that was taken is too."""
+    """The newest root session is archived, and before a second `connect` so is the one that the
+    adapter picked. The runner expects the next newest each time."""
     sessions = adapter.storage.sessions
     oldest, middle, newest = (adapter.storage.add(adapter.workspace) for _ in range(3))
     await adapter.start_opencode()

@@ -28,7 +28,8 @@ _SHORTEST_PASSWORD = 16
 
 @case(covers=["OC-SETUP", "OC-COMMANDS"])
 async def opencode_is_named_for_each_system(adapter: Adapter) -> None:
-    """The program's name and its download for each system, and the start-up commands."""
+    """The runner checks OpenCode's program name and download URL in `getSetupInfo` for each system,
+    and the result of `getStartupCommands`."""
     await adapter.start_opencode()
     for platform, arch in SYSTEMS:
         info = await adapter.link.call(
@@ -54,7 +55,8 @@ async def opencode_is_named_for_each_system(adapter: Adapter) -> None:
 
 @case(covers=["OC-TEMPLATE", "AG-CONFIG"])
 async def opencode_config_has_the_mcp_port(adapter: Adapter) -> None:
-    """The file is JSON, and an MCP URL in it has the placeholder, or the port that is given."""
+    """The runner expects the generated configuration to be JSON with an MCP URL, which holds the
+    given `MCP_PORT` or else its placeholder."""
     await adapter.start_opencode()
     for rule, variables in (("OC-TEMPLATE", {}), ("AG-CONFIG", {"MCP_PORT": "4100"})):
         wanted = variables.get("MCP_PORT", "{env:MCP_PORT}")
@@ -110,13 +112,15 @@ async def run_wrapper(adapter: Adapter, word: str) -> None:
 
 @case(covers=["OC-VARIABLES", "OC-WRAPPER"])
 async def opencode_wrapper_attaches(adapter: Adapter) -> None:
-    """The wrapper is run with the workspace's variables, and the scripted agent on the PATH."""
+    """The runner runs the adapter's wrapper with the workspace's variables, and expects it to run
+    `opencode attach`."""
     await run_wrapper(adapter, "attach")
 
 
 @case(covers=["OC-SERVE", "AG-ENVIRONMENT"])
 async def opencode_serves_in_its_workspace(adapter: Adapter) -> None:
-    """A server and its successor run in the workspace, with the variables of the start."""
+    """The runner has a server started and restarted, and expects both processes to run in the
+    workspace, with the variables given to `startServer`."""
     await adapter.start_opencode()
     await adapter.start_server(environment={"PLUGWIRE_GIVEN": "yes"})
     await adapter.restart_server()
@@ -163,19 +167,22 @@ async def becomes_healthy_late(adapter: Adapter, *, deaf: bool) -> None:
 
 @case(covers=["OC-HEALTH"])
 async def opencode_is_healthy_only_with_2xx(adapter: Adapter) -> None:
-    """The server listens, and answers with 503 at first."""
+    """The OpenCode server answers with status 503 at first. The runner expects `startServer` to
+    wait until it is healthy."""
     await becomes_healthy_late(adapter, deaf=False)
 
 
 @case(covers=["OC-HEALTH"])
 async def opencode_never_answers_the_first_check(adapter: Adapter) -> None:
-    """The server takes the first check's connection, and leaves it unanswered."""
+    """The OpenCode server accepts the connection of the first health check, and never answers it.
+    The runner expects the adapter to check again."""
     await becomes_healthy_late(adapter, deaf=True)
 
 
 @case(covers=["AG-CONNECT-FAILED"], waits=30)
 async def opencode_that_is_silent_fails_the_connect(adapter: Adapter) -> None:
-    """Something takes the provider's connections, and never answers."""
+    """The runner sends `connect` for a port that accepts connections and never answers. It expects
+    the error `CONNECTION_FAILED`."""
 
     async def keep_silent(_reader: asyncio.StreamReader, _writer: asyncio.StreamWriter) -> None:
         """The connection stays open until the case ends."""
@@ -187,7 +194,8 @@ async def opencode_that_is_silent_fails_the_connect(adapter: Adapter) -> None:
 
 @case(covers=["AG-START-FAILED"])
 async def opencode_restart_finds_its_port_taken(adapter: Adapter) -> None:
-    """Something else has the port by the time of a restart, so no port is to be had."""
+    """Another program takes the server's port before `restartServer`. The runner expects the error
+    `SERVER_START_FAILED`."""
     await adapter.start_opencode()
     port = await adapter.start_server()
     await adapter.last_server().run.obey("unlisten")
@@ -199,7 +207,8 @@ async def opencode_restart_finds_its_port_taken(adapter: Adapter) -> None:
 
 @case(covers=["AG-CRASH"])
 async def opencode_that_exits_with_0_has_crashed(adapter: Adapter) -> None:
-    """A server that runs exits with code 0, which nobody asked of it."""
+    """A running OpenCode server exits with code 0 without being asked. The runner expects
+    `serverStopped` with an error."""
     await adapter.start_opencode()
     await adapter.start_server()
     adapter.last_server().run.order("exit", 0)
@@ -210,7 +219,8 @@ async def opencode_that_exits_with_0_has_crashed(adapter: Adapter) -> None:
 
 @case(covers=["OC-FIRST-START"])
 async def opencode_starts_thrice_on_a_new_home(adapter: Adapter) -> None:
-    """The first server takes a second to make the database. Any that starts meanwhile exits."""
+    """The runner has three servers started at once. The first takes a second to create OpenCode's
+    database, and any that starts meanwhile exits. It expects all three starts to succeed."""
     is_made = False
 
     async def make_database(run: Run) -> None:
@@ -236,7 +246,8 @@ async def opencode_starts_thrice_on_a_new_home(adapter: Adapter) -> None:
 
 @case(covers=["OC-PASSWORD"])
 async def opencode_server_has_a_password(adapter: Adapter) -> None:
-    """Nobody has given a password. The server is restarted while a terminal may be attached."""
+    """The runner gives no password. It expects the adapter to give the OpenCode server one, and the
+    same one after a restart."""
     server, _ = await adapter.open_opencode()
     if len(server.password) < _SHORTEST_PASSWORD:
         expected = f"OPENCODE_SERVER_PASSWORD with at least {_SHORTEST_PASSWORD} characters"

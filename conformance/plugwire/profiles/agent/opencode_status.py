@@ -42,7 +42,8 @@ async def _expect_subscription(adapter: Adapter, server: Server) -> None:
 
 @case(covers=["OC-BUSY", "AG-STATUS-CHANGED", "AG-ONLY-CHANGES"])
 async def opencode_status_follows_the_session(adapter: Adapter) -> None:
-    """The session is busy, retries, and is idle, and each event comes twice over."""
+    """An OpenCode session becomes busy, retries and becomes idle, and each event is sent twice. The
+    runner expects one `statusChanged` for each real change."""
     server, session = await adapter.open_opencode()
     for kind, status in (("busy", "busy"), ("idle", "idle"), ("retry", "busy"), ("idle", "idle")):
         server.set_status(session, kind)
@@ -62,7 +63,8 @@ async def opencode_status_follows_the_session(adapter: Adapter) -> None:
 
 @case(covers=["OC-BUSY"])
 async def opencode_workspaces_keep_their_own_status(adapter: Adapter) -> None:
-    """One of two workspaces becomes busy."""
+    """A session in one of two workspaces becomes busy. The runner expects the other workspace to
+    stay idle."""
     server, session = await adapter.open_opencode()
     other = new_workspace(adapter.scene, "other")
     await adapter.open_workspace(other)
@@ -73,7 +75,8 @@ async def opencode_workspaces_keep_their_own_status(adapter: Adapter) -> None:
 
 @case(covers=["OC-BUSY"])
 async def opencode_is_busy_before_the_connect(adapter: Adapter) -> None:
-    """The session works already when the provider connects."""
+    """An OpenCode session is already working when the adapter connects. The runner expects the
+    status `busy`."""
     server, session, port = await start_unconnected(adapter)
     server.remember(session, "busy")
     await adapter.connect_provider(port)
@@ -82,7 +85,8 @@ async def opencode_is_busy_before_the_connect(adapter: Adapter) -> None:
 
 @case(covers=["OC-BUSY", "AG-DISCONNECT", "AG-SERVER-GONE"])
 async def opencode_is_followed_after_reconnecting(adapter: Adapter) -> None:
-    """The kept session works after a disconnect and a restart, and is stopped while it does."""
+    """The runner expects the status to follow an OpenCode session again after a disconnect and
+    after a restart, and then stops the server while it is busy."""
     server, session = await open_busy(adapter)
     port = int((await adapter.expect_told("serverStarted", 1, "AG-ANNOUNCE"))["port"])
     await adapter.ask("disconnect", "AG-DISCONNECT")
@@ -99,7 +103,8 @@ async def opencode_is_followed_after_reconnecting(adapter: Adapter) -> None:
 
 @case(covers=["OC-EVERY-ROOT"])
 async def opencode_every_root_counts(adapter: Adapter) -> None:
-    """Two roots work, one becomes idle, and then the other is deleted."""
+    """Two root sessions are working. One becomes idle, and the runner expects the status to stay
+    `busy` until the other is deleted."""
     server, session = await open_busy(adapter)
     other = server.create()
     server.set_status(other, "busy")
@@ -110,7 +115,8 @@ async def opencode_every_root_counts(adapter: Adapter) -> None:
 
 @case(covers=["OC-CHILDREN"])
 async def opencode_children_do_not_count(adapter: Adapter) -> None:
-    """A child works while the provider connects, a new one later; they end under a busy root."""
+    """Child sessions start working before and after the adapter connects, and finish while their
+    root is busy. The runner expects them not to affect the status."""
     server, root, port = await start_unconnected(adapter)
     early = server.create(root)
     server.remember(early, "busy")
@@ -126,7 +132,8 @@ async def opencode_children_do_not_count(adapter: Adapter) -> None:
 
 @case(covers=["OC-CHILDREN", "OC-EVERY-ROOT"])
 async def opencode_old_sessions_resume(adapter: Adapter) -> None:
-    """A child and then a root start to work, each older than many others and not announced."""
+    """A child session and then a root session start working. Both are older than many others, and
+    no event announces them. The runner expects only the root to count."""
     storage, here = adapter.storage, adapter.workspace
     child = storage.add(here, root := storage.add(here))
     for _ in range(120):
@@ -141,7 +148,8 @@ async def opencode_old_sessions_resume(adapter: Adapter) -> None:
 
 @case(covers=["OC-EARLY-STATUS"])
 async def opencode_status_precedes_its_session(adapter: Adapter) -> None:
-    """A root says that it works before it is announced, and later a child does."""
+    """A root session and then a child session report that they are working before OpenCode
+    announces them. The runner expects only the root to count."""
     server, session = await adapter.open_opencode()
     root = adapter.storage.add(adapter.workspace)
     server.set_status(root, "busy")
@@ -167,20 +175,23 @@ async def _waits_for_permissions(adapter: Adapter) -> None:
 
 @case(covers=["OC-PERMISSION"])
 async def opencode_permission_shows_as_idle(adapter: Adapter) -> None:
-    """A busy session asks for three permissions, and the second is granted last."""
+    """A busy session asks for three permissions, which are granted out of order. The runner expects
+    the status `idle` until the last is granted."""
     await _waits_for_permissions(adapter)
 
 
 @case(covers=["OC-PERMISSION"])
 async def opencode_old_permission_events_count(adapter: Adapter) -> None:
-    """The same with the events of old versions, which also have no list of requests."""
+    """A busy session asks for three permissions with the event names of early OpenCode releases.
+    The runner expects the status `idle` until the last is granted."""
     adapter.plays(EarlyOpenCode1)
     await _waits_for_permissions(adapter)
 
 
 @case(covers=["OC-PERMISSION"])
 async def opencode_childs_permission_counts(adapter: Adapter) -> None:
-    """A grandchild of the busy root asks for a permission."""
+    """A grandchild of a busy root session asks for a permission. The runner expects the status
+    `idle` until it gets a reply."""
     server, session = await open_busy(adapter)
     for _ in range(2):
         session = server.create(session)
@@ -193,7 +204,8 @@ async def opencode_childs_permission_counts(adapter: Adapter) -> None:
 
 @case(covers=["OC-DEAD-PERMISSION"])
 async def opencode_aborted_permission_is_forgotten(adapter: Adapter) -> None:
-    """A turn is aborted while it asks, and the next one works. Then an asking child is deleted."""
+    """A turn is aborted while it waits for a permission, and later a child session that waits for
+    one is deleted. The runner expects neither request to count afterwards."""
     server, session = await open_busy(adapter)
     server.ask(session)
     await adapter.expect_status("idle", "OC-PERMISSION")
@@ -219,7 +231,8 @@ async def waits_for_each(adapter: Adapter, server: Server, session: str) -> None
 
 @case(covers=["OC-QUESTION", "OC-PERMISSION"])
 async def opencode_waits_for_its_user(adapter: Adapter) -> None:
-    """A busy session asks in each way that version 1 has. The user agrees once and refuses once."""
+    """A busy session asks its user in each way that OpenCode 1 has, and the user agrees once and
+    refuses once. The runner expects the status `idle` while it waits."""
     await waits_for_each(adapter, *await open_busy(adapter))
 
 
@@ -238,13 +251,15 @@ async def is_waiting_before_the_connect(adapter: Adapter) -> None:
 
 @case(covers=["OC-MISSED-PERMISSION"])
 async def opencode_permission_precedes_the_connect(adapter: Adapter) -> None:
-    """The session waits for its user already when the provider connects, in each way in turn."""
+    """A session is already waiting for its user when the adapter connects, in each way that
+    OpenCode 1 has. The runner expects the status `idle`."""
     await is_waiting_before_the_connect(adapter)
 
 
 @case(covers=["OC-DEAD-PERMISSION"])
 async def opencode_permission_died_before_the_connect(adapter: Adapter) -> None:
-    """The provider connects during a turn, and the request of an aborted one is still listed."""
+    """The adapter connects during a turn, while OpenCode still lists a permission request of an
+    aborted turn. The runner expects the status `busy`."""
     server, session, port = await start_unconnected(adapter)
     server.ask(session)
     server.remember(session, "idle")
@@ -255,7 +270,8 @@ async def opencode_permission_died_before_the_connect(adapter: Adapter) -> None:
 
 @case(covers=["OC-NO-GAP"])
 async def opencode_changes_during_the_connect(adapter: Adapter) -> None:
-    """The session starts to work while a response that says it does not is on its way."""
+    """While the adapter connects, a session starts working before an older response arrives that
+    shows it as idle. The runner expects the status `busy`."""
     server, session, port = await start_unconnected(adapter)
     server.gate = (server.statuses_path, asyncio.Event())
     server.requests.items.clear()
@@ -271,7 +287,8 @@ async def opencode_changes_during_the_connect(adapter: Adapter) -> None:
 
 @case(covers=["OC-EVENTS"])
 async def opencode_stream_is_read_in_any_form(adapter: Adapter) -> None:
-    """Events come behind junk and a large one, with CRLF, on two lines, and a byte at a time."""
+    """OpenCode's events come after junk and a large event, with CRLF, on two lines, and a byte at a
+    time. The runner expects the status to follow them."""
     server, session = await open_busy(adapter)
 
     def change(kind: str) -> str:
@@ -290,7 +307,8 @@ async def opencode_stream_is_read_in_any_form(adapter: Adapter) -> None:
 
 @case(covers=["OC-RESUBSCRIBE"])
 async def opencode_lost_stream_is_reopened(adapter: Adapter) -> None:
-    """The stream ends cleanly, and later breaks, and each time the status changes meanwhile."""
+    """OpenCode's event stream ends cleanly and later breaks, and each time the status changes
+    meanwhile. The runner expects the adapter to reopen it and catch up."""
     server, session = await adapter.open_opencode()
     for cleanly, status in ((True, "busy"), (False, "idle")):
         server.end_streams(cleanly=cleanly)
@@ -303,7 +321,8 @@ async def opencode_lost_stream_is_reopened(adapter: Adapter) -> None:
 
 @case(covers=["OC-RESUBSCRIBE", "OC-NO-SPIN"], waits=10)
 async def opencode_refused_stream_is_retried(adapter: Adapter) -> None:
-    """The stream ends, and the next five attempts are refused."""
+    """OpenCode's event stream ends, and the next five attempts to open it are refused. The runner
+    expects the adapter to keep trying, with pauses."""
     server, session = await adapter.open_opencode()
     server.refuses_streams = True
     server.end_streams(cleanly=True)

@@ -33,7 +33,8 @@ async def fails_to_connect(adapter: Adapter) -> None:
 
 @case(covers=["AG-CONNECT", "AG-DISCONNECT", "AG-STATUS-CHANGED", "AG-ONLY-CHANGES"])
 async def provider_connects_and_reconnects(adapter: Adapter) -> None:
-    """Connecting twice, disconnecting twice and connecting again gives idle, none and idle."""
+    """The runner sends `connect` twice, `disconnect` twice, and `connect` again. It expects the
+    statuses `idle`, `none` and `idle`."""
     await adapter.start_with_agent()
     port = await adapter.open_workspace()
     await adapter.connect_provider(port)
@@ -52,14 +53,16 @@ async def provider_connects_and_reconnects(adapter: Adapter) -> None:
 
 @case(covers=["AG-CONNECT-FAILED"])
 async def unreachable_server_fails_the_connect(adapter: Adapter) -> None:
-    """Nothing listens on the port."""
+    """The runner sends `connect` for a port on which nothing listens, and expects the error
+    `CONNECTION_FAILED`."""
     await adapter.start_working()
     await fails_to_connect(adapter)
 
 
 @case(covers=["AG-CONNECT-FAILED"], waits=30)
 async def silent_server_fails_the_connect(adapter: Adapter) -> None:
-    """The port takes connections, and says nothing."""
+    """The runner sends `connect` for a port that accepts connections and never answers. It expects
+    the error `CONNECTION_FAILED`."""
 
     async def stay_silent(reader: asyncio.StreamReader, _: asyncio.StreamWriter) -> None:
         await reader.read()
@@ -71,7 +74,8 @@ async def silent_server_fails_the_connect(adapter: Adapter) -> None:
 
 @case(covers=["AG-SERVER-GONE"])
 async def status_is_none_without_a_server(adapter: Adapter) -> None:
-    """A connected server is restarted, crashes, and is stopped, beside one that is left alone."""
+    """A connected workspace's server is restarted, killed and stopped. The runner expects the
+    status `none` each time, and no change in a second workspace."""
     await adapter.start_with_agent()
     other = new_workspace(adapter.scene, "other")
     await adapter.open_workspace(other)

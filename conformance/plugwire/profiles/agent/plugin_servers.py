@@ -34,7 +34,8 @@ async def _expect_clean_stop(adapter: Adapter, workspace: str | None = None) -> 
 
 @case(covers=["AG-START", "AG-STOP", "AG-ANNOUNCE"])
 async def server_starts_and_stops(adapter: Adapter) -> None:
-    """A server is started in a folder with an awkward name, and stopped."""
+    """The runner has a server started and stopped, in a folder whose name has spaces, a quote, a
+    `$` and non-ASCII characters."""
     await adapter.start_with_agent()
     workspace = new_workspace(adapter.scene, "é 🔌 $HOME's")
     port = await adapter.start_server(workspace)
@@ -52,7 +53,8 @@ async def server_starts_and_stops(adapter: Adapter) -> None:
 
 @case(covers=["AG-OWN-PORT"])
 async def workspaces_start_at_once(adapter: Adapter) -> None:
-    """Four workspaces are started together, and one of them is stopped."""
+    """The runner has the servers of four workspaces started at once, and one of them stopped. It
+    expects each to have its own process and port."""
     await adapter.start_with_agent()
     workspaces = [new_workspace(adapter.scene, name) for name in ("a", "b", "c", "ab")]
     ids = [adapter.begin("startServer", each) for each in workspaces]
@@ -69,7 +71,8 @@ async def workspaces_start_at_once(adapter: Adapter) -> None:
 
 @case(covers=["AG-ONE-SERVER"])
 async def starts_share_one_server(adapter: Adapter) -> None:
-    """One workspace is started three times at once, and once more when it runs."""
+    """The runner sends `startServer` for one workspace three times at once, and again when the
+    server is running. It expects one process and one port."""
     await adapter.start_with_agent()
     ids = [adapter.begin("startServer") for _ in range(3)]
     ports = [await adapter.port_from(id, "AG-ONE-SERVER") for id in ids]
@@ -85,7 +88,8 @@ async def starts_share_one_server(adapter: Adapter) -> None:
 
 @case(covers=["AG-RESTART", "AG-ANNOUNCE"])
 async def restart_keeps_the_port(adapter: Adapter) -> None:
-    """A restart ends the old process, and starts a new one on its port."""
+    """The runner sends `restartServer`, and expects the old process to end and a new one to listen
+    on the same port."""
     await adapter.start_with_agent()
     port = await adapter.start_server()
     old = await adapter.process_on(port)
@@ -100,7 +104,8 @@ async def restart_keeps_the_port(adapter: Adapter) -> None:
 
 @case(covers=["AG-ENVIRONMENT"])
 async def successor_gets_the_environment(adapter: Adapter) -> None:
-    """A server is started with a variable, and restarted."""
+    """The runner has a server started with an environment variable and then restarted, and expects
+    the new process to have that variable."""
     await adapter.start_with_agent()
     await adapter.start_server(environment={"PLUGWIRE_GIVEN": "kept"})
     process = await adapter.process_on(await adapter.restart_server(), "AG-RESTART")
@@ -112,7 +117,8 @@ async def successor_gets_the_environment(adapter: Adapter) -> None:
 
 @case(covers=["AG-START", "AG-STOP"])
 async def start_may_follow_a_stop_at_once(adapter: Adapter) -> None:
-    """A start comes right behind a stop, and then a restart right behind the next stop's end."""
+    """The runner sends `startServer` right after `stopServer` without waiting, and later
+    `restartServer` as soon as a stop has ended."""
     await adapter.start_with_agent()
     old = await adapter.process_on(await adapter.start_server())
     stop, start = adapter.begin("stopServer"), adapter.begin("startServer")
@@ -128,7 +134,8 @@ async def start_may_follow_a_stop_at_once(adapter: Adapter) -> None:
 
 @case(covers=["AG-START", "AG-CONNECT"], waits=31)
 async def healthy_server_outlasts_the_time_outs(adapter: Adapter) -> None:
-    """A server is started and connected, and then left alone until both waits would be over."""
+    """The runner has a server started and connected, and waits until the timeouts for both have
+    passed. It expects the server to be running and connected still."""
     await adapter.start_with_agent()
     await adapter.open_workspace()
     longest = max(map(adapter.scene.seconds, ("health_timeout_ms", "connect_timeout_ms")))
@@ -139,7 +146,8 @@ async def healthy_server_outlasts_the_time_outs(adapter: Adapter) -> None:
 
 @case(covers=["AG-CRASH", "AG-RESTART"])
 async def crash_is_reported(adapter: Adapter) -> None:
-    """The server is killed, something else takes its port, and it is restarted."""
+    """The runner kills a server and expects `serverStopped` with an error. It then takes the
+    server's port, and expects `restartServer` to succeed."""
     await adapter.start_with_agent()
     port = await adapter.start_server()
     system.kill([await adapter.process_on(port)])
@@ -155,7 +163,8 @@ async def crash_is_reported(adapter: Adapter) -> None:
 
 @case(covers=["AG-START-FAILED", "AG-BINARY"])
 async def missing_binary_fails_the_start(adapter: Adapter) -> None:
-    """`initialize` names a program that does not exist."""
+    """The runner names a program that does not exist as the `binary` in `initialize`, and expects
+    `startServer` to fail with `SERVER_START_FAILED`."""
     await adapter.start_working()
     params = adapter.sample("initialize")["params"] | {
         "binary": str(adapter.scene.folder / "absent")
@@ -168,7 +177,8 @@ async def missing_binary_fails_the_start(adapter: Adapter) -> None:
 
 @case(covers=["AG-START-FAILED", "AG-BINARY"])
 async def early_exit_fails_the_start(adapter: Adapter) -> None:
-    """The agent exits before it is healthy: with code 3, and at the next start with 0."""
+    """The agent's program exits before it is healthy, with code 3 and at the next start with code
+    0. The runner expects the error `SERVER_START_FAILED` both times."""
     await adapter.start_scripted()
     for code in (3, 0):
         id = adapter.begin("startServer")
@@ -185,7 +195,8 @@ async def early_exit_fails_the_start(adapter: Adapter) -> None:
 
 @case(covers=["AG-TIMEOUT"], waits=30)
 async def unhealthy_server_times_out(adapter: Adapter) -> None:
-    """The agent runs, and never listens."""
+    """The agent's program runs, but never listens. The runner expects `startServer` to fail with
+    `TIMEOUT` after 30 s, and the process to be ended."""
     scene = adapter.scene
     timeout = scene.seconds("health_timeout_ms")
     await adapter.start_scripted()
@@ -206,7 +217,8 @@ async def unhealthy_server_times_out(adapter: Adapter) -> None:
 
 @case(covers=["AG-NO-WAITING", "AG-STOP", "AG-ENVIRONMENT"])
 async def starting_server_is_stopped(adapter: Adapter) -> None:
-    """While a start waits for an agent that never listens, the host asks, and then stops it."""
+    """While `startServer` waits for an agent that never listens, the runner expects another request
+    to be answered, and `stopServer` to end the agent."""
     await adapter.start_scripted()
     value = 'é "a" $b=c'
     id = adapter.begin("startServer", environment={"PLUGWIRE_GIVEN": value})
@@ -228,7 +240,8 @@ async def starting_server_is_stopped(adapter: Adapter) -> None:
 
 @case(covers=["AG-CANCELLED-START"])
 async def cancelled_start_leaves_no_server(adapter: Adapter) -> None:
-    """A start that waits is cancelled. The adapter may also let it go on."""
+    """The runner cancels a `startServer` that is still waiting. If the adapter answers
+    `request_cancelled`, the runner expects the agent's process to end."""
     await adapter.start_scripted()
     id = adapter.begin("startServer")
     run = await adapter.run_for(id)
@@ -243,7 +256,8 @@ async def cancelled_start_leaves_no_server(adapter: Adapter) -> None:
 
 @case(covers=["AG-STOP"], waits=5)
 async def stubborn_server_is_killed(adapter: Adapter) -> None:
-    """The agent ignores SIGTERM."""
+    """The agent's program ignores SIGTERM. The runner expects `stopServer` to end it all the
+    same."""
     await adapter.start_scripted()
     id = adapter.begin("startServer")
     run = await adapter.run_for(id)
@@ -262,7 +276,8 @@ async def _two_servers(adapter: Adapter) -> list[system.Process]:
 
 @case(covers=["AG-NO-ORPHANS"], waits=5)
 async def servers_end_with_the_input(adapter: Adapter) -> None:
-    """The host goes while two servers run. A scripted one ignores SIGTERM."""
+    """The runner closes the adapter's input while two servers run, and expects both to end. With
+    OpenCode, a server also ignores SIGTERM."""
     await adapter.start_with_agent()
     processes = await _two_servers(adapter)
     adapter.scene.allow_exit("RPC-END")
@@ -276,7 +291,8 @@ async def servers_end_with_the_input(adapter: Adapter) -> None:
 
 @case(covers=["AG-NO-ORPHANS"])
 async def servers_end_with_a_killed_adapter(adapter: Adapter) -> None:
-    """The adapter is killed while two servers run. A scripted one ignores SIGTERM."""
+    """The runner kills the adapter while two servers run, and expects both to end. With OpenCode, a
+    server also ignores SIGTERM."""
     await adapter.start_with_agent()
     earlier = adapter.testee.family()
     processes = await _two_servers(adapter)

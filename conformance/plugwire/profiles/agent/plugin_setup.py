@@ -49,7 +49,8 @@ def _filled(value: Any, variables: dict[str, str]) -> Any:
 
 @case(covers=["AG-METHODS"])
 async def unknown_workspace_has_nothing(adapter: Adapter) -> None:
-    """Each request that names a workspace is made for one that was never started."""
+    """The runner queries, disconnects and stops a workspace that was never started, and expects
+    each request to succeed."""
     await adapter.start()
     await adapter.expect_result("isRunning", {"running": False}, "AG-METHODS")
     await adapter.expect_result("getStatus", {"status": "none"}, "AG-METHODS")
@@ -61,7 +62,8 @@ async def unknown_workspace_has_nothing(adapter: Adapter) -> None:
 
 @case(covers=["AG-INFO"])
 async def setup_info_is_given(adapter: Adapter) -> None:
-    """There is set-up information for each system, and the adapter's own wrapper can be run."""
+    """The runner sends `getSetupInfo` for each system, and checks that the wrapper for this system
+    is an executable file."""
     link = await adapter.start()
     for platform, arch in SYSTEMS:
         await link.call("getSetupInfo", {"platform": platform, "arch": arch}, "AG-INFO")
@@ -72,7 +74,8 @@ async def setup_info_is_given(adapter: Adapter) -> None:
 
 @case(covers=["JSON-NULL"])
 async def null_is_not_absent(adapter: Adapter) -> None:
-    """An optional member is null, which its schema does not allow."""
+    """The runner sends null for an optional member whose schema does not allow null, and expects
+    the error `invalid_params`."""
     link = await adapter.start_working()
     id = link.begin("getSetupInfo", {"platform": None})
     response = await link.response(id, "RPC-ANSWER", "a response")
@@ -82,7 +85,8 @@ async def null_is_not_absent(adapter: Adapter) -> None:
 
 @case(covers=["AG-CONFIG"])
 async def variables_are_replaced(adapter: Adapter) -> None:
-    """A file in a new folder gets values, and then the adapter's environment alone has them."""
+    """The runner has a configuration generated in a new folder, and expects the given variables in
+    it. It expects variables of the adapter's own environment not to be used."""
     template, names = await _template(adapter)
     variables = {name: str(4100 + at) for at, name in enumerate(names)} | {"PLUGWIRE_UNUSED": "1"}
     text = await generate(adapter, adapter.scene.folder / "new" / "é €" / "config", variables)
@@ -96,7 +100,8 @@ async def variables_are_replaced(adapter: Adapter) -> None:
 
 @case(covers=["AG-CONFIG-ESCAPE"])
 async def values_are_escaped(adapter: Adapter) -> None:
-    """A value holds quotes, a backslash, a line end, `$&` and a name of its own."""
+    """The runner has a configuration generated with values that hold quotes, a backslash, a line
+    end, `$&` and a placeholder. It expects valid JSON with exactly those values."""
     template, names = await _template(adapter)
     try:
         tree = strict_json.loads(template)
@@ -115,7 +120,8 @@ async def values_are_escaped(adapter: Adapter) -> None:
 
 @case(covers=["AG-CONFIG-ATOMIC"])
 async def old_file_is_replaced_at_a_stroke(adapter: Adapter) -> None:
-    """The file is written twice, and a second name shows whether it is written over in place."""
+    """The runner has a configuration file generated twice, and uses a hard link to see whether it
+    was replaced or overwritten in place."""
     template, names = await _template(adapter)
     path = Path(adapter.workspace, "config")
     witness = adapter.scene.folder / "witness"
@@ -135,7 +141,8 @@ async def old_file_is_replaced_at_a_stroke(adapter: Adapter) -> None:
 
 @case(covers=["AG-CONFIG-FOREIGN"])
 async def users_file_is_not_replaced(adapter: Adapter) -> None:
-    """The path is that of a configuration which the adapter did not write."""
+    """The runner asks for a configuration at the path of a file that the adapter did not write. It
+    expects the error `CONFIG_ERROR`, and the file to be unchanged."""
     link = await adapter.start()
     path = Path(adapter.workspace, "config.json")
     path.write_bytes(text := b'{"model": "written by hand"}')
@@ -147,7 +154,8 @@ async def users_file_is_not_replaced(adapter: Adapter) -> None:
 
 @case(covers=["AG-CONFIG-ERROR"])
 async def unwritable_file_is_an_error(adapter: Adapter) -> None:
-    """The path leads through a file, and then it is a folder's."""
+    """The runner asks for a configuration at a path that leads through a file, and at the path of a
+    folder. It expects the error `CONFIG_ERROR` for both."""
     link = await adapter.start()
     folder = Path(adapter.workspace)
     await generate(adapter, folder / "config", {})

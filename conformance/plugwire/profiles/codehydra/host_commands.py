@@ -36,7 +36,8 @@ async def _round_trip(
 
 @case(covers=["CH-COMMAND"], needs=_SENDING)
 async def command_is_sent_as_given(host: CommandHost) -> None:
-    """The caller gives no arguments, an empty list, and one array."""
+    """The runner has the host send a command without arguments, with an empty list, and with one
+    argument that is an array."""
     link = await host.start_working()
     givens: list[dict[str, Any]] = [{}, {"args": []}, {"args": [[1, 2]]}]
     for members in givens:
@@ -53,7 +54,8 @@ async def command_is_sent_as_given(host: CommandHost) -> None:
 
 @case(covers=["CH-OUTCOME", "CH-COMMAND"], needs=_SENDING)
 async def results_reach_the_caller(host: CommandHost) -> None:
-    """Acks are a success with data of each type, one without data, and a failure."""
+    """The runner acks commands with data of each JSON type, without data, and with a failure. It
+    expects the host to pass each result on."""
     link = await host.start_working()
     await _round_trip(host, link, list(PLAIN_VALUES), None)
     for result in ({"success": True}, failure("the disk is on fire")):
@@ -64,7 +66,8 @@ async def results_reach_the_caller(host: CommandHost) -> None:
 
 @case(covers=["CH-OUTCOME"], needs=_SENDING)
 async def every_valid_ack_is_taken(host: CommandHost) -> None:
-    """Each valid vector of `command.reply` settles its command as what it is."""
+    """The runner acks commands with each valid sample of `command.reply`, and expects the host to
+    report a success or a failure to match."""
     vectors = host.scene.vectors("command.reply", valid=True)
     link = await host.start_working()
     for vector in vectors:
@@ -76,19 +79,22 @@ async def every_valid_ack_is_taken(host: CommandHost) -> None:
 
 @case(covers=["JSON-WHOLE-STRINGS"], needs=_SENDING)
 async def strings_stay_whole(host: CommandHost) -> None:
-    """Arguments and results hold NUL, quotes, line ends and characters beyond U+FFFF."""
+    """A command's arguments and result hold U+0000, quotes, line ends and characters beyond U+FFFF.
+    The runner expects the host to pass them on unchanged."""
     await _round_trip(host, await host.start_working(), list(AWKWARD_STRINGS), "JSON-WHOLE-STRINGS")
 
 
 @case(covers=["JSON-NULL"], needs=_SENDING)
 async def null_is_kept(host: CommandHost) -> None:
-    """Arguments and results are null, or hold it."""
+    """A command's arguments and result are null or contain null. The runner expects the host to
+    pass them on unchanged."""
     await _round_trip(host, await host.start_working(), [None, {"a": None}, [None]], "JSON-NULL")
 
 
 @case(covers=["CH-ACK-MATCH"], needs=_SENDING)
 async def acks_are_matched_by_id(host: CommandHost) -> None:
-    """Four commands are open, the connection's first among them. They are acked out of order."""
+    """The runner has the host send four commands, including the first of the connection, and acks
+    them out of order."""
     await host.launch()
     link = await host.join_as(WORKSPACE)
     calls = [await host.call(link) for _ in range(4)]
@@ -107,7 +113,8 @@ async def acks_are_matched_by_id(host: CommandHost) -> None:
 
 @case(covers=["CH-ACK-MATCH", "SIO-NAMESPACE"], needs=_SENDING)
 async def foreign_ack_settles_nothing(host: CommandHost) -> None:
-    """An open command's id is acked by another plugin, and then in another namespace."""
+    """The runner acks an open command's id from another plugin, and then in another namespace. It
+    expects neither ack to end the command."""
     link = await host.start_working()
     stranger = await host.join()
     for rule, sender, namespace in (
@@ -123,7 +130,8 @@ async def foreign_ack_settles_nothing(host: CommandHost) -> None:
 
 @case(covers=["CH-ACK-MATCH"], needs=_SENDING)
 async def commands_overlap(host: CommandHost) -> None:
-    """Two commands are open at all times: whenever the older ends, a further one is sent."""
+    """The runner keeps two commands open at all times: whenever it acks the older one, it has the
+    host send another."""
     link = await host.start_working()
     calls = [await host.call(link)]
     for number in range(4):
@@ -134,7 +142,8 @@ async def commands_overlap(host: CommandHost) -> None:
 
 @case(covers=["CH-NEWEST"], needs=_SENDING)
 async def displaced_plugin_takes_no_command_with_it(host: CommandHost) -> None:
-    """A plugin is displaced, and its connection ends only while the newer one runs a command."""
+    """A newer plugin takes over a workspace, and the older one's connection ends while the newer
+    one runs a command. The runner expects that command to succeed."""
     older = await host.start_working()
     call = await host.call(await host.join_as(WORKSPACE), rule="CH-NEWEST")
     older.socket.wire.cut()
@@ -145,7 +154,8 @@ async def displaced_plugin_takes_no_command_with_it(host: CommandHost) -> None:
 
 @case(covers=["HTTP-STALL"], needs=_SENDING, upsets=True)
 async def frozen_plugin_holds_up_no_other(host: CommandHost) -> None:
-    """A plugin stops reading, and is sent commands of 12 MiB in all. Another's gets through."""
+    """One plugin stops reading while the host sends it 12 MiB of commands. The runner expects
+    commands for another plugin to get through."""
     link = await host.start_working()
     frozen = await host.join_as(path := workspace_path("frozen"))
     await host.commands_reach(frozen, path, "CH-MANY")
@@ -159,7 +169,8 @@ async def frozen_plugin_holds_up_no_other(host: CommandHost) -> None:
 
 @case(covers=["CH-BINARY-ACK"], needs=_SENDING)
 async def binary_ack_is_a_result(host: CommandHost) -> None:
-    """An ack has two attachments, one of which looks like a packet."""
+    """The runner acks a command with two binary attachments, one of which looks like a packet, and
+    expects the host to report a success."""
     link = await host.start_working()
     call = await host.call(link)
     ack = [success([placeholder(0), placeholder(1)])]
@@ -170,7 +181,8 @@ async def binary_ack_is_a_result(host: CommandHost) -> None:
 
 @case(covers=["SIO-POLL-PACKETS"], needs=_SENDING)
 async def held_poll_gets_a_binary_command(host: CommandHost) -> None:
-    """A poll is being held when a command with an attachment is sent. The parts arrive apart."""
+    """The host sends a command with a binary attachment to a plugin that uses HTTP polling. The
+    runner expects the event and the attachment as separate packets."""
     await host.start()
     session = await Polling.open(host)
     await session.post(compose(Kind.CONNECT, auth(WORKSPACE)))
@@ -191,7 +203,8 @@ async def held_poll_gets_a_binary_command(host: CommandHost) -> None:
 
 @case(covers=["CH-STRAY-ACK"])
 async def ack_of_no_command_is_harmless(host: CommandHost) -> None:
-    """A plugin sends acks, one of them empty, although it got no command."""
+    """The runner sends two acks, one of them empty, although it got no command. It expects the host
+    to keep the connection."""
     link = await host.start()
     link.send(compose(Kind.ACK, [{"success": True}], id=900), compose(Kind.ACK, [], id=901))
     await link.stays("CH-STRAY-ACK")
@@ -200,7 +213,8 @@ async def ack_of_no_command_is_harmless(host: CommandHost) -> None:
 
 @case(covers=["CH-STRAY-ACK"], needs=_SENDING)
 async def late_and_repeated_acks_are_harmless(host: CommandHost) -> None:
-    """One command is acked twice, and one after its time-out, while a third is open."""
+    """The runner acks one command twice and another after its timeout, and expects a third, open
+    command to get its own result."""
     link = await host.start_working()
     settled = await host.call(link)
     settled.ack(success("first"))
@@ -219,7 +233,8 @@ async def late_and_repeated_acks_are_harmless(host: CommandHost) -> None:
 
 @case(covers=["CH-STRAY-ACK"], needs=_SENDING)
 async def empty_ack_is_harmless(host: CommandHost) -> None:
-    """A command is acked without any argument. The host and the connection go on."""
+    """The runner acks a command with no arguments, and expects the host to keep the connection and
+    send further commands."""
     link = await host.start_working()
     call = await host.call(link)
     link.send(compose(Kind.ACK, [], id=call.event.id))
@@ -229,7 +244,8 @@ async def empty_ack_is_harmless(host: CommandHost) -> None:
 
 @case(covers=["CH-BAD-ACK"], needs=_SENDING)
 async def invalid_ack_is_a_failure(host: CommandHost) -> None:
-    """Each invalid vector of the result fails its command, at once or by the time-out."""
+    """The runner acks commands with each invalid sample of a result, and expects the host to fail
+    each command, at once or at its timeout."""
     vectors = host.scene.vectors("command.reply", valid=False)
     link = await host.start_working()
     actions = {}
@@ -247,7 +263,8 @@ async def invalid_ack_is_a_failure(host: CommandHost) -> None:
 
 @case(covers=["CH-NOT-CONNECTED"], needs=_SENDING)
 async def command_without_a_plugin_fails(host: CommandHost) -> None:
-    """Commands are for a workspace that never had a plugin, and for one whose plugin has left."""
+    """The runner asks the host to send commands to a workspace that never had a plugin, and to one
+    whose plugin has left. It expects both to fail."""
     link = await host.start_working()
     never = host.send_command(workspace_path("other"))
     await host.expect_result(never, "CH-NOT-CONNECTED", _error(host, "not_connected"))
@@ -273,19 +290,22 @@ async def _times_out(host: CommandHost, seconds: float, timeout_ms: int | None) 
 
 @case(covers=["CH-TIMEOUT"], needs=_SENDING, waits=10)
 async def silent_command_times_out(host: CommandHost) -> None:
-    """A command is never acked. It fails after 10 s, and the plugin stays."""
+    """The runner never acks a command, and expects the host to fail it after 10 s and keep the
+    connection."""
     await _times_out(host, host.scene.seconds("command_timeout_ms"), timeout_ms=None)
 
 
 @case(covers=["CH-TIMEOUT"], needs=_SENDING, waits=1)
 async def given_timeout_is_used(host: CommandHost) -> None:
-    """A command with a time-out of its own is never acked."""
+    """The runner asks for a command with a timeout of 0.7 s and never acks it. It expects the host
+    to fail the command after that time."""
     await _times_out(host, 0.7, timeout_ms=700)
 
 
 @case(covers=["CH-GONE"], needs=_SENDING, upsets=True)
 async def commands_fail_when_their_plugin_goes(host: CommandHost) -> None:
-    """A plugin with two open commands loses its connection."""
+    """The runner cuts the connection of a plugin that has two open commands, and expects the host
+    to fail both at once."""
     link = await host.start_working()
     calls = [await host.call(link) for _ in range(2)]
     link.socket.wire.cut()
@@ -295,7 +315,8 @@ async def commands_fail_when_their_plugin_goes(host: CommandHost) -> None:
 
 @case(covers=["CH-UNKNOWN-EVENT"])
 async def unknown_events_are_ignored(host: CommandHost) -> None:
-    """A plugin sends events that the protocol lacks, with and without ack ids."""
+    """The runner sends events that the protocol lacks, with and without ack ids, and expects the
+    host to keep the connection."""
     link = await host.start()
     link.send(compose(Kind.EVENT, ["plugwire:unknown"]))
     link.send(compose(Kind.EVENT, ["plugwire:unknown", {"a": 1}, None], id=0))

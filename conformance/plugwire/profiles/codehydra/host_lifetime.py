@@ -43,7 +43,8 @@ async def _start_editor(host: CommandHost) -> tuple[str, Inbox[str]]:
 
 @case(covers=["CH-EDITOR-PORT"], needs=["start_editor"], fresh=True)
 async def editor_is_told_the_port(host: CommandHost) -> None:
-    """The host starts an editor, which reports the variable to the runner."""
+    """The runner has the host start a program as its editor, and checks the port in that program's
+    environment."""
     variable = host.protocol.discovery["port_env"]
     # An editor that inherited it from the runner would show nothing.
     await host.launch({} if host.scene.port_variable == variable else {variable: ""})
@@ -64,7 +65,8 @@ async def _shut_down(host: CommandHost, *links: HostLink) -> None:
 
 @case(covers=["CH-SHUTDOWN"], needs=["shutdown"])
 async def shutdown_closes_everything(host: CommandHost) -> None:
-    """The host shuts down with two plugins connected, and one that has not joined yet."""
+    """The host is told to shut down while two plugins have joined and a third has only connected.
+    The runner expects all connections and the port to close."""
     await _shut_down(host, await host.start(), await host.join(), await host.open())
     for _ in range(int(PATIENCE * 5)):
         if not await launch.takes_connections(host.address, host.scene.port):
@@ -75,7 +77,8 @@ async def shutdown_closes_everything(host: CommandHost) -> None:
 
 @case(covers=["CH-SHUTDOWN-INVITES"], needs=["shutdown"])
 async def shutdown_dismisses_nobody(host: CommandHost) -> None:
-    """The host shuts down. Its plugin loses the transport, and gets no DISCONNECT."""
+    """The host is told to shut down. The runner expects its connection to close without a
+    DISCONNECT packet."""
     link = await host.start()
     await _shut_down(host, link)
     if dismissal := await link.packets.take(0, lambda each: each.kind is Kind.DISCONNECT):
@@ -84,7 +87,8 @@ async def shutdown_dismisses_nobody(host: CommandHost) -> None:
 
 @case(covers=["CH-EDITOR-FIRST"], needs=["shutdown", "start_editor"], fresh=True)
 async def editor_stops_before_the_connections(host: CommandHost) -> None:
-    """The editor takes a second to end. It has done so when the plugin's connection closes."""
+    """The host is told to shut down, and its editor takes a second to exit. The runner expects the
+    editor to have exited when the plugin's connection closes."""
     link = await host.start()
     _, editor = await _start_editor(host)
     await _shut_down(host, link)

@@ -50,7 +50,8 @@ async def _displaces(host: CommandHost, older: HostLink, path: str, rule: str) -
 
 @case(covers=["CH-ADMIT"])
 async def absolute_paths_are_admitted(host: CommandHost) -> None:
-    """Plugins join for a folder that exists, for one that does not, and for an awkward name."""
+    """Plugins join for a folder that exists, for one that does not, and for one whose name has
+    spaces and non-ASCII characters."""
     await host.launch()
     paths = (host.scene.workspace, WORKSPACE, workspace_path("My Wörk 100% 🔌"))
     await _all_stay([await host.join_as(path) for path in paths], "CH-ADMIT")
@@ -58,7 +59,8 @@ async def absolute_paths_are_admitted(host: CommandHost) -> None:
 
 @case(covers=["CH-BAD-AUTH"], upsets=True)
 async def invalid_auth_is_turned_away(host: CommandHost) -> None:
-    """Plugins send no auth, and each invalid vector of it. A bystander is not disturbed."""
+    """Plugins send CONNECT without a payload, and with each invalid sample of `auth`. The runner
+    expects the host to refuse them, and to keep serving another plugin."""
     vectors = [
         each.text for each in host.scene.vectors("auth", valid=False) if each.rule != "syntax"
     ]
@@ -70,7 +72,8 @@ async def invalid_auth_is_turned_away(host: CommandHost) -> None:
 
 @case(covers=["CH-BAD-AUTH"])
 async def relative_path_is_turned_away(host: CommandHost) -> None:
-    """Plugins send paths that are absolute on no system."""
+    """Plugins try to join with relative workspace paths. The runner expects the host to refuse
+    them."""
     await host.start()
     await _turns_away(
         host, [dumps(auth(path)) for path in ("project", "./project", "../a/b", "~/project")]
@@ -80,7 +83,8 @@ async def relative_path_is_turned_away(host: CommandHost) -> None:
 
 @case(covers=["CH-MANY"])
 async def many_workspaces_stay_connected(host: CommandHost) -> None:
-    """Twenty plugins join at once."""
+    """Twenty plugins join at once, each for its own workspace. The runner expects all to stay
+    connected."""
     await host.start()
     await _all_stay(
         await asyncio.gather(*(host.join(rule="CH-MANY") for _ in range(20))), "CH-MANY"
@@ -89,7 +93,8 @@ async def many_workspaces_stay_connected(host: CommandHost) -> None:
 
 @case(covers=["CH-MANY", "CH-ACK-MATCH"], needs=["send_command"])
 async def each_workspace_gets_its_own_commands(host: CommandHost) -> None:
-    """Ten plugins each have a command open, perhaps under equal ids, and ack in reverse order."""
+    """Ten plugins each get a command, perhaps with the same ack id, and ack them in reverse order.
+    The runner expects no command or result to be mixed up."""
     await host.start_working()
     links = {path: await host.join_as(path) for path in map(workspace_path, "abcdefghij")}
     calls = {
@@ -106,7 +111,8 @@ async def each_workspace_gets_its_own_commands(host: CommandHost) -> None:
 
 @case(covers=["CH-NEWEST"], upsets=True)
 async def newest_plugin_wins(host: CommandHost) -> None:
-    """Three plugins join for one workspace, each after the last one's connection has closed."""
+    """Three plugins join one workspace in turn. The runner expects each to displace the one before,
+    and to stay connected when that one's connection closes."""
     await host.launch()
     link = await host.join_as(WORKSPACE)
     for _ in range(2):
@@ -117,7 +123,8 @@ async def newest_plugin_wins(host: CommandHost) -> None:
 
 @case(covers=["CH-DISMISS"])
 async def displaced_plugin_is_dismissed(host: CommandHost) -> None:
-    """The older plugin of a workspace gets DISCONNECT before its transport closes."""
+    """A second plugin joins a workspace. The runner expects the older one to get DISCONNECT before
+    its connection closes."""
     await host.launch()
     older = await host.join_as(WORKSPACE)
     await older.settled()
@@ -129,7 +136,8 @@ async def displaced_plugin_is_dismissed(host: CommandHost) -> None:
 
 @case(covers=["CH-NEWEST"], needs=["send_command"])
 async def commands_go_to_the_newest(host: CommandHost) -> None:
-    """The older plugin's connection closes after the newer one has joined."""
+    """A newer plugin takes over a workspace, and then the older one's connection closes. The runner
+    expects commands to reach the newer plugin."""
     older = await host.start_working()
     newer = await _displaces(host, older, WORKSPACE, "CH-NEWEST")
     older.socket.wire.cut()
@@ -139,7 +147,8 @@ async def commands_go_to_the_newest(host: CommandHost) -> None:
 
 @case(covers=["CH-PATH-SAME"])
 async def other_spelling_is_the_same_workspace(host: CommandHost) -> None:
-    """Plugins join with a trailing or repeated separator, `.` and `..`. Each displaces the last."""
+    """Plugins join with one path spelt with a trailing or repeated separator, `.` and `..`. The
+    runner expects each to displace the one before."""
     await host.launch()
     link = await _displaces(host, await host.join_as(WORKSPACE), WORKSPACE, "CH-NEWEST")
     for spelling in _SPELLINGS:
@@ -148,7 +157,8 @@ async def other_spelling_is_the_same_workspace(host: CommandHost) -> None:
 
 @case(covers=["CH-PATH-SAME"], needs=["send_command"])
 async def commands_find_any_spelling(host: CommandHost) -> None:
-    """The host's caller spells the workspace in other ways."""
+    """The runner asks the host to send commands to other spellings of a workspace's path, and
+    expects them to reach that workspace's plugin."""
     link = await host.start_working()
     for spelling in _SPELLINGS:
         await host.commands_reach(link, spelling, "CH-PATH-SAME")
@@ -156,7 +166,8 @@ async def commands_find_any_spelling(host: CommandHost) -> None:
 
 @case(covers=["CH-PATH-DISTINCT"])
 async def similar_paths_are_other_workspaces(host: CommandHost) -> None:
-    """Paths differ by a suffix, a level, a dot or, outside Windows, by case."""
+    """Plugins join with paths that differ by a suffix, a level, a dot or, outside Windows, by case.
+    The runner expects all to stay connected."""
     await host.start()
     names = [
         "one",
@@ -175,7 +186,8 @@ async def similar_paths_are_other_workspaces(host: CommandHost) -> None:
 
 @case(covers=["CH-PATH-DISTINCT"])
 async def symbolic_link_is_another_workspace(host: CommandHost) -> None:
-    """One plugin joins for a folder, and another for a symbolic link to it."""
+    """One plugin joins for a folder, and another for a symbolic link to it. The runner expects both
+    to stay connected."""
     link = host.scene.folder / "link"
     system.link_folder(link, Path(host.scene.workspace))
     await host.start()
@@ -187,7 +199,8 @@ async def symbolic_link_is_another_workspace(host: CommandHost) -> None:
 
 @case(covers=["CH-PATH-WINDOWS"], needs=["set_path_style"], fresh=True)
 async def windows_paths_are_folded(host: CommandHost) -> None:
-    """Under the Windows style, drives and shares are spelt with either separator and any case."""
+    """With the host set to Windows paths, plugins join with drives and shares spelt with either
+    separator and in upper and lower case."""
     await host.launch()
     await host.scene.act("set_path_style", style="windows")
     survivors = []
@@ -218,7 +231,8 @@ async def _becomes(host: CommandHost, path: str, connected: bool) -> None:
 
 @case(covers=["CH-PRESENCE"], needs=["is_connected"])
 async def presence_follows_the_plugin(host: CommandHost) -> None:
-    """A plugin joins and leaves, by DISCONNECT, by a close frame and by a cut."""
+    """A plugin joins and leaves three times: by DISCONNECT, by a close frame and by a cut
+    connection. Each time the runner asks the host whether the workspace is connected."""
     await host.launch()
     await _becomes(host, WORKSPACE, False)
     for leave in ("disconnect", "close", "cut"):
@@ -236,7 +250,8 @@ async def presence_follows_the_plugin(host: CommandHost) -> None:
 
 @case(covers=["JSON-EXACT-NAMES"])
 async def similar_names_are_other_names(host: CommandHost) -> None:
-    """The auth's names are in upper case, or go on behind a NUL. So its members are missing."""
+    """Plugins send CONNECT with the member names in upper case, or followed by U+0000 and more
+    text. The runner expects a refusal, since the real members are missing."""
     await host.start()
     for rename in (str.upper, lambda name: f"{name}\0x"):
         renamed = {rename(name): value for name, value in host.new_auth().items()}

@@ -49,7 +49,8 @@ async def _round_trip(
 
 @case(covers=["CH-ACK", "CH-ACK-SHAPE"])
 async def every_valid_command_is_acked(plugin: CommandPlugin) -> None:
-    """Each valid vector of `command` gets a valid ack, be it a success or a failure."""
+    """The runner sends each valid sample of `command`, and expects a valid ack, whether a success
+    or a failure."""
     vectors = plugin.scene.vectors("command", valid=True)
     link = await plugin.start()
     for vector in vectors:
@@ -58,7 +59,7 @@ async def every_valid_command_is_acked(plugin: CommandPlugin) -> None:
 
 @case(covers=["CH-ACK"])
 async def burst_of_commands_is_acked(plugin: CommandPlugin) -> None:
-    """Twenty commands come without waiting for each other's acks."""
+    """The runner sends twenty commands without waiting for acks, and expects an ack for each."""
     link = await plugin.start_working()
     for id in [link.emit(command("plugwire.probe", [number])) for number in range(20)]:
         await link.ack(id)
@@ -66,7 +67,8 @@ async def burst_of_commands_is_acked(plugin: CommandPlugin) -> None:
 
 @case(covers=["CH-RUN"], needs=_EDITOR)
 async def command_runs_once_with_its_arguments(plugin: CommandPlugin) -> None:
-    """`args` is absent, empty, one array, and several values. Its items are the arguments."""
+    """The runner sends commands whose `args` is absent, is empty, holds one array, and holds
+    several values. It expects each to run once, with the items of `args` as arguments."""
     link = await plugin.start()
     await plugin.scene.act("define_command", command="plugwire.run")
     for args in (None, [], [[1, 2]], PLAIN_VALUES):
@@ -77,13 +79,15 @@ async def command_runs_once_with_its_arguments(plugin: CommandPlugin) -> None:
 
 @case(covers=["CH-RESULT"], needs=_EDITOR)
 async def result_is_acked_as_data(plugin: CommandPlugin) -> None:
-    """Commands return values of every type, `false`, `0` and empty ones among them."""
+    """The runner sends commands that return values of every type, including `false`, `0` and empty
+    ones, and expects each value as `data` in the ack."""
     await _round_trip(plugin, await plugin.start(), [*PLAIN_VALUES, ""], None)
 
 
 @case(covers=["CH-RESULT"], needs=["define_command"])
 async def void_command_is_a_success(plugin: CommandPlugin) -> None:
-    """A command returns nothing. Its ack is a success whose `data` is absent or null."""
+    """The runner sends a command that returns nothing, and expects a success whose `data` is absent
+    or null."""
     link = await plugin.start()
     await plugin.scene.act("define_command", command="plugwire.void")
     ack = await link.ack(link.emit(command("plugwire.void")))
@@ -93,7 +97,8 @@ async def void_command_is_a_success(plugin: CommandPlugin) -> None:
 
 @case(covers=["JSON-WHOLE-STRINGS"], needs=_EDITOR)
 async def strings_stay_whole(plugin: CommandPlugin) -> None:
-    """Arguments and results hold NUL, quotes, line ends and characters beyond U+FFFF."""
+    """A command's arguments and result hold U+0000, quotes, line ends and characters beyond U+FFFF.
+    The runner expects the plugin to pass them on unchanged."""
     link = await plugin.start()
     await _round_trip(plugin, link, ["plain"], None)
     await _round_trip(plugin, link, list(AWKWARD_STRINGS), "JSON-WHOLE-STRINGS")
@@ -101,13 +106,15 @@ async def strings_stay_whole(plugin: CommandPlugin) -> None:
 
 @case(covers=["JSON-NULL"], needs=_EDITOR)
 async def null_is_kept(plugin: CommandPlugin) -> None:
-    """Arguments and results are null, or hold it."""
+    """A command's arguments and result are null or contain null. The runner expects the plugin to
+    pass them on unchanged."""
     await _round_trip(plugin, await plugin.start(), [None, {"a": None}, [None]], "JSON-NULL")
 
 
 @case(covers=["JSON-EXACT-NAMES", "JSON-UNKNOWN-MEMBERS", "JSON-ANY-SPELLING"], needs=_EDITOR)
 async def odd_requests_run_the_right_command(plugin: CommandPlugin) -> None:
-    """Requests have unknown members, an odd spelling, and names that only resemble `args`."""
+    """The runner sends commands with unknown members, with unusual white space and escapes, and
+    with names that only resemble `args`. It expects the right arguments each time."""
     link = await plugin.start()
     await plugin.scene.act("define_command", command="plugwire.odd")
     name, request = command("plugwire.odd", ["right"])
@@ -124,7 +131,8 @@ async def odd_requests_run_the_right_command(plugin: CommandPlugin) -> None:
 
 @case(covers=["CH-FAILURE"], needs=["define_command"])
 async def failure_is_acked_with_its_message(plugin: CommandPlugin) -> None:
-    """One command throws, and one does not exist. Afterwards the plugin still works."""
+    """The runner sends a command that throws and one that does not exist. It expects a failure with
+    the editor's message for each, and the plugin to keep working."""
     link = await plugin.start()
     await plugin.scene.act("define_command", command="plugwire.throw", throws="the disk is on fire")
     for name, message in (
@@ -146,7 +154,8 @@ async def _begin_held(plugin: CommandPlugin, link: PluginLink, id: int | None = 
 
 @case(covers=["CH-RESULT"], needs=_HOLDING)
 async def ack_waits_for_the_command(plugin: CommandPlugin) -> None:
-    """A command takes its time. The ack comes after its end, with its result."""
+    """The runner sends a slow command, and expects the ack only after the command has ended, with
+    its result."""
     link = await plugin.start()
     id = await _begin_held(plugin, link)
     if early := await link.packets.take(SETTLE, lambda each: is_ack(each, id)):
@@ -157,7 +166,8 @@ async def ack_waits_for_the_command(plugin: CommandPlugin) -> None:
 
 @case(covers=["CH-CONCURRENT", "SIO-ACK-ID"], needs=_HOLDING)
 async def slow_command_holds_up_no_other(plugin: CommandPlugin) -> None:
-    """A second command overtakes the first. Each ack has its own id and result."""
+    """The runner sends a slow command and then a quick one. It expects the quick one to be acked
+    first, and each ack to have its own id and result."""
     link = await plugin.start()
     await plugin.scene.act("define_command", command="plugwire.fast", returns="early")
     slow = await _begin_held(plugin, link)
@@ -173,7 +183,8 @@ async def slow_command_holds_up_no_other(plugin: CommandPlugin) -> None:
 
 @case(covers=["CH-RESULT"], needs=_HOLDING)
 async def large_results_end_together(plugin: CommandPlugin) -> None:
-    """Forty commands end at the same moment, each with a result of 200 kB."""
+    """The runner makes forty commands end at the same moment, each with a result of 200 kB, and
+    expects every ack."""
     link, name, result = await plugin.start(), "plugwire.large", "0123456789" * 20_000
     await plugin.scene.act("define_command", command=name, returns=result, held=True)
     ids = [link.emit(command(name)) for _ in range(40)]
@@ -187,7 +198,8 @@ async def large_results_end_together(plugin: CommandPlugin) -> None:
 
 @case(covers=["SIO-STALE-ACK"], needs=_HOLDING, waits=2)
 async def ack_does_not_outlive_its_connection(plugin: CommandPlugin) -> None:
-    """A command ends after the plugin has reconnected. Its ack stays off the new connection."""
+    """The runner cuts the connection while a command runs, and lets it end after the plugin has
+    reconnected. It expects no ack on the new connection."""
     old = await plugin.start()
     await _begin_held(plugin, old, id=500)
     old.socket.wire.cut()
@@ -212,7 +224,8 @@ async def expect_failure_acks(link: PluginLink, texts: list[str], rule: str) -> 
 
 @case(covers=["CH-CHECK"])
 async def invalid_request_gets_a_failure(plugin: CommandPlugin) -> None:
-    """Each invalid vector of the request is acked with a failure, and the plugin goes on."""
+    """The runner sends each invalid sample of `command`, and expects each to be acked with a
+    failure."""
     requests = wrong_arguments(plugin.scene, "command")
     link = await plugin.start()
     await link.telling_ack()
@@ -221,7 +234,8 @@ async def invalid_request_gets_a_failure(plugin: CommandPlugin) -> None:
 
 @case(covers=["CH-CHECK"], needs=_EDITOR)
 async def invalid_request_is_not_run(plugin: CommandPlugin) -> None:
-    """Requests name a real command, but their `args` is no array."""
+    """The runner sends `command` events that name a real command, but whose `args` is not an array.
+    It expects the command not to run."""
     link = await plugin.start()
     await plugin.scene.act("define_command", command="plugwire.guarded")
     link.emit(command("plugwire.guarded"))
@@ -235,7 +249,8 @@ async def invalid_request_is_not_run(plugin: CommandPlugin) -> None:
 
 @case(covers=["CH-UNKNOWN-EVENT"])
 async def unknown_events_are_ignored(plugin: CommandPlugin) -> None:
-    """Events that the protocol lacks come with and without ack ids. The plugin goes on."""
+    """The runner sends events that the protocol lacks, with and without ack ids, and expects the
+    plugin to keep answering."""
     link = await plugin.start_working()
     link.send(compose(Kind.EVENT, ["plugwire:unknown"]))
     link.send(compose(Kind.EVENT, ["plugwire:unknown", {"a": 1}, None]))
@@ -246,7 +261,8 @@ async def unknown_events_are_ignored(plugin: CommandPlugin) -> None:
 
 @case(covers=["CH-UNKNOWN-EVENT"], needs=_EDITOR)
 async def unknown_event_runs_no_command(plugin: CommandPlugin) -> None:
-    """Events of other names carry what looks like a request."""
+    """The runner sends events with other names than `command`, whose argument names a real command.
+    It expects that command not to run."""
     link = await plugin.start_working()
     await plugin.scene.act("define_command", command="plugwire.guarded")
     for name in ("plugwire:unknown", "COMMAND", "command:other"):

@@ -15,13 +15,15 @@ from plugwire.wire import launch
 
 @case(covers=["CH-PORT", "CH-TRANSPORT", "CH-AUTH"])
 async def connects_with_its_auth(plugin: Plugin) -> None:
-    """The plugin opens a WebSocket to the port in its variable, and sends a valid auth."""
+    """The runner expects the plugin to open a WebSocket to the port in its environment variable,
+    and to send CONNECT with a valid `auth`."""
     await plugin.start()
 
 
 @case(covers=["CH-PORT"], fresh=True)
 async def port_is_read_at_each_start(plugin: Plugin) -> None:
-    """The plugin is started twice on one workspace, and the port has changed in between."""
+    """The runner starts the plugin twice on one workspace, with a different port each time, and
+    expects it to connect to the new port."""
     await launch.run_once_elsewhere(plugin.scene, "CH-PORT")
     await plugin.start()
 
@@ -40,13 +42,15 @@ async def _reported_workspace(plugin: Plugin, rule: str) -> str:
 
 @case(covers=["CH-AUTH-WORKSPACE"])
 async def auth_names_the_workspace(plugin: Plugin) -> None:
-    """`workspacePath` is the absolute path of the workspace folder."""
+    """The runner checks that `workspacePath` in the plugin's CONNECT is the absolute path of the
+    workspace folder."""
     await _reported_workspace(plugin, "CH-AUTH-WORKSPACE")
 
 
 @case(covers=["CH-AUTH-WORKSPACE"], in_walks=False)
 async def awkward_workspace_name_survives(plugin: Plugin) -> None:
-    """The workspace's name has capitals, spaces, a percent sign and letters beyond ASCII."""
+    """The workspace folder's name has capitals, spaces, a percent sign and non-ASCII characters.
+    The runner expects it unchanged in `workspacePath`."""
     folder = plugin.scene.folder / "My Wörk 100%25 🔌"
     folder.mkdir()
     plugin.scene.workspace = str(folder)
@@ -66,14 +70,16 @@ async def _expect_spelling(plugin: Plugin, given: str, normal: Path) -> None:
 
 @case(covers=["CH-AUTH-NORMAL"], in_walks=False)
 async def workspace_path_is_normalised(plugin: Plugin) -> None:
-    """The editor spells its workspace with `.`, `..` and a repeated separator."""
+    """The editor gives its workspace's path with `.`, `..` and a repeated separator. The runner
+    expects a normalised `workspacePath`."""
     normal = Path(plugin.scene.workspace)
     await _expect_spelling(plugin, f"{normal}/..//./{normal.name}", normal)
 
 
 @case(covers=["CH-AUTH-NORMAL"], in_walks=False)
 async def symbolic_link_is_not_resolved(plugin: Plugin) -> None:
-    """The workspace is a symbolic link. The host knows it by that name."""
+    """The workspace folder is a symbolic link. The runner expects the link's own path as
+    `workspacePath`."""
     link = plugin.scene.folder / "link"
     system.link_folder(link, Path(plugin.scene.workspace))
     await _expect_spelling(plugin, str(link), link)
@@ -100,25 +106,29 @@ async def _restart_without_port(plugin: Plugin, port_text: str | None) -> None:
 
 @case(covers=["CH-NO-PORT-CALM"], in_walks=False)
 async def missing_port_is_no_error(plugin: Plugin) -> None:
-    """The plugin is started without its variable."""
+    """The runner starts the plugin without the environment variable for the host's port, and
+    expects no crash."""
     await _restart_without_port(plugin, None)
 
 
 @case(covers=["CH-NO-PORT-CALM"], in_walks=False)
 async def unreadable_port_is_no_error(plugin: Plugin) -> None:
-    """The variable holds a word."""
+    """The runner starts the plugin with a word in the environment variable for the host's port, and
+    expects no crash."""
     await _restart_without_port(plugin, "none")
 
 
 @case(covers=["CH-NO-PORT", "CH-NO-PORT-CALM"], in_walks=False)
 async def port_out_of_range_is_not_used(plugin: Plugin) -> None:
-    """The variable holds the runner's port plus 65536, which in 16 bits is that port."""
+    """The runner gives the plugin its port plus 65536, which wraps to the real port in 16 bits, and
+    expects no connection."""
     await _restart_without_port(plugin, str(plugin.scene.port + 65536))
 
 
 @case(covers=["CH-DEACTIVATE"], needs=["deactivate"], waits=3)
 async def deactivation_disconnects(plugin: Plugin) -> None:
-    """The editor deactivates a connected plugin, which leaves and does not come back."""
+    """The editor deactivates a connected plugin. The runner expects it to disconnect, and not to
+    reconnect."""
     link = await plugin.start_working()
     plugin.scene.allow_exit()
     plugin.scene.driver.begin("deactivate")
@@ -129,7 +139,8 @@ async def deactivation_disconnects(plugin: Plugin) -> None:
 
 @case(covers=["CH-DEACTIVATE"], needs=["deactivate"], waits=4)
 async def deactivation_cancels_a_retry(plugin: Plugin) -> None:
-    """The editor deactivates a plugin that is waiting to reconnect."""
+    """The editor deactivates a plugin that is waiting to reconnect. The runner expects no further
+    attempt."""
     link = await plugin.start_working()
     plugin.turning_away = True
     plugin.scene.allow_exit()

@@ -18,7 +18,8 @@ _SCALE_FOR_TWICE_AS_MANY = 10
 
 @case(covers=["CH-RECONNECT", "CH-AUTH"], waits=2, upsets=True)
 async def returns_after_a_cut(plugin: Plugin) -> None:
-    """The TCP connection is cut. The plugin comes back, for the same workspace."""
+    """The runner cuts the TCP connection, and expects the plugin to reconnect for the same
+    workspace."""
     first = await plugin.start_working()
     first.socket.wire.cut()
     second = await plugin.comes_back("CH-RECONNECT")
@@ -32,7 +33,8 @@ async def returns_after_a_cut(plugin: Plugin) -> None:
 
 @case(covers=["CH-RECONNECT"], waits=3, upsets=True)
 async def returns_after_each_clean_close(plugin: Plugin) -> None:
-    """The host closes the WebSocket without DISCONNECT, with the code 1000 and then with 1001."""
+    """The runner closes the WebSocket without DISCONNECT, with the code 1000 and then with 1001. It
+    expects the plugin to reconnect each time."""
     link = await plugin.start_working()
     for code in (1000, 1001):
         link.socket.close(code)
@@ -41,7 +43,8 @@ async def returns_after_each_clean_close(plugin: Plugin) -> None:
 
 @case(covers=["CH-RECONNECT"], waits=3, upsets=True)
 async def returns_after_a_restart(plugin: Plugin) -> None:
-    """The host is down for a second, with its port refusing connections, and is then back."""
+    """The runner refuses connections for a second, like a host that restarts, and expects the
+    plugin to reconnect afterwards."""
     link = await plugin.start_working()
     plugin.listener.close()
     link.socket.wire.cut()
@@ -53,7 +56,7 @@ async def returns_after_a_restart(plugin: Plugin) -> None:
 
 @case(covers=["CH-RECONNECT"], waits=2, upsets=True)
 async def first_attempt_may_fail(plugin: Plugin) -> None:
-    """The host is not ready for the plugin's first attempt."""
+    """The runner makes the plugin's first attempt to connect fail, and expects another."""
     plugin.turning_away = True
     await plugin.launch()
     await _next_attempt(plugin, "CH-PORT")
@@ -77,7 +80,8 @@ async def _lose_the_host(plugin: Plugin) -> list[float]:
 
 @case(covers=["CH-RETRY-PAUSE"], waits=3)
 async def retries_do_not_spin(plugin: Plugin) -> None:
-    """Every attempt fails at once. The plugin pauses between them."""
+    """The runner makes every attempt to connect fail at once, and expects at most five attempts a
+    second."""
     _, first = await _lose_the_host(plugin)
     window = 1.6 / plugin.scene.stage.settings.time_scale
     for _ in range(int(1.6 * _MOST_ATTEMPTS_PER_SECOND) + 1):
@@ -97,7 +101,8 @@ def _keeps_real_time(plugin: Plugin, times: list[float]) -> bool:
 
 @case(covers=["CH-RETRY-FOREVER", "CH-BACKOFF"], waits=40)
 async def retries_back_off_and_go_on(plugin: Plugin) -> None:
-    """Attempts keep failing. The pauses grow to at most 10 s, and start anew after a join."""
+    """The runner makes attempts to connect keep failing. It expects the pauses to grow to at most
+    10 s, and to be short again after the plugin has joined."""
     has_time = plugin.scene.stage.settings.time_scale >= _SCALE_FOR_TWICE_AS_MANY
     times = await _lose_the_host(plugin)
     try:

@@ -50,7 +50,8 @@ async def _drain(client: HttpLine) -> None:
 
 @case(covers=["HS-HTTP"], over=HTTP)
 async def post_gets_its_reply(desktop: Desktop) -> None:
-    """A ping's pong is the response: with a client, without one, and twice on one connection."""
+    """The runner posts `ping` with a `client` parameter, and twice on one connection without one.
+    It expects `pong` as the HTTP response each time."""
     await desktop.start()
     await _join(desktop)
     try:
@@ -68,7 +69,8 @@ async def post_gets_its_reply(desktop: Desktop) -> None:
 
 @case(covers=["HS-POLL"], over=HTTP)
 async def further_replies_wait_for_polls(desktop: Desktop) -> None:
-    """Three files change while no poll is open. Another client polls first, and gets nothing."""
+    """An HTTP client has three files refactored while it has no poll open. The runner expects the
+    remaining replies in that client's later polls, and not in another client's."""
     await desktop.start()
     client, other = await _join(desktop), await _join(desktop)
     names = [f"{OWN}{each}.txt" for each in "abc"]
@@ -96,7 +98,8 @@ async def further_replies_wait_for_polls(desktop: Desktop) -> None:
 
 @case(covers=["HS-POLL", "HS-WAITS"], over=HTTP, upsets=True)
 async def abandoned_poll_takes_nothing(desktop: Desktop) -> None:
-    """A client closes its open poll. Later ones get each reply, and one without a wait is held."""
+    """An HTTP client closes its open poll. The runner expects later polls to get every reply, and a
+    poll without `wait` to be held open."""
     await desktop.start()
     client = await _join(desktop)
     await _drain(client)
@@ -131,7 +134,8 @@ async def _expect_two_files(desktop: Desktop, client: HttpLine) -> None:
 
 @case(covers=["HS-WAITS"], waits=3, over=HTTP)
 async def nothing_to_send_gives_204(desktop: Desktop) -> None:
-    """A message without a reply is posted, and polls wait for 0 and 2 seconds."""
+    """The runner posts a message that has no reply, and polls with `wait=0` and `wait=2`. It
+    expects status 204 for each, at the right time."""
     await desktop.start()
     client = await _join(desktop)
     await _drain(client)
@@ -151,7 +155,8 @@ async def nothing_to_send_gives_204(desktop: Desktop) -> None:
 
 @case(covers=["HS-ANY-FRAMING"], over=HTTP)
 async def requests_are_read_in_any_spelling(desktop: Desktop) -> None:
-    """Requests are cut inside lines and characters, chunked, and vary in fields and length."""
+    """The runner sends HTTP requests that are split inside lines and characters, are chunked, and
+    have various headers and lengths."""
     await desktop.round_trips_in((*accents.USUAL_HTTP, accents.CHUNKED))
 
 

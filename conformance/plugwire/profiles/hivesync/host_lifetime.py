@@ -20,7 +20,8 @@ from plugwire.suites.loopback import check_addresses
 
 @case(covers=["HS-LOCAL-ONLY"])
 async def is_local_only(desktop: Desktop) -> None:
-    """The system is asked where the host's processes listen. Nothing is sent to those addresses."""
+    """The runner asks the operating system at which addresses the host listens, and expects only
+    loopback. It sends nothing to those addresses."""
     await desktop.start()
     check_addresses(desktop.scene, "HS-LOCAL-ONLY")
 
@@ -44,7 +45,8 @@ async def next_status(session: Session) -> Message:
 
 @case(covers=["HS-STATUS", "HS-STATUS-PERIOD", "HS-STAYS"], waits=47, over=BOTH)
 async def status_comes_and_the_connection_lasts(desktop: Desktop) -> None:
-    """A plugin only pings, for longer than a silent one is kept. It gets a status regularly."""
+    """The runner sends nothing but pings for over 45 s. It expects the connection to stay open, and
+    `desktop_status` to come regularly."""
     session = await desktop.start_working()
     scene, began = desktop.scene, time.monotonic()
     period, limit = scene.seconds("status_interval_ms"), scene.seconds("silence_limit_ms")
@@ -61,7 +63,8 @@ async def status_comes_and_the_connection_lasts(desktop: Desktop) -> None:
 
 @case(covers=["HS-SILENCE", "HS-LAST-WORD"], waits=48, over=WEBSOCKET)
 async def silent_plugin_is_dropped(desktop: Desktop) -> None:
-    """A plugin falls silent. The host takes its leave, and closes."""
+    """The runner stops sending anything, even pings. It expects a last message from the host after
+    45 s, and then a close."""
     session = await desktop.start_working()
     session.pinging = False
     began, limit = time.monotonic(), desktop.scene.seconds("silence_limit_ms")
@@ -104,12 +107,14 @@ async def _announces(desktop: Desktop, rule: str, action: str) -> list[Message]:
 
 @case(covers=["HS-LAST-WORD"], needs=["shutdown"], over=BOTH)
 async def shutdown_is_announced(desktop: Desktop) -> None:
-    """The host shuts down. Each plugin is told first."""
+    """The host is told to shut down. The runner expects each plugin to get a last message before
+    its connection closes."""
     await _announces(desktop, "HS-LAST-WORD", "shutdown")
 
 
 @case(covers=["HS-CRASH"], needs=["crash"], over=BOTH)
 async def crash_is_announced(desktop: Desktop) -> None:
-    """The host meets a fatal fault. Each plugin is told."""
+    """The host is told to act as after a fatal fault. The runner expects each plugin to get the
+    error `desktop_crash`."""
     for last in await _announces(desktop, "HS-CRASH", "crash"):
         expect_error("HS-CRASH", last, "desktop_crash")

@@ -36,7 +36,8 @@ _NOWHERE = {"project_id": "plugwire-nowhere", "file_path": "a"}
     over=BOTH,
 )
 async def greets_and_answers_pings(desktop: Desktop) -> None:
-    """The handshake is answered, and so is each ping: plain, with a payload, and ten at once."""
+    """The runner sends `handshake`, then `ping` with and without a payload, and then ten pings at
+    once. It expects an answer to each."""
     session = await desktop.start_working()
     await session.line.expect("HS-HANDSHAKE", "a `handshake`", session.line.named("handshake"))
     session.ping('{"type":"ping","payload":{}}')
@@ -48,7 +49,8 @@ async def greets_and_answers_pings(desktop: Desktop) -> None:
 
 @case(covers=["WS-FRAGMENTS"], over=WEBSOCKET)
 async def cut_messages_are_whole(desktop: Desktop) -> None:
-    """A ping comes in fragments that end inside characters, and TCP cuts those too."""
+    """The runner sends `ping` in WebSocket fragments that end inside characters, and splits those
+    across TCP segments too."""
     await desktop.round_trips_in([accents.CUT_TWICE])
 
 
@@ -64,7 +66,8 @@ async def _repeats(session: Session, rule: str, id: str, text: str | None = None
 
 @case(covers=["HS-REQUEST-ID", "JSON-WHOLE-STRINGS"], over=BOTH)
 async def request_id_is_repeated(desktop: Desktop) -> None:
-    """Ids are empty, look like numbers, and hold odd characters. A ping has one too."""
+    """The runner sends requests and a ping whose `request_id` is empty, looks like a number, or
+    holds unusual characters. It expects each reply to repeat the id exactly."""
     session = await desktop.start_working()
     for id in ("1234", "", "0", "007", "null", "x" * 300):
         await _repeats(session, "HS-REQUEST-ID", id)
@@ -78,7 +81,8 @@ async def request_id_is_repeated(desktop: Desktop) -> None:
 
 @case(covers=["HS-MANY"], over=BOTH)
 async def replies_reach_their_own_plugin(desktop: Desktop) -> None:
-    """Three plugins ask under the same id, and the others go on when one has left."""
+    """Three plugins send requests with the same `request_id`, and then one disconnects. The runner
+    expects each to get only its own reply."""
     sessions = [await desktop.start_working()]
     for _ in range(2):
         sessions.append(Session(await desktop.open()))
@@ -92,7 +96,8 @@ async def replies_reach_their_own_plugin(desktop: Desktop) -> None:
 
 @case(covers=["HTTP-STALL"], over=WEBSOCKET, upsets=True)
 async def frozen_plugin_holds_up_no_other(desktop: Desktop) -> None:
-    """A plugin stops reading, while pongs of 12 MiB in all are due to it. Another is served."""
+    """One plugin stops reading while the host owes it 12 MiB of pongs. The runner expects another
+    plugin to be served."""
     other, frozen = await desktop.start_working(), await desktop.open_socket()
     frozen.socket.wire.stop_reading()
     for number in range(24):
@@ -104,7 +109,8 @@ async def frozen_plugin_holds_up_no_other(desktop: Desktop) -> None:
 
 @case(covers=["HS-UNKNOWN"], waits=3, over=BOTH)
 async def unknown_types_are_ignored(desktop: Desktop) -> None:
-    """Messages of unknown types come, with and without an id and a payload."""
+    """The runner sends messages of unknown types, with and without an id and a payload, and expects
+    no reply."""
     session = await desktop.start_working()
     session.send(message("plugwire_future", "u1", list=[1, None]))
     for name in ("PING", "constructor"):
@@ -126,7 +132,8 @@ async def _is_refused(session: Session, text: str, rule: str = "HS-INVALID-PAYLO
 
 @case(covers=["HS-INVALID-PAYLOAD"], over=BOTH, upsets=True)
 async def what_is_no_message_is_refused(desktop: Desktop) -> None:
-    """Texts come that are no JSON, no object, or have no type."""
+    """The runner sends texts that are not JSON, are not an object, or have no `type`. It expects
+    the error `invalid_payload` for each."""
     session = await desktop.start_working()
     for text in ("{", '{"type":"ping"}}', "null", "7", "[]", '"ping"', "{}", '{"type":7}'):
         await _is_refused(session, text)
@@ -135,7 +142,8 @@ async def what_is_no_message_is_refused(desktop: Desktop) -> None:
 
 @case(covers=["HS-INVALID-PAYLOAD", "HS-POINTER", "HS-REQUEST-ID"], over=BOTH)
 async def each_broken_rule_is_refused(desktop: Desktop) -> None:
-    """One message comes for each way of breaking the schema of a request or the handshake."""
+    """The runner sends the handshake and each request with its schema broken in each way, and
+    expects the error `invalid_payload` for each."""
     session = await desktop.start_working()
     scene = desktop.scene
     for name in ("handshake", "ping", "request_preview", "apply_refactor", "open_external_diff"):
@@ -167,7 +175,8 @@ async def each_broken_rule_is_refused(desktop: Desktop) -> None:
 
 @case(covers=["JSON-ANY-SPELLING", "JSON-UNKNOWN-MEMBERS", "JSON-EXACT-NAMES"], over=BOTH)
 async def any_spelling_is_read(desktop: Desktop) -> None:
-    """A request is respelt, has unknown members, and has some whose names resemble known ones."""
+    """The runner sends a request with unusual white space and escapes, one with unknown members,
+    and one with names that only resemble `request_id`."""
     session = await desktop.start_working()
     request = message("request_preview", "é🔌", **_NOWHERE)
     await _repeats(session, "HS-REQUEST-ID", "é🔌", dumps(request))
@@ -182,7 +191,8 @@ async def any_spelling_is_read(desktop: Desktop) -> None:
 
 @case(covers=["JSON-LONE-SURROGATE", "JSON-DEPTH"], over=BOTH)
 async def odd_json_is_survived(desktop: Desktop) -> None:
-    """Requests hold half a surrogate pair and 128 levels. After 100,000 the host still works."""
+    """The runner sends requests that hold half of a surrogate pair and 128 levels of nesting. After
+    one with 100,000 levels, it expects the host to keep working."""
     session = await desktop.start_working()
     text = dumps(message("request_preview", "odd", context="HOLE", **_NOWHERE))
     await _repeats(session, "HS-REQUEST-ID", "odd", text)
@@ -195,7 +205,8 @@ async def odd_json_is_survived(desktop: Desktop) -> None:
 
 @case(covers=["HS-TOO-LARGE"], over=BOTH, upsets=True)
 async def huge_message_is_refused(desktop: Desktop) -> None:
-    """A message of 1 MiB is served, and one of 17 MiB is not. Another plugin notices nothing."""
+    """The runner sends a message of 1 MiB, which it expects to be answered, and one of 17 MiB,
+    which it expects to be refused without disturbing another plugin."""
     bystander, session = await desktop.start_working(), await desktop.join()
     session.ping(dumps(message("ping", padding="x" * (1 << 20))))
     await session.all_answered("HS-TOO-LARGE")
@@ -254,7 +265,8 @@ async def _is_turned_away(
 
 @case(covers=["HS-MISMATCH", "HS-UPDATE-SIDE", "VER-OTHER-MAJOR"], over=BOTH, upsets=True)
 async def another_major_is_turned_away(desktop: Desktop) -> None:
-    """An older and a newer plugin each send a refactoring right behind their handshake."""
+    """Plugins state an older and a newer major version, and send a refactoring right after the
+    handshake. The runner expects `version_mismatch`, and no change to the file."""
     await desktop.start_working()
     await _is_turned_away(desktop, "0.9", "plugin", ("plugin",))
     await _is_turned_away(desktop, "2.0", "host", ("host", "desktop"))

@@ -81,7 +81,8 @@ async def _fails(
 
 @case(covers=["HS-APPLY"], over=BOTH)
 async def each_file_is_changed_and_reported(desktop: Desktop) -> None:
-    """Three changes to two files give two replies."""
+    """The runner asks for three changes to two files, and expects both files to change, with one
+    `refactor_applied` for each."""
     session = await _start_patching(
         desktop, {f"{OWN}a.js": "let a = 1;", f"{OWN}src/é b.js": "a + a"}
     )
@@ -117,7 +118,8 @@ _SPANS: list[tuple[str, list[tuple[int, int, str]], str]] = [
 
 @case(covers=["HS-SPANS", "JSON-WHOLE-STRINGS"], over=BOTH)
 async def spans_are_utf16_in_the_old_text(desktop: Desktop) -> None:
-    """Spans touch, insert, come out of order, and follow CRLF, a mark and astral characters."""
+    """The runner asks for changes whose ranges touch, are empty, come out of order, and follow
+    CRLF, a byte order mark and characters beyond U+FFFF."""
     files = {f"{OWN}{index}.txt": row[0] for index, row in enumerate(_SPANS)}
     session = await _start_patching(desktop, files | {f"{OWN}odd.txt": "ab"})
     for name, (_, spans, expected) in zip(files, _SPANS, strict=True):
@@ -129,7 +131,8 @@ async def spans_are_utf16_in_the_old_text(desktop: Desktop) -> None:
 
 @case(covers=["HS-PRESERVE"], over=WEBSOCKET)
 async def mode_mark_and_line_ends_are_kept(desktop: Desktop) -> None:
-    """The files are executable or private, and have a mark, mixed line ends, and no last one."""
+    """The runner has an executable file and a private file changed. It expects their modes, byte
+    order mark and mixed line ends to be kept."""
     files = {f"{OWN}run.sh": "x\r\ny\nz\rend", f"{OWN}secret.txt": f"{_BOM}x\r\n\r\n"}
     session = await _start_patching(desktop, files)
     paths = [desktop.root / name for name in files]
@@ -147,7 +150,8 @@ async def mode_mark_and_line_ends_are_kept(desktop: Desktop) -> None:
 
 @case(covers=["HS-BAD-SPAN"], over=BOTH)
 async def bad_spans_are_refused(desktop: Desktop) -> None:
-    """Spans overlap, nest, repeat, run backwards, pass the end, and split a character."""
+    """The runner asks for changes whose ranges overlap, nest, repeat, run backwards, pass the end
+    of the file, and split a character. It expects `refactor_failed` for each."""
     session = await _start_patching(desktop, {f"{OWN}a.txt": f"{_BOM}abcd🔌"})
     for spans in (
         [(0, 2), (1, 3)],
@@ -168,7 +172,8 @@ async def bad_spans_are_refused(desktop: Desktop) -> None:
 
 @case(covers=["HS-BAD-FILE"], over=WEBSOCKET)
 async def bad_files_are_refused(desktop: Desktop) -> None:
-    """The file is missing, a folder, Latin-1 or UTF-16, or its name goes on after U+0000."""
+    """The runner asks for changes to a missing file, a folder, files in Latin-1 and UTF-16, and a
+    name that holds U+0000. It expects `refactor_failed` for each."""
     session = await _start_patching(desktop, {f"{OWN}folder/a.txt": "a"})
     (desktop.root / f"{OWN}latin.txt").write_bytes("plain café".encode("latin-1"))
     (desktop.root / f"{OWN}wide.txt").write_bytes("wide".encode("utf-16"))
@@ -186,7 +191,8 @@ async def bad_files_are_refused(desktop: Desktop) -> None:
 
 @case(covers=["HS-INSIDE-ROOT"], over=BOTH)
 async def paths_stay_inside_the_root(desktop: Desktop) -> None:
-    """Paths lead to a folder of the runner's beside the root, whose name starts like the root's."""
+    """The runner makes a folder beside the project's root, with a name that starts like the root's,
+    and asks for changes there. It expects `refactor_failed`."""
     session = await _start_patching(desktop, {f"{OWN}src/a.txt": "a"})
     beside = desktop.root.with_name(f"{desktop.root.name}-other")
     _write(beside, {f"{OWN}a.txt": "outside"})
@@ -200,7 +206,8 @@ async def paths_stay_inside_the_root(desktop: Desktop) -> None:
 
 @case(covers=["HS-INSIDE-ROOT"], over=WEBSOCKET)
 async def links_do_not_lead_out(desktop: Desktop) -> None:
-    """Symbolic links in the project lead to a file and a folder of the runner's beside the root."""
+    """The runner asks for changes through symbolic links that lead from the project to a file and a
+    folder that it has made outside. It expects `refactor_failed`."""
     session = await _start_patching(desktop, {})
     beside = desktop.root.with_name(f"{desktop.root.name}-other")
     _write(beside, {f"{OWN}a.txt": "outside"})
@@ -215,7 +222,8 @@ async def links_do_not_lead_out(desktop: Desktop) -> None:
 
 @case(covers=["HS-SAME-REFUSAL"], over=WEBSOCKET)
 async def refusal_does_not_tell_what_exists_outside(desktop: Desktop) -> None:
-    """Two paths lead to a folder of the runner's beside the root. Only one of the files exists."""
+    """The runner asks for changes to two files outside the project, of which only one exists. It
+    expects the same reason in both refusals."""
     session = await _start_patching(desktop, {})
     beside = desktop.root.with_name(f"{desktop.root.name}-other")
     there, absent = secrets.token_hex(8), secrets.token_hex(8)
@@ -233,7 +241,8 @@ async def refusal_does_not_tell_what_exists_outside(desktop: Desktop) -> None:
 
 @case(covers=["HS-SPARE-GIT"], over=WEBSOCKET)
 async def files_of_git_are_refused(desktop: Desktop) -> None:
-    """Plain and roundabout paths lead to `.git/config`, in a folder that the runner has made."""
+    """The runner makes a `.git/config` in the project, and asks for changes to it by direct and
+    roundabout paths. It expects `refactor_failed`."""
     session = await _start_patching(desktop, {})
     folder = f"plugwire-{secrets.token_hex(8)}"
     config = desktop.root / folder / ".git" / "config"
@@ -244,7 +253,8 @@ async def files_of_git_are_refused(desktop: Desktop) -> None:
 
 @case(covers=["HS-APPLY"], over=WEBSOCKET)
 async def names_that_resemble_git_are_patched(desktop: Desktop) -> None:
-    """Files and folders have `.git` as only a part of their name."""
+    """The runner asks for changes to paths that only contain `.git`, such as `.gitignore`, and
+    expects them to be applied."""
     names = (".gitignore", ".github/a.yml", "old.git/a.txt", "agit/a.txt", "a.git")
     files = dict.fromkeys((f"{OWN}folder/{each}" for each in names), "a")
     session = await _start_patching(desktop, files)
@@ -254,7 +264,8 @@ async def names_that_resemble_git_are_patched(desktop: Desktop) -> None:
 
 @case(covers=["HS-ALL-OR-NOTHING"], over=WEBSOCKET)
 async def two_spellings_of_a_file_lose_no_change(desktop: Desktop) -> None:
-    """Two changes name one file, one of them with `./`. Both are applied, or neither."""
+    """The runner asks for two changes to one file, and spells one path with `./`. It expects both
+    changes to be applied, or neither."""
     session = await _start_patching(desktop, {(name := f"{OWN}a.txt"): "ab"})
     changes = [_change(name, 0, 1), _change(f"./{name}", 1, 2)]
     reply = await session.ask("HS-APPLY", "apply_refactor", changes=changes)
@@ -265,7 +276,8 @@ async def two_spellings_of_a_file_lose_no_change(desktop: Desktop) -> None:
 
 @case(covers=["HS-NO-LITTER", "HS-NAMES-FILE"], over=WEBSOCKET)
 async def refactoring_leaves_nothing_behind(desktop: Desktop) -> None:
-    """A refactoring fails at its second file, in two ways, and one succeeds."""
+    """The runner asks for two refactorings that fail at their second file, and for one that
+    succeeds. It expects each failure to name that file, and no extra file to be left."""
     good, bad, absent = (f"{OWN}tidy/{each}.txt" for each in ("good", "bad", "absent"))
     session = await _start_patching(desktop, {good: "a", bad: "a"})
     for change in (_change(bad, 0, 99), _change(absent, 0, 0)):
@@ -287,7 +299,8 @@ async def refactoring_leaves_nothing_behind(desktop: Desktop) -> None:
 
 @case(covers=["HS-ALL-OR-NOTHING", "HS-INVALID-PAYLOAD"], over=BOTH)
 async def one_bad_change_stops_all(desktop: Desktop) -> None:
-    """Between two good changes is one with a bad span, a missing file, or no replacement."""
+    """The runner puts a change with a bad range, a missing file or no replacement between two good
+    changes, and expects no file to change."""
     files = {f"{OWN}a.txt": "old", f"{OWN}m.txt": "old", f"{OWN}z.txt": "old"}
     session = await _start_patching(desktop, files)
     first, last = _change(f"{OWN}a.txt", 0, 3), _change(f"{OWN}z.txt", 0, 3)
@@ -323,7 +336,8 @@ def _kill_at_first_change(paths: Sequence[Path], processes: Sequence[system.Proc
 
 @case(covers=["HS-KILL"], over=WEBSOCKET, in_walks=False)
 async def kill_leaves_all_or_nothing(desktop: Desktop) -> None:
-    """The host is killed as soon as the first of 200 files changes, and is then started again."""
+    """The runner asks for changes to 200 files, kills the host as soon as the first file changes,
+    and starts it again. It expects all files to be old, or all to be new."""
     old, scene = "old" + "." * 20_000, desktop.scene
     names = [f"{OWN}many/{index:03}.txt" for index in range(_KILLED_FILES)]
     session = await _start_patching(desktop, dict.fromkeys(names, old))

@@ -47,7 +47,8 @@ async def _preview(session: Session) -> Message:
 
 @case(covers=["HS-PREVIEW", "HS-TOKEN", "HS-NO-JWT"], over=BOTH)
 async def preview_is_built(desktop: Desktop) -> None:
-    """Two previews are asked for. Each gets a token of its own, which lapses later."""
+    """The runner asks for two previews, and expects each to get a different token that expires in
+    the future."""
     session = await _start_with_project(desktop)
     began = time.time()
     first, second = (await _preview(session))["payload"], (await _preview(session))["payload"]
@@ -60,7 +61,8 @@ async def preview_is_built(desktop: Desktop) -> None:
 
 @case(covers=["HS-PREVIEW-TIME"], waits=32, over=BOTH, fresh=True)
 async def status_has_the_last_preview(desktop: Desktop) -> None:
-    """One status comes before the first preview, and one after it."""
+    """The runner checks `last_preview_time` in a `desktop_status` before the first preview, and in
+    one after it."""
     session = await _start_with_project(desktop)
     if "last_preview_time" in (before := await next_status(session))["payload"]:
         raise Broken("HS-PREVIEW-TIME", "no last_preview_time yet", dumps(before))
@@ -76,7 +78,8 @@ async def status_has_the_last_preview(desktop: Desktop) -> None:
 
 @case(covers=["HS-NO-PROJECT"], over=BOTH)
 async def unknown_project_is_refused(desktop: Desktop) -> None:
-    """Each request names a project that the host does not have."""
+    """The runner sends each request for a project that the host does not have, and expects the
+    error `no_project`."""
     session = await _start_with_project(desktop)
     change = {"file": f"{OWN}a.txt", "range": {"start": 0, "end": 0}, "replacement": "x"}
     requests: dict[str, Message] = {
@@ -101,7 +104,8 @@ async def _hold_builds(desktop: Desktop, **options: int) -> tuple[Path, Path]:
 
 @case(covers=["HS-BUSY-PONG"], needs=["set_preview_command"], over=BOTH, fresh=True)
 async def slow_build_delays_no_pong(desktop: Desktop) -> None:
-    """A build lasts until the runner has had its pongs, on that connection and on another."""
+    """The runner keeps a preview build running, and meanwhile expects its pings to be answered, on
+    that connection and on another."""
     session = await _start_with_project(desktop)
     begun, go = await _hold_builds(desktop)
     id = _begin_preview(session)
@@ -118,7 +122,8 @@ async def slow_build_delays_no_pong(desktop: Desktop) -> None:
     covers=["HS-PREVIEW", "HS-BUILD-TIMEOUT"], needs=["set_preview_command"], over=BOTH, fresh=True
 )
 async def failed_build_is_an_error(desktop: Desktop) -> None:
-    """One build exits with 1, and one waits for a child that never ends."""
+    """The runner has one preview build exit with code 1, and another never end. It expects the
+    error `build_failure` for both, with `timed_out` for the second."""
     session = await _start_with_project(desktop)
     command = [sys.executable, "-S", "-c", "raise SystemExit(1)"]
     await desktop.scene.act("set_preview_command", command=command)
@@ -134,7 +139,8 @@ async def failed_build_is_an_error(desktop: Desktop) -> None:
 
 @case(covers=["HS-DIFF"], needs=["open_diff"], over=BOTH)
 async def diff_is_opened(desktop: Desktop) -> None:
-    """A diff is asked for without an id or a project."""
+    """The runner sends `open_external_diff` without a `request_id` or a project, and expects the
+    host to open its diff viewer."""
     session = await _start_with_project(desktop)
     session.send(message("open_external_diff", file_path="index.js", diff_id="diff-1"))
     events = desktop.scene.driver.events
@@ -148,7 +154,8 @@ async def diff_is_opened(desktop: Desktop) -> None:
 
 @case(covers=["HS-SUGGESTION"], needs=["push_suggestion"], over=BOTH)
 async def suggestions_are_pushed(desktop: Desktop) -> None:
-    """Three AI jobs finish. The plugin hears of each, in order."""
+    """The runner tells the host that three AI jobs have finished, and expects `ai_suggestion_ready`
+    for each, in order."""
     line = (await desktop.start_working()).line
     jobs = ["job-1", "job-2", "job-3"]
     for job in jobs:
@@ -164,7 +171,8 @@ async def suggestions_are_pushed(desktop: Desktop) -> None:
 
 @case(covers=["HS-LOG-NO-PAYLOAD"], waits=2, over=BOTH, in_walks=False)
 async def payloads_stay_out_of_logs(desktop: Desktop) -> None:
-    """Valid, invalid and unknown messages hold a marker. It gets into no output or file."""
+    """The runner puts a unique text into valid, invalid and unknown messages, and expects not to
+    find it in the host's output or files."""
     logs = Logs(desktop.scene)
     await desktop.start(logs.env)
     session = await desktop.join()

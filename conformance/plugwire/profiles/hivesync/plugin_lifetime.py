@@ -33,7 +33,8 @@ async def _next_ping(editor: Editor, line: Line) -> float:
 
 @case(covers=["HS-PING", "HS-STAYS"], waits=35, over=BOTH)
 async def pings_regularly(editor: Editor) -> None:
-    """Two pings come at the interval. Each pong is a little late, and the plugin stays."""
+    """The runner times two of the plugin's pings, and answers each a little late. It expects the
+    plugin to stay connected."""
     timeout = editor.scene.seconds("pong_timeout_ms")
     editor.pong_delay = max(0, (timeout - 1) / 2)
     line = await editor.start()
@@ -47,7 +48,8 @@ async def pings_regularly(editor: Editor) -> None:
 
 @case(covers=["HS-DEAD-HOST"], waits=25, over=BOTH)
 async def silent_host_is_left(editor: Editor) -> None:
-    """The host says nothing after a ping, though the connection stays up."""
+    """The runner keeps the connection open, but does not answer a ping. It expects the plugin to
+    disconnect and connect again."""
     editor.pong_delay = None
     line = await editor.start()
     if isinstance(line, HttpLine):
@@ -63,7 +65,8 @@ async def silent_host_is_left(editor: Editor) -> None:
 
 @case(covers=["HS-STAYS"], waits=24, over=BOTH)
 async def old_ping_harms_no_new_connection(editor: Editor) -> None:
-    """The connection is cut while a ping is unanswered. The next outlasts that ping's time-out."""
+    """The runner cuts the connection while a ping is unanswered, and expects the next connection to
+    stay open past that ping's timeout."""
     editor.pong_delay = None
     line = await editor.start()
     await _next_ping(editor, line)
@@ -75,7 +78,8 @@ async def old_ping_harms_no_new_connection(editor: Editor) -> None:
 
 @case(covers=["HS-RECONNECT", "HS-HANDSHAKE"], waits=3, over=BOTH, upsets=True)
 async def returns_after_a_cut(editor: Editor) -> None:
-    """The TCP connection is cut. The plugin comes back, and greets again."""
+    """The runner cuts the TCP connection, and expects the plugin to reconnect and send `handshake`
+    again."""
     line = await editor.start()
     line.close(abruptly=True)
     line = await editor.comes_back("HS-RECONNECT")
@@ -85,7 +89,8 @@ async def returns_after_a_cut(editor: Editor) -> None:
 
 @case(covers=["HS-RECONNECT"], waits=5, over=WEBSOCKET, upsets=True)
 async def returns_after_each_clean_close(editor: Editor) -> None:
-    """The host takes its leave with a status and 1000, and then with a crash and 1011."""
+    """The runner closes the WebSocket with code 1000 after a last `desktop_status`, and then with
+    1011 after `desktop_crash`. It expects the plugin to reconnect each time."""
     line = await editor.start()
     for last, code in (
         (message("desktop_status", version="1.0.0", connected=False), 1000),
@@ -99,7 +104,8 @@ async def returns_after_each_clean_close(editor: Editor) -> None:
 
 @case(covers=["HS-RECONNECT"], waits=6, over=BOTH, upsets=True)
 async def returns_after_a_restart(editor: Editor) -> None:
-    """The host is down for longer than one pause, with its port refusing connections."""
+    """The runner refuses connections for 3 s, like a host that restarts, and expects the plugin to
+    reconnect afterwards."""
     line = await editor.start()
     assert editor.listener
     editor.listener.close()
@@ -114,7 +120,8 @@ async def returns_after_a_restart(editor: Editor) -> None:
 
 @case(covers=["HS-SHOW-LOSS"], needs=["status"], over=BOTH)
 async def lost_host_is_shown(editor: Editor) -> None:
-    """The connection is cut without a word, and attempts fail. The status shows the loss."""
+    """The runner cuts the connection without warning, and makes new attempts fail. It expects the
+    plugin's status to stop saying that it is connected."""
     line = await editor.start()
     line.send(message("desktop_status", version="1.0.0", connected=True))
     await editor.shows("HS-SHOW-STATUS", "status", lambda each: each.get("state") == "connected")
@@ -165,7 +172,8 @@ async def _attempts(editor: Editor, rule: str, count: int) -> list[float]:
 
 @case(covers=["HS-LADDER"], waits=25, over=BOTH)
 async def retries_follow_the_ladder(editor: Editor) -> None:
-    """Attempts keep failing. Five come quickly and the rest slowly, until one gets through."""
+    """The runner makes attempts to connect keep failing. It expects five attempts 2 s apart, and
+    then one every 5 s until one succeeds."""
     scene = editor.scene
     quick, slow = scene.seconds("quick_retry_ms"), scene.seconds("slow_retry_ms")
     count: int = scene.protocol.constants["quick_retries"]
@@ -192,7 +200,8 @@ async def retries_follow_the_ladder(editor: Editor) -> None:
 
 @case(covers=["HS-UNAVAILABLE"], needs=["status"], waits=15, over=BOTH)
 async def unavailable_host_is_shown(editor: Editor) -> None:
-    """Attempts keep failing. The status says so after the fifth, and mends with the host."""
+    """The runner makes attempts to connect keep failing. It expects the status `Desktop
+    Unavailable` after the fifth, and a normal status once the host is back."""
     scene = editor.scene
     text: str = scene.protocol.constants["unavailable_text"]
     await _attempts(editor, "HS-RECONNECT", 2)
@@ -227,14 +236,16 @@ async def _does_not_spin(editor: Editor) -> None:
 
 @case(covers=["HS-NO-SPIN"], waits=3, over=BOTH, upsets=True)
 async def retries_do_not_spin(editor: Editor) -> None:
-    """Every attempt fails at once. The plugin pauses between them."""
+    """The runner makes every attempt to connect fail at once, and expects at most ten attempts a
+    second."""
     await _lose_the_host(editor)
     await _does_not_spin(editor)
 
 
 @case(covers=["HS-NO-SPIN"], waits=3, over=HTTP)
 async def failing_polls_do_not_spin(editor: Editor) -> None:
-    """POSTs succeed, but every poll gets 500 at once."""
+    """The runner accepts the plugin's POSTs, but answers every poll with status 500 at once. It
+    expects at most ten polls a second."""
     editor.failing_polls = True
     await editor.start()
     editor.need_polls()
@@ -243,7 +254,8 @@ async def failing_polls_do_not_spin(editor: Editor) -> None:
 
 @case(covers=["VER-NO-RETRY"], waits=8, over=BOTH, in_walks=False)
 async def refused_plugin_stays_away(editor: Editor) -> None:
-    """The host answers the handshake with `version_mismatch`, and closes."""
+    """The runner answers the handshake with the error `version_mismatch` and closes the connection.
+    It expects the plugin not to reconnect."""
     line = await editor.start_ungreeted()
     editor.scene.allow_exit()
     line.send(message("error", code="version_mismatch", message="Update the plugin."))

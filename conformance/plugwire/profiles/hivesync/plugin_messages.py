@@ -44,7 +44,8 @@ _EFFECTS = ("show_preview", "reload_file", "open_suggestion")
     over=BOTH,
 )
 async def connects_and_greets(editor: Editor) -> None:
-    """The plugin connects, sends its handshake before the host does, and stays."""
+    """The runner expects the plugin to connect, to send `handshake` before the host does, and to
+    stay connected."""
     line = await editor.arrive()
     first = await line.messages.take(PATIENCE / 2)
     line.send(handshake())
@@ -57,14 +58,16 @@ async def connects_and_greets(editor: Editor) -> None:
 
 @case(covers=["HS-PORT"], over=WEBSOCKET, fresh=True)
 async def port_is_read_at_each_start(editor: Editor) -> None:
-    """The plugin is started twice on one workspace, and the port has changed in between."""
+    """The runner starts the plugin twice on one workspace, with a different port each time, and
+    expects it to connect to the new port."""
     await run_once_elsewhere(editor.scene, "HS-PORT")
     await editor.start()
 
 
 @case(covers=["HS-FALLBACK", "HS-KEEPS-POLLING"], over=HTTP)
 async def falls_back_and_polls(editor: Editor) -> None:
-    """The upgrade gets 403. The plugin goes on over HTTP, and polls again after each message."""
+    """The runner refuses the upgrade to WebSocket with status 403. It expects the plugin to switch
+    to HTTP, and to poll again after each message."""
     line = await editor.start()
     for _ in range(2):
         await editor.still_there(line, "HS-KEEPS-POLLING")
@@ -72,7 +75,8 @@ async def falls_back_and_polls(editor: Editor) -> None:
 
 @case(covers=["HS-UNKNOWN"], over=BOTH)
 async def unknown_types_are_ignored(editor: Editor) -> None:
-    """Messages of unknown types come, with and without an id and a payload."""
+    """The runner sends messages of unknown types, with and without an id and a payload, and expects
+    no reaction."""
     line = await editor.start()
     await editor.still_there(line, "HS-STAYS")
     editor.need_polls()
@@ -92,7 +96,8 @@ async def unknown_types_are_ignored(editor: Editor) -> None:
 
 @case(covers=["HS-SURVIVES"], needs=_SHOWS, over=BOTH)
 async def invalid_messages_have_no_effect(editor: Editor) -> None:
-    """Messages lack what they are about, or have a number there. The user is shown nothing."""
+    """The runner sends messages whose main member, such as a token or a path, is missing or a
+    number. It expects the user to be shown nothing."""
     line = await editor.start_showing()
     for name, member in _ESSENCES.items():
         sound = editor.sample(name)
@@ -111,7 +116,8 @@ async def invalid_messages_have_no_effect(editor: Editor) -> None:
 
 @case(covers=["HS-SURVIVES"], over=BOTH, upsets=True)
 async def invalid_messages_are_survived(editor: Editor) -> None:
-    """Broken JSON comes, and then one message for each way of breaking a schema."""
+    """The runner sends broken JSON, and then messages that break their schemas in each way. It
+    expects the plugin to stay connected."""
     line = await editor.start()
     await editor.still_there(line, "HS-STAYS")
     editor.need_polls()
@@ -129,13 +135,15 @@ async def invalid_messages_are_survived(editor: Editor) -> None:
 
 @case(covers=["VER-UNSTATED"], needs=_SHOWS, over=WEBSOCKET)
 async def push_before_the_handshake_is_shown(editor: Editor) -> None:
-    """The host has not stated its version when it pushes a preview."""
+    """The runner sends `preview_ready` before its own `handshake`, and expects the plugin to show
+    the preview."""
     await editor.shows_preview(await editor.start_ungreeted(), "VER-UNSTATED", "EARLY")
 
 
 @case(covers=["WS-FRAGMENTS"], needs=_SHOWS, over=WEBSOCKET)
 async def cut_messages_are_whole(editor: Editor) -> None:
-    """A push comes in fragments that TCP cuts too, and then two come in one segment."""
+    """The runner sends `preview_ready` in WebSocket fragments that are split across TCP segments,
+    and then two such messages in one segment."""
     await editor.round_trips_in([accents.CUT_TWICE])
     with editor.scene.speaking(accents.TOGETHER, "WS-FRAGMENTS"):
         for token in (tokens := ("ONE", "TWO")):
@@ -146,7 +154,8 @@ async def cut_messages_are_whole(editor: Editor) -> None:
 
 @case(covers=["HS-ANY-FRAMING"], needs=_SHOWS, over=HTTP)
 async def responses_are_read_in_any_spelling(editor: Editor) -> None:
-    """Responses are cut inside lines and characters, chunked, and vary in fields and length."""
+    """The runner sends HTTP responses that are split inside lines and characters, are chunked, and
+    have various headers and lengths."""
     await editor.round_trips_in((*accents.USUAL_HTTP, accents.CHUNKED))
 
 
@@ -155,7 +164,8 @@ rare_spellings_are_read = replace(body_cases.rare_spellings_are_read, needs=(*_S
 
 @case(covers=["HS-LARGE"], needs=_SHOWS, over=BOTH)
 async def large_message_is_taken(editor: Editor) -> None:
-    """An error has the log of a build in its `details`, which makes it 1 MiB."""
+    """The runner sends an `error` of 1 MiB, as with a build log in its `details`, and expects the
+    plugin to keep working."""
     line = await editor.start_showing()
     error = message("error", code="build_failure", message="The build has failed.", details="")
     error["payload"]["details"] = "x" * ((1 << 20) - len(dumps(error)))
@@ -165,7 +175,8 @@ async def large_message_is_taken(editor: Editor) -> None:
 
 @case(covers=["JSON-ANY-SPELLING", "JSON-UNKNOWN-MEMBERS"], needs=_SHOWS, over=BOTH)
 async def any_spelling_is_read(editor: Editor) -> None:
-    """One push is respelt in every way that JSON allows, and one has unknown members."""
+    """The runner sends one `preview_ready` with unusual white space and escapes, and one with
+    unknown members. It expects both to be shown."""
     line = await editor.start_showing()
     await editor.shows_preview(
         line, "JSON-ANY-SPELLING", "é🔌", strict_json.respelt(preview("é🔌"))
@@ -177,7 +188,8 @@ async def any_spelling_is_read(editor: Editor) -> None:
 
 @case(covers=["JSON-EXACT-NAMES"], needs=_SHOWS, over=BOTH)
 async def names_are_exact(editor: Editor) -> None:
-    """Beside the token there are members whose names only resemble its own."""
+    """The runner sends `preview_ready` with extra members whose names only resemble
+    `preview_token`, and expects the real token to be shown."""
     line = await editor.start_showing()
     push = preview("RIGHT")
     alike = dict.fromkeys(("PREVIEW_TOKEN", "preview_token\x00x"), "WRONG")
@@ -187,7 +199,8 @@ async def names_are_exact(editor: Editor) -> None:
 
 @case(covers=["JSON-LONE-SURROGATE", "JSON-DEPTH"], needs=_SHOWS, waits=2, over=BOTH)
 async def odd_json_is_survived(editor: Editor) -> None:
-    """Pushes hold half a surrogate pair and 128 levels. After 100,000 the plugin still works."""
+    """The runner sends messages that hold half of a surrogate pair and 128 levels of nesting. After
+    one with 100,000 levels, it expects the plugin to keep working."""
     line = await editor.start_showing()
     text = dumps(preview("ODD") | {"plugwire": "HOLE"})
     await editor.shows_preview(line, "JSON-LONE-SURROGATE", "ODD", text.replace("HOLE", "\\ud83d"))
@@ -201,7 +214,8 @@ async def odd_json_is_survived(editor: Editor) -> None:
 
 @case(covers=["HS-NO-LOG-FILE"], over=BOTH, in_walks=False)
 async def writes_no_log_file(editor: Editor) -> None:
-    """Pushes and errors hold a marker, which afterwards is in no file."""
+    """The runner puts a unique text into an error and an unknown message, and expects not to find
+    it in any file afterwards."""
     logs = Logs(editor.scene)
     line = await editor.start(logs.env)
     editor.need_polls()
@@ -213,5 +227,6 @@ async def writes_no_log_file(editor: Editor) -> None:
 
 @case(covers=["NET-NO-PROXY"], over=BOTH, in_walks=False)
 async def proxy_variables_are_ignored(editor: Editor) -> None:
-    """The proxy variables name another port of the runner's, which must stay unused."""
+    """The runner sets `http_proxy` and similar variables to a second port of its own, and expects
+    the plugin not to connect there."""
     await editor.start(await proxy_trap(editor.scene))

@@ -22,7 +22,8 @@ _RAW = "plugwire-raw-text"
 
 @case(covers=["HS-SHOW-PREVIEW"], needs=["show_preview"], over=BOTH)
 async def preview_token_is_shown(editor: Editor) -> None:
-    """Previews are pushed, without and with the optional members."""
+    """The runner sends `preview_ready` without and with its optional members, and expects the token
+    to be shown."""
     line = await editor.start_showing()
     full = message("preview_ready", preview_token="NEXT", expires_at=4102444800, project_id=PROJECT)
     await editor.shows_preview(line, "HS-SHOW-PREVIEW", "NEXT", dumps(full))
@@ -30,7 +31,8 @@ async def preview_token_is_shown(editor: Editor) -> None:
 
 @case(covers=["HS-RELOAD"], needs=["reload_file"], over=BOTH)
 async def each_changed_file_is_reloaded(editor: Editor) -> None:
-    """The host pushes the news of two changed files, and then of the first again."""
+    """The runner sends `refactor_applied` for two files, and then for the first again. It expects a
+    reload each time."""
     line = await editor.start()
     for path in ("src/a.js", "src/é b.js", "src/a.js"):
         line.send(message("refactor_applied", success=True, file_path=path))
@@ -39,7 +41,7 @@ async def each_changed_file_is_reloaded(editor: Editor) -> None:
 
 @case(covers=["HS-SHOW-FAILURE"], needs=["show_refactor_failure"], over=BOTH)
 async def failed_refactoring_is_shown(editor: Editor) -> None:
-    """A refactoring has failed."""
+    """The runner sends `refactor_failed`, and expects the user to be told."""
     line = await editor.start()
     line.send(message("refactor_failed", reason="Two spans overlap.", file_path="src/a.js"))
     await editor.shows("HS-SHOW-FAILURE", "show_refactor_failure")
@@ -47,7 +49,7 @@ async def failed_refactoring_is_shown(editor: Editor) -> None:
 
 @case(covers=["HS-OPEN-SUGGESTION"], needs=["open_suggestion"], over=BOTH)
 async def suggestion_is_opened(editor: Editor) -> None:
-    """An AI job has finished."""
+    """The runner sends `ai_suggestion_ready`, and expects that job's result to be opened."""
     line = await editor.start()
     line.send(message("ai_suggestion_ready", job_id="job-1", project_id=PROJECT))
     await editor.shows(
@@ -57,7 +59,8 @@ async def suggestion_is_opened(editor: Editor) -> None:
 
 @case(covers=["HS-SHOW-STATUS"], needs=["status"], over=BOTH)
 async def status_follows_the_host(editor: Editor) -> None:
-    """The host says that it is connected, and then that it is not."""
+    """The runner sends `desktop_status` with `connected` true and then false, and expects the
+    status indicator to follow."""
     line = await editor.start()
     line.send(message("desktop_status", version="2.1.0", connected=True, last_preview_time=1))
     await editor.shows("HS-SHOW-STATUS", "status", lambda each: each.get("state") == "connected")
@@ -68,7 +71,8 @@ async def status_follows_the_host(editor: Editor) -> None:
 
 @case(covers=["HS-ERROR-CATEGORY", "HS-NO-RAW-ERROR"], needs=["show_error"], over=BOTH)
 async def errors_are_mapped(editor: Editor) -> None:
-    """Each code of the table comes, and two that are not in it."""
+    """The runner sends an `error` with each known code and with two unknown ones. It expects the
+    right category to be shown, and none of the error's own text."""
     line = await editor.start()
     for payload, category in _CATEGORIES:
         line.send(message("error", message=_RAW, details=_RAW, **payload))
@@ -82,7 +86,8 @@ async def errors_are_mapped(editor: Editor) -> None:
 
 @case(covers=["HS-UPGRADE-NOTICE"], needs=["show_upgrade_notice"], over=BOTH, in_walks=False)
 async def newer_host_brings_a_notice(editor: Editor) -> None:
-    """The host states version 2.0."""
+    """The runner states version 2.0 in its handshake, and expects the plugin to show an upgrade
+    notice."""
     line = await editor.start_ungreeted()
     editor.scene.allow_exit()
     line.send(handshake("2.0"))
@@ -91,7 +96,8 @@ async def newer_host_brings_a_notice(editor: Editor) -> None:
 
 @case(covers=["HS-UPGRADE-NOTICE"], needs=["show_upgrade_notice"], over=BOTH, in_walks=False)
 async def refusal_brings_a_notice(editor: Editor) -> None:
-    """The host answers the handshake with `version_mismatch`."""
+    """The runner answers the handshake with the error `version_mismatch`, and expects the plugin to
+    show an upgrade notice."""
     line = await editor.start_ungreeted()
     editor.scene.allow_exit()
     line.send(message("error", code="version_mismatch", message="Update the plugin."))

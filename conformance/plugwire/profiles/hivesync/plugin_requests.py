@@ -39,7 +39,8 @@ _REQUESTS = list(zip(_ASKING, (_PREVIEW, _changes("let"), _DIFF), strict=True))
 
 @case(covers=["HS-REQUESTS", "HS-NO-JWT"], needs=_ASKING, over=BOTH)
 async def sends_each_request(editor: Editor) -> None:
-    """The user asks for a preview, a refactoring and a diff."""
+    """The user asks for a preview, a refactoring and a diff. The runner expects the matching
+    request for each."""
     line = await editor.start_ready()
     for action, payload in _REQUESTS:
         await _sends(editor, "HS-REQUESTS", line, action, payload)
@@ -47,7 +48,8 @@ async def sends_each_request(editor: Editor) -> None:
 
 @case(covers=["JSON-WHOLE-STRINGS", "JSON-NULL"], needs=_ASKING[:2], over=BOTH)
 async def values_are_passed_on_whole(editor: Editor) -> None:
-    """A replacement has U+0000 and characters of every length, and a context has nulls."""
+    """The user asks for a refactoring whose replacement has U+0000 and multi-byte characters, and
+    for a preview whose context has nulls. The runner expects both unchanged."""
     line = await editor.start_ready()
     await _sends(editor, "HS-REQUESTS", line, "apply_refactor", _changes("let"))
     await _sends(editor, "JSON-WHOLE-STRINGS", line, "apply_refactor", _changes(ODD_TEXT))
@@ -57,7 +59,8 @@ async def values_are_passed_on_whole(editor: Editor) -> None:
 
 @case(covers=["HS-SENDS-ID", "HS-MATCH"], needs=_ASKING[:1], over=BOTH)
 async def replies_are_matched_by_id(editor: Editor) -> None:
-    """Three previews are open. A push comes, the first ends, a fourth begins, and the rest end."""
+    """The user has several previews open at once. The runner answers them out of order, with an
+    unrequested preview among them, and expects each to get its own token."""
     line = await editor.start_ready()
     editor.need_polls()
     asked = [await _asks(editor, line, "request_preview", _PREVIEW) for _ in range(3)]
@@ -115,7 +118,8 @@ _RULES = {
 
 @case(covers=["HS-ENDING", *_RULES.values()], needs=[*_ASKING, *_RULES], over=BOTH, upsets=True)
 async def each_reply_ends_its_request(editor: Editor) -> None:
-    """Requests succeed and fail in each way. The user is shown that, and none stays open."""
+    """The runner answers the user's requests with each kind of success and failure. It expects the
+    user to be shown each outcome, and no request to stay open."""
     line = await editor.start_ready()
     editor.need_polls()
     for name, payload, type, answer, event in _ENDINGS:
@@ -129,7 +133,8 @@ async def each_reply_ends_its_request(editor: Editor) -> None:
 
 @case(covers=["HS-RELOAD", "HS-ENDING"], needs=["apply_refactor", "reload_file"], over=BOTH)
 async def each_file_of_a_refactoring_is_reloaded(editor: Editor) -> None:
-    """The user's refactoring changes three files, and so gets three replies."""
+    """The runner answers one refactoring with `refactor_applied` for three files, and expects each
+    file to be reloaded."""
     line = await editor.start_ready()
     paths = ("src/a.js", "src/b.js", "src/c.js")
     changes = [_changes("let")["changes"][0] | {"file": each} for each in paths]
@@ -143,7 +148,8 @@ async def each_file_of_a_refactoring_is_reloaded(editor: Editor) -> None:
 
 @case(covers=["HS-LOST", "RUN-ALIVE"], needs=_ASKING, waits=4, over=BOTH, upsets=True)
 async def requests_meet_an_outage(editor: Editor) -> None:
-    """The connection is cut while two requests are open, and the user asks again meanwhile."""
+    """The runner cuts the connection while two requests are open, and the user makes more while it
+    is down. It expects the requests to end as lost."""
     line = await editor.start_ready()
     editor.need_polls()
     asked = [(await _asks(editor, line, *each))[0] for each in _REQUESTS[:2]]

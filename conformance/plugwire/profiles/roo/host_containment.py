@@ -48,7 +48,8 @@ async def _expect_contained(host: Assistant, answer: Message, stopped: Sequence[
 
 @case(covers=["ROO-CONTAIN"], needs=_NEEDS)
 async def crash_is_contained(host: Assistant) -> None:
-    """One of two extensions exits during `detect`."""
+    """One of two extensions exits during `detect`. The runner expects the host to report that, and
+    to deliver the other's findings."""
     action, (bad,) = await _begin(host, "bad")
     await bad.next_detect()
     bad.link.close()
@@ -57,7 +58,8 @@ async def crash_is_contained(host: Assistant) -> None:
 
 @case(covers=["ROO-CONTAIN"], needs=_NEEDS, waits=10)
 async def hang_is_contained(host: Assistant) -> None:
-    """One of two extensions never answers `detect`."""
+    """One of two extensions never answers `detect`. The runner expects the host to stop it, and to
+    deliver the other's findings."""
     action, (bad,) = await _begin(host, "bad")
     await bad.next_detect()
     timeout, scale = host.scene.seconds("detect_timeout_ms"), host.scene.stage.settings.time_scale
@@ -72,7 +74,8 @@ async def hang_is_contained(host: Assistant) -> None:
 
 @case(covers=["ROO-CONTAIN"], needs=_NEEDS)
 async def flood_is_contained(host: Assistant) -> None:
-    """One of two extensions answers, and then sends log lines far beyond the rate limit."""
+    """One of two extensions answers `detect`, and then sends log lines far beyond the rate limit.
+    The runner expects the host to stop it."""
     action, (bad,) = await _begin(host, "bad")
     bad.link.respond(await bad.next_detect(), None)
     answer = await host.analysis(action, "ROO-CONTAIN")
@@ -84,7 +87,8 @@ async def flood_is_contained(host: Assistant) -> None:
 
 @case(covers=["ROO-CHECKS", "ROO-CONTAIN"], needs=_NEEDS)
 async def invalid_findings_are_contained(host: Assistant) -> None:
-    """Findings have an unknown severity, too much confidence, another's id, or a reversed range."""
+    """Extensions report findings with an unknown severity, a confidence above 1, another
+    extension's id, or a reversed range. The runner expects none to be passed on."""
     backwards = {"startLine": 2, "startCharacter": 3, "endLine": 2, "endCharacter": 1}
     faults: dict[str, Message] = {
         "severity": {"severity": "fatal"},
@@ -111,7 +115,8 @@ async def invalid_findings_are_contained(host: Assistant) -> None:
 
 @case(covers=["ROO-CONTAIN"], needs=_NEEDS)
 async def failed_start_is_contained(host: Assistant) -> None:
-    """One of two extensions registers its detector, and then fails `activate`."""
+    """One of two extensions registers its detector, and then fails `activate`. The runner expects
+    the host to deliver the other's findings."""
     good, bad = host.declare("good"), host.declare("bad")
     await host.open(good)
     activate = await bad.arrive()
@@ -143,7 +148,8 @@ async def _plant_snoop(host: Assistant, name: str, permissions: list[str], port:
 
 @case(covers=["ROO-SANDBOX"])
 async def sandbox_follows_the_permissions(host: Assistant) -> None:
-    """Extensions with each permission, and with none, try a workspace file and a loopback port."""
+    """Extensions with each permission, and with none, try to read and write a workspace file and to
+    connect to a loopback port. The runner expects only what is permitted to succeed."""
 
     async def accept(_: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         writer.close()

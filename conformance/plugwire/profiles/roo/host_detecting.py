@@ -38,7 +38,8 @@ def _file(name: str, language: str = "json") -> Message:
 
 @case(covers=["ROO-CHOOSE"], needs=["analyze", "change_mode", "configure"])
 async def detectors_are_chosen(host: Assistant) -> None:
-    """By type, language, mode, registration and the user's settings."""
+    """The runner has several targets analysed, and checks which detectors the host calls, by target
+    type, language, mode, registration and the user's settings."""
     first = host.declare(
         "first",
         {"id": "any"},
@@ -61,7 +62,8 @@ async def detectors_are_chosen(host: Assistant) -> None:
 
 @case(covers=["ROO-CHOOSE"], needs=["analyze"])
 async def target_waits_for_its_extension(host: Assistant) -> None:
-    """A target starts an extension, which takes its time to register."""
+    """An analysis starts an extension, which is slow to register its detector. The runner expects
+    the host to wait for it."""
     first = host.declare("first")
     late = host.declare("late", activationEvents=["onLanguage:json"])
     await host.open(first)
@@ -81,7 +83,8 @@ def _is_inside(path: str, root: str) -> bool:
 
 @case(covers=["ROO-CONTEXT"], needs=["analyze", "change_mode", "start_task", "open_file"])
 async def context_is_current_and_confined(host: Assistant) -> None:
-    """A task, a mode and a file are set, and paths beside the workspace are offered."""
+    """The runner sets a task, a mode and an open file, and tries to open files outside the
+    workspace. It expects `detect` to have the current context, without those files."""
     first = host.declare("first")
     scene, root = host.scene, host.scene.workspace
     history = [{"role": "user", "content": "Hi", "timestamp": "2025-01-31T09:30:00Z"}]
@@ -113,7 +116,8 @@ async def context_is_current_and_confined(host: Assistant) -> None:
 
 @case(covers=["ROO-PARALLEL"], needs=["analyze"])
 async def detectors_run_side_by_side(host: Assistant) -> None:
-    """No detector answers, and all three are called all the same."""
+    """The runner answers no `detect` request, and expects the host to call all three detectors
+    anyway."""
     both = [host.declare("first", {"id": "a"}, {"id": "b"}), host.declare("second")]
     await host.open(*both)
     for each in both:
@@ -135,7 +139,8 @@ async def detectors_run_side_by_side(host: Assistant) -> None:
 
 @case(covers=["ROO-MERGE"], needs=["analyze"])
 async def findings_are_merged(host: Assistant) -> None:
-    """Detectors give findings, null, [] and an error, and the one that failed is asked again."""
+    """Detectors answer with findings, null, `[]` and an error. The runner expects the host to
+    collect all findings, and to call the failed detector again next time."""
     first = host.declare("first", *({"id": id} for id in ("some", "null", "empty", "error")))
     second = host.declare("second")
     await host.open(first, second)
@@ -170,7 +175,8 @@ async def findings_are_merged(host: Assistant) -> None:
 
 @case(covers=["ROO-SINKS"], needs=["analyze", "list_problems", "list_queue"])
 async def problems_follow_the_latest_analysis(host: Assistant) -> None:
-    """Two files are analysed, and one of them again."""
+    """The runner has two files analysed, and one of them again. It expects the host to list only
+    the latest findings for each file."""
     first = host.declare("first")
     await host.open(first)
     fix = {"actionId": "fix", "description": "Fix", "command": "a.fix"}
@@ -185,7 +191,8 @@ async def problems_follow_the_latest_analysis(host: Assistant) -> None:
 
 @case(covers=["ROO-SINKS"], needs=["analyze", "configure", "list_queue"])
 async def disabled_detector_leaves_the_queue(host: Assistant) -> None:
-    """Of two extensions with findings, the user disables a detector and then a whole one."""
+    """Two extensions have findings, and the user disables one's detector and then the other
+    extension. The runner expects their findings to leave the validator's queue."""
     both = [host.declare("first"), host.declare("second")]
     await host.open(*both)
     for each in both:
@@ -203,7 +210,8 @@ async def disabled_detector_leaves_the_queue(host: Assistant) -> None:
 
 @case(covers=["ROO-APPROVAL"], needs=["analyze", "configure", "list_queue", "approved"])
 async def approval_follows_the_policy(host: Assistant) -> None:
-    """Only an enabled policy approves anything. Each finding but one just misses it."""
+    """The runner reports one finding that meets the approval policy and several that just miss it.
+    It expects only the first to be approved, and only while the policy is enabled."""
     first = host.declare("first")
     await host.open(first)
 

@@ -19,7 +19,8 @@ async def _expect_cause(played: Played, event: str) -> None:
 
 @case(covers=["ROO-START"])
 async def only_its_events_start_an_extension(host: Assistant) -> None:
-    """One extension waits for the host's start, one for a command, and one for nothing."""
+    """One extension is activated by `onStartup`, one by a command that is never run, and one by
+    nothing. The runner expects only the first to be started."""
     first = host.declare("first")
     others = [
         host.declare("waiting", activationEvents=["onCommand:plugwire.never"]),
@@ -36,7 +37,8 @@ async def only_its_events_start_an_extension(host: Assistant) -> None:
     covers=["ROO-START"], needs=["run_command", "change_mode", "start_task", "open_file", "analyze"]
 )
 async def each_event_starts_its_extension(host: Assistant) -> None:
-    """Each kind of event comes after near misses. Every other extension has it on its detector."""
+    """The runner causes each kind of activation event, after similar events that do not match, and
+    expects the right extension to start. Half of them declare the event on a detector."""
     target = {"targetType": "llm_output", "content": "a"}
     steps: list[tuple[str, str, Message]] = [
         ("onCommand:a.b", "run_command", {"command": "a.b"}),
@@ -68,7 +70,8 @@ async def each_event_starts_its_extension(host: Assistant) -> None:
 
 @case(covers=["ROO-UNFIT"])
 async def unfit_extensions_stay_off(host: Assistant) -> None:
-    """Manifests are invalid, or ask for another API. Two with unusual ranges fit."""
+    """The runner installs extensions whose manifests are invalid or need another API version, and
+    two with unusual ranges that fit. It expects only those two to be started."""
     first = host.declare("first", engines={"rooCode": ">=0.9 <900"})
     fit = host.declare("zealous", engines={"rooCode": "0.1.x || 0.5 - 900"})
     unfit = {
@@ -88,7 +91,8 @@ async def unfit_extensions_stay_off(host: Assistant) -> None:
 
 @case(covers=["ROO-REGISTRY"])
 async def only_declared_detectors_register(host: Assistant) -> None:
-    """Detectors are registered twice, undeclared, another extension's, and again after disposal."""
+    """An extension registers a detector twice, an undeclared one and another extension's, which the
+    runner expects to be refused. It then unregisters and registers its own again."""
     first = host.declare("first")
     host.declare("other", {"id": "theirs"}, activationEvents=[])
     await host.open(first)
@@ -109,7 +113,8 @@ async def _expect_end(played: Played, seconds: float) -> None:
 
 @case(covers=["ROO-DISABLE", "ROO-START"], needs=["set_enabled", "run_command"])
 async def disabling_deactivates(host: Assistant) -> None:
-    """An extension is disabled, one of its events happens, and it is enabled again."""
+    """The runner disables an extension, causes one of its activation events, and enables it again.
+    It expects the extension to be deactivated, and to stay off until it is enabled."""
     first = host.declare("first", activationEvents=["onStartup", "onCommand:go"])
     await host.open(first)
     first.link.held.add("deactivate")
@@ -126,7 +131,8 @@ async def disabling_deactivates(host: Assistant) -> None:
 
 @case(covers=["ROO-DISABLE", "ROO-START"], needs=["configure", "run_command"])
 async def settings_disable_an_extension(host: Assistant) -> None:
-    """An extension's event comes while it runs, and again once the settings have disabled it."""
+    """The runner causes an extension's activation event while it runs, and again once the settings
+    have disabled it. It expects no new process either time."""
     first = host.declare("first", activationEvents=["onStartup", "onCommand:go"])
     await host.open(first)
     await host.scene.act("run_command", command="go")
@@ -144,7 +150,8 @@ async def settings_disable_an_extension(host: Assistant) -> None:
 
 @case(covers=["ROO-DISABLE"], needs=["shutdown"], waits=3)
 async def shutdown_deactivates(host: Assistant) -> None:
-    """The host shuts down, and the extension never answers `deactivate`."""
+    """The host is told to shut down, and its extension never answers `deactivate`. The runner
+    expects the host to close the extension's input anyway."""
     first = host.declare("first")
     await host.open(first)
     first.link.held.add("deactivate")

@@ -30,7 +30,8 @@ async def _expect_value(
 
 @case(covers=["ROO-SAYS"], needs=["log", "message"])
 async def logs_and_messages_are_passed_on(host: Assistant) -> None:
-    """A log line claims to be another extension's, and then each level and kind is sent."""
+    """An extension sends a log line with another extension's id, and then each log level and kind
+    of message. The runner expects them to be passed on under the real sender's name."""
     first = host.declare("first")
     host.declare("other", activationEvents=[])
     await host.open(first)
@@ -53,7 +54,8 @@ async def logs_and_messages_are_passed_on(host: Assistant) -> None:
 
 @case(covers=["ROO-SETTINGS"])
 async def configuration_has_the_defaults(host: Assistant) -> None:
-    """It is read whole, by key, and by keys that have no value or are another extension's."""
+    """An extension reads its configuration whole, by key, and by keys that have no value or belong
+    to another extension. The runner expects only its own defaults."""
     first = host.declare("first", configuration=_DECLARED)
     host.declare("other", configuration={"theirs": {"default": 1}}, activationEvents=[])
     await host.open(first)
@@ -67,7 +69,8 @@ async def configuration_has_the_defaults(host: Assistant) -> None:
 
 @case(covers=["ROO-SETTINGS"], needs=["configure"])
 async def user_values_replace_the_defaults(host: Assistant) -> None:
-    """The user sets a value of 0 while the extension runs, and one for another extension."""
+    """While an extension runs, the user sets one of its values to 0, and a value of another
+    extension. The runner expects `configurationChanged` with only the first change."""
     first = host.declare("first", configuration=_DECLARED)
     host.declare("other", configuration=_DECLARED, activationEvents=[])
     await host.open(first)
@@ -85,7 +88,8 @@ async def user_values_replace_the_defaults(host: Assistant) -> None:
 
 @case(covers=["ROO-SECRETS"])
 async def secrets_are_private(host: Assistant) -> None:
-    """Two extensions use one key, and a third has not asked for the permission."""
+    """Two extensions store secrets under the same key, and a third lacks the permission. The runner
+    expects each to see only its own, and the third to be refused."""
     first, second = (host.declare(name, permissions=["secrets"]) for name in ("first", "second"))
     third = host.declare("third")
     await host.open(first, second, third)
@@ -106,7 +110,8 @@ async def secrets_are_private(host: Assistant) -> None:
 
 @case(covers=["ROO-CONSENT"])
 async def permissions_need_consent(host: Assistant) -> None:
-    """The extension asks for two permissions. The user agrees to one, and to one that it lacks."""
+    """An extension asks for two permissions. The user agrees to one of them, and to one that it did
+    not ask for. The runner expects only the first to be granted."""
     first = host.declare("first", permissions=["secrets", "workspace:read"])
     host.allowed = ["workspace:read", "network"]
     await host.open(first)
@@ -116,7 +121,8 @@ async def permissions_need_consent(host: Assistant) -> None:
 
 @case(covers=["ROO-RATE"])
 async def calls_are_rate_limited(host: Assistant) -> None:
-    """Four bursts' worth of requests come at once, and more after a pause. Others are served."""
+    """An extension sends 800 requests at once, and more after a pause. The runner expects those
+    beyond the rate limit to be refused, and another extension to be served."""
     first, second = host.declare("first", permissions=["secrets"]), host.declare("second")
     await host.open(first, second)
     burst, limited = (constant(host.scene, name) for name in ("burst_calls", "rate_limited"))

@@ -91,19 +91,22 @@ async def _try_each(
 
 @case(covers=_RULES)
 async def findings_are_valid(extension: Extension) -> None:
-    """Each detector gets good and faulty texts of the types and languages in its manifest."""
+    """The runner sends each detector correct and faulty texts of the types and languages in its
+    manifest, and checks the findings."""
     await _try_each(extension, targets.ordinary, is_bare=False)
 
 
 @case(covers=_RULES)
 async def awkward_targets_are_handled(extension: Extension) -> None:
-    """The texts are empty, long, or hold CRLF, NUL and emoji, and no task has begun."""
+    """Before any task has begun, the runner sends each detector texts that are empty, are long, or
+    hold CRLF, U+0000 and emoji."""
     await _try_each(extension, targets.awkward, is_bare=True)
 
 
 @case(covers=["ROO-DETECT"])
 async def calls_may_overlap(extension: Extension) -> None:
-    """Three calls to each of up to four detectors are open at once."""
+    """The runner sends three `detect` requests at once to each of up to four detectors, and expects
+    an answer to each."""
     work = []
     for detector in (await extension.activate_detectors())[:4]:
         work += [
@@ -120,7 +123,8 @@ async def calls_may_overlap(extension: Extension) -> None:
 
 @case(covers=["ROO-NO-DETECTOR"])
 async def unknown_detector_is_refused(extension: Extension) -> None:
-    """`detect` names detectors that nobody has registered."""
+    """The runner sends `detect` for detectors that are not registered, and expects the error
+    `refused`."""
     link = await extension.activate()
     refused = constant(extension.scene, "refused")
     for name in sorted({"plugwire-unknown", "constructor"} - set(extension.registered)):

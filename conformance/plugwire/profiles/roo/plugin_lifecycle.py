@@ -18,7 +18,8 @@ async def _check_status(extension: Extension) -> None:
 
 @case(covers=["ROO-MANIFEST", "ROO-EVENTS"])
 async def manifest_is_valid(extension: Extension) -> None:
-    """The manifest keeps its schema, and the rules that the schema cannot state."""
+    """The runner checks the extension's manifest against its schema, and against the rules that a
+    schema cannot state."""
     if fault := manifest_fault(extension.scene, await extension.start_with_manifest()):
         raise Broken("ROO-MANIFEST", "a valid manifest", fault)
     if extension.folder and not events_of(extension.stated):
@@ -27,7 +28,8 @@ async def manifest_is_valid(extension: Extension) -> None:
 
 @case(covers=["ROO-ENGINE"])
 async def engine_range_includes_the_api(extension: Extension) -> None:
-    """`engines.rooCode` is an npm range that includes the version of this API."""
+    """The runner checks that `engines.rooCode` in the manifest is an npm range that includes the
+    version of this API."""
     engines = (await extension.start_with_manifest()).get("engines")
     wanted = engines.get("rooCode") if isinstance(engines, dict) else None
     version = extension.scene.protocol.constants["api_version"]
@@ -41,7 +43,8 @@ async def engine_range_includes_the_api(extension: Extension) -> None:
 
 @case(covers=["ROO-ACTIVATE", "ROO-STATUS", "ROO-OWN-ID"])
 async def activation_shows_in_status(extension: Extension) -> None:
-    """`status` is asked before `activate` and after it."""
+    """The runner sends `status` before and after `activate`, and expects it to list the registered
+    detectors."""
     await extension.start()
     await _check_status(extension)
     await extension.activate()
@@ -51,7 +54,8 @@ async def activation_shows_in_status(extension: Extension) -> None:
 
 @case(covers=["ROO-DECLARED", "ROO-REGISTERS"])
 async def declared_detectors_are_registered(extension: Extension) -> None:
-    """What it registers during `activate` is in its manifest, and each only once."""
+    """The runner sends `activate`, and expects the extension to register each detector of its
+    manifest once, and no other."""
     if fault := manifest_fault(extension.scene, await extension.start_with_manifest()):
         raise Broken("ROO-MANIFEST", "a valid manifest", fault)
     link = await extension.activate()
@@ -64,7 +68,8 @@ async def declared_detectors_are_registered(extension: Extension) -> None:
 
 @case(covers=["ROO-DEACTIVATE", "ROO-DISPOSE", "RPC-END"])
 async def deactivation_disposes(extension: Extension) -> None:
-    """The configuration is sent again, the extension is deactivated, and its input ends."""
+    """The runner sends `configurationChanged` and `deactivate`, and closes the input. It expects
+    the extension to unregister its detectors and exit."""
     link = await extension.activate()
     link.notify("configurationChanged", {"configuration": extension.configuration})
     extension.scene.allow_exit()

@@ -33,14 +33,16 @@ async def _served(host: Router, rule: str, *pollers: Poller) -> None:
 @case(covers=["WH-OWN-QUEUE"])
 @in_rounds
 async def each_open_poll_gets_a_copy(host: Router) -> None:
-    """Three windows of one project poll as editors."""
+    """Three editors poll one project at once. The runner expects each to get a published
+    message."""
     await _served(host, "WH-OWN-QUEUE", host.poller(), host.poller(), host.poller())
 
 
 @case(covers=["WH-KEPT"])
 @in_rounds
 async def message_between_two_polls_is_kept(host: Router) -> None:
-    """A message comes after a batch, and one after an empty poll. Each next poll gets it."""
+    """The runner publishes between two polls, once after a poll that got a message and once after
+    an empty one. It expects the next poll to get the message."""
     poller = host.poller()
     await _served(host, "LP-WAKE", poller)
     for number in (1, 2):
@@ -53,7 +55,8 @@ async def message_between_two_polls_is_kept(host: Router) -> None:
 @case(covers=["WH-KEPT"], waits=4)
 @in_rounds
 async def consumer_resumes_on_a_new_connection(host: Router) -> None:
-    """A client closes its connection after a poll, as curl does, and is back after 4 s."""
+    """A client closes its connection after a poll, as curl does, and polls again 4 s later. The
+    runner expects it to get the message that was published meanwhile."""
     poller = host.poller()
     await poller.at_once()
     poller.client.close()
@@ -65,7 +68,8 @@ async def consumer_resumes_on_a_new_connection(host: Router) -> None:
 @case(covers=["WH-KEPT"])
 @in_rounds
 async def kept_message_is_not_held_back(host: Router) -> None:
-    """A poll with a long wait finds a message there already, and is answered at once."""
+    """The runner polls with a long wait when a message is already queued, and expects an answer at
+    once."""
     poller = host.poller()
     await poller.at_once()
     await host.publish(1)
@@ -76,7 +80,8 @@ async def kept_message_is_not_held_back(host: Router) -> None:
 @case(covers=["WH-FIFO", "WH-ONCE"])
 @in_rounds
 async def queue_is_delivered_once_and_in_order(host: Router) -> None:
-    """Twelve messages wait, some for the role and some for all. Two of them are alike."""
+    """The runner publishes twelve messages, two of them equal, to one role or to all. It expects
+    the next polls to get each once and in order."""
     poller = host.poller()
     await poller.at_once()
     numbers = [5, 3, 9, 9, 1, 12, 7, 2, 11, 4, 10, 6]
@@ -94,7 +99,8 @@ async def queue_is_delivered_once_and_in_order(host: Router) -> None:
 @case(covers=["WH-NO-BACKLOG"])
 @in_rounds
 async def new_consumer_gets_no_backlog(host: Router) -> None:
-    """Messages come while the project has no consumer, and while it has only another role."""
+    """The runner publishes messages before an editor's first poll, and expects that editor to get
+    none of them."""
     await host.publish(1)
     await host.poller(role="tool").at_once()
     await host.publish(2, host.everyone)
@@ -121,7 +127,8 @@ def _is_surely_open(host: Router, poller: Poller) -> bool:
 @case(covers=["WH-ALIVE"], waits=7)
 @in_rounds
 async def consumer_lives_throughout_a_long_poll(host: Router) -> None:
-    """A message comes in the seventh second of an open poll."""
+    """The runner publishes a message when a poll has been open for more than 5 s, and expects that
+    poll to get it."""
     poller = await _outlast_the_ttl(host)
     await host.publish(1)
     was_open = _is_surely_open(host, poller)
@@ -134,7 +141,8 @@ async def consumer_lives_throughout_a_long_poll(host: Router) -> None:
 @case(covers=["WH-KEPT"], waits=7)
 @in_rounds
 async def ttl_counts_from_the_end_of_a_poll(host: Router) -> None:
-    """A poll runs out after 7 s. A message that comes right after it is kept."""
+    """The runner lets a poll run out after 7 s, and publishes a message right afterwards. It
+    expects the next poll to get it."""
     wait = int(host.real_ttl) + 2
     poller = host.poller()
     await poller.open(wait=str(wait))
@@ -146,7 +154,8 @@ async def ttl_counts_from_the_end_of_a_poll(host: Router) -> None:
 @case(covers=["WH-EXPIRY"], waits=6)
 @in_rounds
 async def idle_consumer_is_forgotten(host: Router) -> None:
-    """A window is closed, a message comes, and the project's next window opens after the TTL."""
+    """A client stops polling, and messages are published. The runner expects a poll more than 5 s
+    later to get none of them."""
     for pause in (host.idle_seconds + SETTLE, max(host.idle_seconds, host.real_ttl) + SLACK):
         poller = host.poller(f"{host.path}-{pause:.0f}")
         await poller.at_once()
@@ -162,7 +171,8 @@ async def idle_consumer_is_forgotten(host: Router) -> None:
 @case(covers=["WH-RESUME"])
 @in_rounds
 async def connection_resumes_its_own_consumer(host: Router) -> None:
-    """Two idle consumers have a message each. One of them polls until it has nothing."""
+    """Two clients keep their connections open, and a message is published between their polls. The
+    runner expects each to get one copy, whichever polls first."""
     first, second = host.poller(), host.poller()
     await _served(host, "WH-OWN-QUEUE", first, second)
     if not (first.client.connection and first.client.connection.reusable):
@@ -181,7 +191,8 @@ async def _hang_up(host: Router, poller: Poller) -> None:
 @case(covers=["WH-RESUME"])
 @in_rounds
 async def newcomer_takes_nothing_from_a_kept_connection(host: Router) -> None:
-    """A message waits for a client that keeps its connection. Another polls once, and leaves."""
+    """A message waits for a client that keeps its connection open, and another client polls once
+    and leaves. The runner expects the first client to get the message."""
     keeper, newcomer = host.poller(), host.poller()
     await keeper.at_once()
     if not (keeper.client.connection and keeper.client.connection.reusable):
@@ -195,7 +206,8 @@ async def newcomer_takes_nothing_from_a_kept_connection(host: Router) -> None:
 @case(covers=["WH-NOT-TWICE"])
 @in_rounds
 async def reconnecting_client_gets_nothing_twice(host: Router) -> None:
-    """Two clients make a connection for each poll. One of them is much faster than the other."""
+    """Two clients open a new connection for each poll, and one polls much more often. The runner
+    expects that client not to get a message twice."""
     fast, slow = host.poller(), host.poller()
     await _served(host, "WH-OWN-QUEUE", fast, slow)
     slow.client.close()
@@ -214,7 +226,8 @@ async def reconnecting_client_gets_nothing_twice(host: Router) -> None:
 @case(covers=["WH-NOT-TWICE"])
 @in_rounds
 async def client_with_two_connections_gets_nothing_twice(host: Router) -> None:
-    """One client keeps two connections open, and polls on them in turn, as Node's `fetch` does."""
+    """One client keeps two connections open and polls on them in turn, as Node's `fetch` does. The
+    runner expects it to get each message once."""
     first, second = host.poller(), host.poller()
     await first.at_once()
     found = await second.at_once()
@@ -230,7 +243,8 @@ async def client_with_two_connections_gets_nothing_twice(host: Router) -> None:
 @case(covers=["WH-NAMED"])
 @in_rounds
 async def named_consumer_has_its_own_queue(host: Router) -> None:
-    """Two named consumers and one without a name take turns, each time on a new connection."""
+    """Two clients with a `consumer` parameter and one without take turns to poll, on new
+    connections. The runner expects each to get only its own queue."""
     early, late, unnamed = host.poller(consumer="a"), host.poller(consumer="b"), host.poller()
     await early.at_once()
     await host.publish(1)
@@ -245,7 +259,8 @@ async def named_consumer_has_its_own_queue(host: Router) -> None:
 @case(covers=["WH-TAKE-OVER"])
 @in_rounds
 async def newer_poll_of_a_name_takes_over(host: Router) -> None:
-    """A named consumer polls again while the host still holds its last poll."""
+    """A client polls with the same `consumer` parameter while its earlier poll is still open. The
+    runner expects only the newer poll to get a message."""
     older, newer = host.poller(consumer="a"), host.poller(consumer="a")
     await host.holding(older)
     await host.holding(newer)
@@ -282,7 +297,8 @@ async def _is_accepted(host: Router, number: int, target: str) -> bool:
 @case(covers=["WH-NO-DROP"], waits=2)
 @in_rounds
 async def nothing_accepted_is_dropped(host: Router) -> None:
-    """Messages pile up for an idle consumer. It gets all that were accepted, and no others."""
+    """The runner publishes many messages for a consumer that is between two polls. It expects the
+    consumer to get all that the host accepted, and no others."""
     tool, editor = host.poller(role="tool"), host.poller()
     await tool.at_once()
     await editor.at_once()
@@ -302,7 +318,8 @@ async def nothing_accepted_is_dropped(host: Router) -> None:
 @case(covers=["WH-STUCK"], waits=2)
 @in_rounds
 async def stuck_consumer_holds_up_no_other(host: Router) -> None:
-    """Messages pile up for a consumer that polls no more, while another takes them as they come."""
+    """Messages pile up for a consumer that has stopped polling, while another keeps up. The runner
+    expects the host to keep accepting messages."""
     stuck, reader = host.poller(role="tool"), host.poller()
     await stuck.at_once()
     await reader.at_once()
@@ -341,7 +358,8 @@ async def _take_turn(host: Router, poller: Poller, numbers: range, head_start: f
 @case(covers=["WH-NO-DROP", "WH-ONCE", "WH-FIFO"])
 @in_rounds
 async def steady_stream_loses_nothing(host: Router) -> None:
-    """A consumer polls on, while up to 300 messages come just before, in and after its polls."""
+    """The runner publishes up to 300 messages just before, during and just after a consumer's
+    polls. It expects each to arrive once and in order."""
     poller = host.poller()
     await poller.at_once()
     end = time.monotonic() + _STREAM_SECONDS
@@ -365,7 +383,8 @@ def _wrong_answer(answer: object, expected: bool, when: str, rule: str = "") -> 
 @case(covers=["WH-HAS-CONSUMER"], needs=["has_consumer"])
 @in_rounds
 async def host_knows_its_consumers(host: Router) -> None:
-    """It is asked before a first poll and right after it, and about other roles and projects."""
+    """The runner asks the host whether a project has a consumer, before and after a first poll, and
+    for other roles and projects."""
     if broken := _wrong_answer(await host.has_consumer(), False, "before any poll"):
         raise broken
     poller = host.poller()
@@ -381,7 +400,8 @@ async def host_knows_its_consumers(host: Router) -> None:
 @case(covers=["WH-ALIVE", "WH-EXPIRY"], needs=["has_consumer"], waits=12)
 @in_rounds
 async def consumer_is_known_until_it_expires(host: Router) -> None:
-    """It is asked in the seventh second of an open poll, and after that client has left."""
+    """The runner asks the host whether a project has a consumer when a poll has been open for more
+    than 5 s, and again after that client has left."""
     poller = await _outlast_the_ttl(host)
     if broken := _wrong_answer(await host.has_consumer(), True, "in a long poll", "WH-ALIVE"):
         raise broken if _is_surely_open(host, poller) else Doubt(broken)

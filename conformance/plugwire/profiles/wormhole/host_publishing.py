@@ -36,7 +36,8 @@ def _with_params(host: Router, text: str) -> str:
 @case(covers=["WH-PUBLISH"])
 @in_rounds
 async def valid_publish_is_accepted(host: Router) -> None:
-    """Each valid vector is published, and nobody consumes it."""
+    """The runner posts each valid sample of `publish` while nobody polls, and expects status
+    200."""
     for vector in host.scene.vectors("publish", valid=True):
         await host.post(vector.text)
 
@@ -44,7 +45,8 @@ async def valid_publish_is_accepted(host: Router) -> None:
 @case(covers=["WH-ANY-TYPE"])
 @in_rounds
 async def content_type_is_not_checked(host: Router) -> None:
-    """A publish has the type that `curl -d` gives it, and another has none."""
+    """The runner publishes one message with the content type that `curl -d` sends, and one with
+    none. It expects both to be delivered."""
     for headers in ({"Content-Type": "application/x-www-form-urlencoded"}, {}):
         await _passes_on(host, "WH-ANY-TYPE", host.message(1), headers=headers)
 
@@ -52,7 +54,8 @@ async def content_type_is_not_checked(host: Router) -> None:
 @case(covers=["WH-INTACT"])
 @in_rounds
 async def method_and_params_arrive(host: Router) -> None:
-    """The profile's intents are published, and new ones: by name, by position, and of 90 KB."""
+    """The runner publishes the known intents, and unknown ones whose params are an object, an array
+    and 90 kB long. It expects each to be delivered unchanged."""
     values = [1, -2.5, "text", True, False, 0, [], {}, {"a": {"b": ["c"]}}]
     for message in (
         CLOSE,
@@ -68,7 +71,8 @@ async def method_and_params_arrive(host: Router) -> None:
 @case(covers=["WH-AS-IT-CAME"])
 @in_rounds
 async def message_arrives_as_it_came(host: Router) -> None:
-    """A message has members that no schema declares, one an integer too large for a double."""
+    """The runner publishes a message with members that no schema declares, one of them an integer
+    too large for a double. It expects it to be delivered unchanged."""
     message = host.message(1) | {"trace": {"span": 2**53 + 1}, "sender": "a tool"}
     if not same(delivered := await _passes_on(host, "JSON-UNKNOWN-MEMBERS", message), message):
         raise Broken("WH-AS-IT-CAME", dumps(message), dumps(delivered))
@@ -91,7 +95,8 @@ async def _refuses(host: Router, rule: str, bodies: Sequence[str]) -> list[http.
 @case(covers=["WH-BAD-PUBLISH"])
 @in_rounds
 async def malformed_publish_is_refused(host: Router) -> None:
-    """Bodies are empty, a word, cut short or run on, or lack one required member each."""
+    """The runner posts bodies that are empty, are not JSON, or lack one required member. It expects
+    status 400 for each."""
     valid = host.envelope(CLOSE)
     lacking = [
         dumps({"message": CLOSE}),
@@ -105,7 +110,8 @@ async def malformed_publish_is_refused(host: Router) -> None:
 @case(covers=["WH-CHECK"])
 @in_rounds
 async def invalid_publish_is_refused(host: Router) -> None:
-    """Each vector that is JSON, and breaks the schema in another way, is published."""
+    """The runner posts each sample that breaks the schema `publish` other than by a missing member,
+    and expects status 400."""
     left_to_others = ("syntax", "limit", "required")
     vectors = host.scene.vectors("publish", valid=False)
     await _refuses(
@@ -116,7 +122,8 @@ async def invalid_publish_is_refused(host: Router) -> None:
 @case(covers=["WH-REFUSAL"])
 @in_rounds
 async def refusal_points_at_the_fault(host: Router) -> None:
-    """One body lacks its target, one its method, and one has a number for that."""
+    """The runner posts a body without a target, one without a method, and one whose method is a
+    number. It expects each refusal to point at the fault."""
     faults = {
         dumps({"message": CLOSE}): ("WH-BAD-PUBLISH", ""),
         host.envelope({"jsonrpc": "2.0"}): ("WH-BAD-PUBLISH", "/message"),
@@ -135,7 +142,8 @@ async def refusal_points_at_the_fault(host: Router) -> None:
 @case(covers=["JSON-WELL-FORMED"])
 @in_rounds
 async def batch_is_always_json(host: Router) -> None:
-    """Bodies hold `NaN`, and a number too large for a double. Neither may spoil a batch."""
+    """The runner posts bodies that hold `NaN` and a number too large for a double, and expects the
+    answers to polls to remain valid JSON."""
     for text in ("NaN", "1e999"):
         poller = host.poller()
         await host.holding(poller)
@@ -148,7 +156,8 @@ async def batch_is_always_json(host: Router) -> None:
 @case(covers=["JSON-ANY-SPELLING"])
 @in_rounds
 async def any_spelling_is_read(host: Router) -> None:
-    """A publish has its members reversed, white space everywhere, and every character escaped."""
+    """The runner publishes a message with its members reversed, white space everywhere, and every
+    character escaped."""
     body = strict_json.respelt({"target": host.editor_role, "message": host.message(1)})
     await _passes_on(host, "JSON-ANY-SPELLING", host.message(1), f"\n{body}\n")
 
@@ -156,7 +165,8 @@ async def any_spelling_is_read(host: Router) -> None:
 @case(covers=["JSON-EXACT-NAMES"])
 @in_rounds
 async def only_the_exact_name_is_the_target(host: Router) -> None:
-    """Around `target` are members with similar names, which name another role."""
+    """The runner publishes with extra members, such as `TARGET`, that name another role. It expects
+    only `target` to decide who gets the message."""
     body = {"TARGET": "tool", "target\0x": "tool", "target": host.editor_role, "message": ZEN}
     body |= {"Target": "tool", "target\0y": "tool"}
     await _passes_on(host, "JSON-EXACT-NAMES", ZEN, dumps(body))
@@ -165,7 +175,8 @@ async def only_the_exact_name_is_the_target(host: Router) -> None:
 @case(covers=["JSON-UNKNOWN-MEMBERS"])
 @in_rounds
 async def unknown_members_are_accepted(host: Router) -> None:
-    """A publish and its message each have a member that no schema declares."""
+    """The runner publishes with members that no schema declares, beside the message and inside it,
+    and expects the message to be delivered."""
     body = {
         "later": {"target": "tool"},
         "target": host.editor_role,
@@ -177,7 +188,8 @@ async def unknown_members_are_accepted(host: Router) -> None:
 @case(covers=["JSON-WHOLE-STRINGS"])
 @in_rounds
 async def strings_keep_every_character(host: Router) -> None:
-    """Parameters hold U+0000, quotes, line ends and a character beyond U+FFFF."""
+    """The runner publishes params that hold U+0000, quotes, line ends and a character beyond
+    U+FFFF, and expects them to be delivered unchanged."""
     message = intent("later/intent", strings=["", "a\0b", "%20 %s $& {0}", 'é€🔌"\\/\n\t\u2028'])
     await _passes_on(host, "JSON-WHOLE-STRINGS", message)
 
@@ -185,14 +197,16 @@ async def strings_keep_every_character(host: Router) -> None:
 @case(covers=["JSON-NULL"])
 @in_rounds
 async def nulls_are_kept(host: Router) -> None:
-    """Parameters hold `null`, as a member and as an item."""
+    """The runner publishes params that hold `null` in an object and in an array, and expects them
+    to be delivered unchanged."""
     await _passes_on(host, "JSON-NULL", intent("later/intent", member=None, items=[None]))
 
 
 @case(covers=["JSON-LONE-SURROGATE"])
 @in_rounds
 async def lone_surrogate_is_accepted(host: Router) -> None:
-    """A parameter has half a surrogate pair."""
+    """The runner publishes params that hold half of a surrogate pair, and expects the message to be
+    delivered."""
     message = intent("plugwire/note", value="a\ufffdb")
     await _passes_on(host, "JSON-LONE-SURROGATE", message, _with_params(host, r'"a\ud83db"'))
 
@@ -200,7 +214,8 @@ async def lone_surrogate_is_accepted(host: Router) -> None:
 @case(covers=["JSON-DEPTH"])
 @in_rounds
 async def deep_bodies_do_no_harm(host: Router) -> None:
-    """A publish of 128 levels is delivered. After one of 10,000, so is an ordinary one."""
+    """The runner expects a message nested 128 levels deep to be delivered. After one nested 10,000
+    deep, it expects the host to keep working."""
     deep = strict_json.nested(125)
     message = intent("plugwire/note", value=strict_json.loads(deep))
     await _passes_on(host, "JSON-DEPTH", message, _with_params(host, deep))

@@ -24,7 +24,8 @@ async def _each_gets_its_own(
 @case(covers=["WH-ROUTE"])
 @in_rounds
 async def message_goes_to_its_role(host: Router) -> None:
-    """Four roles with similar names poll one project."""
+    """Four clients with similar role names poll one project. The runner expects each to get only
+    the message for its role."""
     roles = ("editor", "editor2", "edit", "Editor")
     routes = [(host.poller(role=role), role, host.path) for role in roles]
     await _each_gets_its_own(host, "WH-ROUTE", routes)
@@ -33,7 +34,8 @@ async def message_goes_to_its_role(host: Router) -> None:
 @case(covers=["WH-ROUTE"])
 @in_rounds
 async def message_stays_in_its_project(host: Router) -> None:
-    """The editors of three projects with similar names poll."""
+    """Editors poll three projects with similar names. The runner expects each to get only its own
+    project's message."""
     paths = [host.path + ending for ending in ("-a", "-ab", "")]
     await _each_gets_its_own(host, "WH-ROUTE", [(host.poller(path), "", path) for path in paths])
 
@@ -41,7 +43,8 @@ async def message_stays_in_its_project(host: Router) -> None:
 @case(covers=["WH-BROADCAST"])
 @in_rounds
 async def broadcast_reaches_every_role_of_the_project(host: Router) -> None:
-    """An editor and a tool poll one project, and another editor polls a second."""
+    """The runner publishes to the target `*` while an editor and a tool poll that project. It
+    expects both to get the message, and another project's editor not to."""
     editor, tool = host.poller(), host.poller(role="tool")
     stranger = host.poller(f"{host.path}-other")
     await host.holding(editor, tool, stranger)
@@ -55,7 +58,8 @@ async def broadcast_reaches_every_role_of_the_project(host: Router) -> None:
 @case(covers=["WH-DEFAULT-ROLE"])
 @in_rounds
 async def role_defaults_to_editor(host: Router) -> None:
-    """One poll has the role `cli:build`, and one has none."""
+    """One poll has the role `cli:build`, and one has no role. The runner expects the second to get
+    the message for `editor`."""
     routes = [
         (host.poller(role="cli:build"), "cli:build", host.path),
         (Poller(host, host.path, {}), host.editor_role, host.path),
@@ -66,7 +70,8 @@ async def role_defaults_to_editor(host: Router) -> None:
 @case(covers=["WH-NAME"])
 @in_rounds
 async def name_is_the_whole_rest_of_the_path(host: Router) -> None:
-    """Names have `:` and `/`, and some would be one name to a file system."""
+    """The runner polls projects whose names have `:` and `/`, some of which a file system would
+    treat as equal. It expects each to get only its own message."""
     names = (":a/b", ":a/c", ":a//b", ":a/b/", ":A/b", ":a/c/../b", ":a/./b", ":a")
     paths = [host.path + name for name in names]
     await _each_gets_its_own(host, "WH-NAME", [(host.poller(path), "", path) for path in paths])
@@ -75,7 +80,8 @@ async def name_is_the_whole_rest_of_the_path(host: Router) -> None:
 @case(covers=["WH-DECODE"])
 @in_rounds
 async def encoded_and_raw_names_meet(host: Router) -> None:
-    """Only the consumer encodes a name, or only the publisher, or each in its own way."""
+    """The poller and the publisher percent-encode a project name or a role differently, or only one
+    of them does. The runner expects the message to arrive."""
     pairs = (
         ("%3Afeat%2Fx", ":feat/x"),
         (":fix/y", "%3Afix%2Fy"),
@@ -90,7 +96,8 @@ async def encoded_and_raw_names_meet(host: Router) -> None:
 @case(covers=["WH-DECODE"])
 @in_rounds
 async def name_is_decoded_once(host: Router) -> None:
-    """`a+b` is `a%2Bb` and not `a%20b`, and `%2541` is not `A`."""
+    """The runner checks that the project `a+b` equals `a%2Bb` and differs from `a%20b`, and that
+    `%2541` differs from `A`."""
     pairs = (("-a+b", "-a%2Bb"), ("-a%20b", "-a%20b"), ("-%2541", "-%2541"), ("-A", "-A"))
     routes = [(host.poller(host.path + polled), "", host.path + sent) for polled, sent in pairs]
     await _each_gets_its_own(host, "WH-DECODE", routes)
@@ -99,7 +106,8 @@ async def name_is_decoded_once(host: Router) -> None:
 @case(covers=["WH-STRAY-PERCENT"])
 @in_rounds
 async def stray_percent_is_itself(host: Router) -> None:
-    """Names such as `100%` come as they are, from a client that encodes nothing."""
+    """The runner polls and publishes to project names such as `100%` without encoding them, and
+    expects the messages to arrive."""
     paths = [host.path + name for name in ("-100%", "-100%x")]
     routes = [(host.poller(path), "", path) for path in paths]
     await _each_gets_its_own(host, "WH-STRAY-PERCENT", routes)
@@ -119,12 +127,14 @@ async def _own_messages_arrive(host: Router, rule: str, polled: str, published: 
 @case(covers=["WH-ROUTE"], needs=["publish"])
 @in_rounds
 async def own_message_is_routed_alike(host: Router) -> None:
-    """The host itself publishes, to each of two roles."""
+    """The runner has the host itself publish to each of two roles, and expects each role to get
+    only its own message."""
     await _own_messages_arrive(host, "WH-ROUTE", "", "")
 
 
 @case(covers=["WH-DECODE"], needs=["publish"])
 @in_rounds
 async def own_message_reaches_an_encoded_name(host: Router) -> None:
-    """The host itself publishes to a project whose name its consumers have to encode."""
+    """The runner has the host itself publish to a project whose name is percent-encoded in polls,
+    and expects the message to arrive."""
     await _own_messages_arrive(host, "WH-DECODE", "%3Aa%2Fb%20%C3%9F", ":a/b ß")

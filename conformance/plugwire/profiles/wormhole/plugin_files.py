@@ -57,7 +57,8 @@ async def _start_opening(plugin: Editor) -> Poll:
 
 @case(covers=["WH-OPEN-FILE", "WH-OPEN-LINE"], needs=_NEEDS)
 async def file_opens_at_its_line(plugin: Editor) -> None:
-    """The intent names line 42 of a file that has 99."""
+    """The runner sends `editor/openFile` for line 42 of a file with 99 lines, and checks which file
+    is shown and where the cursor is."""
     poll = await plugin.start()
     path = _make_file(plugin, "notes.txt")
     poll.answer(intent("editor/openFile", path=path, line=42))
@@ -78,7 +79,8 @@ async def file_opens_at_its_line(plugin: Editor) -> None:
 
 @case(covers=["WH-OPEN-FILE"], needs=_NEEDS)
 async def awkward_path_opens(plugin: Editor) -> None:
-    """The intent has no line, and the file's name would mean more in a URL or a command."""
+    """The runner sends `editor/openFile` for a file whose name has characters that are special in a
+    URL or a shell, and expects that file to be shown."""
     poll = await _start_opening(plugin)
     path = _make_file(plugin, "a b#1 %41 $HOME [x] 'q'.txt")
     poll.answer(intent("editor/openFile", path=path))
@@ -87,7 +89,8 @@ async def awkward_path_opens(plugin: Editor) -> None:
 
 @case(covers=["JSON-WHOLE-STRINGS", "LP-ANY-FRAMING"], needs=_NEEDS)
 async def path_keeps_every_character(plugin: Editor) -> None:
-    """A path has a character beyond U+FFFF: as it is, escaped, and cut by a segment or a chunk."""
+    """The runner sends `editor/openFile` for paths with a character beyond U+FFFF: as it is,
+    escaped, and split across TCP segments or chunks."""
     poll = await _start_opening(plugin)
     for number, spelling in enumerate(("🔌", r"\ud83d\udd0c")):
         path = _make_file(plugin, f"{number}-ß€🔌.txt")

@@ -23,7 +23,8 @@ _ZEN_TEXT = dumps(ZEN)
 
 @case(covers=["WH-RUN"], needs=COMMANDS)
 async def each_intent_runs_its_command(plugin: Editor) -> None:
-    """`editor/toggleZenMode` comes twice and `editor/close` once, each in its own batch."""
+    """The runner answers one poll with `editor/toggleZenMode` and the next with `editor/close`, and
+    expects the editor to run the matching commands."""
     (await plugin.start_obeying()).answer(ZEN)
     await plugin.runs("WH-RUN", [ZEN_COMMAND])
     (await plugin.polls("LP-AGAIN")).answer(CLOSE)
@@ -32,7 +33,8 @@ async def each_intent_runs_its_command(plugin: Editor) -> None:
 
 @case(covers=["WH-ORDER", "WH-RUN"], needs=COMMANDS)
 async def batch_runs_whole_and_in_order(plugin: Editor) -> None:
-    """One batch toggles twice, and then closes."""
+    """The runner answers one poll with `editor/toggleZenMode` twice and then `editor/close`, and
+    expects the commands to run in that order."""
     (await plugin.start_obeying()).answer(ZEN, ZEN, CLOSE)
     expected = [ZEN_COMMAND, ZEN_COMMAND, CLOSE_COMMAND]
     if (seen := await plugin.commands(len(expected))) != expected:
@@ -47,20 +49,23 @@ async def _skips(plugin: Editor, *methods: str) -> None:
 
 @case(covers=["WH-UNKNOWN"], needs=COMMANDS)
 async def unknown_intents_are_skipped(plugin: Editor) -> None:
-    """One is new, one is a command's id, and some only resemble `editor/close`."""
+    """The runner sends an unknown method, the id of an editor command, and methods that only
+    resemble `editor/close`. It expects none of them to run."""
     alike = ("editor/Close", "editor/closeAll", "editor/close\0x")
     await _skips(plugin, UNKNOWN["method"], CLOSE_COMMAND, *alike)
 
 
 @case(covers=["WH-UNKNOWN"], needs=COMMANDS)
 async def inherited_names_are_unknown_intents(plugin: Editor) -> None:
-    """The methods are names that every JavaScript object has, and so a careless table too."""
+    """The runner sends methods such as `constructor`, which a lookup in a plain JavaScript object
+    would find. It expects them to be skipped."""
     await _skips(plugin, "constructor", "toString", "__proto__")
 
 
 @case(covers=["WH-CARRY-ON"], needs=COMMANDS)
 async def batch_goes_on_after_a_failure(plugin: Editor) -> None:
-    """The command of a batch's first intent throws."""
+    """The runner sends two messages in one batch, and makes the first one's command throw. It
+    expects the second to run."""
     poll = await plugin.start_obeying()
     await plugin.scene.act("define_command", command=ZEN_COMMAND, throws="It is not available")
     poll.answer(ZEN, CLOSE)
@@ -69,7 +74,8 @@ async def batch_goes_on_after_a_failure(plugin: Editor) -> None:
 
 @case(covers=["WH-BAD-ITEM"], needs=COMMANDS)
 async def batch_goes_on_after_a_bad_item(plugin: Editor) -> None:
-    """Before a valid intent come a number, a list, `null`, and objects that lack something."""
+    """The runner sends a batch in which a number, an array, `null` and incomplete objects come
+    before a valid message. It expects that message to run."""
     poll = await plugin.start_obeying()
     poll.answer(7, [], None, {}, ZEN | {"method": 7}, intent("editor/openFile"), ZEN)
     await plugin.runs("WH-BAD-ITEM", [ZEN_COMMAND])
@@ -77,7 +83,8 @@ async def batch_goes_on_after_a_bad_item(plugin: Editor) -> None:
 
 @case(covers=["WH-DECLINED"], needs=COMMANDS)
 async def polls_on_after_a_declined_close(plugin: Editor) -> None:
-    """The close command returns, and the window is still there. The next intent runs."""
+    """The runner sends `editor/close`, but the window stays open. It expects the plugin to keep
+    polling, and to run the next message."""
     (await plugin.start_obeying()).answer(CLOSE)
     await plugin.runs("WH-RUN", [CLOSE_COMMAND])
     (await plugin.polls("WH-DECLINED")).answer(ZEN)
@@ -86,7 +93,8 @@ async def polls_on_after_a_declined_close(plugin: Editor) -> None:
 
 @case(covers=["LP-ABORT"], needs=[*COMMANDS, "release_command", "deactivate"])
 async def closed_window_leaves_no_poll(plugin: Editor) -> None:
-    """The editor deactivates the plugin while the close command runs, as a real close does."""
+    """The editor deactivates the plugin while the close command runs, as a real close does. The
+    runner expects no poll to stay open."""
     poll = await plugin.start_obeying()
     await plugin.scene.act("define_command", command=CLOSE_COMMAND, held=True)
     poll.answer(CLOSE)
@@ -103,7 +111,8 @@ async def closed_window_leaves_no_poll(plugin: Editor) -> None:
 
 @case(covers=["LP-STATUS"], needs=COMMANDS, waits=2)
 async def body_of_an_error_is_not_run(plugin: Editor) -> None:
-    """A response has status 500, and a body that looks like a batch."""
+    """The runner answers a poll with status 500 and a body that looks like a batch, and expects
+    nothing in it to run."""
     (await plugin.start_obeying()).respond(dumps([ZEN]), 500)
     (await plugin.retries()).answer(CLOSE)
     await plugin.runs("LP-STATUS", [CLOSE_COMMAND])
@@ -111,7 +120,8 @@ async def body_of_an_error_is_not_run(plugin: Editor) -> None:
 
 @case(covers=["LP-ANY-FRAMING"], needs=COMMANDS)
 async def every_framing_is_read(plugin: Editor) -> None:
-    """Batches come in small segments, in chunks, and ended only by the connection's close."""
+    """The runner sends batches in small TCP segments, delimited by a length, by chunks, and only by
+    the closing of the connection."""
     poll = await plugin.start_obeying()
     head, body = JSON_HEAD.encode(), dumps([UNKNOWN | {"params": ["é"]}, ZEN]).encode()
     parts = [body[:30], body[30:], b""]
@@ -144,13 +154,15 @@ def _with_member(text: str) -> str:
 
 @case(covers=["JSON-ANY-SPELLING"], needs=COMMANDS)
 async def any_spelling_is_read(plugin: Editor) -> None:
-    """A batch has its members reversed, white space everywhere, and every character escaped."""
+    """The runner sends a batch with its members reversed, white space everywhere, and every
+    character escaped."""
     await _toggles_once(plugin, "JSON-ANY-SPELLING", f"\n{strict_json.respelt([ZEN])}\n")
 
 
 @case(covers=["JSON-EXACT-NAMES"], needs=COMMANDS)
 async def only_the_exact_name_is_the_method(plugin: Editor) -> None:
-    """Around `method` are members with similar names, which ask for a close."""
+    """The runner sends a message with extra members, such as `METHOD`, that name `editor/close`. It
+    expects only the real `method` to run."""
     close = CLOSE["method"]
     message = {"METHOD": close, "method\0x": close} | ZEN | {"Method": close, "method\0y": close}
     await _toggles_once(plugin, "JSON-EXACT-NAMES", dumps([message]))
@@ -158,20 +170,23 @@ async def only_the_exact_name_is_the_method(plugin: Editor) -> None:
 
 @case(covers=["JSON-UNKNOWN-MEMBERS"], needs=COMMANDS)
 async def unknown_members_are_accepted(plugin: Editor) -> None:
-    """An intent has a member that no schema declares, and `params` that it does not need."""
+    """The runner sends a message with a member that no schema declares and with `params` that it
+    does not need, and expects it to run."""
     message = {"later": CLOSE} | ZEN | {"params": {"later": [True, None, 1.5]}}
     await _toggles_once(plugin, "JSON-UNKNOWN-MEMBERS", dumps([message]))
 
 
 @case(covers=["JSON-LONE-SURROGATE"], needs=COMMANDS)
 async def lone_surrogate_is_accepted(plugin: Editor) -> None:
-    """An intent has a string with half a surrogate pair."""
+    """The runner sends a message with a string that holds half of a surrogate pair, and expects it
+    to run."""
     await _toggles_once(plugin, "JSON-LONE-SURROGATE", _with_member(r'"a\ud83db"'))
 
 
 @case(covers=["JSON-DEPTH"], needs=COMMANDS, waits=2)
 async def deep_batches_do_no_harm(plugin: Editor) -> None:
-    """A batch of 128 levels runs. After one of 10,000, the plugin polls on."""
+    """The runner expects a batch nested 128 levels deep to run. After one nested 10,000 deep, it
+    expects the plugin to keep polling."""
     await _toggles_once(plugin, "JSON-DEPTH", _with_member(strict_json.nested(126)))
     (await plugin.polls("LP-AGAIN")).respond(strict_json.nested(10_000))
     try:

@@ -8,7 +8,7 @@ from plugwire.wire import launch
 
 @case(covers=["WH-PORT"])
 async def port_comes_from_the_variable(plugin: Editor) -> None:
-    """The runner's port is in `WORMHOLE_PORT` and nowhere else."""
+    """The runner gives its port only in `WORMHOLE_PORT`, and expects a poll there."""
     if plugin.scene.stage.settings.port_in_template:
         raise Skip("needs a plugin that reads its port from the variable, and not from {port}")
     await plugin.start()
@@ -16,7 +16,8 @@ async def port_comes_from_the_variable(plugin: Editor) -> None:
 
 @case(covers=["WH-PORT"], fresh=True)
 async def port_is_read_at_each_start(plugin: Editor) -> None:
-    """The plugin is started twice on one workspace, and the port has changed in between."""
+    """The runner starts the plugin twice on one workspace, with a different port each time, and
+    expects it to poll the new port."""
     await launch.run_once_elsewhere(plugin.scene, "WH-PORT")
     await plugin.start()
 
@@ -34,29 +35,34 @@ async def _polls_for(plugin: Editor, leaf: str, rule: str) -> None:
 
 @case(covers=["WH-PROJECT", "WH-ROLE"], in_walks=False)
 async def polls_for_its_folder_as_an_editor(plugin: Editor) -> None:
-    """The workspace is the folder `My-notes.v2`, and all of that name is the project's."""
+    """The workspace is the folder `My-notes.v2`. The runner expects a poll for exactly that project
+    name, as an editor."""
     await _polls_for(plugin, "My-notes.v2", "WH-PROJECT")
 
 
 @case(covers=["WH-PROJECT"], in_walks=False)
 async def name_is_encoded_once_at_most(plugin: Editor) -> None:
-    """The folder's name has a space, a plus and characters beyond ASCII."""
+    """The workspace folder's name has a space, plus signs and non-ASCII characters. The runner
+    expects a poll for exactly that project name."""
     await _polls_for(plugin, "c++ straße 🔌", "WH-PROJECT")
 
 
 @case(covers=["WH-ESCAPE"], in_walks=False)
 async def hash_in_the_name_is_encoded(plugin: Editor) -> None:
-    """The folder is `c#-notes`. In a URL, the rest would be a fragment."""
+    """The workspace is the folder `c#-notes`. The runner expects the `#` to be percent-encoded,
+    since it would start a URL's fragment."""
     await _polls_for(plugin, "c#-notes", "WH-ESCAPE")
 
 
 @case(covers=["WH-ESCAPE"], in_walks=False)
 async def question_mark_in_the_name_is_encoded(plugin: Editor) -> None:
-    """The folder is `why?not`. In a URL, the rest would be the query."""
+    """The workspace is the folder `why?not`. The runner expects the `?` to be percent-encoded,
+    since it would start a URL's query."""
     await _polls_for(plugin, "why?not", "WH-ESCAPE")
 
 
 @case(covers=["WH-ESCAPE"], in_walks=False)
 async def percent_in_the_name_is_encoded(plugin: Editor) -> None:
-    """The folder is `a%20b`, which is not the project `a b`."""
+    """The workspace is the folder `a%20b`. The runner expects the `%` to be percent-encoded, since
+    the poll would otherwise be for the project `a b`."""
     await _polls_for(plugin, "a%20b", "WH-ESCAPE")

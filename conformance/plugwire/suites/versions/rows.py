@@ -171,7 +171,10 @@ def case_of(
             meetings[row.name] = meeting
         judge(scene, row, meeting)
 
-    body.__doc__ = f"The peer has: {row.name.replace('-', ' ')}. The testee {row.duty.value}."
+    body.__doc__ = (
+        f'The runner plays a peer for the version check "{row.name.replace("-", " ")}", '
+        f"and expects that the program {row.duty.value.replace(', ', ' and ')}."
+    )
     waits = 12 if role == "plugin" else 0
     return Case(
         row.name, body, row.covers(role), (), waits, over=tuple(over), in_walks=role == "host"
@@ -182,7 +185,8 @@ def cases(protocol: Protocol, role: str, over: Sequence[str] = ()) -> list[Case]
     """For a profile's suite. `over` is as for any case."""
 
     async def lower_minor_is_used(peer: Peer) -> None:
-        """The peer's minor is newer, and has two digits. The testee reports its own."""
+        """The runner states a newer minor version, with two digits, and expects the program to
+        report that it uses its own, lower one."""
         scene = peer.scene
         row = Row("", Duty.AGREE, lambda own: f"{own.major}.{own.minor + 10}")
         meeting = await _meet(peer, row.offer)

@@ -34,7 +34,8 @@ _WITH_ARGUMENT = [each for each in CALLS if each.request is not None]
 
 @case(covers=["CH-SERVE"])
 async def every_valid_call_is_acked(host: ServingHost) -> None:
-    """Each valid vector of each call gets one valid ack, be it a success or a failure."""
+    """The runner sends each valid sample of each `api:` call, and expects one valid ack, whether a
+    success or a failure."""
     by_call = [host.scene.vectors(each.name, valid=True) for each in CALLS]
     usual = await host.start_acking()
     used: set[HostLink] = set()
@@ -69,7 +70,8 @@ async def _expect_ack(host: ServingHost, link: HostLink, id: int, name: str, res
 
 @case(covers=["CH-RELAY"], needs=_APPLICATION)
 async def calls_reach_the_application(host: ServingHost) -> None:
-    """The application answers each call with a success and with a failure, and gets both notes."""
+    """The runner sends each `api:` event, and expects it to reach the host's application. The
+    application answers each call once with a success and once with a failure."""
     link = await host.start_acking()
     for sample in RELAYED_CALLS:
         for result in (sample.result, failure("the disk is on fire")):
@@ -86,7 +88,8 @@ async def calls_reach_the_application(host: ServingHost) -> None:
 
 @case(covers=["CH-RELAY"], needs=_APPLICATION)
 async def answers_find_their_callers(host: ServingHost) -> None:
-    """Two plugins have a call open under the same id. The later one is answered first."""
+    """Two plugins each have a call open with the same ack id, and the application answers the later
+    one first. The runner expects each plugin to get its own answer."""
     await host.launch()
     host.results[EXECUTE.name] = None
     links = {name: await host.join(host.auth(name)) for name in ("one", "two")}
@@ -123,7 +126,8 @@ async def _entries_named(host: ServingHost, link: HostLink, calls: list[str], ru
 
 @case(covers=["CH-REFUSE"])
 async def invalid_call_gets_a_failure(host: ServingHost) -> None:
-    """Each invalid vector of each call's argument is acked with a failure, and has no effect."""
+    """The runner sends each `api:` call with each invalid sample of its argument, and expects a
+    failure and no effect."""
     texts = {each.name: wrong_arguments(host.scene, each.name) for each in _WITH_ARGUMENT}
     await host.launch()
     link = await host.join_served(WORKSPACE)
@@ -140,7 +144,8 @@ async def invalid_call_gets_a_failure(host: ServingHost) -> None:
 
 @case(covers=["CH-POINTER"])
 async def failure_names_the_place(host: ServingHost) -> None:
-    """In each call one member is wrong. The error holds its pointer."""
+    """The runner sends `api:` calls in which one member is invalid, and expects that member's JSON
+    Pointer in the error."""
     link = await host.start_acking()
     for sample, member, value in (
         (SET_METADATA, "key", "ends-in-"),
@@ -159,7 +164,8 @@ async def failure_names_the_place(host: ServingHost) -> None:
 
 @case(covers=["CH-ARITY"])
 async def missing_argument_is_acked(host: ServingHost) -> None:
-    """Each call lacks its argument, so that a library passes the ack in its place."""
+    """The runner sends each `api:` call without its argument, so that a Socket.IO library passes
+    the ack callback in its place. It still expects an ack."""
     link = await host.start_acking()
     for sample in _WITH_ARGUMENT:
         result = await host.ask(await host.link_for(sample.name, link), [sample.name], "CH-ARITY")
@@ -169,7 +175,8 @@ async def missing_argument_is_acked(host: ServingHost) -> None:
 
 @case(covers=["CH-ARITY"])
 async def extra_argument_is_acked(host: ServingHost) -> None:
-    """Each call has one argument too many, which stands where a library would pass the ack."""
+    """The runner sends each `api:` call with an extra argument, where a Socket.IO library would
+    pass the ack callback. It still expects an ack."""
     link = await host.start_acking()
     for sample in CALLS:
         await host.ask(await host.link_for(sample.name, link), [*sample.event, {}], "CH-ARITY")
@@ -177,7 +184,8 @@ async def extra_argument_is_acked(host: ServingHost) -> None:
 
 @case(covers=["CH-STRAY-CALL"])
 async def call_without_an_ack_id_is_harmless(host: ServingHost) -> None:
-    """Valid and invalid calls come without an ack id, and so do invalid notes."""
+    """The runner sends valid and invalid `api:` calls without an ack id, and invalid log and
+    lifecycle events. It expects the connection to stay open."""
     notes = [text for name in (LOG, LIFECYCLE) for text in wrong_arguments(host.scene, name)]
     link = await host.start_acking()
     events: list[Any] = [GET_METADATA.event, GET_STATUS.event, [LOG], [LIFECYCLE], *notes]
@@ -210,7 +218,8 @@ async def _expect_metadata(host: ServingHost, link: HostLink, rule: str, wanted:
 
 @case(covers=["CH-METADATA"])
 async def metadata_is_set_changed_and_removed(host: ServingHost) -> None:
-    """Entries are set and replaced, one by an empty text. One is removed twice."""
+    """The runner sets metadata entries, replaces one with an empty string, and removes it twice. It
+    reads the metadata back after each step."""
     await host.launch()
     link = await host.join_served(host.scene.workspace)
     short = _key(host)
@@ -230,7 +239,8 @@ async def metadata_is_set_changed_and_removed(host: ServingHost) -> None:
 
 @case(covers=["CH-METADATA-OWN"])
 async def metadata_belongs_to_the_workspace(host: ServingHost) -> None:
-    """Two workspaces set the same key. One's plugin goes, and rejoins under another spelling."""
+    """Two workspaces set the same metadata key, and one's plugin reconnects with another spelling
+    of its path. The runner expects each workspace to keep its own value."""
     key, sibling = _key(host), host.scene.folder / "sibling"
     sibling.mkdir()
     await host.launch()

@@ -38,7 +38,8 @@ async def _start(host: ServingHost) -> HostLink:
 
 @case(covers=["CH-CONFIG"])
 async def config_follows_every_admission(host: ServingHost) -> None:
-    """A plugin joins, loses its connection, and joins again."""
+    """The runner joins as a plugin, cuts the connection, and joins again. It expects a `config`
+    event both times."""
     link = await _start(host)
     await _config_of(link)
     link.socket.wire.cut()
@@ -47,7 +48,8 @@ async def config_follows_every_admission(host: ServingHost) -> None:
 
 @case(covers=["CH-CONFIG"], needs=["send_config"])
 async def config_is_the_workspaces_own(host: ServingHost) -> None:
-    """One of two workspaces is given a config before its plugin joins, and rejoins."""
+    """The runner gives the host a config for one of two workspaces, and expects only that
+    workspace's plugin to get it, also when it joins again."""
     await host.launch()
     await host.scene.act("send_config", workspace=WORKSPACE, config=NEW_WORKSPACE)
     again = {name: value for name, value in NEW_WORKSPACE.items() if name != "resetWorkspace"}
@@ -62,7 +64,8 @@ async def config_is_the_workspaces_own(host: ServingHost) -> None:
 
 @case(covers=["CH-REQUEST", "CH-REQUEST-OUTCOME"], needs=_SENDING)
 async def requests_are_sent_as_given(host: ServingHost) -> None:
-    """Each request is sent twice, and acked with a failure and then with a success."""
+    """The runner has the host send `shutdown` and each `ui:` request twice, and acks with a failure
+    and then a success. It expects the host to pass each result on."""
     link = await _start(host)
     for sample in REQUESTS:
         for result in (failure("the disk is on fire"), sample.result):
@@ -75,7 +78,8 @@ async def requests_are_sent_as_given(host: ServingHost) -> None:
 
 @case(covers=["CH-REQUEST-OUTCOME"], needs=_SENDING)
 async def requests_are_matched_by_id(host: ServingHost) -> None:
-    """All `ui:` requests are open at once, and are acked in reverse. Then one has no plugin."""
+    """The runner has the host send all `ui:` requests at once, and acks them in reverse order. It
+    then asks for a request to a workspace that has no plugin."""
     link = await _start(host)
     calls = [(sample, await host.request_of(link, sample)) for sample in UI_REQUESTS]
     for sample, call in reversed(calls):
@@ -89,7 +93,8 @@ async def requests_are_matched_by_id(host: ServingHost) -> None:
 
 @case(covers=["CH-STRAY-ACK"], needs=_SENDING)
 async def empty_ack_of_a_request_is_harmless(host: ServingHost) -> None:
-    """Each request is acked without any argument, and with null. The host goes on."""
+    """The runner acks each request of the host with no arguments, and with null. It expects the
+    host to keep working."""
     link = await _start(host)
     # All are open before the first ack, so that a crash is not blamed on the next request.
     calls = [
@@ -105,7 +110,8 @@ async def empty_ack_of_a_request_is_harmless(host: ServingHost) -> None:
 
 @case(covers=["CH-REQUEST-BAD-ACK"], needs=_SENDING)
 async def invalid_ack_of_a_request_is_a_failure(host: ServingHost) -> None:
-    """Each `ui:` request gets an empty ack, and each prompt one without `data` or with a number."""
+    """The runner acks each `ui:` request with no arguments, and each prompt without `data` or with
+    a number in it. It expects the host to report each as failed."""
     link = await _start(host)
     ordinary = await host.request_of(link, INPUT_BOX)
     ordinary.ack(INPUT_BOX.result)
@@ -131,7 +137,8 @@ def _timed_out(host: ServingHost) -> dict[str, Any]:
 
 @case(covers=["CH-REQUEST-TIMEOUT"], needs=_SENDING, waits=10)
 async def silent_requests_time_out(host: ServingHost) -> None:
-    """A notification and both status bar requests are never acked."""
+    """The runner never acks a notification or either status bar request, and expects the host to
+    fail each after 10 s."""
     link = await _start(host)
     await link.settled()
     calls = [
@@ -150,7 +157,8 @@ async def silent_requests_time_out(host: ServingHost) -> None:
 
 @case(covers=["CH-REQUEST-TIMEOUT"], needs=_SENDING, waits=1)
 async def given_timeout_ends_a_prompt(host: ServingHost) -> None:
-    """An input box with a time-out of its own is never acked."""
+    """The runner asks for an input box with a timeout of 0.7 s and never acks it. It expects the
+    host to fail the request after that time."""
     link = await _start(host)
     await link.settled()
     stopwatch = Stopwatch(0.7, 0.7)
@@ -163,7 +171,8 @@ async def given_timeout_ends_a_prompt(host: ServingHost) -> None:
 
 @case(covers=["CH-PROMPT-WAITS"], needs=_SENDING, waits=12)
 async def prompts_wait_for_the_user(host: ServingHost) -> None:
-    """A list and an input box are answered only after the time-out of the other requests."""
+    """The runner acks a quick pick and an input box only after the timeout of other requests has
+    passed, and expects the host to accept both answers."""
     link = await _start(host)
     calls = [
         (sample, await host.request_of(link, sample, timeout_ms=None))

@@ -88,7 +88,8 @@ async def _execute(plugin: CallingPlugin, command: str = "other.sample") -> Any:
 
 @case(covers=["CH-API", "CH-CALL", "CH-API-RESULT"], needs=_API)
 async def exported_functions_make_their_calls(plugin: CallingPlugin) -> None:
-    """Each function that the plugin exports gets all its arguments, and then the least it takes."""
+    """The runner calls each function that the plugin exports, with all its arguments and then with
+    only the required ones, and expects the matching `api:` event."""
     await plugin.start_working()
     exports_any = False
     for sample in (*CALLS, *_SPARSE_CALLS):
@@ -103,7 +104,8 @@ async def exported_functions_make_their_calls(plugin: CallingPlugin) -> None:
 
 @case(covers=["CH-CALL"], needs=_API)
 async def absent_options_keep_their_place(plugin: CallingPlugin) -> None:
-    """`getStatus` and `delete` get no options, and then `{}`. Each event still has an argument."""
+    """The runner calls the exported `getStatus` and `delete` without options, and then with `{}`.
+    It expects each event to have an argument."""
     await plugin.start_working()
     exports_any = False
     spellings: list[list[Line]] = [[], [{}]]
@@ -120,7 +122,8 @@ async def absent_options_keep_their_place(plugin: CallingPlugin) -> None:
 
 @case(covers=["CH-API-RESULT"], needs=_API)
 async def results_reach_the_calling_extension(plugin: CallingPlugin) -> None:
-    """Acks have data of each type, `false` and `0` among them, and then one is a failure."""
+    """The runner acks an exported function's call with data of each type, including `false` and
+    `0`, and then with a failure. It checks what the function returns."""
     await plugin.start_working()
     for value in PLAIN_VALUES:
         plugin.acks[EXECUTE.name] = [success(value)]
@@ -140,7 +143,8 @@ async def _leave_open(plugin: CallingPlugin, command: str) -> tuple[int, Packet]
 
 @case(covers=["CH-API-RESULT"], needs=_API)
 async def calls_are_matched_by_id(plugin: CallingPlugin) -> None:
-    """Three calls are open. They are acked out of order, among acks of no open call."""
+    """The runner acks three open calls of the plugin out of order, among acks that match no call.
+    It expects each call to get its own result."""
     link = await plugin.start_working()
     await _execute(plugin)
     names = ["other.first", "other.second", "other.third"]
@@ -161,7 +165,8 @@ async def _expect_error(plugin: CallingPlugin, action: int, rule: str, seconds: 
 
 @case(covers=["CH-API-TIMEOUT"], needs=_API, waits=10)
 async def silent_call_times_out(plugin: CallingPlugin) -> None:
-    """A call is never acked. Its function fails after 10 s, and the plugin stays."""
+    """The runner never acks a call of the plugin. It expects the exported function to fail after 10
+    s, and the plugin to keep answering."""
     link = await plugin.start_working()
     await _execute(plugin)
     stopwatch = Stopwatch.of(plugin.scene, "call_timeout_ms")
@@ -173,7 +178,8 @@ async def silent_call_times_out(plugin: CallingPlugin) -> None:
 
 @case(covers=["CH-API-BAD-ACK"], needs=_API, waits=10)
 async def empty_ack_fails_its_call(plugin: CallingPlugin) -> None:
-    """Calls are acked with no argument, with null, and with an object that is no result."""
+    """The runner acks the plugin's calls with no arguments, with null, and with an object that is
+    not a result. It expects each exported function to fail."""
     link = await plugin.start_working()
     await _execute(plugin)
     payloads: list[list[Any]] = [[], [None], [{"data": 1}]]
@@ -194,7 +200,8 @@ async def empty_ack_fails_its_call(plugin: CallingPlugin) -> None:
 
 @case(covers=["CH-LOG", "CH-API"], needs=_API)
 async def log_functions_send_their_lines(plugin: CallingPlugin) -> None:
-    """The function of each level is called with a context, and then without one."""
+    """The runner calls the exported log function of each level, with and without a context, and
+    expects the matching `api:log` event."""
     await plugin.start_working()
     exports_any = False
     context = {"text": "é", "number": 1.5, "flag": False, "nothing": None}

@@ -69,7 +69,8 @@ async def _ask(
 
 @case(covers=["CH-REPLY"])
 async def requests_that_need_no_user_are_acked(plugin: CallingPlugin) -> None:
-    """A message without buttons, and each valid vector of the two status bar requests."""
+    """The runner sends a notification without buttons, and each valid sample of the two status bar
+    requests. It expects a valid ack for each."""
     vectors = [
         vector
         for sample in (STATUS_UPDATE, STATUS_DISPOSE)
@@ -83,7 +84,8 @@ async def requests_that_need_no_user_are_acked(plugin: CallingPlugin) -> None:
 
 @case(covers=["CH-NOTIFY"], needs=_PROMPTS)
 async def notification_gives_the_pressed_button(plugin: CallingPlugin) -> None:
-    """Messages of each severity have two buttons. The user presses each, and then neither."""
+    """The runner sends a notification of each severity, with two buttons. The user presses the
+    first, then the second, then neither, and the runner checks each ack."""
     link = await _start_holding(plugin)
     labels = NOTIFICATION.request["actions"]
     for severity, answer in zip(("info", "warning", "error"), (*labels, None), strict=True):
@@ -98,7 +100,8 @@ async def notification_gives_the_pressed_button(plugin: CallingPlugin) -> None:
 
 @case(covers=["CH-NOTIFY"], needs=["prompt"])
 async def notification_without_buttons_waits_for_nobody(plugin: CallingPlugin) -> None:
-    """`actions` is absent, and then empty. The message is acked while it is still shown."""
+    """The runner sends notifications whose `actions` is absent or empty, and expects each to be
+    acked while it is still shown."""
     link = await _start_holding(plugin)
     request = _PLAIN_MESSAGE.request
     for each in (request, request | {"actions": []}):
@@ -109,7 +112,8 @@ async def notification_without_buttons_waits_for_nobody(plugin: CallingPlugin) -
 
 @case(covers=["CH-PICK"], needs=_PROMPTS)
 async def quick_pick_gives_the_label(plugin: CallingPlugin) -> None:
-    """The user picks each item of a list, and then dismisses it."""
+    """The runner sends `ui:showQuickPick` several times. The user picks each item and then
+    dismisses the list, and the runner checks each ack."""
     link = await _start_holding(plugin)
     request = QUICK_PICK.request
     shown = {
@@ -129,7 +133,8 @@ def _input_box() -> Line:
 
 @case(covers=["CH-INPUT"], needs=_PROMPTS)
 async def input_box_gives_the_text(plugin: CallingPlugin) -> None:
-    """The user types a password, enters an empty one, and then dismisses the box."""
+    """The runner sends `ui:showInputBox` three times. The user types a password, enters nothing,
+    and dismisses the box, and the runner checks each ack."""
     link = await _start_holding(plugin)
     for answer in (INPUT_BOX.data["value"], "", None):
         await _ask(plugin, link, "CH-INPUT", INPUT_BOX, _input_box(), answer)
@@ -137,7 +142,7 @@ async def input_box_gives_the_text(plugin: CallingPlugin) -> None:
 
 @case(covers=["CH-PROMPT-ASIDE"], needs=["prompt"])
 async def open_prompt_holds_up_no_command(plugin: CallingPlugin) -> None:
-    """A command comes while an input box waits for the user."""
+    """The runner sends a command while an input box waits for the user, and expects an ack."""
     link = await _start_holding(plugin)
     link.emit(INPUT_BOX.event)
     await _expect_prompt(plugin, "CH-INPUT", {"kind": "input"})
@@ -180,7 +185,8 @@ _SECOND = {"id": "two", "text": "plugwire 2"}
 
 @case(covers=["CH-STATUS"], needs=["status_bar"])
 async def status_bar_follows_its_requests(plugin: CallingPlugin) -> None:
-    """Two items are shown. One is changed, removed, removed again, and shown anew."""
+    """The runner adds two status bar items. It then changes one, removes it twice and adds it
+    again, and checks the status bar after each step."""
     link = await plugin.start_working()
     bar = _StatusBar(plugin, "CH-STATUS")
     changed = _FIRST | {"text": "plugwire 1 changed", "tooltip": "Other tip"}
@@ -194,7 +200,8 @@ async def status_bar_follows_its_requests(plugin: CallingPlugin) -> None:
 
 @case(covers=["CH-STATUS-KEEP"], needs=["status_bar"], waits=2)
 async def status_bar_outlives_the_connection(plugin: CallingPlugin) -> None:
-    """An item is shown, and the plugin reconnects. The item is still there, under its id."""
+    """The runner adds a status bar item and cuts the connection. After the plugin reconnects, it
+    expects the item to be there under the same id."""
     link = await plugin.start_working()
     bar = _StatusBar(plugin, "CH-STATUS-KEEP")
     await bar.change(link, STATUS_UPDATE.event, _FIRST)
@@ -214,7 +221,8 @@ async def _refuses(plugin: CallingPlugin, texts: list[str]) -> None:
 
 @case(covers=["CH-REQUEST-CHECK"])
 async def invalid_ui_request_gets_a_failure(plugin: CallingPlugin) -> None:
-    """Each invalid vector of each `ui:` request is acked with a failure."""
+    """The runner sends each invalid sample of each `ui:` request, and expects each to be acked with
+    a failure."""
     await _refuses(
         plugin, [text for each in UI_REQUESTS for text in wrong_arguments(plugin.scene, each.name)]
     )
@@ -222,5 +230,6 @@ async def invalid_ui_request_gets_a_failure(plugin: CallingPlugin) -> None:
 
 @case(covers=["CH-REQUEST-CHECK"])
 async def ui_request_without_argument_gets_a_failure(plugin: CallingPlugin) -> None:
-    """Each `ui:` request lacks its argument, so that a library passes the ack in its place."""
+    """The runner sends each `ui:` request without its argument, so that a Socket.IO library passes
+    the ack callback in its place. It expects a failure ack."""
     await _refuses(plugin, [dumps([each.name]) for each in UI_REQUESTS])

@@ -53,7 +53,8 @@ async def _agent_terminal(plugin: CallingPlugin) -> Line:
 
 @case(covers=["CH-RESET"], needs=["command"], fresh=True)
 async def first_config_resets_the_layout(plugin: CallingPlugin) -> None:
-    """The first `config` has `resetWorkspace` set."""
+    """The runner's first `config` has `resetWorkspace` true. It expects the plugin to close all
+    editors."""
     await _start_with(plugin)
     if not await _closes_editors(plugin):
         raise Broken("CH-RESET", f"{_CLOSE_EDITORS} is run", "it is not")
@@ -61,7 +62,8 @@ async def first_config_resets_the_layout(plugin: CallingPlugin) -> None:
 
 @case(covers=["CH-RESET-ASKED"], needs=["command"], fresh=True)
 async def reopened_workspace_keeps_its_layout(plugin: CallingPlugin) -> None:
-    """The first `config` has an agent, and `resetWorkspace` is false."""
+    """The runner's first `config` names an agent, and has `resetWorkspace` false. It expects the
+    editor's layout to be left alone."""
     await _start_with(plugin, resetWorkspace=False)
     if run := await _next_reset(plugin, 2 * SETTLE):
         raise Broken("CH-RESET-ASKED", "the layout is left alone", f"{run} is run")
@@ -69,7 +71,8 @@ async def reopened_workspace_keeps_its_layout(plugin: CallingPlugin) -> None:
 
 @case(covers=["CH-REQUEST-CHECK"], needs=["command"], fresh=True)
 async def invalid_config_resets_nothing(plugin: CallingPlugin) -> None:
-    """The first `config` has the string "false" for `resetWorkspace`. A valid one follows."""
+    """The runner's first `config` has the string "false" as `resetWorkspace`, and a valid one
+    follows. It expects the editor's layout to be left alone."""
     invalid = plugin.config = NEW_WORKSPACE | {"resetWorkspace": "false"}
     link = await plugin.start()
     # A plugin may hold its commands until it has a config that it can use.
@@ -95,7 +98,8 @@ async def _configure_twice_more(plugin: CallingPlugin, link: PluginLink) -> None
 
 @case(covers=["CH-CONFIG-ONCE"], needs=["command"], waits=2, fresh=True)
 async def reconnection_repeats_no_reset(plugin: CallingPlugin) -> None:
-    """The plugin reconnects, and again gets a `config` that has `resetWorkspace` set."""
+    """After a reconnection, the runner again sends a `config` with `resetWorkspace` true. It
+    expects no second reset of the layout."""
     link = await _start_with(plugin)
     if not await _closes_editors(plugin):
         raise Skip("needs a plugin that resets the layout at all")
@@ -111,7 +115,8 @@ async def reconnection_repeats_no_reset(plugin: CallingPlugin) -> None:
 
 @case(covers=["CH-CONFIG-ONCE"], needs=["command"], waits=2, fresh=True)
 async def later_config_resets_nothing(plugin: CallingPlugin) -> None:
-    """The first `config` asks for nothing. Two more, around a reconnection, ask for a reset."""
+    """The runner's first `config` asks for no reset, and two later ones, before and after a
+    reconnection, ask for one. It expects the layout to be left alone."""
     link = await _start_with(plugin, **NO_AGENT)
     if run := await _next_reset(plugin, SETTLE):
         raise Broken("CH-RESET-ASKED", "the layout is left alone", f"{run} is run")
@@ -129,7 +134,8 @@ async def _expect_no_second_agent(plugin: CallingPlugin, link: PluginLink) -> No
 
 @case(covers=["CH-CONFIG-ONCE"], needs=["terminal"], waits=2, fresh=True)
 async def reconnection_starts_no_second_agent(plugin: CallingPlugin) -> None:
-    """A `config` that has an agent comes again, before and after a reconnection."""
+    """The runner repeats a `config` that names an agent, before and after a reconnection, and
+    expects no second terminal."""
     link = await _start_with(plugin)
     await _agent_terminal(plugin)
     await _expect_no_second_agent(plugin, link)
@@ -137,7 +143,8 @@ async def reconnection_starts_no_second_agent(plugin: CallingPlugin) -> None:
 
 @case(covers=["CH-CONFIG-ONCE"], needs=["terminal", "close_terminal"], waits=2, fresh=True)
 async def closed_agent_stays_closed(plugin: CallingPlugin) -> None:
-    """The user closes the agent's terminal, and then the same `config` comes again."""
+    """The user closes the agent's terminal, and the runner sends the same `config` again. It
+    expects no new terminal."""
     link = await _start_with(plugin)
     terminal = await _agent_terminal(plugin)
     await plugin.scene.act("close_terminal", terminal=terminal.get("terminal"))
@@ -146,7 +153,8 @@ async def closed_agent_stays_closed(plugin: CallingPlugin) -> None:
 
 @case(covers=["CH-AGENT"], needs=["terminal"], fresh=True)
 async def agent_gets_a_terminal(plugin: CallingPlugin) -> None:
-    """The first `config` has an agent. Its terminal has each variable, an empty one too."""
+    """The runner's first `config` names an agent. It expects a terminal with each of the config's
+    variables, including an empty one."""
     await _start_with(plugin)
     given, wanted = (await _agent_terminal(plugin))["env"], plugin.config["env"]
     if any(given.get(name) != value for name, value in wanted.items()):
@@ -155,7 +163,8 @@ async def agent_gets_a_terminal(plugin: CallingPlugin) -> None:
 
 @case(covers=["CH-AGENT"], needs=["terminal"], fresh=True)
 async def no_agent_gets_no_terminal(plugin: CallingPlugin) -> None:
-    """The first `config` has variables, but its `agentType` is null."""
+    """The runner's first `config` has variables, but its `agentType` is null. It expects no
+    terminal for an agent."""
     await _start_with(plugin, agentType=None)
     if await plugin.editor_event("terminal", 2 * SETTLE, _is_agents):
         raise Broken("CH-AGENT", "no terminal for an agent", "one")
@@ -171,7 +180,8 @@ async def _expect_lifecycle(plugin: CallingPlugin, event: str) -> None:
 
 @case(covers=["CH-LIFECYCLE"], needs=["terminal", "close_terminal"], fresh=True)
 async def host_is_told_of_the_agents_terminal(plugin: CallingPlugin) -> None:
-    """The agent's terminal opens, stays for a while, and is closed by the user."""
+    """The agent's terminal opens, and later the user closes it. The runner expects one
+    `api:workspace:agentLifecycle` event for each."""
     await _start_with(plugin)
     terminal = await _agent_terminal(plugin)
     await _expect_lifecycle(plugin, "open")
@@ -192,13 +202,14 @@ async def _shut_down(plugin: CallingPlugin, link: PluginLink) -> None:
 
 @case(covers=["CH-RELEASE"], in_walks=False)
 async def shutdown_is_acked(plugin: CallingPlugin) -> None:
-    """The host sends `shutdown`. The ack arrives, also if the plugin then exits."""
+    """The runner sends `shutdown`, and expects an ack, even if the plugin then exits."""
     await _shut_down(plugin, await plugin.start_working())
 
 
 @case(covers=["CH-RELEASE-TERMINALS"], needs=["terminal"], fresh=True)
 async def shutdown_closes_the_terminals(plugin: CallingPlugin) -> None:
-    """The host sends `shutdown` while the agent's terminal is open."""
+    """The runner sends `shutdown` while the agent's terminal is open, and expects the plugin to
+    close that terminal."""
     link = await _start_with(plugin)
     number = (await _agent_terminal(plugin)).get("terminal")
     await _shut_down(plugin, link)
