@@ -71,7 +71,7 @@ class KnownFailures:
         # A hand-written case may be a requirement of its own name, whatever that looks like.
         others = (each for each in requirements if each != id.rpartition("/")[2].upper())
         if odd := next((each for each in others if not _REQUIREMENT.fullmatch(each)), None):
-            raise UsageError(f"{place}: {odd} is no requirement's id; a comment starts with #")
+            raise UsageError(f"{place}: {odd} is not a requirement's id; a comment starts with #")
         if id in self._entries:
             raise UsageError(f"{place}: {id} is also on line {self._entries[id].line}")
         self._entries[id] = _Entry(number, frozenset(requirements), mark + comment)

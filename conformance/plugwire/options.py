@@ -10,7 +10,7 @@ from pathlib import Path
 from plugwire import strict_json
 
 PROFILE_HELP = "a name such as codehydra, or a protocol folder"
-NO_PROFILE = "give a PROFILE, here or in plugwire.toml"
+NO_PROFILE = "give a PROFILE, on the command line or in plugwire.toml"
 SETTINGS_FILE = Path("plugwire.toml")
 REPORTS = {"json": "JSON", "junit": "JUnit XML", "html": "a web page"}
 
@@ -57,7 +57,7 @@ def variable(text: str) -> str:
 
 def pointer(text: str) -> str:
     if not re.fullmatch("(/([^/~]|~[01])*)+", text):
-        raise argparse.ArgumentTypeError(f"{text!r} is no JSON Pointer, such as /type")
+        raise argparse.ArgumentTypeError(f"{text!r} is not a JSON Pointer, such as /type")
     return text
 
 
@@ -65,7 +65,7 @@ def _pattern(text: str) -> re.Pattern[str]:
     try:
         return re.compile(text)
     except re.error as error:
-        raise argparse.ArgumentTypeError(f"{text!r} is no regular expression: {error}") from None
+        raise argparse.ArgumentTypeError(f"{text!r} is not a regular expression: {error}") from None
 
 
 def port(text: str) -> int:
@@ -108,7 +108,7 @@ def _header(text: str) -> tuple[str, str]:
 
 def _sample(text: str) -> Path:
     if not (path := Path(text)).is_file():
-        raise argparse.ArgumentTypeError(f"{text} is no file")
+        raise argparse.ArgumentTypeError(f"{text} is not a file")
     if path.stat().st_size > 1 << 20:
         raise argparse.ArgumentTypeError(f"{text} has more than 1 MiB")
     return path

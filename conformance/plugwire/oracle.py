@@ -54,7 +54,10 @@ class _Files:
         place = self._place_of(uri)
         address = urlsplit(place)
         if address.scheme != "file":
-            raise UsageError(f"{uri} is a URL, and nothing is downloaded")
+            raise UsageError(
+                f"{uri} is a URL, and nothing is downloaded; save that schema as a file, and "
+                "refer to the file"
+            )
         schema = files.read_json(Path(url2pathname(address.path)))
         _widen_nullable(schema)
         identifier = schema.get("$id", schema.get("id")) if isinstance(schema, dict) else None

@@ -59,7 +59,9 @@ def read_file(path: Path, page: str) -> list[Requirement]:
             found[-1].waivers[match["role"]] = match["reason"]
         elif line.startswith(("**[", "*Waived")):
             form = "**[ID]** *(MUST or SHOULD, host or plugin or both)* Its text."
-            raise UsageError(f"{page}: a requirement has the form {form} This has not: {line[:80]}")
+            raise UsageError(
+                f"{page}: a requirement has the form {form} This paragraph does not: {line[:80]}"
+            )
     return found
 
 

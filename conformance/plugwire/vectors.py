@@ -76,7 +76,10 @@ def compiler() -> str | None:
 
 
 def advice(folder: Path) -> str:
-    return f"needs vectors: plugwirec samples {folder} > {folder / 'vectors.jsonl'}"
+    return (
+        f"needs vectors, which are sample messages; make them with: plugwirec samples {folder} > "
+        f"{folder / 'vectors.jsonl'}"
+    )
 
 
 def make(program: str, folder: Path) -> str:

@@ -83,7 +83,11 @@ def test_shards_merge_into_the_whole_run(tmp_path, faulty):
     (tmp_path / "copy.json").write_text(shards[0].read_text())
     (tmp_path / "whole.json").write_text(json.dumps(whole))
     (tmp_path / "odd.json").write_text(json.dumps(whole | {"cases": [7]}))
-    for name, cause in {"copy": "same shard", "whole": "no shards of", "odd": "no report"}.items():
+    for name, cause in {
+        "copy": "same shard",
+        "whole": "not shards of",
+        "odd": "not a report",
+    }.items():
         done = merge(shards[0], tmp_path / f"{name}.json")
         assert done.returncode == 2 and cause in done.stderr
 

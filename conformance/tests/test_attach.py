@@ -28,7 +28,7 @@ from support import (
 EMACS_PLUGIN = ROOT / "examples" / "hivesync" / "emacs-plugin"
 DRIVERS = ROOT / "examples" / "attach"
 GSON = Path("/usr/share/java/gson.jar")
-FRESH = "needs a fresh process"
+FRESH = "needs a fresh process (a run without --attach or --connect)"
 
 
 def emacs(folder):

@@ -30,7 +30,7 @@ def changed_plugin(folder, old, new):
         ("test codehydra --role host --vscode .", "not a host"),
         ("test codehydra --setting a=b -- x", "need --vscode"),
         ("test codehydra --port-from x -- x", "needs --role host"),
-        ("test codehydra --role host --port-from ( -- x", "no regular expression"),
+        ("test codehydra --role host --port-from ( -- x", "not a regular expression"),
         ("test codehydra --env A -- x", "NAME=VALUE"),
         ("test codehydra --jobs 0 -- x", "above 0"),
         ("test codehydra --time-scale nan -- x", "above 0"),

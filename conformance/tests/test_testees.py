@@ -149,7 +149,7 @@ def test_a_host_can_print_its_own_port(tmp_path):
     options = ["--role", "host", "-k", "opens-a-session", "--port-from"]
     assert judge(tmp_path, *options, r'"port":(\d+)', "--", *SERVER).code == 0
     wrong = judge(tmp_path, *options, "listening", "--", *SERVER)
-    assert wrong.code == 3 and "'listening', which is no port" in wrong.output
+    assert wrong.code == 3 and "'listening', which is not a port" in wrong.output
 
 
 def test_a_broken_driver_is_no_fault_of_the_testee(tmp_path):

@@ -24,8 +24,9 @@ def port_of(url: str, protocol: Protocol) -> int:
         raise UsageError(f"--connect {url}: {error}") from None
     path = protocol.discovery.get("path", "/")
     faults = {
-        "only ws and http are spoken, without TLS": parts.scheme not in ("", "ws", "http"),
-        f"a host is on this machine, at one of {', '.join(_LOOPBACK)}": parts.hostname
+        "the URL must begin with ws:// or http://, since TLS is not supported": parts.scheme
+        not in ("", "ws", "http"),
+        f"the host must be on this machine, at one of {', '.join(_LOOPBACK)}": parts.hostname
         not in _LOOPBACK,
         "it has no port": not port,
         f"the path of {protocol.name} is {path}": parts.path.rstrip("/")
@@ -62,7 +63,8 @@ def check_combination(arguments: Namespace, protocol: Protocol) -> None:
         f"{option} starts no testee, so it takes no command, --vscode, --env or the like": any(
             getattr(arguments, each) for each in starting
         ),
-        "--port is for --attach; a host's is in its URL": arguments.connect and arguments.port,
+        "--port is for --attach; with --connect, put the port in the URL": arguments.connect
+        and arguments.port,
     }
     if fault := next((text for text, applies in faults.items() if applies), None):
         raise UsageError(fault)
@@ -81,9 +83,10 @@ def check_url(arguments: Namespace, protocol: Protocol) -> None:
         "it must begin with http:// or https://, and name a host": not is_sound,
         "it must be in ASCII, without white space": not re.fullmatch("[!-~]+", arguments.url),
         "give credentials with --header, and not in the URL": parts.username is not None,
-        "--header goes to another machine only with https": arguments.header and is_exposed,
+        "--header needs an https:// URL for another machine": arguments.header and is_exposed,
         f"it needs --transport {bindings.FOR_URLS}": protocol.binding != bindings.FOR_URLS,
-        "it tests a server": arguments.role != bindings.of(protocol).listener,
+        "it tests a server, so --role must name the server": arguments.role
+        != bindings.of(protocol).listener,
         "it starts no testee, so it takes no command, --env or the like": any(
             getattr(arguments, each) for each in others
         ),
@@ -97,7 +100,9 @@ def attachment(arguments: Namespace, protocol: Protocol) -> Attachment | None:
         return None
     port = port_of(arguments.connect, protocol) if arguments.connect else arguments.port
     if port and port == arguments.driver_port:
-        raise UsageError(f"--driver-port {port} is the protocol's own port")
+        raise UsageError(
+            f"--driver-port {port} is the protocol's own port; give the driver another"
+        )
 
     def announce(variables: dict[str, str]) -> None:
         who = "the editor" if arguments.attach else "a host that is yet to start"

@@ -33,7 +33,10 @@ def _rounds(profile: Profile, arguments: Namespace, seed: int) -> Rounds:
         else WireRounds(protocol, role, profiles.fuzz_hints(profile), seed, found, arguments.strict)
     )
     if found and not rounds.from_corpus:
-        raise UsageError(f"--corpus {arguments.corpus} holds no type of {protocol.name}")
+        raise UsageError(
+            f"--corpus {arguments.corpus} holds no type of {protocol.name}; give a folder with "
+            "samples of that protocol's messages"
+        )
     return rounds
 
 
@@ -73,7 +76,7 @@ def run(arguments: Namespace) -> Exit:
     testees.check_combination(arguments, profile.protocol)
     searching = (arguments.corpus, arguments.seconds, arguments.rounds, arguments.seed)
     if arguments.replay and any(each is not None for each in searching):
-        raise UsageError("--replay goes without --corpus, --seconds, --rounds and --seed")
+        raise UsageError("--replay cannot be combined with --corpus, --seconds, --rounds or --seed")
     profile = testees.surveyed(profile, arguments)
     seed = secrets.randbelow(10**9) if arguments.seed is None else arguments.seed
     rounds = _rounds(profile, arguments, seed)

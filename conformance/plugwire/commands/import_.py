@@ -54,7 +54,7 @@ def _describe(source: Path, draft: Draft, update: Update, protocol: Protocol, is
 
 def run(arguments: Namespace) -> Exit:
     if arguments.source is None or arguments.output is None:
-        raise UsageError("give a SOURCE and -o DIR, here or in plugwire.toml")
+        raise UsageError("give a SOURCE and -o DIR, on the command line or in plugwire.toml")
     if (compiler := vectors.compiler()) is None:
         raise MachineError("an import needs plugwirec on the PATH; see docs/guides/install.md")
     source, path = arguments.source, arguments.output

@@ -18,7 +18,7 @@ def run(arguments: Namespace) -> Exit:
         return Exit.FINE
     if not own:
         if not set(roles) <= set(spec.ROLES):
-            raise UsageError(f"--role {arguments.role}: it is plugin or host")
+            raise UsageError(f"--role {arguments.role}: it must be plugin or host")
         for profile in profiles.every():
             counts = ", ".join(f"{len(profile.cases([role]))} {role} cases" for role in roles)
             print(f"{profile.name:<12} spec/{profile.pages[0]:<15} {counts}")

@@ -28,7 +28,7 @@ def _check(shards: Mapping[Path, Summary]) -> None:
     for path, summary in shards.items():
         if _plan(summary) != _plan(shards[first]):
             raise UsageError(
-                f"{first} and {path} are no shards of one run: their profile, role, time scale, "
+                f"{first} and {path} are not shards of one run: their profile, role, time scale, "
                 "cases or number of shards differ"
             )
         if (other := seen.setdefault(summary.run.shard, path)) != path:

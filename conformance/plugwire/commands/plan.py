@@ -88,11 +88,17 @@ class Plan:
         self._is_codec = arguments.role == codec_cases.ROLE
         testees.check_combination(arguments, profile.protocol)
         if arguments.fake_clock and (arguments.attach or arguments.connect):
-            raise UsageError("--fake-clock needs a testee that the runner starts")
+            raise UsageError(
+                "--fake-clock needs a testee that the runner starts, so it cannot be combined "
+                "with --attach or --connect"
+            )
         every = profile.cases([arguments.role])
         if not every:
             role = profile.protocol.role_names[arguments.role]
-            raise UsageError(f"{profile.name} has no cases for a {role}; `record` and `check` one")
+            raise UsageError(
+                f"{profile.name} has no cases for a {role}; capture its traffic with "
+                "`plugwire record`, and judge that with `plugwire check`"
+            )
         self.left_out = _left_out(every, arguments)
         picked = [each for each in every if each not in self.left_out]
         self.left_out |= _other_shards(picked, arguments.shard)

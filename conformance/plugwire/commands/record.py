@@ -110,13 +110,15 @@ def _host_port(arguments: Namespace, protocol: Protocol) -> int:
     if port is None:
         raise UsageError(f"{protocol.name} has no default port, so give the host as --connect URL")
     if port == arguments.port:
-        raise UsageError(f"--port {port} is the host's own port")
+        raise UsageError(
+            f"--port {port} is the host's own port; give another for the recorder to listen on"
+        )
     return int(port)
 
 
 def run(arguments: Namespace) -> int:
     if arguments.output is None:
-        raise UsageError("give the transcript as -o FILE, here or in plugwire.toml")
+        raise UsageError("give the transcript as -o FILE, on the command line or in plugwire.toml")
     protocol = profiles.protocol_of(arguments.profile, arguments.transport)
     host = _host_port(arguments, protocol)
     path = Path(arguments.output.replace("{pid}", str(os.getpid())))

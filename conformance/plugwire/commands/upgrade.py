@@ -11,7 +11,7 @@ from plugwire.protocol import Protocol, manifest
 
 def run(arguments: Namespace) -> Exit:
     if not (folder := arguments.folder or arguments.own_profile):
-        raise UsageError("give a DIR, here or as `profile` in plugwire.toml")
+        raise UsageError("give a DIR, on the command line or as `profile` in plugwire.toml")
     protocol = Protocol(Path(folder))
     read, path = protocol.manifest, protocol.path
     if not read.is_migrated:
@@ -20,7 +20,7 @@ def run(arguments: Namespace) -> Exit:
     if read.ignored:
         where = manifest.located(path, read.ignored[0])
         raise UsageError(
-            f"{where}: this member would be lost, so mend or remove it first; nothing was written"
+            f"{where}: this member would be lost, so fix or remove it first; nothing was written"
         )
     # A copy of a shipped profile gets that one's behaviour, and not the guesses alone.
     members = profiles.protocol_of(f"{folder}/").members

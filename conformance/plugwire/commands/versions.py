@@ -64,7 +64,9 @@ def _check_rows(profile: Profile, arguments: Namespace) -> Exit:
             each for each in profile.cases([arguments.role]) if each.name in profile.version_cases
         ]
     if not cases:
-        raise UsageError(f"{arguments.profile} says nothing of the versions of that role")
+        raise UsageError(
+            f"{arguments.profile} has no version checks for that role; try the other --role"
+        )
     terminal = Terminal()
     began = time.monotonic()
     with contextlib.ExitStack() as tidy:
@@ -119,7 +121,9 @@ def _check_pairs(profile: Profile, arguments: Namespace) -> Exit:
         raise UsageError("pairing needs both --host and --plugin")
     testee = arguments.command or arguments.vscode or arguments.extension
     if testee or arguments.role or arguments.setting:
-        raise UsageError("--host and --plugin go without --role, --setting and any other testee")
+        raise UsageError(
+            "--host and --plugin cannot be combined with --role, --setting or any other testee"
+        )
     hosts = _builds("host", arguments.hosts, arguments)
     plugins = _builds("plugin", arguments.plugins, arguments)
     outputs.check(arguments)

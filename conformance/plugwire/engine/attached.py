@@ -13,7 +13,7 @@ from plugwire.engine.stage import Stage
 from plugwire.engine.testee import Testee
 from plugwire.engine.verdict import NoVerdict, Skip
 
-_FRESH = "needs a fresh process"
+_FRESH = "needs a fresh process (a run without --attach or --connect)"
 _FOLDER = "needs --workspace, with the folder that the testee works in"
 _LONGEST_RETURN = 70.0
 """Seconds. No profile lets a plugin pause for over a minute."""

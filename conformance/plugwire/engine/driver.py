@@ -95,7 +95,7 @@ class Driver:
             seconds, lambda each: strict_json.same(each["id"], action_id)
         )
         if found is None and self.answers.ended:
-            raise NoVerdict(f"action {action_id} got no answer: {self.answers.ended}")
+            raise NoVerdict(f"the driver's action {action_id} got no answer: {self.answers.ended}")
         if found is not None and not found["ok"]:
             reason = transcript.shorten(found.get("error", "no reason given"))
             raise NoVerdict(f"the driver refused action {action_id}: {reason}")

@@ -400,7 +400,10 @@ class Scene:
         if names and not self._has_hello:
             offers = await self.driver.hellos.take(PATIENCE if self.stage.offers else HELLO_GRACE)
             if offers is None and self.stage.offers:
-                raise NoVerdict("the testee has a driver in other cases, but it sent no hello here")
+                raise NoVerdict(
+                    "the testee's driver sent `hello` in other cases, but not in this one; it "
+                    "has to send that at each start (spec/driver.md)"
+                )
             self.stage.offers, self._has_hello = offers or frozenset(), True
         self._skip_unless_offered(names)
 

@@ -28,7 +28,10 @@ def _expect_success(scene: Scene) -> None:
         refused := all_refused(scene.tally, scene.case.role, scene.protocol.opening)
     ):
         names = " and ".join(f"`{each}`" for each in refused)
-        raise Skip(f"the testee refused every valid {names}; give one that it takes in SAMPLES")
+        raise Skip(
+            f"the testee refused every valid {names}; put one that it accepts into SAMPLES in "
+            "the protocol's cases.py"
+        )
 
 
 async def _play(scene: Scene) -> list[BaseException]:

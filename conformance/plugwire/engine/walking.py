@@ -39,7 +39,8 @@ async def _play_cases(
 ) -> Trial:
     """Ends with the first step that neither passes nor is skipped."""
     home, passed = Scene(stage, case), []
-    whole = Result(case, Outcome.SKIPPED, "needs a testee with which two of its steps can be run")
+    too_few = "needs a testee that can run at least two of this walk's steps; the rest were skipped"
+    whole = Result(case, Outcome.SKIPPED, too_few)
     trial = Trial(whole, None, has_started=False)
     try:
         await home.open()
@@ -132,7 +133,10 @@ class Walker:
     async def walk(self, case: Case) -> Trial:
         assert case.walk
         if self._stage.resident and case.walk.has_cases:
-            reason = "needs a fresh process, and here each case follows a cut as it is"
+            reason = (
+                "needs a fresh process; with --attach or --connect, the ordinary cases "
+                "already run one after another on the same process"
+            )
             return Trial(Result(case, Outcome.SKIPPED, reason), None, has_started=False)
         steps, loop = list(case.walk.steps), asyncio.get_running_loop()
         began = loop.time()
@@ -152,7 +156,8 @@ class Walker:
             if trial.step is None or len(steps) < 2:
                 break
         found = ", ".join(sorted(_rules(trial.result))) or "what other cases need"
-        skipped = Result(case, Outcome.SKIPPED, f"needs a testee that keeps {found}")
+        reason = f"needs a testee that keeps {found}; fix the other failing cases first"
+        skipped = Result(case, Outcome.SKIPPED, reason)
         return Trial(skipped, None, trial.has_started)
 
 

@@ -47,8 +47,8 @@ def _messages(content: str, role: str) -> Iterator[tuple[str, str]]:
 def read(folder: Path, role: str) -> list[list[tuple[str, str]]]:
     """For each file its texts, each with its type if the file names one."""
     if not folder.is_dir():
-        raise UsageError(f"--corpus {folder} is no folder")
+        raise UsageError(f"--corpus {folder} is not a folder")
     found = [texts for each in _contents(folder) if (texts := list(_messages(each, role)))]
     if not found:
-        raise UsageError(f"--corpus {folder} holds nothing for a {role}")
+        raise UsageError(f"--corpus {folder} holds no file with messages for a {role}")
     return found

@@ -177,7 +177,10 @@ class Life:
         await self._connect(first or Step(CONNECT), is_first=True)
         if not steps[self.played :] and not await self._look() and not steps:
             await self.scene.let_testee_settle()
-            raise NoVerdict("the testee leaves before it has been sent anything odd")
+            raise NoVerdict(
+                "the testee exits or disconnects before any fuzzed input is sent; run "
+                "`plugwire test` to find the cause"
+            )
 
     async def _expect_return(self) -> None:
         talk, peer = self.talk, self.peer

@@ -112,7 +112,7 @@ def as_file(protocol: str, role: str, steps: Sequence[Step]) -> str:
 def read(path: Path, protocol: str, role: str) -> list[Step]:
     content = files.read_json(path)
     if fault := Schema(_FILE).fault(content):
-        raise UsageError(f"{path} is no sequence of format {FORMAT}: {fault}")
+        raise UsageError(f"{path} is not a saved fuzzing sequence of format {FORMAT}: {fault}")
     if (content["protocol"], content["role"]) != (protocol, role):
         raise UsageError(
             f"{path} is for a {content['role']} of {content['protocol']}, "

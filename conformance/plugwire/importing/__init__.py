@@ -87,7 +87,8 @@ def read(compiler: str, source: Path, wishes: Wishes, flags: Sequence[str] = ())
     """`flags` are the compiler's, on how schemas are read."""
     if source.is_dir() or source.name == "protocol.json":
         raise UsageError(
-            f"{source} is a folder or a part of one; give a schema, a document or a module"
+            f"{source} is a folder or a protocol.json; give a JSON Schema, an API document or a "
+            "source module"
         )
     model: Any = None
     with contextlib.suppress(UsageError):

@@ -226,7 +226,10 @@ def read_asyncapi(shapes: Shapes, about: dict[str, Any], wishes: Wishes) -> Draf
     if not (tag or is_of_events):
         text = "No member of the payloads tells the messages apart"
         if wishes.binding:
-            raise UsageError(f"{text.lower()}, and on {wishes.binding} nothing else would")
+            raise UsageError(
+                f"{text.lower()}, and the binding {wishes.binding} needs such a member; "
+                "if there is one, name it with --tag"
+            )
         draft.gaps.append(Gap(f"{text}, so each channel is taken for an event of Socket.IO."))
     envelope = "tagged" if tag else "socketio"
     is_known = wishes.binding or is_of_events or (tag and schemes & {*_WEBSOCKET})

@@ -68,7 +68,10 @@ class Draft:
 
     def travel_on(self, binding: str, envelope: str, *, is_known: object) -> None:
         if envelope not in envelopes.CARRIED[binding]:
-            raise UsageError(f"its messages have the envelope {envelope}, and {binding} has not")
+            raise UsageError(
+                f"its messages have the envelope {envelope}, which the binding {binding} cannot "
+                "carry; choose another --binding"
+            )
         if not is_known:
             text = f"How do messages travel? For now on {binding}. Say it with --binding."
             self.gaps.append(Gap(text))

@@ -124,7 +124,7 @@ class Folder:
         self._values = {name: self._read(name) for name in (SCHEMAS, _MANIFEST, RECORD)}
         record = self._values[RECORD]
         if record is not _ABSENT and not same(_at(record, ("format",)), FORMAT):
-            raise UsageError(f"{path / RECORD} is no record of an import in format {FORMAT}")
+            raise UsageError(f"{path / RECORD} is not a record of an import in format {FORMAT}")
         self._own, self._base = self._values[_MANIFEST], _at(record, ("protocol",))
         if self._own is _ABSENT:
             self._base = _ABSENT
@@ -189,8 +189,8 @@ class Folder:
         old, digest = self._values[SCHEMAS], _at(self._values[RECORD], ("schemas",))
         if old is not _ABSENT and _digest(old) not in (digest, _digest(new)):
             raise UsageError(
-                f"{self.path / SCHEMAS} is not as an import has left it, and its changes would be "
-                "lost. Make them in the source and delete that file; nothing was written"
+                f"{self.path / SCHEMAS} was edited after the last import, and those changes "
+                "would be lost. Make them in the source and delete that file; nothing was written"
             )
 
     def _open(self, gap: Gap) -> str | None:

@@ -96,7 +96,8 @@ def _is_variant(protocol: Protocol, shipped: Protocol, *, is_needed: bool) -> bo
         if lacking:
             raise UsageError(
                 f"{protocol.folder} lacks {part} that the cases of {shipped.name} need: "
-                f"{', '.join(sorted(lacking))}; under another name it gets derived cases"
+                f"{', '.join(sorted(lacking))}; give the protocol another `name` to test it with "
+                "cases derived from its schemas"
             )
     return True
 

@@ -99,7 +99,7 @@ def _summary(stored: Any) -> Summary:
 
 def read(path: Path) -> Summary:
     if not files.read_text(path).strip():
-        raise UsageError(f"{path} is empty, so its run did not get to its end")
+        raise UsageError(f"{path} is empty, so the run that was to write it did not finish")
     stored = files.read_json(path)
     found = stored.get("format") if isinstance(stored, dict) else None
     if found is not None and found != FORMAT:
@@ -107,6 +107,6 @@ def read(path: Path) -> Summary:
     try:
         return _summary(stored)
     except KeyError as error:
-        raise UsageError(f"{path} is no report of `plugwire test`: it lacks {error}") from None
+        raise UsageError(f"{path} is not a report of `plugwire test`: it lacks {error}") from None
     except (TypeError, ValueError, AttributeError, IndexError) as error:
-        raise UsageError(f"{path} is no report of `plugwire test`: {error}") from None
+        raise UsageError(f"{path} is not a report of `plugwire test`: {error}") from None

@@ -129,7 +129,10 @@ class Link(ABC):
         """The same, for a case that cannot do without the message."""
         if (kept := self.trimmed(value)) is None and value is not None:
             early = self.monitor.early_members(self.protocol.name_of(value), value)
-            raise Skip(f"needs a conversation that has {min(early.values())}")
+            raise Skip(
+                f"needs a conversation that has {min(early.values())}, without which a required "
+                "member may not be sent (`needs` in protocol.json)"
+            )
         return kept
 
     def lacks(self, name: str) -> str | None:
@@ -376,7 +379,10 @@ class Link(ABC):
         if probe is None and self.envelope.answers_unknown:
             return self.peer.samples.unknown(is_request=True)
         if probe is None:
-            raise Skip(f"needs a harmless request that a {self.role} answers")
+            raise Skip(
+                f"needs a harmless request that a {self.role} answers; name one as `probe` in "
+                "protocol.json"
+            )
         return probe
 
     def allows(self, value: Any) -> bool:

@@ -142,7 +142,9 @@ class Peer(ABC):
                 raise Broken("MSG-TAKES", "it goes on once it is connected", link.lapse)
         except Broken:
             if link.ended and self.may_finish and not self.scene.stage.profile.is_shipped:
-                raise Skip(f"needs a {self.role} that stays until the case ends") from None
+                raise Skip(
+                    f"needs a {self.role} that stays connected until the case ends"
+                ) from None
             raise
 
     async def rejoin(self, seconds: float, *, greets: bool = True) -> bool:
@@ -209,7 +211,10 @@ class Peer(ABC):
     def greeting(self, name: str) -> Any:
         """A message of the runner's that no case has asked for."""
         if self.protocol.is_harmful(name) and name not in self.samples.given:
-            raise Skip(f"needs a `{name}` in SAMPLES, since a made-up one could do harm")
+            raise Skip(
+                f"needs a `{name}` in SAMPLES in the protocol's cases.py, since a made-up one "
+                "could do harm"
+            )
         return self.greetings.pop(name) if name in self.greetings else self.samples.sample(name)
 
     def defused(self, text: str) -> str | None:
@@ -234,8 +239,12 @@ class Peer(ABC):
             # A shipped profile knows that its greeting is a good one.
             if self.scene.stage.profile.is_shipped:
                 raise Broken(rule or "MSG-TAKES", f"a result for `{greeting.name}`", shown(answer))
-            advice = f"give a `{greeting.name}` that it takes in SAMPLES"
-            raise NoVerdict(f"the testee refused its greeting with {shown(answer)}; {advice}")
+            advice = (
+                f"put a `{greeting.name}` that it accepts into SAMPLES in the protocol's cases.py"
+            )
+            raise NoVerdict(
+                f"the testee refused the runner's handshake with {shown(answer)}; {advice}"
+            )
 
     async def follow(self, link: Link, move: Move, *, again: bool = False) -> None:
         """Makes one move between states, or waits for the testee to. Unless `again`, a message
@@ -430,7 +439,10 @@ class Peer(ABC):
         """`request` is what expect() gave. The answer gets its id."""
         found = next((each for each in self.link.monitor.open if each.value is request), None)
         if found is None:
-            raise NoVerdict("answer() needs an open request of expect(), whose name is on hold()")
+            raise NoVerdict(
+                "answer() needs an unanswered request that expect() returned; call hold() with "
+                "its name first, or the runner answers it by itself"
+            )
         self.link.answer(found, answer, trims=False)
 
     async def reconnect(self) -> None:

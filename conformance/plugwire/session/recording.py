@@ -161,7 +161,7 @@ def read(path: Path, protocol: Protocol) -> tuple[Protocol, Iterator[Entry]]:
     number = next((at for at, each in enumerate(texts, 1) if each.strip()), 0)
     head = _parse(path, number, texts[number - 1]) if number else None
     if head is None or not _is_head(head):
-        raise UsageError(f"{path}:{number or 1}: this is no transcript of `plugwire record`")
+        raise UsageError(f"{path}:{number or 1}: this is not a transcript of `plugwire record`")
     if not strict_json.same(head["format"], FORMAT):
         raise UsageError(
             f"{path}: it has format {head['format']!r}, and this version reads {FORMAT}"

@@ -142,7 +142,10 @@ class Samples:
             return copy.deepcopy(found[0])
         is_message = name in self.protocol.messages
         named = f"its schema must allow that name at {self._envelope.tag}, or else " * is_message
-        raise NoVerdict(f"there is no valid `{name}` among the vectors; {named}give one in SAMPLES")
+        raise NoVerdict(
+            f"there is no valid `{name}` among the vectors; {named}put one into SAMPLES in the "
+            "protocol's cases.py"
+        )
 
     # Versions
 

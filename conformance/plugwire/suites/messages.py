@@ -71,7 +71,10 @@ async def _start_for(peer: Peer, name: str) -> None:
     if (since := peer.protocol.since(name)) > peer.version:
         raise Skip(f"needs a testee of version {since}")
     if place := peer.link.lacks(name):
-        raise Skip(f"needs a conversation that has {place}")
+        raise Skip(
+            f"needs a conversation that has {place}, without which `{name}` may not be sent "
+            "(`needs` in protocol.json)"
+        )
 
 
 async def _sends_valid_messages(peer: Peer) -> None:
@@ -155,7 +158,10 @@ def _sendable(peer: Peer, name: str) -> list[Any]:
     distinct = {dumps(each): each for each in trimmed}.values()
     if found := [each for each in distinct if samples.is_valid(name, link.compose(each).value)]:
         return found
-    raise Skip(f"needs a schema of `{name}` that allows a whole message of the binding")
+    raise Skip(
+        f"needs a schema of `{name}` that allows the members which the envelope adds, such as "
+        "the id"
+    )
 
 
 async def _takes(name: str, peer: Peer) -> None:
@@ -175,7 +181,7 @@ async def _takes(name: str, peer: Peer) -> None:
         # A close can come late, or have another cause. So all are sent again, slowly.
         await anew(peer)
         if await peer.link.messages.ends_within(_WATCH):
-            raise Skip(f"needs a {peer.role} that keeps an idle connection")
+            raise Skip(f"needs a {peer.role} that keeps an idle connection open")
         for value in values:
             sent.append(await offer(peer, name, value, SETTLE))
             if sent[-1] is None:
@@ -183,7 +189,10 @@ async def _takes(name: str, peer: Peer) -> None:
                 raise Broken("MSG-TAKES", expected, peer.link.lapse)
     answers = [each.answer for each in sent if each and each.answer]
     if peer.protocol.needs_answer(name) and answers and all(each.is_failure for each in answers):
-        raise Skip(f"the testee refused every valid `{name}`; give one that it takes in SAMPLES")
+        raise Skip(
+            f"the testee refused every valid `{name}`; put one that it accepts into SAMPLES in "
+            "the protocol's cases.py"
+        )
 
 
 def _ordinary(protocol: Protocol, role: str) -> list[str]:
@@ -208,7 +217,7 @@ async def _takes_unknown_members(peer: Peer) -> None:
         plain, *others = _sendable(peer, name)
         odd = [each for each in others if _has_unknown_member(each, plain)]
         if odd and await offer(peer, name, plain, 0.01) is None:
-            raise Skip(f"needs a {peer.role} that stays after a plain `{name}`")
+            raise Skip(f"needs a {peer.role} that stays connected after a plain `{name}`")
         for value in odd:
             expected, count = f"it takes {shorten(dumps(value), 200)}", count + 1
             try:
@@ -348,7 +357,7 @@ async def _unknown_message(peer: Peer) -> None:
     for has_unknown in _TRIALS:
         rounds[has_unknown].append(seen := await _reactions(peer, unknown if has_unknown else None))
         if "" in seen and (not rounds[True] or peer.may_finish):
-            raise Skip(f"needs a {peer.role} that keeps an idle connection")
+            raise Skip(f"needs a {peer.role} that keeps an idle connection open")
         if "" in seen and rejects:
             return
         if "" in seen:
@@ -357,7 +366,7 @@ async def _unknown_message(peer: Peer) -> None:
             await peer.scene.let_testee_settle()
             await anew(peer)
             if await peer.link.messages.ends_within(lasted):
-                raise Skip(f"needs a {peer.role} that keeps an idle connection")
+                raise Skip(f"needs a {peer.role} that keeps an idle connection open")
             raise broken
     caused = set.intersection(*rounds[True]) - set().union(*rounds[False])
     if caused and not rejects:

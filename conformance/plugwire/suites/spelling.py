@@ -12,7 +12,10 @@ from plugwire.session.link import Link
 from plugwire.session.monitor import shown
 from plugwire.session.peer import Peer
 
-_CLOSED = "needs a harmless request whose schema allows further members"
+_CLOSED = (
+    "needs a harmless request whose schema allows undeclared members; name one as `probe` in "
+    "protocol.json"
+)
 
 
 def _chooses_ids(protocol: Protocol, role: str) -> bool:
@@ -46,7 +49,7 @@ async def _is_repeated(link: Link, probe: Message, rule: str) -> None:
 async def _start_with_ids(peer: Peer) -> Link:
     link = await peer.meet_working()
     if link.compose_probe().id is None:
-        raise Skip("needs a harmless request that has an id")
+        raise Skip("needs a harmless request that has an id; name one as `probe` in protocol.json")
     return link
 
 
@@ -70,7 +73,10 @@ async def lengths_count_bytes(peer: Peer) -> None:
     id to come back unchanged."""
     link = await _start_with_ids(peer)
     if not link.allows(link.compose_probe("é").value):
-        raise Skip("needs a harmless request whose id may be any string")
+        raise Skip(
+            "needs a harmless request whose id may be any string; name one as `probe` in "
+            "protocol.json"
+        )
     for id in ("é€🔌", "%20 %s $& {0}", 'a\0b"\\\n\u2028'):
         for probe in _with_ids(link, id):
             await link.is_taken(probe, "JSON-WHOLE-STRINGS")
@@ -102,7 +108,9 @@ async def names_are_exact(peer: Peer) -> None:
     if link.allows(wider.value):
         link.write_text(link.enter(wider).text)
         if not await link.is_answered(wider) or link.refusals:
-            raise Skip("needs a testee that keeps JSON-UNKNOWN-MEMBERS")
+            raise Skip(
+                "needs a testee that accepts undeclared members; fix JSON-UNKNOWN-MEMBERS first"
+            )
     probe = link.compose_probe()
     names = [name for name in probe.value if name.upper() not in probe.value]
     before = {spelling: 1 for name in names for spelling in (name.upper(), f"{name}\0a")}

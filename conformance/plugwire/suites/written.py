@@ -131,7 +131,9 @@ def _check_samples(protocol: Protocol, samples: Any, path: Path) -> Mapping[str,
     for name, value in samples.items():
         if name not in protocol.schemas:
             hint = suggestion(str(name), protocol.schemas)
-            raise UsageError(f"{path}: SAMPLES has {name}, which the protocol has not{hint}")
+            raise UsageError(
+                f"{path}: SAMPLES has {name}, which the protocol does not declare{hint}"
+            )
         if fault := protocol.schemas[name].fault(value):
             raise UsageError(f"{path}: SAMPLES has an invalid {name}: {fault}")
     return samples
@@ -154,7 +156,9 @@ def _add_case(folder: Folder, written: Written, known: Mapping[str, Any], path: 
             hint = suggestion(each, [*folder.requirements, *known])
             raise UsageError(f"{path}: {name} covers {each}, which {SPEC} does not state{hint}")
         if written.role not in rule.roles:
-            raise UsageError(f"{path}: {name} covers {each}, which binds no {written.role}")
+            raise UsageError(
+                f"{path}: {name} covers {each}, which does not apply to a {written.role}"
+            )
 
     async def body(peer: Peer) -> None:
         await peer.meet()

@@ -21,7 +21,10 @@ async def launch_plugin(scene: Scene, env: Mapping[str, str] | None = None) -> N
 async def run_once_elsewhere(scene: Scene, rule: str) -> None:
     """Runs the plugin with another port, to which the next one must not return."""
     if scene.stage.settings.port_in_template:
-        raise Skip("needs a plugin that reads its port from the variable, and not from {port}")
+        raise Skip(
+            "needs a plugin that reads its port from the environment variable, and this one is "
+            "given it through {port}"
+        )
     is_stale = False
 
     async def serve(_: asyncio.StreamReader, __: asyncio.StreamWriter) -> None:
@@ -93,7 +96,12 @@ async def launch_host(scene: Scene, env: Mapping[str, str] | None = None) -> str
             scene.port = int(text)
             scene.spawn(knock())
         else:
-            scene.halt(NoVerdict(f"--port-from matched {text!r}, which is no port"))
+            scene.halt(
+                NoVerdict(
+                    f"--port-from matched {text!r}, which is not a port; put the port's digits in "
+                    "the expression's first group"
+                )
+            )
 
     async def start() -> Testee:
         if pattern:

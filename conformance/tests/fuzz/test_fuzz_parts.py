@@ -92,11 +92,11 @@ def test_a_sequence_survives_its_file(tmp_path):
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [
-        (["--corpus", "none"], "--corpus none is no folder"),
-        (["--replay", "a.json", "--seed", "1"], "--replay goes without"),
+        (["--corpus", "none"], "--corpus none is not a folder"),
+        (["--replay", "a.json", "--seed", "1"], "--replay cannot be combined with"),
         (["--replay", "a.json"], "is for a host of hivesync, not for a plugin"),
         (["--replay", "a.json", "--role", "host"], "/steps/0 is not for a host"),
-        (["--replay", "later.json"], "is no sequence of format 1: at /format"),
+        (["--replay", "later.json"], "is not a saved fuzzing sequence of format 1: at /format"),
     ],
 )
 def test_wrong_usage_exits_2(tmp_path, monkeypatch, capsys, options, complaint):

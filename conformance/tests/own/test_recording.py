@@ -166,7 +166,7 @@ def test_each_answer_is_held_to_its_request(tmp_path, answers, expected):
     [
         (HEAD | {"format": 2}, COMMAND, "has format 2"),
         (HEAD | {"binding": "stdio"}, COMMAND, "recorded on stdio"),
-        ([], COMMAND, ":1: this is no transcript"),
+        ([], COMMAND, ":1: this is not a transcript"),
         (HEAD, ("nobody", "2"), ":3: at /from"),
     ],
 )

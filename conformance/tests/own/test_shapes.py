@@ -190,7 +190,7 @@ def test_a_socketio_plugin_may_begin_on_polling(tmp_path, notes, peer, transport
         profile=notes("socketio"),
         env={"TRANSPORTS": transports},
     )
-    assert (verdict.code, "stays on polling" in verdict.output) == (code, bool(code)), (
+    assert (verdict.code, "stays on HTTP polling" in verdict.output) == (code, bool(code)), (
         verdict.output
     )
 

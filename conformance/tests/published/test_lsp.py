@@ -78,7 +78,7 @@ def test_without_a_sample_there_is_no_verdict(tmp_path):
 @pytest.mark.parametrize(
     ("words", "said"),
     [
-        (["--file", "missing.py"], "is no file"),
+        (["--file", "missing.py"], "is not a file"),
         (["--file", "binary.py"], "binary.py"),
         (["--file", "long.py"], "1 MiB"),
         (["--role", "client"], "no cases for a client"),

@@ -171,7 +171,7 @@ def test_the_references_pair_on_every_binding_with_a_port(tmp_path, profile, opt
         (["hivesync", "--host", "a"], "needs both"),
         (["hivesync", "--host", "a", "--plugin", "'b"], "No closing quotation"),
         (["hivesync", "--host", "a=x", "--host", "a=y", "--plugin", "b"], "given twice"),
-        (["hivesync", "--host", "a", "--plugin", "b", "--", *SERVER], "go without"),
+        (["hivesync", "--host", "a", "--plugin", "b", "--", *SERVER], "cannot be combined with"),
     ],
 )
 def test_wrong_usage_says_what_is_wrong(arguments, message):

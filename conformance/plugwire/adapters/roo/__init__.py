@@ -29,7 +29,7 @@ def _node_command(folder: Path, main: str) -> list[str]:
 def _own_command(folder: Path, words: list[str]) -> list[str]:
     program = shutil.which(str(folder.resolve() / words[0]) if "/" in words[0] else words[0])
     if program is None:
-        raise UsageError(f'{folder}: its "command", {words[0]}, is no program')
+        raise UsageError(f'{folder}: its "command", {words[0]}, is not a program that can be run')
     return [program, *words[1:]]
 
 

@@ -31,7 +31,7 @@ def _unpack(package: Path, into: Path) -> Path:
             ):
                 raise UsageError(f"{package} holds more than 1 GiB or {_MOST_ENTRIES} files")
             if "extension/package.json" not in archive.namelist():
-                raise UsageError(f"{package} is no .vsix: it has no extension/package.json")
+                raise UsageError(f"{package} is not a .vsix: it has no extension/package.json")
             # This keeps every entry inside the folder, whatever its name.
             archive.extractall(into)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:

@@ -45,7 +45,12 @@ async def _waits(
     await poller.times_out(rule, seconds)
     default = timers.scaled(host.scene, timers.real_seconds("default_wait_ms"))
     if time.monotonic() - poller.opened_at >= 0.9 * default:
-        raise Doubt(Skip("needs a lower --time-scale, to tell a short wait from the default"))
+        raise Doubt(
+            Skip(
+                "needs a lower --time-scale; at this one, a short wait cannot be told from the "
+                "default wait"
+            )
+        )
     return poller
 
 

@@ -36,7 +36,7 @@ class PlainHost(Host):
     def message(self, number: int) -> Any:
         """A request. What is delivered is its answer."""
         if self.link.answers_posts or self.link.usual is None:
-            raise Skip("needs a host whose answers come in polls")
+            raise Skip("needs a host that delivers its answers to requests through polls")
         return self.link.compose_probe().value
 
     def envelope(self, message: Any) -> str:

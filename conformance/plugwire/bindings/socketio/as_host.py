@@ -153,7 +153,10 @@ class PluginLink(Link):
         unlike = await self.answer_to(self.ask(other)) if other else plain
         if same(plain.value, alike.value) and not same(plain.value, unlike.value):
             return plain
-        raise Skip("needs a plugin whose failures say what they are about, such as a command's id")
+        raise Skip(
+            "needs a plugin whose failure acks say what failed, such as the command's id; "
+            "otherwise a refused request looks like any other failure"
+        )
 
     async def probe_is_answered(self, probe: Message, rule: str) -> None:
         """An ack has no code that would tell a refusal from any other failure."""
@@ -202,7 +205,10 @@ class Plugin(Peer):
         if link := await self._links.take(seconds):
             self._links.items.insert(0, link)
         elif any(not each.is_probed for each in self._polled.values()):
-            raise NoVerdict("the plugin stays on polling, and the runner needs it to upgrade")
+            raise NoVerdict(
+                "the plugin stays on HTTP polling, and the runner can test it only over "
+                "WebSocket; let it upgrade, or give it the transport `websocket`"
+            )
         return link is not None
 
     async def connect(self, seconds: float) -> PluginLink | None:

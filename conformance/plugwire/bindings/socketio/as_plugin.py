@@ -62,7 +62,10 @@ class HostLink(Link):
         answer = await self.expect(rule or "SIO-ADMIT", "an answer to CONNECT", answers_connect)
         if (answer.kind, answer.namespace) != (Kind.CONNECT, "/"):
             if not (rule or self.scene.stage.profile.is_shipped):
-                raise NoVerdict(f"the host sent {answer}; give an `auth` that it admits in SAMPLES")
+                raise NoVerdict(
+                    f"the host sent {answer}; put an `auth` that it admits into SAMPLES in the "
+                    "protocol's cases.py"
+                )
             raise Broken(rule or self.peer.admit_rule, "CONNECT", str(answer))
         self._admitted_at = time.monotonic()
 

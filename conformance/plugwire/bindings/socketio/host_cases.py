@@ -181,7 +181,10 @@ def _heartbeat(link: HostLink) -> tuple[float, float]:
         float(link.opening[name]) / 1000 for name in ("pingInterval", "pingTimeout")
     )
     if interval + timeout > _LONGEST_HEARTBEAT:
-        raise Skip(f"needs a heartbeat of at most {_LONGEST_HEARTBEAT} s in all")
+        raise Skip(
+            "needs a host whose pingInterval and pingTimeout add up to at most "
+            f"{_LONGEST_HEARTBEAT} s"
+        )
     return interval, timeout
 
 

@@ -72,7 +72,10 @@ async def binary_event_is_taken(plugin: Plugin) -> None:
     link = await plugin.start_working()
     probe = link.prepare_probe(plugwireBytes=[placeholder(0), placeholder(1)])
     if "plugwireBytes" not in probe.text:
-        raise Skip("needs a harmless request whose schema allows further members")
+        raise Skip(
+            "needs a harmless request whose schema allows undeclared members; name one as "
+            "`probe` in protocol.json"
+        )
     link.socket.send(
         compose(Kind.EVENT, probe.text, id=probe.id, attachments=2), b"\x00\xff\x01", b"2"
     )

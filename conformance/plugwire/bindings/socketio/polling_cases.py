@@ -47,7 +47,9 @@ async def upgrade_never_holds_a_poll(host: Host) -> None:
     await host.start()
     session = await Polling.open(host)
     if "websocket" not in session.opening["upgrades"]:
-        raise Skip("needs a host that offers the upgrade, which is optional")
+        raise Skip(
+            "needs a host that offers the upgrade from polling to WebSocket, which is optional"
+        )
     held = host.scene.spawn(session.poll("SIO-UPGRADE"))
     await asyncio.sleep(SETTLE / 2)
     try:

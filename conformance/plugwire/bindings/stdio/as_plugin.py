@@ -86,7 +86,9 @@ class Host(Peer):
     def called(self) -> Message:
         """A harmless request of the host's."""
         if not (probes := self.samples.probes("host", self.version)):
-            raise Skip("needs a harmless request that a host sends")
+            raise Skip(
+                "needs a harmless request that a host sends; name one as `probe` in protocol.json"
+            )
         found: Message = probes[0]
         return found
 

@@ -31,7 +31,9 @@ async def initialize_comes_first(plugin: Plugin) -> None:
     """The runner sends a request before `initialize`. It expects that request to be refused, and
     `initialize` to succeed afterwards."""
     if (probe := plugin.probe()) is None:
-        raise Skip("needs a harmless request that a plugin answers")
+        raise Skip(
+            "needs a harmless request that a plugin answers; name one as `probe` in protocol.json"
+        )
     early = await plugin.launch_with(lambda link: link.ask(probe))
     link = plugin.link
     response = await link.response(early.id, "RPC-ANSWER", "a response to the early request")

@@ -33,7 +33,7 @@ async def _goes_on_with(client: Client, rule: str, what: str, spell: Spell | Non
     """A client shows that it has read an answer only by going on as it does after a plain one."""
     offers_stream, client.offers_stream = client.offers_stream, True
     if not (usual := await _messages_after_an_answer(client)):
-        raise Skip("needs a client that sends something after its first answer")
+        raise Skip("needs a client that sends another message after its first request is answered")
     client.spell, client.offers_stream = spell, offers_stream
     # A client that cannot read the answer may send a parse error.
     plainly = client.rule_for
@@ -66,7 +66,7 @@ async def session_is_named(client: Client) -> None:
     """The runner names a session in a header of its first response, and expects that header in the
     client's later requests."""
     if not await _messages_after_an_answer(client):
-        raise Skip("needs a client that sends something after its first answer")
+        raise Skip("needs a client that sends another message after its first request is answered")
 
 
 @case(covers=["SH-EVENTS"])

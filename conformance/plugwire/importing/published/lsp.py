@@ -120,5 +120,5 @@ def read(model: dict[str, Any]) -> Draft:
         return _read(model)
     except (LookupError, TypeError, AttributeError, RecursionError) as error:
         raise UsageError(
-            f"it is no whole meta model of LSP: {type(error).__name__}: {error}"
+            f"it is not a complete meta model of LSP: {type(error).__name__}: {error}"
         ) from None

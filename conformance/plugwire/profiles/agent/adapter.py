@@ -20,7 +20,10 @@ from plugwire.strict_json import dumps
 from plugwire.wire.launch import takes_connections
 
 OPENCODE = "opencode"
-TOO_SCALED = "needs a smaller --time-scale, under which this machine beats the time-outs"
+TOO_SCALED = (
+    "needs a smaller --time-scale; at this one, the timeouts expire before this machine has "
+    "done the work"
+)
 _PASSWORDS = ("OPENCODE_SERVER_PASSWORD", "OPENCODE_PASSWORD")
 
 
@@ -182,7 +185,10 @@ class Adapter(Plugin):
         if not found and not await takes_connections("127.0.0.1", port):
             raise Broken(rule, f"a server on port {port}", "nothing listens there")
         if not found:
-            raise Skip("needs servers whose processes descend from the adapter")
+            raise Skip(
+                "needs an adapter that starts its servers as its own child processes, so that "
+                "the runner can find them"
+            )
         if found == family[:1]:
             raise Broken("AG-OWN-PORT", "a process for the server", "the adapter listens itself")
         return found[-1]

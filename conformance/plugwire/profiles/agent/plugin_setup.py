@@ -33,7 +33,7 @@ async def _template(adapter: Adapter) -> tuple[str, list[str]]:
     text = await generate(adapter, adapter.scene.folder / "template", {})
     names = sorted(set(_PLACEHOLDER.findall(text)))
     if not names:
-        raise Skip("needs a template that holds an {env:NAME}")
+        raise Skip("needs an adapter whose configuration template has an {env:NAME} placeholder")
     return text, names
 
 
@@ -106,7 +106,7 @@ async def values_are_escaped(adapter: Adapter) -> None:
     try:
         tree = strict_json.loads(template)
     except ValueError:
-        raise Skip("needs a template that is JSON") from None
+        raise Skip("needs an adapter whose configuration template is JSON") from None
     variables = {name: f'"\\\n é🔌 $& {name} {{env:PLUGWIRE_INNER}}' for name in names}
     variables["PLUGWIRE_INNER"] = "replaced twice"
     text = await generate(adapter, adapter.scene.folder / "config", variables)

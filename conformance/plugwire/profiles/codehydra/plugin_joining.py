@@ -89,7 +89,10 @@ async def _restart_without_port(plugin: Plugin, port_text: str | None) -> None:
     """The first start shows that the plugin connects at all, and how long it takes."""
     scene = plugin.scene
     if scene.stage.settings.port_in_template:
-        raise Skip("needs a plugin that reads its port from the variable, and not from {port}")
+        raise Skip(
+            "needs a plugin that reads its port from the environment variable, and this one is "
+            "given it through {port}"
+        )
     await plugin.start_working()
     await scene.stop_testee()
     plugin.attempts.items.clear()

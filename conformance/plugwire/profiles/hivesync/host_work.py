@@ -110,7 +110,10 @@ async def slow_build_delays_no_pong(desktop: Desktop) -> None:
     begun, go = await _hold_builds(desktop)
     id = _begin_preview(session)
     if not await comes_true(begun.exists, _BUILD_SECONDS):
-        raise NoVerdict("the host never ran the command of set_preview_command")
+        raise NoVerdict(
+            "the host never ran the build command that the driver's action set_preview_command "
+            "gave it"
+        )
     await session.still_answers("HS-BUSY-PONG")
     await Session(await desktop.open()).still_answers("HS-BUSY-PONG")
     go.touch()

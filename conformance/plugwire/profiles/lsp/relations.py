@@ -32,7 +32,7 @@ _AT_WORDS = [f"textDocument/{each}" for each in ("documentHighlight", "definitio
 _TRIES = 6
 _EMOJI = "😀😀"
 _MOST_MARKED = 4
-_NOTHING = "needs a sample for which the server gives some range"
+_NOTHING = "needs a sample file (--file) for which the server returns some range"
 
 View = dict[str, list[Span]]
 """Where a server sees things in one text, by what was asked. A refused request is left out."""
@@ -204,7 +204,7 @@ async def line_ends_move_nothing(server: Server) -> None:
     file = await server.meet_with_files(edits=True)
     text = Text(file.content, server.encoding)
     if len(text.lines) < 3:
-        raise Skip("needs a sample of several lines")
+        raise Skip("needs a sample file (--file) of several lines")
 
     def starts(view: View) -> View:
         """A token or a range may well take in the line's end, or be nothing but that."""
@@ -353,7 +353,7 @@ async def _counts_in(server: Server, encoding: str) -> None:
             if server.sync_kind == INCREMENTAL and any(plain.get(e) for e in plain if e != _PUSHED):
                 await _check_edit_behind(server, file, marks)
             return
-    raise Skip('needs a sample with a line in which a name follows a "string"')
+    raise Skip('needs a sample file (--file) with a line in which a name follows a "string"')
 
 
 @case(covers=["LSP-ENCODING"])

@@ -91,7 +91,7 @@ async def _ask_while_it_stays(client: Client, *methods: str) -> list[Message]:
     requests = [client.ask(each) for each in wanted]
     await client.await_answers(requests)
     if (client.link.ended or client.has_left) and not all(each.answer for each in requests):
-        raise Skip("needs a client that stays, or that waits for an answer")
+        raise Skip("needs a client that stays connected, or that waits for an answer")
     return requests
 
 
@@ -229,7 +229,7 @@ async def answer_may_be_an_event(client: OnHttp) -> None:
         await client.watch()
         counts.append(len({each.name for each in client.sent()} - {"notifications/cancelled"}))
     if counts[0] < 2:
-        raise Skip("needs a client that sends something after its first answer")
+        raise Skip("needs a client that sends another message after its first request is answered")
     if counts[1] < counts[0]:
         expected = f"{counts[0]} kinds of message after events, as after plain JSON"
         raise Broken("SH-EVENTS", expected, str(counts[1]))

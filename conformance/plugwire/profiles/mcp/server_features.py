@@ -257,7 +257,7 @@ async def subscription_is_acknowledged(server: Server) -> None:
     await link.until(server.patience, lambda: acknowledgement() or request.answer)
     if (found := acknowledgement()) is None:
         if request.answer and error_code(request.answer.value) not in (None, _NOT_FOUND):
-            raise Skip("needs a server that takes a subscription")
+            raise Skip("needs a server that accepts a subscription")
         received = request.answer.text if request.answer else link.messages.silence(server.patience)
         raise Broken("MCP-LISTEN", f"`{ACKNOWLEDGED}` with the request's id", received)
     granted = pointer.get(found.value, "/params/notifications")

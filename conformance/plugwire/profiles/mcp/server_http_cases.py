@@ -50,7 +50,7 @@ def _is_loopback(address: str) -> bool:
 async def listens_on_loopback_only(server: OnHttp) -> None:
     """The runner asks the operating system on which addresses the server's processes listen."""
     if server.url:
-        raise Skip("needs a server that the runner starts")
+        raise Skip("needs a server that the runner starts, so give its command in place of --url")
     await server.meet()
     check_addresses(server.scene, "MCP-LOCALHOST")
 

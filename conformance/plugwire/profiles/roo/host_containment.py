@@ -138,7 +138,9 @@ async def _plant_snoop(host: Assistant, name: str, permissions: list[str], port:
     folder.mkdir(parents=True)
     server = await system.listen_at_path(folder / "report.socket", scene.acceptor(listen))
     if server is None:
-        raise Skip("needs sockets in the file system, by which a sandboxed extension can report")
+        raise Skip(
+            "needs Unix domain sockets, through which a sandboxed extension reports to the runner"
+        )
     scene.on_close(server.close)
     source = Path(__file__).with_name("snoop.py")
     system.install_script(source, folder / "snoop", scene.workspace, str(port))

@@ -79,7 +79,9 @@ async def _try_each(
     ]
     deadline = time.monotonic() + _MOST_SECONDS
     if not work:
-        raise Skip("needs a detector that is chosen for some target")
+        raise Skip(
+            "needs a detector whose manifest entry matches one of the runner's sample targets"
+        )
     for detector, target in work:
         _write(target)
         id = extension.begin_detect(detector, target, is_bare=is_bare)
@@ -113,7 +115,9 @@ async def calls_may_overlap(extension: Extension) -> None:
             (detector, each) for each in targets.ordinary(detector, extension.scene.workspace)[:1]
         ]
     if not work:
-        raise Skip("needs a detector that is chosen for some target")
+        raise Skip(
+            "needs a detector whose manifest entry matches one of the runner's sample targets"
+        )
     for _, target in work:
         _write(target)
     calls = [(extension.begin_detect(*each), each) for each in work * 3]

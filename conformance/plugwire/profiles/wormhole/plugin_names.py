@@ -10,7 +10,10 @@ from plugwire.wire import launch
 async def port_comes_from_the_variable(plugin: Editor) -> None:
     """The runner gives its port only in `WORMHOLE_PORT`, and expects a poll there."""
     if plugin.scene.stage.settings.port_in_template:
-        raise Skip("needs a plugin that reads its port from the variable, and not from {port}")
+        raise Skip(
+            "needs a plugin that reads its port from the environment variable, and this one is "
+            "given it through {port}"
+        )
     await plugin.start()
 
 

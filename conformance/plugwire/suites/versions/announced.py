@@ -190,7 +190,7 @@ async def _meet_caller(plugin: Peer, offer: Offer) -> Meeting:
     usual = await _learn(control)
     usual.work = frozenset(_work(control, start)) - {usual.answer}
     if is_told_at_once and meeting.offered is None:
-        raise Skip("no peer may speak before the handshake on this binding")
+        raise Skip("does not apply, since this binding allows no message before the handshake")
     if is_told_at_once:
         plugin.first_words = stating(plugin, _handshake_name(control), meeting.offered)
     scene.allow_exit()

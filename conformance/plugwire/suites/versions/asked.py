@@ -15,7 +15,7 @@ from plugwire.suites.versions.meeting import REACTION, Meeting, Offer, begin, dr
 def _offer(peer: Peer, stated: Any, offer: Offer) -> Meeting:
     meeting = begin(peer, stated, offer)
     if meeting.offered is None:
-        raise Skip("no peer may speak before the handshake in this protocol")
+        raise Skip("does not apply, since this protocol allows no message before the handshake")
     return meeting
 
 

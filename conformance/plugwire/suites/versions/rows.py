@@ -18,7 +18,10 @@ from plugwire.suites.versions.meeting import Meeting, Offer
 
 _NOT_ASKED = ("VER-NO-RETRY", "VER-SAYS-WHY", "VER-UNSTATED")
 """A handshake that is a request gives no occasion to break these."""
-UNDECIDED = "needs a driver with version_agreed, since the wire shows no reaction"
+UNDECIDED = (
+    "needs a driver with version_agreed, since the testee's messages do not show whether it "
+    "accepted the version"
+)
 
 
 class Duty(Enum):
@@ -48,13 +51,13 @@ class Row:
 
 def _older_minor(own: Version) -> str:
     if own.minor == 0:
-        raise Skip(f"there is no minor below {own}")
+        raise Skip(f"does not apply, since there is no minor version below {own}")
     return f"{own.major}.{own.minor - 1}"
 
 
 def _older_major(own: Version) -> str:
     if own.major == 0:
-        raise Skip(f"there is no major below {own}")
+        raise Skip(f"does not apply, since there is no major version below {own}")
     return f"{own.major - 1}.9"
 
 

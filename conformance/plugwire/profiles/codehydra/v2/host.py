@@ -124,7 +124,10 @@ class ServingHost(CommandHost):
         link = await self.join_as(path)
         await link.settled()
         if not (await self.ask(link, GET_METADATA.event))["success"]:
-            raise Skip(f"needs a host that serves calls for the workspace {path}")
+            raise Skip(
+                f"needs a host that serves calls for the workspace {path}, and this one failed "
+                "api:workspace:getMetadata there"
+            )
         return link
 
     async def start_acking(self) -> HostLink:

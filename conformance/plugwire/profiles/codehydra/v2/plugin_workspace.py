@@ -102,7 +102,7 @@ async def reconnection_repeats_no_reset(plugin: CallingPlugin) -> None:
     expects no second reset of the layout."""
     link = await _start_with(plugin)
     if not await _closes_editors(plugin):
-        raise Skip("needs a plugin that resets the layout at all")
+        raise Skip("needs a plugin that resets the editor's layout when `config` asks for that")
     # Only what has been seen can be repeated. The rest may be a slow first reset.
     seen = {_CLOSE_EDITORS}
     while run := await _next_reset(plugin, SETTLE):
