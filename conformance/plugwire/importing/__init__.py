@@ -1,6 +1,7 @@
 """Makes a protocol folder from what a team has already."""
 
 import contextlib
+import re
 import shutil
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from plugwire import files, strict_json
 from plugwire.errors import MachineError, UsageError
 from plugwire.importing import documents, unions
 from plugwire.importing.draft import Draft, Wishes
-from plugwire.importing.published import dap, lsp, mcp
+from plugwire.importing.published import acp, dap, lsp, mcp
 from plugwire.importing.shapes import Shapes
 
 _HERE = Path(__file__).parent
@@ -33,9 +34,12 @@ def _run(command: Sequence[str | Path]) -> subprocess.CompletedProcess[str]:
     )
 
 
-def _bundle(compiler: str, source: Path, flags: Sequence[str]) -> dict[str, Any]:
+def _bundle(compiler: str, path: Path, flags: Sequence[str], source: Path) -> dict[str, Any]:
     """The compiler reads every notation, draft and reference, and gives plain 2020-12."""
-    done = _run([compiler, "bundle", *flags, "--", source])
+    done = _run([compiler, "bundle", *flags, "--", path])
+    if path != source:
+        # The user never sees what a module was exported to.
+        done.stderr = re.sub(rf"{re.escape(str(path))}[:\d]*", lambda _: f"{source}:", done.stderr)
     if done.returncode:
         kind = UsageError if done.returncode == 2 else MachineError
         raise kind(done.stderr.strip().removeprefix("plugwirec: "))
@@ -79,6 +83,8 @@ def _read_bundle(bundle: dict[str, Any], source: Path, wishes: Wishes) -> Draft:
         return mcp.read(shapes, source)
     if dap.fits(shapes):
         return dap.read(shapes)
+    if acp.fits(shapes):
+        return acp.read(shapes)
     kinds = {".py": "a module of pydantic models"} | dict.fromkeys(_SCRIPTS, "a module of schemas")
     return unions.read(shapes, wishes, kinds.get(source.suffix, "a JSON Schema"))
 
@@ -95,10 +101,10 @@ def read(compiler: str, source: Path, wishes: Wishes, flags: Sequence[str] = ())
         model = files.read_json(source)
     if source.suffix in (".py", *_SCRIPTS):
         with tempfile.TemporaryDirectory(prefix="plugwire-") as folder:
-            _export(source, exported := Path(folder, f"{source.stem}.json"))
-            model = _bundle(compiler, exported, flags)
+            _export(source, exported := Path(folder, "exported.json"))
+            model = _bundle(compiler, exported, flags, source)
     elif not lsp.fits(model):
-        model = _bundle(compiler, source, flags)
+        model = _bundle(compiler, source, flags, source)
     try:
         draft = lsp.read(model) if lsp.fits(model) else _read_bundle(model, source, wishes)
     except UsageError as error:

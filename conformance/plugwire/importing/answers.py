@@ -15,6 +15,8 @@ _REQUEST = {"request", "req"}
 _SUCCESS = {"response", "result", "reply", "ack", "resp", "res", "ok", "success"}
 _FAILURE = {"error", "failed", "failure", "err", "rejected"}
 _ASKING = {"get", "list", "fetch", "query"}
+_WITHDRAWALS = {("cancel",), ("abort",)}
+"""Their id is that of the request that they withdraw."""
 _IDS = ("requestid", "reqid", "correlationid", "callid", "id", "messageid", "msgid", "seq", "ref")
 """Without their case and separators. The likeliest come first."""
 _ANSWER_IDS = ("inreplyto", "replyto", "responseto", "requestseq", *_IDS[:4])
@@ -105,6 +107,7 @@ class Pairing:
             self.id.count("/") == 1
             and self._shapes.requires(message.schema, pointer.last_step(self.id))
             and not is_answer
+            and _stem(message.name) not in _WITHDRAWALS
         )
 
     def _guess(self, request: Found) -> list[Found]:

@@ -1,5 +1,6 @@
 """Drafts a protocol of messages whose schemas have their names at one place."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
@@ -37,6 +38,24 @@ def _note_greeting(draft: Draft, found: Mapping[str, Found]) -> None:
     if name := next((each for each in found if words(each) in _GREETINGS), None):
         text = 'Must {} come first? Then name it in "states", or with its version in "handshake".'
         draft.gaps.append(Gap(text, {name: ("states|handshake",)}))
+
+
+def _note_two_forms(draft: Draft, found: Mapping[str, Found], answering: set[str]) -> None:
+    """The runner could send a form that only the testee's side may, and blame the testee."""
+    names = [
+        name
+        for name, each in found.items()
+        if len(each.senders) == 2
+        and 1 in Counter(map(repr, each.schemas)).values()
+        and len(each.schemas) > 1
+    ]
+    for name in {*names} - answering:
+        draft.messages[name]["harmful"] = True
+    text = (
+        "Each side has its own form of {}, but a message has one schema, so both forms pass. "
+        "Give the one that the runner is to send in SAMPLES."
+    )
+    draft.lacks(text, names, "harmful")
 
 
 def _result(draft: Draft, message: Found) -> Any:
@@ -134,6 +153,7 @@ def add_messages(
     _note_unknown_senders(draft, found)
     text = 'What answers {}? There is an id, but no answer is due for now. Say it in "answered_by".'
     draft.lacks(text, unanswered, "answered_by")
+    _note_two_forms(draft, found, answering)
     _note_greeting(draft, found)
     if lost := [each for each in untagged if not (made and each in replies)]:
         labels = (next(iter(draft.shapes.labels(each.schema)), "") for each, _ in lost)

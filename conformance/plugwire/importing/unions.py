@@ -9,7 +9,7 @@ from plugwire import envelopes
 from plugwire.errors import UsageError, suggestion
 from plugwire.importing import tagged, tags
 from plugwire.importing.draft import Draft, Gap, Wishes, role_names, roles_on, usual_binding
-from plugwire.importing.shapes import Branch, Shapes, reference, words
+from plugwire.importing.shapes import Branch, Shapes, name_of, reference, words
 from plugwire.spec import OTHER_ROLE, ROLES
 
 _SIDES = {
@@ -62,6 +62,18 @@ def _candidates(shapes: Shapes, wishes: Wishes) -> dict[str, Any]:
     }
 
 
+def _outer_unions(shapes: Shapes, schemas: Mapping[str, Any]) -> dict[str, Any]:
+    """pydantic writes a member's union out in place, so only its branches show that it is one."""
+    unions = {name: each for name, each in schemas.items() if shapes.is_union(each)}
+    inner = shapes.inner_names(with_root=False)
+    outer = {
+        name: union
+        for name, union in unions.items()
+        if any(name_of(each.schema) not in inner for each in shapes.branches(union))
+    }
+    return outer or unions
+
+
 def _chosen(shapes: Shapes, wishes: Wishes) -> tuple[dict[str, Any], dict[str, Any], str]:
     """The schemas that list the messages, the others that look like messages, and the tag."""
     wished = {*wishes.from_host, *wishes.from_plugin}
@@ -75,7 +87,7 @@ def _chosen(shapes: Shapes, wishes: Wishes) -> tuple[dict[str, Any], dict[str, A
         for name, each in every.items()
         if name in wished or _side(name) or (name == _ROOT and shapes.is_union(each))
     }
-    unions = {name: each for name, each in every.items() if shapes.is_union(each)}
+    unions = _outer_unions(shapes, every)
     tag = wishes.tag or tags.find(shapes, [*(sure or unions or every).values()])
     fitting = {
         name: each for name, each in every.items() if tag and tags.has_names(shapes, each, tag)
@@ -156,7 +168,5 @@ def read(shapes: Shapes, wishes: Wishes, kind: str = "a JSON Schema") -> Draft:
         and any(name not in (None, *found) for name, _ in tags.split(shapes, each, tag))
     )
     if named := ", ".join(others):
-        draft.gaps.append(
-            Gap(f"These look like messages, but are in no union, and are left out: {named}.")
-        )
+        draft.gaps.append(Gap(f"These look like messages too, but are left out: {named}."))
     return draft

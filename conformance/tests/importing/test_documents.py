@@ -94,6 +94,22 @@ def test_openrpc(imported):
     assert done.each("payload_optional") == {"tell": True}
 
 
+def test_acp(imported):
+    types = {
+        "InitializeRequest": ("agent", "initialize"),
+        "InitializeResponse": ("agent", "initialize"),
+        "PromptResponse": ("agent", "session/prompt"),
+        "PromptRequest": ("agent", "session/prompt"),
+        "SessionNotification": ("client", "session/update"),
+    }
+    marked = {name: {"x-side": side, "x-method": each} for name, (side, each) in types.items()}
+    done = imported({"$defs": {"AgentRequest": {}, "ClientRequest": {}} | marked})
+    assert list(done.each("from").values()) == ["host", "host", "plugin"]
+    assert done.each("payload")["session/prompt"].endswith("/PromptRequest")
+    assert list(done.each("result")) == ["initialize", "session/prompt"]
+    assert list(done.each("harmful")) == ["session/prompt"]
+
+
 @pytest.mark.full
 @pytest.mark.parametrize("revision", ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"])
 def test_mcp(imported, revision):

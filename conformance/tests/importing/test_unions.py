@@ -103,6 +103,28 @@ def test_a_flattened_union_keeps_what_stands_beside_it(imported):
     assert [schemas["undo"].fault(each) is None for each in values] == [True, False, False]
 
 
+def test_a_members_union_that_is_written_out_in_place_is_of_no_messages(imported):
+    parts = [{"$ref": "#/$defs/Text"}, {"$ref": "#/$defs/Image"}]
+    events = [message("start"), message("say", part={"oneOf": parts})]
+    unions = {"Event": {"oneOf": events}, "Part": {"oneOf": parts}}
+    done = imported({"$defs": unions | {"Text": message("text"), "Image": message("image")}})
+    assert list(done.each("from")) == ["start", "say"]
+    assert "are left out: Part." in done.output
+
+
+def test_a_cancellation_awaits_no_answer(imported):
+    asking = [message("request", id=ID), message("cancel", id=ID)]
+    done = imported(sides(asking, [message("response", id=ID)]))
+    assert done.each("answered_by") == {"request": ["response"]}
+
+
+def test_a_message_with_a_form_for_each_side_is_not_made_up(imported):
+    plugin = [message("hello", token=TEXT), message("bye")]
+    done = imported(sides(plugin, [message("hello", session=ID), message("bye")]))
+    assert done.each("harmful") == {"hello": True}
+    assert "Each side has its own form of hello," in done.output
+
+
 def test_untagged_answers_and_other_envelopes(imported):
     reply = {"properties": {"id": ID, "value": TEXT}, "required": ["id"]}
     done = imported(sides([message("get", id=ID), message("note")], [reply, message("bye")]))
@@ -219,13 +241,14 @@ def test_a_module_in_a_package(imported):
 
 def test_a_module_of_zod_with_a_recursive_type(imported):
     Path("node_modules").symlink_to(ROOT / "node_modules")
-    Path("messages.mjs").write_text(
+    # Its export must not pass for a protocol.json.
+    Path("protocol.mjs").write_text(
         'import { z } from "zod";'
         "const Tree = z.object({ get children() { return z.array(Tree); } });"
         'export const hostMessage = z.object({ type: z.literal("show"), tree: Tree });'
         'export const pluginMessage = z.object({ type: z.literal("seen"), n: z.int().default(1) });'
     )
-    protocol = Protocol(imported("messages.mjs").folder)
+    protocol = Protocol(imported("protocol.mjs").folder)
     assert not protocol.schemas["seen"].fault({"type": "seen", "later": 1})
     assert "/tree/children/0" in protocol.schemas["show"].fault(
         {"type": "show", "tree": {"children": [{}]}}

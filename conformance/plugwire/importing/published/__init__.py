@@ -1,4 +1,4 @@
-"""The files that the publishers of MCP, LSP and DAP give out."""
+"""The files that the publishers of MCP, LSP, DAP and ACP give out."""
 
 from pathlib import Path
 from typing import Any
