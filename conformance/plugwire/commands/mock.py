@@ -109,6 +109,9 @@ async def _play(
 
             scene.spawn(play_on())
             await tasks.until_interrupted(wait())
+            # Else the other side would take the mock's end for a lost connection.
+            for link in () if binding.framing else [*peer.conversations]:
+                link.close()
         finally:
             await scene.close()
     for error in scene.over.items:

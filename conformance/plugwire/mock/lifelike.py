@@ -71,6 +71,11 @@ def _leaves(value: Any) -> Iterator[tuple[str, Any]]:
         yield from ((key, each) for key, each in value.items() if isinstance(each, str | int))
 
 
+def _tells_of_error(value: Any) -> bool:
+    """The protocol may not know a branch for a failure, which a reader would."""
+    return any("error" in words_of(name) for name, _ in _leaves(value))
+
+
 class _Making:
     def __init__(self, samples: "Lifelike", name: str, value: Any, dice: Random) -> None:
         self.value = value
@@ -109,6 +114,9 @@ class _Making:
     def _fill(self, place: str, name: str, known: dict[str, Any]) -> None:
         """`known` has the values that belong together, such as the lines of a range."""
         old = pointer.get(self.value, place)
+        # A peer may watch the process whose id it is given, and exit for lack of it.
+        if words.is_process(name) and self._put(place, None):
+            return
         if isinstance(old, str):
             format = self._format_at(place)
             is_filler = format or old.removeprefix(confining.OWN) == _FILLER
@@ -126,11 +134,8 @@ class _Making:
         self._put(place, new)
 
     def grow(self, place: str, outline: _Outline, name: str, known: dict[str, Any]) -> None:
-        # A peer may watch the process whose id it is given, and exit for lack of it.
-        stays_null = words.is_process(name) and pointer.has(self.value, place)
         if self._steps > _MOST_STEPS or (
-            pointer.get(self.value, place) is None
-            and (stays_null or not self._put(place, outline.plain))
+            pointer.get(self.value, place) is None and not self._put(place, outline.plain)
         ):
             return
         if outline.item and outline.item.plain is not None:
@@ -179,7 +184,7 @@ class Lifelike(Samples):
     def _outline(self, name: str, fails: bool) -> _Outline | None:
         if (name, fails) not in self._outlines:
             outline = _Outline(None)
-            for each in self.valid(name):
+            for each in sorted(self.valid(name), key=lambda each: _tells_of_error(each) != fails):
                 if self.is_failure(name, each) == fails:
                     outline.learn(each)
             self._outlines[name, fails] = None if outline.plain is None else outline

@@ -11,6 +11,7 @@ from plugwire import cli, profiles
 from plugwire.mock.lifelike import Lifelike
 from plugwire.protocol import Protocol
 from support import COMPILER, PLUGWIRE, TIMEOUT, WITH_COMPILER, execute, json_lines, judge, succeed
+from websockets.exceptions import ConnectionClosedOK
 from websockets.sync.client import connect
 
 TEXT = {"type": "string"}
@@ -63,8 +64,12 @@ def test_a_host_serves_two_plugins_and_outlasts_their_faults(tmp_path):
                 for each in (one, two):
                     assert next_of(each, "show")["payload"] == {"title": "typed"}
                     next_of(each, "beat")
-        finally:
-            mock.send_signal(signal.SIGINT)
+                mock.send_signal(signal.SIGINT)
+                with pytest.raises(ConnectionClosedOK):
+                    next_of(one, "nothing more")
+        except BaseException:
+            mock.kill()
+            raise
         output = mock.communicate(timeout=TIMEOUT)[0]
     assert mock.returncode == 1
     assert "did you mean show?" in output and '"title" is a required property' in output
@@ -121,6 +126,14 @@ def test_values_suit_their_members_and_follow_the_seed(tmp_path):
     assert {(Path(each["path"]).parts[1], each["unit"]) for each in items} == {
         ("plugwire-mock", "metre")
     }
+
+
+def test_a_sample_tells_of_no_error_and_names_no_process_if_it_need_not(tmp_path):
+    done = record(processId={"anyOf": [{"type": "integer"}, {"type": "null"}]})
+    either = {"oneOf": [record(errorMessage=TEXT), done]}
+    messages = {"run": {"from": "host", "payload": True, "result": "either.json"}}
+    protocol = Protocol(folder_of(tmp_path, {"either": either}, binding="stdio", messages=messages))
+    assert Lifelike(protocol, {}, 1).sample("run.reply")["result"] == {"processId": None}
 
 
 @pytest.mark.parametrize("name", ["agent", "codehydra@2", "hivesync", "roo", "wormhole"])
