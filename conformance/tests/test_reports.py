@@ -8,7 +8,7 @@ from mutants import mutate
 from plugwire.engine.transcript import ACTION, NOTE, RECEIVED, REPORT, SENT, Line, Transcript
 from plugwire.engine.verdict import Broken
 from plugwire.reports import layout
-from support import PEERS, PLUGWIRE, RAW_PLUGIN, execute, judge
+from support import PEERS, PLUGWIRE, RAW_PLUGIN, WITH_COMPILER, execute, judge
 
 TALK = [
     (SENT, '421["ask", {"n": 1}]'),
@@ -77,3 +77,14 @@ def test_each_broken_rule_is_told_once_and_first(tmp_path):
     head, _, rest = page.partition("<h2>Broken rules</h2>")
     assert str(plugin) in head and json.loads(stored)["date"][:10] in head
     assert rest.count("<article>") == 1 and rest.count("<details open>") == 1
+
+
+def test_cases_that_each_lack_a_sample_of_their_own_message_are_told_as_one(tmp_path):
+    harmful = {"from": "host", "payload": True, "harmful": True}
+    members = {"format": 2, "name": "tool", "version": "1.0.0", "binding": "stdio"}
+    members["messages"] = dict.fromkeys(("wipe", "send"), harmful)
+    (folder := tmp_path / "tool").mkdir()
+    (folder / "protocol.json").write_text(json.dumps(members))
+    verdict = judge(tmp_path, "-k", "takes-valid", "--", "cat", profile=folder, env=WITH_COMPILER)
+    assert verdict.output.count("SKIP ") == 1
+    assert re.search(r"2 cases skipped\n  needs a `NAME` in SAMPLES", verdict.output)

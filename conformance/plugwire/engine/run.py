@@ -42,6 +42,9 @@ class _Schedule:
     def _settle(self, trial: Trial) -> None:
         result = trial.last_word()
         result.doubted = list(dict.fromkeys(self._notes[result.case] + result.doubted))
+        if result.outcome is Outcome.SKIPPED:
+            # To have been skipped for the same reason before is no news.
+            result.doubted = [e for e in result.doubted if not e.startswith(f"{result.message} (")]
         self._settled[result.case] = result
         self._on_result(result)
 

@@ -1,7 +1,8 @@
 """One result as a complete bug report: rule, difference, transcript and how to run it again."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from dataclasses import replace
 
 from plugwire.engine.transcript import Line, Transcript
 from plugwire.engine.verdict import Finding, Result
@@ -41,8 +42,14 @@ def _row(line: Line, is_numbered: bool) -> list[str]:
     ]
 
 
-def transcript_lines(record: Transcript) -> list[str]:
-    shown = layout.excerpt(record.lines())
+def transcript_lines(record: Transcript, rules: Container[str] | None = None) -> list[str]:
+    """With `rules`, only their lines are marked."""
+    shown = layout.excerpt(
+        [
+            each if rules is None or each.breaks in rules else replace(each, breaks="")
+            for each in record.lines()
+        ]
+    )
     return [each for line in shown for each in _row(line, record.connections > 1)]
 
 
@@ -62,7 +69,7 @@ def details(run: Run, result: Result) -> list[str]:
     if result.findings and result.case.waits and run.time_scale != 1:
         lines += field("note", "with --time-scale, the testee must honour PLUGWIRE_TIME_SCALE")
     lines += doubt_lines(result.doubted)
-    lines += transcript_lines(result.transcript)
+    lines += transcript_lines(result.transcript, {each.requirement for each in result.findings})
     # Plugins log to either stream. Standard output only matters when it is all there is.
     lines += output("stderr", result.stderr) or output("stdout", result.stdout)
     rerun = run.rerun(result.case) if result.case.covers else ""

@@ -124,11 +124,14 @@ class _Page:
     def broken(self) -> list[str]:
         cards = []
         for rule_id, results in self.summary.broken.items():
-            rule = self.run.requirements[rule_id]
+            rule, outcome = (
+                self.run.requirements[rule_id],
+                self.summary.outcome_of(rule_id, results),
+            )
             finding = next(each for each in results[0].findings if each.requirement == rule_id)
             facts = [*_difference(finding), (counted(len(results), "case"), self.links(results))]
             cards.append(
-                f"<article><h3>{_badge(results[0].outcome)} {_text(rule_id)} "
+                f"<article><h3>{_badge(outcome)} {_text(rule_id)} "
                 f"<small>{_text(rule.level)}, {_text(rule.page)}</small></h3>"
                 f"<p>{_prose(rule.text)}</p>{_facts(facts)}</article>"
             )
@@ -186,7 +189,7 @@ class _Page:
     def cases(self) -> list[str]:
         results = [each for each in self.summary.worst_first if each.outcome is not Outcome.SKIPPED]
         passed = [each for each in results if each.outcome is Outcome.PASSED and not each.doubted]
-        groups = [(group, f": {_prose(group[0].reason)}") for group in self.summary.skips]
+        groups = [(group, f": {_prose(reason)}") for reason, group in self.summary.skips]
         return [
             "<h2>Cases</h2>",
             *(

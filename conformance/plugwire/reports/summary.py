@@ -43,6 +43,16 @@ def by_cause(results: Iterable[Result]) -> list[list[Result]]:
     return list(groups.values())
 
 
+def general_reason(result: Result) -> str:
+    """With `NAME` for the message that the case is named after, since many may have the same."""
+    name = result.case.name
+    return re.sub(
+        r"`([^`]+)`",
+        lambda each: "`NAME`" if name.endswith(f"-{each[1]}") else each[0],
+        result.reason,
+    )
+
+
 @dataclass(frozen=True)
 class Run:
     """What the reports need to know besides the results."""
@@ -120,17 +130,32 @@ class Summary:
                 found.setdefault(id, []).append(result)
 
         def badness(id: str) -> tuple[int, bool]:
-            return WORST_FIRST.index(found[id][0].outcome), self.run.requirements[
-                id
-            ].level != "MUST"
+            return WORST_FIRST.index(self.outcome_of(id, found[id])), not self._is_must(id)
 
         return {id: found[id] for id in sorted(found, key=badness)}
 
+    def _is_must(self, id: str) -> bool:
+        return self.run.requirements[id].level == "MUST"
+
+    def outcome_of(self, id: str, results: Sequence[Result]) -> Outcome:
+        """Of a broken rule. A SHOULD stays a warning in a case that a MUST has failed."""
+        failed = [each for each in results if each.outcome is Outcome.FAILED]
+        have_other_causes = all(
+            any(self._is_must(each.requirement) for each in result.findings) for result in failed
+        )
+        is_warning = failed and have_other_causes and not self._is_must(id)
+        return Outcome.WARNED if is_warning else results[0].outcome
+
     @cached_property
-    def skips(self) -> list[list[Result]]:
+    def skips(self) -> list[tuple[str, list[Result]]]:
         """By their reason, the commonest first."""
-        skipped = (each for each in self.results if each.outcome is Outcome.SKIPPED)
-        return sorted(by_cause(skipped), key=len, reverse=True)
+        groups: dict[str, list[Result]] = {}
+        for each in (each for each in self.results if each.outcome is Outcome.SKIPPED):
+            groups.setdefault(general_reason(each), []).append(each)
+        return [
+            (reason if len(by_cause(group)) > 1 else group[0].reason, group)
+            for reason, group in sorted(groups.items(), key=lambda each: -len(each[1]))
+        ]
 
     @cached_property
     def applicable(self) -> list[str]:

@@ -4,6 +4,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 import rich.console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
@@ -22,6 +23,7 @@ from plugwire.reports.summary import (
     Summary,
     by_cause,
     counted,
+    general_reason,
 )
 from plugwire.reports.text import cut, one_line
 
@@ -39,6 +41,7 @@ _UNJUDGED = (Outcome.SKIPPED, Outcome.ERROR)
 _MOST_DOUBTS = 3
 _MOST_NAMES = 3
 _MOST_CAUSES = 5
+_MANY = 3
 _VERDICTS = {
     Exit.FINE: ("no MUST is broken", "green"),
     Exit.FINDINGS: ("does not conform", "bold red"),
@@ -63,6 +66,18 @@ def _heading(result: Result, rest: str = "") -> Text:
 def _names(results: Sequence[Result]) -> str:
     named = one_line(", ".join(each.case.name for each in results[:_MOST_NAMES]))
     return named + f" and {len(results) - _MOST_NAMES} more" * (len(results) > _MOST_NAMES)
+
+
+def _without_background(results: Sequence[Result]) -> list[Result]:
+    """A rule that many cases break by itself is left out where a case breaks another too."""
+    rules = [{each.requirement for each in result.findings} for result in results]
+    alone = Counter(id for each in rules if len(each) == 1 for id in each)
+    return [
+        replace(each, findings=rest)
+        if (rest := [one for one in each.findings if alone[one.requirement] < _MANY])
+        else each
+        for each in results
+    ]
 
 
 class Console(rich.console.Console):
@@ -97,9 +112,9 @@ class Terminal:
             counts = Counter(outcomes.values()).items()
             so_far = ", ".join(f"{count} {each.value}" for each, count in counts)
             bar.update(task, completed=len(outcomes), description=so_far)
-            if is_live or (result.reason in reasons and result.outcome in _UNJUDGED):
+            if is_live or (general_reason(result) in reasons and result.outcome in _UNJUDGED):
                 return
-            reasons.add(result.reason)
+            reasons.add(general_reason(result))
             skipped = result.outcome is Outcome.SKIPPED
             rest = f": {one_line(result.reason)}" if skipped else f" ({result.seconds:.1f} s)"
             rest += ", in doubt" if result.doubted else ""
@@ -119,7 +134,7 @@ class Terminal:
             self._print_title("Broken rules")
         width = max(map(len, summary.broken), default=0)
         for id, results in summary.broken.items():
-            label, style = LABELS[results[0].outcome]
+            label, style = LABELS[summary.outcome_of(id, results)]
             count = f"{counted(len(results), 'case'):<8}"
             text = cut(one_line(summary.run.requirements[id].text), max(40, 78 - width))
             row = "  ", (f"{label:<5}", style), f" {one_line(id):<{width}}  ", (count, "dim")
@@ -141,7 +156,9 @@ class Terminal:
 
     def _print_findings(self, summary: Summary) -> None:
         """Each rule is told once, with the first case that breaks it. The worst come last."""
-        results = [each for each in summary.worst_first if each.reason != INTERRUPTED]
+        results = _without_background(
+            [each for each in summary.worst_first if each.reason != INTERRUPTED]
+        )
         stories = by_cause(each for each in results if each.outcome in _TOLD and not each.findings)
         by_rule: dict[str, list[Result]] = {}
         for result in (each for each in results if each.outcome in _TOLD and each.findings):
@@ -208,8 +225,8 @@ class Terminal:
     def _print_skips(self, summary: Summary) -> None:
         if summary.skips:
             self._console.print(f"{counted(summary.counts[Outcome.SKIPPED], 'case')} skipped")
-        for group in summary.skips:
-            self._print_item(f"{one_line(group[0].reason)}: {_names(group)}")
+        for reason, group in summary.skips:
+            self._print_item(f"{one_line(reason)}: {_names(group)}")
 
     def conclude(self, summary: Summary, *, with_requirements: bool = True) -> None:
         self._print_broken(summary)
