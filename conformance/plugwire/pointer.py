@@ -40,6 +40,9 @@ def getter(pointer: str) -> Callable[[Any], Any]:
                 return None
         return value
 
+    if len(way) == 1 and way[0][1] is None:
+        member = way[0][0]
+        return lambda value: value.get(member) if isinstance(value, dict) else None
     return get_from
 
 

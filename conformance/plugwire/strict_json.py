@@ -66,7 +66,11 @@ def loads(text: str) -> Any:
     """Fractions become Decimal, and lone surrogates U+FFFD."""
     try:
         return jiter.from_json(
-            text.encode(), allow_inf_nan=False, catch_duplicate_keys=True, float_mode="decimal"
+            text.encode(),
+            allow_inf_nan=False,
+            cache_mode="keys",
+            catch_duplicate_keys=True,
+            float_mode="decimal",
         )
     except (ValueError, ArithmeticError):
         return _loads_with_care(text)

@@ -84,10 +84,13 @@ def run(arguments: Namespace) -> Exit:
         partial(assembly.general_rule, profile),
         arguments.reply_timeout,
     )
-    # The collector need not look at the schemas and cases again and again.
-    gc.freeze()
-    for entry in entries:
-        audit.take(entry)
+    # An audit leaves next to no cycles, so the collector would search open requests in vain.
+    gc.disable()
+    try:
+        for entry in entries:
+            audit.take(entry)
+    finally:
+        gc.enable()
     audit.finish()
     audit.faults = [
         each for each in audit.faults if not profile.excuses(each.finding.requirement, each.role)

@@ -29,13 +29,6 @@ GENERAL_RULES = {
 _BEHAVIOUR = ("probe", "rules", "failures", "answer_within_ms", "every_ms")
 
 
-def _has_all(value: Any, wanted: Mapping[str, Any]) -> bool:
-    for place, member in wanted.items():  # noqa: SIM110
-        if not same(pointer.get(value, place), member):
-            return False
-    return True
-
-
 class Protocol:
     schema_kind = Schema
     takes_batches = False
@@ -63,6 +56,12 @@ class Protocol:
         self.discovery: dict[str, Any] = members.get("discovery", {})
         self.constants: dict[str, Any] = members.get("constants", {})
         self.messages: dict[str, dict[str, Any]] = members["messages"]
+        self._failures = [
+            each
+            if isinstance(each, str)
+            else [(pointer.getter(place), wanted) for place, wanted in each.items()]
+            for each in members.get("failures", ())
+        ]
         self.cancel: dict[str, Any] = members.get("cancel", {})
         self.probes: dict[str, list[str]] = members.get("probe", {})
         stated = members.get("handshake")
@@ -216,8 +215,15 @@ class Protocol:
         return self.has_reply(name) or bool(self.successes(name))
 
     def is_failure(self, answer: envelopes.Message) -> bool:
-        for each in self.members.get("failures", ()):
-            if each == answer.name or (not isinstance(each, str) and _has_all(answer.value, each)):
+        for each in self._failures:
+            if isinstance(each, str):
+                if each == answer.name:
+                    return True
+                continue
+            for value_in, wanted in each:
+                if (value := value_in(answer.value)) != wanted or not same(value, wanted):
+                    break
+            else:
                 return True
         return self.envelope.is_failure(answer.value)
 
