@@ -106,7 +106,7 @@ def _lateness_explains(scene: "Scene", cause: BaseException, stalled: float) -> 
         return isinstance(cause, Skip) and not (lacks_driver or isinstance(cause, Absent))
     # A frame may be missing because its sender has given a late runner up.
     is_missing_frame = cause.follows_silence and "-FRAMES" in cause.finding.requirement
-    if (is_of_form(cause) and not is_missing_frame) or scene.has_confessed:
+    if (is_of_form(cause) and not is_missing_frame) or cause.is_timeless or scene.has_confessed:
         return False
     timeouts = (name for name in scene.protocol.constants if name.endswith("timeout_ms"))
     gives_up = 2 * stalled >= min(

@@ -170,9 +170,12 @@ class Scene:
             self.warnings.append(broken)
         return is_must
 
-    def note(self, requirement: str, expected: str, received: str) -> None:
+    def note(
+        self, requirement: str, expected: str, received: str, *, is_timeless: bool = False
+    ) -> None:
         """For a fault that the case can go on after, so that it hides no other."""
         broken = Broken(requirement, expected, received)
+        broken.is_timeless = is_timeless
         alike = [each.finding for each in self.noted if each.finding.requirement == requirement]
         if len(alike) < _MOST_NOTED and all(
             each.expected != broken.finding.expected for each in alike

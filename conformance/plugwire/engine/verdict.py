@@ -41,6 +41,8 @@ class Broken(Exception):
         )
         self.moment = time.monotonic()
         self.follows_silence = SILENT.get()
+        self.is_timeless = False
+        """No lateness of the runner's can have caused it."""
 
     def mark_in(self, record: Transcript) -> None:
         rule, expected, received = astuple(self.finding)

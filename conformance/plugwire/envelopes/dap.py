@@ -1,5 +1,6 @@
 """The envelope of the Debug Adapter Protocol: numbered requests, responses and events."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from plugwire.envelopes.tagged import Envelope, Message, record
@@ -37,6 +38,7 @@ class Dap(Envelope):
     rule = "DAP-ENVELOPE"
     asks_by_id = answers_unknown = has_forms = is_numbered = True
     chooses_ids = False
+    echoed: Mapping[str, Any] = {"request_seq": 1, "command": "any"}
 
     def name_of(self, value: Any) -> str | None:
         member = _NAME_MEMBERS.get(_type_of(value))

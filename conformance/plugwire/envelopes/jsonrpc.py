@@ -1,5 +1,6 @@
 """JSON-RPC 2.0, whatever it travels on."""
 
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -55,6 +56,7 @@ class JsonRpc(tagged.Envelope):
     pages = ("jsonrpc.md",)
     rule = "RPC-ENVELOPE"
     asks_by_id = answers_unknown = has_codes = has_forms = True
+    echoed: Mapping[str, Any] = {"id": 0}
 
     def fault(self, value: Any) -> tuple[str, str] | None:
         if not isinstance(value, dict):

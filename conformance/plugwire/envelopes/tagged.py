@@ -1,5 +1,6 @@
 """The plainest envelope: an object with its name at one place, and perhaps an id at another."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -65,6 +66,8 @@ class Envelope:
     """Whether it has JSON-RPC's errors."""
     has_forms = False
     """Whether `fault` can find any."""
+    echoed: Mapping[str, Any] = {}
+    """The members that an answer repeats from its request, each with a valid value."""
     is_numbered = False
     """Whether each sender counts its messages."""
     chooses_ids = True

@@ -29,6 +29,11 @@ def shown(message: Message) -> str:
     return shorten(message.text, 200)
 
 
+def _has_null_id(message: Message, beside: str) -> bool:
+    value = message.value
+    return isinstance(value, dict) and beside in value and value.get("id", 0) is None
+
+
 @dataclass(frozen=True)
 class Breach:
     role: str
@@ -94,6 +99,8 @@ class Monitor:
         self._junk = 0
         """How many broken messages may yet get an answer whose id cannot be foreseen."""
         self._junk_senders: set[str] = set()
+        self._null_ids = 0
+        """How many of those had the id null, which JSON-RPC itself lets a result repeat."""
         self._count = 0
         self._periods = {
             (role, name): seconds
@@ -309,12 +316,16 @@ class Monitor:
 
     def _check_form(self, message: Message, request: Message | None) -> Breach | None:
         envelope, role, value = self._envelope, message.sender, message.value
-        # An answer to junk may repeat whatever that had for an id.
-        is_echo = request is not None and request.is_junk and envelope.has_codes
-        fault = envelope.fault(value | {"id": 0} if is_echo else value)
+        # An answer to junk may repeat whatever that had for an id or a name.
+        is_echo = request is not None and request.is_junk
+        fault = envelope.fault(value | envelope.echoed if is_echo else value)
         if not fault and message.name and envelope.has_codes and self.is_open(role, message.id):
             fault = "an id that is not open", dumps(message.id)
-        return Breach(role, "form", envelope.rule, *fault, message) if fault else None
+        if not fault:
+            return None
+        # A report marks the line that a finding quotes.
+        received = shown(message) + f": {fault[1]}" * (fault[1] != message.text)
+        return Breach(role, "form", envelope.rule, fault[0], received, message)
 
     def _check_number(self, message: Message, found: list[Breach]) -> None:
         role, number = message.sender, self._envelope.number_of(message.value)
@@ -322,9 +333,8 @@ class Monitor:
             return
         expected, self._numbers[role] = self._numbers[role] + 1, number
         if number != expected:
-            found.append(
-                Breach(role, "number", "DAP-SEQ", f"the number {expected}", shown(message), message)
-            )
+            texts = f"the number {expected}", f"{number} in {shown(message)}"
+            found.append(Breach(role, "number", "DAP-SEQ", *texts, message))
 
     def _check_undeclared(self, message: Message, name: str) -> list[Breach]:
         protocol, role = self.protocol, message.sender
@@ -390,7 +400,8 @@ class Monitor:
             expected, received = f"a valid `{name}.reply`", f"{shown(answer)}: {fault}"
             found.append(self._breach("reply", answer, name, expected, received))
         stated, taken = traits.answer_seconds, answer.at - request.at
-        if stated and request.is_sound and taken > self._limit(request):
+        is_slow = taken > (self.answer_seconds or self._slack)
+        if is_slow and stated and request.is_sound and taken > self._limit(request):
             limit = self.answer_seconds or stated / self._scale
             expected = f"an answer to {shown(request)} within {limit:g} s"
             found.append(
@@ -400,6 +411,7 @@ class Monitor:
     def _take_junk(self, message: Message) -> None:
         message.is_sound, self._junk, role = False, self._junk + 1, message.sender
         self._junk_senders.add(role)
+        self._null_ids += self._envelope.has_codes and _has_null_id(message, "method")
         self._numbers[role] = self._envelope.number_of(message.value) or self._numbers[role]
         self._keep_open(message, self._traits[message.name])
 
@@ -429,6 +441,9 @@ class Monitor:
         message.index = self._count = self._count + 1
         if message.is_junk:
             self._take_junk(message)
+            return []
+        if self._null_ids and _has_null_id(message, "result"):
+            self._null_ids -= 1
             return []
         traits = self._traits[name]
         if name is None:

@@ -298,8 +298,22 @@ class Peer(ABC):
 
     # What the testee sends
 
+    def _is_aside(self, breach: Breach) -> bool:
+        """A bad message that asks, answers and opens nothing leaves the conversation as it was. If
+        it ended each case, a testee that sends one as it starts would show no other fault."""
+        message, protocol, profile = breach.message, self.protocol, self.scene.stage.profile
+        if message is None or message.name is None or breach.kind not in ("order", "valid"):
+            return False
+        is_part = message.request or message.id is not None or protocol.needs_answer(message.name)
+        is_move = message.name in protocol.opening or protocol.states.names(self.role, message.name)
+        is_held = not (profile.is_shipped or profile.excuses(breach.rule, self.role))
+        return is_held and not (is_part or is_move)
+
     def _rule_for(self, breach: Breach) -> str | None:
         """A case that is about time waits as it sees fit, since it knows of the time scale."""
+        if self._is_aside(breach):
+            self.scene.note(breach.rule, breach.expected, breach.received, is_timeless=True)
+            return None
         return None if breach.is_of_time else breach.rule
 
     def note_link(self, link: Link) -> None:  # noqa: B027

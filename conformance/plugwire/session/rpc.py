@@ -1,5 +1,6 @@
 """A connection in JSON-RPC's own terms, for the cases that are about those."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from plugwire import envelopes
@@ -84,10 +85,12 @@ class RpcLink(Link):
     async def call(self, method: str, params: Any, rule: str, seconds: float = PATIENCE) -> Any:
         return await self.result(self.begin(method, params), rule, seconds)
 
-    async def error(self, id: Id | None, name: str, rule: str) -> Message:
+    async def error(
+        self, id: Id | None, name: str, rule: str, others: Sequence[int] = ()
+    ) -> Message:
         expected = f"the error {code_of(name)} ({name}) with the id {dumps(id)}"
         response = await self.response(id, rule, expected)
-        if error_code(response) != code_of(name):
+        if error_code(response) not in (code_of(name), *others):
             raise Broken(rule, expected, dumps(response))
         return response
 

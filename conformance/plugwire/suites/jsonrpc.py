@@ -77,12 +77,20 @@ async def invalid_params_are_refused(peer: Peer) -> None:
     invalid = list(_invalid_messages(peer, requests=True))
     if not invalid:
         raise Skip("needs a request whose params can be invalid")
+    was_judged = False
     for message, place, keyword in invalid:
         id = link.begin(message["method"], message["params"])
-        response = await link.error(id, "invalid_params", "RPC-INVALID-PARAMS")
+        # A method that is not offered, for example, is refused before its params are read.
+        lawful = peer.protocol.declared(message["method"]).get("errors", ())
+        response = await link.error(id, "invalid_params", "RPC-INVALID-PARAMS", lawful)
+        if error_code(response) != code_of("invalid_params"):
+            continue
+        was_judged = True
         if not _points_at(error_data(response).get("pointer"), place, keyword):
             peer.scene.report("RPC-POINTER", f"the pointer {place}", dumps(response["error"]))
     await link.still_answers("RPC-INVALID-PARAMS")
+    if not was_judged:
+        raise Skip(f"needs a {peer.role} that offers a request whose params can be invalid")
 
 
 @case(covers=["RPC-UNKNOWN"])

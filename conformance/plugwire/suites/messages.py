@@ -150,6 +150,12 @@ def _has_unknown_member(value: Any, plain: Any) -> bool:
     return '"unknown":' in dumps(value) and '"unknown":' not in dumps(plain)
 
 
+def _without_unknown(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_unknown(each) for key, each in value.items() if key != "unknown"}
+    return [*map(_without_unknown, value)] if isinstance(value, list) else value
+
+
 def _sendable(peer: Peer, name: str) -> list[Any]:
     """Those that are still valid with what the envelope adds, the plainest first."""
     samples, link = peer.samples, peer.link
@@ -216,9 +222,12 @@ async def _takes_unknown_members(peer: Peer) -> None:
             continue
         plain, *others = _sendable(peer, name)
         odd = [each for each in others if _has_unknown_member(each, plain)]
-        if odd and await offer(peer, name, plain, 0.01) is None:
-            raise Skip(f"needs a {peer.role} that stays connected after a plain `{name}`")
         for value in odd:
+            # It may differ from the plainest one in more than that member.
+            known = _without_unknown(value)
+            known = known if peer.samples.is_valid(name, known) else plain
+            if await offer(peer, name, known, 0.01) is None:
+                raise Skip(f"needs a {peer.role} that stays connected after a plain `{name}`")
             expected, count = f"it takes {shorten(dumps(value), 200)}", count + 1
             try:
                 if await offer(peer, name, value, 0.01) is None and not peer.may_finish:
@@ -344,6 +353,12 @@ async def _expect_rejections(peer: Peer, unknown: Any) -> None:
         raise Broken("MSG-UNKNOWN", f"it rejects {dumps(unknown)}", received)
 
 
+def only_asks(protocol: Protocol, sender: str) -> bool:
+    """A debugger's client sends no events, so an unknown one would be no part of the protocol."""
+    has_kinds = protocol.envelope.answers_unknown and not protocol.envelope.has_codes
+    return has_kinds and all(map(protocol.has_reply, protocol.sent_by(sender)))
+
+
 async def _unknown_message(peer: Peer) -> None:
     """The runner sends a message whose name the protocol does not declare, and expects it to be
     treated as `unknown_messages` in protocol.json says."""
@@ -353,6 +368,9 @@ async def _unknown_message(peer: Peer) -> None:
     link.stray_rule = None if rejects else "MSG-UNKNOWN"
     if link.envelope.answers_unknown:
         await _unknown_request(peer)
+    if only_asks(peer.protocol, peer.own_role):
+        await link.still_answers("MSG-UNKNOWN")
+        return
     rounds: dict[bool, list[set[str]]] = {True: [], False: []}
     for has_unknown in _TRIALS:
         rounds[has_unknown].append(seen := await _reactions(peer, unknown if has_unknown else None))

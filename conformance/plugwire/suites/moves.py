@@ -115,11 +115,13 @@ def every(profile: Profile, role: str) -> list[Case]:
         word = messages.label(name, list(protocol.messages))
         plays[f"send-{word}"] = partial(_send, name)
         if protocol.is_repeatable(sender, name):
-            plays[f"invalid-{word}"] = partial(_send_invalid, name)
+            if not profile.excuses("MSG-SURVIVES", role):
+                plays[f"invalid-{word}"] = partial(_send_invalid, name)
             plays |= (
                 {f"open-{word}": partial(_leave_open, name)} if protocol.needs_answer(name) else {}
             )
-    if kind.takes_anything and not protocol.rejects_unknown(role):
+    is_spared = profile.excuses("MSG-UNKNOWN", role) or messages.only_asks(protocol, sender)
+    if kind.takes_anything and not (protocol.rejects_unknown(role) or is_spared):
         plays["unknown"] = partial(_send_unknown)
     if protocol.cancel and protocol.envelope.has_codes:
         plays["cancel"] = partial(_withdraw)

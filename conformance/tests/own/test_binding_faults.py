@@ -4,7 +4,7 @@ import json
 
 import pytest
 from plugwire import profiles, spec
-from support import COMPILER, execute, judge
+from support import COMPILER, WITH_COMPILER, execute, judge
 
 BOTH = "host plugin"
 ENDS = 'input.on("end", () => process.exit(0));'
@@ -259,6 +259,18 @@ def test_each_rule_that_needs_no_driver_has_one(notes, binding, role):
     assert {id for id in covered if id.startswith(("RPC-", "LINE-", "SH-"))} <= shown
 
 
+def test_a_method_that_need_not_be_offered_is_refused_whatever_its_params(tmp_path, notes, peer):
+    members = json.loads(((folder := notes("stdio")) / "protocol.json").read_text())
+    members["messages"]["confirm"]["errors"] = [-32601]
+    (folder / "protocol.json").write_text(json.dumps(members))
+    command = peer("stdio", "plugin", ("!own.has(method)", "true"))
+    verdict = judge(
+        tmp_path, "-k", "invalid-params", "--", *command, profile=folder, env=WITH_COMPILER
+    )
+    assert verdict.outcomes == {"invalid-params-are-refused": "skipped"}, verdict.output
+    assert "that offers a request" in verdict.output
+
+
 @pytest.mark.full
 def test_a_server_may_answer_in_events(tmp_path, notes, peer):
     arguments = ["--strict", "--role", "server", "--env", "AS_EVENTS=1"]
@@ -294,6 +306,66 @@ DAP = {
 }
 
 
+def debugger(tmp_path, titled=TITLED):
+    (folder := tmp_path / "debugger").mkdir()
+    (folder / "protocol.json").write_text(json.dumps(DAP))
+    (folder / "types.json").write_text(json.dumps({"$defs": {"titled": titled}}))
+    (folder / "vectors.jsonl").write_text(execute(COMPILER, "samples", folder).stdout)
+    return folder
+
+
+def test_a_bad_event_at_the_start_hides_no_other_fault(tmp_path, peer):
+    early = ("let seq = 0;", 'let seq = 1;\nwriteFrame({ seq, type: "event", event: "asked" });')
+    deaf = ("const body = own", 'if (command !== "confirm") process.exit(1);\nconst body = own')
+    words = ["-k", "unknown-message", "--", *peer("dap", "plugin", early, deaf)]
+    verdict = judge(tmp_path, *words, profile=debugger(tmp_path))
+    assert verdict.broken == {"MSG-VALID", "MSG-UNKNOWN"}, verdict.output
+
+
+def test_a_walk_sends_nothing_whose_rule_is_waived(tmp_path):
+    def steps():
+        walks = [each.walk for each in profiles.find(str(folder)).cases(["plugin"]) if each.walk]
+        return {step.name for each in walks for step in each.pool}
+
+    folder = debugger(tmp_path)
+    assert steps() == {"send-confirm", "open-confirm", "invalid-confirm"}
+    (folder / "spec.md").write_text("*MSG-SURVIVES is waived for the plugin:* it may exit.\n")
+    assert steps() == {"send-confirm", "open-confirm"}
+
+
+@pytest.mark.full
+def test_a_warning_in_every_case_is_told_once_and_as_a_warning(tmp_path, peer):
+    deaf = ("const body = own", 'if (command !== "confirm") process.exit(1);\nconst body = own')
+    words = ["--", *peer("dap", "plugin", ("seq: ++seq", "seq: 0"), deaf)]
+    output = judge(tmp_path, *words, profile=debugger(tmp_path)).output
+    assert "  FAIL  MSG-UNKNOWN " in output and "  WARN  DAP-SEQ " in output
+    assert output.count("  rule      DAP-SEQ") == 1
+
+
+def test_an_adapter_is_sent_no_event_where_its_client_has_none(tmp_path, peer):
+    strict = (
+        "const request = parse(text);",
+        "const request = parse(text);\nif (request.event) process.exit(1);",
+    )
+    words = ["-k", "unknown-message", "--", *peer("dap", "plugin", strict)]
+    assert judge(tmp_path, *words, profile=debugger(tmp_path)).outcomes == {
+        "unknown-message": "passed"
+    }
+
+
+def test_an_unknown_member_is_not_blamed_for_the_object_that_holds_it(tmp_path, peer):
+    titled = TITLED | {
+        "properties": TITLED["properties"] | {"place": {"type": "object", "required": ["line"]}}
+    }
+    fragile = (
+        "const body = own",
+        "if (request.arguments?.place) process.exit(1);\nconst body = own",
+    )
+    words = ["-k", "takes-unknown-members", "--", *peer("dap", "plugin", fragile)]
+    verdict = judge(tmp_path, *words, profile=debugger(tmp_path, titled))
+    assert verdict.broken == {"RUN-ALIVE"}, verdict.output
+
+
 @pytest.mark.parametrize(
     ("changes", "broken"),
     [
@@ -306,10 +378,7 @@ DAP = {
     ],
 )
 def test_the_envelope_of_debug_adapters(tmp_path, peer, changes, broken):
-    (folder := tmp_path / "debugger").mkdir()
-    (folder / "protocol.json").write_text(json.dumps(DAP))
-    (folder / "types.json").write_text(json.dumps({"$defs": {"titled": TITLED}}))
-    (folder / "vectors.jsonl").write_text(execute(COMPILER, "samples", folder).stdout)
-    verdict = judge(tmp_path, "--strict", "--", *peer("dap", "plugin", *changes), profile=folder)
+    words = ["--strict", "--", *peer("dap", "plugin", *changes)]
+    verdict = judge(tmp_path, *words, profile=debugger(tmp_path))
     assert (verdict.code, verdict.broken) == (len(broken), broken), verdict.output
     assert broken or set(verdict.outcomes.values()) == {"passed"}, verdict.output

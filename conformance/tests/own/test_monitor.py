@@ -277,3 +277,25 @@ def test_each_of_many_open_requests_gets_its_own_answer(monitor):
             judge.take(sent[-1], 0)
     assert [each.request for each in reversed(sent[len(ids) :])] == sent[: len(ids)]
     assert not judge.open
+
+
+def test_a_result_may_repeat_the_id_null_once_and_is_else_quoted(monitor):
+    judge = monitor(EDITOR)
+    junk = judge.protocol.envelope.read("host", asks("count", None)[2])
+    junk.is_junk = True
+    judge.take(junk, 0)
+    result = {"jsonrpc": "2.0", "id": None, "result": 1}
+    first, (second,) = (judge.take(judge.protocol.envelope.read("plugin", result), 0) for _ in "12")
+    assert (first, second.rule) == ([], "RPC-ENVELOPE")
+    assert second.received.startswith('{"jsonrpc":"2.0","id":null,"result":1}: at /id')
+
+
+def test_a_debug_adapter_may_repeat_a_broken_command(monitor):
+    messages = {"threads": {"from": "host", **ASKS}}
+    judge = monitor({"binding": "stdio", "envelope": "dap", "messages": messages})
+    junk = judge.protocol.envelope.read("host", {"seq": 7, "type": "request", "command": None})
+    junk.is_junk = True
+    judge.take(junk, 0)
+    echo = {"seq": 1, "type": "response", "request_seq": 7, "command": None, "success": False}
+    assert play(judge, [(0, "plugin", echo)]) == []
+    assert play(judge, [(0, "plugin", echo)]) == ["plugin DAP-ENVELOPE"]
