@@ -37,7 +37,8 @@ add_library(plugwire_compiler STATIC
   pattern/alphabet.c pattern/combine.c pattern/determinise.c pattern/example.c pattern/formats.c
   pattern/machine.c pattern/minimise.c pattern/numbers.c pattern/pattern.c pattern/syntax.c
   pattern/unicode.c
-  plan/bounds.c plan/entries.c plan/planner.c plan/settle.c plan/steps.c plan/stored.c
+  plan/bounds.c plan/entries.c plan/gate.c plan/planner.c plan/settle.c plan/steps.c
+  plan/stored.c plan/tag.c
   samples/candidates.c samples/containers.c samples/coverage.c samples/exactness.c samples/goals.c
   samples/scalars.c samples/search.c samples/splice.c samples/syntax.c
   support/machine.c support/pool.c support/text.c support/text_file.c)

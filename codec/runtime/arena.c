@@ -7,7 +7,8 @@
 enum {
     FIRST_BLOCK = 4096,
     KEPT_BLOCK = 1 << 20,
-    FIRST_ITEMS = 4
+    FIRST_ITEMS = 4,
+    FIRST_TRY = 1024 /* Bytes. A shorter text is formatted only once. */
 };
 
 typedef struct plw_arena_block {
@@ -107,12 +108,15 @@ static void free_blocks(block *last, const block *kept) {
 }
 
 plw_str plw_arena_format(plw_arena *arena, const char *pattern, va_list arguments) {
+    char first[FIRST_TRY];
     va_list again;
     va_copy(again, arguments);
-    int size = vsnprintf(NULL, 0, pattern, again);
+    int size = vsnprintf(first, sizeof first, pattern, again);
     va_end(again);
     char *text = size < 0 ? NULL : plw_arena_alloc(arena, (size_t)size + 1);
-    if (text)
+    if (text && size < FIRST_TRY)
+        memcpy(text, first, (size_t)size + 1);
+    else if (text)
         vsnprintf(text, (size_t)size + 1, pattern, arguments);
     return (plw_str){text, text ? (size_t)size : 0};
 }

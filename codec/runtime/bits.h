@@ -28,7 +28,7 @@ PLW_INLINE void plw_store_word(char *at, uint64_t word) {
     memcpy(at, &word, sizeof word);
 }
 
-/* For both of these, `word` is not 0. */
+/* For each of these, `word` is not 0. */
 PLW_INLINE unsigned plw_leading_zeros(uint64_t word) {
 #if defined(__GNUC__)
     return (unsigned)__builtin_clzll(word);
@@ -37,6 +37,14 @@ PLW_INLINE unsigned plw_leading_zeros(uint64_t word) {
     for (unsigned step = 32; step > 0; step /= 2)
         count += (word << count) >> (64 - step) ? 0 : step;
     return count;
+#endif
+}
+
+PLW_INLINE unsigned plw_trailing_zeros(uint64_t word) {
+#if defined(__GNUC__)
+    return (unsigned)__builtin_ctzll(word);
+#else
+    return 63 - plw_leading_zeros(word & (0 - word));
 #endif
 }
 

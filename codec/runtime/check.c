@@ -32,38 +32,35 @@ bool plw_check_by_name(plw_reader *reader, const plw_plan *plan, plw_str name, c
 
 /* Passes the value of the reader's last child, and notes it for a plan's steps. A container that
  * the plan leaves free may be one that a step describes, so it waits. */
-static char *check_listed(plw_reader *reader, const plw_plan *plan, char *at) {
+PLW_INLINE char *check_listed(plw_reader *reader, const plw_plan *plan, char *at) {
     size_t index = reader->child_count - 1;
-    unsigned type = plw_types_at(at);
-    if (!(type & PLW_TYPE_CONTAINER & ~plan->free)) {
-        char *end = plw_list_child(reader, index, at);
-        plw_token token = {end, reader->children[index].type};
-        return end && ((plan->free & token.type) || plw_scalar_holds(reader, plan, at, token))
-                   ? end
-                   : NULL;
+    plw_token token;
+    if (plw_is_container(at)) {
+        token.type = plw_types_at(at);
+        if (plan->free & token.type)
+            return plw_list_child(reader, index, at);
+        token.end = plw_check_container(reader, plan, at);
+    } else {
+        token = plw_check_scalar(reader, plan, plan->free, at);
     }
-    char *end = plw_check_container(reader, plan, at);
     plw_child *child = &reader->children[index];
     child->at = at;
-    child->end = end;
-    child->type = (uint8_t)type;
+    child->type = (uint8_t)token.type;
     child->is_checked = true;
-    return end;
+    return child->end = token.end;
 }
 
-/* A member that has become the reader's last child. */
-PLW_NOINLINE static char *check_rare_member(plw_reader *reader, const plw_plan *plan,
-                                            const plw_entry *entry, char *at) {
-    plw_str name = reader->children[reader->child_count - 1].name;
-    const plw_plan *inner = entry ? entry->plan : plan->element;
-    plw_ruling ruling = {0};
-    if (!entry && (plan->flags & PLW_PLAN_NAME_RULES) &&
-        !plw_check_by_name(reader, plan, name, at, &ruling))
+/* An undeclared member that has become the reader's last child. */
+PLW_NOINLINE static char *check_ruled_member(plw_reader *reader, const plw_plan *plan, char *at) {
+    plw_ruling ruling;
+    if (!plw_check_by_name(reader, plan, reader->children[reader->child_count - 1].name, at,
+                           &ruling))
         return NULL;
-    if (!(plan->flags & PLW_PLAN_STEPS))
-        return ruling.end && inner->free == PLW_TYPE_ANY ? ruling.end
-                                                         : plw_check_value(reader, inner, at);
-    at = check_listed(reader, inner, at);
+    if (!(plan->flags & PLW_PLAN_LISTS))
+        return ruling.end && plan->element->free == PLW_TYPE_ANY
+                   ? ruling.end
+                   : plw_check_value(reader, plan->element, at);
+    at = check_listed(reader, plan->element, at);
     if (at && ruling.end)
         reader->children[reader->child_count - 1].is_checked = true;
     return at;
@@ -82,56 +79,58 @@ static char *leave(plw_reader *reader, const plw_subject *subject) {
 PLW_NOINLINE static char *take_steps(plw_reader *reader, const plw_plan *plan, char *at, char *end,
                                      size_t first_child, uint64_t name_bits) {
     plw_subject subject = plw_listed_subject(reader, at, end, first_child, name_bits);
-    return plw_steps_hold(reader, plan, &subject) ? leave(reader, &subject) : NULL;
+    if (*at == '{' && (plan->flags & PLW_PLAN_COUNTED) &&
+        plw_check_members(&plan->rules->count, subject.count))
+        return NULL;
+    bool holds = plan->flags & PLW_PLAN_ONLY_UNIQUE
+                     ? plw_items_differ(reader, &subject)
+                     : !(plan->flags & PLW_PLAN_STEPS) || plw_steps_hold(reader, plan, &subject);
+    return holds ? leave(reader, &subject) : NULL;
 }
 
-PLW_INLINE char *pass_members(plw_reader *reader, const plw_plan *plan, char *start) {
-    plw_seen seen = {.first_child = reader->child_count};
-    size_t marked = plw_marked_entries(plan);
-    size_t required = 0;
-    size_t count = 0;
+/* `lists` is the plan's PLW_PLAN_LISTS, as a constant. */
+PLW_INLINE char *pass_members(plw_reader *reader, const plw_plan *plan, char *start, bool lists) {
+    plw_seen seen;
+    plw_start_seeing(reader, &seen);
+    if (!lists)
+        plw_start_marking(plan, &seen);
     char *at = plw_pass_space(start + 1);
-    for (bool more = *at != '}'; more; more = plw_pass_comma(&at), count++) {
-        char *quote = at;
-        plw_str name;
-        if (!(at = plw_pass_name(reader, at, &name)))
+    for (bool more = *at != '}'; more; more = plw_pass_comma(&at)) {
+        plw_key key = plw_see_key(reader, plan, lists, &seen, at);
+        if (PLW_RARELY(!key.end))
             return NULL;
-        uint64_t hash = plw_hash_of(name);
-        const plw_entry *entry = plw_find_hashed(plan, name, hash);
-        if (entry && !PLW_RARELY((size_t)(entry - plan->entries) >= marked)) {
-            if (!plw_see_entry(reader, &seen, (size_t)(entry - plan->entries), quote))
-                return NULL;
-            required += entry->flags & PLW_ENTRY_REQUIRED;
-            at = plw_check_child(reader, entry->plan, entry->free, at);
-        } else if (!(entry || plan->element) || !plw_see_other(reader, &seen, name, hash, quote)) {
+        at = plw_pass_space(key.end);
+        if (key.entry)
+            at = lists ? check_listed(reader, key.entry->plan, at)
+                       : plw_check_child(reader, key.entry->plan, key.entry->free, at);
+        else if (!plan->element)
             return NULL;
-        } else if (entry || (plan->flags & (PLW_PLAN_NAME_RULES | PLW_PLAN_STEPS))) {
-            required += entry && (entry->flags & PLW_ENTRY_REQUIRED);
-            at = check_rare_member(reader, plan, entry, at);
-        } else {
-            at = plw_check_child(reader, plan->element, plan->element->free, at);
-        }
-        if (!at)
+        else if (plan->flags & PLW_PLAN_NAME_RULES)
+            at = check_ruled_member(reader, plan, at);
+        else
+            at = lists ? check_listed(reader, plan->element, at)
+                       : plw_check_child(reader, plan->element, plan->element->free, at);
+        if (PLW_RARELY(!at))
             return NULL;
     }
-    if (*at != '}' || required != plan->required ||
-        (seen.shared && !plw_names_differ(reader, seen.first_child)) ||
-        ((plan->flags & PLW_PLAN_COUNTED) && plw_check_members(&plan->rules->count, count)))
+    if (*at != '}' || seen.required != plan->required || !plw_seen_names_differ(reader, &seen))
         return NULL;
-    if (plan->flags & PLW_PLAN_STEPS)
+    if (lists)
         return take_steps(reader, plan, start, at + 1, seen.first_child, seen.bits);
     reader->child_count = seen.first_child;
     reader->depth--;
     return at + 1;
 }
 
-PLW_INLINE char *pass_items(plw_reader *reader, const plw_plan *plan, char *start, bool lists) {
+PLW_INLINE char *pass_items(plw_reader *reader, const plw_plan *plan, char *start, bool lists,
+                            size_t prefix_count) {
     size_t first_child = reader->child_count;
     size_t count = 0;
+    const plw_plan *element = plan->element;
     char *at = plw_pass_space(start + 1);
     for (bool more = *at != ']'; more; more = plw_pass_comma(&at), count++) {
-        const plw_plan *item = count < plan->count ? plan->entries[count].plan : plan->element;
-        if (!item || (lists && !plw_push_child(reader)) ||
+        const plw_plan *item = count < prefix_count ? plan->entries[count].plan : element;
+        if (!item || (lists && !plw_keep_child(reader)) ||
             !(at = lists ? check_listed(reader, item, at)
                          : plw_check_child(reader, item, item->free, at)))
             return NULL;
@@ -145,24 +144,22 @@ PLW_INLINE char *pass_items(plw_reader *reader, const plw_plan *plan, char *star
     return at + 1;
 }
 
-/* Each loop is compiled twice, since free-form values are common and need only half of it. */
-static const plw_plan anything_inside = {.element = &plw_plan_any};
-
+/* One function for each case, since each then has the registers to itself. */
 PLW_NOINLINE static char *check_members(plw_reader *reader, const plw_plan *plan, char *at) {
-    return pass_members(reader, plan, at);
+    return pass_members(reader, plan, at, false);
 }
 
-PLW_NOINLINE static char *check_any_members(plw_reader *reader, char *at) {
-    return pass_members(reader, &anything_inside, at);
+PLW_NOINLINE static char *list_members(plw_reader *reader, const plw_plan *plan, char *at) {
+    return pass_members(reader, plan, at, true);
 }
 
 PLW_NOINLINE static char *check_items(plw_reader *reader, const plw_plan *plan, char *at) {
-    return plan->flags & PLW_PLAN_STEPS ? pass_items(reader, plan, at, true)
-                                        : pass_items(reader, plan, at, false);
+    return plan->count ? pass_items(reader, plan, at, false, plan->count)
+                       : pass_items(reader, plan, at, false, 0);
 }
 
-PLW_NOINLINE static char *check_any_items(plw_reader *reader, char *at) {
-    return pass_items(reader, &anything_inside, at, false);
+PLW_NOINLINE static char *list_items(plw_reader *reader, const plw_plan *plan, char *at) {
+    return pass_items(reader, plan, at, true, plan->count);
 }
 
 PLW_NOINLINE static char *check_surveyed(plw_reader *reader, const plw_plan *plan, char *at) {
@@ -171,7 +168,7 @@ PLW_NOINLINE static char *check_surveyed(plw_reader *reader, const plw_plan *pla
     return holds ? leave(reader, &subject) : NULL;
 }
 
-PLW_INLINE char *enter(plw_reader *reader, const plw_plan *plan, char *at);
+static char *enter(plw_reader *reader, const plw_plan *plan, char *at);
 
 PLW_NOINLINE static char *check_union(plw_reader *reader, const plw_plan *plan, char *at) {
     const plw_entry *branch = NULL;
@@ -186,19 +183,24 @@ PLW_NOINLINE static char *check_union(plw_reader *reader, const plw_plan *plan, 
     return branch ? enter(reader, branch->plan, at) : check_surveyed(reader, plan, at);
 }
 
-PLW_INLINE char *enter(plw_reader *reader, const plw_plan *plan, char *at) {
-    bool is_object = *at == '{';
+PLW_INLINE char *enter_as(plw_reader *reader, const plw_plan *plan, char *at, bool is_object) {
     unsigned type = is_object ? PLW_TYPE_OBJECT : PLW_TYPE_ARRAY;
     if (PLW_RARELY(!(plan->types & type) || reader->depth >= reader->max_depth))
         return NULL;
-    if (plan->free & type) {
-        reader->depth++;
-        return is_object ? check_any_members(reader, at) : check_any_items(reader, at);
-    }
+    if (plan->free & type)
+        return is_object ? plw_pass_object(reader, at) : plw_pass_array(reader, at);
     if (plan->form != (is_object ? PLW_FORM_OBJECT : PLW_FORM_ARRAY))
         return check_union(reader, plan, at);
     reader->depth++;
-    return is_object ? check_members(reader, plan, at) : check_items(reader, plan, at);
+    if (is_object)
+        return plan->flags & PLW_PLAN_LISTS ? list_members(reader, plan, at)
+                                            : check_members(reader, plan, at);
+    return plan->flags & PLW_PLAN_STEPS ? list_items(reader, plan, at)
+                                        : check_items(reader, plan, at);
+}
+
+static char *enter(plw_reader *reader, const plw_plan *plan, char *at) {
+    return *at == '{' ? enter_as(reader, plan, at, true) : enter_as(reader, plan, at, false);
 }
 
 /* With the verdicts kept, no plan passes a container twice. That bounds the work on unions inside
@@ -222,7 +224,7 @@ PLW_NOINLINE static char *check_once(plw_reader *reader, const plw_plan *plan, c
 char *plw_check_container(plw_reader *reader, const plw_plan *plan, char *at) {
     if (PLW_RARELY(reader->credit < 0))
         return reader->code == PLW_OK ? check_once(reader, plan, at) : NULL;
-    return enter(reader, plan, at);
+    return *at == '{' ? enter_as(reader, plan, at, true) : enter_as(reader, plan, at, false);
 }
 
 char *plw_check_value(plw_reader *reader, const plw_plan *plan, char *at) {
@@ -242,7 +244,7 @@ char *plw_check_again(plw_reader *reader, const plw_plan *plan, char *at) {
 plw_status plw_plan_validate(const plw_plan *plan, plw_str json, plw_arena *arena) {
     plw_reader reader;
     char *end = plw_read_begin(&reader, json, arena)
-                    ? plw_check_value(&reader, plan, plw_pass_space(reader.at))
+                    ? plw_check_child(&reader, plan, plan->free, plw_pass_space(reader.at))
                     : NULL;
     if (end && reader.code == PLW_OK &&
         (end == reader.text.end || plw_pass_layout(end) == reader.text.end))

@@ -27,16 +27,16 @@ static bool number_fits(const plw_bounds *bounds, char *at, plw_token token) {
 
 /* Its characters go to the end of the arena, and are given back by `forget`. */
 static bool spell_out(plw_reader *reader, plw_str body, plw_str *text) {
-    char *memory = plw_arena_alloc(reader->arena, body.size + 8);
+    char *memory = plw_arena_alloc(reader->arena, body.size + 1);
     if (!memory)
         return plw_scan_out_of_memory(reader);
     *text = plw_unescape(memory, body);
-    memset(memory + text->size, 0, 8);
+
     return true;
 }
 
 static void forget(plw_reader *reader, plw_str body, plw_str text) {
-    plw_arena_shorten(reader->arena, text.data + body.size + 8, (char *)text.data);
+    plw_arena_shorten(reader->arena, text.data + body.size + 1, (char *)text.data);
 }
 
 PLW_NOINLINE static bool escaped_string_fits(plw_reader *reader, const plw_string_rule *rule,
@@ -85,7 +85,7 @@ const plw_entry *plw_find_value(plw_reader *reader, const plw_plan *plan, char *
                                     : find_other(reader, plan, text_of(at, token));
 }
 
-PLW_INLINE bool fits(plw_reader *reader, const plw_plan *plan, char *at, plw_token token) {
+bool plw_scalar_fits(plw_reader *reader, const plw_plan *plan, char *at, plw_token token) {
     if (plan->form == PLW_FORM_ENUM || plan->form == PLW_FORM_CONST)
         return plw_find_value(reader, plan, at, token) != NULL;
     if (!plan->rules)
@@ -99,21 +99,56 @@ PLW_INLINE bool fits(plw_reader *reader, const plw_plan *plan, char *at, plw_tok
     return plw_size_settles(rule, body.size) || !plw_check_string(rule, body);
 }
 
-bool plw_scalar_fits(plw_reader *reader, const plw_plan *plan, char *at, plw_token token) {
-    return fits(reader, plan, at, token);
-}
-
 PLW_NOINLINE static bool holds_as_subject(plw_reader *reader, const plw_plan *plan, char *at,
                                           plw_token token) {
     return plw_plan_holds(reader, plan, &(plw_subject){.at = at, .token = token});
 }
 
+PLW_INLINE bool has_only_form(const plw_plan *plan) {
+    return plan->form != PLW_FORM_RAW && plan->form < PLW_FORM_BY_TYPE &&
+           !(plan->flags & PLW_PLAN_STEPS);
+}
+
+/* Most unions of scalars are flat, and so need no subject. */
+PLW_NOINLINE static bool any_branch_holds(plw_reader *reader, const plw_plan *plan, char *at,
+                                          plw_token token) {
+    for (const plw_entry *branch = plan->entries; branch < plan->entries + plan->count; branch++) {
+        const plw_plan *own = branch->plan;
+        if ((own->free & token.type) ||
+            ((own->types & token.type) &&
+             (has_only_form(own) ? plw_scalar_fits(reader, own, at, token)
+                                 : holds_as_subject(reader, own, at, token))))
+            return true;
+    }
+    return false;
+}
+
 bool plw_scalar_holds(plw_reader *reader, const plw_plan *plan, char *at, plw_token token) {
     PLW_TRY(plan->types & token.type);
-    if (plan->form == PLW_FORM_RAW || plan->form >= PLW_FORM_BY_TYPE ||
-        (plan->flags & PLW_PLAN_STEPS))
-        return holds_as_subject(reader, plan, at, token);
-    return fits(reader, plan, at, token);
+    if (plan->form == PLW_FORM_BY_TYPE && !(plan->flags & PLW_PLAN_STEPS)) {
+        const plw_entry *branch = plw_branch_of_type(plan, (unsigned)token.type);
+        PLW_TRY(branch && (branch->plan->types & token.type));
+        plan = branch->plan;
+        if (plan->free & token.type)
+            return true;
+    }
+    if (has_only_form(plan))
+        return plw_scalar_fits(reader, plan, at, token);
+    return plan->form == PLW_FORM_ANY_OF && !(plan->flags & PLW_PLAN_STEPS)
+               ? any_branch_holds(reader, plan, at, token)
+               : holds_as_subject(reader, plan, at, token);
+}
+
+bool plw_plain_string_holds(plw_reader *reader, const plw_plan *plan, char *at, char *end) {
+    plw_token token = {end, PLW_TYPE_STRING};
+    plw_str body = body_of(at, token);
+    PLW_TRY(plan->types & PLW_TYPE_STRING);
+    if (plan->form == PLW_FORM_ENUM || plan->form == PLW_FORM_CONST)
+        return plw_find_name(plan, body) != NULL;
+    if (plan->form != PLW_FORM_STRING || (plan->flags & PLW_PLAN_STEPS) || !plan->rules)
+        return plw_scalar_holds(reader, plan, at, token);
+    return plw_size_settles(plan->rules->string, body.size) ||
+           !plw_check_string(plan->rules->string, body);
 }
 
 char *plw_guess_tag(plw_reader *reader, const plw_tag *tag, char *at) {
@@ -152,7 +187,9 @@ const plw_entry *plw_branch_of_tag(plw_reader *reader, const plw_plan *plan, cha
     const plw_entry *value = plw_find_value(reader, tag->values, place, token);
     if (plan->form == PLW_FORM_BY_TAG || plan->form == PLW_FORM_MESSAGES)
         return value && value->offset < plan->count ? &plan->entries[value->offset] : NULL;
-    uint32_t left = value ? value->offset : tag->unlisted;
+    if (value)
+        return value->presence ? &plan->entries[value->presence - 1] : NULL;
+    uint32_t left = tag->unlisted;
     bool is_one = left && !(left & (left - 1)) && plan->count <= 32;
     return is_one ? &plan->entries[63 - plw_leading_zeros(left)] : NULL;
 }

@@ -19,8 +19,7 @@ PLW_INLINE bool holds(plw_reader *reader, const plw_plan *plan, plw_subject *sub
                       uint64_t *marks) {
     if (plan->free & subject->token.type)
         return true;
-    return (plan->types & subject->token.type) && !(plan->required_bits & ~subject->name_bits) &&
-           holds_closely(reader, plan, subject, marks);
+    return plw_may_fit(plan, subject) && holds_closely(reader, plan, subject, marks);
 }
 
 static size_t word_count(const plw_subject *subject) {
@@ -61,6 +60,8 @@ PLW_INLINE bool may_hold(plw_reader *reader, const plw_plan *plan, const plw_chi
         return true;
     if (child->type & PLW_TYPE_CONTAINER)
         return plan->types & child->type;
+    if (child->type == PLW_TYPE_STRING)
+        return plw_plain_string_holds(reader, plan, child->at, child->end);
     return plw_scalar_holds(reader, plan, child->at, (plw_token){child->end, child->type});
 }
 
@@ -249,8 +250,15 @@ static bool step_holds(plw_reader *reader, const plw_step *step, plw_subject *su
 
 static bool steps_hold(plw_reader *reader, const plw_plan *plan, plw_subject *subject,
                        uint64_t *marks) {
-    for (size_t i = 0; i < plan->rules->step_count; i++)
-        PLW_TRY(step_holds(reader, &plan->rules->steps[i], subject, marks));
+    const plw_rules *rules = plan->rules;
+    bool has_gate = rules->tag && plan->form == PLW_FORM_OBJECT && !subject->is_glance;
+    uint32_t left = has_gate ? plw_branches_left(reader, plan, subject) : UINT32_MAX;
+    for (size_t i = 0; i < rules->step_count; i++) {
+        const plw_step *step = &rules->steps[i];
+        PLW_TRY(left >> i % 32 & 1
+                    ? step_holds(reader, step, subject, marks)
+                    : !step->otherwise || holds(reader, step->otherwise, subject, marks));
+    }
     return true;
 }
 

@@ -6,8 +6,7 @@
 #ifndef PLUGWIRE_RUNTIME_CHECKING_H
 #define PLUGWIRE_RUNTIME_CHECKING_H
 
-#include "names.h"
-#include "tokens.h"
+#include "keys.h"
 
 #include "plugwire/internal/generated.h"
 
@@ -15,7 +14,11 @@
  * reader's depth and children are left as they were at the fault. */
 char *plw_check_container(plw_reader *reader, const plw_plan *plan, char *at);
 char *plw_check_value(plw_reader *reader, const plw_plan *plan, char *at);
-/* The same, but the reader can go on after a fault. The text is charged as read once more. */
+/* For any object or array, where the depth allows one more. */
+char *plw_pass_object(plw_reader *reader, char *at);
+char *plw_pass_array(plw_reader *reader, char *at);
+/* As plw_check_value, but the reader can go on after a fault. The text is charged as read once
+ * more. */
 char *plw_check_again(plw_reader *reader, const plw_plan *plan, char *at);
 
 /* For a token whose type is not among the plan's free ones. */
@@ -23,16 +26,34 @@ bool plw_scalar_holds(plw_reader *reader, const plw_plan *plan, char *at, plw_to
 /* The same without the plan's steps, for a form that is no union. */
 bool plw_scalar_fits(plw_reader *reader, const plw_plan *plan, char *at, plw_token token);
 
-/* plw_check_value inline. `free` is the plan's. */
+/* The same for a string without an escape, which is by far the commonest. */
+bool plw_plain_string_holds(plw_reader *reader, const plw_plan *plan, char *at, char *end);
+
+/* Any value but a container. The token has no end if it is invalid. `free` is the plan's. */
+PLW_INLINE plw_token plw_check_scalar(plw_reader *reader, const plw_plan *plan, unsigned free,
+                                      char *at) {
+    plw_token token;
+    if (*at == '"') {
+        char *stop = plw_skip_mapped(reader, at + 1);
+        if (!PLW_RARELY(*stop != '"')) {
+            bool holds =
+                (free & PLW_TYPE_STRING) || plw_plain_string_holds(reader, plan, at, stop + 1);
+            return (plw_token){holds ? stop + 1 : NULL, PLW_TYPE_STRING};
+        }
+        token = plw_pass_long_string(reader, at, stop);
+    } else {
+        token = plw_pass_scalar(reader, at, plw_types_at(at) & ~(unsigned)PLW_TYPE_STRING);
+    }
+    if (!(free & token.type) && token.end && !plw_scalar_holds(reader, plan, at, token))
+        token.end = NULL;
+    return token;
+}
+
+/* plw_check_value inline. */
 PLW_INLINE char *plw_check_child(plw_reader *reader, const plw_plan *plan, unsigned free,
                                  char *at) {
-    unsigned types = *at == '"' ? PLW_TYPE_STRING : plw_types_at(at);
-    if (types & PLW_TYPE_CONTAINER)
-        return plw_check_container(reader, plan, at);
-    plw_token token = plw_pass_scalar(reader, at, types);
-    if (free & token.type)
-        return token.end;
-    return token.end && plw_scalar_holds(reader, plan, at, token) ? token.end : NULL;
+    return *at != '"' && plw_is_container(at) ? plw_check_container(reader, plan, at)
+                                              : plw_check_scalar(reader, plan, free, at).end;
 }
 
 /* What a plan's name rules made of an undeclared member. */
@@ -49,10 +70,8 @@ const plw_entry *plw_find_value(plw_reader *reader, const plw_plan *plan, char *
                                 plw_token token);
 
 PLW_INLINE const plw_entry *plw_branch_of_type(const plw_plan *plan, unsigned types) {
-    for (const plw_entry *branch = plan->entries; branch < plan->entries + plan->count; branch++)
-        if (branch->types & types)
-            return branch;
-    return NULL;
+    size_t number = plan->by_type >> 4 * plw_trailing_zeros(types | PLW_ESCAPED) & 0xF;
+    return number ? &plan->entries[number - 1] : NULL;
 }
 
 /* The only branch that the tag at `place`, which may be NULL, leaves of a union; or NULL. */
@@ -81,6 +100,14 @@ char *plw_list_child(plw_reader *reader, size_t index, char *at);
 const plw_child *plw_surveyed_tag(const plw_subject *subject, const plw_tag *tag);
 /* The mask of a union's branches that the subject's tag leaves. */
 uint32_t plw_branches_left(plw_reader *reader, const plw_plan *plan, const plw_subject *subject);
+
+/* False if the type and the names' bits alone refute the plan. */
+PLW_INLINE bool plw_may_fit(const plw_plan *plan, const plw_subject *subject) {
+    PLW_TRY(plan->types & subject->token.type);
+    return subject->token.type != PLW_TYPE_OBJECT ||
+           (!(plan->required_bits & ~subject->name_bits) &&
+            (!plan->needed_bits || (plan->needed_bits & subject->name_bits)));
+}
 
 bool plw_plan_holds(plw_reader *reader, const plw_plan *plan, plw_subject *subject);
 /* Only the plan's steps, for a caller that sees to its form. */

@@ -20,6 +20,13 @@ char *plw_decode_raw(plw_reader *reader, const plw_plan *plan, char *at) {
     return end;
 }
 
+PLW_NOINLINE char *plw_decode_raw_to(plw_reader *reader, const plw_plan *plan, char *at,
+                                     plw_raw *out) {
+    char *end = plw_decode_raw(reader, plan, at);
+    *out = (plw_raw){at, end ? (size_t)(end - at) : 0};
+    return end;
+}
+
 PLW_NOINLINE static char *refuse_unlisted(plw_reader *reader, const plw_plan *plan, char *at) {
     if (plan->form == PLW_FORM_CONST)
         return plw_decode_refuse(reader, at, plw_fault_const.code, plw_fault_const.reason);
@@ -27,12 +34,17 @@ PLW_NOINLINE static char *refuse_unlisted(plw_reader *reader, const plw_plan *pl
                       : plw_decode_refuse(reader, at, PLW_ERR_TYPE, "expected a string");
 }
 
-PLW_INLINE char *decode_listed(plw_reader *reader, const plw_plan *plan, char *at, char *out) {
+PLW_NOINLINE static char *decode_listed(plw_reader *reader, const plw_plan *plan, char *at,
+                                        char *out) {
     unsigned types = plw_types_at(at);
     plw_token token = types & PLW_TYPE_CONTAINER
                           ? (plw_token){plw_decode_raw(reader, &plw_plan_any, at), types}
                           : plw_pass_scalar(reader, at, types);
-    const plw_entry *found = token.end ? plw_find_value(reader, plan, at, token) : NULL;
+    const plw_entry *found =
+        token.type == PLW_TYPE_STRING
+            ? plw_find_name(plan, (plw_str){at + 1, (size_t)(token.end - at) - 2})
+        : token.end ? plw_find_value(reader, plan, at, token)
+                    : NULL;
     if (!found)
         return refuse_unlisted(reader, plan, at);
     if (plan->form == PLW_FORM_ENUM)
@@ -40,28 +52,36 @@ PLW_INLINE char *decode_listed(plw_reader *reader, const plw_plan *plan, char *a
     return token.end;
 }
 
+PLW_NOINLINE static char *decode_string(plw_reader *reader, const plw_rules *rules, char *at,
+                                        plw_str *out) {
+    return *at == '"' ? plw_take_string(reader, at, out, rules ? rules->string : NULL)
+                      : plw_decode_refuse(reader, at, PLW_ERR_TYPE, "expected a string");
+}
+
+PLW_NOINLINE static char *decode_bool_or_double(plw_reader *reader, const plw_plan *plan,
+                                                char *out) {
+    const plw_bounds *bounds = plan->rules ? plan->rules->bounds : NULL;
+    bool is_read = plan->form == PLW_FORM_BOOL ? plw_read_bool(reader, (bool *)out)
+                                               : plw_read_double(reader, (double *)out, bounds);
+    return is_read ? reader->at : NULL;
+}
+
+/* Each case is a jump, so that none pays for the registers of another. */
 PLW_INLINE char *decode_form(plw_reader *reader, const plw_plan *plan, char *at, char *out) {
     const plw_rules *rules = plan->rules;
-    char *end;
     reader->at = at;
     switch (plan->form) {
     case PLW_FORM_RAW:
-        end = plw_decode_raw(reader, plan->element ? plan->element : plan, at);
-        *(plw_raw *)out = (plw_raw){at, end ? (size_t)(end - at) : 0};
-        return end;
+        return plw_decode_raw_to(reader, plan->element ? plan->element : plan, at, (plw_raw *)out);
     case PLW_FORM_BOOL:
-        return plw_read_bool(reader, (bool *)out) ? reader->at : NULL;
+    case PLW_FORM_DOUBLE:
+        return decode_bool_or_double(reader, plan, out);
     case PLW_FORM_INT:
         return plw_take_int(reader, at, (int64_t *)out, rules ? rules->bounds : NULL);
     case PLW_FORM_UINT:
         return plw_take_uint(reader, at, (uint64_t *)out, rules ? rules->bounds : NULL);
-    case PLW_FORM_DOUBLE:
-        return plw_read_double(reader, (double *)out, rules ? rules->bounds : NULL) ? reader->at
-                                                                                    : NULL;
     case PLW_FORM_STRING:
-        return *at == '"'
-                   ? plw_take_string(reader, at, (plw_str *)out, rules ? rules->string : NULL)
-                   : plw_decode_refuse(reader, at, PLW_ERR_TYPE, "expected a string");
+        return decode_string(reader, rules, at, (plw_str *)out);
     case PLW_FORM_CONST:
     case PLW_FORM_ENUM:
         return decode_listed(reader, plan, at, out);
@@ -89,20 +109,30 @@ static char *decode_explaining(plw_reader *reader, const plw_plan *plan, char *a
     return at;
 }
 
+/* A guarded scalar has its whole schema as its one step. */
+static bool steps_hold(plw_reader *reader, const plw_plan *plan, char *at) {
+    const plw_step *first = plan->rules->steps;
+    plw_subject subject;
+    if (plan->form < PLW_FORM_ARRAY && plan->rules->step_count == 1 && first->test == PLW_TEST_ALSO)
+        return plw_check_value(reader, first->plan, at) != NULL;
+    PLW_TRY(plw_survey(reader, &subject, at) && plw_steps_hold(reader, plan, &subject));
+    plw_survey_end(reader, &subject);
+    return true;
+}
+
 /* Objects and arrays take their steps afterwards, on the children that they have listed. */
 PLW_NOINLINE static char *decode_guarded(plw_reader *reader, const plw_plan *plan, char *at,
                                          char *out) {
-    plw_subject subject;
     reader->is_in_doubt = true;
     if (reader->is_explaining && reader->guards == 0)
         return decode_explaining(reader, plan, at, out);
-    if ((plan->flags & PLW_PLAN_STEPS) && reader->guards == 0 && plan->form != PLW_FORM_OBJECT &&
-        plan->form != PLW_FORM_ARRAY) {
-        if (!plw_survey(reader, &subject, at) || !plw_steps_hold(reader, plan, &subject))
-            return NULL;
-        plw_survey_end(reader, &subject);
-    }
-    return decode_unguarded(reader, plan, at, out);
+    if (plan->form == PLW_FORM_ARRAY)
+        return plw_decode_array(reader, plan, at, out);
+    if (plan->form == PLW_FORM_OBJECT)
+        return plw_decode_object(reader, plan, at, out);
+    bool has_steps = (plan->flags & PLW_PLAN_STEPS) && reader->guards == 0;
+    return !has_steps || steps_hold(reader, plan, at) ? decode_unguarded(reader, plan, at, out)
+                                                      : NULL;
 }
 
 char *plw_decode_value(plw_reader *reader, const plw_plan *plan, char *at, char *out) {

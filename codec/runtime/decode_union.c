@@ -126,6 +126,19 @@ static const plw_entry *only_match(plw_reader *reader, const plw_plan *plan, plw
     return matches(reader, likely, subject, false) ? NULL : certain;
 }
 
+/* The one branch that the names leave, or NULL. */
+static const plw_entry *only_fit(const plw_plan *plan, const plw_subject *subject, uint32_t left) {
+    const plw_entry *found = NULL;
+    for (size_t i = 0; i < plan->count; i++) {
+        if (!(left >> i % 32 & 1) || !plw_may_fit(plan->entries[i].plan, subject))
+            continue;
+        if (found)
+            return NULL;
+        found = &plan->entries[i];
+    }
+    return found;
+}
+
 static const plw_entry *branch_by_trying(plw_reader *reader, const plw_plan *plan, char *at) {
     const plw_tag *tag = plan->rules->tag;
     const plw_entry *branch =
@@ -134,8 +147,9 @@ static const plw_entry *branch_by_trying(plw_reader *reader, const plw_plan *pla
     if (branch || !plw_survey(reader, &subject, at))
         return branch;
     uint32_t left = plw_branches_left(reader, plan, &subject);
-    branch = plan->form == PLW_FORM_ANY_OF ? fullest_match(reader, plan, &subject, left)
-                                           : only_match(reader, plan, &subject, left);
+    if (!(branch = only_fit(plan, &subject, left)))
+        branch = plan->form == PLW_FORM_ANY_OF ? fullest_match(reader, plan, &subject, left)
+                                               : only_match(reader, plan, &subject, left);
     plw_survey_end(reader, &subject);
     return branch;
 }

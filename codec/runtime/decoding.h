@@ -14,6 +14,13 @@ char *plw_decode_branch(plw_reader *reader, const plw_plan *plan, const plw_entr
                         char *out);
 /* Passes a value that stays text. */
 char *plw_decode_raw(plw_reader *reader, const plw_plan *plan, char *at);
+char *plw_decode_raw_to(plw_reader *reader, const plw_plan *plan, char *at, plw_raw *out);
+
+/* The same for any value. */
+PLW_INLINE char *plw_decode_free(plw_reader *reader, char *at) {
+    char *stop = *at == '"' ? plw_skip_mapped(reader, at + 1) : at;
+    return *stop == '"' ? stop + 1 : plw_decode_raw(reader, &plw_plan_any, at);
+}
 
 /* Blames the value at `at`, unless that is not even well-formed. */
 char *plw_decode_refuse(plw_reader *reader, char *at, plw_status code, const char *reason);

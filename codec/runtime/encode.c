@@ -14,7 +14,7 @@ PLW_NOINLINE static bool write_guarded(plw_writer *writer, const plw_plan *plan,
     return --writer->guards > 0 || plw_write_read_back(writer, start, plan);
 }
 
-bool plw_write_value(plw_writer *writer, const plw_plan *plan, const void *in) {
+PLW_INLINE bool write_any(plw_writer *writer, const plw_plan *plan, const void *in) {
     if (plan->flags & PLW_PLAN_HAS_CODE)
         return plan->rules->write(writer, in);
     bool is_guarded =
@@ -22,10 +22,14 @@ bool plw_write_value(plw_writer *writer, const plw_plan *plan, const void *in) {
     return is_guarded ? write_guarded(writer, plan, in) : write_form(writer, plan, in);
 }
 
+bool plw_write_value(plw_writer *writer, const plw_plan *plan, const void *in) {
+    return write_any(writer, plan, in);
+}
+
 PLW_INLINE bool write_child(plw_writer *writer, const plw_plan *plan, unsigned form,
                             const char *in) {
     return form == PLW_FORM_STRING ? plw_write_str(writer, *(const plw_str *)in, NULL)
-                                   : plw_write_value(writer, plan, in);
+                                   : write_any(writer, plan, in);
 }
 
 PLW_INLINE bool write_entry(plw_writer *writer, const plw_entry *entry, const char *owner) {
@@ -180,6 +184,6 @@ plw_status plw_plan_encode(plw_str *json, const void *in, plw_arena *arena, plw_
     plw_writer writer;
     plw_write_begin(&writer, arena);
     if (plw_write_needs(&writer, in))
-        plw_write_value(&writer, plan, in);
+        write_any(&writer, plan, in);
     return plw_write_finish(&writer, json, err);
 }

@@ -16,11 +16,20 @@ uint64_t plw_hash(plw_str bytes) {
     return hash;
 }
 
+static uint64_t spread(uint64_t word) {
+    plw_wide product = plw_multiply(word, UINT64_C(0x9E3779B97F4A7C15));
+    return product.high ^ product.low;
+}
+
+/* A word at a time. Most keys are one or two pointers. */
 static size_t home(const plw_map *map, plw_str key) {
-    /* Most keys are a link or a pointer, which one multiplication spreads. */
-    uint64_t hash = key.size == sizeof hash ? plw_load_word(key.data) * UINT64_C(0x9E3779B97F4A7C15)
-                                            : plw_hash(key);
-    return (size_t)(hash ^ hash >> 32) & (map->capacity - 1);
+    uint64_t hash = key.size;
+    size_t done = 0;
+    for (; key.size - done >= sizeof hash; done += sizeof hash)
+        hash = spread(hash ^ plw_load_word(key.data + done));
+    if (done < key.size)
+        hash = spread(hash ^ plw_hash((plw_str){key.data + done, key.size - done}));
+    return (size_t)hash & (map->capacity - 1);
 }
 
 static slot *find(const plw_map *map, plw_str key) {

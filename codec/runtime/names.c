@@ -4,47 +4,42 @@
 
 #include <stdlib.h>
 
-/* Up to this many names, comparing all pairs beats a table. */
-#define FEW_NAMES 12
 /* Names that take more probes than this, on average, were made to collide. */
 #define PROBES_FOR_EACH 4
 #define SLOTS_ON_THE_STACK 256
+/* Of more names than this, too many share their bit. */
+#define MOST_SUSPECTS 32
 
-static plw_str readable(plw_str name, char padded[8]) {
-    if (name.size >= 8)
+static plw_str readable(plw_str name, char padded[PLW_SHORT_NAME]) {
+    if (name.size >= PLW_SHORT_NAME)
         return name;
-    memset(padded, 0, 8);
-    for (size_t i = 0; i < name.size; i++)
-        padded[i] = name.data[i];
+    memset(padded, 0, PLW_SHORT_NAME);
+    if (name.size)
+        memcpy(padded, name.data, name.size);
     return (plw_str){padded, name.size};
 }
 
 uint64_t plw_hash_name(plw_str name) {
-    char padded[8];
+    char padded[PLW_SHORT_NAME];
     return plw_hash_of(readable(name, padded));
 }
 
-const plw_entry *plw_find_entry(const plw_plan *plan, plw_str name) {
-    char padded[8];
-    return plw_find_name(plan, readable(name, padded));
+const plw_entry *plw_find_name(const plw_plan *plan, plw_str name) {
+    return plw_find_hashed(plan, name, plw_hash_of(name));
 }
 
-const plw_entry *plw_find_crowded(const plw_plan *plan, plw_str name, uint64_t hash) {
-    for (size_t place = (size_t)(hash >> plan->shift) + 1;; place++) {
-        uint32_t slot = plan->slots[place & plan->mask];
-        const plw_entry *entry = &plan->entries[slot >> PLW_SLOT_INDEX_SHIFT];
-        if ((uint8_t)slot == PLW_SLOT_SIGN(hash) && plw_is_named(entry, name))
-            return entry;
-        if (!(slot & PLW_SLOT_CROWDED))
-            return NULL;
-    }
+const plw_entry *plw_find_entry(const plw_plan *plan, plw_str name) {
+    char padded[PLW_SHORT_NAME];
+    return plw_find_name(plan, readable(name, padded));
 }
 
 bool plw_enlarge_children(plw_reader *reader) {
     size_t size = reader->child_capacity * sizeof(plw_child);
     plw_child *children = plw_arena_grow(reader->arena, reader->children, size, 2 * size);
-    if (!children)
+    if (!children) {
+        reader->child_count--;
         return plw_scan_out_of_memory(reader);
+    }
     reader->children = children;
     reader->child_capacity *= 2;
     return true;
@@ -100,7 +95,7 @@ static const plw_child *repeated_by_table(plw_child *children, size_t count, uin
 }
 
 const plw_child *plw_repeated_name(plw_arena *arena, plw_child *children, size_t count) {
-    if (count <= FEW_NAMES) {
+    if (count <= PLW_FEW_NAMES) {
         for (size_t i = 1; i < count; i++)
             for (size_t k = 0; k < i; k++)
                 if (are_alike(&children[k], &children[i]))
@@ -120,6 +115,20 @@ const plw_child *plw_repeated_name(plw_arena *arena, plw_child *children, size_t
     const plw_child *repeated = repeated_by_table(children, count, slots, slot_count);
     plw_arena_shorten(arena, (char *)(slots + slot_count), (char *)slots);
     return repeated;
+}
+
+bool plw_hashes_differ(const plw_child *children, size_t count, uint64_t shared) {
+    uint64_t suspects[MOST_SUSPECTS];
+    size_t found = 0;
+    PLW_TRY(count <= MOST_SUSPECTS);
+    for (size_t i = 0; i < count; i++) {
+        suspects[found] = children[i].hash;
+        found += (shared & plw_name_bit(children[i].hash)) != 0;
+    }
+    for (size_t i = 1; i < found; i++)
+        for (size_t k = 0; k < i; k++)
+            PLW_TRY(suspects[i] != suspects[k]);
+    return true;
 }
 
 bool plw_names_differ(plw_reader *reader, size_t first) {

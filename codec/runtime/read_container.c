@@ -70,7 +70,9 @@ bool plw_read_member(plw_reader *reader, plw_container *object) {
     char *quote = reader->at;
     PLW_TRY(plw_scan_name(reader, &object->name, &object->spelling));
     object->count++;
-    return plw_see_other(reader, &(plw_seen){0}, object->name, plw_hash_of(object->name), quote);
+    plw_seen unused;
+    plw_start_seeing(reader, &unused);
+    return plw_see_other(reader, &unused, object->name, plw_hash_of(object->name), quote);
 }
 
 bool plw_read_container_end(plw_reader *reader, const plw_container *container) {

@@ -55,10 +55,24 @@ PLW_INLINE void start_reading(plw_reader *reader, char *copy, plw_str json, plw_
     memset(&reader->depth, 0, offsetof(plw_reader, reason) - offsetof(plw_reader, depth));
 }
 
+PLW_INLINE void aim_map(plw_reader *reader) {
+    static const uint64_t all_stops = UINT64_MAX;
+    bool has_map = reader->map.size > 0;
+    reader->last_stop = UINT64_C(1) << 63;
+    reader->map_mask = has_map ? UINTPTR_MAX : 0;
+    reader->map_base = has_map ? (uintptr_t)reader->map.stops - (uintptr_t)reader->text.start / 8
+                               : (uintptr_t)&all_stops;
+}
+
+void plw_aim_map(plw_reader *reader) {
+    aim_map(reader);
+}
+
 void plw_read_in_place(plw_reader *reader, char *text, size_t size, plw_arena *arena) {
     memset(text + size, 0, 1 + PLW_PADDING);
     start_reading(reader, text, (plw_str){text, size}, arena);
     reader->map.size = 0;
+    aim_map(reader);
     if (!reader->kernels->is_utf8((plw_str){text, size}))
         reader->kernels = &no_kernels;
 }
@@ -76,6 +90,7 @@ PLW_INLINE bool begin_in(char *copy, uint64_t *stops, plw_reader *reader, plw_st
     reader->map.stops = stops;
     if (!reader->kernels->copy(copy, json, &reader->map))
         reader->kernels = &no_kernels;
+    aim_map(reader);
     return true;
 }
 
@@ -272,7 +287,7 @@ bool plw_scan_name(plw_reader *reader, plw_str *name, plw_raw *spelling) {
     *spelling = (plw_raw){quote, (size_t)(reader->at - quote)};
     if (escaped) {
         /* Not in place: the name may lie inside a value that keeps its bytes. */
-        char *unescaped = plw_read_box(reader, name->size + 8);
+        char *unescaped = plw_read_box(reader, name->size + PLW_SHORT_NAME);
         PLW_TRY(unescaped);
         *name = plw_unescape(unescaped, *name);
     }

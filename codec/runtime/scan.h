@@ -38,7 +38,7 @@ bool plw_scan_out_of_memory(plw_reader *reader);
 /* *body is the text between the quotes, still escaped. */
 bool plw_scan_string(plw_reader *reader, plw_str *body, bool *escaped);
 bool plw_scan_number(plw_reader *reader, plw_str *number);
-/* Passes the colon too. The name may be a copy, of which eight bytes can be read. */
+/* Passes the colon too. The name may be a copy, of which PLW_SHORT_NAME bytes can be read. */
 bool plw_scan_name(plw_reader *reader, plw_str *name, plw_raw *spelling);
 /* The error at a closing bracket that follows a comma. */
 bool plw_scan_trailing_comma(plw_reader *reader);

@@ -35,23 +35,23 @@ char *plw_list_child(plw_reader *reader, size_t index, char *at) {
 }
 
 static char *list_members(plw_reader *reader, plw_subject *subject, char *at) {
-    plw_seen seen = {0};
+    plw_seen seen;
+    plw_start_seeing(reader, &seen);
     for (bool more = *at != '}'; more; more = plw_pass_comma(&at)) {
         char *quote = at;
         plw_str name;
-        if (!(at = plw_pass_name(reader, at, &name)) ||
+        if (!(at = plw_pass_key(reader, at, &name)) ||
             !plw_see_other(reader, &seen, name, plw_hash_of(name), quote) ||
-            !(at = list_child(reader, reader->child_count - 1, at)))
+            !(at = list_child(reader, reader->child_count - 1, plw_pass_space(at))))
             return NULL;
     }
     subject->name_bits = seen.bits;
-    return *at == '}' && (!seen.shared || plw_names_differ(reader, subject->first_child)) ? at + 1
-                                                                                          : NULL;
+    return *at == '}' && plw_seen_names_differ(reader, &seen) ? at + 1 : NULL;
 }
 
 static char *list_items(plw_reader *reader, char *at) {
     for (bool more = *at != ']'; more; more = plw_pass_comma(&at))
-        if (!plw_push_child(reader) || !(at = list_child(reader, reader->child_count - 1, at)))
+        if (!plw_keep_child(reader) || !(at = list_child(reader, reader->child_count - 1, at)))
             return NULL;
     return *at == ']' ? at + 1 : NULL;
 }
@@ -160,7 +160,8 @@ static bool hash_first_member(plw_reader *reader, plw_child *item, plw_str *comm
     plw_str name;
     plw_child first;
     PLW_TRY(item->type == PLW_TYPE_OBJECT && *(first.at = plw_pass_space(item->at + 1)) == '"');
-    PLW_TRY(first.at = plw_pass_name(reader, first.at, &name));
+    PLW_TRY(first.at = plw_pass_key(reader, first.at, &name));
+    first.at = plw_pass_space(first.at);
     PLW_TRY(!common->data || plw_same_name(name, *common));
     *common = name;
     unsigned types = plw_types_at(first.at);
@@ -183,7 +184,8 @@ PLW_INLINE bool hashes_differ(plw_reader *reader, plw_subject *subject, bool by_
         shared |= bits & plw_name_bit(item->hash);
         bits |= plw_name_bit(item->hash);
     }
-    return !shared || !plw_repeated_name(reader->arena, subject->children, subject->count);
+    return !shared || plw_hashes_differ(subject->children, subject->count, shared) ||
+           !plw_repeated_name(reader->arena, subject->children, subject->count);
 }
 
 bool plw_items_differ(plw_reader *reader, plw_subject *subject) {

@@ -18,6 +18,11 @@ PLW_INLINE unsigned plw_types_at(const char *at) {
     return plw_types_by_first[(unsigned char)*at];
 }
 
+/* Square brackets differ from curly ones in one bit. */
+PLW_INLINE bool plw_is_container(const char *at) {
+    return (*at | ('{' - '[')) == '{';
+}
+
 typedef struct plw_token {
     char *end;
     size_t type; /* One PLW_TYPE_ bit, and perhaps PLW_ESCAPED. */
@@ -71,8 +76,8 @@ PLW_INLINE plw_token plw_pass_scalar(plw_reader *reader, char *at, unsigned type
     return (plw_token){memcmp(at, "null", 4) == 0 ? at + 4 : NULL, PLW_TYPE_NULL};
 }
 
-/* Passes a member's name and the colon, up to the value. This one records its errors. */
-PLW_INLINE char *plw_pass_name(plw_reader *reader, char *at, plw_str *name) {
+/* Passes a member's name and the colon. This one records its errors. */
+PLW_INLINE char *plw_pass_key(plw_reader *reader, char *at, plw_str *name) {
     char *stop = plw_skip_mapped(reader, at + 1);
     if (PLW_RARELY(*at != '"' || memcmp(stop, "\":", 2) != 0)) {
         plw_str odd; /* So that *name can stay in registers. */
@@ -81,7 +86,7 @@ PLW_INLINE char *plw_pass_name(plw_reader *reader, char *at, plw_str *name) {
         return at;
     }
     *name = (plw_str){at + 1, (size_t)(stop - at - 1)};
-    return plw_pass_space(stop + 2);
+    return stop + 2;
 }
 
 /* Behind an item or a member's value: moves to the next, or else to what should close them. */

@@ -210,6 +210,16 @@ bool plw_validate_in(plw_arena *arena, const plw_schema *schema, const plw_value
     return !run.failure && pass.violations == 0;
 }
 
+bool plw_validate_part(plw_arena *arena, plw_memo *memo, const plw_schema *schema,
+                       const plw_value *value) {
+    plw_validation run = {.arena = arena, .memo = *memo};
+    bool valid =
+        plw_visit_probe(&(plw_visit){.pass = &(plw_pass){.run = &run}}, schema, value, NULL);
+    /* Verdicts that were reached after a failure are not true ones. */
+    *memo = run.failure ? (plw_memo){0} : run.memo;
+    return valid && !run.failure;
+}
+
 bool plw_validate(const plw_schema *schema, const plw_value *value, plw_report *report,
                   void *user) {
     plw_arena heap;

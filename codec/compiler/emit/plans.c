@@ -6,9 +6,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* A name is read a word at a time. */
-#define SHORTEST_NAME 7
-
 static const char *const form_names[] = {
     "RAW",   "BOOL",   "INT",     "UINT",   "DOUBLE", "STRING", "CONST",    "ENUM",
     "ARRAY", "OBJECT", "BY_TYPE", "BY_TAG", "ANY_OF", "ONE_OF", "MESSAGES", "INDIRECT"};
@@ -16,9 +13,9 @@ static const char *const form_names[] = {
 static const char *name_literal(const plw_entry *own) {
     if (!own->name)
         return "NULL";
-    size_t reason = strlen(own->name + own->size + 1);
-    size_t size = reason ? own->size + 1 + reason : own->size;
-    return c_string((plw_str){own->name, size < SHORTEST_NAME ? SHORTEST_NAME : size});
+    const char *padded = format("PLW_PADDED(%s)", c_string((plw_str){own->name, own->size}));
+    const char *reason = own->name + own->size + PLW_SHORT_NAME;
+    return *reason ? format("%s %s", padded, c_text(reason)) : padded;
 }
 
 static const char *offset_of(const char *lead, const char *name) {
@@ -42,10 +39,11 @@ static const char *emit_entries(tables *state, const plw_plan *plan, const shape
                                  ? offset_of(is_union(owner) ? "as." : "", inner->name)
                                  : format("%" PRIu32 "u", own->offset);
         bool is_optional = inner && !is_union(owner) && !inner->required;
-        rows[i] = format("{%s, %s, %" PRIu32 ", %s, %s, %u, %u, %u, %u}", name_literal(own),
-                         plan_address(state, own->plan), own->size, offset,
-                         is_optional ? offset_of("has_", inner->name) : "0", own->flags, own->types,
-                         own->free, own->form);
+        rows[i] =
+            format("{%s, %s, %" PRIu32 ", %s, %s, %u, %u, %u, %u}", name_literal(own),
+                   plan_address(state, own->plan), own->size, offset,
+                   is_optional ? offset_of("has_", inner->name) : format("%" PRIu32, own->presence),
+                   own->flags, own->types, own->free, own->form);
     }
     return emit_owned_array(state, "plw_entry", rows, plan->count, owner ? owner->type : NULL);
 }
@@ -159,12 +157,14 @@ static text_list describe_plan(tables *state, const void *subject) {
     add_number(&members, "named", plan->named);
     add_number(&members, "shift", plan->shift);
     add_number(&members, "mask", plan->mask);
+    add_number(&members, "by_type", plan->by_type);
     add_number(&members, "required", plan->required);
     add_number(&members, "required_bits", plan->required_bits);
     add_number(&members, "name_bits", plan->name_bits);
+    add_number(&members, "needed_bits", plan->needed_bits);
     designate(&members, "entries", emit_entries(state, plan, own));
     designate(&members, "slots",
-              emit_numbers(state, "uint32_t", plan->slots, 4, plan->named ? plan->mask + 1 : 0));
+              emit_numbers(state, "uint32_t", plan->slots, 4, plan->slots ? plan->mask + 1 : 0));
     designate(&members, "element", plan_address(state, plan->element));
     designate(&members, "rules", emit_rules(state, plan));
     return members;

@@ -14,6 +14,9 @@
 #define MOST_MEMBERS 96
 /* Each has a bit in one word. */
 #define MOST_IN_ONE 64
+/* Optional members come in any order, and trying each in turn then costs more than a hash. So it
+ * does where nothing is required, since most members are then undeclared. */
+#define MOST_OPTIONAL 5
 #define BYTE_VALUES 256
 
 typedef struct straight {
@@ -25,8 +28,10 @@ typedef struct straight {
 static bool may_have_code(const plw_plan *plan) {
     bool is_tagged = plan->form == PLW_FORM_BY_TAG ||
                      (plan->form == PLW_FORM_MESSAGES && plan->rules->tag->lead.size);
-    return (plan->form == PLW_FORM_OBJECT || is_tagged) && plan->count > 0 &&
-           plan->count <= MOST_IN_ONE && !(plan->flags & (PLW_PLAN_GUARDED | PLW_PLAN_COUNTED));
+    bool is_regular = plan->form == PLW_FORM_OBJECT && plan->required > 0 &&
+                      plan->count - plan->required <= MOST_OPTIONAL;
+    return (is_regular || is_tagged) && plan->count > 0 && plan->count <= MOST_IN_ONE &&
+           !(plan->flags & (PLW_PLAN_GUARDED | PLW_PLAN_COUNTED));
 }
 
 void choose_straight_code(code *out, planner *plans) {
@@ -228,6 +233,8 @@ static const char *write_call(const straight *own, const shape *target, const ch
                       : plan->form == PLW_FORM_INT  ? "int"
                                                     : "uint",
                       place, rule);
+    if (plan->form == PLW_FORM_BOOL && !plan->rules)
+        return format("plw_write_bool(writer, %s)", place);
     return format("plw_write_value(writer, %s, &%s)", plan_address(own->state, plan),
                   target->kind == SHAPE_CONST ? "*in" : place);
 }

@@ -7,7 +7,6 @@
 #define SLOTS_FOR_EACH 3
 #define MOST_NAMES_TUNED 4096
 #define FIRST_SHIFT 7 /* The bits below are the sign. */
-#define READ_AT_ONCE 8
 
 const char *missing_reason(plw_str name) {
     return format("the required member %s is missing", quoted(name));
@@ -21,11 +20,11 @@ static bool needs_no_escape(plw_str name) {
 
 plw_entry named_entry(plw_str name, const char *reason) {
     size_t more = reason ? strlen(reason) : 0;
-    char *text = pool_alloc(name.size + 1 + more + READ_AT_ONCE);
+    char *text = pool_alloc(name.size + PLW_SHORT_NAME + more + 1);
     if (name.size)
         memcpy(text, name.data, name.size);
     if (reason)
-        memcpy(text + name.size + 1, reason, more + 1);
+        memcpy(text + name.size + PLW_SHORT_NAME, reason, more + 1);
     return (plw_entry){.name = text,
                        .size = (uint32_t)name.size,
                        .flags = needs_no_escape(name) ? PLW_ENTRY_PLAIN : 0};
@@ -40,7 +39,7 @@ void add_member(sketch *object, plw_str name, const plw_plan *plan, unsigned fla
     object->plan.named++;
 }
 
-void add_values(sketch *listed, valid_values values, const uint32_t *targets) {
+void add_values(sketch *listed, valid_values values, const plw_entry *targets) {
     listed->plan.types = 0;
     for (int round = 0; round < 2; round++) {
         for (size_t i = 0; i < values.count; i++) {
@@ -50,7 +49,8 @@ void add_values(sketch *listed, valid_values values, const uint32_t *targets) {
                 continue;
             plw_entry added =
                 named_entry(is_string ? value->text : plw_str_from(compact(value)), NULL);
-            added.offset = targets ? targets[i] : 0;
+            added.offset = targets ? targets[i].offset : 0;
+            added.presence = targets ? targets[i].presence : 0;
             PUSH(listed->entries, added);
             listed->plan.named += is_string;
             listed->plan.types |= (uint8_t)plw_type_of(value);
@@ -75,7 +75,7 @@ static size_t fill_slots(uint32_t *slots, size_t mask, const uint64_t *hashes, s
 void add_slots(sketch *made) {
     plw_plan *plan = &made->plan;
     size_t count = plan->named;
-    if (count == 0)
+    if (count == 0 && plan->form != PLW_FORM_OBJECT)
         return;
     uint64_t *hashes = NEW_ARRAY(uint64_t, count);
     for (size_t i = 0; i < count; i++) {
@@ -103,55 +103,4 @@ void add_slots(sketch *made) {
 
 plw_str lead_of(plw_str name) {
     return plw_str_from(format("{%s:", compact(&(plw_value){.kind = PLW_STRING, .text = name})));
-}
-
-typedef struct tag_values {
-    valid_values values;
-    LIST(uint32_t) targets;
-    plw_map *strings;
-} tag_values;
-
-/* Strings are looked up; the rare other tags have many spellings, and are compared in pairs. */
-static uint32_t *target_of(tag_values *known, const plw_value *value) {
-    const size_t *found =
-        value->kind == PLW_STRING ? plw_map_get(known->strings, value->text) : NULL;
-    if (found)
-        return &known->targets.items[*found];
-    for (size_t i = 0; value->kind != PLW_STRING && i < known->values.count; i++)
-        if (plw_value_equal(value, known->values.items[i]))
-            return &known->targets.items[i];
-    size_t *index = NEW(size_t);
-    *index = known->values.count;
-    if (value->kind == PLW_STRING)
-        map_put(known->strings, value->text, index);
-    PUSH(known->values, value);
-    PUSH(known->targets, 0);
-    return &known->targets.items[*index];
-}
-
-void add_tag(planner *plans, sketch *made, const plw_choice *choice, index_list live) {
-    if (!choice->tag_values || !(made->plan.types & PLW_TYPE_OBJECT))
-        return;
-    bool decides = made->plan.form == PLW_FORM_BY_TAG;
-    tag_values known = {.strings = pool_map()};
-    uint32_t unlisted = 0;
-    for (size_t i = 0; i < live.count; i++) {
-        const plw_value *own = &choice->tag_values[live.items[i]];
-        uint32_t bit = UINT32_C(1) << i % 32;
-        unlisted |= own->kind != PLW_ARRAY ? bit : 0;
-        for (size_t k = 0; k < own->count; k++)
-            *target_of(&known, &own->items[k]) |= decides ? (uint32_t)i : bit;
-    }
-    for (size_t i = 0; i < known.targets.count; i++)
-        known.targets.items[i] |= unlisted;
-    sketch *values = add_sketch(plans, PLW_FORM_ENUM, 0);
-    add_values(values, known.values, known.targets.items);
-    plw_tag *tag = NEW(plw_tag);
-    *tag = (plw_tag){.path = &choice->tag,
-                     .path_count = 1,
-                     .lead = lead_of(choice->tag),
-                     .values = &values->plan,
-                     .unlisted = unlisted,
-                     .missing = decides && made->shape ? missing_reason(choice->tag) : NULL};
-    made->rules.tag = tag;
 }

@@ -51,8 +51,8 @@ void settle(planner *plans);
 plw_entry named_entry(plw_str name, const char *reason);
 const char *missing_reason(plw_str name);
 void add_member(sketch *object, plw_str name, const plw_plan *plan, unsigned flags);
-/* The entries of an enum or a constant. Each has the offset in `targets`, if that is given. */
-void add_values(sketch *listed, valid_values values, const uint32_t *targets);
+/* The entries of an enum or a constant. For a tag, `targets` has what each selects. */
+void add_values(sketch *listed, valid_values values, const plw_entry *targets);
 void add_slots(sketch *made);
 const plw_bounds *bounds_of(const plw_number_rule *rule);
 
@@ -67,6 +67,8 @@ typedef LIST(size_t) index_list;
 index_list live_branches(const plw_choice *choice, unsigned types);
 /* Gives a union its tag, if the choice has one. Its entries are the live branches. */
 void add_tag(planner *plans, sketch *made, const plw_choice *choice, index_list live);
+/* Gives an object a tag for its conditions, if enough of them are about one member. */
+void add_gate(planner *plans, sketch *made);
 plw_str lead_of(plw_str name);
 
 #endif

@@ -104,7 +104,41 @@ static void publish(sketch *made) {
                    (rules->name_count ? PLW_PLAN_NAME_RULES : 0) |
                    (rules->step_count ? PLW_PLAN_STEPS : 0) |
                    (rules->guard || rules->branches ? PLW_PLAN_GUARDED : 0);
+    if (plan->form == PLW_FORM_OBJECT &&
+        (plan->count > PLW_MARKED_ENTRIES || (plan->flags & (PLW_PLAN_STEPS | PLW_PLAN_COUNTED))))
+        plan->flags |= PLW_PLAN_LISTS;
+    if (rules->step_count == 1 && rules->steps->test == PLW_TEST_UNIQUE)
+        plan->flags |= PLW_PLAN_ONLY_UNIQUE;
+    for (uint32_t i = 0; plan->form == PLW_FORM_BY_TYPE && i < plan->count; i++)
+        for (unsigned bit = 0; PLW_TYPE_ANY >> bit; bit++)
+            plan->by_type |= as_read(plan->entries[i].types) >> bit & 1 ? (i + 1) << 4 * bit : 0;
     add_slots(made);
+}
+
+/* Those of a union's branches together, unless one may take an object without any. */
+static uint64_t needed_by_branches(const plw_plan *plan) {
+    uint64_t bits = 0;
+    for (const plw_entry *branch = plan->entries; branch < plan->entries + plan->count; branch++) {
+        if (!(branch->plan->types & PLW_TYPE_OBJECT))
+            continue;
+        if (!branch->plan->needed_bits)
+            return 0;
+        bits |= branch->plan->needed_bits;
+    }
+    return bits;
+}
+
+static void find_needed_names(sketch *made) {
+    plw_plan *plan = &made->plan;
+    if (plan->free & PLW_TYPE_OBJECT)
+        return;
+    if (plan->form == PLW_FORM_OBJECT)
+        plan->needed_bits = plan->required_bits;
+    else if (plan->form >= PLW_FORM_BY_TYPE && plan->form <= PLW_FORM_ONE_OF)
+        plan->needed_bits = needed_by_branches(plan);
+    for (size_t i = 0; !plan->needed_bits && i < made->steps.count; i++)
+        if (made->steps.items[i].test == PLW_TEST_ALSO && made->steps.items[i].plan)
+            plan->needed_bits = made->steps.items[i].plan->needed_bits;
 }
 
 void settle(planner *plans) {
@@ -114,7 +148,14 @@ void settle(planner *plans) {
         for (size_t i = count; i > 0; i--)
             find_free_types(plans, all[i - 1]);
     for (size_t i = 0; i < count; i++)
+        add_gate(plans, plans->sketches.items[i]);
+    all = plans->sketches.items;
+    count = plans->sketches.count;
+    for (size_t i = 0; i < count; i++)
         publish(all[i]);
+    for (int round = 0; round < ROUNDS; round++)
+        for (size_t i = count; i > 0; i--)
+            find_needed_names(all[i - 1]);
     for (size_t i = count; i > 0; i--) {
         plw_plan *plan = &all[i - 1]->plan;
         const plw_plan *next = only_successor(plans, all[i - 1]);
@@ -137,6 +178,10 @@ void refresh_entries(planner *plans) {
             plw_entry *each = &all[i]->entries.items[k];
             each->free = each->plan ? each->plan->free : 0;
             each->form = each->plan ? plw_direct_form(each->plan) : 0;
+            /* The guard of such a branch is only for the encoder. */
+            if (each->plan && each->plan->form == PLW_FORM_RAW && each->types &&
+                takes_all(each->plan, as_read(each->types)))
+                each->form = PLW_FORM_RAW;
         }
     }
 }

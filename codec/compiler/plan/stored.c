@@ -125,8 +125,7 @@ static void fill_union(planner *plans, sketch *made) {
     for (size_t i = 0; i < target->fields.count; i++) {
         const field *branch = &target->fields.items[i];
         add_field_entry(plans, made, branch, 0);
-        made->entries.items[i].types =
-            (uint8_t)(branch->types | (branch->types & PLW_TYPE_NUMBER ? PLW_TYPE_NUMBER : 0));
+        made->entries.items[i].types = (uint8_t)branch->types;
         expected |= branch->types;
     }
     if (target->kind == SHAPE_TYPE_UNION) {

@@ -12,6 +12,12 @@
 /* Those limits are for one type. Once all together have had so many, each gets only a share. */
 #define FULL_SHARES 4
 #define LATER_SHARE 1024
+/* Once all types together have had so many bytes, a definition also leaves out what an earlier type
+ * has varied. Definitions that all lead to each other would take quadratic room. */
+#define BYTES_WITH_REPEATS ((size_t)8 << 20)
+/* Places below this are varied level by level. Otherwise the first way into a web of definitions
+ * would lead through all of them, and each sample would carry that whole way. */
+#define DEPTH_FIRST 6
 
 typedef struct place {
     const char *frame; /* The whole text, with a HOLE. */
@@ -26,6 +32,8 @@ typedef struct task {
 typedef struct sampler {
     const plw_map *covered;
     plw_map *varied; /* By view. */
+    plw_map *varied_by_any;
+    bool spares_repeats;
     /* Members that spoil the object around them. A view is varied once, so they wait for another
      * branch to offer a better place. */
     LIST(task) postponed;
@@ -33,11 +41,19 @@ typedef struct sampler {
     size_t bytes;
     size_t effort; /* The search's, when this began. */
     size_t share;
+    unsigned depth; /* Deeper places are postponed too. */
 } sampler;
 
 static const char *fill(const char *frame, const char *text) {
     const char *hole = strchr(frame, HOLE[0]);
-    return format("%.*s%s%s", (int)(hole - frame), frame, text, hole + 1);
+    size_t before = (size_t)(hole - frame);
+    size_t size = strlen(text);
+    size_t after = strlen(hole + 1);
+    char *whole = pool_alloc(before + size + after + 1);
+    memcpy(whole, frame, before);
+    memcpy(whole + before, text, size + 1);
+    memcpy(whole + before + size, hole + 1, after + 1);
+    return whole;
 }
 
 static void offer(sampler *state, place at, const char *text) {
@@ -286,24 +302,43 @@ static void vary(sampler *state, schema_list schemas, place at) {
         offer(state, at, schemas.count ? "null" : NULL);
         return;
     }
+    if (at.depth > state->depth) {
+        PUSH(state->postponed, ((task){schemas, at}));
+        return;
+    }
     /* Where no value is valid, any shows that. */
     offer(state, at, simplest(schemas) ? simplest(schemas) : "null");
     plw_str key = view_key(subject);
-    bool is_covered = at.depth > 0 && state->covered && plw_map_get(state->covered, key);
-    if (at.depth < MAX_DEPTH && !is_covered && pool_map_add(state->varied, key))
-        vary_goal(state, (goal){.schemas = schemas}, conjuncts(schemas.items, schemas.count), at);
+    bool is_covered = at.depth > 0 && state->covered &&
+                      (plw_map_get(state->covered, key) ||
+                       (state->spares_repeats && plw_map_get(state->varied_by_any, key)));
+    if (at.depth >= MAX_DEPTH || is_covered || !pool_map_add(state->varied, key))
+        return;
+    vary_goal(state, (goal){.schemas = schemas}, conjuncts(schemas.items, schemas.count), at);
+    if (!is_spent(state))
+        pool_map_add(state->varied_by_any, key);
 }
 
 sample_list sample_candidates(const plw_schema *schema, const plw_map *covered, bool *cut_short) {
     static size_t bytes_so_far;
+    static plw_map *varied_by_any;
     pool_own(&bytes_so_far, sizeof bytes_so_far);
-    sampler state = {.covered = covered, .varied = pool_map(), .effort = search_effort()};
+    pool_cache(&varied_by_any);
+    sampler state = {.covered = covered,
+                     .varied = pool_map(),
+                     .varied_by_any = varied_by_any,
+                     .spares_repeats = bytes_so_far > BYTES_WITH_REPEATS,
+                     .effort = search_effort()};
     bool is_lean =
         bytes_so_far / FULL_SHARES > MOST_BYTES || state.effort / FULL_SHARES > MOST_EFFORT;
     state.share = is_lean ? LATER_SHARE : 1;
+    state.depth = DEPTH_FIRST;
     vary(&state, (schema_list){&schema, 1}, (place){HOLE, 0});
-    for (size_t i = 0; i < state.postponed.count; i++)
-        vary(&state, state.postponed.items[i].schemas, state.postponed.items[i].at);
+    for (size_t i = 0; i < state.postponed.count; i++) {
+        task next = state.postponed.items[i];
+        state.depth = next.at.depth > DEPTH_FIRST ? next.at.depth : DEPTH_FIRST;
+        vary(&state, next.schemas, next.at);
+    }
     *cut_short = is_spent(&state);
     bytes_so_far += state.bytes;
     return state.found;

@@ -61,40 +61,51 @@ const char *build_array(view array, uint64_t count) {
     return format("[%s]", buffer_text(&items));
 }
 
+/* Its data is NULL if there is none. */
+static plw_str matching_name(const plw_pattern *pattern, size_t min_length) {
+    static plw_map *known;
+    uintptr_t key[] = {(uintptr_t)pattern, min_length};
+    pool_cache(&known);
+    plw_str *name = plw_map_get(known, PLW_KEY_OF(key));
+    if (!name) {
+        pool_map_put(known, PLW_KEY_OF(key), name = NEW(plw_str));
+        pattern_example(pattern, true, min_length, name);
+    }
+    return *name;
+}
+
 name_list other_names(view object, size_t count) {
     static const plw_value unwritten = {.kind = PLW_OBJECT};
     static const node strings = {.schema.refused_types = PLW_TYPE_ANY & ~PLW_TYPE_STRING,
                                  .value = &unwritten,
                                  .types = PLW_TYPE_STRING};
     name_list declared = view_member_names(object);
-    name_list candidates = {0};
+    plw_map *taken = pool_map();
+    name_list names = {0};
     schema_list rules = {0};
+    for (size_t i = 0; i < declared.count; i++)
+        pool_map_add(taken, declared.items[i]);
     for (size_t i = 0; i < object.parts.count; i++) {
         const plw_schema *part = object.parts.items[i];
+        size_t patterns = part->pattern_property_count;
         if (part->property_names)
             PUSH(rules, part->property_names);
-        for (size_t k = 0; k < part->pattern_property_count * count; k++) {
-            plw_str name;
-            if (pattern_example(part->pattern_properties[k % part->pattern_property_count].pattern,
-                                true, k / part->pattern_property_count + 1, &name))
-                PUSH(candidates, name);
+        for (size_t k = 0; k < patterns * count && names.count < count; k++) {
+            plw_str name =
+                matching_name(part->pattern_properties[k % patterns].pattern, k / patterns + 1);
+            if (name.data && pool_map_add(taken, name))
+                PUSH(names, name);
         }
     }
     if (rules.count) {
         PUSH(rules, &strings.schema);
         sample_list texts = several(rules, count + declared.count);
-        for (size_t i = 0; i < texts.count; i++)
-            PUSH(candidates, parsed(texts.items[i])->text);
+        for (size_t i = 0; i < texts.count && names.count < count; i++)
+            if (pool_map_add(taken, parsed(texts.items[i])->text))
+                PUSH(names, parsed(texts.items[i])->text);
     }
-    plw_map *taken = pool_map();
-    name_list names = {0};
-    for (size_t i = 0; i < declared.count; i++)
-        pool_map_add(taken, declared.items[i]);
-    for (size_t i = 0; names.count < count; i++) {
-        size_t serial = i - candidates.count;
-        plw_str name = i < candidates.count
-                           ? candidates.items[i]
-                           : plw_str_from(serial ? format("unknown%zu", serial) : "unknown");
+    for (size_t serial = 0; names.count < count; serial++) {
+        plw_str name = plw_str_from(serial ? format("unknown%zu", serial) : "unknown");
         if (pool_map_add(taken, name))
             PUSH(names, name);
     }

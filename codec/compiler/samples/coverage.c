@@ -5,6 +5,7 @@ typedef struct walk {
     plw_map *reached; /* By written value, since a schema has a node for each dynamic scope. */
     plw_map visited;  /* By schema and value, or shared references would multiply at each level. */
     plw_arena keys;
+    plw_memo verdicts; /* Each level asks again about all that lies below it. */
 } walk;
 
 static bool is_first_visit(walk *state, const plw_schema *schema, const plw_value *value) {
@@ -26,8 +27,12 @@ static bool is_reached(const plw_map *reached, const plw_schema *schema) {
 
 static void visit(walk *state, const plw_schema *schema, const plw_value *value);
 
+static bool takes(walk *state, const plw_schema *schema, const plw_value *value) {
+    return validate_part(&state->keys, &state->verdicts, schema, value);
+}
+
 static void visit_if_valid(walk *state, const plw_schema *schema, const plw_value *value) {
-    if (schema && validate_value(schema, value, NULL, NULL))
+    if (schema && takes(state, schema, value))
         visit(state, schema, value);
 }
 
@@ -64,7 +69,7 @@ static void visit(walk *state, const plw_schema *schema, const plw_value *value)
     visit_choice(state, &schema->any_of, value);
     visit_choice(state, &schema->one_of, value);
     if (schema->condition) {
-        bool holds = validate_value(schema->condition, value, NULL, NULL);
+        bool holds = takes(state, schema->condition, value);
         visit(state, holds ? schema->then : schema->otherwise, value);
     }
     if (value->kind == PLW_OBJECT)

@@ -51,15 +51,25 @@ plw_status decode_json(plw_value *out, plw_str json, plw_arena *arena, plw_error
 }
 
 /* Without a report, only malloc's errno tells. */
+static bool unless_exhausted(bool is_valid, int errno_before) {
+    if (!is_valid && errno == ENOMEM)
+        out_of_memory();
+    errno = errno_before;
+    return is_valid;
+}
+
 bool validate_value_in(plw_arena *arena, const plw_schema *schema, const plw_value *value,
                        plw_report *report, void *user) {
     int before = errno;
     errno = 0;
-    bool is_valid = plw_validate_in(arena, schema, value, report, user);
-    if (!is_valid && errno == ENOMEM)
-        out_of_memory();
-    errno = before;
-    return is_valid;
+    return unless_exhausted(plw_validate_in(arena, schema, value, report, user), before);
+}
+
+bool validate_part(plw_arena *arena, plw_memo *memo, const plw_schema *schema,
+                   const plw_value *value) {
+    int before = errno;
+    errno = 0;
+    return unless_exhausted(plw_validate_part(arena, memo, schema, value), before);
 }
 
 bool validate_value(const plw_schema *schema, const plw_value *value, plw_report *report,

@@ -18,6 +18,8 @@ int output_failure(void);
 /* The runtime's functions, except that running out of memory ends the program, and so cannot pass
  * for an invalid value. */
 plw_status decode_json(plw_value *out, plw_str json, plw_arena *arena, plw_error *err);
+bool validate_part(plw_arena *arena, plw_memo *memo, const plw_schema *schema,
+                   const plw_value *value);
 bool validate_value(const plw_schema *schema, const plw_value *value, plw_report *report,
                     void *user);
 bool validate_value_in(plw_arena *arena, const plw_schema *schema, const plw_value *value,

@@ -21,7 +21,7 @@ typedef struct plw_copy {
 /* A bit for each quote, backslash and control character of a text, and for its NUL. With it most
  * strings end without a call, and without a second look at their bytes. */
 #define PLW_MAP_WORDS(size) ((size) / 64 + 2)
-#define PLW_SHORT_TEXT 512
+#define PLW_SHORT_TEXT 2048
 typedef struct plw_string_map {
     size_t size;     /* Of the text, or 0 if there is no map. */
     uint64_t *stops; /* The caller's memory. It may be NULL unless the text is short. */

@@ -44,16 +44,21 @@ enum {
     PLW_ENTRY_UNKNOWN = 64   /* The branch for messages with any other name. */
 };
 
+/* Three words cover a name of up to this size, with no branch on the size. */
+#define PLW_SHORT_NAME 24
+#define PLW_PADDED(name) name "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"
+
 /* A member, an item of a tuple, a branch, or a listed value. */
 typedef struct plw_entry {
-    /* Of a member or a branch; or a listed string; or any other listed value as JSON. It ends with
-     * a NUL, and has eight bytes at least. For a required member, the reason for its absence
-     * follows. */
+    /* Of a member or a branch; or a listed string; or any other listed value as JSON. Behind it
+     * are PLW_SHORT_NAME zeros and then, for a required member, the reason for its absence. */
     const char *name;
     const plw_plan *plan;
-    uint32_t size;     /* Of the name. */
-    uint32_t offset;   /* Where it is stored. For a tag's value: what that selects. */
-    uint32_t presence; /* The offset of an optional one's `has_`. */
+    uint32_t size;   /* Of the name. */
+    uint32_t offset; /* Where it is stored. For a tag's value: what that selects. */
+    /* The offset of an optional one's `has_`. For a tag's value: 1 more than the only branch that
+     * it leaves, or else 0. */
+    uint32_t presence;
     uint8_t flags;
     uint8_t types; /* Those that select a branch of PLW_FORM_BY_TYPE. */
     /* These two repeat the plan's, which saves a load on the way to most values. */
@@ -65,9 +70,12 @@ typedef struct plw_entry {
 typedef struct plw_tag {
     const plw_str *path; /* Member names and array indices. */
     size_t path_count;
-    plw_str lead; /* What precedes it where it comes first: `{"name":` or `[`. Empty if deeper. */
+    /* What precedes it where it comes first: `{"name":` or `[`. Empty if it lies deeper, or is not
+     * worth a look ahead. */
+    plw_str lead;
     /* Each entry's offset is the index of its branch. In PLW_FORM_ANY_OF and PLW_FORM_ONE_OF it is
-     * a mask of the branches that may match, with bit N for the branches N, N + 32 and so on. */
+     * a mask of the branches that may match, with bit N for the branches N, N + 32 and so on. In an
+     * object it is such a mask of the steps whose condition may hold. */
     const plw_plan *values;
     uint32_t unlisted;   /* That mask for any other value. */
     const char *missing; /* The reason to give when it is absent. */
@@ -132,8 +140,14 @@ enum {
     PLW_PLAN_EVALUATES_OTHERS = 16, /* `element` stands for a keyword, and not for its absence. */
     PLW_PLAN_GUARDED = 32,          /* It has a guard or `branches`. */
     PLW_PLAN_TYPED_OTHERS = 64,     /* An object's other members are stored as `element` says. */
-    PLW_PLAN_HAS_CODE = 128
+    PLW_PLAN_HAS_CODE = 128,
+    PLW_PLAN_ONLY_UNIQUE = 256, /* That is its one step. */
+    /* An object needs all its members as children: for its steps, for a count, or because it has
+     * more than PLW_MARKED_ENTRIES. */
+    PLW_PLAN_LISTS = 512
 };
+
+#define PLW_MARKED_ENTRIES 256
 
 /* A slot has an entry's index in its high bits. Below that it has seven bits of the hash and a mark
  * of being in use, so that one comparison refuses nearly all other names. */
@@ -145,7 +159,7 @@ struct plw_plan {
     uint8_t form;
     uint8_t types; /* The PLW_TYPE_ bits that a valid value may have. */
     uint8_t free;  /* Those of which every value is valid. */
-    uint8_t flags;
+    uint16_t flags;
     uint8_t shift;     /* With `mask`, it leads from a name's hash to its slot. */
     uint8_t width;     /* The size of an enum or of a union's `kind`. */
     uint32_t size;     /* Of the C type. */
@@ -154,8 +168,10 @@ struct plw_plan {
     uint32_t named;    /* How many of them have a slot. Listed strings come before other values. */
     uint32_t mask;     /* The number of slots, less one. */
     uint32_t required; /* How many entries are. */
+    uint32_t by_type;  /* For the Nth PLW_TYPE_ bit, its Nth four bits are a branch, from 1. */
     uint64_t required_bits; /* The plw_name_bit of each. */
     uint64_t name_bits;     /* The same for all that have a slot. */
+    uint64_t needed_bits;   /* A valid object has one of these names at least; 0 if not known. */
     const plw_entry *entries;
     const uint32_t *slots;
     const plw_plan *element; /* For further items or other members; NULL if none is allowed. */

@@ -23,16 +23,14 @@ PLW_INLINE char *plw_pass_space(char *at) {
 /* Passes bytes of a string's body that the map shows to be plain; none if there is no map. */
 PLW_INLINE char *plw_skip_mapped(const plw_reader *reader, char *body) {
 #if defined(__GNUC__)
-    size_t place = (size_t)(body - reader->text.start);
-    if (!PLW_RARELY(place >= reader->map.size)) {
-        uint64_t stops;
-        memcpy(&stops, (const char *)reader->map.stops + place / 8, sizeof stops);
-        return body + (unsigned)__builtin_ctzll((stops | UINT64_C(1) << 63) >> place % 8);
-    }
+    uint64_t stops;
+    uintptr_t place = reader->map_base + ((uintptr_t)body / 8 & reader->map_mask);
+    memcpy(&stops, (const void *)place, sizeof stops); /* NOLINT(performance-no-int-to-ptr) */
+    return body + (unsigned)__builtin_ctzll((stops | reader->last_stop) >> (uintptr_t)body % 8);
 #else
     (void)reader; /* Only the vector kernels make maps. */
-#endif
     return body;
+#endif
 }
 
 /* Stores the string that has its opening quote at `at`. */

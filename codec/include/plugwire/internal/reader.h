@@ -23,19 +23,17 @@ typedef struct plw_child {
     bool is_checked;  /* It is known to be well-formed. */
 } plw_child;
 
-/* Verdicts that were costly to find. */
-typedef struct plw_memo {
-    struct plw_verdict *slots;
-    size_t capacity;
-    size_t count;
-} plw_memo;
-
 #define PLW_FIRST_CHILDREN 64
 
 typedef struct plw_reader {
     char *at; /* The functions that take a place do not keep this up to date. */
     plw_copy text;
     plw_string_map map;
+    /* The map's byte for the text at address A is at map_base + (A / 8 & map_mask). Without a map
+     * that is always one word in which every byte is a stop. */
+    uintptr_t map_base;
+    uintptr_t map_mask;
+    uint64_t last_stop; /* The highest bit. As a constant it would take an instruction more. */
     const plw_kernels *kernels;
     plw_arena *arena;
     plw_child *children;
@@ -62,6 +60,9 @@ typedef struct plw_reader {
     uint64_t short_map[PLW_MAP_WORDS(PLW_SHORT_TEXT)];
     plw_child first_children[PLW_FIRST_CHILDREN];
 } plw_reader;
+
+/* Sets the two for the reader's text, which is aligned to eight bytes if it has a map. */
+void plw_aim_map(plw_reader *reader);
 
 bool plw_read_begin(plw_reader *reader, plw_str json, plw_arena *arena);
 /* Scans `text` where it lies, and pads it first. It must have room for that. */

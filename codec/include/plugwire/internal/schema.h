@@ -191,6 +191,18 @@ bool plw_validate(const plw_schema *schema, const plw_value *value, plw_report *
 bool plw_validate_in(plw_arena *arena, const plw_schema *schema, const plw_value *value,
                      plw_report *report, void *user);
 
+/* Verdicts that were costly to find. */
+typedef struct plw_memo {
+    struct plw_verdict *slots;
+    size_t capacity;
+    size_t count;
+} plw_memo;
+
+/* Without a report, for many questions about the parts of one tree. `memo` starts as zeros, and
+ * lives in `arena`. */
+bool plw_validate_part(plw_arena *arena, plw_memo *memo, const plw_schema *schema,
+                       const plw_value *value);
+
 /* The branch that a value was most likely meant for, though it matches none. NULL if none takes
  * its type. Working memory comes from `arena`. */
 const plw_schema *plw_closest_branch(plw_arena *arena, const plw_choice *choice,
