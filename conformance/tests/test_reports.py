@@ -7,7 +7,7 @@ import pytest
 from mutants import mutate
 from plugwire.engine.transcript import ACTION, NOTE, RECEIVED, REPORT, SENT, Line, Transcript
 from plugwire.engine.verdict import Broken
-from plugwire.reports import layout
+from plugwire.reports import html, layout
 from support import PEERS, PLUGWIRE, RAW_PLUGIN, WITH_COMPILER, execute, judge
 
 TALK = [
@@ -82,9 +82,21 @@ def test_each_broken_rule_is_told_once_and_first(tmp_path):
 def test_cases_that_each_lack_a_sample_of_their_own_message_are_told_as_one(tmp_path):
     harmful = {"from": "host", "payload": True, "harmful": True}
     members = {"format": 2, "name": "tool", "version": "1.0.0", "binding": "stdio"}
+    members["roles"] = {"host": "editor", "plugin": "helper"}
     members["messages"] = dict.fromkeys(("wipe", "send"), harmful)
     (folder := tmp_path / "tool").mkdir()
     (folder / "protocol.json").write_text(json.dumps(members))
     verdict = judge(tmp_path, "-k", "takes-valid", "--", "cat", profile=folder, env=WITH_COMPILER)
     assert verdict.output.count("SKIP ") == 1
     assert re.search(r"2 cases skipped\n  needs a `NAME` in SAMPLES", verdict.output)
+    execute(*PLUGWIRE, "merge", tmp_path / "report.json", "--html", tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text()
+    assert "tool helper: " in verdict.output and "<h1>tool helper: " in page
+    assert "<dt>about</dt>" not in page
+
+
+def test_a_rule_links_to_its_specification():
+    assert html._rule_text('Send `<a>`. See https://example.invalid/#a"b') == (
+        'Send <code>&lt;a&gt;</code>. <a href="https://example.invalid/#a&quot;b">'
+        "See the specification.</a>"
+    )

@@ -68,7 +68,8 @@ class Walk:
 
 
 async def no_body(_: object) -> None:
-    """For a case that only gives a scene its role, or a stored result its name."""
+    # For a case that only gives a scene its role, or a stored result its name. A docstring would
+    # be shown as its summary.
     raise AssertionError("this case is not for playing")
 
 

@@ -56,7 +56,7 @@ def _step_summary(summary: Summary, notable: list[Result]) -> str:
     run = summary.run
     shard = f", shard {run.shard[0]} of {run.shard[1]}" if run.shard else ""
     parts = [
-        f"<h3>{_markup(f'{run.name} {run.role}{shard}: {verdict_of(summary)[0]}')}</h3>",
+        f"<h3>{_markup(f'{run.subject}{shard}: {verdict_of(summary)[0]}')}</h3>",
         f"<p>{summary.tally}; {summary.coverage}.</p>",
         *(_section(summary, result) for result in notable[:_MOST_SHOWN]),
     ]

@@ -1,5 +1,6 @@
 """--html: one page that needs no other file and runs no script."""
 
+import re
 from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
@@ -17,6 +18,7 @@ BEGINNING = """\
 <!doctype html><html lang="en"><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">\
 """
+_SOURCE = re.compile(r" See (https://\S+)$")
 _WIDTH = 90
 _LEAD_IN = 8
 _MOST_LINKS = 4
@@ -31,6 +33,12 @@ def _prose(text: str) -> str:
     """A requirement's text, which is Markdown with nothing but code spans."""
     parts = _text(text).split("`")
     return "".join(f"<code>{part}</code>" if at % 2 else part for at, part in enumerate(parts))
+
+
+def _rule_text(text: str) -> str:
+    """Only a specification's text gets a link, and never a testee's."""
+    words, url = _SOURCE.split(text)[:2] if _SOURCE.search(text) else (text, "")
+    return _prose(words) + f' <a href="{_text(url)}">See the specification.</a>' * bool(url)
 
 
 def _badge(outcome: Outcome) -> str:
@@ -133,7 +141,7 @@ class _Page:
             cards.append(
                 f"<article><h3>{_badge(outcome)} {_text(rule_id)} "
                 f"<small>{_text(rule.level)}, {_text(rule.page)}</small></h3>"
-                f"<p>{_prose(rule.text)}</p>{_facts(facts)}</article>"
+                f"<p>{_rule_text(rule.text)}</p>{_facts(facts)}</article>"
             )
         return ["<h2>Broken rules</h2>", *cards] if cards else []
 
@@ -149,7 +157,8 @@ class _Page:
     def messages(self) -> list[str]:
         seen, unseen = [], []
         for name, counts in self.summary.messages.items():
-            start = f"<tr><th>{_code(name)}</th><td>{_text(self.run.messages[name])}</td>"
+            sender = self.run.called(self.run.messages[name])
+            start = f"<tr><th>{_code(name)}</th><td>{_text(sender)}</td>"
             cells = "".join(f"<td>{counts[end] or '-'}</td>" for end in (SEEN, SUCCEEDED, REFUSED))
             if not counts[SEEN]:
                 unseen.append((name, f'{start}<td colspan="3" class="lack">never seen</td></tr>'))
@@ -177,7 +186,7 @@ class _Page:
         output = result.stderr or result.stdout
         parts = [
             _facts(facts, self.anchors[id(result)]),
-            _transcript(result, self.run.role),
+            _transcript(result, self.run.called(self.run.role)),
             _fold("What it printed", [f"<pre>{_text(output)}</pre>"], is_open=not result.completed)
             * bool(output),
         ]
@@ -221,7 +230,7 @@ class _Page:
             facts.append(("cases", self.links(covering.get(rule_id, []))))
             title = f"{_badge(Outcome.SKIPPED if why else Outcome.PASSED)} {_text(rule_id)}"
             title += f" <small>{_text(rule.level)}, {_text(rule.origin)}</small>"
-            rows.append((not why, _fold(title, [f"<p>{_prose(rule.text)}</p>", _facts(facts)])))
+            rows.append((not why, _fold(title, [f"<p>{_rule_text(rule.text)}</p>", _facts(facts)])))
         kept = [row for is_kept, row in rows if is_kept]
         others = [row for is_kept, row in rows if not is_kept]
         return [
@@ -234,7 +243,7 @@ class _Page:
 
 def page(summary: Summary) -> str:
     parts = _Page(summary)
-    title = _text(f"{summary.run.name} {summary.run.role}: {verdict_of(summary)[0]}")
+    title = _text(f"{summary.run.subject}: {verdict_of(summary)[0]}")
     style = Path(__file__).with_name("page.css").read_text("utf-8")
     unsupported = ", ".join(map(_code, summary.unsupported))
     return "\n".join(

@@ -53,6 +53,7 @@ def as_json(summary: Summary, **more: Any) -> str:
         "format": FORMAT,
         "profile": summary.run.key,
         "role": summary.run.role,
+        "role_names": summary.run.role_names,
         "testee": summary.run.testee,
         "date": summary.run.date,
         "exit_code": int(summary.exit_code),

@@ -92,6 +92,7 @@ def _summary(stored: Any) -> Summary:
         None if stored.get("greetings") is None else [*map(_string, stored["greetings"])],
         testee=_string(stored.get("testee", "")),
         date=_string(stored.get("date", "")),
+        role_names={role: _string(each) for role, each in stored.get("role_names", {}).items()},
     )
     left_out = {_case(each): _string(each["reason"]) for each in stored["left_out"]}
     return Summary(run, results, left_out, float(stored["seconds"]), stored["no_skips"] is True)

@@ -74,6 +74,15 @@ class Run:
     testee: str = ""
     date: str = ""
     """When it began, as in RFC 3339."""
+    role_names: Mapping[str, str] = field(default_factory=dict)
+    """The protocol's own words for `host` and `plugin`."""
+
+    def called(self, role: str) -> str:
+        return self.role_names.get(role, role)
+
+    @property
+    def subject(self) -> str:
+        return f"{self.name} {self.called(self.role)}"
 
     @classmethod
     def of(
@@ -93,6 +102,7 @@ class Run:
             },
             greetings=protocol.opening if is_own else None,
             assumed=protocol.manifest.assumed if is_own else (),
+            role_names=protocol.role_names,
         )
 
 

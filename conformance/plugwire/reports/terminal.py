@@ -255,7 +255,7 @@ class Terminal:
         if summary.broken:
             console.print(f"Broken: {one_line(', '.join(summary.broken))}")
         verdict, style = verdict_of(summary)
-        subject = f"{summary.run.name} {summary.run.role}"
+        subject = one_line(summary.run.subject)
         console.print(
             Text.assemble(
                 f"{subject}: ", (verdict, style), f" ({summary.tally} in {summary.seconds:.1f} s)"
