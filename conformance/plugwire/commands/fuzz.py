@@ -74,6 +74,11 @@ def run(arguments: Namespace) -> Exit:
     profile = testees.profile_of(arguments)
     is_codec = arguments.role == codec_cases.ROLE
     testees.check_combination(arguments, profile.protocol)
+    if arguments.url:
+        raise UsageError(
+            "fuzz has to start the server, to see it crash and to start it anew; in the place of "
+            "--url give `--transport streamable-http -- COMMAND...`"
+        )
     searching = (arguments.corpus, arguments.seconds, arguments.rounds, arguments.seed)
     if arguments.replay and any(each is not None for each in searching):
         raise UsageError("--replay cannot be combined with --corpus, --seconds, --rounds or --seed")

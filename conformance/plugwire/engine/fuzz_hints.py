@@ -21,5 +21,7 @@ class Hints:
     """More of those, which differ from one life of the testee to the next."""
     posts: Collection[str] = ()
     """Types that a host takes in place of messages, and whose content it passes on unjudged."""
+    may_drop: Callable[[Any], bool] = lambda _: False
+    """Whether it is only a SHOULD that this valid request is served."""
     needs_own_peers: bool = False
     """Its testees do not start without what the profile's own peers set up."""

@@ -52,6 +52,8 @@ class Scene:
         self.began = time.monotonic()
         self.warnings: list[Broken] = []
         self.noted: list[Broken] = []
+        self.unmet: dict[str, str] = {}
+        """Becomes `Result.unmet`."""
         """Findings of any level that stand however the case ends."""
         self.has_confessed = False
         """The testee has said that it failed within itself, as by HTTP's status 500."""

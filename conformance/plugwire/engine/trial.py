@@ -65,7 +65,7 @@ def _unless_waived(scene: Scene, cause: BaseException) -> BaseException:
 
 
 def _judge(scene: Scene, causes: list[BaseException]) -> Result:
-    result = Result(scene.case, Outcome.PASSED, completed=not causes)
+    result = Result(scene.case, Outcome.PASSED, completed=not causes, unmet=scene.unmet)
     for cause in causes:
         if not isinstance(cause, Broken | NoVerdict | Skip):
             return Result(scene.case, Outcome.ERROR, unexpected(cause))

@@ -98,11 +98,14 @@ class Result:
     clock_speed: int = 1
     why_real_time: str = ""
     """Of a case that --fake-clock was to speed up."""
+    unmet: dict[str, str] = field(default_factory=dict)
+    """Covered requirements that the testee had no occasion to break, each with the reason as a
+    Skip would give it. The reason is empty where other cases are to say."""
 
     @property
     def checked(self) -> set[str]:
         broken = {finding.requirement for finding in self.findings}
-        return broken | set(self.case.covers) if self.completed else broken
+        return broken | ({*self.case.covers} - self.unmet.keys()) if self.completed else broken
 
     @property
     def message(self) -> str:

@@ -147,6 +147,7 @@ class Talk:
             and samples.is_valid(name, value)
             and samples.travels(name, value)
             and not self.link.monitor.early_members(name, value)
+            and (self.scene.stage.settings.strict or not self.hints.may_drop(value))
         )
         if not is_sound:
             self._has_sent_junk = True

@@ -32,6 +32,7 @@ def _case(summary: Summary, result: Result) -> dict[str, Any]:
         "message": result.message,
         "covers": list(result.case.covers),
         "completed": result.completed,
+        "unmet": result.unmet,
         "findings": [
             asdict(each) | {"level": requirements[each.requirement].level}
             for each in result.findings

@@ -63,6 +63,7 @@ def _result(stored: Any, rules: dict[str, Requirement]) -> Result:
         unsupported=[*map(_string, stored.get("unsupported", ()))],
         clock_speed=int(stored.get("clock_speed", 1)),
         why_real_time=_string(stored.get("why_real_time", "")),
+        unmet={id: _string(why) for id, why in stored.get("unmet", {}).items()},
     )
 
 

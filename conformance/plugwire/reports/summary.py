@@ -184,16 +184,19 @@ class Summary:
             for each in self.results
             if not each.completed
         } | dict(self.left_out)
+        gaps = [(case, why, case.covers) for case, why in missed.items()]
+        for each in self.results:
+            gaps += [(each.case, why, (id,)) for id, why in each.unmet.items() if why]
         found: dict[str, str] = {}
-        for case, why in sorted(
-            missed.items(),
+        for _, why, ids in sorted(
+            gaps,
             key=lambda each: (
                 _is_lacking(each[1]),
                 each[1] in (NOT_PICKED, OTHER_SHARD),
                 each[0].id,
             ),
         ):
-            for id in case.covers:
+            for id in ids:
                 if not _is_lacking(why) or id not in self._reached:
                     found.setdefault(id, why)
         return found

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NoReturn
 
@@ -10,9 +10,10 @@ from plugwire import spec
 from plugwire.engine import system
 from plugwire.engine.case import Profile
 from plugwire.engine.scene import SLACK, Scene
-from plugwire.engine.verdict import SILENT
+from plugwire.engine.verdict import SILENT, Absent
 from plugwire.envelopes import Message
 from plugwire.envelopes.jsonrpc import error_code
+from plugwire.session.link import Link
 from plugwire.session.monitor import Breach, shown
 from plugwire.session.peer import Peer
 from plugwire.session.samples import UNKNOWN_NAME
@@ -39,6 +40,12 @@ class Conversant(Peer):
     def patience(self) -> float:
         return max(_QUIET / self.scene.stage.settings.time_scale, SLACK)
 
+    async def meet(self, env: Mapping[str, str] | None = None) -> Link:
+        link = await super().meet(env)
+        # A slow start is no silence, which would put each later finding in doubt.
+        SILENT.set(False)
+        return link
+
     def hears(self, breach: Breach) -> bool:
         """Whether it is for this case to report, so that one fault fails few."""
         return True
@@ -54,6 +61,14 @@ class Conversant(Peer):
 
     def note(self, rule: str, expected: str, received: Message | str) -> None:
         self.scene.note(rule, expected, received if isinstance(received, str) else shown(received))
+
+    def cannot_check(self, rule: str, reason: str) -> None:
+        """The case goes on, but does not count as a check of this requirement."""
+        if rule in self.scene.case.covers:
+            self.scene.unmet[rule] = reason
+
+    def lacks(self, rule: str, what: str) -> None:
+        self.cannot_check(rule, str(Absent(what)))
 
     def message(self, method: str, params: Any = None) -> dict[str, Any]:
         return {"method": method} | ({} if params is None else {"params": params})

@@ -1,6 +1,7 @@
 """What JSON-RPC 2.0 itself asks, for the profiles of specifications that build on it."""
 
 from dataclasses import replace
+from typing import Any
 
 from plugwire import strict_json
 from plugwire.engine.case import Case, case
@@ -31,6 +32,11 @@ async def requests_get_their_answers(peer: Conversant) -> None:
     answer, rule = await peer.fetch(UNKNOWN_NAME, {}), f"{peer.prefix}-UNKNOWN-METHOD"
     peer.expect_error(answer, code_of("method_not_found"), rule, "an unknown method")
     await peer.goes_on()
+
+
+def has_unknown_member(request: Any) -> bool:
+    """Beside its params, for which some widely used libraries drop a request."""
+    return bool(request.keys() - {"jsonrpc", "id", "method", "params"})
 
 
 @case(covers=["UNKNOWN-MEMBERS"])
@@ -105,7 +111,9 @@ async def stream_is_read_however_it_comes(peer: Conversant) -> None:
     link, rule = peer.link, f"{peer.prefix}-READS"
     usual = await peer.answer_to(link.ask(peer.plain_request(), asks=True, trims=False))
     link.stray_rule = rule
-    ids = (9_000_001, 9_000_002, 9_000_003, "é€🔌", 9_000_004)
+    peer.scene.allow_exit(rule, codes=())
+    # Some readers take U+2028 for the end of a line.
+    ids = (9_000_001, 9_000_002, 9_000_003, "é€\u2028🔌", 9_000_004)
     *together, slow, odd = sent = [
         link.enter(link.compose(peer.plain_request(), asks=True, id=id, trims=False)) for id in ids
     ]

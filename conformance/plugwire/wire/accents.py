@@ -100,9 +100,12 @@ def _chunked(size: bytes, trailer: bytes, body: bytes) -> tuple[bytes, bytes]:
 _NAME = rb"(?<=\r\n)[^:]+"
 _FIRST_LINE = rb"\A[^\r]+"
 
-NAMES = (
+LETTER_CASES = (
     _of_head("the names of fields in lower case", _NAME, lambda name: name[0].lower()),
     _of_head("the names of fields in upper case", _NAME, lambda name: name[0].upper()),
+)
+NAMES = (
+    *LETTER_CASES,
     _of_head(
         "further fields, one of them 2,000 bytes long",
         _FIRST_LINE,

@@ -40,7 +40,20 @@ def test_a_real_server_gets_its_verdict(tmp_path):
 @full
 def test_a_real_server_has_just_its_known_faults(tmp_path):
     known = ("VALID", "ENCODING", "CAPABILITIES", "UNINITIALIZED", "EXIT", "BAD-MESSAGE")
-    assert pylsp(tmp_path).broken == {f"LSP-{each}" for each in known}
+    verdict = pylsp(tmp_path)
+    assert verdict.broken == {f"LSP-{each}" for each in known}
+    # This SHOULD is broken in a case that a MUST has failed.
+    assert "  WARN  LSP-CAPABILITIES" in verdict.output and "  FAIL  LSP-VALID" in verdict.output
+
+
+@full
+def test_rules_about_a_feature_that_it_lacks_are_not_counted_as_checked(tmp_path):
+    plain = mutant_of(SERVER, tmp_path, '"semanticTokensProvider":', '"experimental":')
+    verdict = lsp(tmp_path, *SAMPLE, "--", *server(plain))
+    assert verdict.report["requirements"]["unchecked"] == ["LSP-TOKENS", "LSP-DELTA"]
+    assert "not offered: semantic tokens: LSP-TOKENS" in verdict.output
+    merged = execute(*PLUGWIRE, "merge", tmp_path / "report.json")
+    assert "not offered: semantic tokens: LSP-TOKENS" in merged.stdout
 
 
 @full
@@ -81,12 +94,14 @@ def test_without_a_sample_there_is_no_verdict(tmp_path):
         (["--file", "missing.py"], "is not a file"),
         (["--file", "binary.py"], "binary.py"),
         (["--file", "long.py"], "1 MiB"),
+        (["--file", "empty.py"], "empty.py is empty"),
         (["--role", "client"], "no cases for a client"),
         (["--init-options", "{"], "not a JSON object"),
     ],
 )
 def test_wrong_usage_is_named(tmp_path, words, said):
     (tmp_path / "binary.py").write_bytes(b"a = '\xff\xfe\xfd'\n")
+    (tmp_path / "empty.py").write_text("\n")
     (tmp_path / "long.py").write_text("a\n" * 600_000)
     done = execute(*PLUGWIRE, "test", "lsp", *words, "--", "x", cwd=tmp_path)
     assert done.returncode == 2 and said in done.stderr, done.stdout + done.stderr

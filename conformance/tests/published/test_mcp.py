@@ -9,6 +9,8 @@ from decimal import Decimal
 
 import pytest
 from mutants import mutant_of
+from plugwire.fuzz import steps
+from plugwire.fuzz.steps import SEND, Step
 from plugwire.profiles.mcp import arguments
 from plugwire.profiles.mcp.schemas import ToolSchema
 from support import BUILD, PLUGWIRE, ROOT, WITH_COMPILER, execute, free_port, judge, until
@@ -46,6 +48,13 @@ def test_a_real_server_of_both_eras_has_just_its_known_faults(tmp_path):
     verdict = mcp(tmp_path, "--", time_server())
     assert verdict.broken == {"MCP-BATCH", "MCP-CURSOR", "MCP-BAD-MESSAGE", "MCP-NO-RESOURCE-EARLY"}
     assert {"tools-work", "tools-work-stateless"} <= ends(verdict, "passed")
+
+
+@full
+def test_without_an_output_schema_its_rule_is_not_counted_as_checked(tmp_path):
+    untyped = server(mutant_of(SERVER, tmp_path, '"outputSchema": WORDS, ', ""))
+    verdict = mcp(tmp_path, "--call", "*", "--", *untyped, profile="mcp@2025-11-25")
+    assert "not offered: a tool with an `outputSchema`: MCP-TOOL-OUTPUT" in verdict.output
 
 
 @full
@@ -163,6 +172,37 @@ def test_the_fuzzer_calls_only_those_too(tmp_path, profile):
     assert called() == {"count_words"}
     mcp(tmp_path, *options, "--call", "forget_all", "--", *command, command="fuzz", profile=profile)
     assert called() == {"count_words", "forget_all"}
+
+
+@full
+def test_the_fuzzer_holds_a_dropped_request_to_the_level_of_its_rule(tmp_path):
+    old = 'if "method" not in message or'
+    dropping = server(mutant_of(SERVER, tmp_path, old, f'if "note" in message or {old[3:]}'))
+    sent = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/list", "note": 1})
+    (saved := tmp_path / "steps.json").write_text(
+        steps.as_file("mcp", "plugin", [Step(SEND, sent)])
+    )
+    replay = ["--time-scale", "10", "--replay", saved, "--", *dropping]
+    assert mcp(tmp_path, *replay, command="fuzz").code == 0
+    assert mcp(tmp_path, "--strict", *replay, command="fuzz").code == 1
+
+
+@full
+def test_the_fuzzer_starts_a_server_on_http_and_hides_its_token(tmp_path):
+    old = '        origin, id = self.headers["Origin"]'
+    crash = (
+        '        if b"prompts/" in body:\n'
+        '            __import__("os").write(2, self.headers["Authorization"].encode())\n'
+        '            __import__("os")._exit(9)\n'
+    )
+    command = [*server(mutant_of(SERVER, tmp_path, old, crash + old)), "{port}"]
+    options = ["--rounds", "30", "--seed", "1", "--shrink-seconds", "1", "--save", tmp_path]
+    options += ["--header", "Authorization=Bearer open-sesame"]
+    verdict = mcp(tmp_path, *HTTP, *options, "--", *command, command="fuzz")
+    shown = verdict.output + "".join(each.read_text() for each in tmp_path.glob("*.json"))
+    assert verdict.code == 1 and "<Authorization>" in shown and "open-sesame" not in shown
+    running = mcp(tmp_path, "--url", "http://localhost:1/", command="fuzz")
+    assert running.code == 2 and "has to start the server" in running.output
 
 
 @full
@@ -285,3 +325,21 @@ def test_a_tool_schema_is_read_in_its_dialect_and_nothing_is_retrieved(tmp_path)
     for odd in ({"$ref": (tmp_path / "other.json").as_uri()}, {"$schema": "urn:example:own"}):
         own = ToolSchema({"type": "object", **odd}, "2025-11-25")
         assert not own.is_usable and not own.own_fault
+
+
+@full
+def test_a_stall_of_the_runner_puts_no_wrong_answer_in_doubt(tmp_path):
+    """The server is slow to start and to answer, and the runner stalls meanwhile."""
+    lenient = "__import__('time').sleep(1.2 * ('plugwire' in str(params)))\n    cursor = '0'"
+    copy = mutant_of(SERVER, tmp_path, 'cursor = params.get("cursor", "0")', lenient)
+    stalling = (
+        "import sys, time; from plugwire import cli; from plugwire.session.peer import Peer\n"
+        "launch = Peer.arrive\n"
+        "async def arrive(*words): time.sleep(0.5); return await launch(*words)\n"
+        "Peer.arrive = arrive; sys.exit(cli.main(sys.argv[1:]))"
+    )
+    slow = ["sh", "-c", 'sleep 1.2; exec "$@"', "-", *server(copy)]
+    done = execute(
+        sys.executable, "-c", stalling, "test", "mcp@2025-11-25", "-klists-", "--", *slow
+    )
+    assert "MCP-CURSOR" in done.stdout and "doubt" not in done.stdout, done.stdout

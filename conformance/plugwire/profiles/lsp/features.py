@@ -58,6 +58,13 @@ _FOLLOWERS = {
 _WITH_PARTS = ("textDocument/references", "textDocument/documentSymbol", "workspace/symbol")
 _ASKED_FOR = ("semanticTokens", "diagnostic", "willSaveWaitUntil", "prepareRename")
 """A client that has not declared these does not ask for them."""
+_ONLY_ABOUT = {
+    "LSP-TOKENS": ("semantic tokens", "semanticTokens/full", "semanticTokens/range"),
+    "LSP-FOLDING": ("folding ranges", "foldingRange"),
+    "LSP-SYMBOL-NAME": ("document symbols", "documentSymbol"),
+    "LSP-COMPLETION-EDIT": ("completion", "completion"),
+}
+"""Requirements that only one feature can break, with its name and its requests."""
 _MAY_REFUSE = re.compile(r"[Rr]ename|ormatting|Hierarchy|resolve")
 _WORD = re.compile(r"[^\W\d]\w+")
 _MOST_WORDS = 8
@@ -177,6 +184,9 @@ async def _ask_for_everything(server: Server) -> None:
             await ask(method, params)
     await server.linger(SETTLE)
     await server.goes_on()
+    for rule, (feature, *methods) in _ONLY_ABOUT.items():
+        if not any(server.offers(f"textDocument/{each}") for each in methods):
+            server.lacks(rule, feature)
     for method, own in answers.items():
         codes = {error_code(each.value) for each in own}
         if codes == {-32601}:

@@ -142,7 +142,9 @@ async def odd_requests_are_answered(server: Server) -> None:
     await server.reaction(request := server.ask("$/plugwire", {}))
     server.expect_refusal(request, -32601, "LSP-DOLLAR", "an unknown request that begins with `$/`")
     method = _plain_request(server)[0]
-    if server.offers(method) and not link.ended:
+    if not server.offers(method):
+        server.lacks("LSP-INVALID-PARAMS", "any request about a position")
+    elif not link.ended:
         server.scene.allow_exit("LSP-INVALID-PARAMS", codes=())
         await server.await_answers([request := server.ask(method, {})])
         server.expect_refusal(request, -32602, "LSP-INVALID-PARAMS", "a request with empty params")

@@ -144,6 +144,7 @@ async def _check_delta(server: Server, file: Sample) -> None:
         return server.result_of(await server.fetch(_TOKENS, about)) or {}
 
     faults = []
+    server.cannot_check("LSP-DELTA", "needs a server that gives a valid delta of semantic tokens")
     for _ in range(2):
         if "resultId" not in (before := await tokens_now()):
             return
@@ -152,6 +153,7 @@ async def _check_delta(server: Server, file: Sample) -> None:
         params = about | {"previousResultId": before["resultId"]}
         if not (delta := server.result_of(await server.fetch(f"{_TOKENS}/delta", params))):
             return
+        server.scene.unmet.pop("LSP-DELTA", None)
         data = list(delta.get("data", before["data"]))
         for each in sorted(delta.get("edits", ()), key=lambda each: -each["start"]):
             start = int(each["start"])
@@ -195,6 +197,8 @@ async def edits_give_the_same_as_opening(server: Server) -> None:
         server.note("LSP-SYNC", "ranges that move down with two more lines at the top", received)
     if server.offers(f"{_TOKENS}/delta"):
         await _check_delta(server, file)
+    else:
+        server.lacks("LSP-DELTA", "deltas of semantic tokens")
 
 
 @case(covers=["LSP-LINE-ENDS"])

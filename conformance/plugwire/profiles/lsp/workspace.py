@@ -9,6 +9,7 @@ from typing import Any
 
 from plugwire import files
 from plugwire.engine.scene import Scene
+from plugwire.errors import UsageError
 
 _LANGUAGES = {
     "bat": "bat cmd",
@@ -62,10 +63,11 @@ def _paths(own: Mapping[str, Any]) -> list[Path]:
 
 
 def check(own: Mapping[str, Any]) -> None:
-    """Raises UsageError for a sample that is no text."""
-    for each in (paths := _paths(own)):
-        if language_of(each) == language_of(paths[0]):
-            files.read_text(each)
+    """Raises UsageError for a sample that is no text, and for a first one without any."""
+    paths = _paths(own)
+    texts = [files.read_text(each) for each in paths if language_of(each) == language_of(paths[0])]
+    if texts and not texts[0].strip():
+        raise UsageError(f"--file {paths[0]} is empty; the first sample needs some code")
 
 
 def fill(scene: Scene) -> list[Sample]:

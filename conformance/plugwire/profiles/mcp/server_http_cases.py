@@ -5,14 +5,14 @@ import re
 from plugwire import pointer
 from plugwire.engine import system
 from plugwire.engine.case import case
-from plugwire.engine.verdict import Absent, Skip
+from plugwire.engine.verdict import Absent, Broken, Skip
 from plugwire.profiles.mcp import headers
 from plugwire.profiles.mcp.server_http import OnHttp
 from plugwire.profiles.mcp.server_tools import NO_SUCH_NAME
 from plugwire.session.samples import UNKNOWN_NAME
 from plugwire.strict_json import parsed
 from plugwire.suites.loopback import check_addresses
-from plugwire.wire import http
+from plugwire.wire import accents, http
 
 _FOREIGN = "http://plugwire.invalid"
 _MISMATCH = -32020
@@ -27,6 +27,17 @@ async def _meet_working(server: OnHttp, rule: str) -> None:
     await server.goes_on()
     if (head := await server.raw(rule, {})).status != 200:
         raise Skip(f"needs a server that answers a plain probe with status 200, not {head.status}")
+
+
+@case(covers=["MCP-HTTP-READS"])
+async def request_is_read_however_it_comes(server: OnHttp) -> None:
+    """One request arrives in small pieces. Two more have the names of their headers in lower case
+    and in upper case."""
+    await _meet_working(server, "MCP-HTTP-READS")
+    for accent in (accents.IN_SEGMENTS, *accents.LETTER_CASES):
+        with server.scene.speaking(accent, "MCP-HTTP-READS"):
+            if (head := await server.raw("MCP-HTTP-READS", {})).status != 200:
+                raise Broken("MCP-HTTP-READS", "status 200", _seen(head))
 
 
 @case(covers=["MCP-ORIGIN"])

@@ -84,10 +84,27 @@ def _check_text(server: Server, call: Message) -> None:
             server.note("MCP-TOOL-TEXT", expected, f"none from {call.value['params']['name']}")
 
 
+def _note_missing_output(server: Server, calls: list[Message]) -> None:
+    results = {
+        each.value["params"]["name"]: each.answer.value.get("result")
+        for each in calls
+        if each.answer and not each.answer.is_failure
+    }
+    typed = {each.name for each in server.tools if "outputSchema" in each.definition}
+    if not typed:
+        server.lacks("MCP-TOOL-OUTPUT", "a tool with an `outputSchema`")
+    elif not typed & results.keys():
+        reason = "needs a successful call of a tool with an `outputSchema`; see --call"
+        server.cannot_check("MCP-TOOL-OUTPUT", reason)
+    if not any(pointer.has(each, "/structuredContent") for each in results.values()):
+        server.lacks("MCP-TOOL-TEXT", "a result with `structuredContent`")
+
+
 async def _use_tools(server: Server) -> None:
     calls = await server.call_tools(await server.meet_with_tools())
     for each in calls if server.protocol.has("MCP-TOOL-TEXT") else ():
         _check_text(server, each)
+    _note_missing_output(server, calls)
     await server.linger(SETTLE)
     await server.goes_on()
     if all(each.answer and each.answer.is_failure for each in calls):
@@ -135,6 +152,8 @@ async def no_tool_is_left_out(server: Server) -> None:
             left.setdefault(each.obstacle, []).append(each.name)
     if left:
         raise Skip("; ".join(f"tools {why}: {', '.join(names)}" for why, names in left.items()))
+    for rule in server.scene.case.covers:
+        server.cannot_check(rule, "")
 
 
 @case(covers=["MCP-TOOL-INPUT", "MCP-TOOL-INPUT-RESULT"])
