@@ -299,6 +299,15 @@ class Monitor:
             expected = f"`{name}` only with {self.unmet(name)['']}"
             found.append(self._breach("needs", message, name, expected, shown(message)))
 
+    def heed_greeting(self, message: Message) -> None:
+        """For a watcher whose peers commonly accept an invalid greeting. Without its move and its
+        capabilities, all that follows would seem out of turn."""
+        name = message.name or ""
+        target = self.protocol.states.after(self.state, message.sender, name)
+        if target and name in self.protocol.opening:
+            self.latest[name] = message.value
+            self._move(message, target)
+
     def _follow_answer(self, answer: Message, request: Message) -> None:
         outcome = f"{request.name}.{'error' if answer.is_failure else 'reply'}"
         self.latest[outcome] = answer.value

@@ -233,6 +233,22 @@ def test_the_watcher(messages, broken):
     assert [each.rule for each in found] == broken
 
 
+def test_an_invalid_initialize_is_one_finding():
+    protocol = profiles.find("lsp").protocol
+    client = {"workspace": {"configuration": True}, "general": {"positionEncodings": 7}}
+    settings = {"id": 1, "method": "workspace/configuration", "params": {"items": []}}
+    monitor, found = Monitor(protocol), []
+    for sender, value in [
+        ("host", {"id": 1, "method": "initialize", "params": {"capabilities": client}}),
+        ("plugin", {"id": 1, "result": {"capabilities": {}}}),
+        ("host", {"method": "initialized", "params": {}}),
+        ("plugin", settings),
+        OPEN,
+    ]:
+        found += monitor.take(protocol.envelope.read(sender, {"jsonrpc": "2.0"} | value), 0)
+    assert [each.rule for each in found] == ["LSP-VALID"]
+
+
 @pytest.mark.parametrize(("encoding", "column"), [("utf-8", 7), ("utf-16", 4), ("utf-32", 3)])
 def test_an_edit_is_placed_in_its_encoding(encoding, column):
     change = {"range": as_range((1, column), (1, 99)), "text": "!"}

@@ -172,7 +172,7 @@ def check(method: str, value: Any, offered: Any) -> Faults:
             if not (has(place) or has(place.replace("documentChanges", "resourceOperations"))):
                 yield lacking(what, place, each)
         kind = each.get("kind")
-        if kind == "markdown" and formats and kind not in formats:
+        if kind == "markdown" and formats and isinstance(formats, list) and kind not in formats:
             yield lacking("Markdown", f"textDocument/{_FORMATS[method]}", each)
         is_later = method in _KIND_SETS and isinstance(kind, int) and kind > _FIRST_KINDS
         if is_later and not has(_KIND_SETS[method]):

@@ -63,6 +63,8 @@ class LspWatcher(Watcher):
     def judge(self, message: Message, found: list[Breach]) -> list[Breach]:
         name, request = message.name, message.request
         is_valid = all(each.kind not in ("valid", "reply") for each in found)
+        if not is_valid:
+            self.monitor.heed_greeting(message)
         faults: Faults = iter(())
         if message.sender == "host":
             if name and _family(name) in self._registered:
@@ -191,9 +193,9 @@ class LspWatcher(Watcher):
                 yield from content.check_tokens(data, legend, text, bool(may_overlap))
 
     def _check_encoding(self, result: Any) -> Faults:
-        offered = pointer.get(self._offered, "/general/positionEncodings") or ()
+        offered = pointer.get(self._offered, "/general/positionEncodings")
         chosen = result["capabilities"].get("positionEncoding", USUAL_ENCODING)
-        if chosen not in (USUAL_ENCODING, *offered):
+        if chosen != USUAL_ENCODING and not (isinstance(offered, list) and chosen in offered):
             expected = "a `positionEncoding` that the client has offered"
             yield Fault("LSP-ENCODING-CHOICE", expected, chosen)
 

@@ -82,6 +82,8 @@ class McpWatcher(Watcher):
         if is_task and pointer.has(message.value, "/result/task"):
             return [each for each in found if each.kind != "reply"]
         is_valid = all(each.kind not in ("valid", "reply") for each in found)
+        if not is_valid:
+            self.monitor.heed_greeting(message)
         found = [self._relabelled(each, message) for each in found]
         request, broken = message.request, [*self._check_id(message)]
         if message.name and is_valid:
