@@ -33,6 +33,7 @@ _UNFIT = "the testee failed a case only on the fast clock, so that may not reach
 class Hurry:
     def __init__(self, stage: Stage, tidy: contextlib.ExitStack) -> None:
         self._stage = stage
+        self._families = theirs.Families(_BETWEEN_LOOKS / 2)
         self._failed: set[Case] = set()
         self._tried: set[Case] = set()
         self.objection = ""
@@ -55,7 +56,8 @@ class Hurry:
             due = time.monotonic() + pause
             await asyncio.sleep(pause)
             delays.append(time.monotonic() - due)
-            pids = [each.pid for each in scene.testee.family()] if scene.testee else []
+            root = scene.testee.process if scene.testee else None
+            pids = self._families.of(root.pid) if root else []
             before, suspects = suspects, theirs.keeping_real_time(pids, self._library)
             # One look may catch a process as it is being loaded.
             lasting = (reason for pid, reason in suspects.items() if before.get(pid) == reason)

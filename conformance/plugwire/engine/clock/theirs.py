@@ -1,6 +1,7 @@
 """The testee's side: a library that is preloaded into it, and whether that has taken."""
 
 import contextlib
+import math
 import mmap
 import os
 import shutil
@@ -10,7 +11,9 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
-from plugwire.engine.clock.ours import Pace
+import psutil
+
+from plugwire.engine.clock.ours import Pace, real_time
 
 _SOURCE = Path(__file__).with_name("preload.c")
 _OF_GO = b"\xff Go buildinf:"
@@ -65,6 +68,26 @@ def _objection(process: Path, library: Path) -> str:
     if is_ending or (bytes(library) in maps and b"PLUGWIRE_CLOCK=" in given):
         return ""
     return f"{program.name} has not loaded the clock: it is static, or was given other variables"
+
+
+class Families:
+    """To find a process's children takes a look at every process, which all testees share."""
+
+    def __init__(self, fresh_seconds: float) -> None:
+        self._fresh_seconds = fresh_seconds
+        self._stale_at = -math.inf
+        self._children: dict[int, list[int]] = {}
+
+    def of(self, pid: int) -> list[int]:
+        if real_time() > self._stale_at:
+            self._children = {}
+            for each in psutil.process_iter(["ppid"]):
+                self._children.setdefault(each.info["ppid"], []).append(each.pid)
+            self._stale_at = real_time() + self._fresh_seconds
+        found = [pid]
+        for parent in found:
+            found += (each for each in self._children.get(parent, ()) if each not in found)
+        return found
 
 
 def keeping_real_time(pids: Iterable[int], library: Path) -> dict[int, str]:
