@@ -1,12 +1,13 @@
 # plugwirec carries these files, for --standalone.
 set(runtime_sources
   allocate.h arena.c bits.h check.c check_free.c check_scalar.c check_surveyed.c checking.h
-  decode.c decode_container.c decode_union.c decoding.h digits.h double.c double.h encode.c error.c
-  kernel_blocks.h kernel_byte_marks.h kernel_parts.h kernel_shuffles.h kernels.c kernels_avx2.c
-  kernels_avx512.c kernels_neon.c kernels_portable.c keys.c keys.h map.c match.c memo.c names.c
-  names.h number.c raw.c read_checked.c read_container.c read_raw.c read_scalar.c rules.c scan.c scan.h
-  storing.h survey.c text.c tokens.c tokens.h tool.c types.c unique.c validate.c validate_choice.c
-  validate_closest.c validate_container.c validation.h value.c writer.c)
+  decode.c decode_array.c decode_container.c decode_container.h decode_object.c decode_union.c
+  decoding.h digits.h double.c double.h encode.c error.c kernel_blocks.h kernel_byte_marks.h
+  kernel_parts.h kernel_shuffles.h kernels.c kernels_avx2.c kernels_avx512.c kernels_neon.c
+  kernels_portable.c keys.c keys.h map.c match.c memo.c names.c names.h number.c raw.c
+  read_checked.c read_container.c read_raw.c read_scalar.c rules.c scan.c scan.h storing.h survey.c
+  text.c tokens.c tokens.h tool.c types.c unique.c validate.c validate_choice.c validate_closest.c
+  validate_container.c validation.h value.c writer.c)
 set(runtime_headers
   arena.h base.h raw.h types.h value.h internal/generated.h internal/kernels.h internal/layout.h
   internal/map.h internal/memory.h internal/number.h internal/plan.h internal/read_inline.h internal/reader.h

@@ -7,6 +7,7 @@
 
 /* The sign and the digits of an integer that surely fits an int64_t. */
 #define SHORT_INTEGER 18
+#define FEW_NUMBERS 64
 
 static plw_str text_of(const char *at, plw_token token) {
     return (plw_str){at, (size_t)(token.end - at)};
@@ -58,22 +59,40 @@ PLW_NOINLINE static const plw_entry *find_escaped(plw_reader *reader, const plw_
     return found;
 }
 
-/* Most values are spelt as the schema spells them, so that is tried first. */
+static const plw_entry *find_number(const plw_plan *plan, plw_str text) {
+    for (size_t low = plan->named, high = plan->count; low < high;) {
+        const plw_entry *middle = &plan->entries[(low + high) / 2];
+        int order = plw_types_at(middle->name) == PLW_TYPE_NUMBER
+                        ? plw_number_compare(text, (plw_str){middle->name, middle->size})
+                        : -1;
+        if (order == 0)
+            return middle;
+        if (order < 0)
+            high = (low + high) / 2;
+        else
+            low = (low + high) / 2 + 1;
+    }
+    return NULL;
+}
+
+/* Most values are spelt as the schema spells them, so in a short list that is tried first. */
 PLW_NOINLINE static const plw_entry *find_other(plw_reader *reader, const plw_plan *plan,
                                                 plw_str text) {
     unsigned types = plw_types_at(text.data);
-    for (size_t i = plan->named; i < plan->count; i++)
-        if (plw_same_name((plw_str){plan->entries[i].name, plan->entries[i].size}, text))
-            return &plan->entries[i];
-    for (size_t i = plan->named; i < plan->count; i++) {
-        plw_str listed = {plan->entries[i].name, plan->entries[i].size};
-        if (plw_types_at(listed.data) != types)
-            continue;
-        if (types == PLW_TYPE_NUMBER
-                ? plw_number_compare(text, listed) == 0
-                : (types & PLW_TYPE_CONTAINER) && plw_same_container(reader, text, listed))
-            return &plan->entries[i];
-    }
+    if (plan->count == 0)
+        return NULL;
+    const plw_entry *first = plan->entries + plan->named;
+    const plw_entry *end = plan->entries + plan->count;
+    bool is_long = types == PLW_TYPE_NUMBER && end - first > FEW_NUMBERS;
+    for (const plw_entry *listed = first; !is_long && listed < end; listed++)
+        if (plw_same_name((plw_str){listed->name, listed->size}, text))
+            return listed;
+    if (types == PLW_TYPE_NUMBER)
+        return find_number(plan, text);
+    for (const plw_entry *listed = first; (types & PLW_TYPE_CONTAINER) && listed < end; listed++)
+        if (plw_types_at(listed->name) == types &&
+            plw_same_container(reader, text, (plw_str){listed->name, listed->size}))
+            return listed;
     return NULL;
 }
 

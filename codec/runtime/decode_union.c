@@ -82,30 +82,42 @@ static bool matches(plw_reader *reader, const plw_entry *branch, plw_subject *su
     return plw_plan_holds(reader, branch->plan, subject);
 }
 
-static size_t declared_members(const plw_plan *plan, size_t branch, const plw_subject *subject) {
+static size_t declared_members(const plw_plan *declared, const plw_subject *subject) {
     size_t count = 0;
-    for (size_t i = 0; subject->token.type == PLW_TYPE_OBJECT && i < subject->count; i++)
-        count += plw_find_hashed(plan->rules->declared[branch], subject->children[i].name,
-                                 subject->children[i].hash) != NULL;
+    for (size_t i = 0; (declared->name_bits & subject->name_bits) && i < subject->count; i++) {
+        const plw_child *member = &subject->children[i];
+        count += (declared->name_bits & plw_name_bit(member->hash)) &&
+                 plw_find_hashed(declared, member->name, member->hash);
+    }
     return count;
 }
 
-/* The first pass goes by a glance. If that branch then fails, the second pass looks closer. */
-static const plw_entry *fullest_match(plw_reader *reader, const plw_plan *plan,
-                                      plw_subject *subject, uint32_t left) {
+/* The first of those that declare most members. If `must_match`, only matching ones count. */
+static const plw_entry *fullest(plw_reader *reader, const plw_plan *plan, plw_subject *subject,
+                                uint32_t left, bool must_match) {
     const plw_entry *best = NULL;
     size_t most = 0;
-    for (size_t i = 0; i < plan->count && !(best && most == subject->count); i++) {
-        if (!(left >> i % 32 & 1))
+    size_t members = subject->token.type == PLW_TYPE_OBJECT ? subject->count : 0;
+    for (size_t i = 0; i < plan->count && !(best && most == members); i++) {
+        if (!(left >> i % 32 & 1) || !plw_may_fit(plan->entries[i].plan, subject))
             continue;
-        size_t declared = declared_members(plan, i, subject);
+        size_t declared = declared_members(plan->rules->declared[i], subject);
         if ((!best || declared > most) &&
-            matches(reader, &plan->entries[i], subject, !reader->is_explaining)) {
+            (!must_match || matches(reader, &plan->entries[i], subject, !reader->is_explaining))) {
             best = &plan->entries[i];
             most = declared;
         }
     }
     return best;
+}
+
+/* The first pass goes by a glance. If that branch then fails, the second pass looks closer. */
+static const plw_entry *fullest_match(plw_reader *reader, const plw_plan *plan,
+                                      plw_subject *subject, uint32_t left) {
+    const plw_entry *likely = fullest(reader, plan, subject, left, false);
+    return !likely || matches(reader, likely, subject, !reader->is_explaining)
+               ? likely
+               : fullest(reader, plan, subject, left, true);
 }
 
 /* Decoding checks one of the branches that a glance leaves, so only the others are checked here. */

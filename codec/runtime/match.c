@@ -18,26 +18,38 @@ size_t plw_pattern_step(const plw_pattern *pattern, size_t state, uint32_t chara
     return pattern->next[state * pattern->class_count + pattern->range_classes[low]];
 }
 
+PLW_NOINLINE static bool matches_from(const plw_pattern *pattern, size_t state, const char *at,
+                                      const char *end) {
+    while (at < end && state >= PLW_PATTERN_START) {
+        uint32_t character = (unsigned char)*at;
+        size_t size = character < PLW_ASCII_COUNT ? 1 : plw_utf8_decode(at, end, &character);
+        PLW_TRY(size);
+        state =
+            size == 1
+                ? pattern->next[state * pattern->class_count + pattern->ascii_classes[character]]
+                : plw_pattern_step(pattern, state, character);
+        at += size;
+    }
+    return pattern->accepting[state];
+}
+
 /* Most characters leave the state as it is. A branch on that frees each from waiting for the last.
  */
 bool plw_pattern_matches(const plw_pattern *pattern, plw_str text) {
     const uint16_t *classes = pattern->ascii_classes;
+    const char *end = text.size ? text.data + text.size : text.data;
     size_t state = PLW_PATTERN_START;
-    for (size_t at = 0; at < text.size && state >= PLW_PATTERN_START;) {
-        const uint16_t *row = pattern->next + state * pattern->class_count;
-        size_t next = state;
-        for (unsigned char byte; at < text.size && next == state &&
-                                 (byte = (unsigned char)text.data[at]) < PLW_ASCII_COUNT;
-             at++)
-            next = row[classes[byte]];
-        if (PLW_RARELY(next == state && at < text.size)) {
-            uint32_t character;
-            size_t size = plw_utf8_decode(text.data + at, text.data + text.size, &character);
-            PLW_TRY(size);
-            next = plw_pattern_step(pattern, state, character);
-            at += size;
-        }
-        state = next;
+    const uint16_t *row = pattern->next + state * pattern->class_count;
+    for (const char *at = text.data; at != end;) {
+        unsigned char byte = (unsigned char)*at++;
+        if (PLW_RARELY(byte >= PLW_ASCII_COUNT))
+            return matches_from(pattern, state, at - 1, end);
+        size_t next = row[classes[byte]];
+        if (next == state)
+            continue;
+        if ((state = next) < PLW_PATTERN_START)
+            break;
+        row = pattern->next + state * pattern->class_count;
     }
     return pattern->accepting[state];
 }

@@ -12,18 +12,37 @@ const uint8_t plw_types_by_first[256] = {
     DIGIT('5'), DIGIT('6'), DIGIT('7'), DIGIT('8'), DIGIT('9')};
 /* clang-format on */
 
-/* Mostly a line break and an indentation, which is passed a word at a time. */
-char *plw_pass_layout(char *at) {
+/* Up to eight of the byte that `each` repeats. */
+PLW_INLINE char *pass_run(char *at, uint64_t each) {
+    uint64_t others = plw_load_word(at) ^ each;
+    return at + (others ? plw_zero_bytes(others) : 8);
+}
+
+PLW_NOINLINE static char *pass_any_layout(char *at) {
     while (*at == ' ' || *at == '\n' || *at == '\r' || *at == '\t') {
-        uint64_t others = plw_load_word(++at) ^ PLW_EACH_BYTE(' ');
-        at += others ? plw_zero_bytes(others) : 8;
+        at += memcmp(at, "\r\n", 2) == 0 ? 2 : 1;
+        at = pass_run(at, *at == '\t' ? PLW_EACH_BYTE('\t') : PLW_EACH_BYTE(' '));
     }
     return at;
+}
+
+/* Mostly a line break and an indentation, which is passed a word at a time. */
+char *plw_pass_layout(char *at) {
+    if (PLW_RARELY(*at != '\n'))
+        return pass_any_layout(at);
+    uint64_t others;
+    for (at++; !(others = plw_load_word(at) ^ PLW_EACH_BYTE(' '));)
+        at += 8;
+    at += plw_zero_bytes(others);
+    return PLW_RARELY((unsigned char)*at <= ' ') ? pass_any_layout(at) : at;
 }
 
 plw_token plw_pass_long_string(plw_reader *reader, char *at, const char *stop) {
     bool escaped = false;
     plw_str body;
+    char *further = plw_skip_mapped(reader, (char *)stop);
+    if (*further == '"')
+        return (plw_token){further + 1, PLW_TYPE_STRING};
     char *quote = (char *)reader->kernels->skip(stop, &escaped);
     if (!quote) {
         reader->at = at;
@@ -52,6 +71,11 @@ plw_token plw_pass_fraction(char *at, char *point) {
 
 char *plw_pass_odd_name(plw_reader *reader, char *at, plw_str *name) {
     plw_raw spelling;
+    char *stop = *at == '"' ? plw_skip_mapped(reader, plw_skip_mapped(reader, at + 1)) : at;
+    if (*at == '"' && memcmp(stop, "\":", 2) == 0) {
+        *name = (plw_str){at + 1, (size_t)(stop - at - 1)};
+        return stop + 2;
+    }
     *name = (plw_str){0};
     reader->at = at;
     bool is_sound =

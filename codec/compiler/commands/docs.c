@@ -82,9 +82,9 @@ static const char *type_of(const shape *target) {
         buffer_join(&values, ", ", span(quoted(target->fields.items[i].label)));
     const plw_value *listed =
         target->guard && !has_own_type(target) ? listed_values(target->guard) : NULL;
-    for (size_t i = 0; listed && i < listed->count; i++)
-        if (view_takes(target->view, &listed->items[i]))
-            buffer_join(&values, ", ", span(compact(&listed->items[i])));
+    valid_values valid = listed ? view_values(target->view, listed) : (valid_values){0};
+    for (size_t i = 0; i < valid.count; i++)
+        buffer_join(&values, ", ", span(compact(valid.items[i])));
     if (values.size)
         return values.data;
     unsigned types = target->view.types;

@@ -2,8 +2,21 @@
 
 #include "plan/planner.h"
 
-static void emit_public_functions(code *out, const product *made, const char *plan) {
-    PUT(out,
+/* Straight code is called directly, which a short message notices. */
+static const char *encoding(const product *made, const plw_plan *plan, const char *address) {
+    if (!(plan->flags & PLW_PLAN_HAS_CODE))
+        return format("return plw_plan_encode(json, in, arena, err, %s);\n", address);
+    return format("plw_writer writer;\n"
+                  "plw_write_begin(&writer, arena);\n"
+                  "if (plw_write_needs(&writer, in))\n"
+                  "    plw_own_write_%s(&writer, in);\n"
+                  "return plw_write_finish(&writer, json, err);\n",
+                  made->shape->id);
+}
+
+static void emit_public_functions(tables *state, const product *made, const plw_plan *plan) {
+    const char *address = plan_address(state, plan);
+    PUT(state->out,
         "\nplw_status $name$_decode(\n"
         "    $name$ *out, plw_str json, plw_arena *arena, plw_error *err)\n"
         "{\n"
@@ -11,10 +24,10 @@ static void emit_public_functions(code *out, const product *made, const char *pl
         "}\n\n"
         "plw_status $name$_encode(\n"
         "    plw_str *json, const $name$ *in, plw_arena *arena, plw_error *err)\n"
-        "{\n"
-        "return plw_plan_encode(json, in, arena, err, $plan$);\n"
-        "}\n\n",
-        "name", made->name, "plan", plan);
+        "{\n",
+        "name", made->name, "plan", address);
+    code_lines(state->out, encoding(made, plan, address));
+    PUT(state->out, "}\n\n");
 }
 
 static void emit_plan_table(tables *state, planner *plans, const model *shapes, const char *name) {
@@ -54,7 +67,7 @@ plw_str emit_source(const model *shapes, const char *name) {
     choose_straight_code(&out, plans);
     for (size_t i = 0; i < shapes->products.count; i++) {
         const product *made = &shapes->products.items[i];
-        emit_public_functions(&out, made, plan_address(&state, plan_of_shape(plans, made->shape)));
+        emit_public_functions(&state, made, plan_of_shape(plans, made->shape));
     }
     emit_plan_table(&state, plans, shapes, name);
     /* The tables that it adds go before it. */

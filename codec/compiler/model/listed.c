@@ -1,6 +1,10 @@
 /* The values of a view that has an `enum` or a `const`. */
 #include "model/view.h"
 
+#include "plugwire/internal/number.h"
+
+#include <inttypes.h>
+
 const plw_value *view_listed(view subject, bool branches_too) {
     const plw_value *shortest = NULL;
     for (size_t i = 0; i < subject.parts.count; i++) {
@@ -13,21 +17,32 @@ const plw_value *view_listed(view subject, bool branches_too) {
     return shortest;
 }
 
-/* A part's lists as sets of strings, and the rest of it. The validator would search a list for
- * each value, which is quadratic. */
+/* A part's lists as sets of strings and integers, and the rest of it. The validator would search a
+ * list for each value, which is quadratic. */
 typedef struct sieve {
     plw_schema whole;
-    plw_schema rest; /* For strings. */
+    plw_schema rest; /* For those two. */
     plw_map *sets[3];
 } sieve;
 
 static const char once = 1;
 static const char twice = 2;
 
-static void add_strings(plw_map *set, const plw_value *values, size_t count, const char *again) {
-    for (size_t i = 0; i < count; i++)
-        if (values[i].kind == PLW_STRING)
-            map_put(set, values[i].text, plw_map_get(set, values[i].text) ? again : &once);
+/* Equal for equal values, however they are spelt. Its data is NULL for those that no set holds. */
+static plw_str key_of(const plw_value *value) {
+    int64_t whole;
+    if (value->kind == PLW_NUMBER && plw_number_is_integer(value->text) &&
+        plw_number_to_int(value->text, &whole))
+        return plw_str_from(format("\xFF%" PRId64, whole)); /* No string has that byte. */
+    return value->kind == PLW_STRING ? value->text : (plw_str){0};
+}
+
+static void add_keys(plw_map *set, const plw_value *values, size_t count, const char *again) {
+    for (size_t i = 0; i < count; i++) {
+        plw_str key = key_of(&values[i]);
+        if (key.data)
+            map_put(set, key, plw_map_get(set, key) ? again : &once);
+    }
 }
 
 /* NULL unless each branch is just a constant. */
@@ -39,7 +54,7 @@ static plw_map *set_of_choice(plw_choice *choice, const char *again) {
         branch.constant = NULL;
         if (!constant || !asserts_nothing(&branch, EXCEPT_TYPE))
             return NULL;
-        add_strings(set, constant, !(branch.refused_types & PLW_TYPE_STRING), again);
+        add_keys(set, constant, !(branch.refused_types & plw_type_of(constant)), again);
     }
     *choice = (plw_choice){0};
     return set;
@@ -55,7 +70,7 @@ static sieve sieve_of(const plw_schema *part, const plw_value *listed) {
     made.whole.allowed = part->allowed == listed ? NULL : part->allowed;
     made.rest = made.whole;
     if (made.rest.allowed)
-        add_strings(made.sets[0] = pool_map(), part->allowed->items, part->allowed->count, &once);
+        add_keys(made.sets[0] = pool_map(), part->allowed->items, part->allowed->count, &once);
     made.rest.allowed = NULL;
     made.sets[1] = set_of_choice(&made.rest.any_of, &once);
     made.sets[2] = set_of_choice(&made.rest.one_of, &twice);
@@ -63,11 +78,11 @@ static sieve sieve_of(const plw_schema *part, const plw_value *listed) {
 }
 
 static bool passes(const sieve *own, const plw_value *value) {
-    bool is_string = value->kind == PLW_STRING;
-    for (size_t i = 0; is_string && i < COUNT_OF(own->sets); i++)
-        if (own->sets[i] && plw_map_get(own->sets[i], value->text) != &once)
+    plw_str key = key_of(value);
+    for (size_t i = 0; key.data && i < COUNT_OF(own->sets); i++)
+        if (own->sets[i] && plw_map_get(own->sets[i], key) != &once)
             return false;
-    return validate_value(is_string ? &own->rest : &own->whole, value, NULL, NULL);
+    return validate_value(key.data ? &own->rest : &own->whole, value, NULL, NULL);
 }
 
 valid_values view_values(view subject, const plw_value *listed) {

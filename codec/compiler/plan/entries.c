@@ -1,6 +1,9 @@
 /* The entries of plans: names, listed values and tags, and the slots that find them. */
 #include "plan/planner.h"
 
+#include "plugwire/internal/number.h"
+
+#include <stdlib.h>
 #include <string.h>
 
 /* With a third of the slots in use, one of the hash's many shifts has few collisions or none. */
@@ -39,23 +42,37 @@ void add_member(sketch *object, plw_str name, const plw_plan *plan, unsigned fla
     object->plan.named++;
 }
 
+static int by_number(const void *left, const void *right) {
+    const plw_entry *a = left;
+    const plw_entry *b = right;
+    return plw_number_compare((plw_str){a->name, a->size}, (plw_str){b->name, b->size});
+}
+
+static void add_values_of(sketch *listed, unsigned types, valid_values values,
+                          const plw_entry *targets) {
+    for (size_t i = 0; i < values.count; i++) {
+        const plw_value *value = values.items[i];
+        if (!(plw_type_of(value) & types))
+            continue;
+        plw_entry added = named_entry(
+            value->kind == PLW_STRING ? value->text : plw_str_from(compact(value)), NULL);
+        added.offset = targets ? targets[i].offset : 0;
+        added.presence = targets ? targets[i].presence : 0;
+        PUSH(listed->entries, added);
+        listed->plan.types |= (uint8_t)plw_type_of(value);
+    }
+}
+
 void add_values(sketch *listed, valid_values values, const plw_entry *targets) {
     listed->plan.types = 0;
-    for (int round = 0; round < 2; round++) {
-        for (size_t i = 0; i < values.count; i++) {
-            const plw_value *value = values.items[i];
-            bool is_string = value->kind == PLW_STRING;
-            if (is_string != (round == 0))
-                continue;
-            plw_entry added =
-                named_entry(is_string ? value->text : plw_str_from(compact(value)), NULL);
-            added.offset = targets ? targets[i].offset : 0;
-            added.presence = targets ? targets[i].presence : 0;
-            PUSH(listed->entries, added);
-            listed->plan.named += is_string;
-            listed->plan.types |= (uint8_t)plw_type_of(value);
-        }
-    }
+    add_values_of(listed, PLW_TYPE_STRING, values, targets);
+    size_t named = listed->entries.count;
+    listed->plan.named = (uint32_t)named;
+    add_values_of(listed, PLW_TYPE_NUMBER, values, targets);
+    if (listed->entries.count > named)
+        qsort(listed->entries.items + named, listed->entries.count - named, sizeof(plw_entry),
+              by_number);
+    add_values_of(listed, PLW_TYPE_ANY & ~(PLW_TYPE_STRING | PLW_TYPE_NUMBER), values, targets);
 }
 
 /* Returns how many steps the collisions cost. */

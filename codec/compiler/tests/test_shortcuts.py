@@ -95,6 +95,51 @@ def test_unknown_members_and_a_tag_longer_than_a_block(tmp_path):
     Codec(tmp_path, [union, {"type": "array", "items": union}]).assert_verdicts(labelled)
 
 
+def test_what_a_tag_or_a_name_rules_out_and_long_lists(tmp_path):
+    def having(*required, **members):
+        return {"type": "object", "properties": members, "required": list(required)}
+
+    numbers = [*range(-300, 300, 3), Decimal("0.5"), 10**30]
+    other = {"type": "string", "not": {"enum": ["a", "b"]}}
+    inner = {"oneOf": [having("x"), having("y"), {"type": "null"}]}
+    tags = [f"t{number}" for number in range(40)]
+    rules = [{"if": having(k={"const": each}), "then": having(each)} for each in tags]
+    schemas = [
+        {"enum": [None, "3", *numbers, [1]]},
+        {"oneOf": [*({"const": each} for each in numbers), {"const": Decimal("3.0")}]},
+        {"oneOf": [having("k", k={"enum": ["a", "c"]}), having("k", k=other), inner]},
+        {"anyOf": [having(each, k={"const": each}) for each in tags]},
+        {"allOf": [*rules, {"if": having(k={"const": "t1"}), "else": having("e")}]},
+    ]
+    texts = [*map(str, range(-301, 301, 7)), "3", "30e-1", "0.50", "1e30", "1e31", "null", "[1.0]"]
+    asked = [(index, each) for index in (0, 1) for each in texts]
+    for tag in ({}, *({"k": each} for each in ("a", "b", "c", "d", "t1", "t33", 1))):
+        for more in ([], ["x"], ["x", "y"], ["t1"], ["t33"], ["t33", "e"], ["t1", "e"]):
+            text = json.dumps(dict.fromkeys(more, 1) | tag, indent="\t").replace("\n", " ")
+            asked += [(index, text) for index in (2, 3, 4)]
+    codec = Codec(tmp_path, schemas)
+    labelled = [(*each, codec.oracle_takes(*each)) for each in asked]
+    assert len({(index, valid) for index, _, valid in labelled}) == 2 * len(schemas)
+    codec.assert_verdicts(labelled)
+
+
+def test_samples_of_definitions_that_all_lead_to_each_other(tmp_path):
+    """They take a short way to each place, and not one through all the others."""
+    levels = {
+        f"l{number}": {
+            "type": "object",
+            "properties": {
+                name: {"allOf": [{"$ref": f"#/$defs/l{(number + step) % 30}"}], "maxProperties": 3}
+                for name, step in (("a", 1), ("b", 2), ("c", 11))
+            },
+        }
+        for number in range(30)
+    }
+    (tmp_path / "web.json").write_text(json.dumps({"$defs": levels}))
+    samples = json_lines(succeed(COMPILER, "samples", tmp_path / "web.json", "--type", "l0"))
+    assert 7 < max(each["text"].count("{") for each in samples if each["valid"]) < 20
+
+
 def tagged_lines():
     decoys = '"anything":{"type":"ping","a":["\\"type\\":\\"ping\\"}","\\\\"]},"x":"type"'
     return [

@@ -160,15 +160,16 @@ struct plw_plan {
     uint8_t types; /* The PLW_TYPE_ bits that a valid value may have. */
     uint8_t free;  /* Those of which every value is valid. */
     uint16_t flags;
-    uint8_t shift;     /* With `mask`, it leads from a name's hash to its slot. */
-    uint8_t width;     /* The size of an enum or of a union's `kind`. */
-    uint32_t size;     /* Of the C type. */
-    uint32_t list;     /* The offset of the further items or of the other members. */
-    uint32_t count;    /* Of the entries. */
-    uint32_t named;    /* How many of them have a slot. Listed strings come before other values. */
-    uint32_t mask;     /* The number of slots, less one. */
-    uint32_t required; /* How many entries are. */
-    uint32_t by_type;  /* For the Nth PLW_TYPE_ bit, its Nth four bits are a branch, from 1. */
+    uint8_t shift;  /* With `mask`, it leads from a name's hash to its slot. */
+    uint8_t width;  /* The size of an enum or of a union's `kind`. */
+    uint32_t size;  /* Of the C type. */
+    uint32_t list;  /* The offset of the further items or of the other members. */
+    uint32_t count; /* Of the entries. */
+    /* How many of them have a slot. Listed strings come first, and then numbers from the least. */
+    uint32_t named;
+    uint32_t mask;          /* The number of slots, less one. */
+    uint32_t required;      /* How many entries are. */
+    uint32_t by_type;       /* For the Nth PLW_TYPE_ bit, its Nth four bits are a branch, from 1. */
     uint64_t required_bits; /* The plw_name_bit of each. */
     uint64_t name_bits;     /* The same for all that have a slot. */
     uint64_t needed_bits;   /* A valid object has one of these names at least; 0 if not known. */
