@@ -110,7 +110,8 @@ class Worker:
             f"-max_len={LONGEST_INPUT}",
             f"-timeout={SLOWEST_INPUT_SECONDS}",
             "-report_slow_units=86400",
-            "-entropic_scale_per_exec_time=1",
+            # That schedule weighs the corpus anew at each new feature, and takes most of the time.
+            "-entropic=0",
             f"-exact_artifact_path={artifact}",
             *([f"-dict={self.work / '.dict'}"] if (self.work / ".dict").exists() else []),
             self.corpus,
