@@ -38,7 +38,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--lines", type=Path, metavar="FILE", help="measure only the codec, on these JSON Lines")
     add("--schema", type=Path, metavar="FILE", help="their schema, unless it is the benchmark's")
     add("--type", default="#", metavar="NAME", help="their definition in it, unless it is the root")
-    add("--write", action="store_true", help="put the tables and the chart into docs/")
+    add("--write", action="store_true", help="update the tables and the chart that docs/ has")
     given = parser.parse_args()
     if unknown := set(given.names) - {*USUAL, *SLOW}:
         parser.error(f"there is no benchmark {min(unknown)}; there are {names}")

@@ -25,7 +25,7 @@ from bench.building import (
     note,
 )
 from bench.native import Library, Lines, Messages, declared
-from bench.report import Table, against, figure
+from bench.report import Table, figure, times
 
 OWN, AVX2, PORTABLE, NODE = "Plugwire", "Plugwire, avx2", "Plugwire, portable", "Node + Ajv"
 SCHEMA = SOURCES / "messages.json"
@@ -33,22 +33,13 @@ ROUNDS = 40
 SLOW_NS = 20e6  # A contestant whose pass takes longer runs in every fourth round only.
 SHORTEST_PASS = 1 << 20  # Bytes; a smaller corpus is repeated.
 ENCODED = ("small", "edits", "doc16", "cjk")
-# How many times faster the first is meant to be than the second, on each corpus.
-Targets = dict[tuple[str, str], dict[str, float]]
-DECODE_TARGETS: Targets = {
-    (OWN, "simdjson"): {"small": 1.5, "edits": 1.7, "doc16": 2}
-    | dict.fromkeys(["cjk", "small_shuf", "edits_shuf"], 1),
-    (OWN, "yyjson"): {"small": 1.8, "edits": 3, "doc16": 3},
-    (OWN, "cJSON"): dict.fromkeys(["small", "edits", "doc16"], 7),
-    (OWN, NODE): dict.fromkeys(["small", "edits", "doc16"], 15),
-    (PORTABLE, "yyjson"): {"small": 1.3, "edits": 1},
-}
-ENCODE_TARGETS: Targets = {
-    (OWN, "glaze"): {"small": 1.3, "edits": 2.3, "doc16": 2.3},
-    (OWN, "yyjson"): {"small": 2.5, "edits": 4, "doc16": 4},
-    (OWN, "cJSON"): {},
-    (PORTABLE, "yyjson"): {},
-}
+PEERS = ("simdjson", "yyjson", "cJSON", "glaze", NODE)
+# Whose speed is compared with whose. A pair is left out if either did not run.
+PAIRS = [
+    *((OWN, peer) for peer in PEERS),
+    *((AVX2, peer) for peer in ("simdjson", "yyjson", "glaze")),
+    (PORTABLE, "yyjson"),
+]
 
 Timer = Callable[[], float]  # The nanoseconds of one pass.
 Times = dict[str, dict[str, float]]  # Those of one message, by corpus and contestant.
@@ -139,20 +130,14 @@ def time_encoders(libraries: dict[str, Library], lines: list[bytes]) -> dict[str
     return race(timers, len(lines))
 
 
-def with_avx2(targets: Targets) -> Targets:
-    """The targets are meant to hold without AVX-512 too."""
-    fastest = {pair: wanted for pair, wanted in targets.items() if pair[0] == OWN}
-    return fastest | {(AVX2, peer): each for (_, peer), each in fastest.items() if each} | targets
-
-
-def ratios(name: str, times: Times, targets: Targets, libraries: dict[str, Library]) -> Table:
-    table = Table(name, ["", *times])
+def ratios(name: str, taken: Times, libraries: dict[str, Library]) -> Table:
+    table = Table(name, ["", *taken])
     label = f"{OWN} ({libraries[OWN].version()}), ns a message"
-    table.rows.append([label, *(figure(each[OWN]) for each in times.values())])
-    for (own, peer), wanted in with_avx2(targets).items():
-        if all(own in each and peer in each for each in times.values()):
+    table.rows.append([label, *(figure(each[OWN]) for each in taken.values())])
+    for own, peer in PAIRS:
+        if all(own in each and peer in each for each in taken.values()):
             label = f"{peer} {libraries[peer].version()}" if peer in libraries else peer
-            cells = [against(t[peer] / t[own], wanted.get(corpus)) for corpus, t in times.items()]
+            cells = [times(each[peer] / each[own]) for each in taken.values()]
             kernels = f"{libraries[own].version()}, " * (own != OWN)
             table.rows.append([f"{kernels}against {label}", *cells])
     return table
@@ -191,8 +176,8 @@ def messages(peers: Peers, given: dict[str, list[bytes]]) -> tuple[list[Table], 
         for corpus, lines in given.items()
     }
     return [
-        ratios("decode", decoding, DECODE_TARGETS, libraries),
-        ratios("encode", encoding, ENCODE_TARGETS, libraries),
+        ratios("decode", decoding, libraries),
+        ratios("encode", encoding, libraries),
     ], speeds
 
 
@@ -214,9 +199,7 @@ def any_schema(peers: Peers, schema: Path, name: str, typed: list[tuple[str, byt
     with node(schema) as ask:
         if agrees(NODE, load_into_node(ask, lines, types), values):
             timers[NODE] = lambda: ask({"repeat": repeat}) / repeat
-        times = race(timers, len(lines))
-    untargeted = {pair: dict[str, float]() for pair in DECODE_TARGETS if pair[0] == OWN}
-    return ratios(name, {name: times}, untargeted, libraries)
+        return ratios(name, {name: race(timers, len(lines))}, libraries)
 
 
 def agrees(name: str, results: list[Any], values: list[Any]) -> bool:

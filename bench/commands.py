@@ -10,7 +10,7 @@ from pathlib import Path
 from bench import corpora
 from bench.building import CC, PROGRAMS, ROOT, SOURCES, WORK, Command, Failure, generated, make
 from bench.codec import SCHEMA, expect, rounded
-from bench.report import Table, against
+from bench.report import Table, times
 
 RUNS = 3
 FILE_SIZE = 100_000_000
@@ -46,9 +46,9 @@ def best_of_both(own: Command, peer: Command, source: Path = Path(os.devnull)) -
     return min(each for each, _ in runs), min(each for _, each in runs)
 
 
-def row(what: str, peer: str, costs: tuple[Cost, Cost], target: float) -> list[str]:
+def row(what: str, peer: str, costs: tuple[Cost, Cost]) -> list[str]:
     own, other = (each.seconds for each in costs)
-    return [what, f"{own:.2f} s", f"{peer}: {other:.2f} s", against(other / own, target)]
+    return [what, f"{own:.2f} s", f"{peer}: {other:.2f} s", times(other / own)]
 
 
 def validating(name: str, lines: list[bytes]) -> list[str]:
@@ -62,7 +62,7 @@ def validating(name: str, lines: list[bytes]) -> list[str]:
     file.unlink()
     if costs[0].said != costs[1].said:
         raise Failure(f"plugwirec says {costs[0].said}, and Ajv {costs[1].said}")
-    return row(f"`plugwirec validate`, 100 MB of {name}", "Ajv", costs, 2)
+    return row(f"`plugwirec validate`, 100 MB of {name}", "Ajv", costs)
 
 
 def round_trips() -> list[str]:
@@ -80,13 +80,13 @@ def round_trips() -> list[str]:
         expect(tool.name, rounded(results), rounded([json.loads(each) for each in lines]))
     file.write_bytes(file.read_bytes() * 4)
     what = f"`--tool`, {file.stat().st_size / 1e6:.0f} MB with floats and patterns"
-    return row(what, "cJSON", best_of_both([tools[0]], [tools[1]], file), 3)
+    return row(what, "cJSON", best_of_both([tools[0]], [tools[1]], file))
 
 
 def starting() -> list[str]:
     runs = [cost([ROOT / ".venv" / "bin" / "plugwire", "--help"]) for _ in range(9)]
-    wall = against(min(each.wall for each in runs), 0.3, " s", most=True)
-    return ["`plugwire --help`", f"{min(runs).seconds:.2f} s; by the clock {wall}", "", ""]
+    wall = min(each.wall for each in runs)
+    return ["`plugwire --help`", f"{min(runs).seconds:.2f} s; by the clock {wall:.2f} s", "", ""]
 
 
 def measure(given: dict[str, list[bytes]]) -> Table:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bench.building import CC, MCP, PROGRAMS, ROOT, Failure, run
-from bench.report import Table, against
+from bench.report import Table
 
 SCHEMA = MCP / "schema.json"
 TIMES = 10
@@ -52,11 +52,13 @@ def enlarged(schema: dict[str, Any]) -> dict[str, Any]:
     return schema | {"$defs": copies}
 
 
-def costs(schema: Path, folder: Path) -> tuple[float, float]:
+def costs(schema: Path, folder: Path) -> list[str]:
     compiler = PROGRAMS / "plugwirec"
     generating = seconds(compiler, "generate", schema, "-o", folder, "--prefix", "mcp", runs=10)
     cc = [CC, "-O2", f"-I{ROOT}/codec/include", "-c"]
-    return generating, seconds(*cc, folder / "mcp.c", "-o", folder / "mcp.o", runs=1)
+    compiling = seconds(*cc, folder / "mcp.c", "-o", folder / "mcp.o", runs=3)
+    size = int(run(["size", folder / "mcp.o"]).splitlines()[1].split()[3])
+    return [f"{generating:.2f} s", f"{compiling:.1f} s", f"{size / 1000:,.0f} KB"]
 
 
 def measure() -> Table:
@@ -67,10 +69,6 @@ def measure() -> Table:
         (folder / "large.json").write_text(
             json.dumps(enlarged(json.loads(SCHEMA.read_text("utf-8"))), indent=4)
         )
-        small, large = costs(SCHEMA, folder), costs(folder / "large.json", folder)
-    table = Table("compiler", ["", "MCP", f"{TIMES} copies", "Ratio"])
-    steps = (("`plugwirec generate`", 0.3), ("`cc -O2` of the result", 30))
-    for (step, most), one, many in zip(steps, small, large, strict=True):
-        alone, ratio = against(one, most, " s", most=True), against(many / one, 12, most=True)
-        table.rows.append([step, alone, against(many, None, " s"), ratio])
-    return table
+        small, large = costs(SCHEMA, folder / "a"), costs(folder / "large.json", folder / "b")
+    head = ["Schema", "`plugwirec generate`", "`cc -O2`", "Code and data"]
+    return Table("compiler", head, [["MCP", *small], [f"{TIMES} renamed copies", *large]])

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from bench.building import CC, PROGRAMS, ROOT, SOURCES, WORK, Command, Failure, make, note, run
 from bench.codec import SCHEMA
-from bench.report import Table, against, figure
+from bench.report import Table, figure, times
 
 CONNECTIONS = 32
 IDLE = 1000
@@ -152,22 +152,18 @@ def reference_rows(floor: Server, small: list[bytes]) -> list[list[str]]:
         pings = [line for line in small if line.startswith(PING[:-1])]
         taken = microseconds({"floor": floor, "alone": alone, "crowded": crowded}, pings)
     return [
+        comparison("`plugwire-server hivesync`, pings", taken["alone"], "floor", taken["floor"]),
         comparison(
-            "`plugwire-server hivesync`, pings", taken["alone"], "floor", taken["floor"], 1.25
+            f"the same beside {IDLE:,} idle peers", taken["crowded"], "none", taken["alone"]
         ),
-        comparison(
-            f"the same beside {IDLE:,} idle peers", taken["crowded"], "none", taken["alone"], 1.3
-        ),
-        ["its resident memory at the start", against(base / 1024, 6, " MB", most=True), "", ""],
-        ["and for each idle peer", against(each_idle, 6.5, " KB", most=True), "", ""],
+        ["its resident memory at the start", f"{figure(base / 1024)} MB", "", ""],
+        ["and for each idle peer", f"{figure(each_idle)} KB", "", ""],
     ]
 
 
-def comparison(
-    what: str, own: float, peer: str, other: float, target: float | None = None
-) -> list[str]:
+def comparison(what: str, own: float, peer: str, other: float) -> list[str]:
     is_bound = peer in ("floor", "none")
-    ratio = against(own / other, target, most=True) if is_bound else against(other / own, target)
+    ratio = times(own / other if is_bound else other / own)
     way = "as much" if is_bound else "less"
     return [what, f"{figure(own)} µs", f"{peer}: {figure(other)} µs", f"{ratio} {way}"]
 
@@ -189,16 +185,10 @@ def measure(given: dict[str, list[bytes]]) -> Table:
                 stack, ["node", SOURCES / "servers.js", "socket.io", SCHEMA], "socketio"
             ),
         }
-        small, edits = (microseconds(servers, given[each]) for each in ("small", "edits"))
-        for name, taken, peer, target in [
-            ("small", small, "floor", 1.25),
-            ("small", small, "ws", None),
-            ("small", small, "socket.io", 2.5),
-            ("edits", edits, "floor", None),
-            ("edits", edits, "ws", 4),
-            ("edits", edits, "socket.io", 9),
-        ]:
+        for name in ("small", "edits"):
+            taken = microseconds(servers, given[name])
             what = f"decode and acknowledge, {name}"
-            table.rows.append(comparison(what, taken["own"], peer, taken[peer], target))
+            for peer in ("floor", "ws", "socket.io"):
+                table.rows.append(comparison(what, taken["own"], peer, taken[peer]))
         table.rows += reference_rows(floor, given["small"])
     return table

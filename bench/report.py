@@ -15,31 +15,26 @@ class Table:
     name: str
     head: Sequence[str]
     rows: list[Sequence[str]] = field(default_factory=list)
-    load: float = field(default_factory=lambda: os.getloadavg()[0])
 
     def markdown(self) -> str:
         rule = ["---", *["---:"] * (len(self.head) - 1)]
         lines = ["| " + " | ".join(row) + " |" for row in [self.head, rule, *self.rows]]
-        return "\n".join([*lines, "", f"Load average during the run: {self.load:.1f}."])
+        return "\n".join(lines)
 
 
 def figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 10 else f"{value:.1f}" if value >= 2 else f"{value:.2f}"
 
 
-def against(value: float, target: float | None, unit: str = "x", most: bool = False) -> str:
-    """The target follows in brackets, and a figure that misses it is bold."""
-    shown = figure(value) + unit
-    if target is None:
-        return shown
-    missed = value > target if most else value < target
-    return f"**{shown}** ({target:g})" if missed else f"{shown} ({target:g})"
+def times(ratio: float) -> str:
+    return f"{ratio:.2f}x" if ratio < 3 else f"{figure(ratio)}x"
 
 
 def machine() -> str:
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    return f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores"
+    load = f", load average {os.getloadavg()[0]:.1f}"
+    return f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores{load}"
 
 
 def replace_in(page: Path, table: Table) -> None:

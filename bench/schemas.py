@@ -25,11 +25,11 @@ from bench.building import (
 )
 from bench.codec import Timer, mcp_examples, race, repeats, timer
 from bench.native import Library, Lines
-from bench.report import Table, against, figure
+from bench.report import Table, figure, times
 
 VALIDATOR, DECODER, CORVUS, CRATE = "validator", "decoder", "corvus", "jsonschema"
 PEERS = {CORVUS: "Corvus", CRATE: "`jsonschema`"}
-TARGETS = {VALIDATOR: 2.5, DECODER: 2.0}
+OWN = (VALIDATOR, DECODER)
 BUILT = PROGRAMS.parent / "codec"
 RUNTIME = BUILT / "libplugwire_runtime.a"
 INCLUDE = ROOT / "codec" / "include"
@@ -136,33 +136,32 @@ def time_one(corpus: Corpus, validator: Library, peers: Library) -> dict[str, fl
     return race(timers | dict(peer_timers(peers, corpus)), len(lines))
 
 
-def summary(label: str, times: list[dict[str, float]]) -> Iterator[list[str]]:
-    for peer, title in PEERS.items():
-        row = [f"{label}, against {title}"]
-        for own, target in TARGETS.items():
-            ratios = [each[peer] / each[own] for each in times if peer in each]
-            if not ratios:
-                return
-            row.append(against(geometric_mean(ratios), target if peer == CORVUS else None))
-            row.append(against(min(ratios), 1 if peer == CORVUS else None))
-        yield row
+def summary(label: str, taken: list[dict[str, float]], peer: str) -> Iterator[list[str]]:
+    taken = [each for each in taken if peer in each]
+    ratios = [[each[peer] / each[own] for each in taken] for own in OWN]
+    if taken:
+        cells = [f"{times(geometric_mean(each))} ({times(min(each))})" for each in ratios]
+        yield [f"{len(taken)} {label}", PEERS[peer], *cells]
 
 
 def measure(folder: Path) -> list[Table]:
     found = corpora_in(folder)
     peers, validator = rust_peers(), own_validator()
-    times = [time_one(each, validator, peers) for each in found]
-    means = Table("schemas", ["", "Validator", "Its worst", "Decoder", "Its worst"])
-    for label, parts in (("All", (False, True)), ("Tuned", (False,)), ("Held out", (True,))):
-        part = [own for each, own in zip(found, times, strict=True) if each.is_held_out in parts]
-        means.rows += summary(f"{label} ({len(part)})", part)
+    taken = [time_one(each, validator, peers) for each in found]
+    means = Table("schemas", ["Schemas", "Peer", "Validator", "Decoder"])
+    means.rows += summary("in all", taken, CORVUS)
+    for label, is_held_out in (("tuned", False), ("held out", True)):
+        pairs = zip(found, taken, strict=True)
+        part = [own for each, own in pairs if each.is_held_out == is_held_out]
+        means.rows += summary(label, part, CORVUS)
+    means.rows += summary("in all", taken, CRATE)
     details = Table(
         "each-schema", ["Schema", "Bytes a value", "Corvus, ns", "Validator", "Decoder"]
     )
-    for each, own in zip(found, times, strict=True):
+    for each, own in zip(found, taken, strict=True):
         if CORVUS in own:
             size = sum(len(line) for _, line in each.typed) / len(each.typed)
-            ratios = [against(own[CORVUS] / own[name], None) for name in TARGETS]
+            ratios = [times(own[CORVUS] / own[name]) for name in OWN]
             name = each.name + " (held out)" * each.is_held_out
             details.rows.append([name, figure(size), figure(own[CORVUS]), *ratios])
     return [means, details]

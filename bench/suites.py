@@ -5,11 +5,10 @@ import subprocess
 import time
 
 from bench.building import PROGRAMS, ROOT, WORK, Command, Failure, run
-from bench.report import Table, against
+from bench.report import Table
 
 RUNNER = ROOT / ".venv" / "bin" / "plugwire"
 REFERENCES = {"plugin": "plugwire-client", "host": "plugwire-server"}
-MARGIN_SECONDS = 10
 
 
 def row(profile: str, role: str) -> list[str]:
@@ -24,7 +23,7 @@ def row(profile: str, role: str) -> list[str]:
     if done.returncode:
         raise Failure(f"the reference {role} does not pass {profile}; see {report}")
     slowest = max(each["seconds"] for each in json.loads(report.read_bytes())["cases"])
-    over = against(wall - slowest, MARGIN_SECONDS, " s", most=True)
+    over = f"{wall - slowest:.1f} s"
     return [f"`{profile}`, {role}", f"{wall:.0f} s", f"{slowest:.0f} s", over]
 
 
