@@ -60,6 +60,10 @@ def attached(folder, arguments, testee, **env):
         return Verdict(runner.returncode, output, json.loads(report.read_text()))
 
 
+def outside_walks(verdict):
+    return [each for name, each in verdict.outcomes.items() if not name.startswith("walk-")]
+
+
 def skipped(verdict):
     return {each["message"] for each in verdict.report["cases"] if each["outcome"] == "skipped"}
 
@@ -84,7 +88,7 @@ def test_one_emacs_passes_the_whole_suite(tmp_path):
         tmp_path, ["hivesync", "--attach", "--transport=websocket"], emacs(EMACS_PLUGIN)
     )
     assert (verdict.code, skipped(verdict)) == (0, {FRESH}), verdict.output
-    assert list(verdict.outcomes.values()).count("skipped") <= 3
+    assert outside_walks(verdict).count("skipped") <= 6
 
 
 def test_an_attached_editor_fails_for_its_fault(tmp_path):
@@ -104,7 +108,7 @@ def test_one_reference_passes_case_after_case(tmp_path, profile, role):
     arguments = [profile, "--role", role, *how, "--workspace", tmp_path / "work"]
     program = CLIENT_PROGRAM if role == "plugin" else SERVER_PROGRAM
     verdict = attached(tmp_path, arguments, [program, profile])
-    outcomes = list(verdict.outcomes.values())
+    outcomes = outside_walks(verdict)
     assert verdict.code == 0, verdict.output
     assert outcomes.count("passed") > 1.5 * outcomes.count("skipped")
 

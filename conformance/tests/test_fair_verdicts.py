@@ -4,13 +4,15 @@ rule."""
 import asyncio
 import socket
 import struct
+import subprocess
 import sys
+from subprocess import PIPE
 from unittest.mock import Mock
 
 import pytest
 from mutants import catalogue, mutant_of, mutate, planting
 from plugwire import profiles
-from plugwire.wire import http
+from plugwire.wire import http, relay
 from support import EXTENSION, NODE_HOST, PEERS, RAW_PLUGIN, SERVER, judge
 
 BEFORE_ANY_MESSAGE = {"listens-on-loopback-only", "is-local-only", "stalled-attempt-is-given-up"}
@@ -115,6 +117,25 @@ def test_both_frames_of_one_segment_are_seen(tmp_path):
     plugin = raw_plugin(tmp_path, frame, f"({frame}) * (1 + data.startswith(b'43'))")
     verdict = judge(tmp_path, "-k", "ack-id-zero", *plugin)
     assert verdict.broken == {"SIO-ACK-ID"} and "a second one" in verdict.output
+
+
+def test_the_fragments_of_one_message_are_no_flood(tmp_path):
+    first = "bytes([0x80 | opcode, 0x80 | size[0]])"
+    empty = "bytes([opcode, 0x80]) + mask + (bytes([0, 0x80]) + mask) * 11_000"
+    plugin = raw_plugin(tmp_path, first, f"{empty} + bytes([0x80, 0x80 | size[0]])")
+    verdict = judge(tmp_path, "--strict", "-k", "ack-id-zero", *plugin)
+    assert set(verdict.outcomes.values()) == {"passed"}, verdict.output
+
+
+def test_the_relay_passes_on_no_order_to_log_that_follows_another_write():
+    with socket.create_server(("127.0.0.1", 0)) as runner:
+        command = [sys.executable, relay.__file__, str(runner.getsockname()[1])]
+        with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE) as plugin:
+            with runner.accept()[0] as link:
+                link.recv(100)
+                link.sendall(b"before" + relay.LOG + b"after")
+            output, log = plugin.communicate()
+    assert (output, len(log)) == (b"beforeafter", 512 << 10)
 
 
 def test_a_reset_does_for_a_close(tmp_path):

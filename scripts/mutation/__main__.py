@@ -47,16 +47,18 @@ def _judged(example: Example, mutant: Mutant | None, likely: list[str]) -> str:
     """The case that catches it and the rule, or nothing. A mutant may do anything, so it runs with
     no network, no sight of other processes, and only its own folder to write in."""
     with tempfile.TemporaryDirectory(prefix="mutant-") as folder:
-        for name in ("node_modules", "schemas"):
+        for name in ("conformance", "node_modules", "schemas"):
             Path(folder, name).symlink_to(ROOT / name)
         for name in example.folders:
             shutil.copytree(name, Path(folder, name), ignore=shutil.ignore_patterns("__pycache__"))
         if mutant:
             Path(folder, mutant.path).write_text(mutant.text, "utf-8")
         (temporary := Path(folder, "tmp")).mkdir()
-        cage = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+        # bwrap's own /proc is partly covered, and under that no testee can make a sandbox.
+        cage = ["unshare", "--map-root-user", "--pid", "--kill-child", "--mount-proc", "bwrap"]
+        cage += ["--ro-bind", "/", "/", "--dev", "/dev", "--bind", "/proc", "/proc"]
         cage += ["--bind", folder, folder, "--chdir", folder, "--setenv", "TMPDIR", str(temporary)]
-        cage += ["--setenv", "PYTHONPATH", str(HERE.parent), "--unshare-net", "--unshare-pid"]
+        cage += ["--setenv", "PYTHONPATH", str(HERE.parent), "--unshare-net"]
         words = [sys.executable if each == "{python}" else each for each in example.arguments]
         judge = [sys.executable, "-m", "mutation.judge", ",".join(likely)]
         command = [*cage, "--die-with-parent", *judge, "--strict", "--jobs=16", *words]
@@ -69,7 +71,7 @@ def _outcome(example: Example, mutant: Mutant) -> str:
         return label
     caught = _judged(example, mutant, _likely(example, mutant))
     # A busy machine must not add to the score, so the same case has to catch it twice.
-    if caught and caught.split()[0] not in _likely(example, mutant):
+    if caught:
         caught = _judged(example, mutant, caught.split()[:1])
     if caught:
         catch = {"path": str(mutant.path), "line": mutant.line, "case": caught.split()[0]}
@@ -91,7 +93,7 @@ def _measure(example: Example, arguments: Namespace) -> Counter[str]:
         harmless = {id for ids in example.harmless.values() for id in ids}
         print(*(f"  {_shown(each)}" for each in mutants if each.id not in harmless), sep="\n")
         return Counter()
-    if mutants and not arguments.only and (fault := _judged(example, None, [])):
+    if mutants and (fault := _judged(example, None, [])):
         sys.exit(f"{example.name} fails as it is: {fault}")
     with ThreadPoolExecutor(arguments.jobs) as pool:
         counts = Counter(pool.map(partial(_outcome, example), mutants))

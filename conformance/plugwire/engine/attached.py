@@ -13,7 +13,7 @@ from plugwire.engine.stage import Stage
 from plugwire.engine.testee import Testee
 from plugwire.engine.verdict import NoVerdict, Skip
 
-_FRESH = "needs a fresh process (a run without --attach or --connect)"
+FRESH = "needs a fresh process (a run without --attach or --connect)"
 _FOLDER = "needs --workspace, with the folder that the testee works in"
 _LONGEST_RETURN = 70.0
 """Seconds. No profile lets a plugin pause for over a minute."""
@@ -38,11 +38,11 @@ class AttachedScene(Scene):
 
     @workspace.setter
     def workspace(self, _: str) -> None:
-        raise Skip(_FRESH)
+        raise Skip(FRESH)
 
     async def open(self) -> None:
         if self.case.fresh:
-            raise Skip(_FRESH)
+            raise Skip(FRESH)
         self._skip_unless_offered()
         self._make_folder()
         self.port = self._resident.port
@@ -71,7 +71,7 @@ class AttachedScene(Scene):
     ) -> Testee:
         """Gives a testee without a process, which prints nothing and never ends."""
         if env or self.testee or not self._is_launching or port_text != str(self.port):
-            raise Skip(_FRESH)
+            raise Skip(FRESH)
         self.testee = Testee(None, lambda: None)
         if not self._resident.is_active:
             self._resident.is_active = True
@@ -114,9 +114,9 @@ class AttachedScene(Scene):
 
     def _skip_unless_it_returns(self) -> None:
         if self.case.role == "host":
-            raise Skip(_FRESH)
+            raise Skip(FRESH)
         if not self._resident.restarts:
-            raise Skip(f"{_FRESH}, or a driver with activate and deactivate")
+            raise Skip(f"{FRESH}, or a driver with activate and deactivate")
 
     def allow_exit(self, blame: str = "RUN-ALIVE", codes: Sequence[int] = (0,)) -> None:
         """A case calls this before it may send the testee away, which a resident must be spared.
@@ -127,4 +127,4 @@ class AttachedScene(Scene):
         self._skip_unless_it_returns()
 
     def allow_any_end(self) -> None:
-        raise Skip(_FRESH)
+        raise Skip(FRESH)

@@ -34,7 +34,7 @@ SETTLE = 0.4
 UNSCALED = "needs a testee that honours PLUGWIRE_TIME_SCALE, or a run without --time-scale"
 
 HELLO_GRACE = 1.0
-_MOST = {"messages": 10_000, "bytes": 64 << 20, "connections": 500}
+_MOST = {"messages": 10_000, "fragments": 500_000, "bytes": 64 << 20, "connections": 500}
 _MOST_NOTED = 6
 """Of one requirement in one case."""
 

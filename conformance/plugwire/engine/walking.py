@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from plugwire.engine import shrinking, tasks
+from plugwire.engine.attached import FRESH
 from plugwire.engine.case import Case
 from plugwire.engine.lodging import StepScene
 from plugwire.engine.scene import Scene
@@ -133,11 +134,7 @@ class Walker:
     async def walk(self, case: Case) -> Trial:
         assert case.walk
         if self._stage.resident and case.walk.has_cases:
-            reason = (
-                "needs a fresh process; with --attach or --connect, the ordinary cases "
-                "already run one after another on the same process"
-            )
-            return Trial(Result(case, Outcome.SKIPPED, reason), None, has_started=False)
+            return Trial(Result(case, Outcome.SKIPPED, FRESH), None, has_started=False)
         steps, loop = list(case.walk.steps), asyncio.get_running_loop()
         began = loop.time()
         for _ in range(_MOST_STARTS):

@@ -13,8 +13,8 @@ import sys
 import threading
 from pathlib import Path
 
-LOG = b"\x00\x1b"
-"""At the start of a write, this has the relay log before it passes the rest on."""
+LOG = b"\x00\x1blog\x00"
+"""This has the relay log before it passes the rest on. One read may hold earlier writes too."""
 
 
 def log_at_length() -> None:
@@ -50,9 +50,9 @@ def main() -> None:
     threading.Thread(target=pass_input, args=(runner,), daemon=True).start()
     with contextlib.suppress(OSError):
         while data := runner.recv(1 << 16):
-            if data.startswith(LOG):
+            if LOG in data:
                 log_at_length()
-            sys.stdout.buffer.write(data.removeprefix(LOG))
+            sys.stdout.buffer.write(data.replace(LOG, b""))
             sys.stdout.buffer.flush()
     os._exit(1)
 

@@ -193,9 +193,8 @@ class WebSocket:
             while data := await self.wire.read():
                 self._frames.receive_data(data)
                 for event in self._frames.events():
-                    if not self.wire.scene.count(
-                        "messages", getattr(event, "frame_finished", True)
-                    ):
+                    is_whole = getattr(event, "message_finished", True)
+                    if not self.wire.scene.count("messages" if is_whole else "fragments"):
                         return
                     if isinstance(event, events.CloseConnection):
                         self._take_close(event)

@@ -147,6 +147,13 @@ async def pauses_after_an_object(plugin: Plugin) -> None:
     await _pauses_and_recovers(plugin, lambda poll: poll.respond('{"messages":[]}'))
 
 
+@case(covers=_FAILURE, waits=3)
+async def pauses_after_a_string(plugin: Plugin) -> None:
+    """The runner answers every poll with status 200 and a JSON string, which many languages can
+    loop over like an array. It expects the plugin to retry with pauses."""
+    await _pauses_and_recovers(plugin, lambda poll: poll.respond('"OK"'))
+
+
 @case(covers=_FAILURE, waits=3, upsets=True)
 async def pauses_after_a_cut(plugin: Plugin) -> None:
     """The runner cuts the connection of every poll, and expects the plugin to retry with pauses."""

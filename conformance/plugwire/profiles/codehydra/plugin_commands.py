@@ -131,12 +131,15 @@ async def odd_requests_run_the_right_command(plugin: CommandPlugin) -> None:
 
 @case(covers=["CH-FAILURE"], needs=["define_command"])
 async def failure_is_acked_with_its_message(plugin: CommandPlugin) -> None:
-    """The runner sends a command that throws and one that does not exist. It expects a failure with
-    the editor's message for each, and the plugin to keep working."""
+    """The runner sends commands that throw, once with control characters in the message, and one
+    that does not exist. It expects a failure with the editor's message for each."""
     link = await plugin.start()
     await plugin.scene.act("define_command", command="plugwire.throw", throws="the disk is on fire")
+    coloured = f"\x1b[31m{' '.join(AWKWARD_STRINGS)}\x7f\x1b[0m"
+    await plugin.scene.act("define_command", command="plugwire.shout", throws=coloured)
     for name, message in (
         ("plugwire.throw", "the disk is on fire"),
+        ("plugwire.shout", coloured),
         ("plugwire.absent", "plugwire.absent"),
     ):
         ack = await link.ack(link.emit(command(name)), "CH-FAILURE")
