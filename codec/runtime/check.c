@@ -185,18 +185,20 @@ PLW_NOINLINE static char *check_union(plw_reader *reader, const plw_plan *plan, 
 
 PLW_INLINE char *enter_as(plw_reader *reader, const plw_plan *plan, char *at, bool is_object) {
     unsigned type = is_object ? PLW_TYPE_OBJECT : PLW_TYPE_ARRAY;
-    if (PLW_RARELY(!(plan->types & type) || reader->depth >= reader->max_depth))
+    if (PLW_RARELY(reader->depth >= reader->max_depth))
+        return NULL;
+    if (plan->flags & (is_object ? PLW_PLAN_PLAIN_OBJECT : PLW_PLAN_PLAIN_ARRAY)) {
+        reader->depth++;
+        return is_object ? check_members(reader, plan, at) : check_items(reader, plan, at);
+    }
+    if (PLW_RARELY(!(plan->types & type)))
         return NULL;
     if (plan->free & type)
         return is_object ? plw_pass_object(reader, at) : plw_pass_array(reader, at);
     if (plan->form != (is_object ? PLW_FORM_OBJECT : PLW_FORM_ARRAY))
         return check_union(reader, plan, at);
     reader->depth++;
-    if (is_object)
-        return plan->flags & PLW_PLAN_LISTS ? list_members(reader, plan, at)
-                                            : check_members(reader, plan, at);
-    return plan->flags & PLW_PLAN_STEPS ? list_items(reader, plan, at)
-                                        : check_items(reader, plan, at);
+    return is_object ? list_members(reader, plan, at) : list_items(reader, plan, at);
 }
 
 static char *enter(plw_reader *reader, const plw_plan *plan, char *at) {
@@ -243,9 +245,11 @@ char *plw_check_again(plw_reader *reader, const plw_plan *plan, char *at) {
 
 plw_status plw_plan_validate(const plw_plan *plan, plw_str json, plw_arena *arena) {
     plw_reader reader;
-    char *end = plw_read_begin(&reader, json, arena)
-                    ? plw_check_child(&reader, plan, plan->free, plw_pass_space(reader.at))
-                    : NULL;
+    char *end = NULL;
+    if (plw_read_begin(&reader, json, arena))
+        end = plw_is_container(reader.at)
+                  ? plw_check_container(&reader, plan, reader.at)
+                  : plw_check_value(&reader, plan, plw_pass_space(reader.at));
     if (end && reader.code == PLW_OK &&
         (end == reader.text.end || plw_pass_layout(end) == reader.text.end))
         return PLW_OK;

@@ -24,8 +24,19 @@ uint64_t plw_hash_name(plw_str name) {
     return plw_hash_of(readable(name, padded));
 }
 
-const plw_entry *plw_find_name(const plw_plan *plan, plw_str name) {
+PLW_NOINLINE static const plw_entry *find_any_name(const plw_plan *plan, plw_str name) {
     return plw_find_hashed(plan, name, plw_hash_of(name));
+}
+
+const plw_entry *plw_find_name(const plw_plan *plan, plw_str name) {
+    if (PLW_RARELY(name.size > PLW_SHORT_NAME || plan->named == 0))
+        return find_any_name(plan, name);
+    plw_name_words words = plw_words_of(name.data, name.size);
+    size_t slot = plw_first_slot(plan, plw_hash_of_words(words));
+    const plw_entry *entry = &plan->entries[slot >> PLW_SLOT_INDEX_SHIFT];
+    if (plw_has_short_name(entry, name.size, words))
+        return entry;
+    return slot & PLW_SLOT_CROWDED ? find_any_name(plan, name) : NULL;
 }
 
 const plw_entry *plw_find_entry(const plw_plan *plan, plw_str name) {

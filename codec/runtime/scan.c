@@ -58,7 +58,7 @@ PLW_INLINE void start_reading(plw_reader *reader, char *copy, plw_str json, plw_
 PLW_INLINE void aim_map(plw_reader *reader) {
     static const uint64_t all_stops = UINT64_MAX;
     bool has_map = reader->map.size > 0;
-    reader->last_stop = UINT64_C(1) << 63;
+
     reader->map_mask = has_map ? UINTPTR_MAX : 0;
     reader->map_base = has_map ? (uintptr_t)reader->map.stops - (uintptr_t)reader->text.start / 8
                                : (uintptr_t)&all_stops;

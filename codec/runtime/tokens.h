@@ -41,10 +41,10 @@ PLW_INLINE plw_token plw_pass_string(plw_reader *reader, char *at) {
 
 /* `true` or `false`, with one branch, since the value cannot be predicted. */
 PLW_INLINE char *plw_pass_bool(char *at, bool *value) {
-    uint64_t word = plw_load_word(at);
-    *value = word << 32 == plw_load_word("\0\0\0\0true");
-    return PLW_RARELY(!(*value + (word << 24 == plw_load_word("\0\0\0false")))) ? NULL
-                                                                                : at + 5 - *value;
+    static const char endings[2][4] = {{'t', 'r', 'u', 'e'}, {'a', 'l', 's', 'e'}};
+    size_t is_false = *at == 'f';
+    *value = !is_false;
+    return PLW_RARELY(memcmp(at + is_false, endings[is_false], 4) != 0) ? NULL : at + is_false + 4;
 }
 
 PLW_INLINE char *plw_pass_digits(char *at) {
@@ -58,7 +58,7 @@ PLW_INLINE char *plw_pass_digits(char *at) {
 PLW_INLINE plw_token plw_pass_number(char *at) {
     char *first = at + (*at == '-');
     char *end = plw_pass_digits(first);
-    if (PLW_RARELY((end == first) | ((*first == '0') & (end - first > 1))))
+    if (PLW_RARELY(end == first || (*first == '0' && end != first + 1)))
         return (plw_token){0};
     return *end == '.' || (*end | 0x20) == 'e' ? plw_pass_fraction(at, end)
                                                : (plw_token){end, PLW_TYPE_INTEGER};

@@ -141,6 +141,15 @@ static void find_needed_names(sketch *made) {
             plan->needed_bits = made->steps.items[i].plan->needed_bits;
 }
 
+static void mark_if_plain(plw_plan *plan) {
+    unsigned types =
+        plan->flags & (PLW_PLAN_STEPS | PLW_PLAN_LISTS) ? 0 : plan->types & ~plan->free;
+    if (plan->form == PLW_FORM_OBJECT && (types & PLW_TYPE_OBJECT))
+        plan->flags |= PLW_PLAN_PLAIN_OBJECT;
+    if (plan->form == PLW_FORM_ARRAY && (types & PLW_TYPE_ARRAY))
+        plan->flags |= PLW_PLAN_PLAIN_ARRAY;
+}
+
 void settle(planner *plans) {
     sketch **all = plans->sketches.items;
     size_t count = plans->sketches.count;
@@ -168,6 +177,8 @@ void settle(planner *plans) {
             *plan = (plw_plan){.form = PLW_FORM_RAW, .types = own.types, .free = own.free};
         }
     }
+    for (size_t i = 0; i < count; i++)
+        mark_if_plain(&all[i]->plan);
     refresh_entries(plans);
 }
 

@@ -144,7 +144,10 @@ enum {
     PLW_PLAN_ONLY_UNIQUE = 256, /* That is its one step. */
     /* An object needs all its members as children: for its steps, for a count, or because it has
      * more than PLW_MARKED_ENTRIES. */
-    PLW_PLAN_LISTS = 512
+    PLW_PLAN_LISTS = 512,
+    /* It takes that type, but not freely, and its form says all about it. */
+    PLW_PLAN_PLAIN_OBJECT = 1024,
+    PLW_PLAN_PLAIN_ARRAY = 2048
 };
 
 #define PLW_MARKED_ENTRIES 256

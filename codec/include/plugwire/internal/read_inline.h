@@ -20,13 +20,23 @@ PLW_INLINE char *plw_pass_space(char *at) {
     return PLW_RARELY(at[0] != ' ' || (unsigned char)at[1] <= ' ') ? plw_pass_layout(at) : at + 1;
 }
 
-/* Passes bytes of a string's body that the map shows to be plain; none if there is no map. */
+/* Passes bytes of a string's body that the map shows to be plain; none if there is no map. Every
+ * later token waits for the result, so it starts from the byte before, which is known sooner. */
 PLW_INLINE char *plw_skip_mapped(const plw_reader *reader, char *body) {
 #if defined(__GNUC__)
     uint64_t stops;
-    uintptr_t place = reader->map_base + ((uintptr_t)body / 8 & reader->map_mask);
+    uintptr_t before = (uintptr_t)(body - 1);
+    uintptr_t place = reader->map_base + (before / 8 & reader->map_mask);
     memcpy(&stops, (const void *)place, sizeof stops); /* NOLINT(performance-no-int-to-ptr) */
-    return body + (unsigned)__builtin_ctzll((stops | reader->last_stop) >> (uintptr_t)body % 8);
+    stops >>= before % 8 + 1;
+    if (PLW_RARELY(!stops))
+        return body + 56; /* So many bits are left at least. */
+#if defined(__x86_64__) && !defined(__clang__)
+    __asm__("rep bsf %0, %0" : "+r"(stops) : : "cc"); /* gcc widens the builtin's int. */
+    return body + stops;
+#else
+    return body + (unsigned)__builtin_ctzll(stops);
+#endif
 #else
     (void)reader; /* Only the vector kernels make maps. */
     return body;

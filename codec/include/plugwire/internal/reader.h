@@ -33,7 +33,7 @@ typedef struct plw_reader {
      * that is always one word in which every byte is a stop. */
     uintptr_t map_base;
     uintptr_t map_mask;
-    uint64_t last_stop; /* The highest bit. As a constant it would take an instruction more. */
+
     const plw_kernels *kernels;
     plw_arena *arena;
     plw_child *children;
