@@ -49,6 +49,8 @@ static bool fits_in(size_t size, plw_fuzz_conversion *convert, plw_str json,
     outcome cramped = run(convert, json, &small);
     PLW_REQUIRE(cramped.status == PLW_ERR_MEMORY || is_same(&cramped, expected),
                 "a small arena gives the same outcome, or PLW_ERR_MEMORY", json);
+    if (cramped.status == PLW_ERR_MEMORY)
+        check_error(&cramped, json);
     plw_arena_free(&small);
     free(buffer);
     return cramped.status != PLW_ERR_MEMORY;

@@ -41,6 +41,7 @@ bool plw_take_decoded_steps(plw_reader *reader, const plw_plan *plan, const char
     plw_subject subject = plw_listed_subject(reader, spare + (start - text.start),
                                              spare + (end - text.start), first_child, name_bits);
     reader->text = (plw_copy){spare, spare + (text.end - text.start), text.original};
+    reader->at = subject.at; /* An error's offset is counted from the start of the same copy. */
     reader->guessed = NULL;
     plw_aim_map(reader);
     for (plw_child *child = subject.children; child < subject.children + subject.count; child++) {
@@ -55,6 +56,7 @@ bool plw_take_decoded_steps(plw_reader *reader, const plw_plan *plan, const char
     }
     bool holds = plw_steps_hold(reader, plan, &subject);
     reader->text = text;
+    reader->at = (char *)end;
     reader->guessed = guessed;
     plw_aim_map(reader);
     return holds;
