@@ -110,8 +110,9 @@ class Worker:
             f"-max_len={LONGEST_INPUT}",
             f"-timeout={SLOWEST_INPUT_SECONDS}",
             "-report_slow_units=86400",
-            # That schedule weighs the corpus anew at each new feature, and takes most of the time.
-            "-entropic=0",
+            "-entropic_scale_per_exec_time=1",
+            # Otherwise nearly all features count as rare, and weighing them takes most of the time.
+            "-entropic_feature_frequency_threshold=0",
             f"-exact_artifact_path={artifact}",
             *([f"-dict={self.work / '.dict'}"] if (self.work / ".dict").exists() else []),
             self.corpus,
