@@ -1,28 +1,20 @@
-"""One case's world: its testee, port, folder, driver and transcript."""
+"""One case's testee and driver: how they are started, watched and ended."""
 
 import asyncio
-import contextlib
-import contextvars
-import os
-import re
-import shutil
-import tempfile
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Iterator, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
 
 from plugwire import confining, vectors
-from plugwire.engine import driver, system, transcript
-from plugwire.engine.accent import PLAIN, Accent
+from plugwire.engine import driver, transcript
 from plugwire.engine.case import Case
 from plugwire.engine.inbox import Inbox
-from plugwire.engine.ports import Handler, Listener
+from plugwire.engine.invocation import Invocation
+from plugwire.engine.scope import Scope
 from plugwire.engine.stage import Stage
 from plugwire.engine.tally import Tally
 from plugwire.engine.testee import MOST_OUTPUT, Testee
-from plugwire.engine.verdict import SILENT, Broken, NoVerdict, SetUpFault, Skip
+from plugwire.engine.verdict import Broken, NoVerdict, SetUpFault, Skip
 
 PATIENCE = 6.0
 """Seconds for a reaction that no timer of the protocol governs."""
@@ -34,39 +26,22 @@ SETTLE = 0.4
 UNSCALED = "needs a testee that honours PLUGWIRE_TIME_SCALE, or a run without --time-scale"
 
 HELLO_GRACE = 1.0
-_MOST = {"messages": 10_000, "fragments": 500_000, "bytes": 64 << 20, "connections": 500}
-_MOST_NOTED = 6
-"""Of one requirement in one case."""
-
-Serve = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Coroutine[Any, Any, None]]
 
 
-class Scene:
+class Scene(Scope):
     def __init__(self, stage: Stage, case: Case) -> None:
-        self.stage = stage
-        self.case = case
+        super().__init__(stage, case)
         self.protocol = stage.profile.protocol
-        self.transcript = transcript.Transcript()
         self.driver = driver.Driver(self.transcript, self.halt)
         self.testee: Testee | None = None
         self.began = time.monotonic()
-        self.warnings: list[Broken] = []
-        self.noted: list[Broken] = []
-        self.unmet: dict[str, str] = {}
-        """Becomes `Result.unmet`."""
-        """Findings of any level that stand however the case ends."""
-        self.has_confessed = False
-        """The testee has said that it failed within itself, as by HTTP's status 500."""
         self.has_started = False
-        self.accent = PLAIN
         self.is_resumed = False
         """Its testee runs already, since an earlier step of a walk."""
         self.step: Case | None = None
         """The one that a walk has got to."""
         self.tallies: list[Mapping[tuple[str, str, str], int]] = []
         """Each connection's count of messages."""
-        self.halts: Inbox[BaseException] = Inbox()
-        """What ends the case from outside its body."""
         self.start_seconds = 0.0
         self.port = 0
         self.knows_workspace = True
@@ -78,12 +53,8 @@ class Scene:
         """The executable that a host on stdio is to start as its plugin."""
         self._spoken: Inbox[None] = Inbox()
         self._exit_rule: tuple[str, Sequence[int]] | None = None
-        self._counts = dict.fromkeys(_MOST, 0)
         self._driver_port = self._dead_port = 0
         self._has_hello = False
-        self._is_closing = False
-        self._tidy = contextlib.ExitStack()
-        self._tasks: list[asyncio.Task[None]] = []
 
     @property
     def workspace(self) -> str:
@@ -92,10 +63,6 @@ class Scene:
     @workspace.setter
     def workspace(self, path: str) -> None:
         self._workspace = path
-
-    def _make_folder(self) -> None:
-        self.folder = Path(tempfile.mkdtemp(prefix="plugwire-")).resolve()
-        self._tidy.callback(shutil.rmtree, self.folder, ignore_errors=True)
 
     async def open(self) -> None:
         self._skip_unless_offered()
@@ -109,14 +76,8 @@ class Scene:
 
     async def close(self) -> None:
         self.transcript.freeze()
-        self._is_closing = True
-        for task in self._tasks:
-            task.cancel()
-        try:
+        async with self._closing():
             await self.stop_testee()
-            await asyncio.gather(*self._tasks, return_exceptions=True)
-        finally:
-            self._tidy.close()
 
     @property
     def tally(self) -> Tally:
@@ -143,93 +104,6 @@ class Scene:
         self._dead_port = self._dead_port or self.reserve_port()
         home = self.workspace if self.knows_workspace else str(self.folder)
         return confining.confine(text, home, self._dead_port, self.protocol.messages)
-
-    # Findings from outside the case's body
-
-    @contextlib.contextmanager
-    def speaking(self, accent: Accent, rule: str) -> Iterator[None]:
-        """For what has just worked without that accent, so that a fault now breaks `rule`."""
-        self.transcript.add(transcript.NOTE, f"from here on the runner sends {accent.label}")
-        self.accent = replace(accent, rule=rule)
-        # Not in a `finally`: a finding is still on its way to `halt` when it leaves this block.
-        yield
-        self.accent = PLAIN
-
-    def halt(self, cause: BaseException) -> None:
-        if isinstance(cause, Broken) and self.accent.rule and not self._is_death(cause):
-            cause = cause.blaming(self.accent.rule, f"when the runner sends {self.accent.label}")
-        if len(self.halts.items) < _MOST["connections"]:
-            self.halts.put(cause)
-
-    def report(self, requirement: str, expected: str, received: str) -> bool:
-        """A broken MUST ends the case, and gives True. After a broken SHOULD it goes on."""
-        broken, profile = Broken(requirement, expected, received), self.stage.profile
-        if profile.excuses(requirement, self.case.role):
-            return False
-        if is_must := profile.rule(requirement).level == "MUST":
-            self.halt(broken)
-        elif all(each.finding.requirement != requirement for each in self.warnings):
-            self.warnings.append(broken)
-        return is_must
-
-    def note(
-        self, requirement: str, expected: str, received: str, *, is_timeless: bool = False
-    ) -> None:
-        """For a fault that the case can go on after, so that it hides no other."""
-        broken = Broken(requirement, expected, received)
-        broken.is_timeless = is_timeless
-        alike = [each.finding for each in self.noted if each.finding.requirement == requirement]
-        if len(alike) < _MOST_NOTED and all(
-            each.expected != broken.finding.expected for each in alike
-        ):
-            self.noted.append(broken)
-
-    def count(self, what: str, amount: int = 1) -> bool:
-        """Counts the testee's traffic. False once it floods."""
-        self._counts[what] += amount
-        if self._counts[what] > _MOST[what]:
-            self.report("RUN-NO-FLOOD", f"at most {_MOST[what]} {what}", "more")
-        return self._counts[what] <= _MOST[what]
-
-    # Sockets and tasks, all ended with the case
-
-    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        def note_failure(task: asyncio.Task[None]) -> None:
-            if not task.cancelled() and (error := task.exception()):
-                self.halt(error)
-
-        context = contextvars.copy_context()
-        context.run(SILENT.set, False)
-        self._tasks.append(context.run(asyncio.create_task, work))
-        self._tasks[-1].add_done_callback(note_failure)
-        return self._tasks[-1]
-
-    def adopt(self, writer: asyncio.StreamWriter) -> None:
-        self._tidy.callback(writer.transport.abort)
-
-    def reserve_port(self) -> int:
-        return self.stage.ports.reserve(self._tidy)
-
-    def on_close(self, tidy: Callable[[], object]) -> None:
-        self._tidy.callback(tidy)
-
-    def acceptor(self, serve: Serve) -> Handler:
-        def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-            # A task that began now would be cancelled by nobody.
-            if self._is_closing:
-                writer.transport.abort()
-                return
-            self.adopt(writer)
-            if self.count("connections"):
-                self.spawn(serve(reader, writer))
-
-        return accept
-
-    async def listen(self, port: int, serve: Serve, limit: int = 1 << 16) -> Listener:
-        listener = Listener(port, self.acceptor(serve), limit)
-        self._tidy.callback(listener.close)
-        await listener.go_up()
-        return listener
 
     # The testee
 
@@ -265,9 +139,6 @@ class Scene:
         expected = "the testee keeps running" + (f", or exits with code {lawful}" if codes else "")
         return Broken(blame, expected, self.testee.exit.ended)
 
-    def _is_death(self, broken: Broken) -> bool:
-        return (death := self.death()) is not None and death.finding == broken.finding
-
     async def _watch(self, testee: Testee) -> None:
         ending = await testee.exit.ending()
         if testee is self.testee:
@@ -300,36 +171,10 @@ class Scene:
         With `wire`, its standard streams are the wire, and that reader gets its output.
         """
         await self.stop_testee()
-        settings = self.stage.settings
-        values = {"{port}": port_text or "0", "{workspace}": self.workspace}
-        values |= {"{plugin}": self.plugin} if self.plugin else {}
-
-        def fill(template: str) -> str:
-            return re.sub(r"\{[a-z]+\}", lambda match: values.get(match[0], match[0]), template)
-
-        own_variable, port_variable = self.protocol.discovery.get("port_env"), self.port_variable
-        variables = {
-            name: value
-            for name, value in os.environ.items()
-            if name not in (own_variable, port_variable, "PLUGWIRE_PORT", "PLUGWIRE_PLUGIN")
-        }
-        variables |= (
-            {} if port_text is None else dict.fromkeys(self.stage.port_variables, port_text)
-        )
-        variables |= {"PLUGWIRE_PLUGIN": self.plugin} if self.plugin else {}
-        variables |= {
-            "PLUGWIRE_WORKSPACE": self.workspace,
-            "PLUGWIRE_DRIVER_PORT": str(self._driver_port),
-            "PLUGWIRE_TIME_SCALE": f"{settings.time_scale:g}",
-            # A testee is killed, so it has no chance to remove them itself.
-            **system.temporary_variables(self.folder / "tmp"),
-            **{name: fill(value) for name, value in settings.env.items()},
-            **(env or {}),
-            system.MARK: self.stage.mark,
-        }
+        start = Invocation(port_text, self._driver_port, self.workspace, self.plugin, self.folder)
         flood = SetUpFault(f"the testee flooded its output with over {MOST_OUTPUT >> 20} MiB")
         self.testee = Testee(on_line, lambda: self.halt(flood), wire)
-        await self.testee.start(settings.command(fill), variables)
+        await self.testee.start(start.command(self.stage), start.variables(self.stage, env))
         self.spawn(self._watch(self.testee))
         return self.testee
 

@@ -9,7 +9,8 @@ from typing import Any
 from plugwire.engine.case import Case, no_body
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.ports import Handler, Listener
-from plugwire.engine.scene import Scene, Serve
+from plugwire.engine.scene import Scene
+from plugwire.engine.scope import Serve
 from plugwire.engine.stage import Stage
 from plugwire.engine.testee import Testee
 from plugwire.engine.verdict import Broken, NoVerdict, SetUpFault, Skip
