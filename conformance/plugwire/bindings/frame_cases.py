@@ -8,13 +8,13 @@ import struct
 from typing import Protocol as Shape
 from typing import cast
 
-from plugwire.engine.accent import Accent, Frame
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
+from plugwire.engine.spelling import Frame, Spelling
 from plugwire.engine.verdict import Broken
 from plugwire.session.peer import Peer
-from plugwire.wire import accents
-from plugwire.wire.accents import CONTINUATION, FINAL, PING, TEXT
+from plugwire.wire import spellings
+from plugwire.wire.spellings import CONTINUATION, FINAL, PING, TEXT
 from plugwire.wire.websocket import WebSocket
 
 
@@ -26,13 +26,13 @@ def _socket(peer: Peer) -> WebSocket:
     return cast(_HasSocket, peer.link).socket
 
 
-async def _opens_in(peer: Peer, every: tuple[Accent, ...]) -> None:
+async def _opens_in(peer: Peer, every: tuple[Spelling, ...]) -> None:
     await peer.meet_working()
-    for accent in every:
+    for spelling in every:
         # A plugin is started anew, since it need not come back and its pauses would add up.
         if not peer.is_listened_to:
             await peer.scene.retire_testee()
-        with peer.scene.speaking(accent, peer.rule):
+        with peer.scene.speaking(spelling, peer.rule):
             await (peer.rejoin(0) if peer.is_listened_to else peer.meet())
             await peer.expect_work()
 
@@ -42,7 +42,7 @@ async def handshake_is_read_in_any_spelling(peer: Peer) -> None:
     """The runner sends its side of the WebSocket handshake in pieces, with header names in upper
     and lower case, and with extra headers."""
     is_host = peer.is_listened_to
-    await _opens_in(peer, accents.UPGRADE_REQUESTS if is_host else accents.UPGRADE_RESPONSES)
+    await _opens_in(peer, spellings.UPGRADE_REQUESTS if is_host else spellings.UPGRADE_RESPONSES)
 
 
 @case(covers=["HTTP-SPELLING"], fresh=True)
@@ -51,7 +51,7 @@ async def handshake_is_read_in_rare_spellings(peer: Peer) -> None:
     that few programs write."""
     is_host = peer.is_listened_to
     await _opens_in(
-        peer, accents.RARE_UPGRADE_REQUESTS if is_host else accents.RARE_UPGRADE_RESPONSES
+        peer, spellings.RARE_UPGRADE_REQUESTS if is_host else spellings.RARE_UPGRADE_RESPONSES
     )
 
 
@@ -73,16 +73,16 @@ async def ping_frame_gets_a_pong_frame(peer: Peer) -> None:
 async def fragmented_message_is_one(peer: Peer) -> None:
     """The runner sends WebSocket messages in fragments. Some fragments are empty, some end inside a
     character, and some have control frames between them."""
-    await peer.round_trips_in(accents.FRAGMENTED)
+    await peer.round_trips_in(spellings.FRAGMENTED)
 
 
 @case(covers=["WS:FRAGMENTS"], round_trips=True)
 async def frames_ignore_tcp_segments(peer: Peer) -> None:
     """The runner sends one WebSocket frame in many TCP segments, and then several frames in one
     segment."""
-    await peer.round_trips_in((accents.IN_SEGMENTS, accents.BEHIND_A_PONG))
+    await peer.round_trips_in((spellings.IN_SEGMENTS, spellings.BEHIND_A_PONG))
     if peer.probe() is not None:
-        with peer.scene.speaking(accents.TOGETHER, peer.rule):
+        with peer.scene.speaking(spellings.TOGETHER, peer.rule):
             for probe in [peer.link.ask(peer.probe()) for _ in range(3)]:
                 await peer.link.probe_is_answered(probe, peer.rule)
 
@@ -91,7 +91,7 @@ async def frames_ignore_tcp_segments(peer: Peer) -> None:
 async def long_frames_are_read(peer: Peer) -> None:
     """The runner sends WebSocket frames whose lengths are just below and just above the limits of
     7, 8, 15 and 16 bits."""
-    await peer.round_trips_in(accents.FRAME_LENGTHS)
+    await peer.round_trips_in(spellings.FRAME_LENGTHS)
 
 
 @case(covers=["WS:FRAGMENTS"], waits=2, upsets=True)
@@ -105,7 +105,7 @@ async def half_a_message_dies_with_its_connection(peer: Peer) -> None:
     socket.wire.write(bytes([FINAL | CONTINUATION]))
     await asyncio.sleep(SETTLE / 4)
     socket.wire.cut()
-    with peer.scene.speaking(Accent("half a message, and then cuts the connection"), peer.rule):
+    with peer.scene.speaking(Spelling("half a message, and then cuts the connection"), peer.rule):
         await peer.meet_again()
         await peer.expect_work()
 

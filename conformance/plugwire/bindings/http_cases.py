@@ -4,9 +4,9 @@ import asyncio
 import contextlib
 
 from plugwire.engine import transcript
-from plugwire.engine.accent import Accent
 from plugwire.engine.case import case
 from plugwire.engine.scene import SETTLE
+from plugwire.engine.spelling import Spelling
 from plugwire.engine.verdict import Broken
 from plugwire.session.peer import Peer
 from plugwire.wire import http
@@ -43,7 +43,7 @@ async def _left_with(peer: Peer, rule: str, data: bytes) -> http.Wire:
 
 async def _still_serves(peer: Peer, label: str) -> None:
     await asyncio.sleep(SETTLE / 2)
-    with peer.scene.speaking(Accent(label), peer.rule):
+    with peer.scene.speaking(Spelling(label), peer.rule):
         await peer.serves_a_newcomer()
 
 

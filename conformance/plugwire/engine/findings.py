@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from plugwire.engine import transcript
-from plugwire.engine.accent import PLAIN, Accent
 from plugwire.engine.case import Case
 from plugwire.engine.inbox import Inbox
+from plugwire.engine.spelling import PLAIN, Spelling
 from plugwire.engine.stage import Stage
 from plugwire.engine.verdict import Broken
 
@@ -31,7 +31,7 @@ class Findings(ABC):
         """Becomes `Result.unmet`."""
         self.has_confessed = False
         """The testee has said that it failed within itself, as by HTTP's status 500."""
-        self.accent = PLAIN
+        self.spelling = PLAIN
         self._counts = dict.fromkeys(_MOST, 0)
 
     @abstractmethod
@@ -42,17 +42,19 @@ class Findings(ABC):
         return (death := self.death()) is not None and death.finding == broken.finding
 
     @contextlib.contextmanager
-    def speaking(self, accent: Accent, rule: str) -> Iterator[None]:
-        """For what has just worked without that accent, so that a fault now breaks `rule`."""
-        self.transcript.add(transcript.NOTE, f"from here on the runner sends {accent.label}")
-        self.accent = replace(accent, rule=rule)
+    def speaking(self, spelling: Spelling, rule: str) -> Iterator[None]:
+        """For what has just worked without that spelling, so that a fault now breaks `rule`."""
+        self.transcript.add(transcript.NOTE, f"from here on the runner sends {spelling.label}")
+        self.spelling = replace(spelling, rule=rule)
         # Not in a `finally`: a finding is still on its way to `halt` when it leaves this block.
         yield
-        self.accent = PLAIN
+        self.spelling = PLAIN
 
     def halt(self, cause: BaseException) -> None:
-        if isinstance(cause, Broken) and self.accent.rule and not self._is_death(cause):
-            cause = cause.blaming(self.accent.rule, f"when the runner sends {self.accent.label}")
+        if isinstance(cause, Broken) and self.spelling.rule and not self._is_death(cause):
+            cause = cause.blaming(
+                self.spelling.rule, f"when the runner sends {self.spelling.label}"
+            )
         if len(self.halts.items) < _MOST["connections"]:
             self.halts.put(cause)
 

@@ -7,8 +7,8 @@ from functools import cached_property, partial
 from typing import Any
 
 from plugwire import pointer
-from plugwire.engine.accent import Accent
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, Scene
+from plugwire.engine.spelling import Spelling
 from plugwire.engine.verdict import Broken, NoVerdict, Skip
 from plugwire.envelopes import Message
 from plugwire.errors import suggestion
@@ -20,7 +20,7 @@ from plugwire.session.link import Link
 from plugwire.session.monitor import Breach, shown
 from plugwire.session.samples import Samples
 from plugwire.spec import OTHER_ROLE
-from plugwire.wire.accents import WORDS
+from plugwire.wire.spellings import WORDS
 
 _RETURN = 10
 """Seconds, as in MSG-RETURNS."""
@@ -198,12 +198,12 @@ class Peer(ABC):
             probe = worded if link.allows(worded.value) else probe
         await link.is_taken(link.enter(probe), rule)
 
-    async def round_trips_in(self, accents: Iterable[Accent], rule: str = "") -> None:
-        """A plain one comes first, so that a lapse has its accent for a cause."""
+    async def round_trips_in(self, spellings: Iterable[Spelling], rule: str = "") -> None:
+        """A plain one comes first, so that a lapse has its spelling for a cause."""
         await self.begin_round_trips()
         await self.round_trip("JSON-WHOLE-STRINGS")
-        for accent in accents:
-            with self.scene.speaking(accent, rule or self.rule):
+        for spelling in spellings:
+            with self.scene.speaking(spelling, rule or self.rule):
                 await self.round_trip(rule or self.rule)
 
     # Greetings

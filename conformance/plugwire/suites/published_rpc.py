@@ -12,7 +12,7 @@ from plugwire.envelopes.jsonrpc import code_of, error_code
 from plugwire.session.monitor import shown
 from plugwire.session.samples import UNKNOWN_NAME
 from plugwire.suites.published import Conversant
-from plugwire.wire import accents
+from plugwire.wire import spellings
 
 _JUNK = {
     '{"jsonrpc":"2.0","method":': "parse_error",
@@ -118,7 +118,7 @@ async def stream_is_read_however_it_comes(peer: Conversant) -> None:
         link.enter(link.compose(peer.plain_request(), asks=True, id=id, trims=False)) for id in ids
     ]
     link.write(b"".join(link.frame(each.text) for each in together))  # type: ignore[attr-defined]
-    with peer.scene.speaking(accents.IN_SEGMENTS, rule):
+    with peer.scene.speaking(spellings.IN_SEGMENTS, rule):
         link.write_text(slow.text)
     link.write_text(" ".join(strict_json.respelt(odd.value).split()))
     for request in sent:

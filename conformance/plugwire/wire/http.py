@@ -127,8 +127,8 @@ class Wire:
             self._outlet.write(data, unmasked)
 
     def write_message(self, data: bytes) -> None:
-        """A whole request or response, which the scene's accent may respell."""
-        respell = self.scene.accent.http
+        """A whole request or response, which the scene's spelling may respell."""
+        respell = self.scene.spelling.http
         self.write(respell(data) if respell and not self._is_old else data)
 
     async def read(self) -> bytes:

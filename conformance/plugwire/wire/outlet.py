@@ -1,4 +1,4 @@
-"""Bytes on their way out, in the pieces that the scene's accent asks for."""
+"""Bytes on their way out, in the pieces that the scene's spelling asks for."""
 
 import asyncio
 from collections import deque
@@ -23,13 +23,13 @@ class Outlet:
 
     def write(self, data: bytes, unmasked: bytes = b"") -> None:
         """`unmasked` is the same in the clear, to find its characters in."""
-        accent, was_busy = self._scene.accent, self.is_busy
-        if not (accent.cuts or accent.gathers or was_busy):
+        spelling, was_busy = self._scene.spelling, self.is_busy
+        if not (spelling.cuts or spelling.gathers or was_busy):
             self._sink(data)
             return
-        if accent.gathers and was_busy:
+        if spelling.gathers and was_busy:
             data = self._pieces.pop() + data
-        cuts = accent.cuts(unmasked or data) if accent.cuts else ()
+        cuts = spelling.cuts(unmasked or data) if spelling.cuts else ()
         places = sorted({0, *(each for each in cuts if 0 < each < len(data)), len(data)})
         self._pieces.extend(data[start:end] for start, end in pairwise(places))
         if self._pieces and not was_busy:

@@ -13,12 +13,12 @@ from wsproto.frame_protocol import CloseReason, XorMaskerSimple
 from wsproto.utilities import generate_accept_token
 
 from plugwire.engine import transcript
-from plugwire.engine.accent import Frame
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.scene import PATIENCE, Scene
+from plugwire.engine.spelling import Frame
 from plugwire.engine.verdict import Broken
-from plugwire.wire.accents import BINARY, CLOSE, FINAL, PING, PONG, TEXT
 from plugwire.wire.http import Head, NoMessage, Wire, label_of
+from plugwire.wire.spellings import BINARY, CLOSE, FINAL, PING, PONG, TEXT
 
 Message = str | bytes
 _PING = b"plugwire"
@@ -133,7 +133,7 @@ class WebSocket:
         self.wire.record(transcript.SENT, describe(message))
         if isinstance(message, bytes):
             return [(FINAL | BINARY, message)]
-        cut, is_json = self.wire.scene.accent.frames, message.endswith(("}", "]"))
+        cut, is_json = self.wire.scene.spelling.frames, message.endswith(("}", "]"))
         return cut(message.encode()) if cut and is_json else [(FINAL | TEXT, message.encode())]
 
     def send(self, *messages: Message) -> None:

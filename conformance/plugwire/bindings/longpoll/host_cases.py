@@ -12,7 +12,7 @@ from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE
 from plugwire.engine.verdict import Broken, Skip
 from plugwire.session.conditions import has_probe
-from plugwire.wire import accents, http
+from plugwire.wire import http, spellings
 
 
 @case(covers=["LP-WAKE", "LP-BATCH", "RUN-ALIVE", "RUN-NO-FLOOD"], only=has_probe)
@@ -98,13 +98,13 @@ async def query_outranks_the_header(host: Host) -> None:
 async def request_comes_in_pieces(host: Host) -> None:
     """The runner sends HTTP requests that are split inside lines and characters, with various
     headers and lengths."""
-    await host.round_trips_in(accents.USUAL_HTTP)
+    await host.round_trips_in(spellings.USUAL_HTTP)
 
 
 @case(covers=["LP-CHUNKED"], round_trips=True)
 async def body_comes_in_chunks(host: Host) -> None:
     """The runner sends a POST with a chunked body, whose chunks end inside characters."""
-    await host.round_trips_in([accents.CHUNKED])
+    await host.round_trips_in([spellings.CHUNKED])
 
 
 @case(covers=["LP-EXPECT"], only=has_probe)

@@ -10,7 +10,7 @@ from plugwire.engine import transcript
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
-from plugwire.wire import accents, launch
+from plugwire.wire import launch, spellings
 
 _MOST_PER_SECOND = 5
 _BURST = 10
@@ -46,7 +46,7 @@ async def polls_again_after_each_batch(plugin: Plugin) -> None:
 async def responses_are_read_in_any_spelling(plugin: Plugin) -> None:
     """The runner answers polls with HTTP responses that are split inside lines and characters, are
     chunked, and have various headers and lengths."""
-    await plugin.round_trips_in((*accents.USUAL_HTTP, accents.CHUNKED))
+    await plugin.round_trips_in((*spellings.USUAL_HTTP, spellings.CHUNKED))
 
 
 @case(covers=["LP-ONE-POLL"], waits=2)

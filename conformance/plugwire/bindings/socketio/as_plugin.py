@@ -14,7 +14,7 @@ from plugwire.engine.scene import PATIENCE, SETTLE, Scene
 from plugwire.engine.verdict import Broken, NoVerdict
 from plugwire.session.peer import Peer
 from plugwire.wire import http, launch
-from plugwire.wire.accents import WORDS
+from plugwire.wire.spellings import WORDS
 from plugwire.wire.websocket import BadFrame, Message, WebSocket
 
 _PAYLOADS = {

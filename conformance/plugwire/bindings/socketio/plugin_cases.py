@@ -4,9 +4,9 @@ import asyncio
 
 from plugwire.bindings.socketio.as_host import Plugin, PluginLink
 from plugwire.bindings.socketio.packets import Kind, compose, placeholder
-from plugwire.engine.accent import Accent
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
+from plugwire.engine.spelling import Spelling
 from plugwire.engine.verdict import Skip
 from plugwire.session.conditions import acks, has_probe
 from plugwire.wire import launch
@@ -92,7 +92,9 @@ async def half_an_event_dies_with_its_connection(plugin: Plugin) -> None:
     link.socket.send(compose(Kind.EVENT, ["plugwire:bytes", placeholder(0)], attachments=1))
     await asyncio.sleep(SETTLE / 4)
     link.socket.wire.cut()
-    with plugin.scene.speaking(Accent("half an event, and then cuts the connection"), plugin.rule):
+    with plugin.scene.speaking(
+        Spelling("half an event, and then cuts the connection"), plugin.rule
+    ):
         await plugin.meet_again()
         await plugin.expect_work()
 

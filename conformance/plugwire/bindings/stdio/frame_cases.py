@@ -8,7 +8,7 @@ from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
 from plugwire.session.conditions import can_be_probed, has_codes
-from plugwire.wire import accents
+from plugwire.wire import spellings
 from plugwire.wire.frames import frame
 
 Peer = Plugin | Host
@@ -32,9 +32,9 @@ async def speaks_in_frames(peer: Peer) -> None:
 
 
 async def is_read_in_pieces(peer: Peer, rule: str) -> None:
-    await peer.round_trips_in([accents.IN_SEGMENTS], rule)
+    await peer.round_trips_in([spellings.IN_SEGMENTS], rule)
     link = peer.link
-    with peer.scene.speaking(accents.TOGETHER, rule):
+    with peer.scene.speaking(spellings.TOGETHER, rule):
         together = [link.prepare_probe() for _ in range(3)]
         for probe in together:
             link.write_text(probe.text)

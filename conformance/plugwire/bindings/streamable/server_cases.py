@@ -6,7 +6,7 @@ from plugwire.bindings.streamable.as_client import Server
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
-from plugwire.wire import accents, http
+from plugwire.wire import http, spellings
 
 
 @case(covers=["SH-RESPONSE", "ENVELOPE", "JSON-WELL-FORMED", "RUN-ALIVE", "RUN-NO-FLOOD"])
@@ -52,7 +52,7 @@ async def get_opens_a_stream_or_gets_405(server: Server) -> None:
 async def body_is_read_however_it_comes(server: Server) -> None:
     """The runner sends HTTP requests that are split inside headers and characters, are chunked, and
     have various lengths up to 1 MiB."""
-    await server.round_trips_in((*accents.USUAL_HTTP, accents.CHUNKED))
+    await server.round_trips_in((*spellings.USUAL_HTTP, spellings.CHUNKED))
     link, probe = server.link, server.link.prepare_probe()
     server.scene.spawn(link.post(probe.spaced(1 << 20), "SH-PIECES"))
     await link.probe_is_answered(probe, "SH-PIECES")

@@ -12,7 +12,7 @@ from plugwire.envelopes import Message
 from plugwire.profiles.codehydra.messages import auth, workspace_path
 from plugwire.session.link import Link
 from plugwire.strict_json import dumps, same
-from plugwire.wire.accents import WORDS
+from plugwire.wire.spellings import WORDS
 
 WORKSPACE = workspace_path("one")
 

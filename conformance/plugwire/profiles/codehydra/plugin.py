@@ -7,7 +7,7 @@ from plugwire.engine.scene import PATIENCE
 from plugwire.engine.verdict import Broken
 from plugwire.profiles.codehydra.messages import command
 from plugwire.strict_json import dumps, same
-from plugwire.wire.accents import WORDS
+from plugwire.wire.spellings import WORDS
 
 
 class CommandPlugin(Plugin):

@@ -16,7 +16,7 @@ from plugwire.profiles.hivesync.wire import JSON_TYPE, Message, handshake, holds
 from plugwire.session.link import Link
 from plugwire.strict_json import dumps
 from plugwire.wire import http
-from plugwire.wire.accents import WORDS
+from plugwire.wire.spellings import WORDS
 
 _REPLIES = ("preview_ready", "refactor_applied", "refactor_failed", "error")
 _FRAME_FAULTS = (1002, 1007, 1009)

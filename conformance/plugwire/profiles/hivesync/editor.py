@@ -22,8 +22,8 @@ from plugwire.protocol import Protocol
 from plugwire.session.link import Link
 from plugwire.strict_json import dumps
 from plugwire.wire import http
-from plugwire.wire.accents import WORDS
 from plugwire.wire.json_text import read_json
+from plugwire.wire.spellings import WORDS
 
 
 def _has_greeted(line: Link) -> bool:

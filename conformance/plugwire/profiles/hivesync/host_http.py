@@ -20,7 +20,7 @@ from plugwire.profiles.hivesync.wire import (
     message,
 )
 from plugwire.strict_json import dumps
-from plugwire.wire import accents, http
+from plugwire.wire import http, spellings
 
 _ANSWERS = ("handshake", "pong", "preview_ready", "refactor_applied", "refactor_failed", "error")
 """Any other message is a push, which may come at any time."""
@@ -157,7 +157,7 @@ async def nothing_to_send_gives_204(desktop: Desktop) -> None:
 async def requests_are_read_in_any_spelling(desktop: Desktop) -> None:
     """The runner sends HTTP requests that are split inside lines and characters, are chunked, and
     have various headers and lengths."""
-    await desktop.round_trips_in((*accents.USUAL_HTTP, accents.CHUNKED))
+    await desktop.round_trips_in((*spellings.USUAL_HTTP, spellings.CHUNKED))
 
 
 rare_spellings_are_read = replace(body_cases.rare_spellings_are_read, over=HTTP)

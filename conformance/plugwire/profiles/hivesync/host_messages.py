@@ -18,7 +18,7 @@ from plugwire.profiles.hivesync.wire import (
     message,
 )
 from plugwire.strict_json import dumps
-from plugwire.wire import accents, http
+from plugwire.wire import http, spellings
 
 _NOWHERE = {"project_id": "plugwire-nowhere", "file_path": "a"}
 
@@ -51,7 +51,7 @@ async def greets_and_answers_pings(desktop: Desktop) -> None:
 async def cut_messages_are_whole(desktop: Desktop) -> None:
     """The runner sends `ping` in WebSocket fragments that end inside characters, and splits those
     across TCP segments too."""
-    await desktop.round_trips_in([accents.CUT_TWICE])
+    await desktop.round_trips_in([spellings.CUT_TWICE])
 
 
 async def _repeats(session: Session, rule: str, id: str, text: str | None = None) -> None:

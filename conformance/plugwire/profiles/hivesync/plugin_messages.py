@@ -18,7 +18,7 @@ from plugwire.profiles.hivesync.wire import (
     message,
 )
 from plugwire.strict_json import dumps
-from plugwire.wire import accents
+from plugwire.wire import spellings
 from plugwire.wire.launch import proxy_trap, run_once_elsewhere
 
 _SHOWS = ["show_preview"]
@@ -144,8 +144,8 @@ async def push_before_the_handshake_is_shown(editor: Editor) -> None:
 async def cut_messages_are_whole(editor: Editor) -> None:
     """The runner sends `preview_ready` in WebSocket fragments that are split across TCP segments,
     and then two such messages in one segment."""
-    await editor.round_trips_in([accents.CUT_TWICE])
-    with editor.scene.speaking(accents.TOGETHER, "WS-FRAGMENTS"):
+    await editor.round_trips_in([spellings.CUT_TWICE])
+    with editor.scene.speaking(spellings.TOGETHER, "WS-FRAGMENTS"):
         for token in (tokens := ("ONE", "TWO")):
             editor.link.send(preview(token))
         for token in tokens:
@@ -156,7 +156,7 @@ async def cut_messages_are_whole(editor: Editor) -> None:
 async def responses_are_read_in_any_spelling(editor: Editor) -> None:
     """The runner sends HTTP responses that are split inside lines and characters, are chunked, and
     have various headers and lengths."""
-    await editor.round_trips_in((*accents.USUAL_HTTP, accents.CHUNKED))
+    await editor.round_trips_in((*spellings.USUAL_HTTP, spellings.CHUNKED))
 
 
 rare_spellings_are_read = replace(body_cases.rare_spellings_are_read, needs=(*_SHOWS,), over=HTTP)

@@ -12,7 +12,7 @@ from plugwire.profiles.mcp.server_tools import NO_SUCH_NAME
 from plugwire.session.samples import UNKNOWN_NAME
 from plugwire.strict_json import parsed
 from plugwire.suites.loopback import check_addresses
-from plugwire.wire import accents, http
+from plugwire.wire import http, spellings
 
 _FOREIGN = "http://plugwire.invalid"
 _MISMATCH = -32020
@@ -34,8 +34,8 @@ async def request_is_read_however_it_comes(server: OnHttp) -> None:
     """One request arrives in small pieces. Two more have the names of their headers in lower case
     and in upper case."""
     await _meet_working(server, "MCP-HTTP-READS")
-    for accent in (accents.IN_SEGMENTS, *accents.LETTER_CASES):
-        with server.scene.speaking(accent, "MCP-HTTP-READS"):
+    for spelling in (spellings.IN_SEGMENTS, *spellings.LETTER_CASES):
+        with server.scene.speaking(spelling, "MCP-HTTP-READS"):
             if (head := await server.raw("MCP-HTTP-READS", {})).status != 200:
                 raise Broken("MCP-HTTP-READS", "status 200", _seen(head))
 

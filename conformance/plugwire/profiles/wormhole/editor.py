@@ -11,7 +11,7 @@ from plugwire.engine.verdict import Broken
 from plugwire.profiles.wormhole.messages import CLOSE_COMMAND, ZEN, ZEN_COMMAND
 from plugwire.protocol import Protocol
 from plugwire.strict_json import dumps
-from plugwire.wire.accents import WORDS
+from plugwire.wire.spellings import WORDS
 
 COMMANDS = ["define_command", "command"]
 """What a case needs of the driver to send intents that have an effect."""

@@ -12,7 +12,7 @@ from plugwire.engine.verdict import Broken, Skip
 from plugwire.profiles.wormhole.editor import Editor
 from plugwire.profiles.wormhole.messages import intent
 from plugwire.strict_json import dumps
-from plugwire.wire import accents
+from plugwire.wire import spellings
 
 _NEEDS = ["command"]
 
@@ -92,15 +92,15 @@ async def path_keeps_every_character(plugin: Editor) -> None:
     """The runner sends `editor/openFile` for paths with a character beyond U+FFFF: as it is,
     escaped, and split across TCP segments or chunks."""
     poll = await _start_opening(plugin)
-    for number, spelling in enumerate(("🔌", r"\ud83d\udd0c")):
+    for number, plug in enumerate(("🔌", r"\ud83d\udd0c")):
         path = _make_file(plugin, f"{number}-ß€🔌.txt")
-        poll.respond(dumps([intent("editor/openFile", path=path)]).replace("🔌", spelling))
+        poll.respond(dumps([intent("editor/openFile", path=path)]).replace("🔌", plug))
         await _shows(plugin, "JSON-WHOLE-STRINGS", path)
         poll = await plugin.polls("LP-AGAIN")
 
-    for number, accent in enumerate((accents.IN_SEGMENTS, accents.CHUNKED)):
-        path = _make_file(plugin, f"cut-{number}-{accents.WORDS}.txt")
-        with plugin.scene.speaking(accent, "LP-ANY-FRAMING"):
+    for number, spelling in enumerate((spellings.IN_SEGMENTS, spellings.CHUNKED)):
+        path = _make_file(plugin, f"cut-{number}-{spellings.WORDS}.txt")
+        with plugin.scene.speaking(spelling, "LP-ANY-FRAMING"):
             poll.answer(intent("editor/openFile", path=path))
             await _shows(plugin, "LP-ANY-FRAMING", path)
         poll = await plugin.polls("LP-AGAIN")

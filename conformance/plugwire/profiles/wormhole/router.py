@@ -9,7 +9,7 @@ from plugwire.engine.verdict import Broken
 from plugwire.profiles.wormhole.messages import Message, intent
 from plugwire.protocol import Protocol
 from plugwire.strict_json import dumps
-from plugwire.wire.accents import WORDS
+from plugwire.wire.spellings import WORDS
 
 
 class Router(Host):

@@ -8,8 +8,8 @@ Frame = tuple[int, bytes]
 
 
 @dataclass(frozen=True)
-class Accent:
-    """It holds for all that a scene sends, so any exchange can be had in any accent."""
+class Spelling:
+    """It holds for all that a scene sends, so any exchange can be had in any spelling."""
 
     label: str = ""
     """Completes the words "when the runner sends"."""
@@ -22,7 +22,7 @@ class Accent:
     gathers: bool = False
     """What is sent within a moment goes out in one write."""
     rule: str = ""
-    """What a testee breaks if it goes wrong under this accent, whatever it is seen to do."""
+    """What a testee breaks if it goes wrong under this spelling, whatever it is seen to do."""
 
 
-PLAIN = Accent()
+PLAIN = Spelling()

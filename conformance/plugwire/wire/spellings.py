@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
-from plugwire.engine.accent import Accent, Frame
+from plugwire.engine.spelling import Frame, Spelling
 
 WORDS = "é€🔌"
 """Characters of two, three and four bytes."""
@@ -42,21 +42,25 @@ def _awkward_places(data: bytes) -> list[int]:
     ]
 
 
-IN_SEGMENTS = Accent("in pieces that end inside a head and inside characters", cuts=_awkward_places)
-TOGETHER = Accent("several things in one write", gathers=True)
+IN_SEGMENTS = Spelling(
+    "in pieces that end inside a head and inside characters", cuts=_awkward_places
+)
+TOGETHER = Spelling("several things in one write", gathers=True)
 
 # HTTP/1.1
 
 
-def _of_head(label: str, pattern: bytes, new: bytes | Callable[[re.Match[bytes]], bytes]) -> Accent:
+def _of_head(
+    label: str, pattern: bytes, new: bytes | Callable[[re.Match[bytes]], bytes]
+) -> Spelling:
     def respell(message: bytes) -> bytes:
         head, _, body = message.partition(_END_OF_HEAD)
         return re.sub(pattern, new, head) + _END_OF_HEAD + body
 
-    return Accent(label, http=respell)
+    return Spelling(label, http=respell)
 
 
-def _of_body(label: str, frame: Callable[[bytes], tuple[bytes, bytes]]) -> Accent:
+def _of_body(label: str, frame: Callable[[bytes], tuple[bytes, bytes]]) -> Spelling:
     """`frame` gives the field that takes the place of Content-Length, and what follows the head."""
 
     def respell(message: bytes) -> bytes:
@@ -66,11 +70,11 @@ def _of_body(label: str, frame: Callable[[bytes], tuple[bytes, bytes]]) -> Accen
         field, body = frame(body)
         return re.sub(rb"Content-Length: \d+", field, head) + _END_OF_HEAD + body
 
-    return Accent(label, http=respell)
+    return Spelling(label, http=respell)
 
 
-def _all_of(label: str, *parts: Accent) -> Accent:
-    """For a plugin's handshake, where each accent costs a start."""
+def _all_of(label: str, *parts: Spelling) -> Spelling:
+    """For a plugin's handshake, where each spelling costs a start."""
 
     def respell(message: bytes) -> bytes:
         for each in parts:
@@ -78,7 +82,7 @@ def _all_of(label: str, *parts: Accent) -> Accent:
         return message
 
     cuts = next((each.cuts for each in parts if each.cuts), None)
-    return Accent(label, respell, cuts=cuts, gathers=any(each.gathers for each in parts))
+    return Spelling(label, respell, cuts=cuts, gathers=any(each.gathers for each in parts))
 
 
 def _padded(length: int, body: bytes) -> tuple[bytes, bytes]:
@@ -196,28 +200,28 @@ def _in_frame_of(length: int, text: bytes) -> list[Frame]:
 
 
 FRAGMENTED = (
-    Accent("fragments", frames=lambda text: _fragments(_cut(text, [1, 3]))),
-    Accent(
+    Spelling("fragments", frames=lambda text: _fragments(_cut(text, [1, 3]))),
+    Spelling(
         "fragments that end inside characters",
         frames=lambda text: _fragments(_cut(text, _inside_characters(text) or [1])),
     ),
-    Accent(
+    Spelling(
         "fragments of which the first, the third and the last are empty",
         frames=lambda text: _fragments([b"", text[:1], b"", text[1:], b""]),
     ),
-    Accent(
+    Spelling(
         "a pong and a ping frame between fragments",
         frames=lambda text: _fragments(
             _cut(text, [1, 3]), (FINAL | PONG, b"unasked"), (FINAL | PING, b"between")
         ),
     ),
 )
-BEHIND_A_PONG = Accent(
+BEHIND_A_PONG = Spelling(
     "a message behind a pong frame, in one write",
     frames=lambda text: [(FINAL | PONG, b"unasked"), (FINAL | TEXT, text)],
 )
 FRAME_LENGTHS = tuple(
-    Accent(f"a frame of {length:,} bytes", frames=partial(_in_frame_of, length))
+    Spelling(f"a frame of {length:,} bytes", frames=partial(_in_frame_of, length))
     for length in (125, 126, 127, 128, 255, 256, 32_767, 32_768, 65_535, 65_536, 65_537)
 )
 CUT_TWICE = replace(FRAGMENTED[1], label="fragments in small pieces", cuts=_awkward_places)
