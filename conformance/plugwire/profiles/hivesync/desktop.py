@@ -97,6 +97,7 @@ class Session:
         self.send = line.send
         self.pinging = True
         self._pings = 0
+        self._is_counting = False
         self._last_id = 0
         self.scene.spawn(self._beat())
 
@@ -107,7 +108,7 @@ class Session:
     async def _beat(self) -> None:
         interval = self.scene.seconds("ping_interval_ms")
         while not await self.line.messages.ends_within(interval):
-            if self.pinging:
+            if self.pinging and not self._is_counting:
                 self.ping()
 
     def count_ping(self) -> None:
@@ -115,12 +116,17 @@ class Session:
         self._pings += 1
 
     async def all_answered(self, rule: str) -> None:
-        """Pongs need not have an id, so they are counted."""
+        """Pongs need not have an id, so they are counted.
+
+        The heartbeat rests meanwhile, or its pongs would prolong the wait for a lost one for ever.
+        """
         messages, is_pong = self.line.messages, self.line.named("pong")
+        self._is_counting = True
         while (pongs := sum(map(is_pong, self.line.history))) < self._pings:
             if not await messages.take(PATIENCE, is_pong):
                 received = f"{pongs} of them, and then {messages.ended or 'no more in time'}"
                 raise Broken(rule, f"a `pong` for each of {self._pings} pings", received)
+        self._is_counting = False
         if pongs > self._pings:
             raise Broken(rule, f"{self._pings} `pong` in all", f"{pongs}")
 
