@@ -207,6 +207,7 @@ async def spellings_are_one_workspace(host: Host) -> None:
         await host.outcome(_begin(host, "open_workspace", spelling), "AG-OPEN", "an outcome")
     if (started := played(link).running) != {workspace}:
         raise Broken("AG-ONE-SPELLING", workspace, dumps(sorted(started)))
+    await _expect_counts(host, 1, 0, "AG-AGGREGATE")
 
 
 @case(covers=["AG-FACTORY", "AG-AGGREGATE"], needs=[*_BASICS, "add_agent"])
@@ -268,6 +269,17 @@ async def stalled_adapter_holds_up_no_other(host: Host) -> None:
     if await host.scene.driver.answer(stalled, 0) and host.scene.stage.settings.time_scale > 1:
         raise Skip(TOO_SCALED)
     await _expect_counts(host, 1, 0, "AG-ISOLATION")
+
+
+@case(covers=["AG-ISOLATION"], needs=[*_BASICS, "add_agent"])
+async def missing_adapter_holds_up_no_other(host: Host) -> None:
+    """The program of one of two adapters does not exist. The runner expects the host to open a
+    workspace with the other."""
+    await host.start_working()
+    host.scene.forbid_exit("AG-ISOLATION")
+    host.scene.driver.begin("add_agent", agent="second", command=[f"{host.scene.folder}/absent"])
+    await asyncio.sleep(SETTLE)
+    await _open(host, "a", "AG-ISOLATION")
 
 
 @case(covers=["AG-ISOLATION"], needs=[*_BASICS, "add_agent"])

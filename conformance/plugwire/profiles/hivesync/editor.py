@@ -8,6 +8,7 @@ from plugwire import envelopes
 from plugwire.bindings.websocket.as_host import Plugin
 from plugwire.bindings.websocket.link import Line, SocketLine
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, Scene
+from plugwire.engine.tasks import comes_true
 from plugwire.engine.verdict import Broken, Skip
 from plugwire.profiles.hivesync.editor_http import HttpLine
 from plugwire.profiles.hivesync.wire import (
@@ -208,6 +209,20 @@ class Editor(Plugin):
             others = [dumps(each) for each in events.items if each["event"] == event]
             raise Broken(rule, f"the event {event}", others[-1] if others else "none")
         return found
+
+    async def ends_up_showing(
+        self, rule: str, what: str, wanted: Callable[[Message], bool], seconds: float = PATIENCE
+    ) -> None:
+        """The latest status counts, since one that is replaced at once is not seen."""
+        self.need_polls()
+
+        def latest() -> Message:
+            events = reversed(self.scene.driver.events.items)
+            return next((each for each in events if each["event"] == "status"), {})
+
+        await asyncio.sleep(SETTLE)
+        if not await comes_true(lambda: latest() and wanted(latest()), seconds):
+            raise Broken(rule, what, dumps(latest()) if latest() else "none")
 
     async def shows_preview(
         self, line: Line, rule: str, token: str, text: str | None = None

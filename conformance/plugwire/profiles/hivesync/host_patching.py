@@ -242,13 +242,15 @@ async def refusal_does_not_tell_what_exists_outside(desktop: Desktop) -> None:
 @case(covers=["HS-SPARE-GIT"], over=WEBSOCKET)
 async def files_of_git_are_refused(desktop: Desktop) -> None:
     """The runner makes a `.git/config` in the project, and asks for changes to it by direct and
-    roundabout paths. It expects `refactor_failed`."""
+    roundabout paths, and to the `.git` file of a worktree. It expects `refactor_failed`."""
     session = await _start_patching(desktop, {})
     folder = f"plugwire-{secrets.token_hex(8)}"
     config = desktop.root / folder / ".git" / "config"
     _write(desktop.root / folder, {".git/config": "# empty", "src/a.txt": "a"})
     for name in (f"{folder}/.git/config", f"./{folder}/src/..//.git/config", str(config)):
         await _fails(session, "HS-SPARE-GIT", [_change(name, 0, 0, "#")], [config])
+    _write(desktop.root, {(link := f"{folder}/worktree/.git"): "gitdir: ../.git"})
+    await _fails(session, "HS-SPARE-GIT", [_change(link, 0, 0, "#")], [desktop.root / link])
 
 
 @case(covers=["HS-APPLY"], over=WEBSOCKET)

@@ -204,7 +204,7 @@ async def unavailable_host_is_shown(editor: Editor) -> None:
     Unavailable` after the fifth, and a normal status once the host is back."""
     scene = editor.scene
     text: str = scene.protocol.constants["unavailable_text"]
-    await _attempts(editor, "HS-RECONNECT", 2)
+    lost_at, *_ = await _attempts(editor, "HS-RECONNECT", 2)
     ladder = scene.protocol.constants["quick_retries"] * scene.seconds("quick_retry_ms")
     found = await after_timer(
         scene,
@@ -216,6 +216,15 @@ async def unavailable_host_is_shown(editor: Editor) -> None:
     )
     if found is None:
         raise Broken("HS-UNAVAILABLE", f"the status {text}", "none in time")
+    # It may be shown early, but must still be there after the fifth attempt.
+    scene.driver.events.items[:] = [found]
+    await asyncio.sleep(lost_at + ladder + SETTLE - time.monotonic())
+    await editor.ends_up_showing(
+        "HS-UNAVAILABLE",
+        f"the status {text}",
+        lambda each: text in str(each.get("text")),
+        scene.real_seconds("slow_retry_ms") + SLACK,
+    )
     editor.turning_away = False
     line = await editor.comes_back("HS-LADDER")
     line.send(message("desktop_status", version="1.0.0", connected=True))

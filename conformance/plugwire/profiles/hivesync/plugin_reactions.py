@@ -63,10 +63,13 @@ async def status_follows_the_host(editor: Editor) -> None:
     status indicator to follow."""
     line = await editor.start()
     line.send(message("desktop_status", version="2.1.0", connected=True, last_preview_time=1))
-    await editor.shows("HS-SHOW-STATUS", "status", lambda each: each.get("state") == "connected")
-    editor.scene.driver.events.items.clear()
+    await editor.ends_up_showing(
+        "HS-SHOW-STATUS", "the status connected", lambda each: each.get("state") == "connected"
+    )
     line.send(message("desktop_status", version="2.1.0", connected=False))
-    await editor.shows("HS-SHOW-STATUS", "status", lambda each: each.get("state") != "connected")
+    await editor.ends_up_showing(
+        "HS-SHOW-STATUS", "another status", lambda each: each.get("state") != "connected"
+    )
 
 
 @case(covers=["HS-ERROR-CATEGORY", "HS-NO-RAW-ERROR"], needs=["show_error"], over=BOTH)
