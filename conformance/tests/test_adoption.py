@@ -49,7 +49,7 @@ def test_known_failures_are_written_and_then_held_to(tmp_path, faulty):
         (f"{FAILS} CH-ACK", 1, "SIO-NO-PING"),
         (f"{FAILS}\n{PASSES}s", 1, f"no such case; did you mean codehydra/plugin/{PASSES}?"),
         (f"{FAILS}\ncodehidra/plugin/{PASSES}", 1, "no such case"),
-        (f"{FAILS} because", 2, "known.txt:1: because is no requirement"),
+        (f"{FAILS} because", 2, "known.txt:1: because is not a requirement"),
         (f"{FAILS}\n{FAILS}", 2, "also on line 1"),
         ("# plugwire known failures, format 2", 2, "format 2"),
     ],

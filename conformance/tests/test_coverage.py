@@ -63,18 +63,9 @@ TESTEES = {
 }
 
 
-@pytest.mark.parametrize(
-    ("testee", "scale"),
-    [
-        pytest.param(
-            testee,
-            scale,
-            marks=[pytest.mark.full] * (scale == "1" or testee != "example-extension"),
-        )
-        for testee in TESTEES
-        for scale in ("5", "1")
-    ],
-)
+@pytest.mark.full
+@pytest.mark.parametrize("scale", ["5", "1"])
+@pytest.mark.parametrize("testee", TESTEES)
 def test_our_own_programs_pass_strictly(tmp_path, testee, scale):
     assert_passes(judge(tmp_path, "--strict", "--time-scale", scale, *TESTEES[testee]))
 

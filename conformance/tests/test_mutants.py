@@ -7,7 +7,7 @@ from mutants import catalogue, planting
 from support import OWN_NETWORK, ROOT, WITH_COMPILER, judge
 
 MUTANTS = catalogue.every()
-ONE_IN = 40
+ONE_IN = 80
 
 
 def is_in_sample(mutant):

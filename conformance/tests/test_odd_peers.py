@@ -1,7 +1,7 @@
 """Legal peers always pass: the references do so behind a relay that makes them odd.
 
-The relay changes nothing that they are sent, so these runs are also the default ones of these
-references, and their plain runs are left to --full.
+The relay changes nothing that they are sent, so these runs stand in for the plain runs of these
+references, which are left to --full.
 """
 
 import os
@@ -27,6 +27,8 @@ SUITES = {
     ("agent", "host"): 4,
 }
 """Each binding in both roles, with its time scale."""
+COSTLY = {("codehydra", "host"), ("codehydra", "plugin"), ("hivesync", "plugin")}
+"""Other quick tests run those references: in codehydra@2's suites, and against the examples."""
 
 
 def run_odd(folder, profile, role, program, seed):
@@ -37,7 +39,10 @@ def run_odd(folder, profile, role, program, seed):
     return judge(folder, *options, "--", *testee, profile=profile, timeout=600)
 
 
-@pytest.mark.parametrize(("profile", "role"), SUITES)
+@pytest.mark.parametrize(
+    ("profile", "role"),
+    [pytest.param(*each, marks=[pytest.mark.full] * (each in COSTLY)) for each in SUITES],
+)
 def test_an_odd_peer_passes(tmp_path, profile, role):
     assert_passes(run_odd(tmp_path, profile, role, PROGRAMS[role], 0))
 

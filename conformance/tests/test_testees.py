@@ -55,7 +55,7 @@ def test_a_silent_testee_is_waited_for_only_once(tmp_path):
 
 
 def test_a_flood_of_output_is_reported(tmp_path):
-    verdict = judge(tmp_path, "--", "sh", "-c", "yes noise >&2")
+    verdict = judge(tmp_path, *ONE_CASE, "--", "sh", "-c", "yes noise >&2")
     assert verdict.code == 3
     assert "flooded its output" in verdict.output and "noise" in verdict.output
     assert len(verdict.output) < 20_000

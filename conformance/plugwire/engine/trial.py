@@ -50,7 +50,7 @@ async def _play(scene: Scene) -> list[BaseException]:
     playing.cancel()
     if first is None and not scene.halts.ended:
         first = NoVerdict(f"the case did not end within {longest:g} s")
-    if scene.testee and not isinstance(first, Skip):
+    if scene.testee:
         await scene.testee.exit.ends_within(_AFTERMATH if first else _AFTERMATH / 2)
     causes = [first, *scene.halts.items, scene.death()]
     return [cause for cause in causes if cause is not None]

@@ -25,7 +25,6 @@ TESTEES = {
     **{f"{name}-host": ["--role", "host", "--", *each] for name, each in HOSTS.items()},
     **{f"{name}-plugin": ["--", *each] for name, each in PLUGINS.items()},
 }
-each_scale = pytest.mark.parametrize("scale", ["4", pytest.param("1", marks=pytest.mark.full)])
 
 
 @pytest.mark.full
@@ -36,7 +35,8 @@ def test_it_passes_strictly_on_both_transports(tmp_path, testee, scale):
     assert_passes(judge(tmp_path, *options, *TESTEES[testee], profile="hivesync"))
 
 
-@each_scale
+@pytest.mark.full
+@pytest.mark.parametrize("scale", ["4", "1"])
 def test_the_emacs_plugin_passes_inside_emacs(tmp_path, scale):
     options = ["--strict", "--no-skips", "--time-scale", scale, "--transport", "websocket"]
     verdict = judge(

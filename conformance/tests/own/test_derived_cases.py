@@ -13,11 +13,15 @@ def cheap(row, is_default):
     return pytest.param(*row, marks=[] if is_default else pytest.mark.full)
 
 
+QUICKLY_SOUND = {("websocket", "host"), ("stdio-lines", "host"), ("streamable-http", "plugin")}
+"""The shipped profiles' quick tests cover the other bindings."""
+
+
 @pytest.mark.parametrize(
     ("binding", "role"),
     [
-        cheap((binding, role), (at % 2 == 0) == (role == "host") or binding == "streamable-http")
-        for at, binding in enumerate(BINDINGS)
+        cheap((binding, role), (binding, role) in QUICKLY_SOUND)
+        for binding in BINDINGS
         for role in ("host", "plugin")
     ],
 )

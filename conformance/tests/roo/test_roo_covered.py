@@ -27,7 +27,8 @@ def test_the_references_pass_strictly(tmp_path, role, scale):
 @pytest.mark.parametrize(
     ("example", "cases"),
     [
-        ("regex-linter", ""),
+        ("regex-linter", "findings-are-valid"),
+        pytest.param("regex-linter", "", marks=full),
         ("output-checker", "findings-are-valid"),
         pytest.param("output-checker", "", marks=full),
         pytest.param("python-detector", "", marks=full),

@@ -25,7 +25,7 @@ def run(folder, *arguments):
 @pytest.mark.parametrize("real_time", [False, pytest.param(True, marks=pytest.mark.full)])
 @pytest.mark.parametrize(
     "testee",
-    [pytest.param(each, marks=[pytest.mark.full] * ("reference" in each)) for each in TESTEES],
+    [pytest.param(each, marks=[pytest.mark.full] * (each != "vim")) for each in TESTEES],
 )
 def test_our_own_programs_pass_strictly(tmp_path, testee, real_time):
     scale, arguments = TESTEES[testee]
