@@ -52,6 +52,7 @@ async def half_a_request_holds_up_no_other(peer: Peer) -> None:
     """Three HTTP clients stall: one before its request, one in the headers and one in the body. The
     runner expects other clients to be served, also after it cuts those three off."""
     await peer.serves_a_newcomer()
+    peer.scene.forbid_exit(peer.rule)
     stalled = [await _left_with(peer, peer.rule, each) for each in _HALVES]
     await _still_serves(peer, "half a request on other connections")
     for wire in stalled:
@@ -64,6 +65,7 @@ async def malformed_requests_are_survived(peer: Peer) -> None:
     """The runner sends HTTP requests with a broken request line, header, length or encoding, and
     expects other clients to be served afterwards."""
     await peer.serves_a_newcomer()
+    peer.scene.forbid_exit(peer.rule)
     with contextlib.ExitStack() as tidy:
         for each in _MALFORMED:
             tidy.callback((await _left_with(peer, peer.rule, each)).close)

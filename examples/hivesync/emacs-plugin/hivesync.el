@@ -80,12 +80,15 @@
     (json-encode value)))
 
 (defun hivesync--send (&rest members)
-  "Send the message that has MEMBERS."
-  (websocket-send-text hivesync--socket (hivesync-write-json members)))
+  "Send the message that has MEMBERS.
+The connection may have ended before Emacs has told us so."
+  (condition-case nil
+      (websocket-send-text hivesync--socket (hivesync-write-json members))
+    (error (hivesync--lose))))
 
 (defun hivesync-ask (type payload callback)
   "Send a request of TYPE with PAYLOAD.  CALLBACK gets a plist of how it ended."
-  (if (not (and hivesync--socket (websocket-openp hivesync--socket)))
+  (if (not (and hivesync--socket (eq (websocket-ready-state hivesync--socket) 'open)))
       (funcall callback '(:outcome "lost"))
     (let ((id (number-to-string (setq hivesync--last-id (1+ hivesync--last-id)))))
       (if (equal type "open_external_diff")
@@ -195,8 +198,8 @@ Return how it ends a request, if it does."
   (when (eq socket hivesync--socket)
     (hivesync--set-timer :pong)
     (hivesync--set-timer :ping 15 #'hivesync--ping)
-    (hivesync--send :type "handshake" :payload '(:protocol_version "1.0"))
-    (hivesync--set-status "connected")))
+    (hivesync--set-status "connected")
+    (hivesync--send :type "handshake" :payload '(:protocol_version "1.0"))))
 
 (defun hivesync--connect ()
   "Make one attempt to connect."
