@@ -20,7 +20,7 @@ plugwirec diff --against origin/main my-protocol
 This page collects what each command prints for `--help`. Options that several commands share are
 listed once, ahead of those commands. Every command also takes `--version`.
 
-`PROFILE` is the name of a shipped protocol, such as `codehydra`. For `plugwire` it can also be a
+`PROFILE` is the name of a built-in protocol, such as `codehydra`. For `plugwire` it can also be a
 protocol folder. `plugwire` and `plugwirec` exit with 0 for success, 1 for findings, 2 for wrong
 usage or unreadable input, and 3 for no verdict.
 """

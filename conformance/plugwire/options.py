@@ -9,7 +9,7 @@ from pathlib import Path
 
 from plugwire import strict_json
 
-PROFILE_HELP = "a name such as codehydra, or a protocol folder"
+PROFILE_HELP = "a built-in protocol (see `plugwire list`), or a protocol folder"
 NO_PROFILE = "give a PROFILE, on the command line or in plugwire.toml"
 SETTINGS_FILE = Path("plugwire.toml")
 REPORTS = {"json": "JSON", "junit": "JUnit XML", "html": "a web page"}
@@ -38,7 +38,8 @@ def _assignment(variable_of: Callable[[str], str]) -> Callable[[str], tuple[str,
             raise argparse.ArgumentTypeError("it must be of the form NAME=VALUE")
         if not equals and variable_of(name) not in os.environ:
             raise argparse.ArgumentTypeError(
-                f"{name} has no value: give it as NAME=VALUE, or set {variable_of(name)}"
+                f"{name} has no value: give it as NAME=VALUE, or set the variable "
+                f"{variable_of(name)} (a rerun command leaves values out, as they may be secret)"
             )
         return name, value if equals else os.environ[variable_of(name)]
 
@@ -126,16 +127,16 @@ def _add_own_arguments(parser: argparse.ArgumentParser) -> None:
         type=_call,
         action="append",
         default=[],
-        help="also call this tool, or those that a glob matches",
+        help="also call this tool (or glob), even if it has side effects",
     )
-    add("--url", metavar="URL", help="a server that is running on Streamable HTTP")
+    add("--url", metavar="URL", help="test the Streamable HTTP server at this URL")
     add(
         "--header",
         metavar="NAME[=VALUE]",
         type=_header,
         action="append",
         default=[],
-        help="for each HTTP request, such as a token",
+        help="add this header to each HTTP request",
     )
     add = parser.add_argument_group("for lsp").add_argument
     add(
@@ -144,16 +145,21 @@ def _add_own_arguments(parser: argparse.ArgumentParser) -> None:
         type=_sample,
         action="append",
         default=[],
-        help="a sample in the server's language, or a file of its project",
+        help="a source file for the server to open, or another of its project",
     )
-    add("--language-id", metavar="ID", help="the first file's (default: by its ending)")
-    add("--init-options", metavar="JSON", type=_json_object, help="its `initializationOptions`")
+    add("--language-id", metavar="ID", help="the first file's language (default: by its extension)")
+    add(
+        "--init-options",
+        metavar="JSON",
+        type=_json_object,
+        help="the server's `initializationOptions`",
+    )
 
 
 def add_report_arguments(parser: argparse.ArgumentParser, kinds: Sequence[str]) -> None:
     add = parser.add_argument_group("reports").add_argument
     for kind in kinds:
-        add(f"--{kind}", metavar="FILE", type=Path, help=f"write one as {REPORTS[kind]}")
+        add(f"--{kind}", metavar="FILE", type=Path, help=f"write a report as {REPORTS[kind]}")
 
 
 def add_profile_argument(parser: argparse.ArgumentParser) -> None:
@@ -163,13 +169,18 @@ def add_profile_argument(parser: argparse.ArgumentParser) -> None:
 
 def add_config_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--config", metavar="FILE", type=Path, help="settings (default: plugwire.toml)")
-    add("--no-config", action="store_true", help="read no settings")
+    add(
+        "--config",
+        metavar="FILE",
+        type=Path,
+        help="read options from FILE (default: plugwire.toml)",
+    )
+    add("--no-config", action="store_true", help="ignore plugwire.toml")
     parser.set_defaults(own_profile=None)
 
 
 def add_transport_argument(add: Callable[..., object]) -> None:
-    add("--transport", metavar="NAME", help="the one that it speaks, where a protocol has several")
+    add("--transport", metavar="NAME", help="the transport to use, if the protocol has several")
 
 
 def add_time_scale_argument(add: Callable[..., object]) -> None:
@@ -178,41 +189,46 @@ def add_time_scale_argument(add: Callable[..., object]) -> None:
         metavar="X",
         type=positive(float),
         default=1,
-        help="divide the protocol's timers by X",
+        help="divide the protocol's timers by X, as the program must do too",
     )
 
 
 def add_testee_arguments(parser: argparse.ArgumentParser, roles: Sequence[str]) -> None:
-    add = parser.add_argument_group("the testee").add_argument
+    add = parser.add_argument_group("the program under test").add_argument
     add(
         "--role",
         metavar="ROLE",
-        help=f"{', '.join(roles)}, or the protocol's name for one (default: plugin)",
+        help=f"its role: {', '.join(roles)}, or an alias like server (default: plugin)",
     )
     add_transport_argument(add)
-    add("--vscode", metavar="DIR", type=Path, help="a VS Code extension: its folder, or a .vsix")
-    add("--extension", metavar="DIR", type=Path, help="a roo extension's folder")
+    add(
+        "--vscode",
+        metavar="DIR",
+        type=Path,
+        help="test the built VS Code extension in this folder or .vsix",
+    )
+    add("--extension", metavar="DIR", type=Path, help="test the roo extension in this folder")
     add(
         "--vscode-shim",
         metavar="FILE",
         type=Path,
         action="append",
         default=[],
-        help="a module that changes members of `vscode`",
+        help="a JavaScript module that replaces parts of the `vscode` API",
     )
     add(
         "--vscode-run",
         metavar="ID",
         action="append",
         default=[],
-        help="a command that makes the extension connect",
+        help="run this command of the extension to make it connect",
     )
     add(
         "--vscode-skip",
         metavar="GLOB",
         action="append",
         default=[],
-        help="commands of the extension's that are not to be tried",
+        help="do not run the extension's commands that match GLOB",
     )
     add(
         "--setting",
@@ -220,7 +236,7 @@ def add_testee_arguments(parser: argparse.ArgumentParser, roles: Sequence[str]) 
         type=_assignment(_variable_of_setting),
         action="append",
         default=[],
-        help="an editor setting, for --vscode",
+        help="give the VS Code extension this setting",
     )
     add(
         "--env",
@@ -228,41 +244,41 @@ def add_testee_arguments(parser: argparse.ArgumentParser, roles: Sequence[str]) 
         type=_assignment(str),
         action="append",
         default=[],
-        help="a variable to set for it",
+        help="give the program this environment variable",
     )
     add(
         "--values-from",
         metavar="FILE",
         type=Path,
-        help="read only `env` and `setting` of these settings",
+        help="take only --env and --setting from this plugwire.toml",
     )
     add(
         "--port-env",
         metavar="NAME",
         type=variable,
-        help="another name for the variable with the port",
+        help="pass the port in this environment variable",
     )
     add(
         "--port-from",
         metavar="REGEX",
         type=_pattern,
-        help="finds the port in a line that a host prints",
+        help="find a host's port in its output with REGEX",
     )
     add(
         "--start-timeout",
         metavar="S",
         type=positive(float),
-        help="seconds until it must speak (default: 20)",
+        help="wait S seconds for the program to start (default: 20)",
     )
 
     add(
         "--jobs",
         metavar="N",
         type=positive(int),
-        help="testees alive at once (default: by the memory that they use)",
+        help="run N copies of the program at once (default: as memory allows)",
     )
     add_time_scale_argument(add)
-    add("--strict", action="store_true", help="a broken SHOULD fails too")
+    add("--strict", action="store_true", help="fail on a broken SHOULD, as on a MUST")
     parser.set_defaults(attach=False, connect=None, port=None, driver_port=None, workspace=None)
     parser.set_defaults(values_in_file=[])
     _add_own_arguments(parser)
@@ -276,12 +292,26 @@ def add_test_arguments(test: argparse.ArgumentParser) -> None:
     add_profile_argument(test)
     add_testee_arguments(test, ["plugin", "host", "codec"])
     test.set_defaults(role="plugin")
-    add = test.add_argument_group("a testee that is running already").add_argument
-    add("--attach", action="store_true", help="wait for an editor, and keep it for all cases")
-    add("--connect", metavar="URL", help="the same for a host that listens there")
-    add("--port", metavar="N", type=port, help="where --attach listens (default: a free one)")
-    add("--driver-port", metavar="N", type=port, help="where its driver connects (likewise)")
-    add("--workspace", metavar="DIR", type=Path, help="the empty folder that it works in")
+    add = test.add_argument_group("a program that is already running").add_argument
+    add(
+        "--attach",
+        action="store_true",
+        help="wait for a plugin to connect, and run all cases on it",
+    )
+    add("--connect", metavar="URL", help="run all cases on the host at URL")
+    add(
+        "--port",
+        metavar="N",
+        type=port,
+        help="the port on which --attach listens (default: a free one)",
+    )
+    add(
+        "--driver-port",
+        metavar="N",
+        type=port,
+        help="the port for the program's driver (default: a free one)",
+    )
+    add("--workspace", metavar="DIR", type=Path, help="the empty folder in which the program works")
     add = test.add_argument_group("the cases").add_argument
     add(
         "-k",
@@ -289,21 +319,36 @@ def add_test_arguments(test: argparse.ArgumentParser) -> None:
         dest="patterns",
         action="append",
         default=[],
-        help="part of a case's id, a glob, or a requirement",
+        help="run the cases with this name or requirement, or else those whose id has this "
+        "text or glob; repeatable",
     )
-    add("--quick", action="store_true", help="leave out those that wait on timers for over 3 s")
-    add("--fake-clock", action="store_true", help="speed up the testee's clock for those instead")
-    add("--seed", metavar="N", type=int, default=0, help="decides the steps of the walks")
+    add("--quick", action="store_true", help="leave out the cases that wait on timers for over 3 s")
+    add(
+        "--fake-clock",
+        action="store_true",
+        help="speed up the program's clock in slow cases (Linux only)",
+    )
+    add(
+        "--seed",
+        metavar="N",
+        type=int,
+        default=0,
+        help="the seed of the walks, which mix steps at random (default: 0)",
+    )
     add(
         "--step",
         metavar="NAME",
         dest="steps",
         action="append",
         default=[],
-        help="in place of the steps of the walk that -k picks",
+        help="run only these steps in the walk that -k selects; repeatable",
     )
-    add("--no-skips", action="store_true", help="a skipped case gives exit code 3")
-    add("--shard", metavar="I/N", type=_shard, help="run only the Ith of N parts")
-    add("--known-failures", metavar="FILE", type=Path, help="the cases that are expected to fail")
-    add("--update-known-failures", action="store_true", help="write this run's into that file")
+    add("--no-skips", action="store_true", help="exit with code 3 if a case is skipped")
+    add("--shard", metavar="I/N", type=_shard, help="split the cases into N parts, and run part I")
+    add("--known-failures", metavar="FILE", type=Path, help="accept the failures that FILE lists")
+    add(
+        "--update-known-failures",
+        action="store_true",
+        help="write this run's failures to the --known-failures file",
+    )
     add_report_arguments(test, list(REPORTS))
