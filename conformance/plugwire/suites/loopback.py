@@ -88,11 +88,15 @@ async def foreign_host_is_refused(host: Host) -> None:
         "localhost.page.example",
         "127.0.0.1.page.example",
         "notlocalhost",
+        "127.page.example",
+        "127.a.b.c",
+        "127.0.0.1page.example",
+        "page127.0.0.1",
     ):
         await host.refuses("NET-HOST", f"Host: {name}", {"Host": f"{name}:{port}"})
     assert host.scene.testee
     has_six = "::1" in host.scene.testee.listening_addresses(port)
-    for name in ("127.0.0.1", *["[::1]"] * has_six):
+    for name in ("localhost", "127.0.0.1", *["[::1]"] * has_six):
         await host.admits("NET-HOST", {"Host": f"{name}:{port}"})
 
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping
 
 from plugwire.engine import system
-from plugwire.engine.scene import SETTLE, Scene
+from plugwire.engine.scene import PATIENCE, SETTLE, Scene
 from plugwire.engine.testee import Testee
 from plugwire.engine.verdict import Broken, NoVerdict, Skip
 from plugwire.errors import is_of_the_machine
@@ -18,13 +18,45 @@ async def launch_plugin(scene: Scene, env: Mapping[str, str] | None = None) -> N
     )
 
 
-async def run_once_elsewhere(scene: Scene, rule: str) -> None:
-    """Runs the plugin with another port, to which the next one must not return."""
+def need_port_variable(scene: Scene) -> None:
     if scene.stage.settings.port_in_template:
         raise Skip(
             "needs a plugin that reads its port from the environment variable, and this one is "
             "given it through {port}"
         )
+
+
+async def restart_idle(scene: Scene, port_text: str | None, rule: str) -> None:
+    """Starts a plugin that has nothing to connect to, and gives it more time than it has just
+    needed to connect. To crash breaks `rule`."""
+    async with scene.stage.starting:
+        testee = await scene.spawn_testee(port_text)
+        scene.allow_exit(blame=rule)
+        await testee.exit.ends_within(scene.start_seconds)
+    await testee.exit.ends_within(scene.start_seconds / 2 + 2 * SETTLE)
+    await asyncio.sleep(0.1)
+
+
+async def restart_without_folder(scene: Scene, rule: str) -> None:
+    """Not every editor has such a window, so the case stands without this."""
+    if not await scene.offers("no_folder"):
+        scene.unmet[rule] = "needs a driver with no_folder (spec/driver.md)"
+        return
+
+    async def trap(_: asyncio.StreamReader, __: asyncio.StreamWriter) -> None:
+        raise Broken(rule, "no connection from a window without a folder", "a connection")
+
+    await scene.stop_testee()
+    scene.workspace = ""
+    listener = await scene.listen(scene.reserve_port(), trap)
+    await restart_idle(scene, str(listener.port), rule)
+    if not await scene.driver.events.take(PATIENCE, lambda each: each["event"] == "no_folder"):
+        raise NoVerdict("the driver offers no_folder, but did not send it (spec/driver.md)")
+
+
+async def run_once_elsewhere(scene: Scene, rule: str) -> None:
+    """Runs the plugin with another port, to which the next one must not return."""
+    need_port_variable(scene)
     is_stale = False
 
     async def serve(_: asyncio.StreamReader, __: asyncio.StreamWriter) -> None:

@@ -23,6 +23,11 @@ const { values } = require("./values/index.cjs");
 const { createWindow } = require("./window.cjs");
 const { createWorkspace } = require("./workspace.cjs");
 
+/** Empty for a window without a folder. */
+const OPENED = process.env.PLUGWIRE_WORKSPACE ?? process.cwd();
+const LOOPBACK = new Set(["localhost", "127.0.0.1", "::1"]);
+const MOST_REPORTED = 20;
+
 /**
  * @typedef {object} Plan
  * @property {string} folder
@@ -65,10 +70,9 @@ function createEditor({ folder, manifest, settings }, report) {
   const { window, ...parts } = createWindow(editors, report);
   const scratch = path.dirname(process.argv[2]);
   const context = createContext(folder, manifest, path.join(scratch, `storage-${process.pid}`));
-  const opened = process.env.PLUGWIRE_WORKSPACE ?? process.cwd();
   const namespaces = {
     window,
-    workspace: createWorkspace(opened, new Configuration(manifest, settings), documents),
+    workspace: createWorkspace(OPENED, new Configuration(manifest, settings), documents),
     languages: createLanguages(documents),
     extensions: createExtensions(context.extension),
     commands: {
@@ -82,6 +86,21 @@ function createEditor({ folder, manifest, settings }, report) {
     },
   };
   return { api: createApi(namespaces, scratch), commands, context, ...parts };
+}
+
+/**
+ * Each address only once, and without its query, which may hold a secret.
+ * @param {Driver} driver
+ */
+function reportLocalRequests(driver) {
+  const seen = new Set();
+  diagnostics.subscribe("http.client.request.start", (/** @type {any} */ { request }) => {
+    const [host, path] = [request.getHeader("host"), request.path.split("?")[0]];
+    if (LOOPBACK.has(request.host) && !seen.has(host + path) && seen.size < MOST_REPORTED) {
+      seen.add(host + path);
+      driver.send({ event: "local_request", host, path });
+    }
+  });
 }
 
 async function main() {
@@ -103,7 +122,8 @@ async function main() {
     }
     return handler(...args);
   };
-  driver.serve(["command", "opened", "unsupported", ...editor.events], {
+  const events = ["command", "opened", "no_folder", "local_request", "unsupported"];
+  driver.serve([...events, ...editor.events], {
     ...editor.actions,
     call_api: async (action) => callExported(await activation.catch(() => {}), action),
     async list_commands() {
@@ -130,6 +150,9 @@ async function main() {
       await Promise.all(steps.map((step) => (async () => step())().catch(console.error)));
     },
   });
+  if (!OPENED) {
+    driver.send({ event: "no_folder" });
+  }
 
   provideVscode(api);
   for (const shim of plan.shims) {
@@ -144,6 +167,7 @@ async function main() {
   // VS Code logs what an extension leaves unhandled, and goes on.
   process.on("unhandledRejection", (reason) => console.error("unhandled rejection:", reason));
   process.on("uncaughtException", (error) => console.error("uncaught exception:", error));
+  reportLocalRequests(driver);
   let hasConnected = false;
   diagnostics.subscribe("net.client.socket", () => (hasConnected = true));
   try {

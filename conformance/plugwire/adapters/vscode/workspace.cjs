@@ -53,11 +53,11 @@ async function applyEdit(documents, edit) {
   return true;
 }
 
-/** @param {string} first */
+/** @param {string} first Empty for none. */
 function createFolders(first) {
   /** @type {(wanted: {uri: Uri, name?: string}) => {uri: Uri, name: string, index: number}} */
   const folderOf = ({ uri, name = path.basename(uri.fsPath) }) => ({ uri, name, index: 0 });
-  const folders = [folderOf({ uri: Uri.file(first), name: path.basename(first) })];
+  const folders = first ? [folderOf({ uri: Uri.file(first), name: path.basename(first) })] : [];
   const changes = new EventEmitter();
   /** @param {Uri} uri */
   const getWorkspaceFolder = (uri) =>
@@ -66,10 +66,10 @@ function createFolders(first) {
       .filter((each) => `${uri.path}/`.startsWith(each.uri.path.replace(/\/?$/, "/")))
       .sort((one, other) => other.uri.path.length - one.uri.path.length)[0];
   return {
-    name: folders[0].name,
-    rootPath: first,
+    name: folders[0]?.name,
+    rootPath: first || undefined,
     workspaceFile: undefined,
-    workspaceFolders: folders,
+    workspaceFolders: first ? folders : undefined,
     onDidChangeWorkspaceFolders: changes.event,
     getWorkspaceFolder,
     /** @type {(start: number, count: number | null, ...wanted: {uri: Uri, name?: string}[]) => boolean} */
@@ -100,7 +100,7 @@ function createFolders(first) {
  */
 function createWorkspace(folder, configuration, documents) {
   const folders = createFolders(folder);
-  const paths = () => folders.workspaceFolders.map((each) => each.uri.fsPath);
+  const paths = () => folders.workspaceFolders?.map((each) => each.uri.fsPath) ?? [];
   return {
     ...folders,
     isTrusted: true,

@@ -71,14 +71,18 @@ class Poll:
         return transcript.shorten(f"GET {self.request.target}", 200)
 
     @property
-    def wait(self) -> float:
-        """Unscaled, and no more than a host has to grant."""
-        longest = timers.real_seconds("default_wait_ms")
+    def asked_wait(self) -> float:
+        """Unscaled."""
         preferred = re.findall(r'(?i)\bwait\s*=\s*"?(\d+)', self.request.headers.get("prefer", ""))
         for text in self.parameters.get("wait", [])[:1] + preferred:
             if text.isascii() and text.isdigit():
-                return min(float(text), longest)
-        return longest
+                return float(text)
+        return timers.real_seconds("default_wait_ms")
+
+    @property
+    def wait(self) -> float:
+        """The same, but no more than a host has to grant."""
+        return min(self.asked_wait, timers.real_seconds("default_wait_ms"))
 
     def respond(self, body: str, status: int = 200, content_type: str = JSON) -> None:
         phrase = "OK" if status == 200 else "Error"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from plugwire.bindings.socketio.as_plugin import HostLink
 from plugwire.bindings.socketio.packets import Kind
-from plugwire.engine import transcript
+from plugwire.engine import system, transcript
 from plugwire.engine.case import case
 from plugwire.engine.inbox import Inbox
 from plugwire.engine.scene import PATIENCE, SLACK
@@ -69,7 +69,8 @@ async def shutdown_closes_everything(host: CommandHost) -> None:
     The runner expects all connections and the port to close."""
     await _shut_down(host, await host.start(), await host.join(), await host.open())
     for _ in range(int(PATIENCE * 5)):
-        if not await launch.takes_connections(host.address, host.scene.port):
+        addresses = system.loopback_addresses()
+        if not any([await launch.takes_connections(each, host.scene.port) for each in addresses]):
             return
         await asyncio.sleep(0.2)
     raise Broken("CH-SHUTDOWN", "the port is closed", f"it takes connections after {PATIENCE:g} s")

@@ -7,8 +7,8 @@ from pathlib import Path
 from plugwire.bindings.socketio.as_host import Plugin
 from plugwire.engine import system
 from plugwire.engine.case import case
-from plugwire.engine.scene import PATIENCE, SETTLE
-from plugwire.engine.verdict import Broken, Skip
+from plugwire.engine.scene import PATIENCE, SETTLE, Scene
+from plugwire.engine.verdict import Broken
 from plugwire.strict_json import dumps
 from plugwire.wire import launch
 
@@ -40,11 +40,13 @@ async def _reported_workspace(plugin: Plugin, rule: str) -> str:
     return path
 
 
-@case(covers=["CH-AUTH-WORKSPACE"])
+@case(covers=["CH-AUTH-WORKSPACE", "CH-NO-FOLDER"], in_walks=False)
 async def auth_names_the_workspace(plugin: Plugin) -> None:
     """The runner checks that `workspacePath` in the plugin's CONNECT is the absolute path of the
-    workspace folder."""
+    workspace folder. If the editor can open a window without a folder, the runner expects no
+    connection and no crash there."""
     await _reported_workspace(plugin, "CH-AUTH-WORKSPACE")
+    await launch.restart_without_folder(plugin.scene, "CH-NO-FOLDER")
 
 
 @case(covers=["CH-AUTH-WORKSPACE"], in_walks=False)
@@ -85,39 +87,41 @@ async def symbolic_link_is_not_resolved(plugin: Plugin) -> None:
     await _expect_spelling(plugin, str(link), link)
 
 
+def _hosts_tried(scene: Scene) -> set[str]:
+    """Only a driver sees a request to a port that is not the runner's."""
+    return {
+        str(each.get("host"))
+        for each in scene.driver.events.items
+        if each["event"] == "local_request" and each.get("path") == scene.protocol.discovery["path"]
+    }
+
+
 async def _restart_without_port(plugin: Plugin, port_text: str | None) -> None:
     """The first start shows that the plugin connects at all, and how long it takes."""
     scene = plugin.scene
-    if scene.stage.settings.port_in_template:
-        raise Skip(
-            "needs a plugin that reads its port from the environment variable, and this one is "
-            "given it through {port}"
-        )
+    launch.need_port_variable(scene)
     await plugin.start_working()
     await scene.stop_testee()
     plugin.attempts.items.clear()
-    async with scene.stage.starting:
-        testee = await scene.spawn_testee(port_text)
-        scene.allow_exit(blame="CH-NO-PORT-CALM")
-        await testee.exit.ends_within(scene.start_seconds)
-    await testee.exit.ends_within(scene.start_seconds / 2 + 2 * SETTLE)
-    await asyncio.sleep(0.1)
-    if plugin.attempts.items:
+    usual = _hosts_tried(scene)
+    await launch.restart_idle(scene, port_text, "CH-NO-PORT-CALM")
+    tried = [f"port {scene.port}"] if plugin.attempts.items else [*_hosts_tried(scene) - usual]
+    if tried:
         given = "without the variable" if port_text is None else f"for the value {port_text}"
-        raise Broken("CH-NO-PORT", f"no connection {given}", f"one to port {scene.port}")
+        raise Broken("CH-NO-PORT", f"no connection {given}", f"one to {min(tried)}")
 
 
-@case(covers=["CH-NO-PORT-CALM"], in_walks=False)
+@case(covers=["CH-NO-PORT", "CH-NO-PORT-CALM"], in_walks=False)
 async def missing_port_is_no_error(plugin: Plugin) -> None:
     """The runner starts the plugin without the environment variable for the host's port, and
-    expects no crash."""
+    expects no connection and no crash."""
     await _restart_without_port(plugin, None)
 
 
-@case(covers=["CH-NO-PORT-CALM"], in_walks=False)
+@case(covers=["CH-NO-PORT", "CH-NO-PORT-CALM"], in_walks=False)
 async def unreadable_port_is_no_error(plugin: Plugin) -> None:
     """The runner starts the plugin with a word in the environment variable for the host's port, and
-    expects no crash."""
+    expects no connection and no crash."""
     await _restart_without_port(plugin, "none")
 
 

@@ -1,12 +1,12 @@
-"""What a plugin makes of a batch."""
+"""What a plugin makes of a batch, or of the lack of one."""
 
 import asyncio
 
 from plugwire import strict_json
 from plugwire.bindings.longpoll.as_host import JSON_HEAD
 from plugwire.engine.case import case
-from plugwire.engine.scene import PATIENCE, SETTLE
-from plugwire.engine.verdict import Broken
+from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
+from plugwire.engine.verdict import Broken, Skip
 from plugwire.profiles.wormhole.editor import COMMANDS, Editor, listed
 from plugwire.profiles.wormhole.messages import (
     CLOSE,
@@ -19,6 +19,8 @@ from plugwire.profiles.wormhole.messages import (
 from plugwire.strict_json import dumps
 
 _ZEN_TEXT = dumps(ZEN)
+_OVERDUE_SECONDS = 30
+_LONGEST_ASKED = 300
 
 
 @case(covers=["WH-RUN"], needs=COMMANDS)
@@ -107,6 +109,20 @@ async def closed_window_leaves_no_poll(plugin: Editor) -> None:
     for late in list(plugin.arrivals.items):
         if late.wait >= PATIENCE and not await late.fate.ends_within(PATIENCE):
             raise Broken("LP-ABORT", "no open poll after deactivation", str(late))
+
+
+@case(covers=["WH-STALL"], waits=30 + _OVERDUE_SECONDS)
+async def unanswered_poll_is_given_up(plugin: Editor) -> None:
+    """The runner never answers a poll. It expects the plugin to close that poll within 30 s after
+    the wait that it asked for, and to poll again."""
+    poll = await plugin.start_working()
+    if poll.asked_wait > _LONGEST_ASKED:
+        raise Skip(f"needs a plugin that asks for a wait of at most {_LONGEST_ASKED} s")
+    # A library's own time-out knows of no time scale.
+    seconds = (poll.asked_wait + _OVERDUE_SECONDS) / min(1, plugin.scene.stage.settings.time_scale)
+    if not await poll.fate.ends_within(seconds + SLACK):
+        raise Broken("WH-STALL", "the poll is closed", f"it is open after {seconds:g} s")
+    await plugin.retries()
 
 
 @case(covers=["LP-STATUS"], needs=COMMANDS, waits=2)

@@ -9,11 +9,7 @@ from plugwire.wire import launch
 @case(covers=["WH-PORT"])
 async def port_comes_from_the_variable(plugin: Editor) -> None:
     """The runner gives its port only in `WORMHOLE_PORT`, and expects a poll there."""
-    if plugin.scene.stage.settings.port_in_template:
-        raise Skip(
-            "needs a plugin that reads its port from the environment variable, and this one is "
-            "given it through {port}"
-        )
+    launch.need_port_variable(plugin.scene)
     await plugin.start()
 
 
@@ -36,11 +32,13 @@ async def _polls_for(plugin: Editor, leaf: str, rule: str) -> None:
     await plugin.start_working()
 
 
-@case(covers=["WH-PROJECT", "WH-ROLE"], in_walks=False)
+@case(covers=["WH-PROJECT", "WH-ROLE", "WH-NO-FOLDER"], in_walks=False)
 async def polls_for_its_folder_as_an_editor(plugin: Editor) -> None:
     """The workspace is the folder `My-notes.v2`. The runner expects a poll for exactly that project
-    name, as an editor."""
+    name, as an editor. If the editor can open a window without a folder, the runner expects no
+    poll and no crash there."""
     await _polls_for(plugin, "My-notes.v2", "WH-PROJECT")
+    await launch.restart_without_folder(plugin.scene, "WH-NO-FOLDER")
 
 
 @case(covers=["WH-PROJECT"], in_walks=False)
