@@ -53,6 +53,9 @@ async def half_a_request_holds_up_no_other(peer: Peer) -> None:
     runner expects other clients to be served, also after it cuts those three off."""
     await peer.serves_a_newcomer()
     peer.scene.forbid_exit(peer.rule)
+    # Or its place would come free just as the next client needs one.
+    peer.close_link()
+    await asyncio.sleep(SETTLE)
     stalled = [await _left_with(peer, peer.rule, each) for each in _HALVES]
     await _still_serves(peer, "half a request on other connections")
     for wire in stalled:

@@ -147,9 +147,14 @@ class Peer(ABC):
                 ) from None
             raise
 
+    def close_link(self) -> None:
+        """Closes the present connection, if there is one."""
+        if hasattr(self, "link"):
+            self.link.close()
+
     async def rejoin(self, seconds: float, *, greets: bool = True) -> bool:
         """Opens another conversation with the same testee. False if that does not come."""
-        self.link.close()
+        self.close_link()
         if link := await self.connect(seconds):
             self.link = link
             if greets:
