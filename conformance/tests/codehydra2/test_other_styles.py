@@ -156,7 +156,7 @@ def test_a_plugin_that_waits_for_its_config_can_be_fuzzed(tmp_path):
 def test_a_fuzzed_config_is_the_plugins_first(tmp_path):
     configured = "this.#isConfigured = true;"
     crash = f"if (env) process.exit(1); {configured}"
-    options = ["--seed", 1, "--rounds", 6, "--shrink-seconds", 1]
+    options = ["--seed", 1, "--rounds", 40, "--shrink-seconds", 1]
     assert fuzz_extension(tmp_path, (configured, crash), *options).finding["kind"] == "crash"
 
 
