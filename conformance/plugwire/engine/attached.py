@@ -1,48 +1,38 @@
 """One case's world, when the testee lives on from case to case."""
 
-import asyncio
 import contextlib
-import secrets
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from plugwire.engine import resident
 from plugwire.engine.case import Case
-from plugwire.engine.scene import HELLO_GRACE, SETTLE, Scene
+from plugwire.engine.lasting import LastingScene
+from plugwire.engine.scene import HELLO_GRACE, SETTLE
 from plugwire.engine.stage import Stage
 from plugwire.engine.testee import Testee
-from plugwire.engine.verdict import NoVerdict, Skip
+from plugwire.engine.verdict import NeedsFresh, NoVerdict, Skip
 
-FRESH = "needs a fresh process (a run without --attach or --connect)"
 _FOLDER = "needs --workspace, with the folder that the testee works in"
 _LONGEST_RETURN = 70.0
 """Seconds. No profile lets a plugin pause for over a minute."""
 
 
-class AttachedScene(Scene):
+class AttachedScene(LastingScene):
     def __init__(self, stage: Stage, case: Case) -> None:
         super().__init__(stage, case)
         assert stage.resident
         self._resident = stage.resident
-        self._is_launching = False
-        self.driver = self._resident.driver
-        self.driver.begin_case(self.transcript, self.halt)
+        self._take_over(self._resident.driver)
         self.knows_workspace = self._resident.workspace is not None
-        self.suffix = f"-{secrets.token_hex(3)}"
 
-    @property
-    def workspace(self) -> str:
+    def _lasting_workspace(self) -> str:
         if self._resident.workspace is None:
             raise Skip(_FOLDER)
         return str(self._resident.workspace)
 
-    @workspace.setter
-    def workspace(self, _: str) -> None:
-        raise Skip(FRESH)
-
     async def open(self) -> None:
         if self.case.fresh:
-            raise Skip(FRESH)
+            raise NeedsFresh
         self._skip_unless_offered()
         self._make_folder()
         self.port = self._resident.port
@@ -59,34 +49,25 @@ class AttachedScene(Scene):
                 await self.act("deactivate")
             self._resident.is_active = False
         await super().close()
-        # So that the testee sees this case end, before the next begins.
-        await asyncio.sleep(SETTLE if was_met else 0)
 
-    async def spawn_testee(
-        self,
-        port_text: str | None,
-        env: Mapping[str, str] | None = None,
-        on_line: Callable[[str], None] | None = None,
-        wire: asyncio.StreamReader | None = None,
+    async def _lasting_testee(
+        self, port_text: str | None, on_line: Callable[[str], None] | None
     ) -> Testee:
         """Gives a testee without a process, which prints nothing and never ends."""
-        if env or self.testee or not self._is_launching or port_text != str(self.port):
-            raise Skip(FRESH)
+        if port_text is None:
+            raise NeedsFresh
         self.testee = Testee(None, lambda: None)
         if not self._resident.is_active:
             self._resident.is_active = True
             await self.act("activate")
         return self.testee
 
-    async def launch(
-        self, start: Callable[[], Awaitable[Testee]], silent: str, *, may_exit: bool = False
-    ) -> None:
+    async def _meet(self, start: Callable[[], Awaitable[Testee]], silent: str) -> None:
         stage, last = self.stage, self._resident.last_case
         if stage.start_failure and not stage.has_spoken:
             raise NoVerdict(stage.start_failure)
-        self._is_launching, began = True, time.monotonic()
+        began = time.monotonic()
         await start()
-        self._is_launching = False
         timeout = _LONGEST_RETURN if last else stage.settings.start_timeout
         if not await self._spoken.ends_within(timeout):
             stage.has_spoken = False
@@ -114,9 +95,9 @@ class AttachedScene(Scene):
 
     def _skip_unless_it_returns(self) -> None:
         if self.case.role == "host":
-            raise Skip(FRESH)
+            raise NeedsFresh
         if not self._resident.restarts:
-            raise Skip(f"{FRESH}, or a driver with activate and deactivate")
+            raise NeedsFresh(", or a driver with activate and deactivate")
 
     def allow_exit(self, blame: str = "RUN-ALIVE", codes: Sequence[int] = (0,)) -> None:
         """A case calls this before it may send the testee away, which a resident must be spared.
@@ -125,6 +106,3 @@ class AttachedScene(Scene):
         a message ends the conversation.
         """
         self._skip_unless_it_returns()
-
-    def allow_any_end(self) -> None:
-        raise Skip(FRESH)

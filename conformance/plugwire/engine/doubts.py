@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from plugwire.engine import machine
-from plugwire.engine.verdict import Absent, Broken, Finding, Skip
+from plugwire.engine.verdict import Absent, Broken, Finding, NeedsFresh, Skip
 
 if TYPE_CHECKING:
     from plugwire.engine.scene import Scene
@@ -103,7 +103,9 @@ def _lateness_explains(scene: "Scene", cause: BaseException, stalled: float) -> 
     if not isinstance(cause, Broken):
         # A late runner can cause a skip too, as by driving a plugin to its fallback.
         lacks_driver = not (scene.stage.offers or set()) >= set(scene.case.needs)
-        return isinstance(cause, Skip) and not (lacks_driver or isinstance(cause, Absent))
+        return isinstance(cause, Skip) and not (
+            lacks_driver or isinstance(cause, Absent | NeedsFresh)
+        )
     # A frame may be missing because its sender has given a late runner up.
     is_missing_frame = cause.follows_silence and "-FRAMES" in cause.finding.requirement
     if (is_of_form(cause) and not is_missing_frame) or cause.is_timeless or scene.has_confessed:

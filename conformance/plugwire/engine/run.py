@@ -11,7 +11,7 @@ from plugwire.engine.case import Case, Profile
 from plugwire.engine.clock.hurry import Hurry
 from plugwire.engine.settings import Settings
 from plugwire.engine.stage import Stage
-from plugwire.engine.trial import Trial, run_case
+from plugwire.engine.trial import Trial, run_case, run_placed
 from plugwire.engine.verdict import Outcome, Result
 from plugwire.engine.walking import Walker
 
@@ -59,15 +59,11 @@ class _Schedule:
         walker = Walker(stage, cases, self._settled.values())
 
         async def work(case: Case) -> None:
-            # A walk takes its own places, since it waits for other cases between its runs.
-            is_placed = self._hurry or not case.walk
-            async with stage.room.place() if is_placed else contextlib.nullcontext():
-                if self._hurry and (passed := await self._hurry.passing(case)):
-                    self._hurried.append(passed)
-                    walker.note(passed)
-                    return
-                alone = None if case.walk else await run_case(stage, case)
-            trial = alone or await walker.walk(case)
+            if self._hurry and (passed := await self._hurry.passing(case)):
+                self._hurried.append(passed)
+                walker.note(passed)
+                return
+            trial = await (walker.walk(case) if case.walk else run_placed(stage, case))
             walker.note(trial.result)
             if self._hurry:
                 self._hurry.note(trial.result)

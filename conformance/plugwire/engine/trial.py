@@ -149,6 +149,12 @@ async def run_case(stage: Stage, case: Case, guard: Guard | None = None) -> Tria
     return await run_in((AttachedScene if stage.resident else Scene)(stage, case), guard)
 
 
+async def run_placed(stage: Stage, case: Case) -> Trial:
+    """Waits until there is room for another testee."""
+    async with stage.room.place():
+        return await run_case(stage, case)
+
+
 async def run_in(scene: Scene, guard: Guard | None = None) -> Trial:
     stage = scene.stage
     try:

@@ -69,6 +69,13 @@ class Absent(Skip):
         super().__init__(f"{self.PREFIX}{what}")
 
 
+class NeedsFresh(Skip):
+    """The testee outlives the case, which would have to start or end it."""
+
+    def __init__(self, otherwise: str = "") -> None:
+        super().__init__(f"needs a fresh process (a run without --attach or --connect){otherwise}")
+
+
 class NoVerdict(Exception):
     """Something went wrong that is not the testee's conduct on the wire."""
 

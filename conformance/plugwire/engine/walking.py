@@ -6,13 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from plugwire.engine import shrinking, tasks
-from plugwire.engine.attached import FRESH
 from plugwire.engine.case import Case
-from plugwire.engine.lodging import StepScene
 from plugwire.engine.scene import Scene
 from plugwire.engine.stage import Stage
-from plugwire.engine.trial import Guard, Trial, run_case, run_in
-from plugwire.engine.verdict import Outcome, Result
+from plugwire.engine.step import StepScene
+from plugwire.engine.trial import Guard, Trial, run_case, run_in, run_placed
+from plugwire.engine.verdict import NeedsFresh, Outcome, Result
 
 _SHRINK_SECONDS = 45
 _MOST_STARTS = 4
@@ -35,11 +34,10 @@ def _shorter(steps: list[Case]) -> Iterator[list[Case]]:
     yield from ([*each, last] for each in shrinking.without_parts(before, 1))
 
 
-async def _play_cases(
-    stage: Stage, case: Case, steps: Sequence[Case], guard: Guard | None
-) -> Trial:
+async def _play_cases(stage: Stage, case: Case, guard: Guard | None) -> Trial:
     """Ends with the first step that neither passes nor is skipped."""
-    home, passed = Scene(stage, case), []
+    assert case.walk
+    home, steps, passed = Scene(stage, case), case.walk.steps, []
     too_few = "needs a testee that can run at least two of this walk's steps; the rest were skipped"
     whole = Result(case, Outcome.SKIPPED, too_few)
     trial = Trial(whole, None, has_started=False)
@@ -64,7 +62,7 @@ async def _play_cases(
 async def play(stage: Stage, case: Case, guard: Guard | None = None) -> Trial:
     """One run of any case. A walk takes its steps as they are."""
     if case.walk and case.walk.has_cases:
-        return await _play_cases(stage, case, case.walk.steps, guard)
+        return await _play_cases(stage, case, guard)
     return await run_case(stage, case, guard)
 
 
@@ -83,8 +81,7 @@ class Walker:
     async def _alone(self, step: Case) -> Result:
         await tasks.comes_true(lambda: step not in self._coming, float("inf"), every=0.1)
         if step not in self._results:
-            async with self._stage.room.place():
-                self.note((await run_case(self._stage, step)).result)
+            self.note((await run_placed(self._stage, step)).result)
         return self._results[step]
 
     async def _is_known(self, trial: Trial) -> bool:
@@ -134,7 +131,7 @@ class Walker:
     async def walk(self, case: Case) -> Trial:
         assert case.walk
         if self._stage.resident and case.walk.has_cases:
-            return Trial(Result(case, Outcome.SKIPPED, FRESH), None, has_started=False)
+            return Trial(Result(case, Outcome.SKIPPED, str(NeedsFresh())), None, has_started=False)
         steps, loop = list(case.walk.steps), asyncio.get_running_loop()
         began = loop.time()
         for _ in range(_MOST_STARTS):

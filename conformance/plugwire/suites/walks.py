@@ -124,8 +124,8 @@ def _of_moves(profile: Profile, role: str) -> list[Case]:
 
 def every(profile: Profile, role: str) -> list[Case]:
     suite, binding = profile.suites[role], bindings.of(profile.protocol)
-    can_lodge = suite.return_rule or (role == binding.listener and not binding.framing)
-    if not (profile.is_shipped and can_lodge):
+    can_outlive = suite.return_rule or (role == binding.listener and not binding.framing)
+    if not (profile.is_shipped and can_outlive):
         return _of_moves(profile, role)
     cases = profile.cases([role])
     return [each for over in profile.transports or [""] for each in _of_cases(cases, over)]

@@ -87,8 +87,9 @@ class Hurry:
         for _ in range(_TRIES):
             if self.objection or failures == _FAILURES:
                 break
-            # A task has a context of its own, and so a pace.
-            result, kept_up = await asyncio.create_task(self._try(case, speed))
+            async with self._stage.room.place():
+                # A task has a context of its own, and so a pace.
+                result, kept_up = await asyncio.create_task(self._try(case, speed))
             if result.findings:
                 self._failed.add(case)
                 failures += kept_up

@@ -111,7 +111,7 @@ async def closed_window_leaves_no_poll(plugin: Editor) -> None:
             raise Broken("LP-ABORT", "no open poll after deactivation", str(late))
 
 
-@case(covers=["WH-STALL"], waits=30 + _OVERDUE_SECONDS)
+@case(covers=["WH-STALL"], waits=40, in_walks=False)
 async def unanswered_poll_is_given_up(plugin: Editor) -> None:
     """The runner never answers a poll. It expects the plugin to close that poll within 30 s after
     the wait that it asked for, and to poll again."""

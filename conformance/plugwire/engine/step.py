@@ -1,23 +1,21 @@
 """The scenes of a walk whose steps are cases: one testee lives through them all."""
 
-import asyncio
-import secrets
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 
 from plugwire.engine import resident, transcript
 from plugwire.engine.case import Case
-from plugwire.engine.scene import SETTLE, Scene
+from plugwire.engine.lasting import LastingScene
+from plugwire.engine.scene import Scene
 from plugwire.engine.testee import Testee
-from plugwire.engine.verdict import Broken, Skip
+from plugwire.engine.verdict import Broken, NeedsFresh
 
-_FRESH = "needs a fresh process"
 _RETURN_SECONDS = 25.0
 """A plugin may have to miss a heartbeat to notice its loss, and then pause."""
 
 
-class StepScene(Scene):
+class StepScene(LastingScene):
     """The process, port, folder and driver are those of `home`, which outlives this scene.
 
     Its end cuts every connection, whatever is still open on it, and leaves the port closed.
@@ -26,20 +24,13 @@ class StepScene(Scene):
     def __init__(self, home: Scene, case: Case) -> None:
         super().__init__(home.stage, case)
         self._home = home
-        self._is_launching = False
         self.port = home.port
         self.is_resumed = home.testee is not None
-        self.transcript, self.driver = home.transcript, home.driver
-        self.driver.begin_case(self.transcript, self.halt)
-        self.suffix = f"-{secrets.token_hex(3)}"
+        self.transcript = home.transcript
+        self._take_over(home.driver)
 
-    @property
-    def workspace(self) -> str:
+    def _lasting_workspace(self) -> str:
         return self._home.workspace
-
-    @workspace.setter
-    def workspace(self, _: str) -> None:
-        raise Skip(_FRESH)
 
     async def open(self) -> None:
         self._skip_unless_offered()
@@ -48,36 +39,24 @@ class StepScene(Scene):
         self.transcript.add(transcript.NOTE, f"step: {self.case.name}")
 
     async def close(self) -> None:
-        self._home.port, was_met = self.port, self.testee is not None
+        self._home.port = self.port
         self.transcript.add(transcript.NOTE, "the runner cuts every connection")
+        self.on_close(lambda: resident.empty(Path(self.workspace)))
         await super().close()
-        resident.empty(Path(self.workspace))
-        # So that the testee sees this step end, before the next begins.
-        await asyncio.sleep(SETTLE * was_met)
 
-    async def spawn_testee(
-        self,
-        port_text: str | None,
-        env: Mapping[str, str] | None = None,
-        on_line: Callable[[str], None] | None = None,
-        wire: asyncio.StreamReader | None = None,
+    async def _lasting_testee(
+        self, port_text: str | None, on_line: Callable[[str], None] | None
     ) -> Testee:
-        if env or self.testee or not self._is_launching or port_text not in (None, str(self.port)):
-            raise Skip(_FRESH)
         self.testee = self._home.testee or await self._home.spawn_testee(port_text, None, on_line)
         self.spawn(self._watch(self.testee))
         return self.testee
 
     async def stop_testee(self) -> None:
         if self.testee and not self._is_closing:
-            raise Skip(_FRESH)
+            raise NeedsFresh
 
-    async def launch(
-        self, start: Callable[[], Awaitable[Testee]], silent: str, *, may_exit: bool = False
-    ) -> None:
-        self._is_launching = True
-        await (self._resume(start) if self.is_resumed else super().launch(start, silent))
-        self._is_launching = False
+    async def _meet(self, start: Callable[[], Awaitable[Testee]], silent: str) -> None:
+        await (self._resume(start) if self.is_resumed else Scene.launch(self, start, silent))
 
     async def _resume(self, start: Callable[[], Awaitable[Testee]]) -> None:
         began, self.has_started = time.monotonic(), True
@@ -96,8 +75,5 @@ class StepScene(Scene):
     def allow_exit(self, blame: str = "RUN-ALIVE", codes: Sequence[int] = (0,)) -> None:
         """A case calls this before it may send the testee away."""
         if codes:
-            raise Skip(_FRESH)
+            raise NeedsFresh
         self.forbid_exit(blame)
-
-    def allow_any_end(self) -> None:
-        raise Skip(_FRESH)
