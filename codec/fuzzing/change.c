@@ -113,9 +113,9 @@ static void change_number(plw_fuzz_draft *draft, plw_str text) {
     }
     const char *tail = tails[plw_fuzz_below(draft, sizeof tails / sizeof *tails)];
     plw_str rest = text;
-    plw_str mantissa = plw_fuzz_take(&rest, memchr(text.data, 'E', text.size) ? 'E' : 'e');
+    plw_str mantissa = plw_take_until(&rest, memchr(text.data, 'E', text.size) ? 'E' : 'e');
     bool is_zero = mantissa.data[mantissa.size - 1] == '0' && mantissa.size <= 2;
-    plw_fuzz_put(draft, tail[0] == '.' ? plw_fuzz_take(&mantissa, '.') : mantissa);
+    plw_fuzz_put(draft, tail[0] == '.' ? plw_take_until(&mantissa, '.') : mantissa);
     plw_fuzz_put(draft, plw_str_from(is_zero && tail[0] >= '0' && tail[0] <= '9' ? ".1" : tail));
 }
 

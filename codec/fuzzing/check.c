@@ -21,15 +21,6 @@ _Noreturn void plw_fuzz_fail(const char *invariant, plw_str detail) {
     abort();
 }
 
-plw_str plw_fuzz_take(plw_str *text, char separator) {
-    const char *found = text->size ? memchr(text->data, separator, text->size) : NULL;
-    plw_str taken = {text->data, found ? (size_t)(found - text->data) : text->size};
-    size_t skipped = taken.size + (found != NULL);
-    if (skipped)
-        *text = (plw_str){text->data + skipped, text->size - skipped};
-    return taken;
-}
-
 bool plw_fuzz_take_word(plw_str *line, plw_str word) {
     if (line->size <= word.size || line->data[word.size] != ' ' ||
         memcmp(line->data, word.data, word.size) != 0)

@@ -99,8 +99,8 @@ static plw_str string_of_input(plw_fuzz_draft *draft) {
         quotes += draft->input.data[i] == '"';
     plw_str rest = draft->input;
     for (size_t skipped = 2 * plw_fuzz_below(draft, quotes / 2) + 1; skipped > 0; skipped--)
-        plw_fuzz_take(&rest, '"');
-    return plw_fuzz_take(&rest, '"');
+        plw_take_until(&rest, '"');
+    return plw_take_until(&rest, '"');
 }
 
 plw_str plw_fuzz_word(plw_fuzz_draft *draft) {

@@ -10,14 +10,14 @@
 static size_t count_lines(plw_str text) {
     size_t count = 0;
     for (; text.size; count++)
-        plw_fuzz_take(&text, '\n');
+        plw_take_until(&text, '\n');
     return count;
 }
 
 static plw_str line_at(plw_str text, size_t index) {
     for (; index > 0; index--)
-        plw_fuzz_take(&text, '\n');
-    return plw_fuzz_take(&text, '\n');
+        plw_take_until(&text, '\n');
+    return plw_take_until(&text, '\n');
 }
 
 static void put_line(plw_fuzz_draft *draft, plw_str line) {
@@ -107,7 +107,7 @@ static void change_line(plw_fuzz_draft *draft, const plw_fuzz_grammar *grammar, 
     if (!type && (!json.size || plw_fuzz_below(draft, RAW_ONE_IN) == 0)) {
         /* The first word of a phrase is of use only as it is. */
         plw_str rest = head;
-        plw_fuzz_take(&rest, ' ');
+        plw_take_until(&rest, ' ');
         plw_fuzz_put(draft, (plw_str){head.data, head.size - rest.size});
         change_bytes(draft, rest);
         plw_fuzz_put(draft, json);
@@ -148,7 +148,7 @@ static void change_lines(plw_fuzz_draft *draft, const plw_fuzz_grammar *grammar)
     bool drops = kind == DROP || (kind < DROP && count >= grammar->most_lines);
 
     for (size_t i = 0; i < count; i++) {
-        plw_str line = plw_fuzz_take(&rest, '\n');
+        plw_str line = plw_take_until(&rest, '\n');
         if (kind == SWAP && (i == place || i == other))
             put_line(draft, line_at(draft->input, place + other - i));
         else if (i == place && kind >= CHANGE)
@@ -214,13 +214,13 @@ size_t plw_fuzz_cross(plw_str first, plw_str second, size_t most_lines, uint8_t 
     size_t lines = 0;
     for (size_t kept = 1 + plw_fuzz_below(&draft, count_lines(first));
          first.size && lines < kept && lines + 1 < most_lines; lines++)
-        put_line(&draft, plw_fuzz_take(&first, '\n'));
+        put_line(&draft, plw_take_until(&first, '\n'));
     for (size_t skipped = plw_fuzz_below(&draft, count_lines(second)); skipped > 0; skipped--)
-        plw_fuzz_take(&second, '\n');
+        plw_take_until(&second, '\n');
     for (size_t taken = 1 + plw_fuzz_below(&draft, 6);
          second.size && taken > 0 && lines < most_lines; taken--, lines++)
-        put_line(&draft, plw_fuzz_take(&second, '\n'));
+        put_line(&draft, plw_take_until(&second, '\n'));
     for (; first.size && lines < most_lines; lines++)
-        put_line(&draft, plw_fuzz_take(&first, '\n'));
+        put_line(&draft, plw_take_until(&first, '\n'));
     return draft.size;
 }

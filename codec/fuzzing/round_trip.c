@@ -142,7 +142,7 @@ void plw_fuzz_check_codec(const plw_fuzz_codec *codec, plw_str input) {
     plw_arena arena;
     plw_arena_init(&arena);
     while (input.size) {
-        plw_str line = plw_fuzz_take(&input, '\n');
+        plw_str line = plw_take_until(&input, '\n');
         for (size_t i = 0; i < codec->type_count; i++) {
             plw_str json = line;
             if (!plw_fuzz_take_word(&json, codec->types[i].name))

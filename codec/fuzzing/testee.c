@@ -73,7 +73,7 @@ void plw_fuzz_check_testee(const plw_fuzz_codec *codec, plw_str input,
     plw_arena arena;
     plw_arena_init(&arena);
     for (size_t calls = 0; input.size; plw_arena_reset(&arena)) {
-        plw_str line = plw_fuzz_take(&input, '\n');
+        plw_str line = plw_take_until(&input, '\n');
         for (size_t i = 0; i < codec->type_count; i++) {
             const plw_fuzz_type *type = &codec->types[i];
             plw_str json = line;

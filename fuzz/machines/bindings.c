@@ -36,7 +36,7 @@ void check_socketio_output(owner *self, const plw_output *output) {
     if (output->kind == PLW_OUTPUT_TEXT)
         check_packet(self, output->data);
     for (plw_str rest = output->data; output->kind == PLW_OUTPUT_RESPOND && rest.size;)
-        check_packet(self, plw_fuzz_take(&rest, '\x1e'));
+        check_packet(self, plw_take_until(&rest, '\x1e'));
 }
 
 void check_stdio_output(owner *self, const plw_output *output) {
@@ -45,8 +45,8 @@ void check_stdio_output(owner *self, const plw_output *output) {
     plw_str body = output->data;
     if (output->kind != PLW_OUTPUT_BYTES)
         return;
-    plw_fuzz_take(&body, '\n');
-    plw_fuzz_take(&body, '\n');
+    plw_take_until(&body, '\n');
+    plw_take_until(&body, '\n');
     snprintf(head, sizeof head, "Content-Length: %zu\r\n\r\n", body.size);
     PLW_REQUIRE(plw_str_equal(plw_str_from(head),
                               (plw_str){output->data.data, output->data.size - body.size}),

@@ -72,7 +72,7 @@ static void check_http(const plw_output *output, plw_str target) {
                     (target.size && target.data[0] == '/' && is_printable(target, '!')),
                 "a request's target is a path without spaces or controls", target);
     for (plw_str rest = output->headers; rest.size;) {
-        plw_str line = plw_fuzz_take(&rest, '\n');
+        plw_str line = plw_take_until(&rest, '\n');
         PLW_REQUIRE(line.size > 1 && line.data[line.size - 1] == '\r' &&
                         is_printable((plw_str){line.data, line.size - 1}, ' '),
                     "each header is one line", output->headers);

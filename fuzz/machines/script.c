@@ -54,7 +54,7 @@ static const char *as_reason(owner *self, plw_str text) {
 
 static void run_step(owner *self, plw_str line) {
     owner_trace(self, "step", 0, line);
-    plw_str word = plw_fuzz_take(&line, ' ');
+    plw_str word = plw_take_until(&line, ' ');
     step given = {0};
     if (word.size && word.data[word.size - 1] >= '0' && word.data[word.size - 1] <= '9')
         given.which = (size_t)(word.data[--word.size] - '0');
@@ -74,7 +74,7 @@ static bool run_steps(owner *self, plw_str script) {
     plw_str last = PLW_STR("");
     uint64_t repeats_left = MOST_REPEATS;
     for (int count = 0; script.size && count < 2 * MOST_STEPS; count++) {
-        plw_str line = plw_fuzz_take(&script, '\n');
+        plw_str line = plw_take_until(&script, '\n');
         if (plw_str_equal(line, PLW_STR("quit")))
             return false;
         if (!plw_fuzz_take_word(&line, PLW_STR("repeat"))) {
@@ -114,7 +114,7 @@ static void check_names(const plw_machine *machine,
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     plw_str script = PLW_FUZZ_INPUT(data, size);
     owner self = {.plays = role_of(script), .now = 1000, .traces = getenv("PLUGWIRE_FUZZ_TRACE")};
-    plw_str options = plw_fuzz_take(&script, '\n');
+    plw_str options = plw_take_until(&script, '\n');
     plw_config config = {.random = count_up};
     if (mentions(options, "tight"))
         config = (plw_config){count_up, .max_message = 400, .max_queued = 600, .max_peers = 2,
@@ -155,7 +155,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsi
                                 sizeof common / sizeof *common};
     plw_str steps = PLW_FUZZ_INPUT(data, size);
     const role *plays = role_of(steps);
-    plw_fuzz_take(&steps, '\n');
+    plw_take_until(&steps, '\n');
     size_t first = size - steps.size;
     if (first == 0 || first >= capacity || data[first - 1] != '\n')
         return LLVMFuzzerMutate(data, size, capacity);

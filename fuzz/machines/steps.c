@@ -20,7 +20,7 @@ bool mentions(plw_str text, const char *word) {
 }
 
 uint64_t take_number(plw_str *text, uint64_t most) {
-    plw_str word = plw_fuzz_take(text, ' ');
+    plw_str word = plw_take_until(text, ' ');
     uint64_t number = 0;
     for (size_t i = 0; i < word.size && number < most; i++)
         if (word.data[i] >= '0' && word.data[i] <= '9')
@@ -35,7 +35,7 @@ static bool fits(const owner *self, plw_str message) {
 
 static void ask(owner *self, open_link *on, plw_input input, plw_str rest) {
     plw_header prefer = {PLW_STR("prefer"), self->prefer};
-    input.target = plw_fuzz_take(&rest, ' ');
+    input.target = plw_take_until(&rest, ' ');
     input.data = input.kind == PLW_INPUT_REQUEST ? rest : PLW_STR("");
     input.headers = &prefer;
     input.header_count = self->prefer.data != NULL;
@@ -51,12 +51,12 @@ static void ask(owner *self, open_link *on, plw_input input, plw_str rest) {
 }
 
 static void request(owner *self, step given) {
-    plw_str method = plw_fuzz_take(&given.rest, ' ');
+    plw_str method = plw_take_until(&given.rest, ' ');
     ask(self, NULL, (plw_input){.kind = PLW_INPUT_REQUEST, .method = method}, given.rest);
 }
 
 static void again(owner *self, step given) {
-    plw_str method = plw_fuzz_take(&given.rest, ' ');
+    plw_str method = plw_take_until(&given.rest, ' ');
     ask(self, owner_link(self, LINK_IDLE, given.which),
         (plw_input){.kind = PLW_INPUT_REQUEST, .method = method}, given.rest);
 }

@@ -14,7 +14,7 @@
 
 /* finishCALL ATTACHMENT RESULT, where a dash stands for no attachment. */
 static void finish(owner *self, step given) {
-    plw_str bytes = plw_fuzz_take(&given.rest, ' ');
+    plw_str bytes = plw_take_until(&given.rest, ' ');
     plw_codehydra_attachments attachments = {&bytes, !plw_str_equal(bytes, PLW_STR("-"))};
     codehydra_v1_result result;
     if (codehydra_v1_result_decode(&result, given.rest, &self->scratch, NULL) == PLW_OK)

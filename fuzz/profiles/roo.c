@@ -72,7 +72,7 @@ static void printed(owner *self, step given) {
 
 /* secret EXTENSION VALUE, where the value `error` stands for a failure. */
 static void secret(owner *self, step given) {
-    plw_str extension = plw_fuzz_take(&given.rest, ' ');
+    plw_str extension = plw_take_until(&given.rest, ' ');
     bool has_failed = mentions(given.rest, "error");
     owner_settle(self, plw_roo_host_submit_secret(
                            HOST, extension, owner_task(self, "\"task\":\"secret\"", given.which),

@@ -26,7 +26,7 @@ bool __wrap_text_file_open(text_file *file, const char *path) {
 plw_str line_of(plw_str input, const char *word, bool last) {
     plw_str found = {0};
     while (input.size && (last || !found.data)) {
-        plw_str line = plw_fuzz_take(&input, '\n');
+        plw_str line = plw_take_until(&input, '\n');
         if (plw_fuzz_take_word(&line, plw_str_from(word)))
             found = line;
     }
@@ -61,7 +61,7 @@ const source *load_from(plw_str input, bool last) {
 
 bool next_value(plw_str *input, plw_value *out) {
     while (input->size) {
-        plw_str line = plw_fuzz_take(input, '\n');
+        plw_str line = plw_take_until(input, '\n');
         if (plw_fuzz_take_word(&line, PLW_STR("value")) &&
             plw_value_decode(out, line, pool_arena(), NULL) == PLW_OK)
             return true;

@@ -53,13 +53,13 @@ static void check_path(plw_str text, plw_path_style style) {
                     plw_str_equal(again, normal),
                 "a normal path stays as it is", text);
     plw_str rest = normal;
-    plw_fuzz_take(&rest, '/');
+    plw_take_until(&rest, '/');
     /* The server and the share of a UNC path are names, whatever they look like. */
     for (int skipped = 0; style == PLW_PATH_WINDOWS && normal.data[0] == '/' && skipped < 3;
          skipped++)
-        plw_fuzz_take(&rest, '/');
+        plw_take_until(&rest, '/');
     while (rest.size) {
-        plw_str segment = plw_fuzz_take(&rest, '/');
+        plw_str segment = plw_take_until(&rest, '/');
         PLW_REQUIRE(segment.size && !is_word(segment, ".") && !is_word(segment, ".."),
                     "a normal path has no empty, . or .. segment", text);
     }
@@ -107,7 +107,7 @@ static void check_range(plw_str text) {
 static void check_host(plw_str text) {
     plw_str rest = text;
     plw_str name =
-        text.size && text.data[0] == '[' ? plw_fuzz_take(&rest, ']') : plw_fuzz_take(&rest, ':');
+        text.size && text.data[0] == '[' ? plw_take_until(&rest, ']') : plw_take_until(&rest, ':');
     bool is_address = take_prefix(&name, "127.");
     for (size_t i = 0; i < name.size; i++)
         is_address &= name.data[i] == '.' || (name.data[i] >= '0' && name.data[i] <= '9');

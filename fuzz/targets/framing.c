@@ -185,7 +185,7 @@ static void check_packets(plw_str input) {
     sio_assembler assembler = {0};
     sio_outcome outcome = {0};
     for (plw_str rest = input; core && rest.size && !outcome.fault;) {
-        plw_str line = plw_fuzz_copy(plw_fuzz_take(&rest, '\n'));
+        plw_str line = plw_fuzz_copy(plw_take_until(&rest, '\n'));
         outcome = plw_sio_assemble(core, &assembler, line, line.size && line.data[0] == 'b');
         /* Only these two have payloads that the assembler has checked. */
         if (outcome.complete &&
@@ -238,11 +238,11 @@ static void check_tool(plw_str input, size_t argument) {
     plw_arena_init(&arena);
     arena.max_depth++;
     for (plw_str rest = input; code == 0 && rest.size;) {
-        plw_str line = plw_fuzz_take(&rest, '\n');
+        plw_str line = plw_take_until(&rest, '\n');
         plw_value answer;
         while (line.size && is_blank(line.data[line.size - 1]))
             line.size--;
-        PLW_REQUIRE(!line.size || plw_value_decode(&answer, plw_fuzz_take(&answers, '\n'), &arena,
+        PLW_REQUIRE(!line.size || plw_value_decode(&answer, plw_take_until(&answers, '\n'), &arena,
                                                    NULL) == PLW_OK,
                     "the tool answers each line with one of JSON", input);
     }

@@ -99,7 +99,7 @@ static void read_plan(plan *out, plw_str input, plw_arena *arena) {
     *out = (plan){.texts = {PLW_STR(""), PLW_STR(""), PLW_STR("caf\xE9"), PLW_STR("locked"),
                             PLW_STR("outside")}};
     while (input.size) {
-        plw_str line = plw_fuzz_take(&input, '\n');
+        plw_str line = plw_take_until(&input, '\n');
         hivesync_v1_change *next = &out->changes[out->count];
         plw_value texts;
         if (plw_fuzz_take_word(&line, PLW_STR("texts")) &&

@@ -125,7 +125,7 @@ static uint64_t size_of(const term *pattern) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     plw_str input = PLW_FUZZ_INPUT(data, size);
     plw_str rest = input;
-    plw_str source = plw_fuzz_take(&rest, '\n');
+    plw_str source = plw_take_until(&rest, '\n');
     const char *problem = NULL;
     if (source.size > LONGEST_PATTERN || !plw_utf8_valid(source))
         return 0;
@@ -141,7 +141,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         parsed && size_of(parsed) <= MOST_STEPS ? pattern_compile(source, &problem) : NULL;
     if (automaton) {
         for (int count = 0; rest.size && count < MOST_TEXTS; count++)
-            check_text(automaton, parsed, plw_fuzz_take(&rest, '\n'), input);
+            check_text(automaton, parsed, plw_take_until(&rest, '\n'), input);
         check_examples(automaton, parsed, input);
     }
     pool_release();

@@ -56,8 +56,6 @@ void plw_fuzz_show(plw_str text);
 _Noreturn void plw_fuzz_fail(const char *invariant, plw_str detail);
 #define PLW_REQUIRE(holds, invariant, detail) ((holds) ? (void)0 : plw_fuzz_fail(invariant, detail))
 
-/* Takes the text before the first `separator`, and that separator, off *text. */
-plw_str plw_fuzz_take(plw_str *text, char separator);
 /* Takes `word` and a space off *line, if it starts so. */
 bool plw_fuzz_take_word(plw_str *line, plw_str word);
 /* A copy on the heap with no byte to spare, so that a sanitizer sees a read past its end. */
