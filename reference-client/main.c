@@ -47,7 +47,7 @@ static int find_port(client *self, const plugin_profile *profile) {
         return PLW_GO_ON;
     }
     fprintf(stderr, "%s: %s is %s, so there is no host to connect to\n", arguments->program,
-            profile->port_variable, text ? "no port number" : "not set");
+            profile->port_variable, text ? "not a port number" : "not set");
     return profile->default_port ? PLW_EXIT_USAGE : PLW_EXIT_FINE;
 }
 

@@ -113,7 +113,7 @@ int main(int count, char **words) {
     struct stat status;
     uint64_t port;
     if (stat(self.root, &status) != 0 || !S_ISDIR(status.st_mode))
-        return plw_usage_error(&arguments, "the root %s is no folder", self.root);
+        return plw_usage_error(&arguments, "the root %s is not a folder", self.root);
     allow_more_descriptors();
     result = choose_port(&self, port_text, &port);
     if (result == PLW_GO_ON)

@@ -32,7 +32,7 @@ typedef struct plw_user_file {
  *
  * Returns 0 or an errno, with the index of the file in *culprit, which may be NULL. EEXIST means
  * that the name belongs to a file that is not ours, to a link that leads nowhere, or to something
- * that is no regular file. A failure leaves no draft and no empty new folder behind. */
+ * that is not a regular file. A failure leaves no draft and no empty new folder behind. */
 int plw_user_files_write(const plw_user_file *files, size_t count, size_t *culprit);
 
 /* Makes one draft, for a caller that keeps a journal and moves its drafts itself. `name` must be

@@ -70,7 +70,7 @@ static frame take_length(frame_reader *reader, plw_str line, size_t start) {
     frame found = {0};
     if (!read_length((plw_str){line.data + start + NAME_SIZE, line.size - start - NAME_SIZE},
                      &length))
-        return lose(reader, FRAME_NOISE, "Content-Length is no number");
+        return lose(reader, FRAME_NOISE, "Content-Length is not a number");
     if (start > 0)
         found = lose(reader, FRAME_NOISE, "there is text outside a frame");
     else if (reader->has_length && length != reader->length)

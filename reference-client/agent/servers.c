@@ -104,7 +104,7 @@ static bool passes_a_shell(plw_str name) {
 static const char *find_fault(const char *workspace, const agent_v1_variables *environment) {
     struct stat status;
     if (stat(workspace, &status) != 0 || !S_ISDIR(status.st_mode))
-        return "cannot be started: the workspace is no folder";
+        return "cannot be started: the workspace is not a folder";
     for (size_t i = 0; i < environment->extra.count; i++)
         if (!passes_a_shell(environment->extra.items[i].name))
             return "cannot be started: a variable's name must match [A-Za-z_][A-Za-z0-9_]*, and "

@@ -76,7 +76,7 @@ const char *projects_place(job *asking, plw_str file_path) {
         return plw_arena_copy(&asking->arena, path);
     job_fail(asking, (hivesync_v1_error_payload){
                          .code = PLW_STR("invalid_payload"),
-                         .message = PLW_STR("The file_path is no path inside the project."),
+                         .message = PLW_STR("The file_path is not a path inside the project."),
                          .has_pointer = true,
                          .pointer = PLW_STR("/payload/file_path")});
     return NULL;

@@ -37,7 +37,7 @@ bool roo_check_package(errand *work, const roo_package *package, const char *sho
 const char *roo_place_of(errand *work, const char *home, const char *kind, const char *name) {
     if (name[0] && name[0] != '.' && !strchr(name, '/'))
         return errand_format(work, "%s/%s/%s", home, kind, name);
-    errand_fail(work, "\"%s\" is no extension's name", name);
+    errand_fail(work, "\"%s\" is not a valid name for an extension", name);
     return NULL;
 }
 

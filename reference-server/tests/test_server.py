@@ -86,7 +86,7 @@ def test_an_editor_that_ignores_sigterm_is_killed():
         (["codehydra", "--port", "65536"], "from 0 to 65535"),
         (["codehydra", "--port"], "needs a value"),
         (["codehydra", "--colour=red"], "no option --colour"),
-        (["codehydra", "--root", "/dev/null"], "is no folder"),
+        (["codehydra", "--root", "/dev/null"], "is not a folder"),
         (["codehydra", "--path-style", "mac"], "posix or windows"),
         (["codehydra", "--max-depth", "0"], "from 1 to"),
         (["codehydra", "--", "/dev/null/editor"], "cannot start /dev/null/editor"),

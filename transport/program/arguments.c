@@ -165,7 +165,8 @@ static int read_words(plw_arguments *arguments, char ***words, common_flags *giv
         if (!word || strcmp(word, "--") == 0)
             return PLW_GO_ON;
         if (arguments->profile && !arguments->profile->takes_operands)
-            return plw_usage_error(arguments, "there is one PROFILE, so what is \"%s\"?", word);
+            return plw_usage_error(arguments, "only one PROFILE is allowed, but \"%s\" follows it",
+                                   word);
         if (arguments->profile)
             arguments->operands[arguments->operand_count++] = word;
         else if (choose_profile(arguments, word) == PLW_GO_ON)

@@ -131,7 +131,7 @@ static int join_driver(plw_program *program, const char *port_text) {
     struct sockaddr_in address;
     uint64_t port;
     if (!plw_read_count(port_text, 1, 65535, &port))
-        return plw_usage_error(program->arguments, DRIVER_V1_PORT_ENV " is no port number");
+        return plw_usage_error(program->arguments, DRIVER_V1_PORT_ENV " is not a port number");
     uv_ip4_addr("127.0.0.1", (int)port, &address);
     int descriptor = socket(AF_INET, SOCK_STREAM, 0);
     if (descriptor < 0 || connect(descriptor, (struct sockaddr *)&address, sizeof address) != 0) {

@@ -92,7 +92,7 @@ exit_code run_generate(const options *given) {
     const char *name = codec_name(input, given->prefix);
     const char *prefix = format("%s_", name);
     if (!is_identifier(plw_str_from(name)))
-        return usage_error("the prefix \"%s\" is no C identifier", prefix);
+        return usage_error("the prefix \"%s\" is not a C identifier", prefix);
     if (strncmp(upper_case(prefix), "PLW_", 4) == 0)
         return usage_error("the prefix plw_ is the runtime's; choose another with --prefix");
     if (is_among(plw_str_from(name), system_headers))

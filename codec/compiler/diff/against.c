@@ -37,7 +37,7 @@ static bool find_repository(past *old) {
     }
     old->inside = top.succeeded ? path_below(top.output.data, path) : NULL;
     if (!old->inside && !machine_has_failed())
-        usage_error("%s is in no git working tree (%s)", old->given, top.complaint);
+        usage_error("%s is not in a git working tree (%s)", old->given, top.complaint);
     return old->inside != NULL;
 }
 
@@ -56,7 +56,7 @@ static bool is_unborn(const past *old, const char *ref) {
 static void explain_missing_base(const past *old, const char *ref) {
     bool is_known = is_commit(old, ref);
     const char *problem = is_known ? format("%s and HEAD have no commit in common", ref)
-                                   : format("git knows no commit %s", ref);
+                                   : format("git does not know a commit or branch named %s", ref);
     if (is_word(GIT(old->git, "rev-parse", "--is-shallow-repository").output, "true"))
         usage_error("%s, but this clone is shallow. Run `git fetch --unshallow origin "
                     "'+refs/heads/*:refs/remotes/origin/*'`; in GitHub Actions, give "
@@ -64,7 +64,7 @@ static void explain_missing_base(const past *old, const char *ref) {
                     problem);
     else if (!machine_has_failed())
         usage_error("%s%s", problem,
-                    is_known ? "" : "; fetch it, or name a remote's branch, such as origin/main");
+                    is_known ? "" : "; fetch it, or choose one from `git branch --all`");
 }
 
 static bool find_revision(past *old, const char *ref) {
@@ -180,8 +180,8 @@ static bool add_below(const past *old, version_pair pair, comparison_list *out) 
                           : revision_has_changed(old->files, absent.items[i]))
             loaded &= pass_over(old, absent.items[i]);
     if (loaded && count + absent.count == 0)
-        usage_error("%s is no schema file, and holds no " MANIFEST
-                    " and no schema, now or in commit %s",
+        usage_error("%s is neither a schema file nor a folder with schemas or a " MANIFEST
+                    ", now or in commit %s",
                     old->given, old->files->label);
     return loaded && count + absent.count > 0;
 }

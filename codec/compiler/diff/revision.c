@@ -205,7 +205,8 @@ static int open_file(const file_store *self, file_status file) {
     if (!file.is_file)
         return unreadable(file, file.error ? file.error : EISDIR);
     if (!file.revision && pool_map_add(old->remarks, plw_str_from(file.real_path)))
-        print_note("%s is in no commit, so both sides read it as it is now", file.real_path);
+        print_note("%s is not in any commit, so both versions read it as it is now",
+                   file.real_path);
     if (file.is_on_disk) {
         int descriptor = open(file.real_path, O_RDONLY);
         return descriptor >= 0 ? descriptor : unreadable(file, errno);

@@ -22,7 +22,8 @@ static void default_to(setting *own, plw_str usual) {
 static void settle_name(source *input) {
     plw_str pointer = input->protocol.tag.text;
     if (has_envelope(input, "dap")) {
-        input->tag_missing = "the message is no request with a command, and no event with a name";
+        input->tag_missing =
+            "the message is neither a request with a command nor an event with a name";
         PUSH(input->tag_types, PLW_STR("request"));
         PUSH(input->tag_types, PLW_STR("event"));
         pointer = PLW_STR("/command/event");

@@ -180,18 +180,19 @@ void remark_on_unknown(graph *schemas, const node *owner, dialect language,
     const char *meant = elsewhere ? NULL : likely_meant(language, name);
     if (meant)
         warning_at(owner->document, value->name_offset,
-                   "%s is no JSON Schema keyword, so it checks nothing; did you mean \"%s\"?",
+                   "%s is not a JSON Schema keyword, so it checks nothing; did you mean \"%s\"?",
                    quoted(name), meant);
     else if (!is_new_remark(schemas, quoted(name)))
         return;
     else if (elsewhere)
-        warning_at(owner->document, value->name_offset,
-                   "%s is no keyword of this schema's dialect (draft %s), so it checks nothing%s",
-                   quoted(name), draft_name(language.draft),
-                   keyword_named((dialect){language.draft, VOCABULARY_OF_LATER_DRAFTS}, name)
-                       ? "; --later-keywords makes it count"
-                       : "");
+        warning_at(
+            owner->document, value->name_offset,
+            "%s is not a keyword of this schema's dialect (draft %s), so it checks nothing%s",
+            quoted(name), draft_name(language.draft),
+            keyword_named((dialect){language.draft, VOCABULARY_OF_LATER_DRAFTS}, name)
+                ? "; --later-keywords makes it count"
+                : "");
     else
         warning_at(owner->document, value->name_offset,
-                   "%s is no JSON Schema keyword, so it checks nothing", quoted(name));
+                   "%s is not a JSON Schema keyword, so it checks nothing", quoted(name));
 }

@@ -11,7 +11,7 @@
 static const char *obstacle(const load_options *options, const char *path) {
     file_status status = store_find(options->store, path);
     const char *cause = status.error      ? cause_of(status.error)
-                        : !status.is_file ? "it is no regular file"
+                        : !status.is_file ? "it is not a regular file"
                                           : NULL;
     return cause ? format("cannot read %s: %s", path, cause) : NULL;
 }

@@ -17,9 +17,9 @@ void graph_refer(graph *schemas, const node *from, const plw_value *reference,
 
 /* Whether the value suits the keyword; false after a message. */
 bool check_form(const document *file, const keyword *word, const plw_value *value);
-/* Whether a word that is no keyword is known to check nothing anywhere. */
+/* Whether a word that is not a keyword is known to check nothing anywhere. */
 bool is_harmless(plw_str name);
-/* Warns about a member of a schema that is no keyword of its dialect, unless it looks meant. */
+/* Warns about a member of a schema that is not a keyword of its dialect, unless it looks meant. */
 void remark_on_unknown(graph *schemas, const node *owner, dialect language, const plw_value *value);
 /* Whether `subject` was not yet warned about. */
 bool is_new_remark(graph *schemas, const char *subject);

@@ -236,7 +236,7 @@ def test_a_bad_protocol_json_is_refused(tmp_path, change, complaint):
         ("generate .", "needs -o DIR"),
         ("generate . -o /dev/null/x", "cannot write"),
         ("generate . -o /dev/null --prefix plw", "the runtime's"),
-        ("generate . -o /dev/null --prefix a-b", "no C identifier"),
+        ("generate . -o /dev/null --prefix a-b", "not a C identifier"),
         ("validate .", "needs a FILE"),
         ("validate . absent.json", "absent.json: error: cannot read it"),
         ("validate . .", "Is a directory"),

@@ -113,7 +113,7 @@ def test_a_start_says_why_it_fails(tmp_path):
                 ("portless", tmp_path, "there is no free port"),
                 ("absent", tmp_path, "no such file"),
                 ("exits", tmp_path, "exited with code 1"),
-                ("exits", tmp_path / "agents.json", "the workspace is no folder"),
+                ("exits", tmp_path / "agents.json", "the workspace is not a folder"),
             ):
                 failure = host.act("open_workspace", workspace=str(workspace), agent=agent)[
                     "failure"

@@ -62,7 +62,7 @@ name_list uncompared_of(const comparison *both) {
         plw_str name = part->value->name;
         /* It stands in the open in Markdown, so it must be a plain word. */
         if (part->is_payload || !is_identifier(name))
-            name = part->is_payload ? PLW_STR("payloads that are no JSON Schema")
+            name = part->is_payload ? PLW_STR("payloads that are not JSON Schema")
                                     : PLW_STR("other members");
         if (pool_map_add(named, name))
             PUSH(names, name);

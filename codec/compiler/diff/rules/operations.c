@@ -64,7 +64,7 @@ static void note_unread(comparison *both, const unread_part *old, const unread_p
                !old   ? "is new"
                : !new ? "is gone"
                       : "has changed",
-               is_payload ? "is no JSON Schema" : "the gate does not compare it"));
+               is_payload ? "is not a JSON Schema" : "the gate does not compare it"));
     found->detail = new ? "" : NULL;
     found->old_place = old ? (location){old->file, old->value->offset} : (location){0};
     found->new_place = new ? (location){new->file, new->value->offset} : (location){0};

@@ -86,10 +86,10 @@ def test_files_outside_the_folder_are_old_too(repository, reference):
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
-        ("--against=mian schemas", "git knows no commit mian"),
-        ("--against=--all schemas", "git knows no commit --all"),
-        ("--against=main schemas/ntoes", "holds no protocol.json"),
-        ("--against=main ..", "is in no git working tree"),
+        ("--against=mian schemas", "git does not know a commit or branch named mian"),
+        ("--against=--all schemas", "git does not know a commit or branch named --all"),
+        ("--against=main schemas/ntoes", "nor a folder with schemas"),
+        ("--against=main ..", "is not in a git working tree"),
     ],
 )
 def test_a_slip_does_not_pass(repository, arguments, complaint):
@@ -226,7 +226,7 @@ def test_what_lies_outside_of_the_history_is_named(repository, tmp_path):
     done = against(repository, "link.json")
     assert done.returncode == 2 and "no commit has its old state" in done.stderr
     done = against(repository, "user.json")
-    assert done.returncode == 0 and "outside.json is in no commit" in done.stderr
+    assert done.returncode == 0 and "outside.json is not in any commit" in done.stderr
 
 
 def test_before_the_first_commit_all_is_new(tmp_path):
