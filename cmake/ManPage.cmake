@@ -21,6 +21,15 @@ file(WRITE "${PAGE}" ".TH ${title} 1 \"\" \"Plugwire ${VERSION}\"\n.SH NAME\n${n
 help_of(text)
 add_section(DESCRIPTION "${text}")
 
+if(text MATCHES "\ncommands:\n")
+  string(REGEX MATCHALL "\n  [a-z]+" commands "${text}")
+  foreach(command IN LISTS commands)
+    string(STRIP "${command}" command)
+    help_of(own ${command})
+    add_section("COMMAND ${command}" "${own}")
+  endforeach()
+endif()
+
 if(text MATCHES "\nprofiles: ([^\n]*)")
   string(REPLACE " " ";" profiles "${CMAKE_MATCH_1}")
   foreach(profile IN LISTS profiles)

@@ -12,11 +12,10 @@
 static const char help[] =
     "usage: plugwire-client PROFILE [OPTION...]\n"
     "\n"
-    "The reference plugin. It finds its host through the profile's port variable, takes actions "
-    "on\n"
-    "standard input and prints events on standard output.\n"
+    "The reference plugin. It reads actions from standard input and prints events, as JSON Lines.\n"
+    "It finds its host's port in the profile's environment variable.\n"
     "\n"
-    "  --workspace DIR       its workspace (default: PLUGWIRE_WORKSPACE, else this folder)\n"
+    "  --workspace DIR       the folder to work in (default: PLUGWIRE_WORKSPACE, else this one)\n"
     "\n"
     "example: CODEHYDRA_PLUGIN_PORT=4100 plugwire-client codehydra\n";
 

@@ -13,12 +13,13 @@
 static const char help[] =
     "usage: plugwire-server PROFILE [OPTION...] [-- COMMAND...]\n"
     "\n"
-    "The reference host. It takes actions on standard input, prints events on standard output,\n"
-    "and starts COMMAND as its editor, with the port in the profile's variable.\n"
+    "The reference host. It reads actions from standard input and prints events, as JSON Lines.\n"
+    "It starts COMMAND as its editor, and passes the port in the profile's environment variable.\n"
     "\n"
-    "  --port N              0 picks one (default: PLUGWIRE_PORT, else the profile's, else 0)\n"
+    "  --port N              the port to listen on, or 0 for a free one\n"
+    "                        (default: PLUGWIRE_PORT, else the profile's port, else 0)\n"
     "  --root DIR            the folder to work in (default: PLUGWIRE_WORKSPACE, else this one)\n"
-    "  --allow-origin URL    the origin of web pages that may connect; repeatable\n"
+    "  --allow-origin URL    let web pages of this origin connect; repeatable\n"
     "\n"
     "example: plugwire-server codehydra -- plugwire-client codehydra\n";
 

@@ -1,5 +1,6 @@
 #include "commands/commands.h"
 
+#include "help.h"
 #include "load/uri.h"
 
 #include "nearest.h"
@@ -9,65 +10,24 @@
 
 #define MOST_REF_ROOTS 4096
 
-static const char help[] =
-    "usage: plugwirec generate SOURCE -o DIR [--prefix P] [--standalone] [--tool]\n"
-    "                          [--fuzzer] [--only TYPE]... [--depfile FILE]\n"
-    "       plugwirec validate SOURCE [--type NAME | --from host|plugin] [--format text|json]\n"
-    "                          [--max-size BYTES] [--max-depth N] FILE...\n"
-    "       plugwirec diff OLD NEW [--upgrade any|host-first|plugin-first]\n"
-    "       plugwirec diff OLD.json NEW.json [--direction backward|forward|both]\n"
-    "       plugwirec diff --against GIT_REF SOURCE...\n"
-    "                      each with [--format text|json|github|markdown] [--strict]\n"
-    "                                [--accept FILE] [--update-accept] [--ignore-formats]\n"
-    "                                [--type NAME] [--budget STEPS]\n"
-    "       plugwirec samples SOURCE [--type NAME]\n"
-    "       plugwirec docs SOURCE [--type NAME]\n"
-    "       plugwirec bundle SOURCE [--type NAME]\n"
-    "\n"
-    "  generate   write a C codec; --standalone adds the runtime, --tool a main,\n"
-    "             and --fuzzer a libFuzzer target with its dictionary and seeds;\n"
-    "             --only keeps just these types and what they hold\n"
-    "  validate   check values; FILE is JSON Lines if it is -, .jsonl or .ndjson\n"
-    "  diff       prove a change compatible, or show a message that it breaks\n"
-    "  samples    print valid and invalid test vectors, as JSON Lines\n"
-    "  docs       print field tables, as Markdown\n"
-    "  bundle     print one self-contained schema, for other languages' generators\n"
-    "\n"
-    "SOURCE is a protocol folder, a JSON Schema, or an OpenAPI, AsyncAPI or OpenRPC\n"
-    "document, in JSON or YAML. diff also takes folders. Every command also takes:\n"
-    "  --draft 4|6|7|2019-09|2020-12   the draft of files without \"$schema\"\n"
-    "  --ref-root URL=DIR              read references to URL from DIR; may be repeated\n"
-    "  --assert-formats                check \"format\", which is otherwise an annotation\n"
-    "  --later-keywords                honour keywords of later drafts, as \"const\" in draft 4\n"
-    "\n"
-    "Exit codes: 0 fine, 1 invalid or breaking, 2 wrong usage or unreadable input, 3 no verdict.\n"
-    "\n"
-    "examples:\n"
-    "  plugwirec generate my-protocol -o codec --standalone\n"
-    "  plugwirec validate my-protocol --from host messages.jsonl\n"
-    "  plugwirec diff --against origin/main my-protocol\n"
-    "  plugwirec samples my-protocol > my-protocol/vectors.jsonl\n"
-    "  plugwirec docs my-protocol --type save\n";
-
-static const char common_flags[] = "--draft --ref-root --assert-formats --later-keywords";
-
 typedef struct command {
     const char *name;
-    const char *flags;
+    const char *help;
     exit_code (*run)(const options *given);
 } command;
 
 static const command commands[] = {
-    {"generate", "-o --prefix --only --standalone --tool --fuzzer --depfile", run_generate},
-    {"validate", "--type --from --format --max-size --max-depth", run_validate},
-    {"diff",
-     "--upgrade --direction --against --format --strict --accept --update-accept "
-     "--ignore-formats --type --budget",
-     run_diff},
-    {"samples", "--type", run_samples},
-    {"docs", "--type", run_docs},
-    {"bundle", "--type", run_bundle},
+    {"generate", generate_help, run_generate},
+    {"validate", validate_help, run_validate},
+    {"diff", diff_help, run_diff},
+    {"samples", samples_help, run_samples},
+    {"docs", docs_help, run_docs},
+    {"bundle", bundle_help, run_bundle},
 };
+
+static const char *help_of(const command *chosen) {
+    return chosen ? format("%s%s", chosen->help, shared_help) : overview_help;
+}
 
 static exit_code add_ref_root(load_options *loading, const char *value) {
     plw_str url = {value, strcspn(value, "=")};
@@ -113,8 +73,9 @@ static void add_flags(plw_flags *flags, const command *chosen, options *given,
         {"--ignore-formats", &given->ignore_formats, 0},
         {"--budget", &given->budget, 1},
     };
+    const char *help = help_of(chosen);
     for (size_t i = 0; i < COUNT_OF(all); i++)
-        if (is_among(plw_str_from(all[i].name), format("%s %s", chosen->flags, common_flags)))
+        if (strstr(help, format("\n  %s ", all[i].name)))
             plw_flags_add(flags, (plw_flag[]){all[i], {0}});
 }
 
@@ -147,22 +108,26 @@ static exit_code run_command(const command *chosen, char **words) {
 
 static exit_code run(char **arguments) {
     if (!*arguments) {
-        fputs(help, stderr);
+        fputs(overview_help, stderr);
         return EXIT_USAGE;
     }
+    const command *chosen = NULL;
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(*arguments, commands[i].name) == 0)
+            chosen = &commands[i];
     for (char **argument = arguments; *argument && strcmp(*argument, "--") != 0; argument++) {
         if (is_among(plw_str_from(*argument), "-h --help --version")) {
-            fputs(strcmp(*argument, "--version") ? help : "plugwirec " PLUGWIRE_VERSION "\n",
+            fputs(strcmp(*argument, "--version") ? help_of(chosen)
+                                                 : "plugwirec " PLUGWIRE_VERSION "\n",
                   stdout);
             return EXIT_FINE;
         }
     }
+    if (chosen)
+        return run_command(chosen, arguments);
     plw_nearest nearest = {.typed = plw_str_from(*arguments)};
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (strcmp(*arguments, commands[i].name) == 0)
-            return run_command(&commands[i], arguments);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
         plw_nearest_offer(&nearest, plw_str_from(commands[i].name));
-    }
     return usage_error("there is no command \"%s\"%s", *arguments,
                        nearest.hint[0] ? nearest.hint : "; see plugwirec --help");
 }

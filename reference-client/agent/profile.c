@@ -104,10 +104,12 @@ static void destroy(void *self) {
 }
 
 const plugin_profile agent_plugin = {
-    .base = {.name = "agent@1",
-             .help = "  The adapter for OpenCode. Its standard streams are the wire.\n"
-                     "  --ports FIRST-LAST    the ports for its servers (default: 20000-31999)\n",
-             .flags = flags},
+    .base =
+        {.name = "agent@1",
+         .help =
+             "  The adapter for OpenCode. It talks to its host on standard streams.\n"
+             "  --ports FIRST-LAST    the ports for OpenCode's servers (default: 20000-31999)\n",
+         .flags = flags},
     .usual_host = "plugwire-server agent --plugin plugwire-client",
     .create = create,
     .part = {.on_event = on_event, .stop = stop, .close = close_all, .destroy = destroy}};

@@ -22,8 +22,8 @@ static int create(client *self) {
 
 const plugin_profile hivesync_plugin = {
     .base = {.name = "hivesync@1",
-             .help = "  --transport NAME      websocket or http alone (default: HTTP if the "
-                     "upgrade is refused)\n",
+             .help = "  --transport NAME      use only websocket or only http (default: WebSocket, "
+                     "then HTTP if refused)\n",
              .flags = flags},
     .port_variable = HIVESYNC_V1_PORT_ENV,
     .default_port = HIVESYNC_V1_DEFAULT_PORT,

@@ -14,7 +14,8 @@ static void on_event(void *self, const plw_event *line) {
 
 const plugin_profile roo_plugin = {
     .base = {.name = "roo@1",
-             .help = "  A detector of JSON syntax errors. Its standard streams are the wire.\n"},
+             .help =
+                 "  A detector of JSON syntax errors. It talks to its host on standard streams.\n"},
     .usual_host = "plugwire-server roo --plugin plugwire-client --analyze FILE",
     .create = create,
     .part = {.on_event = on_event}};

@@ -171,11 +171,11 @@ static const char *const events[] = {"command", "opened", NULL};
 
 const plugin_profile wormhole_plugin = {
     .base = {.name = "wormhole@1",
-             .help =
-                 "  --role ROLE           the role to poll with (default: editor)\n"
-                 "  --project NAME        the project (default: the workspace folder's name)\n"
-                 "  --intents FILE        a table from intents to commands, in place of its own\n"
-                 "  The port is WORMHOLE_PORT, else 7117.\n",
+             .help = "  --role ROLE           the role to poll with (default: editor)\n"
+                     "  --project NAME        the project to poll for (default: the workspace "
+                     "folder's name)\n"
+                     "  --intents FILE        replace the built-in table from intents to commands\n"
+                     "  The host's port is WORMHOLE_PORT, else 7117.\n",
              .flags = flags},
     .port_variable = WORMHOLE_V1_PORT_ENV,
     .default_port = WORMHOLE_V1_DEFAULT_PORT,

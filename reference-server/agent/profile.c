@@ -172,12 +172,13 @@ static void destroy(void *self) {
 }
 
 const host_profile agent_host = {
-    .base = {.name = "agent@1",
-             .help =
-                 "  --config FILE         the agent types, each with its adapter's command\n"
-                 "  --plugin PATH         the adapter of the type \"default\", which is started\n"
-                 "                        as `PATH agent` (default: PLUGWIRE_PLUGIN)\n",
-             .flags = flags},
+    .base =
+        {.name = "agent@1",
+         .help =
+             "  --config FILE         a file that lists agent types and their adapters' commands\n"
+             "  --plugin PATH         the adapter of the type \"default\", which is started\n"
+             "                        as `PATH agent` (default: PLUGWIRE_PLUGIN)\n",
+         .flags = flags},
     .create = create,
     .part = {.open = open_all,
              .on_event = on_event,

@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-static const char help[] = "  --path-style STYLE    posix (default) or windows\n";
+static const char help[] =
+    "  --path-style STYLE    read workspace paths as posix (default) or windows\n";
 static const char *style = "posix";
 static const plw_flag flags[] = {{"--path-style", &style, 1}, {0}};
 

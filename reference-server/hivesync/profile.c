@@ -6,13 +6,14 @@
 #define LONGEST_SECONDS 1000000
 
 static const char help[] =
-    "  --project ID=DIR          a project to serve; repeatable (default: the root, as proj-1)\n"
-    "  --preview-command CMD     builds a preview in the project's folder, with {file},\n"
-    "                            {project_id}, {token} and {archive} (default: tar, without\n"
-    "                            .git and files that usually hold secrets)\n"
-    "  --preview-timeout S       how long a build may take (default 120)\n"
-    "  --preview-lifetime S      how long a token lasts (default 600)\n"
-    "  --diff-command CMD        opens a diff, with {file}, {diff_id} and {project_id}\n"
+    "  --project ID=DIR          serve this project; repeatable (default: the root, as proj-1)\n"
+    "  --preview-command CMD     build previews with CMD, in the project's folder; it may use\n"
+    "                            {file}, {project_id}, {token} and {archive} (default: tar,\n"
+    "                            without .git and files that usually hold secrets)\n"
+    "  --preview-timeout S       the seconds that a build may take (default: 120)\n"
+    "  --preview-lifetime S      the seconds that a preview's token lasts (default: 600)\n"
+    "  --diff-command CMD        open diffs with CMD; it may use {file}, {diff_id} and "
+    "{project_id}\n"
     "A CMD is split into words at blanks, and may use quotes. No shell runs it.\n";
 
 static const char *projects[MOST_PROJECTS + 1];

@@ -7,28 +7,32 @@
 #include <string.h>
 
 static const char help[] =
-    "  Without one of these it serves, and takes actions on standard input:\n"
-    "  --analyze FILE...     print findings; with --json, --timing, --language ID, --mode MODE\n"
-    "                        and --type TARGET_TYPE\n"
-    "  --pack DIR            make a package; with --output FILE\n"
-    "  --install PATH        from a folder or a package; --yes agrees to all its permissions\n"
-    "                        --replace NAME lets it take over from one that came from elsewhere\n"
-    "  --list                what is installed; with --json\n"
+    "  These options each do one job and exit, instead of serving:\n"
+    "  --analyze FILE...     print the detectors' findings in these files; also takes --json,\n"
+    "                        --timing, --language ID, --mode MODE and --type TARGET_TYPE\n"
+    "  --pack DIR            make a package of an extension; --output FILE names it\n"
+    "  --install PATH        install a folder or a package; --yes grants all its permissions, and\n"
+    "                        --replace NAME replaces an extension that came from another source\n"
+    "  --list                list the installed extensions; also takes --json\n"
     "  --grant NAME [PERMISSION...], --revoke NAME [PERMISSION...]\n"
+    "                        change an extension's permissions\n"
     "  --enable NAME, --disable NAME\n"
-    "  --uninstall NAME      --keep-data leaves its secrets and counts\n"
+    "                        switch an extension on or off\n"
+    "  --uninstall NAME      remove an extension; --keep-data keeps its secrets and counts\n"
     "\n"
-    "  --home DIR            where all is kept (default: $XDG_DATA_HOME/plugwire/roo)\n"
-    "  --settings FILE       (default: settings.json there)\n"
-    "  --extensions DIR      run this extension, or those in this folder, and not the installed\n"
+    "  --home DIR            the host's data folder (default: $XDG_DATA_HOME/plugwire/roo)\n"
+    "  --settings FILE       the settings (default: settings.json in the data folder)\n"
+    "  --extensions DIR      run this extension, or those in this folder, instead of the "
+    "installed\n"
     "                        ones (default: PLUGWIRE_EXTENSIONS)\n"
-    "  --allow PERMISSION,...  agree to these, for --extensions or --install\n"
+    "  --allow PERMISSION,...  grant these permissions, with --extensions or --install\n"
     "  --plugin PATH         run only `PATH roo`, without a sandbox (default: PLUGWIRE_PLUGIN)\n"
-    "  --runtime DIR         an interpreter's folder, for every sandbox to see; repeatable\n"
+    "  --runtime DIR         show this interpreter's folder in every sandbox; repeatable\n"
     "  --no-sandbox          run extensions with all your rights\n"
-    "  --memory-limit MIB    of each extension; 0 for none (default: 512)\n"
-    "  --cpu-limit MS        that it may use without an answer; 0 for none (default: 20000)\n"
-    "  --timeout MS          of one call to a detector (default: 10000)\n";
+    "  --memory-limit MIB    each extension's memory; 0 for no limit (default: 512)\n"
+    "  --cpu-limit MS        an extension's CPU time between answers; 0 for no limit (default: "
+    "20000)\n"
+    "  --timeout MS          the time for one call to a detector (default: 10000)\n";
 
 static roo_options given;
 static char runtimes[ROO_MOST_RUNTIMES][PATH_MAX];

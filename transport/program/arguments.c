@@ -16,17 +16,20 @@
 #define LONGEST_COMPLAINT 8192
 
 static const char limits_help[] =
-    "\npeers:\n"
-    "  --allow-user USER     also talk to this user's programs: a name, an id or `any`; "
-    "repeatable\n"
-    "\nlimits:\n"
-    "  --max-message BYTES   one message (default: the profile's)\n"
-    "  --max-depth N         containers inside one another (default 128)\n"
-    "  --max-queued BYTES    waiting for one peer; also one action (default 64 MiB)\n"
-    "  --max-total BYTES     waiting for all peers together (default 256 MiB)\n"
-    "  --max-peers N         connected at once (default 4096)\n"
-    "  --max-calls N         unanswered calls of one peer (default 4096)\n"
-    "\nPLUGWIRE_TIME_SCALE=X divides the protocol's timers by X.\n";
+    "\n"
+    "peers:\n"
+    "  --allow-user USER     also admit this user's programs: a name, an id or `any`; repeatable\n"
+    "\n"
+    "limits:\n"
+    "  --max-message BYTES   the largest message (default: the profile's limit)\n"
+    "  --max-depth N         the deepest nesting of JSON (default: 128)\n"
+    "  --max-queued BYTES    the most data queued for one peer, or in one action (default: 64 "
+    "MiB)\n"
+    "  --max-total BYTES     the most data queued for all peers (default: 256 MiB)\n"
+    "  --max-peers N         the most peers connected at once (default: 4096)\n"
+    "  --max-calls N         the most unanswered calls of one peer (default: 4096)\n"
+    "\n"
+    "PLUGWIRE_TIME_SCALE=X divides the protocol's timers by X.\n";
 
 enum {
     MESSAGE,
