@@ -103,13 +103,12 @@ def help_with_profiles(program: Path) -> str:
 def command_reference(programs: Path) -> str:
     runner = (sys.executable, "-m", "plugwire")
     names = re.findall(r"^    (\w+) ", help_of(*runner), re.MULTILINE)
-    overview = help_of(compiler := programs / "plugwirec")
-    compiler_names = re.findall(r"^  (\w+) ", overview, re.MULTILINE)
+    compiler = programs / "plugwirec"
+    compiler_names = re.findall(r"^  (\w+) ", help_of(compiler), re.MULTILINE)
     references = ("plugwire-server", "plugwire-client")
     return (
         INTRODUCTION
         + sections({f"plugwire {name}": help_of(*runner, name) for name in names})
-        + section("`plugwirec`", entries_of(overview))
         + sections({f"plugwirec {name}": help_of(compiler, name) for name in compiler_names})
         + sections({name: help_with_profiles(programs / name) for name in references})
     )

@@ -256,6 +256,12 @@ def test_wrong_usage_exits_2(words, complaint):
     assert done.returncode == 2 and complaint in done.stderr
 
 
+def test_a_command_has_its_own_help():
+    overview, own = plugwirec("--help").stdout, plugwirec("diff", "--help").stdout
+    assert "\n  diff " in overview and "--against" not in overview
+    assert "\n  --against " in own and "\n  --draft " in own and "--standalone" not in own
+
+
 def test_samples_reach_every_member_branch_and_rule():
     samples = json_lines(plugwirec("samples", NOTES, "--type", "save").stdout)
     valid = [json.loads(each["text"]) for each in samples if each["valid"]]
