@@ -15,7 +15,6 @@ typedef struct bundle {
 } bundle;
 
 /* These print indented JSON. `name` is a plain word or a quoted text, or NULL for an item. */
-void bundle_name(bundle *out, const char *name);
 void bundle_open(bundle *out, const char *name, char bracket);
 void bundle_close(bundle *out, char bracket);
 /* `json` is the text of a value. */

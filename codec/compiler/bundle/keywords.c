@@ -9,7 +9,7 @@ static const char annotations[] =
     "title description default examples deprecated readOnly writeOnly format contentEncoding "
     "contentMediaType $comment since markdownDescription enumDescriptions _enum";
 
-void bundle_name(bundle *out, const char *name) {
+static void bundle_name(bundle *out, const char *name) {
     if (out->depth)
         printf("%s\n%*s", out->is_empty ? "" : ",", (int)(2 * out->depth), "");
     if (name)

@@ -44,7 +44,7 @@ const plw_plan *plan_of_schema(planner *plans, const plw_schema *schema) {
     return plan_of_view(plans, view_of((schema_list){&schema, 1}));
 }
 
-const plw_plan *plan_of_all(planner *plans, schema_list schemas) {
+static const plw_plan *plan_of_all(planner *plans, schema_list schemas) {
     if (schemas.count < 2 || plans->sketches.count < plans->budget)
         return plan_of_view(plans, view_of(schemas));
     sketch *each = add_sketch(plans, PLW_FORM_RAW, PLW_TYPE_ANY);

@@ -42,7 +42,6 @@ static inline const sketch *sketch_of(const plw_plan *plan) {
 
 sketch *add_sketch(planner *plans, plw_form kind, unsigned types);
 const plw_plan *plan_of_view(planner *plans, view subject);
-const plw_plan *plan_of_all(planner *plans, schema_list schemas);
 void fill_from_shape(planner *plans, sketch *made);
 /* Drops what cannot fail, and then sets all that follows from the rest of a sketch. */
 void settle(planner *plans);

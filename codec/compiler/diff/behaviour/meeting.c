@@ -140,7 +140,8 @@ static bool follow(const meeting *pair, role side, const plw_value **state, role
     return move != NULL;
 }
 
-bool is_a_move(const meeting *pair, role side, const step *taken) {
+/* Whether the step's message counts as a move, which an answer does only if a state names it. */
+static bool is_a_move(const meeting *pair, role side, const step *taken) {
     return taken->message[side] &&
            (!taken->request[side] || is_named(pair, side, taken->sender, taken->name));
 }

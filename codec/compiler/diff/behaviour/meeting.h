@@ -31,8 +31,6 @@ const plw_value *move_in(const meeting *pair, role side, const plw_value *state,
                          plw_str name);
 /* Moves *state on. False if the step is not allowed there, which an answer always is. */
 bool take_step(const meeting *pair, role side, const plw_value **state, const step *taken);
-/* Whether the step's message counts as a move, which an answer does only if a state names it. */
-bool is_a_move(const meeting *pair, role side, const step *taken);
 
 /* The places in the `needs` of a message, which may be NULL. */
 value_list needs_of(const entry *message);
