@@ -37,10 +37,14 @@ static bool read_budget(const char *text) {
 }
 
 static exit_code read_settings(const options *given, gate_settings *settings) {
-    *settings =
-        (gate_settings){given->upgrade ? order_named(plw_str_from(given->upgrade)) : 0,
-                        direction_named(plw_str_from(given->direction ? given->direction : "both")),
-                        given->strict != NULL, given->type, given->update_accept != NULL};
+    *settings = (gate_settings){
+        .orders = given->upgrade ? order_named(plw_str_from(given->upgrade)) : 0,
+        .directions = direction_named(plw_str_from(given->direction ? given->direction : "both")),
+        .strict = given->strict != NULL,
+        .only = given->type,
+        .has_exceptions = given->update_accept != NULL,
+        .updates_exceptions = given->update_accept != NULL,
+        .accept = given->accept};
     if (given->ignore_formats && given->loading.formats)
         return usage_error("--ignore-formats does not go with --assert-formats");
     if (given->upgrade && !settings->orders)

@@ -81,7 +81,7 @@ const char *summary_of(const comparison *both) {
         return "new, so there is nothing to compare it with.";
     add_count(&counts, counted.breaking, "break", "breaks");
     add_count(&counts, counted.undecided, "undecided", "undecided");
-    add_count(&counts, counted.accepted, "of them accepted", "of them accepted");
+    add_count(&counts, counted.accepted, "accepted", "accepted");
     add_count(&counts, counted.notes, "note", "notes");
 
     buffer_puts(&text, format("%s (%s)%s%s.", verdict_of(counted), terms_of(both),
@@ -169,14 +169,13 @@ const char *advice_of(comparison_list all) {
             *(both->old->is_protocol ? &order : &direction) &= both->safe_order;
     }
     if (direction != ANY_ORDER)
-        buffer_join(
-            &text, "\n",
-            format("All of it is safe with --direction %s. To always ask for only that, put "
-                   "{\"direction\": \"%s\"} into " USUAL_EXCEPTIONS ".",
-                   direction_name(direction), direction_name(direction)));
+        buffer_join(&text, "\n",
+                    format("Nothing breaks with --direction %s. To make that the default, put "
+                           "{\"direction\": \"%s\"} into " USUAL_EXCEPTIONS ".",
+                           direction_name(direction), direction_name(direction)));
     if (order != ANY_ORDER)
         buffer_join(&text, "\n",
-                    format("All of it is safe with --upgrade %s. To always ask for only that, put "
+                    format("Nothing breaks with --upgrade %s. To make that the default, put "
                            "\"upgrade\": \"%s\" into " MANIFEST ".",
                            order_name(order), order_name(order)));
     return text.size && direction && order ? buffer_text(&text) : NULL;

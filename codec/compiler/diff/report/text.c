@@ -6,6 +6,7 @@
 static void print_comparison(const comparison *both) {
     entry_list entries = entries_of(both, true);
     const finding *standing = NULL;
+    const char *accept = both->settings.accept;
     for (size_t i = 0; i < entries.count; i++) {
         const finding *found = entries.items[i].found;
         printf("%s: %s: %s [%s]\n%s\n", place_text(main_place(found)), label_of(found),
@@ -14,11 +15,12 @@ static void print_comparison(const comparison *both) {
             standing = found;
     }
     printf("%s: %s\n", printable(plw_str_from(both->label)), summary_of(both));
-    if (standing)
-        printf("To let a finding pass, list it like this in the \"exceptions\" of --accept FILE, "
-               "or have --update-accept list all:\n"
-               "  %s\n",
-               exception_for(standing));
+    if (standing && !both->settings.updates_exceptions)
+        printf(
+            "To accept every finding on purpose, run this again with --update-accept, and fill in "
+            "the reasons.\nTo accept only one, add an entry like this to \"exceptions\" in %s:\n"
+            "  %s\n",
+            accept ? printable(plw_str_from(accept)) : USUAL_EXCEPTIONS, exception_for(standing));
 }
 
 void print_text(comparison_list all) {

@@ -30,18 +30,26 @@ const char *place_text(shown_place at) {
                   printable(plw_str_from(at.path)), at.line);
 }
 
-static const char *with_article(const char *peer) {
-    return format("%s %s", peer[0] == 'o' ? "an" : "a", peer);
+/* "old host" becomes "an old host", or "an old host (client)" if the protocol calls it that. */
+static const char *spelt_out(const finding *found, const char *peer) {
+    const source *input = found->owner->new ? found->owner->new : found->owner->old;
+    const char *side = strchr(peer, ' ') + 1;
+    const plw_value *roles =
+        input->protocol.format > 1 ? member(input->protocol.members, "roles") : NULL;
+    const plw_value *own = member(roles, side);
+    return format("%s %s%s", peer[0] == 'o' ? "an" : "a", peer,
+                  own && !is_word(own->text, side) ? format(" (%s)", printable(own->text)) : "");
 }
 
 const char *who_breaks(const finding *found) {
     if (!found->sender && found->orders != ANY_ORDER && found->owner->old->is_protocol)
-        return found->orders == HOST_FIRST ? "an old plugin that meets a new host"
-                                           : "an old host that meets a new plugin";
+        return format("%s that meets %s",
+                      spelt_out(found, found->orders == HOST_FIRST ? "old plugin" : "old host"),
+                      spelt_out(found, found->orders == HOST_FIRST ? "new host" : "new plugin"));
     if (!found->sender)
         return "any old peer that meets a new one";
-    return format("%s that sends to %s", with_article(found->sender),
-                  with_article(found->receiver));
+    return format("%s that sends to %s", spelt_out(found, found->sender),
+                  spelt_out(found, found->receiver));
 }
 
 static const char *last_step(plw_str pointer) {

@@ -90,6 +90,8 @@ typedef struct gate_settings {
     bool strict;
     const char *only; /* --type */
     bool has_exceptions;
+    bool updates_exceptions;
+    const char *accept; /* --accept */
 } gate_settings;
 
 typedef struct comparison {

@@ -33,6 +33,13 @@ def test_one_order_at_most_is_safe(tmp_path, sender, old, new, safe, pair):
         assert compare(tmp_path, *versions, "--upgrade", order).code == (order != safe)
 
 
+def test_a_finding_also_gives_the_protocols_own_names_for_the_roles(tmp_path):
+    versions = message("status", "host", WIDE), message("status", "host", NARROW)
+    own = {"format": 2, "roles": {"host": "client"}}
+    (finding,) = compare(tmp_path, *versions, both=own).findings
+    assert finding["breaks"] == "an old host (client) that sends to a new plugin"
+
+
 def test_the_flag_overrides_the_protocols_own_order(tmp_path):
     versions = message("status", "plugin", NARROW), message("status", "plugin", WIDE)
     own = {"upgrade": "host-first"}

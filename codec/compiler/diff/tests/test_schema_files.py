@@ -197,7 +197,7 @@ def test_one_change_is_one_finding_and_needs_one_exception(tmp_path, run):
     (finding,) = outcome.findings
     assert sorted(way["pointer"] for way in finding["reaches"]) == ["/a", "/b"]
     assert '"minLength"' in (tmp_path / "new.json").read_text().split("\n")[finding["line"] - 1]
-    *_, summary, _, offered, _ = run().stdout.splitlines()
+    *_, summary, _, _, offered, _ = run().stdout.splitlines()
     assert summary.endswith(": 1 break.")
     exception = json.loads(offered) | {"reason": "No name is empty."}
     (tmp_path / "accept.json").write_text(json.dumps({"exceptions": [exception]}))
@@ -208,7 +208,7 @@ def test_the_last_line_names_the_safe_direction_and_how_to_store_it(tmp_path, ru
     outcome = compare_files(tmp_path, {"enum": [1]}, {"enum": [1, 2]})
     assert outcome.report["sources"][0]["safe_direction"] == "backward"
     advice = run().stdout.splitlines()[-1]
-    assert "safe with --direction backward" in advice
+    assert "Nothing breaks with --direction backward" in advice
     content, _, name = advice.partition(" put ")[2].rstrip(".").partition(" into ")
     (tmp_path / name).write_text(content)
     assert (run().returncode, run("--direction=both").returncode) == (0, 1)
@@ -238,7 +238,9 @@ def test_all_exceptions_are_written_at_once_and_each_needs_its_reason(tmp_path, 
     compare_files(tmp_path, record(a=STRING, gone=STRING), record({"a": STRING, "b": STRING}))
     if start:
         file.write_text(start)
-    assert run("--update-accept").returncode == 1
+    assert "again with --update-accept" in run().stdout
+    updated = run("--update-accept")
+    assert updated.returncode == 1 and "--update-accept" not in updated.stdout
     written = file.read_text()
     assert written.count('"reason": ""') == 3 and ("// Ours." in written) == ("//" in str(start))
     assert "needs a reason" in run().stderr
