@@ -62,7 +62,7 @@ static node *add_node(graph *schemas, const document *file, const plw_value *val
     return added;
 }
 
-static const node *node_in(graph *schemas, const scope *outer, const plw_value *value) {
+static node *node_in(graph *schemas, const scope *outer, const plw_value *value) {
     const resource *owner = registry_owner(schemas->resources, value);
     const void *key[] = {value, enter(schemas, outer, owner)};
     node *found = plw_map_get(schemas->by_place, PLW_KEY_OF(key));
@@ -108,7 +108,9 @@ const node *graph_implied(graph *schemas, const document *file, const plw_value 
                         .dialect = {DRAFT_2020, STANDARD_VOCABULARIES},
                         .anchors = pool_map()};
     registry_adopt(schemas->resources, owner, value);
-    return node_in(schemas, NULL, value);
+    node *made = node_in(schemas, NULL, value);
+    made->is_implied = true;
+    return made;
 }
 
 static node *add_unwritten(graph *schemas, const plw_schema *beside) {

@@ -18,6 +18,7 @@ typedef struct node {
     const plw_value *value; /* As written; its offset is the node's place in the document. */
     size_t index;           /* In graph.nodes. */
     unsigned types;         /* See possible_types. */
+    bool is_implied;        /* It is what graph_implied returned: an envelope. */
     const struct scope *scope;
     LIST(const plw_value *) unchecked; /* Its members that other validators may check. */
 } node;

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define FAILURE_NAME "envelope-error"
+
 role other_role(role own) {
     return own == ROLE_HOST ? ROLE_PLUGIN : ROLE_HOST;
 }
@@ -121,14 +123,20 @@ static protocol read_settings(const plw_value *manifest) {
 
 static const plw_schema *replies_of(source *input, role sender) {
     LIST(const plw_schema *) replies = {0};
+    bool has_result = false;
     for (size_t i = 0; i < input->entries.count; i++) {
         const entry *reply = &input->entries.items[i];
-        if (reply->kind == ENTRY_REPLY && reply->sent_by[sender])
-            PUSH(replies, reply->schema);
+        if (reply->kind != ENTRY_REPLY || !reply->sent_by[sender])
+            continue;
+        PUSH(replies, reply->schema);
+        has_result |= node_of(reply->schema)->is_implied;
     }
     const node *failure = replies.count ? whole_failure(input) : NULL;
     if (failure)
         PUSH(replies, &failure->schema);
+    if (failure && has_result && !source_entry(input, PLW_STR(FAILURE_NAME)))
+        input->failure =
+            (entry){.kind = ENTRY_TYPE, .name = PLW_STR(FAILURE_NAME), .schema = &failure->schema};
     if (replies.count <= 1)
         return replies.count ? replies.items[0] : NULL;
     return &graph_any_of(input->schemas, replies.items, replies.count)->schema;

@@ -111,6 +111,8 @@ typedef struct source {
     const char *tag_missing; /* The reason for a message without its tag. */
     bool rejects_unknown_from[ROLE_COUNT];
     const plw_schema *replies[ROLE_COUNT]; /* Any untagged answer of the role; NULL if none. */
+    /* The envelope's error response, if a message has a `result`. It is not among the entries. */
+    entry failure;
 } source;
 
 /* NULL after messages on standard error. `options` must outlive the source. */

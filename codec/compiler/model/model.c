@@ -15,6 +15,8 @@ typedef struct builder {
     plw_map *shapes;    /* By view. */
     plw_map *declarers; /* By subschema: the part that has it for a member or an item. */
     plw_map *owners;    /* By part: the shape that has it with the fewest others. */
+    plw_map *stems;     /* The names of the messages, replies and `types`, as C spells them. */
+    shape *envelope_id;
 } builder;
 
 const plw_value *last_annotation(schema_list schemas, const char *name) {
@@ -133,11 +135,40 @@ static field make_field(builder *build, shape *owner, field made, view subject, 
     return made;
 }
 
+/* An envelope's own members have no other list of two types. */
+static bool is_id(const field *use) {
+    const plw_value *types = member(node_of(use->schemas.items[0])->value, "type");
+    return types && types->kind == PLW_ARRAY && types->count == 2;
+}
+
+/* All ids have one type, so that an answer's can be assigned from its request's. A payload whose
+ * file or definition is called like a message is named after its place in the envelope. */
+static field make_envelope_field(builder *build, shape *owner, field made, view subject,
+                                 const char *step) {
+    if (is_id(&made)) {
+        if (!build->envelope_id)
+            build->envelope_id = shape_of(build, subject);
+        made.shape = build->envelope_id;
+        made.shape->origin.step = "envelope_id";
+        return made;
+    }
+    made = make_field(build, owner, made, subject, step);
+    origin *own = &made.shape->origin;
+    if (own->parent || (own->entry && own->entry->kind != ENTRY_DEFINITION))
+        return made;
+    const char *stem = own->entry ? snake_case(own->entry->name) : own->step;
+    if (plw_map_get(build->stems, plw_str_from(stem)))
+        *own = (origin){.entry = own->entry, .parent = owner, .step = step};
+    return made;
+}
+
 static void add_field(builder *build, shape *owner, field added, view subject) {
     /* A member's type is named like the member, so that no other member can change it. */
     const char *step =
         owner->kind == SHAPE_OBJECT ? member_name(added.label) : snake_case(added.label);
-    added = make_field(build, owner, added, subject, step);
+    schema_list parts = owner->view.parts;
+    bool is_in_envelope = parts.count && node_of(parts.items[0])->is_implied && added.schemas.count;
+    added = (is_in_envelope ? make_envelope_field : make_field)(build, owner, added, subject, step);
     PUSH(owner->fields, added);
 }
 
@@ -281,30 +312,31 @@ static void expand(builder *build, shape *target) {
 }
 
 /* An entry that only refers to another is an alias, even if it comes first. */
-static void add_entries(builder *build) {
-    model *result = build->result;
-    for (size_t i = 0; i < result->input->entries.count; i++) {
-        const entry *named = &result->input->entries.items[i];
-        shape *own = shape_of(build, view_of(only(named->schema)));
-        const entry *rival = own->origin.entry;
-        if (!rival || (is_part(own, named->schema) && !is_part(own, rival->schema)))
-            own->origin.entry = named;
-        PUSH(result->products, ((product){NULL, own, named}));
-    }
+static void add_entry(builder *build, const entry *named) {
+    shape *own = shape_of(build, view_of(only(named->schema)));
+    const entry *rival = own->origin.entry;
+    if (!rival || (is_part(own, named->schema) && !is_part(own, rival->schema)))
+        own->origin.entry = named;
+    PUSH(build->result->products, ((product){NULL, own, named}));
+    if (named->kind != ENTRY_DEFINITION)
+        pool_map_add(build->stems, plw_str_from(snake_case(named->name)));
 }
 
 model *model_build(const source *input) {
     model *result = NEW(model);
     result->input = input;
     result->budget = SHAPES_IN_ANY_CASE + SHAPES_PER_SCHEMA * input->schemas->nodes.count;
-    builder build = {result, input->schemas, pool_map(), pool_map(), pool_map()};
+    builder build = {result, input->schemas, pool_map(), pool_map(), pool_map(), pool_map(), NULL};
     bool has_messages = input->entries.count > 0 && input->entries.items[0].kind == ENTRY_MESSAGE;
     for (role sender = 0; sender < ROLE_COUNT && has_messages; sender++) {
         shape *messages = add_shape(&build, (shape){.kind = SHAPE_MESSAGES, .sender = sender});
         messages->origin.step = format("%s_message", role_names[sender]);
         PUSH(result->products, ((product){NULL, messages, NULL}));
     }
-    add_entries(&build);
+    for (size_t i = 0; i < input->entries.count; i++)
+        add_entry(&build, &input->entries.items[i]);
+    if (input->failure.schema)
+        add_entry(&build, &input->failure);
     for (size_t i = 0; i < result->shapes.count; i++)
         expand(&build, result->shapes.items[i]);
     return result;

@@ -69,7 +69,8 @@ static void name_companion(model *shapes, shape *target) {
 static void name_product(model *shapes, product *made) {
     const entry *named = made->entry;
     shape *own = made->shape;
-    const char *stem = !named                      ? own->origin.step
+    bool is_payload = named && own->origin.entry == named && own->origin.parent;
+    const char *stem = !named || is_payload        ? stem_of(own)
                        : named->kind == ENTRY_ROOT ? "root"
                                                    : snake_case(named->name);
     /* A definition that a message names in full is the same type, so nobody misses its name. */

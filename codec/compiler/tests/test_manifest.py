@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from codec_harness import Program
+from codec_harness import CC, INCLUDE, Program
 from plugwire.errors import UsageError
 from plugwire.protocol import Protocol
 from support import COMPILER, execute, json_lines, succeed
@@ -97,6 +97,31 @@ def test_json_rpc_has_failures_and_names_that_need_no_declaration(tmp_path):
     assert not validates(tmp_path, failure | {"error": {}}, "--from", "plugin")
     for name, valid in {"$/progress": True, "stop": True, "other": False}.items():
         assert validates(tmp_path, {"jsonrpc": "2.0", "method": name}) == valid
+
+
+@pytest.mark.parametrize("payload", ["note.json", "t.json#/$defs/Note"])
+def test_a_payload_that_is_called_like_a_message_is_named_after_its_place(tmp_path, payload):
+    folder_with(
+        tmp_path, messages={"note": {"from": "host", "payload": payload, "result": payload}}
+    )
+    (tmp_path / "note.json").write_text(json.dumps(NOTE))
+    done = execute(COMPILER, "generate", tmp_path, "-o", tmp_path)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "    t_v1_note_payload payload;" in (tmp_path / "t_v1.h").read_text()
+
+
+def test_c_answers_a_request_with_its_id_or_with_an_error(tmp_path):
+    succeed(COMPILER, "generate", folder_with(tmp_path, binding="stdio"), "-o", tmp_path)
+    (tmp_path / "answer.c").write_text(
+        """#include "t_v1.h"
+        plw_status answer(plw_str *json, const t_v1_save *call, bool works, plw_arena *arena) {
+            t_v1_save_reply reply = {.id = call->id, .result = call->params};
+            t_v1_envelope_error refusal = {.error = {.code = 1, .message = PLW_STR("no")}};
+            return works ? t_v1_save_reply_encode(json, &reply, arena, NULL)
+                         : t_v1_envelope_error_encode(json, &refusal, arena, NULL);
+        }"""
+    )
+    succeed(CC, "-Werror", INCLUDE, "-fsyntax-only", tmp_path / "answer.c", tmp_path / "t_v1.c")
 
 
 def with_save(**members):

@@ -13,7 +13,8 @@ extern "C" {
 
 /* It and its texts live until the testee returns. Later releases may add members at the end. */
 typedef struct plw_fuzz_call {
-    const char *type; /* As for `plugwirec validate --type`, or host-message or plugin-message. */
+    /* As for `plugwirec validate --type`, or host-message, plugin-message or envelope-error. */
+    const char *type;
     const char *json; /* Any bytes. A NUL follows them. */
     size_t size;
     size_t index; /* Of the call within one input. At 0, a plugin forgets all that it knew. */
