@@ -70,7 +70,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 
 def replay(engine: Engine, words: list[str], file: Path) -> int:
     if not file.is_file():
-        raise UsageError(f"{file} is no file")
+        raise UsageError(f"{file} is not a file")
     file = file.absolute()
     if not words and file.parent.name in own_names():
         words = [file.parent.name]
@@ -85,7 +85,7 @@ def replay(engine: Engine, words: list[str], file: Path) -> int:
     if not run.exit_code:
         print(f"{file}: no finding")
         return FINE
-    print(report.printable(f"FINDING {kind_of(run.output, run.exit_code).cause}"))
+    print(report.printable(f"FINDING {kind_of(run.output, run.exit_code).headline}"))
     return FINDINGS
 
 

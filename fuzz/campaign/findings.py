@@ -26,6 +26,12 @@ CAUSES = (
 class Kind:
     cause: str
     stack: tuple[str, ...]
+    is_invariant: bool = False
+
+    @property
+    def headline(self) -> str:
+        """An invariant says what should hold, so alone it would read as the opposite of a fault."""
+        return f"broken invariant: {self.cause}" if self.is_invariant else self.cause
 
     @property
     def file_name(self) -> str:
@@ -56,7 +62,7 @@ def kind_of(output: str, exit_code: int) -> Kind:
         # Where the program happened to be says nothing.
         return Kind(cause, ())
     stack = [name for name in first_stack(output[found.start() :]) if not MACHINERY.match(name)]
-    return Kind(cause, tuple(stack[:FRAMES_COMPARED]))
+    return Kind(cause, tuple(stack[:FRAMES_COMPARED]), found.re.pattern == CAUSES[0])
 
 
 @dataclass

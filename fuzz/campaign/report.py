@@ -26,7 +26,7 @@ def replay_command(worker: Worker, finding: Finding) -> str:
 
 def print_finding(worker: Worker, finding: Finding) -> None:
     lines = [
-        f"FINDING {worker.target.name}: {finding.kind.cause}",
+        f"FINDING {worker.target.name}: {finding.kind.headline}",
         *([f"  in      {' < '.join(finding.kind.stack)}"] if finding.kind.stack else []),
         f"  report  {finding.report}",
         f"  replay  {replay_command(worker, finding)}",

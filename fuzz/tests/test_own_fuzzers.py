@@ -108,7 +108,7 @@ def test_wrong_use_is_named(planted, tmp_path):
         for arguments, message in [
             (["absent"], "neither a program nor one of the targets: addresses"),
             (["/bin/true"], "not linked with libFuzzer"),
-            ([planted, "--replay", tmp_path / "absent"], "is no file"),
+            ([planted, "--replay", tmp_path / "absent"], "is not a file"),
             ([planted, "--minutes", "nan"], "--minutes takes a number"),
             ([planted, "--corpus", tmp_path], "another campaign is using"),
         ]:
@@ -125,6 +125,11 @@ def test_values_in_a_report_do_not_split_a_finding():
 
     assert kind_of(report(7, "55aa"), 1) == kind_of(report(-80, "7fbb"), 1)
     assert kind_of(report(7, "55aa"), 1).stack == ("add", "main")
+
+
+def test_an_invariant_is_reported_as_broken():
+    kind = kind_of("plugwire: broken invariant: it holds\n", 1)
+    assert (kind.cause, kind.headline) == ("it holds", "broken invariant: it holds")
 
 
 def test_a_campaign_needs_only_the_standard_library():

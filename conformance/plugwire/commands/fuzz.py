@@ -86,7 +86,7 @@ def run(arguments: Namespace) -> Exit:
     seed = secrets.randbelow(10**9) if arguments.seed is None else arguments.seed
     rounds = _rounds(profile, arguments, seed)
     sequence = _sequence(profile, arguments) if arguments.replay else None
-    title = f"{profile.name} {arguments.role}"
+    title = f"{profile.name} {profile.protocol.role_names.get(arguments.role, arguments.role)}"
 
     began = time.monotonic()
     with github.no_commands():

@@ -45,6 +45,8 @@ class Tally:
     found: list[Found] = field(default_factory=list)
     problem: str = ""
     """Why the whole campaign has no verdict."""
+    stderr: str = ""
+    """Of a testee that failed before any fuzzing."""
 
 
 @dataclass(frozen=True)
@@ -89,12 +91,13 @@ class Campaign:
         trial = await self.player.play([])
         if trial.fault and trial.fault.needs_repeating:
             trial = await self.player.play([])
+        self.tally.stderr = trial.stderr
         if trial.fault and trial.fault.doubt:
             raise NoVerdict(trial.fault.doubt)
         if trial.fault and trial.fault.kind != HANG:
             self._keep(trial.fault, [], repeats=True)
         elif trial.fault:
-            finding = trial.fault.finding
+            finding, self.tally.stderr = trial.fault.finding, trial.fault.stderr
             raise NoVerdict(
                 f"the testee fails before any fuzzing, with {finding.requirement}: expected "
                 f"{finding.expected}; received {finding.received}. `plugwire test` says more"

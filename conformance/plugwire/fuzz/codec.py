@@ -119,5 +119,6 @@ class CodecPlayer:
         finally:
             await codec.testee.stop()
         if not steps and trial.fault and trial.fault.kind != INVALID:
-            return Trial(0, doubt=f"the codec never answered: {trial.fault.finding.received}")
+            doubt = f"the codec never answered: {trial.fault.finding.received}"
+            return Trial(0, doubt=doubt, stderr=trial.fault.stderr)
         return trial

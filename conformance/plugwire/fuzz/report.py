@@ -53,6 +53,8 @@ def lines(tally: Tally, title: str, rules: Mapping[str, Requirement], seconds: f
         left = _count(tally.given_left, "round")
         advice = "give more --seconds or --rounds"
         said.append(f"not reached: {left} of the vectors or the corpus; {advice}")
+    if tally.stderr:
+        said += ["The testee failed before any fuzzing.", *details.output("stderr", tally.stderr)]
     faults = "a fault was" if len(tally.found) == 1 else f"{len(tally.found)} faults were"
     verdict = {Exit.FINE: "nothing found", Exit.FINDINGS: f"{faults} found"}.get(
         exit_code(tally), f"no verdict: {one_line(tally.problem or 'too little was judged')}"

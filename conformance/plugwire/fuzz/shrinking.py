@@ -26,6 +26,11 @@ def _smaller_texts(text: str) -> Iterator[str]:
             for node.children in without_parts(children, size):
                 yield str(root)
         node.children = children
+        # An odd character that stays in a finding should be one that matters.
+        if spelling.startswith('"') and ("\\" in spelling or not spelling.isascii()):
+            node.text = '"a"'
+            yield str(root)
+            node.text = spelling
         if spelling.startswith('"') and len(spelling) > 40:
             for node.text in (spelling[:2] + '"', spelling[: len(spelling) // 2] + '"'):
                 if tree.parse(node.text):

@@ -75,6 +75,8 @@ class Trial:
     fault: Fault | None = None
     doubt: str = ""
     """Why there is no verdict."""
+    stderr: str = ""
+    """Of a testee that got no verdict."""
 
 
 _FILE = {

@@ -66,7 +66,8 @@ class WirePlayer:
             # A testee may repeat what it was sent, however deep that was.
             return Trial(played)
         elif isinstance(cause, NoVerdict | Skip):
-            return Trial(played, doubt=hidden(str(cause), is_ours=True))
+            stderr = scene.testee.stderr if scene.testee else ""
+            return Trial(played, doubt=hidden(str(cause), is_ours=True), stderr=stderr)
         else:
             raise cause
         if cause_in_editor := stand_in_explains(scene, finding):

@@ -50,7 +50,7 @@ def test_only_what_every_receiver_must_read_alike_is_judged(text, is_plain):
 
 def test_shrinking_leaves_the_steps_and_members_that_matter():
     noise = [Step(SEND, json.dumps({"n": number}), hurries=True) for number in range(40)]
-    first = Step(SEND, '{"a":[1,2,{"needed":1}],"b":"long"}')
+    first = Step(SEND, '{"a":[1,2,{"needed":"é\\n"}],"b":"long"}')
     smallest = []
 
     async def still_breaks(sequence):
@@ -61,7 +61,7 @@ def test_shrinking_leaves_the_steps_and_members_that_matter():
 
     sequence = [*noise[:9], first, *noise[9:], Step(SEND, json.dumps(["x" * 70_000, 1]))]
     asyncio.run(shrink(sequence, still_breaks))
-    assert smallest == [Step(SEND, '{"a":[{"needed":1}]}'), Step(SEND, '["x"]')]
+    assert smallest == [Step(SEND, '{"a":[{"needed":"a"}]}'), Step(SEND, '["x"]')]
 
 
 def test_each_kind_of_corpus_file_is_read(tmp_path):

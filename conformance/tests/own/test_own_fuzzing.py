@@ -44,6 +44,11 @@ def test_closing_on_bad_input_is_no_finding(tmp_path, notes, peer, role, way):
     assert_clean(run(tmp_path, notes("websocket"), command, role, 1, "--strict"))
 
 
+def test_a_testee_that_does_not_start_has_its_complaint_shown(tmp_path):
+    fuzzed = fuzz(tmp_path, "agent", "--", "sh", "-c", "echo no licence key >&2; exit 2")
+    assert fuzzed.code == 3 and "stderr    no licence key" in fuzzed.output
+
+
 @FULL
 def test_a_host_may_exit_after_a_message_that_ends(tmp_path, notes, peer):
     messages = json.loads((notes("websocket") / "protocol.json").read_text())["messages"]
