@@ -43,7 +43,7 @@ def _describe(source: Path, draft: Draft, update: Update, protocol: Protocol, is
         f"{senders.count(role)} from {name}" for role, name in names.items() if role in senders
     )
     print(harmless(f"{source} is {draft.kind}."))
-    print(harmless(f"{protocol.folder} has its messages, on {protocol.binding}: {counts}."))
+    print(harmless(f"The messages in {protocol.folder} travel on {protocol.binding}: {counts}."))
     if not is_new:
         _section("Since the last import:", update.changes or ["nothing has changed"])
     _section("The source has changed these too, and your own values stay:", update.clashes)
@@ -74,7 +74,7 @@ def run(arguments: Namespace) -> Exit:
     stored = path / "vectors.jsonl"
     if arguments.check:
         if not update.changes and stored.exists() and vectors.stored(path) is None:
-            update.changes.append(f"{stored.name} is of other schemas")
+            update.changes.append(f"{stored.name} was made from other schemas")
         if update.changes:
             print(harmless(f"{path} is out of date; import {source} again."))
             print(*(f"  {harmless(each)}" for each in update.changes), sep="\n")
@@ -85,13 +85,16 @@ def run(arguments: Namespace) -> Exit:
     folder.write(update)
     if vectors.stored(path) is None:
         saving.save(stored, vectors.make(compiler, path), saving.ANY)
-    _describe(source, draft, update, Protocol(path), folder.is_new)
+    _describe(source, draft, update, protocol := Protocol(path), folder.is_new)
     if folder.is_new:
         shown = as_argument(path)
         steps = (
             f"plugwire mock {shown}",
-            f"plugwire test {shown} -- COMMAND",
+            *(
+                f"plugwire test {shown} --role {protocol.role_names[role]} -- COMMAND"
+                for role in reversed(ROLES)
+            ),
             f"plugwirec diff --against main {shown}",
         )
-        _section("To play one side, to test the other, and to stop breaking changes:", steps)
+        _section("Next, you can mock a side, test a program, and stop breaking changes:", steps)
     return Exit.FINE

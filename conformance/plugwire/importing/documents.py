@@ -246,5 +246,7 @@ def read_asyncapi(shapes: Shapes, about: dict[str, Any], wishes: Wishes) -> Draf
         draft.gaps.append(Gap(f"These have no JSON Schema, and are left out: {foreign}."))
         draft.members.pop("only_declared", None)
     if not wishes.describes:
-        draft.guesses.append("the document describes the host; else give --describes plugin")
+        draft.guesses.append(
+            "the document describes the host; if it does not, give --describes plugin"
+        )
     return draft

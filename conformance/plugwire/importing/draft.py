@@ -10,6 +10,7 @@ from plugwire.importing.shapes import Shapes, name_of
 from plugwire.spec import OTHER_ROLE
 
 SCHEMAS = "schemas.json"
+_FRAMINGS = {"stdio": " (with Content-Length headers)", "stdio-lines": " (one message a line)"}
 
 Place = tuple[str, ...]
 
@@ -73,7 +74,15 @@ class Draft:
                 "carry; choose another --binding"
             )
         if not is_known:
-            text = f"How do messages travel? For now on {binding}. Say it with --binding."
+            others = [
+                name + _FRAMINGS.get(name, "")
+                for name, carried in envelopes.CARRIED.items()
+                if envelope in carried and name != binding
+            ]
+            text = (
+                f"How do messages travel? The import assumed {binding}{_FRAMINGS.get(binding, '')}."
+            )
+            text += f" --binding can choose {', '.join(others)}." * bool(others)
             self.gaps.append(Gap(text))
         self.members["binding"] = binding
         if envelope != envelopes.CARRIED[binding][0]:

@@ -224,7 +224,7 @@ class Folder:
             "changed": [name for name in new if name in old and name in changed],
         }
         told = [f"{kind}: {listed(names)}" for kind, names in kinds.items() if names]
-        yield from told or [f"{name} differs" for name in stale]
+        yield from told or [f"changed: {name}" for name in stale]
 
     def plan(self, draft: Draft, options: Mapping[str, Any], forced: Mapping[str, Any]) -> Update:
         """`forced` are members that take the place of the user's too."""

@@ -18,6 +18,12 @@ TICK = 0.25
 _CODES = {"valid": "invalid_params", "needs": "method_not_found"}
 
 
+def _detail(breach: Breach) -> str:
+    """What is wrong, without the message itself, which the reader has just seen or sent."""
+    known = shown(breach.message) if breach.message else ""
+    return breach.received.removeprefix(known).lstrip(":; ")
+
+
 class Conversation:
     def __init__(self, link: Link, peer: Peer, samples: Lifelike, console: Console) -> None:
         """`peer` has this link as its own."""
@@ -33,10 +39,7 @@ class Conversation:
 
     def _show(self, breaches: Sequence[Breach]) -> None:
         for each in breaches:
-            # The message itself is on the line before.
-            known = shown(each.message) if each.message else ""
-            received = each.received.removeprefix(known).lstrip(":; ")
-            self._console.breach(each.role, each.rule, each.expected, received, self._number)
+            self._console.breach(each.role, each.rule, each.expected, _detail(each), self._number)
 
     def show(self, message: Message, breaches: Sequence[Breach]) -> None:
         link, is_theirs = self.link, message.sender == self.peer.role
@@ -66,7 +69,7 @@ class Conversation:
         otherwise = protocol.states.table[link.monitor.state].get("otherwise", {})
         code = otherwise.get("error") if fault.kind == "order" else None
         code = code or code_of(_CODES.get(fault.kind, "invalid_request"))
-        reason = f"{fault.rule}: expected {fault.expected}"
+        reason = f"{fault.rule}: expected {fault.expected}; {_detail(fault)}".removesuffix("; ")
         own = None if request.id is None else link.envelope.refusal(code, reason)
         names = [f"{name}.reply"] * protocol.has_reply(name)
         names += protocol.declared(name).get("answered_by", ())

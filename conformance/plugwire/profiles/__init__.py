@@ -61,6 +61,13 @@ def find(wanted: str, binding: str | None = None, *, with_cases: bool = True) ->
     name, _, revision = wanted.partition("@")
     if name in PUBLISHED:
         return _published(name, revision or None, binding)
+    if Path(wanted).is_file():
+        advice = (
+            "give the folder that holds it"
+            if Path(wanted).name == "protocol.json"
+            else "`plugwire import` makes one from schemas or an API document"
+        )
+        raise UsageError(f"{wanted} is a file, not a protocol folder; {advice}")
     if not Path(wanted).is_dir():
         known = [*(each.removesuffix("@1") for each in _MODULES), *PUBLISHED]
         hint = suggestion(wanted, known) or f"; there are: {', '.join(known)}"

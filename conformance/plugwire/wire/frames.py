@@ -10,6 +10,9 @@ from plugwire.strict_json import parsed
 _LONGEST_HEAD = 1 << 16
 _HEADER = re.compile(rb"([!#$%&'*+.^_`|~0-9A-Za-z-]+):[ \t]*([\t -~]*?)[ \t]*\r\n")
 _HEADER_START = re.compile(rb"\r?|[!#$%&'*+.^_`|~0-9A-Za-z-]+(:[\t -~]*\r?)?")
+# A protocol that names the wrong one of the two bindings is as likely as a faulty testee.
+_BARE_JSON = "JSON without a Content-Length header, as on the binding stdio-lines"
+_STRAY_HEAD = "a Content-Length header, as on the binding stdio"
 
 
 class BadFrame(Exception):
@@ -73,7 +76,9 @@ class FrameReader:
         if not head.startswith(b"\r\n", at):
             if len(head) < _LONGEST_HEAD and _HEADER_START.fullmatch(head, at):
                 return None
-            raise BadFrame(f"text that is no header: {quoted(head[at:])}")
+            is_json = head.startswith((b'{"', b'[{"'))
+            what = _BARE_JSON if is_json else "text that is not a header"
+            raise BadFrame(f"{what}: {quoted(head[at:])}")
         if len(lengths) != 1 or not re.fullmatch(rb"[0-9]{1,18}", length := lengths.pop()):
             raise BadFrame(
                 f"a head without one Content-Length in decimal: {quoted(head[: at + 2])}"
@@ -93,7 +98,9 @@ class LineReader(FrameReader):
             if (text := whole.strip()).startswith((b"{", b"[")) and text.endswith((b"}", b"]")):
                 return text
             if text:
-                raise BadFrame(f"a line that is no whole message: {quoted(text)}")
+                is_head = text.lower().startswith(b"content-length:")
+                what = _STRAY_HEAD if is_head else "a line that is not a whole message"
+                raise BadFrame(f"{what}: {quoted(text)}")
         self._searched = len(self._buffer)
         return None
 

@@ -78,6 +78,7 @@ def test_openrpc(imported):
         for structure in ("either", "by-name", "by-position")
     ]
     done = imported({"openrpc": "1.3.2", "methods": [*methods, {"name": "tell", "params": []}]})
+    assert "stdio-lines (one" in done.output and "--role server -- COMMAND" in done.output
     schemas = Protocol(done.folder).schemas
 
     def takes(name, params):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from plugwire import cli, profiles
+from plugwire.errors import UsageError
 from plugwire.mock.lifelike import Lifelike
 from plugwire.protocol import Protocol
 from support import COMPILER, PLUGWIRE, TIMEOUT, WITH_COMPILER, execute, json_lines, judge, succeed
@@ -74,6 +75,25 @@ def test_a_host_serves_two_plugins_and_outlasts_their_faults(tmp_path):
     assert mock.returncode == 1
     assert "did you mean show?" in output and '"title" is a required property' in output
     assert output.endswith("The plugin broke JSON-WELL-FORMED (1x), MSG-VALID (1x).\n")
+
+
+@pytest.mark.parametrize(
+    ("binding", "other", "head"),
+    [("stdio", "stdio-lines", ""), ("stdio-lines", "stdio", "Content-Length: 62\r\n\r\n")],
+)
+def test_the_other_framing_is_named_and_a_refusal_says_where(tmp_path, binding, other, head):
+    messages = {"find": {"from": "host", "payload": "title.json", "result": True}}
+    folder = folder_of(tmp_path, {"title": record(title=TEXT)}, binding=binding, messages=messages)
+    request = '{"jsonrpc":"2.0","id":1,"method":"find","params":{"title":1}}\n'
+    done = execute(*PLUGWIRE, "mock", folder, input=head + request)
+    assert f"as on the binding {other}: " in done.stderr
+    assert ("at /params/title" in done.stdout) == bool(head)
+
+
+def test_a_source_in_the_place_of_a_folder_is_sent_to_the_import(tmp_path):
+    (source := tmp_path / "openrpc.json").write_text("{}")
+    with pytest.raises(UsageError, match="`plugwire import` makes one"):
+        profiles.find(str(source))
 
 
 def test_a_plugin_on_its_own_streams_keeps_to_the_states(tmp_path):
