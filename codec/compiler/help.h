@@ -13,7 +13,9 @@ static const char overview_help[] =
     "  docs       print tables of the fields, as Markdown\n"
     "  bundle     print one self-contained schema, for other languages' generators\n"
     "\n"
-    "`plugwirec COMMAND --help` lists the options of that command.\n";
+    "`plugwirec COMMAND --help` lists the options of that command.\n"
+    "\n"
+    "example: plugwirec generate my-protocol -o codec --standalone\n";
 
 static const char shared_help[] =
     "\n"
