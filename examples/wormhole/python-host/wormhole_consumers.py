@@ -149,7 +149,7 @@ class Consumers:
             is_ours = consumer.connection is connection and not consumer.writing
             batch = consumer.queue[:] if is_ours and not left else []
             consumer.writing |= is_ours
-            if is_ours:
+            if consumer.connection is connection:
                 # Before the write, or a client that stops reading would keep its consumer alive.
                 consumer.idle_since = time.monotonic()
         is_sent = not left and send([message for _, message in batch])

@@ -5,7 +5,7 @@ import json
 import re
 import socket
 from http.server import BaseHTTPRequestHandler
-from typing import Any
+from typing import Any, NoReturn
 from urllib.parse import parse_qs, unquote
 
 from wormhole_consumers import Consumers, QueueFull
@@ -33,6 +33,10 @@ def check_object(value: Any, pointer: str, required: tuple[str, ...]) -> None:
     for name in required:
         if name not in value:
             raise Refusal(400, f"{name} is missing", pointer)
+
+
+def refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is no number")
 
 
 def publish(project: str, body: Any) -> int:
@@ -152,7 +156,7 @@ class Handler(BaseHTTPRequestHandler):
             self.serve_poll(project, {name: each[0] for name, each in parse_qs(query).items()})
             return
         try:
-            value = json.loads(body.decode())
+            value = json.loads(body.decode(), parse_constant=refuse_constant)
         except (ValueError, RecursionError) as error:
             raise Refusal(400, f"not JSON: {error}") from None
         publish(project, value)

@@ -4,9 +4,11 @@ from plugwire import protocol
 from plugwire.bindings.longpoll import host_cases, mailbox_cases
 from plugwire.engine.case import Profile, Suite
 from plugwire.profiles.wormhole import (
+    host_clients,
     host_consumers,
     host_publishing,
     host_routing,
+    host_stalls,
     plugin_files,
     plugin_intents,
     plugin_names,
@@ -25,7 +27,16 @@ PROFILE = Profile(
         ),
         "host": Suite(
             Router,
-            (host_routing, host_consumers, host_publishing, host_cases, mailbox_cases, loopback),
+            (
+                host_routing,
+                host_consumers,
+                host_clients,
+                host_publishing,
+                host_stalls,
+                host_cases,
+                mailbox_cases,
+                loopback,
+            ),
         ),
     },
 )

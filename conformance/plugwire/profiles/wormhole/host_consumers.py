@@ -6,14 +6,13 @@ import time
 
 from plugwire.bindings.longpoll import timers
 from plugwire.bindings.longpoll.as_plugin import Doubt, Poller
-from plugwire.bindings.longpoll.responses import describe, read_batch
+from plugwire.bindings.longpoll.responses import describe
 from plugwire.bindings.longpoll.rounds import in_rounds
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
-from plugwire.engine.verdict import Broken, Skip
+from plugwire.engine.verdict import Broken
 from plugwire.profiles.wormhole.router import Router
 from plugwire.strict_json import dumps
-from plugwire.wire import http
 
 _MOST_PUBLISHED = 5000
 _LEAST_TURNS, _MOST_TURNS = 40, 150
@@ -22,7 +21,7 @@ _HEAD_STARTS = (0.0, 0.002, 0.02)
 """Of a poll on its message, so that they meet in either order."""
 
 
-async def _served(host: Router, rule: str, *pollers: Poller) -> None:
+async def served(host: Router, rule: str, *pollers: Poller) -> None:
     """Each has had a poll open, and has got message 0. So each is an idle consumer."""
     await host.holding(*pollers)
     await host.publish(0)
@@ -35,7 +34,7 @@ async def _served(host: Router, rule: str, *pollers: Poller) -> None:
 async def each_open_poll_gets_a_copy(host: Router) -> None:
     """Three editors poll one project at once. The runner expects each to get a published
     message."""
-    await _served(host, "WH-OWN-QUEUE", host.poller(), host.poller(), host.poller())
+    await served(host, "WH-OWN-QUEUE", host.poller(), host.poller(), host.poller())
 
 
 @case(covers=["WH-KEPT"])
@@ -44,7 +43,7 @@ async def message_between_two_polls_is_kept(host: Router) -> None:
     """The runner publishes between two polls, once after a poll that got a message and once after
     an empty one. It expects the next poll to get the message."""
     poller = host.poller()
-    await _served(host, "LP-WAKE", poller)
+    await served(host, "LP-WAKE", poller)
     for number in (1, 2):
         await host.publish(number)
         if not await poller.at_once():
@@ -168,114 +167,6 @@ async def idle_consumer_is_forgotten(host: Router) -> None:
     raise Broken("WH-EXPIRY", f"[] after {pause:g} s without a poll", dumps(stale))
 
 
-@case(covers=["WH-RESUME"])
-@in_rounds
-async def connection_resumes_its_own_consumer(host: Router) -> None:
-    """Two clients keep their connections open, and a message is published between their polls. The
-    runner expects each to get one copy, whichever polls first."""
-    first, second = host.poller(), host.poller()
-    await _served(host, "WH-OWN-QUEUE", first, second)
-    if not (first.client.connection and first.client.connection.reusable):
-        raise Skip("needs a host that keeps connections open")
-    for number, order in enumerate([(first, second), (second, first)], 1):
-        await host.publish(number)
-        for poller in order:
-            await poller.finds("WH-RESUME", host.message(number))
-
-
-async def _hang_up(host: Router, poller: Poller) -> None:
-    poller.client.close()
-    await host.settle(host.idle_seconds / 10)
-
-
-@case(covers=["WH-RESUME"])
-@in_rounds
-async def newcomer_takes_nothing_from_a_kept_connection(host: Router) -> None:
-    """A message waits for a client that keeps its connection open, and another client polls once
-    and leaves. The runner expects the first client to get the message."""
-    keeper, newcomer = host.poller(), host.poller()
-    await keeper.at_once()
-    if not (keeper.client.connection and keeper.client.connection.reusable):
-        raise Skip("needs a host that keeps connections open")
-    await host.publish(1)
-    await newcomer.at_once()
-    await _hang_up(host, newcomer)
-    await keeper.finds("WH-RESUME", host.message(1))
-
-
-@case(covers=["WH-NOT-TWICE"])
-@in_rounds
-async def reconnecting_client_gets_nothing_twice(host: Router) -> None:
-    """Two clients open a new connection for each poll, and one polls much more often. The runner
-    expects that client not to get a message twice."""
-    fast, slow = host.poller(), host.poller()
-    await _served(host, "WH-OWN-QUEUE", fast, slow)
-    slow.client.close()
-    await _hang_up(host, fast)
-    await host.publish(1)
-    if not await fast.at_once():
-        raise fast.blame(Broken("WH-KEPT", dumps([host.message(1)]), "[]"))
-    await _hang_up(host, fast)
-    await slow.open_long()
-    await host.settle(host.idle_seconds / 10)
-    # If the slow client's poll is still open, the host has taken it for the fast one's.
-    if again := await fast.at_once():
-        raise Broken("WH-NOT-TWICE", "[] for the client that has had the message", dumps(again))
-
-
-@case(covers=["WH-NOT-TWICE"])
-@in_rounds
-async def client_with_two_connections_gets_nothing_twice(host: Router) -> None:
-    """One client keeps two connections open and polls on them in turn, as Node's `fetch` does. The
-    runner expects it to get each message once."""
-    first, second = host.poller(), host.poller()
-    await first.at_once()
-    found = await second.at_once()
-    for number, poller in enumerate((first, second, first, second), 1):
-        await host.publish(number)
-        found += await poller.at_once()
-    if len({dumps(each) for each in found}) < len(found):
-        raise Broken("WH-NOT-TWICE", "each message once", dumps(found))
-    if len(found) < 4:
-        raise first.blame(second.blame(Broken("WH-KEPT", "4 messages", dumps(found))))
-
-
-@case(covers=["WH-NAMED"])
-@in_rounds
-async def named_consumer_has_its_own_queue(host: Router) -> None:
-    """Two clients with a `consumer` parameter and one without take turns to poll, on new
-    connections. The runner expects each to get only its own queue."""
-    early, late, unnamed = host.poller(consumer="a"), host.poller(consumer="b"), host.poller()
-    await early.at_once()
-    await host.publish(1)
-    await unnamed.finds("WH-NAMED")
-    await late.finds("WH-NAMED")
-    await host.publish(2)
-    for poller, numbers in ((late, [2]), (early, [1, 2]), (unnamed, [2])):
-        poller.client.close()
-        await poller.finds("WH-NAMED", *map(host.message, numbers))
-
-
-@case(covers=["WH-TAKE-OVER"])
-@in_rounds
-async def newer_poll_of_a_name_takes_over(host: Router) -> None:
-    """A client polls with the same `consumer` parameter while its earlier poll is still open. The
-    runner expects only the newer poll to get a message."""
-    older, newer = host.poller(consumer="a"), host.poller(consumer="a")
-    await host.holding(older)
-    await host.holding(newer)
-    await host.publish(1)
-    await newer.wakes("WH-TAKE-OVER", host.message(1))
-    try:
-        response = await older.client.try_response("WH-TAKE-OVER")
-    except http.Closed:
-        return
-    except http.NoMessage as fault:
-        raise Broken("WH-TAKE-OVER", "the older poll ends", str(fault)) from None
-    if response.status == 200 and read_batch(response):
-        raise Doubt(Broken("WH-TAKE-OVER", "no message for the older poll", describe(response)))
-
-
 async def _fill(host: Router) -> tuple[list[int], bool]:
     """The numbers that were accepted, and whether the queue is then full."""
     end = time.monotonic() + 0.4 * host.idle_seconds / (1 + host.round)
@@ -392,8 +283,9 @@ async def host_knows_its_consumers(host: Router) -> None:
     if broken := _wrong_answer(await host.has_consumer(), True, "right after a poll"):
         poller.note_idleness()
         raise poller.blame(broken)
-    for what, other in (("role", {"role": "tool"}), ("project", {"project": "other"})):
-        if broken := _wrong_answer(await host.has_consumer(**other), False, f"for another {what}"):
+    for what, name in (("role", "tool"), ("role", "edit"), ("project", "other")):
+        answer = await host.has_consumer(**{what: name})
+        if broken := _wrong_answer(answer, False, f"for another {what}"):
             raise broken
 
 

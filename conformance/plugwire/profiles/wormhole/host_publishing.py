@@ -16,6 +16,8 @@ from plugwire.strict_json import dumps, same
 from plugwire.wire import http
 from plugwire.wire.json_text import read_json
 
+_HUGE = {"Content-Length": str(256 << 20)}
+
 
 async def _passes_on(
     host: Router, rule: str, message: Any, body: str = "", headers: Mapping[str, str] = JSON_BODY
@@ -104,7 +106,8 @@ async def malformed_publish_is_refused(host: Router) -> None:
         host.envelope({"jsonrpc": "2.0"}),
         host.envelope({"method": CLOSE["method"]}),
     ]
-    await _refuses(host, "WH-BAD-PUBLISH", ["", "close", valid[:-1], f"{valid}}}", *lacking])
+    lax = [_with_params(host, "NaN"), f'{valid[:-1]},"later":-Infinity}}', f"{valid[:-1]},}}"]
+    await _refuses(host, "WH-BAD-PUBLISH", ["", "close", valid[:-1], f"{valid}}}", *lax, *lacking])
 
 
 @case(covers=["WH-CHECK"])
@@ -139,6 +142,33 @@ async def refusal_points_at_the_fault(host: Router) -> None:
         host.leave_project()
 
 
+@case(covers=["WH-TOO-LARGE", "WH-UNREAD-BODY"])
+@in_rounds
+async def unread_body_is_no_request(host: Router) -> None:
+    """The runner sends POSTs with a length of 256 MiB, a length that is no number, and a web page's
+    `Origin`. Each body is the text of another POST, which it expects to have no effect."""
+    poller = host.poller()
+    await host.holding(poller)
+    inner = host.client().compose("POST", host.path, JSON_BODY, host.envelope(host.message(0)))
+    for headers in (
+        _HUGE,
+        {"Content-Length": "many"},
+        {"Content-Length": str(len(inner)), "Origin": "https://page.example"},
+    ):
+        client = host.client()
+        head = client.compose("POST", host.path, JSON_BODY | headers)
+        label = f"POST {host.path} {http.label_of(headers)} with a POST as its body"
+        await client.send_bytes("WH-UNREAD-BODY", head + inner, label)
+        # A host without a limit waits for the rest.
+        with contextlib.suppress(http.NoMessage):
+            response = await client.try_response("WH-UNREAD-BODY", host.patience)
+            if headers is _HUGE and response.status not in (400, 413):
+                host.scene.report("WH-TOO-LARGE", "status 413", describe(response))
+    await host.settle()
+    await host.publish(1)
+    await poller.wakes("WH-UNREAD-BODY", host.message(1))
+
+
 @case(covers=["JSON-WELL-FORMED"])
 @in_rounds
 async def batch_is_always_json(host: Router) -> None:
@@ -147,7 +177,9 @@ async def batch_is_always_json(host: Router) -> None:
     for text in ("NaN", "1e999"):
         poller = host.poller()
         await host.holding(poller)
-        await host.try_post(_with_params(host, text))
+        response = await host.try_post(_with_params(host, text))
+        if response.status not in (200, 400):
+            raise Broken("WH-PUBLISH", f"status 200 or 400 for {text}", describe(response))
         await host.publish(1)
         await poller.woken("LP-WAKE", "a batch")
         host.leave_project()
