@@ -43,7 +43,8 @@ def test_the_emacs_plugin_passes_inside_emacs(tmp_path, scale):
         tmp_path, *options, "--", *EMACS, "-f", "hivesync-driver-run", profile="hivesync"
     )
     assert verdict.code == 0 and set(verdict.outcomes.values()) == {"passed"}, verdict.output
-    of_http = ["HS-FALLBACK", "HS-ANY-FRAMING", "HS-KEEPS-POLLING"]
+    of_http = ["HS-FALLBACK", "HS-REFUSED-POST", "HS-BUSY-PING", "HS-ANY-FRAMING"]
+    of_http += ["HS-KEEPS-POLLING", "HS-IDLE"]
     assert verdict.report["requirements"]["unchecked"] == of_http
 
 

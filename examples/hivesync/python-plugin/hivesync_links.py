@@ -50,7 +50,7 @@ class HttpLink:
         headers = [("Host", "127.0.0.1"), ("Content-Type", "application/json")]
         headers.append(("Content-Length", str(len(body))))
         request = h11.Request(method=method, target=self._target + query, headers=headers)
-        reply = b""
+        reply, has_failed = b"", False
         try:
             writer.write((parser.send(request) or b"") + body)
             while not isinstance(event := parser.next_event(), h11.EndOfMessage):
@@ -58,12 +58,15 @@ class HttpLink:
                     parser.receive_data(await reader.read(1 << 16))
                 elif isinstance(event, h11.Data):
                     reply += event.data
-                elif isinstance(event, h11.Response) and event.status_code >= 300:
-                    raise ConnectionError
+                elif isinstance(event, h11.Response):
+                    has_failed = event.status_code >= 300
         finally:
             writer.close()
+        # The body of a failure may be an `error`.
         if reply:
             self._inbox.put_nowait(reply)
+        if has_failed:
+            raise ConnectionError
         return bool(reply)
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> None:

@@ -3,11 +3,13 @@
 from plugwire import protocol
 from plugwire.engine.case import Profile, Suite
 from plugwire.profiles.hivesync import (
+    host_conflicts,
     host_http,
     host_lifetime,
     host_messages,
     host_patching,
     host_work,
+    plugin_http,
     plugin_lifetime,
     plugin_messages,
     plugin_reactions,
@@ -37,13 +39,21 @@ PROFILE = Profile(
     suites={
         "plugin": Suite(
             Editor,
-            (plugin_messages, plugin_requests, plugin_reactions, plugin_lifetime),
+            (plugin_messages, plugin_requests, plugin_reactions, plugin_lifetime, plugin_http),
             rows.cases(_PROTOCOL, "plugin", BOTH),
             return_rule="HS-RECONNECT",
         ),
         "host": Suite(
             Desktop,
-            (host_messages, host_lifetime, host_http, host_work, host_patching, loopback),
+            (
+                host_messages,
+                host_lifetime,
+                host_http,
+                host_work,
+                host_patching,
+                host_conflicts,
+                loopback,
+            ),
             rows.cases(_PROTOCOL, "host", WEBSOCKET),
         ),
     },

@@ -51,7 +51,8 @@ class Editor(Plugin):
         """Whether its handshake is answered as it comes."""
         self.pong_delay: float | None = 0
         """None leaves pings unanswered."""
-        self.failing_polls = False
+        self.poll_status: int | None = None
+        """That of each new `HttpLine`."""
         self._clients: dict[str, HttpLine] = {}
         self._refusals = 0
         self._has_upgraded = False
@@ -77,7 +78,7 @@ class Editor(Plugin):
             line.messages.end("a new handshake")
         if line is None or line.messages.ended:
             line = self._clients[name] = HttpLine(self)
-            line.failing_polls = self.failing_polls
+            line.poll_status = self.poll_status
             self.lines.put(line)
         return line
 

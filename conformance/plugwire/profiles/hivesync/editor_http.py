@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections import deque
 from dataclasses import dataclass, field
+from http import HTTPStatus
 from typing import Any
 
 from plugwire import strict_json
@@ -27,6 +28,11 @@ class _Held:
     response: Inbox[str] = field(default_factory=Inbox)
 
 
+def _respond(wire: http.Wire, status: int, text: str | None = None) -> None:
+    headers = {} if text is None else JSON_TYPE
+    wire.respond(status, HTTPStatus(status).phrase, headers, text or "", keep_alive=wire.reusable)
+
+
 class HttpLine(Line):
     """One `client`."""
 
@@ -36,7 +42,11 @@ class HttpLine(Line):
         """Ends with the first."""
         self.mute = False
         """Requests are held for ever."""
-        self.failing_polls = False
+        self.poll_count = 0
+        self.poll_status: int | None = None
+        """Each poll gets this at once."""
+        self.request_status: int | None = None
+        """For each POST with a request of the user's, in place of 200 or 204."""
         self._queue: deque[str] = deque()
         self._held: list[_Held] = []
 
@@ -81,10 +91,9 @@ class HttpLine(Line):
         if text is None and held.response.ended:
             wire.cut()
             return False
-        if text is None:
-            wire.respond(204, "No Content", {}, keep_alive=wire.reusable)
-        else:
-            wire.respond(200, "OK", JSON_TYPE, text, keep_alive=wire.reusable)
+        is_request = self.scene.protocol.name_of(held.posted) in self.held
+        status = self.request_status if is_request else None
+        _respond(wire, status or (204 if text is None else 200), text)
         return True
 
     async def take_post(self, wire: http.Wire, body: bytes) -> bool:
@@ -97,8 +106,9 @@ class HttpLine(Line):
 
     async def take_poll(self, wire: http.Wire, wait: float) -> bool:
         self.polls.end("polled")
-        if self.failing_polls:
-            wire.respond(500, "Internal Server Error", {}, keep_alive=wire.reusable)
+        self.poll_count += 1
+        if self.poll_status:
+            _respond(wire, self.poll_status)
             return True
         held = _Held()
         if self._queue:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from plugwire.bindings import body_cases
 from plugwire.confining import OWN
+from plugwire.engine import transcript
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
 from plugwire.engine.verdict import Broken
@@ -14,6 +15,7 @@ from plugwire.profiles.hivesync.desktop import Desktop, HttpLine
 from plugwire.profiles.hivesync.wire import (
     HTTP,
     JSON_TYPE,
+    PROJECT,
     Message,
     handshake,
     holds,
@@ -48,7 +50,7 @@ async def _drain(client: HttpLine) -> None:
             return
 
 
-@case(covers=["HS-HTTP"], over=HTTP)
+@case(covers=["HS-HTTP", "HS-CONTENT-TYPE"], over=HTTP)
 async def post_gets_its_reply(desktop: Desktop) -> None:
     """The runner posts `ping` with a `client` parameter, and twice on one connection without one.
     It expects `pong` as the HTTP response each time."""
@@ -61,6 +63,10 @@ async def post_gets_its_reply(desktop: Desktop) -> None:
             response = await http.in_time(exchange, PATIENCE)
             if response.status != 200 or not holds(response.body, "pong"):
                 raise Broken("HS-HTTP", "200 with a `pong`", f"status {response.status}")
+            if response.media_type != "application/json":
+                desktop.scene.report(
+                    "HS-CONTENT-TYPE", "application/json", response.media_type or "none"
+                )
             if response.lists("connection", "close"):
                 break
     except http.NoMessage as fault:
@@ -130,6 +136,49 @@ async def _expect_two_files(desktop: Desktop, client: HttpLine) -> None:
             raise Broken("HS-POLL", "a reply for each of two files", f"{count} of them")
         await _done("HS-POLL", client.poll(1))
         await asyncio.sleep(0.02)
+
+
+@case(covers=["HS-BROKEN-POST"], over=HTTP, upsets=True)
+async def broken_post_changes_no_file(desktop: Desktop) -> None:
+    """The runner posts one refactoring in Latin-1, and cuts the connection of another before its
+    last bytes. It expects neither to be applied."""
+    await desktop.start()
+    client = await _join(desktop)
+    (path := desktop.root / f"{OWN}whole.txt").write_text("")
+    change = {"file": path.name, "range": {"start": 0, "end": 0}, "replacement": "new"}
+    body = dumps(message("apply_refactor", changes=[change])).encode()
+    for fault, sent, missing in (
+        ("is not UTF-8", body.replace(b'"new"', b'"n\xe9w"'), 0),
+        ("is cut short", body, 2),
+    ):
+        request = (
+            f"POST {desktop.path}?{client.query} HTTP/1.1\r\n"
+            f"Host: localhost:{desktop.scene.port}\r\nContent-Type: application/json\r\n"
+            f"Content-Length: {len(sent) + missing}\r\n\r\n"
+        ).encode() + sent
+        wire = await desktop.connect_wire("HS-HTTP")
+        wire.record(transcript.SENT, transcript.quoted(request))
+        wire.write(request)
+        await asyncio.sleep(SETTLE / 2)
+        wire.cut()
+        await asyncio.sleep(SETTLE / 2)
+        await _join(desktop)
+        if content := path.read_bytes():
+            raise Broken("HS-BROKEN-POST", f"no effect of a body that {fault}", f"{content!r}")
+
+
+@case(covers=["HS-SILENCE"], needs=["push_suggestion"], waits=47, over=HTTP, in_walks=False)
+async def forgotten_client_can_come_back(desktop: Desktop) -> None:
+    """An HTTP client sends nothing for over 45 s, and then a new `handshake` with the same `client`
+    parameter. The runner expects it to get pushes again."""
+    await desktop.start()
+    client = await _join(desktop)
+    await asyncio.sleep(desktop.scene.seconds("silence_limit_ms") + 1.5)
+    await _done("HS-SILENCE", client.post(dumps(handshake())))
+    await desktop.scene.act("push_suggestion", job_id="job-1", project_id=PROJECT)
+    client.keep_polling()
+    pushed = client.named("ai_suggestion_ready")
+    await client.expect("HS-SILENCE", "a push for a client that has come back", pushed)
 
 
 @case(covers=["HS-WAITS"], waits=3, over=HTTP)

@@ -1,8 +1,10 @@
 """What a host must be able to read, and how it answers."""
 
 import asyncio
+import contextlib
+from collections.abc import Sequence
 
-from plugwire import strict_json
+from plugwire import pointer, strict_json
 from plugwire.bindings.websocket.link import SocketLine
 from plugwire.confining import OWN
 from plugwire.engine.case import case
@@ -18,9 +20,23 @@ from plugwire.profiles.hivesync.wire import (
     message,
 )
 from plugwire.strict_json import dumps
+from plugwire.vectors import Vector
 from plugwire.wire import http, spellings
+from plugwire.wire.websocket import WebSocket
 
 _NOWHERE = {"project_id": "plugwire-nowhere", "file_path": "a"}
+_FITTING = ("1.0.0", "1.9.7", "1.20.30", "1.999999999.999999999")
+_MALFORMED = (
+    *("1", "1.", ".0", "1.0.", "1.0.0.0", "1,0", "v1.0", "1.0-beta", "1.0\n", "1.x", "1.0.x"),
+    *("01.0", "1.00", "1.0.01", "1.1000000000", "1.0.1000000000", 1.5, ["1.0"]),
+)
+_NO_MESSAGES: dict[str, tuple[str | None, ...]] = {
+    **dict.fromkeys(("{", '{"type":"ping"}}', "ping"), ("", None)),
+    **dict.fromkeys(("null", "7", "[]", '"ping"'), ("",)),
+    "{}": ("", "/type"),
+    '{"type":7}': ("/type",),
+}
+"""With the pointers that will do."""
 
 
 @case(
@@ -28,6 +44,7 @@ _NOWHERE = {"project_id": "plugwire-nowhere", "file_path": "a"}
         "HS-HANDSHAKE",
         "HS-PING-REPLY",
         "HS-NO-JWT",
+        "VER-SAME-MAJOR",
         "MSG-VALID",
         "JSON-WELL-FORMED",
         "RUN-ALIVE",
@@ -37,7 +54,7 @@ _NOWHERE = {"project_id": "plugwire-nowhere", "file_path": "a"}
 )
 async def greets_and_answers_pings(desktop: Desktop) -> None:
     """The runner sends `handshake`, then `ping` with and without a payload, and then ten pings at
-    once. It expects an answer to each."""
+    once. It expects an answer to each, and other 1.x versions to be accepted too."""
     session = await desktop.start_working()
     await session.line.expect("HS-HANDSHAKE", "a `handshake`", session.line.named("handshake"))
     session.ping('{"type":"ping","payload":{}}')
@@ -45,6 +62,13 @@ async def greets_and_answers_pings(desktop: Desktop) -> None:
         session.ping()
     await session.gets_no_reply("HS-PING-REPLY")
     await session.all_answered("HS-PING-REPLY")
+    for version in _FITTING:
+        other = Session(await desktop.open())
+        other.send(handshake(version))
+        await other.still_answers("VER-SAME-MAJOR")
+        if error := next(filter(other.line.named("error"), other.line.history), None):
+            raise Broken("VER-SAME-MAJOR", f"that version {version} is accepted", dumps(error))
+        other.line.close()
 
 
 @case(covers=["WS-FRAGMENTS"], over=WEBSOCKET)
@@ -96,15 +120,27 @@ async def replies_reach_their_own_plugin(desktop: Desktop) -> None:
 
 @case(covers=["HTTP-STALL"], over=WEBSOCKET, upsets=True)
 async def frozen_plugin_holds_up_no_other(desktop: Desktop) -> None:
-    """One plugin stops reading while the host owes it 12 MiB of pongs. The runner expects another
-    plugin to be served."""
+    """One plugin stops reading while the host owes it 12 MiB of pongs, and a web page never reads
+    the answer to its upgrade. The runner expects another plugin to be served, also after it has
+    reset those two connections."""
     other, frozen = await desktop.start_working(), await desktop.open_socket()
+    desktop.scene.forbid_exit("HTTP-STALL")
+    page = await desktop.connect_wire("HTTP-STALL")
+    page.stop_reading()
+    with contextlib.suppress(http.NoMessage):
+        upgrade = WebSocket.open(page, desktop.path, {"Origin": "https://page.example"})
+        await http.in_time(upgrade, SETTLE / 4)
     frozen.socket.wire.stop_reading()
     for number in range(24):
         frozen.socket.send(dumps({"type": "ping", "request_id": str(number).ljust(1 << 19)}))
     for _ in range(3):
         await asyncio.sleep(SETTLE)
         await other.still_answers("HTTP-STALL")
+    # What they have left unread turns each close into a reset.
+    page.cut()
+    frozen.close(abruptly=True)
+    await asyncio.sleep(SETTLE)
+    await other.still_answers("HTTP-STALL")
 
 
 @case(covers=["HS-UNKNOWN"], waits=3, over=BOTH)
@@ -130,17 +166,32 @@ async def _is_refused(session: Session, text: str, rule: str = "HS-INVALID-PAYLO
     return reply
 
 
-@case(covers=["HS-INVALID-PAYLOAD"], over=BOTH, upsets=True)
+def _check_pointer(session: Session, reply: Message, places: Sequence[str | None]) -> None:
+    if reply["payload"].get("pointer") not in places:
+        session.scene.report("HS-POINTER", f"the pointer {dumps(places[0])}", dumps(reply))
+
+
+def _places(desktop: Desktop, vector: Vector, value: Message) -> list[str]:
+    """The pointers that will do for its fault."""
+    if vector.rule != "required":
+        return [vector.pointer]
+    whole, lacking = (
+        pointer.get(each, vector.pointer) for each in (desktop.sample(vector.type), value)
+    )
+    return [vector.pointer, *(f"{vector.pointer}/{name}" for name in whole.keys() - lacking.keys())]
+
+
+@case(covers=["HS-INVALID-PAYLOAD", "HS-POINTER"], over=BOTH, upsets=True)
 async def what_is_no_message_is_refused(desktop: Desktop) -> None:
     """The runner sends texts that are not JSON, are not an object, or have no `type`. It expects
     the error `invalid_payload` for each."""
     session = await desktop.start_working()
-    for text in ("{", '{"type":"ping"}}', "null", "7", "[]", '"ping"', "{}", '{"type":7}'):
-        await _is_refused(session, text)
+    for text, places in _NO_MESSAGES.items():
+        _check_pointer(session, await _is_refused(session, text), places)
     await session.still_answers("HS-INVALID-PAYLOAD")
 
 
-@case(covers=["HS-INVALID-PAYLOAD", "HS-POINTER", "HS-REQUEST-ID"], over=BOTH)
+@case(covers=["HS-INVALID-PAYLOAD", "HS-POINTER", "HS-REQUEST-ID", "VER-MALFORMED"], over=BOTH)
 async def each_broken_rule_is_refused(desktop: Desktop) -> None:
     """The runner sends the handshake and each request with its schema broken in each way, and
     expects the error `invalid_payload` for each."""
@@ -163,13 +214,12 @@ async def each_broken_rule_is_refused(desktop: Desktop) -> None:
                 raise Broken(
                     "HS-REQUEST-ID", f"request_id {dumps(value['request_id'])}", dumps(reply)
                 )
-            pointer = reply["payload"].get("pointer")
-            places = (
-                pointer,
-                str(pointer).rpartition("/")[0] if vector.rule == "required" else None,
-            )
-            if vector.pointer not in places:
-                scene.report("HS-POINTER", f"the pointer {dumps(vector.pointer)}", dumps(reply))
+            _check_pointer(session, reply, _places(desktop, vector, value))
+    # Over HTTP each takes a connection, and this case is the longest there already.
+    for version in _MALFORMED[: None if isinstance(session.line, SocketLine) else 1]:
+        await _is_refused(
+            session, dumps(message("handshake", protocol_version=version)), "VER-MALFORMED"
+        )
     await session.still_answers("HS-INVALID-PAYLOAD")
 
 

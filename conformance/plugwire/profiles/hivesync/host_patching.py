@@ -1,8 +1,10 @@
 """Safe patching, judged by the files themselves."""
 
 import asyncio
+import contextlib
 import os
 import secrets
+import shutil
 import stat
 import time
 from collections.abc import Mapping, Sequence
@@ -172,8 +174,8 @@ async def bad_spans_are_refused(desktop: Desktop) -> None:
 
 @case(covers=["HS-BAD-FILE"], over=WEBSOCKET)
 async def bad_files_are_refused(desktop: Desktop) -> None:
-    """The runner asks for changes to a missing file, a folder, files in Latin-1 and UTF-16, and a
-    name that holds U+0000. It expects `refactor_failed` for each."""
+    """The runner asks for changes to a missing file, a folder, the root, files in Latin-1 and
+    UTF-16, and a name that holds U+0000. It expects `refactor_failed` for each."""
     session = await _start_patching(desktop, {f"{OWN}folder/a.txt": "a"})
     (desktop.root / f"{OWN}latin.txt").write_bytes("plain café".encode("latin-1"))
     (desktop.root / f"{OWN}wide.txt").write_bytes("wide".encode("utf-16"))
@@ -181,6 +183,7 @@ async def bad_files_are_refused(desktop: Desktop) -> None:
         f"{OWN}missing.txt",
         f"{OWN}new/a.txt",
         f"{OWN}folder",
+        ".",
         f"{OWN}latin.txt",
         f"{OWN}wide.txt",
         f"{OWN}plain.txt\x00x",
@@ -242,15 +245,26 @@ async def refusal_does_not_tell_what_exists_outside(desktop: Desktop) -> None:
 @case(covers=["HS-SPARE-GIT"], over=WEBSOCKET)
 async def files_of_git_are_refused(desktop: Desktop) -> None:
     """The runner makes a `.git/config` in the project, and asks for changes to it by direct and
-    roundabout paths, and to the `.git` file of a worktree. It expects `refactor_failed`."""
+    roundabout paths and through links, and to the `.git` file of a worktree. It expects
+    `refactor_failed`."""
     session = await _start_patching(desktop, {})
     folder = f"plugwire-{secrets.token_hex(8)}"
     config = desktop.root / folder / ".git" / "config"
     _write(desktop.root / folder, {".git/config": "# empty", "src/a.txt": "a"})
-    for name in (f"{folder}/.git/config", f"./{folder}/src/..//.git/config", str(config)):
+    names = [f"{folder}/.git/config", f"./{folder}/src/..//.git/config", str(config)]
+    with contextlib.suppress(OSError):  # Not every system lets the runner make links.
+        (desktop.root / folder / "file").symlink_to(config)
+        (desktop.root / folder / "folder").symlink_to(".git", target_is_directory=True)
+        names += [f"{folder}/file", f"{folder}/folder/config"]
+    for name in names:
         await _fails(session, "HS-SPARE-GIT", [_change(name, 0, 0, "#")], [config])
     _write(desktop.root, {(link := f"{folder}/worktree/.git"): "gitdir: ../.git"})
     await _fails(session, "HS-SPARE-GIT", [_change(link, 0, 0, "#")], [desktop.root / link])
+    # A folder of the user's is not turned into a repository, even for a moment.
+    if desktop.scene.folder in desktop.root.parents and not (desktop.root / ".git").exists():
+        _write(desktop.root, {(top := ".git/config"): "# empty"})
+        await _fails(session, "HS-SPARE-GIT", [_change(top, 0, 0, "#")], [desktop.root / top])
+        shutil.rmtree(desktop.root / ".git")
 
 
 @case(covers=["HS-APPLY"], over=WEBSOCKET)

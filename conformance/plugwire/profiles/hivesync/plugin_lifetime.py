@@ -13,17 +13,17 @@ from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, UNSCALED
 from plugwire.engine.verdict import Broken, Skip
 from plugwire.profiles.hivesync.editor import Editor
 from plugwire.profiles.hivesync.editor_http import HttpLine
-from plugwire.profiles.hivesync.wire import BOTH, HTTP, WEBSOCKET, after_timer, message
+from plugwire.profiles.hivesync.wire import BOTH, WEBSOCKET, after_timer, message
 
 _MOST_PER_SECOND = 10
 
 
-async def _next_ping(editor: Editor, line: Line) -> float:
+async def next_ping(editor: Editor, line: Line, rule: str = "") -> float:
     found = await after_timer(
         editor.scene, "ping_interval_ms", lambda s: line.messages.take(s, line.named("ping"))
     )
     if found is None:
-        rule = "HS-STAYS" if line.messages.ended else "HS-PING"
+        rule = rule or ("HS-STAYS" if line.messages.ended else "HS-PING")
         interval = editor.scene.seconds("ping_interval_ms")
         raise Broken(
             rule, f"a `ping` every {interval:g} s", line.messages.silence(interval + SLACK)
@@ -38,8 +38,8 @@ async def pings_regularly(editor: Editor) -> None:
     timeout = editor.scene.seconds("pong_timeout_ms")
     editor.pong_delay = max(0, (timeout - 1) / 2)
     line = await editor.start()
-    first = await _next_ping(editor, line)
-    gap = await _next_ping(editor, line) - first
+    first = await next_ping(editor, line)
+    gap = await next_ping(editor, line) - first
     interval = editor.scene.seconds("ping_interval_ms")
     if gap < min(interval / 2, interval - SLACK):
         raise Broken("HS-PING", f"a `ping` every {interval:g} s", f"two in {gap:.1f} s")
@@ -54,7 +54,7 @@ async def silent_host_is_left(editor: Editor) -> None:
     line = await editor.start()
     if isinstance(line, HttpLine):
         line.mute = True
-    await _next_ping(editor, line)
+    await next_ping(editor, line)
     editor.pong_delay = 0
     if isinstance(line, SocketLine) and not await after_timer(
         editor.scene, "pong_timeout_ms", line.messages.ends_within
@@ -69,7 +69,7 @@ async def old_ping_harms_no_new_connection(editor: Editor) -> None:
     stay open past that ping's timeout."""
     editor.pong_delay = None
     line = await editor.start()
-    await _next_ping(editor, line)
+    await next_ping(editor, line)
     editor.pong_delay = 0
     line.close(abruptly=True)
     line = await editor.comes_back("HS-RECONNECT")
@@ -118,10 +118,10 @@ async def returns_after_a_restart(editor: Editor) -> None:
     await editor.comes_back("HS-RECONNECT")
 
 
-@case(covers=["HS-SHOW-LOSS"], needs=["status"], over=BOTH)
+@case(covers=["HS-SHOW-LOSS", "HS-SHOW-RETURN"], needs=["status"], waits=3, over=BOTH)
 async def lost_host_is_shown(editor: Editor) -> None:
     """The runner cuts the connection without warning, and makes new attempts fail. It expects the
-    plugin's status to stop saying that it is connected."""
+    plugin's status to stop saying that it is connected, until the host is back."""
     line = await editor.start()
     line.send(message("desktop_status", version="1.0.0", connected=True))
     await editor.shows("HS-SHOW-STATUS", "status", lambda each: each.get("state") == "connected")
@@ -133,6 +133,11 @@ async def lost_host_is_shown(editor: Editor) -> None:
         "a status other than connected",
         PATIENCE,
         lambda each: each["event"] == "status" and each.get("state") != "connected",
+    )
+    editor.turning_away = False
+    await editor.comes_back("HS-RECONNECT")
+    await editor.ends_up_showing(
+        "HS-SHOW-RETURN", "the status connected", lambda each: each.get("state") == "connected"
     )
 
 
@@ -187,11 +192,11 @@ async def retries_follow_the_ladder(editor: Editor) -> None:
     if real > 1.5 * quick and abs(usual - real) < 0.2 * real:
         raise Skip(UNSCALED)
     first_five, last_two = times[count] - times[0], times[-1] - times[count]
-    is_sixth_quick = pauses[count] < quick + (slow - quick) / 4 and slow - quick > SETTLE
+    is_quick_again = min(pauses[count:]) < quick + (slow - quick) / 4 and slow - quick > SETTLE
     if (
         not 0.6 * quick <= usual <= 1.4 * quick + 0.1
         or first_five > count * quick + max(slow - quick, SLACK) - 0.2
-        or is_sixth_quick
+        or is_quick_again
         or last_two < 1.2 * slow - SETTLE * (slow < SLACK)
     ):
         expected = f"{count} pauses of {quick:g} s, and then pauses of {slow:g} s"
@@ -231,7 +236,7 @@ async def unavailable_host_is_shown(editor: Editor) -> None:
     await editor.shows("HS-SHOW-STATUS", "status", lambda each: each.get("state") == "connected")
 
 
-async def _does_not_spin(editor: Editor) -> None:
+async def does_not_spin(editor: Editor, rule: str) -> None:
     seconds = 1.6 / editor.scene.stage.settings.time_scale
     first = await _next_attempt(editor)
     if first is None:
@@ -240,7 +245,7 @@ async def _does_not_spin(editor: Editor) -> None:
         attempt = await editor.attempts.take(seconds)
         if attempt is None or attempt > first + seconds:
             return
-    raise Broken("HS-NO-SPIN", f"at most {_MOST_PER_SECOND} requests a second", "more than that")
+    raise Broken(rule, f"at most {_MOST_PER_SECOND} requests a second", "more than that")
 
 
 @case(covers=["HS-NO-SPIN"], waits=3, over=BOTH, upsets=True)
@@ -248,17 +253,7 @@ async def retries_do_not_spin(editor: Editor) -> None:
     """The runner makes every attempt to connect fail at once, and expects at most ten attempts a
     second."""
     await _lose_the_host(editor)
-    await _does_not_spin(editor)
-
-
-@case(covers=["HS-NO-SPIN"], waits=3, over=HTTP)
-async def failing_polls_do_not_spin(editor: Editor) -> None:
-    """The runner accepts the plugin's POSTs, but answers every poll with status 500 at once. It
-    expects at most ten polls a second."""
-    editor.failing_polls = True
-    await editor.start()
-    editor.need_polls()
-    await _does_not_spin(editor)
+    await does_not_spin(editor, "HS-NO-SPIN")
 
 
 @case(covers=["VER-NO-RETRY"], waits=8, over=BOTH, in_walks=False)

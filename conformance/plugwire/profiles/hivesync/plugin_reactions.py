@@ -14,6 +14,8 @@ _CATEGORIES: list[tuple[Message, str]] = [
     ({"code": "invalid_payload", "pointer": "/payload"}, "invalid_job"),
     ({"code": "no_project", "timed_out": True}, "invalid_project"),
     ({"code": "plugwire_future"}, "unknown_error"),
+    ({"code": "build", "timed_out": True}, "unknown_error"),
+    ({"code": "version_mismatch_later"}, "unknown_error"),
     ({"code": "constructor"}, "unknown_error"),
     ({"code": "desktop_crash"}, "desktop_unavailable"),
 ]
@@ -74,7 +76,7 @@ async def status_follows_the_host(editor: Editor) -> None:
 
 @case(covers=["HS-ERROR-CATEGORY", "HS-NO-RAW-ERROR"], needs=["show_error"], over=BOTH)
 async def errors_are_mapped(editor: Editor) -> None:
-    """The runner sends an `error` with each known code and with two unknown ones. It expects the
+    """The runner sends an `error` with each known code and with unknown ones. It expects the
     right category to be shown, and none of the error's own text."""
     line = await editor.start()
     for payload, category in _CATEGORIES:

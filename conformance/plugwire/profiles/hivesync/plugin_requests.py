@@ -1,16 +1,18 @@
 """The requests that a plugin's user makes, and each way in which they end."""
 
+import asyncio
+
 from plugwire import strict_json
-from plugwire.bindings.websocket.link import Line
+from plugwire.bindings.websocket.link import Line, SocketLine
 from plugwire.engine.case import case
-from plugwire.engine.scene import PATIENCE, SLACK
+from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
 from plugwire.engine.verdict import Broken
 from plugwire.profiles.hivesync.editor import Editor, preview
-from plugwire.profiles.hivesync.wire import BOTH, ODD_TEXT, PROJECT, Message, message
+from plugwire.profiles.hivesync.wire import BOTH, ODD_TEXT, PROJECT, WEBSOCKET, Message, message
 from plugwire.strict_json import dumps
 
 
-async def _asks(editor: Editor, line: Line, action: str, payload: Message) -> tuple[int, Message]:
+async def asks(editor: Editor, line: Line, action: str, payload: Message) -> tuple[int, Message]:
     action_id = editor.scene.driver.begin(action, payload=payload)
     sent = await line.messages.take(PATIENCE, line.named(action))
     if sent is None:
@@ -20,7 +22,7 @@ async def _asks(editor: Editor, line: Line, action: str, payload: Message) -> tu
 
 
 async def _sends(editor: Editor, rule: str, line: Line, action: str, payload: Message) -> None:
-    _, sent = await _asks(editor, line, action, payload)
+    _, sent = await asks(editor, line, action, payload)
     for name, value in payload.items():
         if name not in sent["payload"] or not strict_json.same(sent["payload"][name], value):
             raise Broken(rule, f"{name} {dumps(value)}", dumps(sent))
@@ -32,9 +34,9 @@ def _changes(replacement: str) -> Message:
 
 
 _ASKING = ["request_preview", "apply_refactor", "open_external_diff"]
-_PREVIEW = {"project_id": PROJECT, "file_path": "src/a.js"}
+PREVIEW = {"project_id": PROJECT, "file_path": "src/a.js"}
 _DIFF = {"file_path": "src/a.js", "diff_id": "diff-1"}
-_REQUESTS = list(zip(_ASKING, (_PREVIEW, _changes("let"), _DIFF), strict=True))
+_REQUESTS = list(zip(_ASKING, (PREVIEW, _changes("let"), _DIFF), strict=True))
 
 
 @case(covers=["HS-REQUESTS", "HS-NO-JWT"], needs=_ASKING, over=BOTH)
@@ -54,7 +56,7 @@ async def values_are_passed_on_whole(editor: Editor) -> None:
     await _sends(editor, "HS-REQUESTS", line, "apply_refactor", _changes("let"))
     await _sends(editor, "JSON-WHOLE-STRINGS", line, "apply_refactor", _changes(ODD_TEXT))
     context: Message = {"a": None, "b": [None, False, {}, []]}
-    await _sends(editor, "JSON-NULL", line, "request_preview", _PREVIEW | {"context": context})
+    await _sends(editor, "JSON-NULL", line, "request_preview", PREVIEW | {"context": context})
 
 
 @case(covers=["HS-SENDS-ID", "HS-MATCH"], needs=_ASKING[:1], over=BOTH)
@@ -63,14 +65,14 @@ async def replies_are_matched_by_id(editor: Editor) -> None:
     unrequested preview among them, and expects each to get its own token."""
     line = await editor.start_ready()
     editor.need_polls()
-    asked = [await _asks(editor, line, "request_preview", _PREVIEW) for _ in range(3)]
+    asked = [await asks(editor, line, "request_preview", PREVIEW) for _ in range(3)]
     ids = [sent.get("request_id") for _, sent in asked]
     if None in ids or len(set(ids)) < len(ids):
         raise Broken("HS-SENDS-ID", "three different ids", dumps(ids))
     line.send(preview("PUSHED"))
     line.send(preview("TOKEN0", ids[0]))
     await editor.still_there(line, "HS-STAYS")
-    asked.append(await _asks(editor, line, "request_preview", _PREVIEW))
+    asked.append(await asks(editor, line, "request_preview", PREVIEW))
     ids.append(asked[-1][1].get("request_id"))
     if ids[-1] in ids[1:-1]:
         raise Broken("HS-SENDS-ID", "an id that no open request has", dumps(ids))
@@ -83,7 +85,7 @@ async def replies_are_matched_by_id(editor: Editor) -> None:
             raise Broken("HS-MATCH", f"request {ids[index]} ends with TOKEN{index}", received)
 
 
-async def _ends(editor: Editor, rule: str, action: int, outcome: str, extra: float = 0) -> None:
+async def ends(editor: Editor, rule: str, action: int, outcome: str, extra: float = 0) -> None:
     answer = await editor.scene.driver.answer(action, PATIENCE + extra)
     if answer is None or answer.get("outcome") != outcome:
         received = dumps(answer) if answer else "it never ends"
@@ -92,10 +94,10 @@ async def _ends(editor: Editor, rule: str, action: int, outcome: str, extra: flo
 
 _FAILED = {"reason": "Two spans overlap.", "file_path": "src/a.js"}
 _ENDINGS: list[tuple[str, Message, str, Message, str]] = [
-    ("request_preview", _PREVIEW, "preview_ready", preview("ASKED")["payload"], "show_preview"),
+    ("request_preview", PREVIEW, "preview_ready", preview("ASKED")["payload"], "show_preview"),
     (
         "request_preview",
-        _PREVIEW,
+        PREVIEW,
         "error",
         {"code": "build_failure", "message": "No."},
         "show_error",
@@ -123,12 +125,12 @@ async def each_reply_ends_its_request(editor: Editor) -> None:
     line = await editor.start_ready()
     editor.need_polls()
     for name, payload, type, answer, event in _ENDINGS:
-        action, sent = await _asks(editor, line, name, payload)
+        action, sent = await asks(editor, line, name, payload)
         line.send(message(type, sent.get("request_id"), **answer))
         await editor.shows(_RULES[event], event)
-        await _ends(editor, "HS-ENDING", action, type)
-    action, _ = await _asks(editor, line, _ASKING[2], _DIFF)
-    await _ends(editor, "HS-ENDING", action, "sent")
+        await ends(editor, "HS-ENDING", action, type)
+    action, _ = await asks(editor, line, _ASKING[2], _DIFF)
+    await ends(editor, "HS-ENDING", action, "sent")
 
 
 @case(covers=["HS-RELOAD", "HS-ENDING"], needs=["apply_refactor", "reload_file"], over=BOTH)
@@ -138,12 +140,12 @@ async def each_file_of_a_refactoring_is_reloaded(editor: Editor) -> None:
     line = await editor.start_ready()
     paths = ("src/a.js", "src/b.js", "src/c.js")
     changes = [_changes("let")["changes"][0] | {"file": each} for each in paths]
-    action, sent = await _asks(editor, line, "apply_refactor", {"changes": changes})
+    action, sent = await asks(editor, line, "apply_refactor", {"changes": changes})
     for path in paths:
         line.send(message("refactor_applied", sent.get("request_id"), success=True, file_path=path))
     for path in paths:
         await editor.reloads(path)
-    await _ends(editor, "HS-ENDING", action, "refactor_applied")
+    await ends(editor, "HS-ENDING", action, "refactor_applied")
 
 
 @case(covers=["HS-LOST", "RUN-ALIVE"], needs=_ASKING, waits=4, over=BOTH, upsets=True)
@@ -152,7 +154,7 @@ async def requests_meet_an_outage(editor: Editor) -> None:
     is down. It expects the requests to end as lost."""
     line = await editor.start_ready()
     editor.need_polls()
-    asked = [(await _asks(editor, line, *each))[0] for each in _REQUESTS[:2]]
+    asked = [(await asks(editor, line, *each))[0] for each in _REQUESTS[:2]]
     editor.turning_away = True
     editor.attempts.items.clear()
     line.close(abruptly=True)
@@ -164,7 +166,7 @@ async def requests_meet_an_outage(editor: Editor) -> None:
     late = editor.scene.seconds("pong_timeout_ms")
     try:
         for action in asked:
-            await _ends(editor, "HS-LOST", action, "lost", late)
+            await ends(editor, "HS-LOST", action, "lost", late)
     except Broken as broken:
         editor.scene.report(*vars(broken.finding).values())
     await editor.scene.driver.answer(diff, 0)
@@ -172,3 +174,20 @@ async def requests_meet_an_outage(editor: Editor) -> None:
     line = await editor.comes_back("HS-RECONNECT")
     await editor.still_there(line, "HS-STAYS")
     await _sends(editor, "HS-REQUESTS", line, *_REQUESTS[0])
+
+
+@case(covers=["HS-LOST", "RUN-ALIVE"], needs=_ASKING[:1], over=WEBSOCKET)
+async def request_meets_a_closing_connection(editor: Editor) -> None:
+    """The user makes a request between the host's close frame and the end of the TCP connection.
+    The runner expects it to end as lost."""
+    line = await editor.start_ready()
+    assert isinstance(line, SocketLine)
+    editor.turning_away = True
+    line.send(message("desktop_status", version="1.0.0", connected=False))
+    line.socket.wire.stop_reading()
+    line.close()
+    await asyncio.sleep(SETTLE / 2)
+    action = editor.scene.driver.begin("request_preview", payload=PREVIEW)
+    await asyncio.sleep(SETTLE)
+    line.close(abruptly=True)
+    await ends(editor, "HS-LOST", action, "lost")
