@@ -52,7 +52,7 @@ def _check_is_ours(path: Path, replaces: Kind | None) -> None:
     with contextlib.suppress(UsageError):
         if replaces is ANY or (replaces and replaces.fits(files.read_text(path))):
             return
-    what = f"is no {replaces.name}" if replaces else "exists already"
+    what = f"is not a {replaces.name}" if replaces else "exists already"
     raise UsageError(f"{path} {what}, so it is not replaced; name another file, or remove it")
 
 

@@ -22,7 +22,7 @@ def _is_report(text: str) -> bool:
     return text.startswith(html.BEGINNING) or _JUNIT.match(text) is not None
 
 
-_REPORT = saving.Kind("report of Plugwire's", _is_report)
+_REPORT = saving.Kind("Plugwire report", _is_report)
 
 
 def _paths(arguments: Namespace) -> dict[str, Path]:

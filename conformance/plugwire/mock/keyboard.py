@@ -113,7 +113,7 @@ class Keyboard:
                 try:
                     sent = await _send(each.peer, line)
                 except strict_json.NotJson as fault:
-                    each.note(f"not sent, since it is no JSON: {fault}")
+                    each.note(f"not sent, since it is not JSON: {fault}")
                 except (Broken, NoVerdict, Skip) as fault:
                     each.note(f"not sent: {fault}")
                 else:

@@ -16,7 +16,7 @@ from plugwire.spec import Requirement
 
 def _string(value: Any) -> str:
     if not isinstance(value, str):
-        raise TypeError(f"{value!r:.40} is no string")
+        raise TypeError(f"{value!r:.40} is not a string")
     return value
 
 

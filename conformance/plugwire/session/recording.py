@@ -59,7 +59,7 @@ def _is_transcript(text: str) -> bool:
     return False
 
 
-_TRANSCRIPT = saving.Kind("recording of Plugwire's", _is_transcript)
+_TRANSCRIPT = saving.Kind("Plugwire recording", _is_transcript)
 
 
 class Writer:

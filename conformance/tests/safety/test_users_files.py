@@ -37,7 +37,7 @@ def test_a_file_of_the_users_is_refused(tmp_path, line, text):
     (tmp_path / "mine").write_text(text)
     done = execute(*PLUGWIRE, *line.split(), cwd=tmp_path)
     assert (done.returncode, (tmp_path / "mine").read_text()) == (2, text)
-    assert "mine is no " in done.stderr
+    assert "mine is not a " in done.stderr
 
 
 def test_earlier_reports_stay_until_the_new_ones_are_whole(tmp_path):

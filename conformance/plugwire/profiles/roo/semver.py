@@ -40,7 +40,7 @@ def _meets_all(version: tuple[int, ...], text: str) -> bool:
     is_met, at = True, 0
     while at < len(text):
         if not (found := _COMPARATOR.match(text, at)):
-            raise ValueError(f"{text[at:]!r} is no comparator")
+            raise ValueError(f"{text[at:]!r} is not a comparator")
         is_met &= _meets(version, found[1] or found[2], _bound(found[3], found[4]))
         at = found.end()
     return is_met
