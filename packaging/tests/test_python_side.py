@@ -113,6 +113,8 @@ def test_the_actions_steps_run_the_suite_and_the_gate(tmp_path, repository, outs
         run(step)
     assert json.loads((tmp_path / "a b.json").read_text())["exit_code"] == 0
     assert not (tmp_path / "ran").exists()
+    for profile in ("mcp", "lsp"):
+        outside(f"temp/plugwire/bin/plugwire list {profile}")
     outside(BREAK)
     assert "::error" in run(steps[-1], code=1)
     assert "folder" in (tmp_path / "summary.md").read_text()

@@ -23,7 +23,7 @@ def run(arguments: Namespace) -> Exit:
             counts = ", ".join(f"{len(profile.cases([role]))} {role} cases" for role in roles)
             print(f"{profile.name:<12} spec/{profile.pages[0]:<15} {counts}")
         for name in profiles.PUBLISHED:
-            print(f"{name:<12} spec/{f'{name}.md':<15} with the extra plugwire[{name}]")
+            print(f"{name:<12} spec/{f'{name}.md':<15} see `plugwire list {name}`")
         if (wanted := arguments.own_profile) and not profiles.exists(wanted):
             print(
                 f"{wanted} is the protocol of plugwire.toml; `plugwire list {wanted}` has its cases"

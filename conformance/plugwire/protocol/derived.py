@@ -37,10 +37,11 @@ def _version(extra: str, package: str) -> str:
     try:
         return importlib.metadata.version(package)
     except importlib.metadata.PackageNotFoundError:
+        python = " and Python 3.11 or later" if extra == "mcp" else ""
         raise UsageError(
-            f"the profile {extra} needs the package {package}: install plugwire[{extra}], as with "
-            f"`pip install '.[{extra}]'` in a checkout, "
-            f"or `pipx inject plugwire {package} platformdirs`"
+            f"the profile {extra} needs the package {package}{python}: install plugwire[{extra}], "
+            f"by giving `pip install` or `pipx install --force` either '.[{extra}]' in a checkout "
+            f"or 'plugwire[{extra}] @ git+URL'"
         ) from None
 
 

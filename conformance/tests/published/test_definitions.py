@@ -94,7 +94,8 @@ def test_without_its_extra_it_says_what_to_install(name):
     )
     done = execute(PLUGWIRE[0], "-c", hiding)
     assert done.returncode == 2
-    assert f"plugwire[{name}]" in done.stdout and f"install plugwire[{name}]" in done.stderr
+    assert f"plugwire list {name}" in done.stdout and f"install plugwire[{name}]" in done.stderr
+    assert f"'plugwire[{name}] @ git+URL'" in done.stderr
 
 
 @pytest.mark.full
