@@ -39,9 +39,21 @@ class _Schedule:
         unfinished = Result(case, Outcome.ERROR, INTERRUPTED, doubted=self._notes[case])
         return self._settled.get(case, unfinished)
 
+    def _unconfirmed(self, result: Result) -> list[str]:
+        """The doubted findings that have not come again. A walk leaves them to other cases."""
+        others = self._settled.values() if result.case.walk else ()
+        found = (each for one in (result, *others) for each in one.findings)
+        starts = tuple(f"{each.requirement}: " for each in found)
+        return [
+            note
+            for note in self._notes[result.case]
+            if not all(line.startswith(starts) for line in note.split("\n"))
+        ]
+
     def _settle(self, trial: Trial) -> None:
         result = trial.last_word()
-        result.doubted = list(dict.fromkeys(self._notes[result.case] + result.doubted))
+        earlier = self._notes[result.case] if trial.doubt else self._unconfirmed(result)
+        result.doubted = list(dict.fromkeys(earlier + result.doubted))
         if result.outcome is Outcome.SKIPPED:
             # To have been skipped for the same reason before is no news.
             result.doubted = [e for e in result.doubted if not e.startswith(f"{result.message} (")]

@@ -64,6 +64,13 @@ def test_a_stall_does_not_excuse_a_wrong_answer(tmp_path):
     assert (verdict.code, verdict.broken) == (1, {"SIO-NO-PING"}), verdict.output
 
 
+def test_a_finding_that_comes_again_without_a_stall_is_not_in_doubt(tmp_path):
+    late = f"{once(tmp_path, STALL)}; raise ConnectionError\n        workspace ="
+    verdict = judge(tmp_path, "-k", "ack-id-zero", *raw_plugin(tmp_path, "workspace =", late))
+    (case,) = verdict.report["cases"]
+    assert (verdict.code, case["doubted"]) == (1, []), verdict.output
+
+
 def test_every_report_shows_a_doubt(tmp_path):
     giving_up = (
         f"if {once(tmp_path, STALL)} is not True: raise ConnectionError\n        workspace ="
