@@ -83,10 +83,12 @@ def check_combination(arguments: Namespace, protocol: Protocol) -> None:
         return
     binding = bindings.of(protocol)
     uses_port = arguments.vscode or arguments.port_env or arguments.port_from
+    takes_vscode = arguments.role == "plugin" and not binding.framing
+    or_extension = ", or give --vscode DIR" if takes_vscode else ""
     faults = {
         f"{protocol.name} has no port for --vscode, --port-env or --port-from": uses_port
         and binding.framing,
-        "give the testee as `-- COMMAND...` or as --vscode DIR": not arguments.command
+        f"name the program to test: put its command after `--`{or_extension}": not arguments.command
         and not arguments.vscode
         and not arguments.extension,
         "--extension is for a plugin of the profile roo": arguments.extension

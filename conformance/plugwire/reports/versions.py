@@ -1,6 +1,7 @@
 """The two matrices of `plugwire versions`."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -17,10 +18,15 @@ from plugwire.reports.summary import Summary
 from plugwire.reports.terminal import LABELS, Console
 from plugwire.reports.text import one_line
 from plugwire.suites.versions.meeting import Meeting
-from plugwire.suites.versions.pairs import Pair
+from plugwire.suites.versions.pairs import Fit, Pair
 from plugwire.suites.versions.rows import Row
 
 _STYLES = {Exit.FINE: "green", Exit.FINDINGS: "bold red", Exit.NO_VERDICT: "bold magenta"}
+_VERDICTS = {
+    Exit.FINE: "every pair behaves correctly",
+    Exit.FINDINGS: "some pairs do not behave correctly",
+    Exit.NO_VERDICT: "some pairs have no verdict",
+}
 _JUNIT_OUTCOMES = {
     Exit.FINE: Outcome.PASSED,
     Exit.FINDINGS: Outcome.FAILED,
@@ -56,6 +62,14 @@ def _row(result: Result, rows: Sequence[Row], meeting: Meeting | None) -> dict[s
 
 
 def print_rows(summary: Summary, rows: Sequence[Row], meetings: Mapping[str, Meeting]) -> None:
+    if (
+        all(each.outcome in (Outcome.SKIPPED, Outcome.ERROR) for each in summary.results)
+        and not meetings
+    ):
+        # Each row would say the same. Errors are told below, with their details.
+        for reason, _ in summary.skips:
+            _console().print(one_line(reason), soft_wrap=True)
+        return
     table = _table("peer", "version", "required", "happened", "")
     for result in summary.results:
         row = _row(result, rows, meetings.get(result.case.name))
@@ -83,6 +97,12 @@ def _name(pair: Pair) -> str:
     return f"{pair.plugin.label} with {pair.host.label}"
 
 
+def _result(pair: Pair) -> Text:
+    """A log has no colours, so the words must tell a failure."""
+    is_wrong = pair.fit is Fit.REFUSED and pair.exit_code is not Exit.FINE
+    return Text("wrongly refused" if is_wrong else pair.fit.value, _STYLES[pair.exit_code])
+
+
 def _story(pair: Pair) -> list[str]:
     lines = details.field("reason", one_line(pair.message))
     if pair.versions:
@@ -100,21 +120,21 @@ def print_pairs(pairs: Sequence[Pair]) -> None:
     table = _table("plugin \\ host", *hosts)
     for start in range(0, len(pairs), len(hosts)):
         row = pairs[start : start + len(hosts)]
-        cells = (Text(pair.fit.value, _STYLES[pair.exit_code]) for pair in row)
-        table.add_row(Text(one_line(row[0].plugin.label)), *cells)
+        table.add_row(Text(one_line(row[0].plugin.label)), *map(_result, row))
     console = _console()
     console.print(table)
     console.print()
     for pair in sorted(pairs, key=lambda each: each.exit_code is not Exit.FINE):
-        heading = Text.assemble(
-            (pair.fit.value, _STYLES[pair.exit_code]), f": {one_line(_name(pair))}"
-        )
-        if pair.doubted:
-            heading.append(f", tried again after: {one_line(pair.doubted[0])}")
+        heading = Text.assemble(_result(pair), f": {one_line(_name(pair))}")
         if pair.exit_code is Exit.FINE:
-            console.print(heading, f"({one_line(pair.message)})", soft_wrap=True)
+            heading.append(f" ({one_line(pair.message)})")
+            console.print(heading, *details.doubt_lines(pair.doubted), sep="\n", soft_wrap=True)
         else:
             console.print(Text("\n") + heading, *_story(pair), sep="\n", soft_wrap=True)
+    counts = Counter(_result(pair).plain for pair in pairs)
+    tally = ", ".join(f"{result}: {count}" for result, count in counts.items())
+    code = exit_code(pairs)
+    console.print(Text.assemble("\n", (_VERDICTS[code], _STYLES[code]), f" ({tally})"))
 
 
 def pairs_as_json(protocol: Protocol, pairs: Sequence[Pair]) -> str:

@@ -34,6 +34,7 @@ VARIANTS = {
     "any-major": MUTANTS["versions/host/VER-OTHER-MAJOR"],
     "retries": MUTANTS["versions/plugin/VER-NO-RETRY"],
     "once": [("    return True", "    return False")],
+    "asks": [('is_hello = message["op"] == "hello"', 'is_hello = message["op"] == "welcome"')],
     "idle": [("link.send(SAVE)", "pass")],
     "hasty": [("link.send(HELLO)", "link.send(HELLO); link.send(SAVE)")],
     "unstated": [("link.send(HELLO)", "link.send(SAVE)")],
@@ -72,6 +73,43 @@ def test_a_conforming_peer_passes_each_row(tmp_path, role, changes):
     assert done.returncode == 0
     offered = [rows[name]["version"] for name in (*OTHER_MINORS, *REFUSALS)]
     assert offered == ["2.2", "2.4", "2.10", "2.3.7", "3.3", "1.9", "20.3"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "outcome"), [(["retries"], "failed"), pytest.param([], "passed", marks=slow)]
+)
+def test_a_retry_is_seen_where_the_handshake_is_a_request(tmp_path, changes, outcome):
+    folder = shutil.copytree(NOTES, tmp_path / "asking")
+    members = json.loads((folder / "protocol.json").read_text())
+    members["messages"]["hello"] |= {"from": "plugin", "answered_by": ["welcome"]}
+    members["messages"]["welcome"] = {"from": "host", "schema": "welcome.json"}
+    (folder / "protocol.json").write_text(json.dumps(members))
+    hello = json.loads((folder / "messages.json").read_text())["$defs"]["hello"]
+    (folder / "welcome.json").write_text(json.dumps(hello).replace("hello", "welcome"))
+    done, report = versions(
+        tmp_path, folder, "--", *peer(tmp_path, "plugin", "2.3", "asks", *changes)
+    )
+    rows = {row["peer"]: row for row in report["rows"]}
+    assert {rows[name]["outcome"] for name in REFUSALS} == {outcome}, done.stdout
+    assert all("VER-NO-RETRY" in rows[name]["requirements"] for name in REFUSALS)
+
+
+@slow
+def test_a_reason_to_skip_every_row_is_told_once():
+    done = execute(
+        *PLUGWIRE,
+        "versions",
+        NOTES,
+        "--role",
+        "host",
+        "--",
+        sys.executable,
+        PEER,
+        "host",
+        "2.3",
+        env={"PATH": ""},
+    )
+    assert done.returncode == 3 and done.stdout.count("needs vectors") == 1, done.stdout
 
 
 def test_a_testee_of_another_major_gets_no_verdict(tmp_path):
@@ -114,7 +152,15 @@ def test_a_broken_pair_or_a_refusal_within_a_major_is_a_finding(tmp_path):
     ):
         assert part in message
     assert done.returncode == 1
+    assert "(wrongly refused: 1, broken: 3)" in done.stdout and "cleanly" not in done.stdout
     assert len(ElementTree.parse(tmp_path / "report.xml").findall(".//failure")) == 4
+
+
+@slow
+def test_a_host_that_takes_only_its_own_version_is_asked_for_that(tmp_path):
+    both = [*builds(tmp_path, "host", "2.3 exact"), *builds(tmp_path, "plugin", "3.0")]
+    done, report = versions(tmp_path, NOTES, *both)
+    assert cells(report) == [("refused cleanly", 0)], done.stdout
 
 
 def test_an_answer_before_the_versions_are_agreed_counts_for_nothing(tmp_path):
@@ -133,7 +179,7 @@ def test_a_pair_is_tried_again_if_the_relay_was_stalled(tmp_path):
     both = [*builds(tmp_path, "host", "2.3"), *builds(tmp_path, "plugin", "2.3 stalling")]
     done, report = versions(tmp_path, NOTES, *both)
     assert cells(report) == [("works", 0)] and report["pairs"][0]["doubted"], done.stdout
-    assert "tried again after" in done.stdout and "was stalled" in done.stdout
+    assert "  doubted  " in done.stdout and "was stalled" in done.stdout
 
 
 @slow
@@ -167,7 +213,7 @@ def test_the_references_pair_on_every_binding_with_a_port(tmp_path, profile, opt
     ("arguments", "message"),
     [
         (["codehydra", "--", *CLIENT], "has no handshake"),
-        (["hivesync"], "give the testee"),
+        (["hivesync"], "name the program to test"),
         (["hivesync", "--host", "a"], "needs both"),
         (["hivesync", "--host", "a", "--plugin", "'b"], "No closing quotation"),
         (["hivesync", "--host", "a=x", "--host", "a=y", "--plugin", "b"], "given twice"),

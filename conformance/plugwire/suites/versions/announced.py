@@ -18,6 +18,7 @@ from plugwire.suites.versions.meeting import (
     Meeting,
     Offer,
     begin,
+    comes_back,
     driver_has,
     stating,
 )
@@ -162,12 +163,6 @@ async def _meet_listener(host: Peer, offer: Offer) -> Meeting:
     return meeting
 
 
-async def _returns(plugin: Peer, seconds: float) -> bool:
-    """Closes as a host would, unless the plugin has."""
-    can_return = plugin.reconnects and plugin.has_connection
-    return can_return and await plugin.rejoin(seconds, greets=False)
-
-
 async def _hear_out(link: Link) -> Any:
     """What a plugin sends before it can know the host's version says nothing about that."""
     stated = await _stated(link, REACTION)
@@ -195,7 +190,7 @@ async def _meet_caller(plugin: Peer, offer: Offer) -> Meeting:
         plugin.first_words = stating(plugin, _handshake_name(control), meeting.offered)
     scene.allow_exit()
     began = asyncio.get_running_loop().time()
-    usually_returns = await _returns(plugin, watch)
+    usually_returns = await comes_back(plugin, watch)
     usual_pause = asyncio.get_running_loop().time() - began
     if not usually_returns:
         plugin.may_finish = True
@@ -228,7 +223,7 @@ async def _make_offer(
     meeting.agreed, meeting.sent = _take_agreed(scene), _names(link, start)
 
     scaled = RETRY_WATCH / scene.stage.settings.time_scale
-    meeting.retried = await _returns(
+    meeting.retried = await comes_back(
         plugin, scaled + SETTLE if pause is None else 2 * pause + SLACK
     )
     is_version = meeting.offered is not None and not meeting.is_malformed

@@ -9,7 +9,16 @@ from plugwire.envelopes.jsonrpc import code_of, error_code
 from plugwire.protocol.versioning import Handshake
 from plugwire.session.monitor import shown
 from plugwire.session.peer import Peer
-from plugwire.suites.versions.meeting import REACTION, Meeting, Offer, begin, driver_has, stating
+from plugwire.suites.versions.meeting import (
+    REACTION,
+    RETRY_WATCH,
+    Meeting,
+    Offer,
+    begin,
+    comes_back,
+    driver_has,
+    stating,
+)
 
 
 def _offer(peer: Peer, stated: Any, offer: Offer) -> Meeting:
@@ -151,6 +160,18 @@ async def _meet_asker(peer: Peer, handshake: Handshake, offer: Offer) -> Meeting
     return meeting
 
 
+async def _watch_for_retry(plugin: Peer, meeting: Meeting) -> None:
+    if not plugin.link.ended:
+        plugin.expect_loss()
+    seconds = RETRY_WATCH / plugin.scene.stage.settings.time_scale + 2 * SETTLE
+    meeting.retried = await comes_back(plugin, seconds)
+    meeting.story += ", came back" if meeting.retried else ", did not come back"
+
+
 async def meet(peer: Peer, handshake: Handshake, offer: Offer) -> Meeting:
     is_asker = peer.protocol.sends(peer.own_role, handshake.message)
-    return await (_meet_answerer if is_asker else _meet_asker)(peer, handshake, offer)
+    meeting = await (_meet_answerer if is_asker else _meet_asker)(peer, handshake, offer)
+    may_retry = peer.reconnects and peer.has_connection and not peer.is_listened_to
+    if peer.role == "plugin" and may_retry and meeting.is_other and not meeting.went_on:
+        await _watch_for_retry(peer, meeting)
+    return meeting

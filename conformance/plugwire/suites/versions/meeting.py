@@ -73,5 +73,11 @@ def stating(peer: Peer, name: str, version: Any) -> Any:
     return samples.with_version(name, greeting, version)
 
 
+async def comes_back(plugin: Peer, seconds: float) -> bool:
+    """Closes as a host would, unless the plugin has."""
+    can_return = plugin.reconnects and plugin.has_connection
+    return can_return and await plugin.rejoin(seconds, greets=False)
+
+
 def driver_has(scene: Scene, name: str) -> bool:
     return any(name in each for each in (scene.stage.offers or (), *scene.driver.hellos.items))

@@ -99,6 +99,7 @@ class _Trial:
         peer.address, name = self.talk.address, protocol.handshake.message
         major = (self._version("plugin") or Version(protocol.major, 0)).major
         tries = [f"{each}.0" for each in (major, *range(major + _MAJORS_TO_TRY))]
+        tries.append(f"{protocol.major}.{protocol.minor}")
         for version in (*tries, *(f"{major}.{minor}" for minor in range(1, _MINORS_TO_TRY))):
             link = await peer.connect(0)
             assert link
@@ -179,7 +180,7 @@ class _Trial:
         if talk.refusal and not talk.explained:
             return Fit.BROKEN, f"{how} without a word"
         if talk.protocol.handshake and "host" not in talk.stated:
-            return Fit.UNKNOWN, f"{how}, and the host states its version to nobody"
+            return Fit.UNKNOWN, f"{how}, and the host refused every version without stating its own"
         return Fit.REFUSED, how + ("" if self.pair.across_majors else ", within one major version")
 
     async def _play(self) -> tuple[Fit, str]:
@@ -273,11 +274,15 @@ async def try_pairs(
     watch = Watch()
 
     async def work(index: int) -> None:
+        fits: set[Fit] = set()
         while True:
             async with room:
                 trial = _Trial(profile, pair := pairs[index])
                 await trial.run()
+            fits.add(pair.fit)
             if (doubt := trial.doubt(watch)) is None:
+                if len(fits) == 1 and pair.exit_code is not Exit.FINE:
+                    pair.doubted = []  # This trial has confirmed them.
                 return
             notes = [*pair.doubted, f"{pair.message} (but {doubt.cause})"]
             if len(notes) > _RERUNS:

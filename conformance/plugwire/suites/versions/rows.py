@@ -17,7 +17,7 @@ from plugwire.suites.versions import announced, asked
 from plugwire.suites.versions.meeting import Meeting, Offer
 
 _NOT_ASKED = ("VER-NO-RETRY", "VER-SAYS-WHY", "VER-UNSTATED")
-"""A handshake that is a request gives no occasion to break these."""
+"""A handshake that is a request on standard streams gives no occasion to break these."""
 UNDECIDED = (
     "needs a driver with version_agreed, since the testee's messages do not show whether it "
     "accepted the version"
