@@ -25,7 +25,8 @@ def changed_plugin(folder, old, new):
         ("test agent --port-env P -- x", "has no port"),
         ("test hivesync --transport smoke -- x", "has websocket and http"),
         ("test codehydra --shard 3/2 -- x", "I from 1 to N"),
-        ("test codehydra", "give the testee"),
+        ("test codehydra", "after `--`, or give --vscode DIR"),
+        ("test agent", "put its command after `--`\n"),
         ("test codehydra --vscode . -- x", "not both"),
         ("test codehydra --role host --vscode .", "not a host"),
         ("test codehydra --setting a=b -- x", "need --vscode"),
@@ -107,7 +108,7 @@ def test_quick_leaves_out_the_slow_cases_and_says_so(tmp_path):
         tmp_path, "--quick", "--no-skips", "-k", "back-off", "-k", "auth-names", "--", *CLIENT
     )
     assert (verdict.code, list(verdict.outcomes)) == (0, ["auth-names-the-workspace"])
-    assert "left out by --quick: CH-RETRY-FOREVER, CH-BACKOFF" in verdict.output
+    assert "left out by --quick\n      CH-RETRY-FOREVER, CH-BACKOFF" in verdict.output
 
 
 def test_a_folder_brings_its_own_schemas_and_needs_fresh_vectors(tmp_path):

@@ -5,9 +5,10 @@ import re
 
 import pytest
 from mutants import mutate
+from plugwire import spec
 from plugwire.engine.transcript import ACTION, NOTE, RECEIVED, REPORT, SENT, Line, Transcript
 from plugwire.engine.verdict import Broken
-from plugwire.reports import html, layout
+from plugwire.reports import html, layout, terminal
 from support import PEERS, PLUGWIRE, RAW_PLUGIN, WITH_COMPILER, execute, judge
 
 TALK = [
@@ -28,7 +29,7 @@ TALK = [
         ("nothing is run", "editor.close is run", TALK[3][1]),
         ("it runs on", "the testee exited with code 7", TALK[5][1]),
         ('an answer to ["ask",{"n":1}]', "nothing for 6 s", TALK[0][1]),
-        ("at most 5 polls a second", "10 in 219 ms", "(here X is found broken)"),
+        ("at most 5 polls a second", "10 in 219 ms", "(at this point X was broken)"),
     ],
 )
 def test_the_line_that_a_finding_quotes_is_marked_and_no_other(expected, received, marked):
@@ -70,13 +71,23 @@ def test_each_broken_rule_is_told_once_and_first(tmp_path):
 
     merged = execute(*PLUGWIRE, "merge", tmp_path / "report.json", "--html", tmp_path / "page.html")
     for said in (verdict.output.partition("\n\n")[2], merged.stdout.lstrip()):
-        assert re.match(r"Broken rules\n  FAIL  CH-ACK-SHAPE  2 cases .*\n\n", said)
+        assert re.match(r"Broken rules\n  FAIL  CH-ACK-SHAPE  2 cases\n( {8}.*\n)+\n", said)
         assert said.count("  rule      CH-ACK-SHAPE") == 1
         assert re.search(r'^> *\d+ ms   testee -> runner  43\d+\[\{"ok"', said, re.MULTILINE)
     page, stored = (tmp_path / "page.html").read_text(), (tmp_path / "report.json").read_text()
     head, _, rest = page.partition("<h2>Broken rules</h2>")
     assert str(plugin) in head and json.loads(stored)["date"][:10] in head
     assert rest.count("<article>") == 1 and rest.count("<details open>") == 1
+
+
+def test_the_list_of_broken_rules_keeps_each_must_and_should():
+    pages = ("mcp.md", "lsp.md", "longpoll.md", "wormhole.md")
+    rules = {each.id: each for page in pages for each in spec.read_page(page)}
+    for rule in rules.values():
+        gist = terminal._gist(rule)
+        assert re.findall("MUST|SHOULD", gist) == re.findall("MUST|SHOULD", rule.text)
+        assert gist.endswith(".") and "See https" not in gist, rule.id
+    assert terminal._gist(rules["LP-RETRY"]).endswith("for as long as it is active.")
 
 
 def test_cases_that_each_lack_a_sample_of_their_own_message_are_told_as_one(tmp_path):

@@ -112,7 +112,7 @@ class Transcript:
         if found and not found.breaks:
             lines = [replace(each, breaks=rule) if each is found else each for each in lines]
         elif not found and lines and moment < math.inf and lines[-1].breaks != rule:
-            lines.append(Line(round(ms), NOTE, f"(here {rule} is found broken)", None, rule))
+            lines.append(Line(round(ms), NOTE, f"(at this point {rule} was broken)", None, rule))
         self._first, self._count = sorted(lines, key=lambda each: each.ms), 0
         self._last.clear()
         self.freeze()

@@ -1,5 +1,6 @@
 """Live progress, then the findings and the summary."""
 
+import re
 import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -26,6 +27,7 @@ from plugwire.reports.summary import (
     general_reason,
 )
 from plugwire.reports.text import cut, one_line
+from plugwire.spec import Requirement
 
 LABELS = {
     Outcome.PASSED: ("PASS", "green"),
@@ -42,6 +44,7 @@ _MOST_DOUBTS = 3
 _MOST_NAMES = 3
 _MOST_CAUSES = 5
 _MANY = 3
+_END_OF_SENTENCE = re.compile(r"\.(?= [A-Z])")
 _VERDICTS = {
     Exit.FINE: ("no MUST is broken", "green"),
     Exit.FINDINGS: ("does not conform", "bold red"),
@@ -66,6 +69,13 @@ def _heading(result: Result, rest: str = "") -> Text:
 def _names(results: Sequence[Result]) -> str:
     named = one_line(", ".join(each.case.name for each in results[:_MOST_NAMES]))
     return named + f" and {len(results) - _MOST_NAMES} more" * (len(results) > _MOST_NAMES)
+
+
+def _gist(rule: Requirement) -> str:
+    """Up to its last MUST or SHOULD, in whole sentences. Reasons and links follow those."""
+    last = max(map(rule.text.rfind, ("MUST", "SHOULD")))
+    end = _END_OF_SENTENCE.search(rule.text, last) if last >= 0 else None
+    return rule.text[: end.end()] if end else rule.text
 
 
 def _without_background(results: Sequence[Result]) -> list[Result]:
@@ -132,13 +142,12 @@ class Terminal:
     def _print_broken(self, summary: Summary) -> None:
         if summary.broken:
             self._print_title("Broken rules")
-        width = max(map(len, summary.broken), default=0)
         for id, results in summary.broken.items():
             label, style = LABELS[summary.outcome_of(id, results)]
-            count = f"{counted(len(results), 'case'):<8}"
-            text = cut(one_line(summary.run.requirements[id].text), max(40, 78 - width))
-            row = "  ", (f"{label:<5}", style), f" {one_line(id):<{width}}  ", (count, "dim")
-            self._console.print(Text.assemble(*row, f"  {text}"))
+            count = counted(len(results), "case")
+            row = "  ", (f"{label:<5}", style), f" {one_line(id)}  ", (count, "dim")
+            self._console.print(Text.assemble(*row))
+            self._print_wrapped(_gist(summary.run.requirements[id]), 8, 8)
 
     def _print_story(self, summary: Summary, first: Result, others: Sequence[Result]) -> None:
         self._console.print()
@@ -194,16 +203,26 @@ class Terminal:
                 ("partly", [each for each in ids if each in partly]),
                 ("not", [each for each in ids if each not in partly]),
             ):
-                names = "" if obstacle in (NOT_PICKED, OTHER_SHARD) else f": {', '.join(listed)}"
+                names = "" if obstacle in (NOT_PICKED, OTHER_SHARD) else ", ".join(listed)
                 if listed:
-                    self._print_item(f"{len(listed)} {word} checked, {one_line(obstacle)}{names}")
+                    self._print_item(f"{len(listed)} {word} checked, {obstacle}", names)
 
-    def _print_item(self, line: str) -> None:
+    def _print_wrapped(self, text: str, first_indent: int, indent: int) -> None:
         self._console.print(
             textwrap.fill(
-                line, 100, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False
+                one_line(text),
+                100,
+                initial_indent=" " * first_indent,
+                subsequent_indent=" " * indent,
+                break_on_hyphens=False,
             )
         )
+
+    def _print_item(self, line: str, names: str = "") -> None:
+        """The names get lines of their own, since a reason may end in a list too."""
+        self._print_wrapped(line, 2, 4)
+        if names:
+            self._print_wrapped(names, 6, 6)
 
     def _print_messages(self, summary: Summary) -> None:
         """Of a run that has left cases out, those that were never seen say nothing."""
@@ -218,7 +237,7 @@ class Terminal:
             is_refused = each[REFUSED] and not each[SUCCEEDED]
             self._console.print(row, style="yellow" if is_refused else None)
         if unseen := [name for name in summary.messages if name not in seen]:
-            self._print_item(f"never seen: {one_line(', '.join(unseen))}")
+            self._print_item(f"never seen: {', '.join(unseen)}")
         if summary.refused:
             self._console.print("No request succeeded, so the testee was not seen to work.")
 
@@ -226,7 +245,7 @@ class Terminal:
         if summary.skips:
             self._console.print(f"{counted(summary.counts[Outcome.SKIPPED], 'case')} skipped")
         for reason, group in summary.skips:
-            self._print_item(f"{one_line(reason)}: {_names(group)}")
+            self._print_item(reason, _names(group))
 
     def conclude(self, summary: Summary, *, with_requirements: bool = True) -> None:
         self._print_broken(summary)
@@ -243,12 +262,12 @@ class Terminal:
                 "protocol.json has format 1, so this was assumed (see `plugwire upgrade`)"
             )
             for each in summary.run.assumed:
-                self._print_item(one_line(each))
+                self._print_item(each)
         for each in summary.clocks:
             console.print(f"--fake-clock: {one_line(each)}")
         if summary.unsupported:
             console.print(UNSUPPORTED)
-            self._print_item(one_line(", ".join(summary.unsupported)))
+            self._print_item(", ".join(summary.unsupported))
         if with_requirements:
             self._print_skips(summary)
             self._print_requirements(summary)

@@ -51,9 +51,9 @@ def test_rules_about_a_feature_that_it_lacks_are_not_counted_as_checked(tmp_path
     plain = mutant_of(SERVER, tmp_path, '"semanticTokensProvider":', '"experimental":')
     verdict = lsp(tmp_path, *SAMPLE, "--", *server(plain))
     assert verdict.report["requirements"]["unchecked"] == ["LSP-TOKENS", "LSP-DELTA"]
-    assert "not offered: semantic tokens: LSP-TOKENS" in verdict.output
+    assert "not offered: semantic tokens\n      LSP-TOKENS" in verdict.output
     merged = execute(*PLUGWIRE, "merge", tmp_path / "report.json")
-    assert "not offered: semantic tokens: LSP-TOKENS" in merged.stdout
+    assert "not offered: semantic tokens\n      LSP-TOKENS" in merged.stdout
 
 
 @full

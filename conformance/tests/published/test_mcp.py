@@ -43,6 +43,12 @@ def test_a_real_server_gets_its_verdict(tmp_path):
     assert (verdict.code, verdict.broken) == (1, {"MCP-BATCH"}), verdict.output
 
 
+def test_a_server_that_did_not_start_is_not_said_to_lack_a_revision(tmp_path):
+    verdict = mcp(tmp_path, "-kopens-with", "--", "no-such-server")
+    assert verdict.code == 3 and "cannot start" in verdict.output
+    assert "not offered" not in verdict.output
+
+
 @full
 def test_a_real_server_of_both_eras_has_just_its_known_faults(tmp_path):
     verdict = mcp(tmp_path, "--", time_server())
@@ -54,7 +60,7 @@ def test_a_real_server_of_both_eras_has_just_its_known_faults(tmp_path):
 def test_without_an_output_schema_its_rule_is_not_counted_as_checked(tmp_path):
     untyped = server(mutant_of(SERVER, tmp_path, '"outputSchema": WORDS, ', ""))
     verdict = mcp(tmp_path, "--call", "*", "--", *untyped, profile="mcp@2025-11-25")
-    assert "not offered: a tool with an `outputSchema`: MCP-TOOL-OUTPUT" in verdict.output
+    assert "not offered: a tool with an `outputSchema`\n      MCP-TOOL-OUTPUT" in verdict.output
 
 
 @full

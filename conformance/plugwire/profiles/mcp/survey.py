@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from plugwire.engine.scene import Scene
-from plugwire.engine.verdict import Absent, NoVerdict
+from plugwire.engine.verdict import Absent, NoVerdict, Skip
 from plugwire.profiles.mcp import revisions
 from plugwire.profiles.mcp.definitions import HANDSHAKE, REVISIONS, STATELESS
 from plugwire.session.monitor import Breach
@@ -41,8 +41,10 @@ class Survey:
             return usual
         newest = self.spoken.get(is_stateless, None if usual != stated else usual)
         if self.is_pinned and newest != stated:
-            has = f", but {newest}" if newest else ""
+            has = f", but {newest}" if newest else ", or did not start; try the profile `mcp`"
             raise NoVerdict(f"the testee does not speak revision {stated}{has}")
+        if newest is None and is_stateless and not any(self.spoken.values()):
+            raise Skip("the testee has not said which revisions it speaks")
         if newest is None and (is_stateless or self.spoken.get(True)):
             raise Absent(
                 f"revision {STATELESS}" if is_stateless else "any revision with a handshake"
