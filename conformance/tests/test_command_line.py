@@ -78,7 +78,7 @@ def test_a_failure_is_a_whole_bug_report_in_every_format(tmp_path):
     assert verdict.report["format"] == 1
     assert (passed["outcome"], passed["requirements"], passed["message"]) == (
         "passed",
-        ["CH-AUTH-WORKSPACE"],
+        ["CH-AUTH-WORKSPACE", "CH-NO-FOLDER"],
         "",
     )
     assert (failed["outcome"], failed["requirements"]) == ("failed", ["CH-ACK-SHAPE"])
