@@ -59,6 +59,8 @@ class Link(ABC):
         """The requests that the case answers itself."""
         self.refusals: list[str] = []
         """Each time that the testee has called a message malformed, unknown or invalid."""
+        self.missed_beats: list[Breach] = []
+        """Those that came to light with a message of either side. The monitor tells each once."""
         self.stray_rule: str | None = ""
         """What an answer to no request breaks, if the case knows better than the protocol.
         None says that the runner has sent junk, which may get an answer without an id."""
@@ -115,6 +117,13 @@ class Link(ABC):
         self.closed_by_runner = True
         self._close(abruptly)
 
+    def _judge(self, message: Message) -> list[Breach]:
+        self.log.append(message)
+        breaches = self.monitor.take(message, time.monotonic())
+        self.missed_beats += (each for each in breaches if each.kind == "every")
+        self.peer.note_message(self, message, breaches)
+        return breaches
+
     # Sending
 
     def trimmed(self, value: Any) -> Any:
@@ -149,8 +158,7 @@ class Link(ABC):
         before, exit_codes = self.monitor.state, self.protocol.states.exit_codes
         self._used_ids.add(dumps(message.id))
         self._sent += 1
-        self.log.append(message)
-        self.peer.note_message(self, message, self.monitor.take(message, time.monotonic()))
+        self._judge(message)
         if self.protocol.ends(message.name):
             self.scene.allow_exit(
                 codes=sorted({*exit_codes(before), *exit_codes(self.monitor.state)})
@@ -281,11 +289,7 @@ class Link(ABC):
 
     def receive(self, message: Message) -> None:
         self.history.append(message.value)
-        self.log.append(message)
-        self.peer.note_message(
-            self, message, breaches := self.monitor.take(message, time.monotonic())
-        )
-        for breach in breaches:
+        for breach in self._judge(message):
             self.report(breach)
         request, code = message.request, self.envelope.calls_invalid(message.value)
         lawful = self.protocol.declared(request.name if request else None).get("errors", ())
@@ -310,7 +314,7 @@ class Link(ABC):
 
     def forget_the_past(self) -> None:
         """For a conversation without an end, in which no case will look back."""
-        for each in (self.log, self.history, self.refusals, self._used_ids):
+        for each in (self.log, self.history, self.refusals, self.missed_beats, self._used_ids):
             each.clear()
         for name, each in vars(self).items():
             if isinstance(each, Inbox) and not name.startswith("_"):

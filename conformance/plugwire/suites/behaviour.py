@@ -94,7 +94,8 @@ async def watch_timers(peer: Peer) -> None:
     while time.monotonic() < end:
         if await link.messages.ends_within(0.05):
             raise Skip(f"needs a {peer.role} that keeps an idle connection open")
-        late = [each for each in link.monitor.expire(time.monotonic()) if each.role == peer.role]
+        overdue = link.missed_beats + link.monitor.expire(time.monotonic())
+        late = [each for each in overdue if each.role == peer.role]
         count = len(link.history)
         if late and scale > 1 and await link.until(longest, lambda: len(link.history) > count):  # noqa: B023
             raise Skip(UNSCALED)

@@ -150,8 +150,9 @@ def test_no_case_and_no_fuzzer_expects_anything_of_an_unoffered_member(tmp_path,
     )
 
 
-@FULL
-@pytest.mark.parametrize(("period", "broken"), [(300, set()), (60_000, {"MSG-EVERY"})])
+@pytest.mark.parametrize(
+    ("period", "broken"), [pytest.param(300, set(), marks=FULL), (60_000, {"MSG-EVERY"})]
+)
 def test_a_message_is_repeated_in_time(tmp_path, notes, peer, period, broken):
     folder, opens = declare(notes("websocket"), "hello", every_ms=400), 'socket.on("open", () => '
     beats = f"{opens}setInterval(() => socket.send(JSON.stringify(hello)), {period})); {opens}"
