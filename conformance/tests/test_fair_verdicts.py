@@ -172,6 +172,19 @@ def test_a_finding_from_a_stall_of_the_runner_is_tried_again(tmp_path):
 
 
 @pytest.mark.full
+def test_a_polling_session_that_a_stalled_runner_loses_is_tried_again(tmp_path):
+    """In its first run the host stops the runner for longer than its heartbeat allows."""
+    joined = "const { key } = socket.data;"
+    script = f"mkdir {tmp_path}/ran && kill -STOP $0 && sleep 2.6; kill -CONT $0"
+    stall = f"""if (socket.conn.transport.name === "polling")
+        require("node:child_process").spawn("sh", ["-c", {script!r}, process.ppid]); {joined}"""
+    host = planting.plant(catalogue.program_of("codehydra/node-host"), [(joined, stall)], tmp_path)
+    verdict = judge(tmp_path, "--role=host", "--time-scale=20", "-k", "held-poll-gets-a-bin", *host)
+    assert verdict.code == 0, verdict.output
+    assert "SIO-POLL-PACKETS" in verdict.report["cases"][0]["doubted"][0]
+
+
+@pytest.mark.full
 def test_a_runner_that_is_always_starved_gives_no_verdict(tmp_path):
     stall = """runner = os.getppid()
         os.system(f"kill -STOP {runner}; sleep 3.5; kill -CONT {runner}")

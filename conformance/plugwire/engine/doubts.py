@@ -19,9 +19,10 @@ _STALL = 0.35
 """Seconds. Below every margin that a case allows itself."""
 _LONG_STALL = 3.0
 """Seconds. It uses up all the slack that a timer is given."""
-_OF_FORM = ("RUN-", "JSON-WELL-FORMED", "MSG-VALID", "-FRAMES", "-PACKETS", "-ENVELOPE")
+_OF_CARRIERS = ("-FRAMES", "-PACKETS")
+_OF_FORM = ("RUN-", "JSON-WELL-FORMED", "MSG-VALID", "-ENVELOPE", *_OF_CARRIERS)
 """Parts of the ids of requirements that a testee must keep however long it is made to wait."""
-_OF_NO_EDITOR = ("-FRAMES", "-PACKETS", "MSG-COMMANDS", "-DECLARED")
+_OF_NO_EDITOR = ("MSG-COMMANDS", "-DECLARED", *_OF_CARRIERS)
 """Likewise of those that it must keep whatever its editor tells it."""
 _DURATION = re.compile(r"(?<![\w.])\d[\d.]* m?s\b")
 KILLED = "a testee was killed by SIGKILL, as the system does when it runs out of memory"
@@ -106,9 +107,9 @@ def _lateness_explains(scene: "Scene", cause: BaseException, stalled: float) -> 
         return isinstance(cause, Skip) and not (
             lacks_driver or isinstance(cause, Absent | NeedsFresh)
         )
-    # A frame may be missing because its sender has given a late runner up.
-    is_missing_frame = cause.follows_silence and "-FRAMES" in cause.finding.requirement
-    if (is_of_form(cause) and not is_missing_frame) or cause.is_timeless or scene.has_confessed:
+    # A frame or packet may be missing because its sender has given a late runner up.
+    is_missing = cause.follows_silence and cause.finding.requirement.endswith(_OF_CARRIERS)
+    if (is_of_form(cause) and not is_missing) or cause.is_timeless or scene.has_confessed:
         return False
     timeouts = (name for name in scene.protocol.constants if name.endswith("timeout_ms"))
     gives_up = 2 * stalled >= min(

@@ -62,10 +62,15 @@ class Polling:
         try:
             response = await http.in_time(exchange, PATIENCE)
         except http.NoMessage as fault:
-            raise Broken(rule, f"status 200 for the {method}", str(fault)) from None
-        if response.status != 200:
-            raise Broken(rule, f"status 200 for the {method}", f"status {response.status}")
-        return response
+            received = str(fault)
+        else:
+            if response.status == 200:
+                return response
+            received = f"status {response.status}"
+        refusal = Broken(rule, f"status 200 for the {method}", received)
+        # A host forgets the session of a runner that is too late for the heartbeat.
+        refusal.follows_silence = True
+        raise refusal
 
     async def post(self, *packets: str) -> None:
         await self._request(_RULE, "POST", SEPARATOR.join(packets))
