@@ -59,8 +59,8 @@ async def batch_that_could_not_be_written_is_kept(host: Router) -> None:
     witness = await _poll_unread(host, poller)
     began = time.monotonic()
     large = await _publish_large(host)
-    # All of it has left the host, as it may for a proxy or with larger buffers.
     if await _is_woken(witness, min(SETTLE * (1 + host.round), host.idle_seconds / 3)):
+        host.scene.unmet["WH-UNSENT"] = "needs a host that cannot hand 6 MiB to a buffer or proxy"
         return
     poller.leave()
     await host.settle(host.idle_seconds / 5)
