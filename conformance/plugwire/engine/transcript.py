@@ -33,7 +33,7 @@ def shorten(text: str, longest: int = _LONGEST_TEXT, *, is_ours: bool = False) -
 
 def quoted(data: str | bytes) -> str:
     """The beginning of what may be no text at all."""
-    return hiding.beginning(repr(data[: 1 << 16]), _LONGEST_TEXT // 2)
+    return hiding.beginning(repr(data[: 1 << 16]).removeprefix("b"), _LONGEST_TEXT // 2)
 
 
 @dataclass(frozen=True)
