@@ -102,13 +102,13 @@ def judge(folder, *arguments, command="test", profile="codehydra", under=(), **o
     return Verdict(done.returncode, done.stdout + done.stderr, json.loads(written or "{}"))
 
 
-def assert_passes(verdict):
+def assert_passes(verdict, *out_of_reach):
     """Nothing failed, warned or was skipped, and every requirement was checked."""
     assert verdict.code == 0, verdict.output
     assert set(verdict.outcomes.values()) == {"passed"}, verdict.output
     # Only VS Code has a window without a folder. Mutants show that it is tried there.
     unchecked = set(verdict.report["requirements"]["unchecked"])
-    assert unchecked <= {"CH-NO-FOLDER", "WH-NO-FOLDER"}, verdict.output
+    assert unchecked <= {"CH-NO-FOLDER", "WH-NO-FOLDER", *out_of_reach}, verdict.output
 
 
 class Program:

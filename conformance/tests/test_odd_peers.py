@@ -44,7 +44,8 @@ def run_odd(folder, profile, role, program, seed):
     [pytest.param(*each, marks=[pytest.mark.full] * (each in COSTLY)) for each in SUITES],
 )
 def test_an_odd_peer_passes(tmp_path, profile, role):
-    assert_passes(run_odd(tmp_path, profile, role, PROGRAMS[role], 0))
+    # The relay takes all that a host writes, so no write of the host's can fail.
+    assert_passes(run_odd(tmp_path, profile, role, PROGRAMS[role], 0), "WH-UNSENT")
 
 
 @pytest.fixture
