@@ -28,6 +28,7 @@ TARGET = {
     **dict.fromkeys(("content", "filePath?", "languageId?"), ""),
     "metadata?": {},
 }
+GREETING = {"extensionId": "", "extensionPath": "", "permissions": [""], "configuration": {}}
 SHAPES = {
     "activate": {"event": ""},
     "detect": {"detectorId": "", "taskContext": CONTEXT, "analysisTarget": TARGET},
@@ -69,7 +70,7 @@ class Extension:
         wire.check(params, {"protocolVersion": r"(0|[1-9]\d{0,8})(\.(0|[1-9]\d{0,8})){1,2}\Z"})
         if not params["protocolVersion"].startswith("1."):
             raise wire.RpcError(wire.VERSION_MISMATCH, "Another major", protocolVersion=VERSION)
-        wire.check(params, {"extensionId": ""})
+        wire.check(params, GREETING)
         self.id = params["extensionId"]
         return {"protocolVersion": VERSION}
 

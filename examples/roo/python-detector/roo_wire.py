@@ -68,7 +68,8 @@ def _take(body: bytes, serve: Callable[[str, Any], Any]) -> None:
         if "method" not in members and members.keys() & {"result", "error"}:
             return
         id = members.get("id") if type(members.get("id")) in (int, str) else None
-        if not isinstance(members.get("method"), str) or ("id" in members and id is None):
+        is_call = members.get("jsonrpc") == "2.0" and isinstance(members.get("method"), str)
+        if not is_call or ("id" in members and id is None):
             raise RpcError(INVALID_REQUEST, "Invalid request")
         if "id" in members:
             send(id=id, result=serve(members["method"], members.get("params")))

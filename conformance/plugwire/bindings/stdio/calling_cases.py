@@ -2,6 +2,8 @@
 
 import asyncio
 import time
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from plugwire import pointer
@@ -14,6 +16,12 @@ from plugwire.envelopes.jsonrpc import Message
 from plugwire.protocol import Protocol
 from plugwire.session.samples import probe_names
 from plugwire.strict_json import dumps, same
+from plugwire.wire import relay
+
+_HALF_ENDS = {
+    relay.CLOSE_OUTPUT: "(the plugin closes its standard output, and goes on running)",
+    relay.LEAVE_A_CHILD: "(the plugin exits, and a child of it keeps its standard output open)",
+}
 
 
 def _calls(protocol: Protocol, role: str) -> bool:
@@ -115,16 +123,25 @@ async def invalid_result_fails_the_call(host: Host) -> None:
     await host.expect_failure(action, "RPC-BAD-RESPONSE")
 
 
+async def _calls_fail_after(host: Host, end: Callable[[], object]) -> None:
+    actions = [(await host.call(host.link))[0] for _ in range(2)]
+    host.scene.forbid_exit("RPC-PLUGIN-GONE")
+    end()
+    for action in actions:
+        await host.expect_failure(action, "RPC-PLUGIN-GONE")
+
+
 @case(covers=["RPC-PLUGIN-GONE"], needs=["call"], only=_calls)
 async def open_calls_fail_with_their_plugin(host: Host) -> None:
     """The plugin exits while two requests of the host are open. The runner expects the host to
-    report both as failed."""
+    report both as failed. A plugin that is the host's own child then also closes its output without
+    exiting, and exits while its child keeps that output open."""
     link = await _start_calling(host)
-    actions = [(await host.call(link))[0] for _ in range(2)]
-    host.scene.forbid_exit("RPC-PLUGIN-GONE")
-    link.close()
-    for action in actions:
-        await host.expect_failure(action, "RPC-PLUGIN-GONE")
+    half_ends = _HALF_ENDS if host.link.is_direct else {}
+    await _calls_fail_after(host, link.close)
+    for order, shown in half_ends.items():
+        link = await _start_calling(host)
+        await _calls_fail_after(host, partial(link.write, order, shown))
 
 
 @case(covers=["RPC-GIVE-UP", "RPC-STRAY"], needs=["call"], only=_cancels)

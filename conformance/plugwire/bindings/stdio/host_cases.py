@@ -7,6 +7,7 @@ from plugwire.bindings.stdio.plugin_cases import EXIT_SECONDS
 from plugwire.engine import system
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
+from plugwire.engine.tasks import comes_true
 from plugwire.engine.verdict import Broken, Skip
 from plugwire.envelopes.jsonrpc import Message, code_of
 from plugwire.protocol import USUAL_ANSWER_SECONDS
@@ -66,7 +67,7 @@ async def talkative_plugin_is_not_blocked(host: Host) -> None:
 @case(covers=["RPC-HOST-ENDS"], needs=["shutdown"], waits=5)
 async def shutdown_ends_the_plugin(host: Host) -> None:
     """The host is told to shut down, and its plugin does not exit when its input ends. The runner
-    expects the host to kill the plugin."""
+    expects the host to kill the plugin, and to exit."""
     link = await host.start_working()
     if link.process is None:
         raise Skip("needs a host whose plugin's process the runner can see")
@@ -76,3 +77,6 @@ async def shutdown_ends_the_plugin(host: Host) -> None:
         raise Broken("RPC-HOST-ENDS", "the plugin's input ends", f"nothing for {PATIENCE:g} s")
     if not await system.ends_within(link.process, EXIT_SECONDS):
         raise Broken("RPC-HOST-ENDS", "the plugin is ended", f"it runs after {EXIT_SECONDS:g} s")
+    testee = host.scene.testee
+    if testee and not await comes_true(lambda: testee.code is not None, EXIT_SECONDS):
+        raise Broken("RPC-HOST-ENDS", "the host exits after its plugin", "it keeps running")

@@ -119,3 +119,12 @@ class HostLink(Link):
         """
         family = self.scene.testee.family() if self.scene.testee else []
         return next((each for each in family[1:] if each.pid == self.pid), None)
+
+    @property
+    def is_direct(self) -> bool:
+        """False if a shell or a sandbox may stand between the host and the relay. The host would
+        see that one's exit, and it would keep the relay's output open."""
+        if self.process is None:
+            return False
+        parents = system.ancestors(self.process)
+        return bool(parents) and not system.may_share_input(parents[0], self.process)

@@ -50,13 +50,13 @@ async def initialize_comes_first(plugin: Plugin) -> None:
     only=lambda each, role: host_initializes(each, role) and refuses_majors(each, role),
 )
 async def other_major_gets_the_error(plugin: Plugin) -> None:
-    """The runner sends `initialize` with the next major version and no other params, and expects
-    the error `version_mismatch`."""
+    """The runner sends `initialize` with a later major version, of two digits, and no other params.
+    It expects the error `version_mismatch`."""
     link, handshake = await plugin.start_working(), plugin.protocol.handshake
     assert handshake
     own = link.stated_version()
     bare = pointer.put(
-        {"method": handshake.message}, handshake.place, f"{plugin.protocol.major + 1}.0"
+        {"method": handshake.message}, handshake.place, f"{plugin.protocol.major or 1}0.0"
     )
     sent = await plugin.launch_with(lambda link: link.ask(bare), may_exit=True)
     response = await plugin.link.error(sent.id, "version_mismatch", "RPC-MISMATCH")
@@ -73,9 +73,10 @@ async def exits_with_its_input(plugin: Plugin) -> None:
 
 @case(covers=["RPC-END"])
 async def exits_inside_a_frame(plugin: Plugin) -> None:
-    """The runner closes the plugin's standard input halfway through a message, as when a host is
-    killed, and expects the plugin to exit."""
-    link = await plugin.start_working()
-    link.stray_rule = None
-    link.write(link.frame('{"jsonrpc":'.ljust(90))[:-79])
-    await exits_when_input_ends(plugin)
+    """The runner closes the plugin's standard input in the middle of a message, and near its start,
+    as when a host is killed. It expects the plugin to exit."""
+    for end in (-79, 7):
+        link = await plugin.start_working()
+        link.stray_rule = None
+        link.write(link.frame('{"jsonrpc":'.ljust(90))[:end])
+        await exits_when_input_ends(plugin)

@@ -2,6 +2,7 @@
 const { own, first, parse } = require("./notes");
 
 const version = { protocolVersion: "1.0" };
+const VERSION = /^(0|[1-9]\d{0,8})(\.(0|[1-9]\d{0,8})){1,2}$/;
 const isId = (id) => typeof id === "string" || Number.isInteger(id);
 const failure = (id, code, data) => ({ jsonrpc: "2.0", id, error: { code, message: "No", data } });
 
@@ -25,7 +26,7 @@ function connect(send, opens) {
 
   function initialize({ id, params }) {
     const stated = params?.protocolVersion;
-    if (typeof stated !== "string" || !/^\d+\.\d+(\.\d+)?$/.test(stated)) {
+    if (typeof stated !== "string" || !VERSION.test(stated)) {
       const isWrong = "protocolVersion" in Object(params);
       return failure(id, -32602, { pointer: isWrong ? "/params/protocolVersion" : "/params" });
     }
@@ -61,7 +62,7 @@ function connect(send, opens) {
       return failure(null, -32700);
     }
     if (typeof message?.method === "string") {
-      if (message.id !== undefined && !isId(message.id)) {
+      if (message.jsonrpc !== "2.0" || (message.id !== undefined && !isId(message.id))) {
         return failure(null, -32600);
       }
       return isId(message.id) ? serve(message) : undefined;
