@@ -76,6 +76,18 @@ def kill(processes: Sequence[psutil.Process]) -> None:
             process.kill()
 
 
+@contextlib.contextmanager
+def suspended(process: psutil.Process) -> Iterator[None]:
+    """It hangs meanwhile, and only force can end it."""
+    with contextlib.suppress(psutil.Error):
+        process.suspend()
+    try:
+        yield
+    finally:
+        with contextlib.suppress(psutil.Error):
+            process.resume()
+
+
 def kill_tree(pid: int, root: psutil.Process | None) -> None:
     members = family(root)
     if sys.platform != "win32":

@@ -8,6 +8,7 @@ const path = require("node:path");
 const { ErrorCodes, ResponseError } = require("vscode-jsonrpc/node");
 const { connect, majorOf } = require("../wire/wire.js").wireOf("agent");
 const { Workspace, agentError } = require("./workspace.js");
+require("./driver.js");
 
 const VERSION = "1.0";
 const VERSION_MISMATCH = -32010;

@@ -7,6 +7,7 @@ from typing import Any
 
 from plugwire.bindings.stdio.as_plugin import Host, Relay
 from plugwire.bindings.stdio.link import HostLink, Link
+from plugwire.engine import system
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken, Skip
@@ -17,6 +18,7 @@ from plugwire.profiles.agent.workspaces import new_workspace
 from plugwire.strict_json import dumps, same
 
 _BASICS = ["open_workspace", "get_status"]
+_BINARY = "plugwire-agent"
 
 
 def _requests(link: Link, method: str) -> list[Message]:
@@ -60,7 +62,9 @@ async def _begin_adding(host: Host) -> tuple[int, HostLink, Relay]:
     """A second agent type, named "second", whose adapter has yet to answer."""
     relay = Relay(host)
     await relay.install(host.scene.folder / "second")
-    action = host.scene.driver.begin("add_agent", agent="second", command=[relay.path])
+    action = host.scene.driver.begin(
+        "add_agent", agent="second", command=[relay.path], binary=_BINARY
+    )
     return action, await relay.next_link("AG-FACTORY", 2 * PATIENCE), relay
 
 
@@ -68,7 +72,23 @@ async def _add_agent(host: Host) -> tuple[HostLink, Relay]:
     action, link, relay = await _begin_adding(host)
     await host.greet(link)
     await _succeeds(host, action, "AG-FACTORY")
+    if (given := _requests(link, "initialize")[0].get("binary")) != _BINARY:
+        raise Broken("AG-FACTORY", f"initialize with the binary {_BINARY}", dumps(given))
     return link, relay
+
+
+@case(covers=["AG-INHERIT"])
+async def adapter_inherits_the_environment(host: Host) -> None:
+    """The runner looks at the environment of the adapter that the host has started, and expects to
+    find the host's `PATH` and `HOME` there."""
+    link = await host.start_working()
+    family = host.scene.testee.family() if host.scene.testee else []
+    own = system.environment_of(family[0]) if family else None
+    given = system.environment_of(link.process) if link.process else None
+    if own is None or given is None:
+        raise Skip("needs a system that shows the runner an adapter's environment")
+    if lost := [name for name in ("PATH", "HOME") if name in own and name not in given]:
+        raise Broken("AG-INHERIT", f"an adapter with {' and '.join(lost)}", "one without")
 
 
 @case(covers=["AG-OPEN"], needs=_BASICS)

@@ -4,10 +4,11 @@ import asyncio
 
 from plugwire.engine import system
 from plugwire.engine.case import case
-from plugwire.engine.scene import SETTLE, SLACK
-from plugwire.engine.verdict import Broken
+from plugwire.engine.scene import PATIENCE, SETTLE, SLACK
+from plugwire.engine.verdict import Broken, NoVerdict
 from plugwire.profiles.agent.adapter import Adapter
 from plugwire.profiles.agent.workspaces import new_workspace
+from plugwire.strict_json import dumps
 
 
 def expect_only_changes(adapter: Adapter) -> None:
@@ -72,14 +73,21 @@ async def silent_server_fails_the_connect(adapter: Adapter) -> None:
     await fails_to_connect(adapter)
 
 
-@case(covers=["AG-SERVER-GONE"])
+@case(covers=["AG-SERVER-GONE", "AG-TERMINAL"])
 async def status_is_none_without_a_server(adapter: Adapter) -> None:
     """A connected workspace's server is restarted, killed and stopped. The runner expects the
-    status `none` each time, and no change in a second workspace."""
+    status `none` each time, and no change in a second workspace, whose variables differ."""
     await adapter.start_with_agent()
     other = new_workspace(adapter.scene, "other")
     await adapter.open_workspace(other)
     await adapter.open_workspace()
+    ours, theirs = [
+        (await adapter.ask("getEnvironmentVariables", "AG-METHODS", each))["variables"]
+        for each in (adapter.workspace, other)
+    ]
+    if ours == theirs:
+        expected = "variables that tell two workspaces' servers apart"
+        adapter.scene.report("AG-TERMINAL", expected, f"the same values for {dumps(sorted(ours))}")
     port = await adapter.restart_server()
     await asyncio.sleep(SETTLE)
     await adapter.expect_status("none", "AG-SERVER-GONE")
@@ -89,7 +97,34 @@ async def status_is_none_without_a_server(adapter: Adapter) -> None:
     await adapter.expect_status("none", "AG-SERVER-GONE")
     await adapter.expect_told("serverStopped", 2, "AG-CRASH")
     await _expect_no_session(adapter, "AG-SERVER-GONE")
-    await adapter.open_workspace()
+    port = await adapter.open_workspace()
+    # Only its connection tells this one of the stop. An adapter may refuse such a guest.
+    guest = new_workspace(adapter.scene, "guest")
+    visit = adapter.begin("connect", guest, port=port)
+    await adapter.link.responses.take(PATIENCE, lambda each: each["id"] == visit)
     await adapter.ask("stopServer", "AG-STOP")
-    await adapter.expect_status("none", "AG-SERVER-GONE")
+    for workspace in (adapter.workspace, guest):
+        await adapter.expect_status("none", "AG-SERVER-GONE", workspace)
     await adapter.expect_status("idle", "AG-SERVER-GONE", other)
+
+
+@case(covers=["AG-BUSY", "AG-STATUS-CHANGED"])
+async def working_agent_is_busy(adapter: Adapter) -> None:
+    """The runner gives the agent something to do, through the adapter's driver unless it is
+    OpenCode. It expects the status `busy`, and then `idle` again."""
+    await adapter.start_with_agent()
+    if adapter.is_scripted:
+        await adapter.open_workspace()
+        server, session = adapter.last_server(), await adapter.session()
+        server.set_status(session, "busy")
+        await adapter.expect_status("busy", "AG-BUSY")
+        server.set_status(session, "idle")
+    else:
+        await adapter.scene.need("give_work")
+        port = await adapter.open_workspace()
+        action = adapter.scene.driver.begin("give_work", workspace=adapter.workspace, port=port)
+        if await adapter.scene.driver.answer(action, adapter.start_seconds) is None:
+            raise NoVerdict(f"the driver did not answer give_work in {adapter.start_seconds:g} s")
+    if not await adapter.link.until(PATIENCE, lambda: "busy" in adapter.statuses()):
+        raise Broken("AG-BUSY", "statusChanged with busy", ", ".join(adapter.statuses()))
+    await adapter.expect_status("idle", "AG-BUSY")

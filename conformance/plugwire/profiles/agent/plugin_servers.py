@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import time
 
+from plugwire import pointer
 from plugwire.engine import system
 from plugwire.engine.case import case
 from plugwire.engine.scene import PATIENCE, SETTLE, SLACK, UNSCALED
@@ -117,16 +118,24 @@ async def successor_gets_the_environment(adapter: Adapter) -> None:
 
 @case(covers=["AG-START", "AG-STOP"])
 async def start_may_follow_a_stop_at_once(adapter: Adapter) -> None:
-    """The runner sends `startServer` right after `stopServer` without waiting, and later
-    `restartServer` as soon as a stop has ended."""
+    """The runner sends `startServer` while `stopServer` waits for a server that is slow to end, and
+    later `restartServer` as soon as a stop has ended."""
     await adapter.start_with_agent()
     old = await adapter.process_on(await adapter.start_server())
-    stop, start = adapter.begin("stopServer"), adapter.begin("startServer")
+    with system.suspended(old):
+        stop, asked = adapter.begin("stopServer"), adapter.begin("isRunning")
+        state = await adapter.link.responses.take(2 * SETTLE, lambda each: each["id"] == asked)
+        start = adapter.begin("startServer")
+        await asyncio.sleep(SETTLE / 2)
     await adapter.link.result(stop, "AG-STOP", adapter.stop_seconds)
-    response = await adapter.link.response(start, "AG-START", "a response", adapter.start_seconds)
-    # An adapter may serve the two in either order, but the start's port has to be a living one.
-    if "result" in response and (await adapter.ask("isRunning", "AG-START"))["running"]:
-        await adapter.process_on(response["result"]["port"])
+    if pointer.get(state, "/result/running") is False:
+        await adapter.process_on(await adapter.port_from(start, "AG-START"))
+        await adapter.expect_result("isRunning", {"running": True}, "AG-START")
+    else:
+        # Nothing has shown that the stop was served first, so the start may have been.
+        answer = await adapter.link.response(start, "AG-START", "a response", adapter.start_seconds)
+        if "result" in answer and (await adapter.ask("isRunning", "AG-START"))["running"]:
+            await adapter.process_on(answer["result"]["port"])
     await adapter.must_end(old, "AG-STOP", _MOMENT)
     await adapter.ask("stopServer", "AG-STOP")
     await adapter.process_on(await adapter.restart_server(), "AG-RESTART")
@@ -190,7 +199,8 @@ async def early_exit_fails_the_start(adapter: Adapter) -> None:
         adapter.agent.on_run = lambda _: None
         adapter.agent.forget_runs()
     await adapter.expect_result("isRunning", {"running": False}, "AG-START-FAILED")
-    await adapter.expect_told("serverStarted", 0, "AG-ANNOUNCE")
+    for method in ("serverStarted", "serverStopped"):
+        await adapter.expect_told(method, 0, "AG-ANNOUNCE")
 
 
 @case(covers=["AG-TIMEOUT"], waits=30)
@@ -276,17 +286,17 @@ async def _two_servers(adapter: Adapter) -> list[system.Process]:
 
 @case(covers=["AG-NO-ORPHANS"], waits=5)
 async def servers_end_with_the_input(adapter: Adapter) -> None:
-    """The runner closes the adapter's input while two servers run, and expects both to end. With
-    OpenCode, a server also ignores SIGTERM."""
+    """The runner closes the adapter's input while two servers run, one of which hangs, and expects
+    both to end."""
     await adapter.start_with_agent()
-    processes = await _two_servers(adapter)
+    processes, seconds = await _two_servers(adapter), adapter.stop_seconds
     adapter.scene.allow_exit("RPC-END")
-    adapter.link.close()
-    await comes_true(lambda: adapter.testee.code is not None, adapter.stop_seconds)
-    if adapter.testee.code is None:
-        raise Broken("RPC-END", "the plugin exits", f"it runs after {adapter.stop_seconds:g} s")
-    for process in processes:
-        await adapter.must_end(process, "AG-NO-ORPHANS", adapter.stop_seconds)
+    with system.suspended(processes[1]):
+        adapter.link.close()
+        if not await comes_true(lambda: adapter.testee.code is not None, seconds):
+            raise Broken("RPC-END", "the plugin exits", f"it runs after {seconds:g} s")
+        for process in processes:
+            await adapter.must_end(process, "AG-NO-ORPHANS", seconds)
 
 
 @case(covers=["AG-NO-ORPHANS"])

@@ -16,6 +16,7 @@ from plugwire.strict_json import dumps
 SYSTEMS = list(itertools.product(("linux", "darwin", "win32"), ("x64", "arm64")))
 
 _PLACEHOLDER = re.compile(r"\{env:([^}]+)\}")
+_NO_PLACEHOLDER = "needs an adapter whose configuration template has an {env:NAME} placeholder"
 
 
 async def generate(adapter: Adapter, path: Path, variables: dict[str, str]) -> str:
@@ -33,7 +34,7 @@ async def _template(adapter: Adapter) -> tuple[str, list[str]]:
     text = await generate(adapter, adapter.scene.folder / "template", {})
     names = sorted(set(_PLACEHOLDER.findall(text)))
     if not names:
-        raise Skip("needs an adapter whose configuration template has an {env:NAME} placeholder")
+        raise Skip(_NO_PLACEHOLDER)
     return text, names
 
 
@@ -122,21 +123,25 @@ async def values_are_escaped(adapter: Adapter) -> None:
 async def old_file_is_replaced_at_a_stroke(adapter: Adapter) -> None:
     """The runner has a configuration file generated twice, and uses a hard link to see whether it
     was replaced or overwritten in place."""
-    template, names = await _template(adapter)
+    await adapter.start()
     path = Path(adapter.workspace, "config")
     witness = adapter.scene.folder / "witness"
-    await generate(adapter, path, {})
+    template = await generate(adapter, path, {})
+    names = _PLACEHOLDER.findall(template)
     try:
         witness.hardlink_to(path)
     except OSError:
         raise Skip("needs a file system with hard links") from None
     text = await generate(adapter, path, dict.fromkeys(names, "4100"))
-    if text == template:
+    if names and text == template:
         raise Broken("AG-CONFIG", "the file is replaced", "its old text")
-    if witness.samefile(path):
+    # An adapter need not write a text that has not changed.
+    if names and witness.samefile(path):
         raise Broken("AG-CONFIG-ATOMIC", "a new file takes its name", "it was written in place")
     if others := sorted(each.name for each in path.parent.iterdir() if each != path):
         raise Broken("AG-CONFIG-ATOMIC", "nothing else in the folder", ", ".join(others))
+    if not names:
+        raise Skip(_NO_PLACEHOLDER)
 
 
 @case(covers=["AG-CONFIG-FOREIGN"])
