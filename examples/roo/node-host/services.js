@@ -66,7 +66,7 @@ function serve(extension, session) {
   connection.onRequest("getConfiguration", ({ section }) => {
     demand(isWithinRate(), "rate_limited");
     const whole = extension.configuration;
-    return { value: section === undefined ? whole : new Map(Object.entries(whole)).get(section) };
+    return { value: section ? new Map(Object.entries(whole)).get(section) : whole };
   });
 
   /** @type {Record<string, (params: {key: string, value: string}) => object | void>} */

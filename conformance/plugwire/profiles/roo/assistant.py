@@ -1,7 +1,7 @@
 """A host under test, and the extensions that the runner plays for it."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,12 +28,15 @@ class Played:
         self.relay = Relay(host)
         self.link: HostLink
         self.initialize: Message = {}
+        self.spell: Callable[[str], str] = str
+        """Gives the file's text from the manifest's."""
 
     async def install(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         await self.relay.install(self.folder / "plugin")
         manifest = {"command": [f"./{Path(self.relay.path).name}"]} | self.manifest
-        (self.folder / "package.json").write_text(dumps(manifest), "utf-8")
+        text = dumps({name: each for name, each in manifest.items() if each is not None})
+        (self.folder / "package.json").write_text(self.spell(text), "utf-8")
 
     async def arrive(self, rule: str = "ROO-START") -> Message:
         """Answers `initialize`, and returns `activate`."""
@@ -49,7 +52,9 @@ class Played:
     async def activate(self, register: Sequence[str] | None = None, rule: str = "ROO-START") -> str:
         """Registers these detectors, or all. Returns the activation event."""
         request = await self.arrive(rule)
-        declared = [each["id"] for each in self.manifest["contributes"]["errorDetectors"]]
+        declared = [
+            each["id"] for each in (self.manifest["contributes"] or {}).get("errorDetectors", ())
+        ]
         for id in declared if register is None else register:
             await self.link.call("registerDetector", {"detectorId": id}, "ROO-REGISTRY")
         self.link.respond(request, {})
@@ -85,7 +90,8 @@ class Assistant(Host):
         self._played: list[Played] = []
 
     def declare(self, name: str, *detectors: Message, **members: Any) -> Played:
-        """By default it starts with the host, and has the one detector `main`."""
+        """By default it starts with the host, and has the one detector `main`. None leaves a
+        member out."""
         manifest = {
             "name": name,
             "version": "1.0.0",

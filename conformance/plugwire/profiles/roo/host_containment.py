@@ -35,25 +35,35 @@ async def _begin(host: Assistant, *names: str) -> tuple[int, list[Played]]:
     return host.begin_analysis(), others
 
 
+async def _expect_stop(played: Played) -> None:
+    await played.host.expect_event("ROO-CONTAIN", event="extension_stopped", extension=played.name)
+    # The relay passes on the end of its input, and also ends if it is killed.
+    if not await played.link.responses.ends_within(PATIENCE):
+        raise Broken("ROO-CONTAIN", f"{played.name} is ended", "it is still connected")
+
+
 async def _expect_contained(host: Assistant, answer: Message, stopped: Sequence[Played]) -> None:
     expect_codes(answer, "ROO-CONTAIN", "good/main/A")
     for each in stopped:
-        await host.expect_event("ROO-CONTAIN", event="extension_stopped", extension=each.name)
-        # The relay passes on the end of its input, and also ends if it is killed.
-        if not await each.link.responses.ends_within(PATIENCE):
-            raise Broken("ROO-CONTAIN", f"{each.name} is ended", "it is still connected")
+        await _expect_stop(each)
     again = await host.analysis(host.begin_analysis(), "ROO-CONTAIN")
     expect_codes(again, "ROO-CONTAIN", "good/main/A")
+    for event in host.scene.driver.events.items:
+        if event["event"] == "extension_stopped":
+            raise Broken("ROO-CONTAIN", "one report for each faulty extension", dumps(event))
 
 
-@case(covers=["ROO-CONTAIN"], needs=_NEEDS)
+@case(covers=["ROO-CONTAIN", "ROO-START"], needs=_NEEDS)
 async def crash_is_contained(host: Assistant) -> None:
     """One of two extensions exits during `detect`. The runner expects the host to report that, and
-    to deliver the other's findings."""
+    to deliver the other's findings. If the user can enable it again, it has to start anew."""
     action, (bad,) = await _begin(host, "bad")
     await bad.next_detect()
     bad.link.close()
     await _expect_contained(host, await host.analysis(action, "ROO-CONTAIN"), [bad])
+    if await host.scene.offers("set_enabled"):
+        host.scene.driver.begin("set_enabled", extension="bad", enabled=True)
+        await bad.activate()
 
 
 @case(covers=["ROO-CONTAIN"], needs=_NEEDS, waits=10)
@@ -113,15 +123,37 @@ async def invalid_findings_are_contained(host: Assistant) -> None:
     await _expect_contained(host, merged | {"findings": kept}, bad)
 
 
+@case(covers=["ROO-CONTAIN", "ROO-MERGE"], needs=_NEEDS)
+async def findings_have_a_limit(host: Assistant) -> None:
+    """An extension reports 10,000 findings, and then one more than that. The runner expects the
+    host to pass on the first result, and to stop the extension for the second."""
+    played, most = host.declare("a"), constant(host.scene, "most_findings")
+    # So short that the frame stays below 1 MiB.
+    finding = played.finding("", description="", severity="info")
+    await host.open(played)
+    played.hold()
+
+    async def report(count: int) -> int:
+        action = host.begin_analysis()
+        played.link.respond(await played.next_detect(), [finding] * count)
+        return len(codes_in(await host.analysis(action, "ROO-MERGE", 2 * PATIENCE)))
+
+    if (count := await report(most)) != most:
+        raise Broken("ROO-MERGE", f"{most} findings", str(count))
+    await report(most + 1)
+    await _expect_stop(played)
+
+
 @case(covers=["ROO-CONTAIN"], needs=_NEEDS)
 async def failed_start_is_contained(host: Assistant) -> None:
     """One of two extensions registers its detector, and then fails `activate`. The runner expects
-    the host to deliver the other's findings."""
+    the host to stop it, and to deliver the other's findings."""
     good, bad = host.declare("good"), host.declare("bad")
     await host.open(good)
     activate = await bad.arrive()
     await bad.link.call("registerDetector", {"detectorId": "main"}, "ROO-REGISTRY")
     bad.link.refuse(activate, constant(host.scene, "extension_error"), "It has failed")
+    await _expect_stop(bad)
     good.hold()
     action = host.begin_analysis()
     good.link.respond(await good.next_detect("ROO-CONTAIN"), [good.finding("A")])

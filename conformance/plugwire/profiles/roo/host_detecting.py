@@ -44,12 +44,13 @@ async def detectors_are_chosen(host: Assistant) -> None:
         "first",
         {"id": "any"},
         {"id": "files", "targetTypes": ["file_content"]},
-        {"id": "json", "targetLanguageIds": ["json"]},
+        {"id": "json", "targetLanguageIds": ["c", "json"]},
         {"id": "debug", "targetModes": ["debug"]},
+        {"id": "never", "targetTypes": []},
         {"id": "absent"},
     )
     await host.open()
-    await first.activate(["any", "files", "json", "debug"])
+    await first.activate(["any", "files", "json", "debug", "never"])
     await _expect_chosen(first, _file("a.json"), "any files json")
     await _expect_chosen(first, _file("a.jsonc", "jsonc"), "any files")
     await _expect_chosen(first, TEXT, "any json")
@@ -81,14 +82,28 @@ def _is_inside(path: str, root: str) -> bool:
     return Path(root) in Path(os.path.normpath(path)).parents
 
 
+def _expect_last_call(played: Played, wanted: Message) -> None:
+    """`wanted` has members of the target and of the context."""
+    if not _calls(played):
+        raise Broken("ROO-CHOOSE", "the request detect", "none")
+    given = _calls(played)[-1]["analysisTarget"] | _calls(played)[-1]["taskContext"]
+    for name, value in wanted.items():
+        if not same(given.get(name), value):
+            raise Broken("ROO-CONTEXT", f"the {name} {dumps(value)}", dumps(given.get(name)))
+
+
 @case(covers=["ROO-CONTEXT"], needs=["analyze", "change_mode", "start_task", "open_file"])
 async def context_is_current_and_confined(host: Assistant) -> None:
     """The runner sets a task, a mode and an open file, and tries to open files outside the
-    workspace. It expects `detect` to have the current context, without those files."""
+    workspace. It expects `detect` to have an empty context before that, and afterwards the current
+    one without those files."""
     first = host.declare("first")
     scene, root = host.scene, host.scene.workspace
     history = [{"role": "user", "content": "Hi", "timestamp": "2025-01-31T09:30:00Z"}]
     await host.open(first)
+    await host.analysis(host.begin_analysis(), "ROO-CONTEXT")
+    bare = {"taskId": "", "userPrompt": "", "llmInteractionHistory": [], "activeFiles": []}
+    _expect_last_call(first, bare | {"currentMode": "code"})
     await scene.act("start_task", taskId="t1", userPrompt="Fix é", history=history)
     await scene.act("change_mode", mode="debug")
     await scene.act("open_file", path="a.json", languageId="json")
@@ -102,16 +117,9 @@ async def context_is_current_and_confined(host: Assistant) -> None:
         paths = [call["analysisTarget"].get("filePath"), *call["taskContext"]["activeFiles"]]
         if outside := [each for each in paths if each and not _is_inside(each, root)]:
             raise Broken("ROO-CONTEXT", f"only paths inside {root}", dumps(outside))
-    if not _calls(first):
-        raise Broken("ROO-CHOOSE", "the request detect", "none")
-    sent = _calls(first)[-1]
     wanted = target | {"taskId": "t1", "userPrompt": "Fix é", "currentMode": "debug"}
     wanted |= {"workspaceRoot": root, "llmInteractionHistory": history}
-    wanted |= {"activeFiles": [target["filePath"]]}
-    given = sent["analysisTarget"] | sent["taskContext"]
-    for name, value in wanted.items():
-        if not same(given.get(name), value):
-            raise Broken("ROO-CONTEXT", f"the {name} {dumps(value)}", dumps(given.get(name)))
+    _expect_last_call(first, wanted | {"activeFiles": [target["filePath"]]})
 
 
 @case(covers=["ROO-PARALLEL"], needs=["analyze"])
@@ -210,8 +218,8 @@ async def disabled_detector_leaves_the_queue(host: Assistant) -> None:
 
 @case(covers=["ROO-APPROVAL"], needs=["analyze", "configure", "list_queue", "approved"])
 async def approval_follows_the_policy(host: Assistant) -> None:
-    """The runner reports one finding that meets the approval policy and several that just miss it.
-    It expects only the first to be approved, and only while the policy is enabled."""
+    """Under several approval policies, the runner reports findings that meet the policy and others
+    that just miss it. It expects only the former to be approved, if the policy is enabled."""
     first = host.declare("first")
     await host.open(first)
 
@@ -224,35 +232,48 @@ async def approval_follows_the_policy(host: Assistant) -> None:
             code, severity=severity, confidenceScore=score, suggestedActions=actions
         )
 
-    async def expect_approved(*ids: str) -> None:
-        if ids:
-            host.scene.driver.events.put(await host.expect_event("ROO-APPROVAL", event="approved"))
-        await asyncio.sleep(SETTLE)
-        events = (each for each in host.scene.driver.events.items if each["event"] == "approved")
-        approved = [each.get("suggestion", {}).get("actionId") for each in events]
-        if approved != list(ids):
-            raise Broken("ROO-APPROVAL", f"the approvals {dumps(list(ids))}", dumps(approved))
+    async def expect_approved(policy: Message | None, findings: list[Message], *ids: str) -> None:
+        events = host.scene.driver.events.items
+        if policy is not None:
+            await _report(first, TEXT, [])
+            await host.scene.act("configure", settings={"autoApproval": policy})
+        events.clear()
 
-    await _report(first, TEXT, [finding("EARLY", "info", "1", "safe")])
-    await expect_approved()
-    await _report(first, TEXT, [])
+        def approved() -> list[str]:
+            told = (each for each in events if each["event"] == "approved")
+            return sorted(str(each.get("suggestion", {}).get("actionId")) for each in told)
+
+        await _report(first, TEXT, findings)
+        await first.link.until(PATIENCE, lambda: len(approved()) >= len(ids))
+        await asyncio.sleep(SETTLE / 2)
+        if approved() != sorted(ids):
+            raise Broken("ROO-APPROVAL", f"the approvals {dumps(sorted(ids))}", dumps(approved()))
+
+    sure = [finding("SURE", "info", "1", "safe")]
+    await expect_approved(None, sure)
+    await expect_approved({"enabled": True}, sure)
+    await expect_approved({"allowedCommands": ["safe"]}, sure)
+    severities = ("info", "warning", "error", "critical")
+    graded = [finding(each, each, "0.9", "safe", "fine") for each in severities]
+    graded.append(finding("UNSURE", "info", "0.89", "safe"))
+    for count, severity in enumerate(severities, 1):
+        limit = {"maxSeverity": severity} if count > 1 else {}
+        allowing = {"enabled": True, "allowedCommands": ["fine", "safe"]}
+        await expect_approved(
+            allowing | limit, graded, *(f"{each} safe" for each in severities[:count])
+        )
     policy = {
         "minConfidence": Decimal("0.75"),
         "maxSeverity": "warning",
         "allowedCommands": ["safe"],
     }
-    await host.scene.act("configure", settings={"autoApproval": policy | {"enabled": False}})
-    await _report(first, TEXT, [finding("OFF", "info", "1", "safe")])
-    await expect_approved()
-    await _report(first, TEXT, [])
-    await host.scene.act("configure", settings={"autoApproval": policy | {"enabled": True}})
+    await expect_approved(policy | {"enabled": False}, sure)
     findings = [
         finding("FIT", "warning", "0.75", "risky", "safe"),
         finding("GRAVE", "error", "1", "safe"),
         finding("UNSURE", "info", "0.74", "safe"),
         finding("RISKY", "info", "1", "safer"),
     ]
-    await _report(first, TEXT, findings)
-    await expect_approved("FIT safe")
+    await expect_approved(policy | {"enabled": True}, findings, "FIT safe")
     queued = (f"first/main/{code}" for code in ("GRAVE", "UNSURE", "RISKY"))
     expect_codes(await host.scene.act("list_queue"), "ROO-SINKS", *queued)

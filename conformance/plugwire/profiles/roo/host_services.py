@@ -5,7 +5,7 @@ import time
 from typing import Any
 
 from plugwire.engine.case import case
-from plugwire.engine.scene import PATIENCE
+from plugwire.engine.scene import PATIENCE, SETTLE
 from plugwire.engine.verdict import Broken
 from plugwire.envelopes.jsonrpc import Message, error_code
 from plugwire.profiles.roo.assistant import Assistant, Played
@@ -61,9 +61,10 @@ async def configuration_has_the_defaults(host: Assistant) -> None:
     await host.open(first)
     defaults = {"width": 80, "words": ["a"]}
     _expect(first.initialize["configuration"], defaults, "ROO-SETTINGS", "in initialize")
-    await _expect_value(first, "getConfiguration", {}, "ROO-SETTINGS", defaults)
+    for whole in ({}, {"section": ""}):
+        await _expect_value(first, "getConfiguration", whole, "ROO-SETTINGS", defaults)
     await _expect_value(first, "getConfiguration", {"section": "width"}, "ROO-SETTINGS", 80)
-    for key in ("unset", "theirs"):
+    for key in ("unset", "theirs", "constructor"):
         await _expect_value(first, "getConfiguration", {"section": key}, "ROO-SETTINGS")
 
 
@@ -119,10 +120,24 @@ async def permissions_need_consent(host: Assistant) -> None:
     await first.expect_refusal("getSecret", {"key": "a"}, "permission_denied", "ROO-CONSENT")
 
 
+async def _expect_dropped_lines(played: Played, burst: int, rate: int) -> None:
+    def count() -> int:
+        return sum(each.get("message") == "again" for each in played.host.scene.driver.events.items)
+
+    began = time.monotonic()
+    for _ in range(3 * burst):
+        played.link.notify("log", {"level": "info", "message": "again", "extensionId": played.name})
+    await played.link.until(PATIENCE, lambda: count() >= burst)
+    await asyncio.sleep(SETTLE)
+    if not burst <= count() <= (most := burst + (time.monotonic() - began + 1) * rate):
+        raise Broken("ROO-RATE", f"{burst} to {most:.0f} of {3 * burst} log lines", str(count()))
+
+
 @case(covers=["ROO-RATE"])
 async def calls_are_rate_limited(host: Assistant) -> None:
     """An extension sends 800 requests at once, and more after a pause. The runner expects those
-    beyond the rate limit to be refused, and another extension to be served."""
+    beyond the rate limit to be refused, and another extension to be served. That one then sends too
+    many log lines, of which the host is to drop the last."""
     first, second = host.declare("first", permissions=["secrets"]), host.declare("second")
     await host.open(first, second)
     burst, limited = (constant(host.scene, name) for name in ("burst_calls", "rate_limited"))
@@ -140,6 +155,10 @@ async def calls_are_rate_limited(host: Assistant) -> None:
     ids = [first.link.begin("getSecret", {"key": "a"}) for _ in range(2 * burst)]
     codes = [error_code(await first.link.response(id, "RPC-ANSWER", "a response")) for id in ids]
     most = (time.monotonic() - began + 1) * rate
-    if not 0.9 * rate <= codes.count(None) <= most:
-        expected = f"{rate} to {most:.0f} results after a pause of 1 s"
+    if not 0.9 * rate <= codes.count(None) <= most or set(codes) - {None, limited}:
+        expected = (
+            f"{rate} to {most:.0f} results after a pause of 1 s, and else the error {limited}"
+        )
         raise Broken("ROO-RATE", expected, f"{codes.count(None)} results")
+    if await host.scene.offers("log"):
+        await _expect_dropped_lines(second, burst, rate)

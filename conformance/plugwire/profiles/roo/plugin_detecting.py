@@ -10,7 +10,7 @@ from plugwire.engine.verdict import Broken, Skip
 from plugwire.envelopes.jsonrpc import Id, Message, error_code
 from plugwire.profiles.roo import targets
 from plugwire.profiles.roo.constants import constant
-from plugwire.profiles.roo.extension import Extension
+from plugwire.profiles.roo.extension import Extension, detectors_of
 from plugwire.strict_json import dumps
 
 _RULES = ["ROO-DETECT", "ROO-COPES", "ROO-FINDING", "ROO-OWN-ID", "ROO-RANGE"]
@@ -127,13 +127,23 @@ async def calls_may_overlap(extension: Extension) -> None:
 
 @case(covers=["ROO-NO-DETECTOR"])
 async def unknown_detector_is_refused(extension: Extension) -> None:
-    """The runner sends `detect` for detectors that are not registered, and expects the error
-    `refused`."""
-    link = await extension.activate()
+    """The runner sends `detect` for a declared detector before `activate`, and afterwards for ids
+    that are unknown or only resemble a registered one. It expects the error `refused`."""
+    link = await extension.start()
     refused = constant(extension.scene, "refused")
-    for name in sorted({"plugwire-unknown", "constructor"} - set(extension.registered)):
+
+    async def expect_refusal(name: str) -> None:
         id = extension.begin_detect({"id": name}, {"targetType": "generic_text", "content": "a"})
         response = await link.response(id, "ROO-NO-DETECTOR", f"the error {refused}")
-        if error_code(response) != refused:
-            raise Broken("ROO-NO-DETECTOR", f"the error {refused}", dumps(response))
+        if error_code(response) != refused and name not in extension.late:
+            raise Broken(
+                "ROO-NO-DETECTOR", f"the error {refused} for {dumps(name)}", dumps(response)
+            )
+
+    for declared in detectors_of(extension.manifest or {})[:1]:
+        await expect_refusal(declared["id"])
+    await extension.activate()
+    alike = [each for id in extension.registered[:1] for each in (id[:-1], f"{id}2", id.swapcase())]
+    for name in sorted({"plugwire-unknown", "constructor", *alike} - set(extension.registered)):
+        await expect_refusal(name)
     await link.still_answers("ROO-NO-DETECTOR")

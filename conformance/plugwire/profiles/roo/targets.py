@@ -17,6 +17,11 @@ _SAMPLES = {
         "import os\n\nprint(os.name)\n",
         "def f(:\n\treturn '🔌'  # TODO\n",
         "x = eval(y) \n",
+        "if x:\n",
+        "a\nb\nlong = ['🔌', 'é', 3] $",
+        "long = ['🔌', 'é', 3] $\nb\nc\n",
+        "a\nlong = ['🔌', 'é', 3] $\nb\n",
+        "a\nb\nprint(first_argument\n2)",
     ),
     "javascript": ("const a = 1;\n", _SCRIPT),
     "typescript": ("const a: number = 1;\n", _SCRIPT),
@@ -32,6 +37,8 @@ AWKWARD = (
     "a\r\nb\r\n{\r\n",
     '\0\x1b["\\ 🔌🔌 é {',
     "[" * 300,
+    "a\rb\r{ = $\r",
+    "-" * 10_000 + "1",
     "one more line {\n" * 2000,
 )
 
