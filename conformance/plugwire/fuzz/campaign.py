@@ -66,6 +66,8 @@ class Campaign:
         self._newest: Found | None = None
         """The finding that has ended the search, until that goes on."""
         self._known: set[Hashable] = set()
+        self._unfinished: dict[int, list[Step]] = {}
+        """What is left of the rounds that a finding has interrupted."""
 
     async def _try(self, steps: Sequence[Step], deadline: float = math.inf) -> Trial:
         trial = await self.player.play(steps, deadline=deadline)
@@ -121,22 +123,26 @@ class Campaign:
         self, rounds: Rounds, numbers: Iterator[int], seconds: float, jobs: int
     ) -> None:
         tally, deadline = self.tally, time.monotonic() + seconds
+        turns = itertools.chain(list(self._unfinished), numbers)
+
+        async def finish(steps: list[Step]) -> None:
+            """Takes off what it has played."""
+            while steps and not self._newest and time.monotonic() <= deadline:
+                trial = await self._try(steps, deadline)
+                fault, played = trial.fault, steps[: trial.played]
+                if fault and self._newest:
+                    return
+                del steps[: max(trial.played, 1)]
+                if fault and self._signature(fault, played) not in self._known:
+                    await take(fault, played)
 
         async def work() -> None:
-            for number in numbers:
-                steps = rounds.round(number)
-                while steps:
-                    if self._newest or time.monotonic() > deadline:
-                        return
-                    trial = await self._try(steps, deadline)
-                    fault, played = trial.fault, steps[: trial.played]
-                    if (
-                        fault
-                        and not self._newest
-                        and self._signature(fault, played) not in self._known
-                    ):
-                        await take(fault, played)
-                    steps = steps[max(trial.played, 1) :]
+            for number in turns:
+                steps = self._unfinished.setdefault(number, list(rounds.round(number)))
+                await finish(steps)
+                if steps:
+                    return
+                del self._unfinished[number]
                 tally.rounds += 1
                 tally.given_left -= rounds.is_given(number)
 

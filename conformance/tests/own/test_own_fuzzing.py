@@ -93,7 +93,8 @@ def test_it_can_go_past_a_finding_and_reports_each_once(tmp_path, notes, peer):
         (loading, f"{loading}\n /[^ -~]/.test(JSON.stringify(asked ?? 0)) ? null.second :"),
     ]
     command = peer("websocket", "host", *faults)
-    fuzzed = run(tmp_path, notes("websocket"), command, "host", 8, "--keep-going")
+    fuzzed = run(tmp_path, notes("websocket"), command, "host", 20, "--keep-going")
+    assert fuzzed.report["rounds"] == 20, "a finding has cost the rest of its round"
     causes = [each["stderr"] for each in fuzzed.report["findings"]]
     assert sorted("'first'" in each for each in causes) == [False, True], fuzzed.output
     assert len([*tmp_path.glob("fuzz-*.json")]) == 2 and "2 faults were found" in fuzzed.output
