@@ -15,6 +15,8 @@ SAMPLES = {
     "hivesync": {"ping": {"type": "ping"}},
     "wormhole": {},
 }
+SEEN_BY_A_DRIVER = {"codehydra/vscode-extension/SIO-FRAGMENTS"}
+"""It damages a command's arguments, which no answer repeats."""
 
 
 def _is_the_bindings(mutant):
@@ -29,10 +31,13 @@ def _is_the_bindings(mutant):
         for each in spec.read_page(page)
     }
     case = catalogue.cases_of(program.profile, program.role)[mutant.cases[0]]
-    # No protocol.json says how a message gets into the mailbox of a host that answers no request.
-    module, fits = case.body.__module__, case.only is None or case.only(protocol, program.role)
-    is_general = not module.startswith("plugwire.profiles") and "mailbox" not in module
-    return mutant.breaks in rules and is_general and fits
+    # No protocol.json says how a message gets into the mailbox of a host that answers no request,
+    # or that a plugin has to connect again. Without a request there is no round trip either.
+    module = case.body.__module__
+    is_general = not any(each in module for each in (".profiles.", "mailbox", "stall_cases"))
+    conditions = [case.only, case.round_trips and binding.peers[program.role].has_round_trip]
+    fits = all(holds(protocol, program.role) for holds in conditions if holds)
+    return mutant.breaks in rules and is_general and fits and mutant.id not in SEEN_BY_A_DRIVER
 
 
 @pytest.mark.full
