@@ -1,5 +1,6 @@
 """Makes a sequence that breaks a testee shorter."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
@@ -24,6 +25,18 @@ def fewer(steps: list[Item]) -> Iterator[list[Item]]:
         yield steps[-1:]
     for size in sizes(len(steps), len(steps)):
         yield from without_parts(steps, size)
+
+
+async def needed(
+    steps: list[Item], still_breaks: Callable[[list[Item]], Awaitable[bool]]
+) -> list[Item]:
+    """Those without which nothing breaks, if they are enough, and else all. It tries the removal of
+    each at once, for faults that take a time-out to show."""
+    if len(steps) < 2:
+        return steps
+    can_go = await asyncio.gather(*map(still_breaks, without_parts(steps, 1)))
+    kept = [step for step, is_spare in zip(steps, can_go, strict=True) if not is_spare]
+    return kept if 0 < len(kept) < len(steps) and await still_breaks(kept) else steps
 
 
 async def shrink(

@@ -119,13 +119,17 @@ class Walker:
             smallest = again if is_alike else smallest
             return is_alike
 
-        # A case that is a step has just passed by itself.
-        least = 2 if case.walk and case.walk.has_cases else 1
-        ways = shrinking.shrink(
-            steps, still_breaks, lambda each: (one for one in _shorter(each) if len(one) >= least)
-        )
+        async def shrink() -> None:
+            # A case that is a step has just passed by itself.
+            least = 2 if case.walk and case.walk.has_cases else 1
+            await shrinking.shrink(
+                steps if least > 1 else await shrinking.needed(steps, still_breaks),
+                still_breaks,
+                lambda each: (one for one in _shorter(each) if len(one) >= least),
+            )
+
         with contextlib.suppress(asyncio.TimeoutError):
-            await asyncio.wait_for(ways, _SHRINK_SECONDS)
+            await asyncio.wait_for(shrink(), _SHRINK_SECONDS)
         return smallest
 
     async def walk(self, case: Case) -> Trial:

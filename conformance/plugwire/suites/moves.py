@@ -1,5 +1,6 @@
 """The steps of a walk that only protocol.json describes. The monitor judges what comes back."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -11,6 +12,8 @@ from plugwire.session.peer import Peer
 from plugwire.session.samples import probe_names
 from plugwire.spec import OTHER_ROLE
 from plugwire.suites import behaviour, messages
+
+_INVALID_TEXTS = 3
 
 
 async def _back_to_work(peer: Peer) -> None:
@@ -58,8 +61,10 @@ async def _send_invalid(name: str, peer: Peer) -> None:
         # Without ids, its refusal could pass for the answer to an open request.
         await _collect(peer)
         recovery = messages.Recovery(peer, "MSG-SURVIVES", may_leave=False)
-        peer.link.send_junk(text := texts[len(peer.link.log) % len(texts)])
-        await recovery.after(text)
+        # The same ones wherever the step comes, or a walk could not be shrunk.
+        for text in texts[:: math.ceil(len(texts) / _INVALID_TEXTS)]:
+            peer.link.send_junk(text)
+            await recovery.after(text)
 
 
 async def _send_unknown(peer: Peer) -> None:
