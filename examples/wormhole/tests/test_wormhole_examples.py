@@ -6,9 +6,11 @@ import signal
 import socket
 import subprocess
 import time
+from argparse import ArgumentParser
 from contextlib import ExitStack
 
 import pytest
+from plugwire import options
 from plugwire.adapters import vscode
 from support import TIMEOUT, Host, Program
 from wormhole_support import (
@@ -81,7 +83,9 @@ def test_a_batch_that_came_during_a_long_pause_is_run(editor, tmp_path):
             "PLUGWIRE_WORKSPACE": str(tmp_path),
             "PLUGWIRE_TIME_SCALE": "100",
         }
-        in_vscode = stack.enter_context(vscode.prepare(EXTENSION, {}, []))
+        options.add_test_arguments(parser := ArgumentParser())
+        arguments = parser.parse_args(["wormhole", "--vscode", str(EXTENSION)])
+        in_vscode, _ = stack.enter_context(vscode.prepare(arguments))
         command = vim_plugin() if editor == "vim" else in_vscode(str)
         process = stack.enter_context(
             subprocess.Popen(command, env=os.environ | env, cwd=tmp_path, stdin=subprocess.DEVNULL)

@@ -5,6 +5,7 @@ vim9script
 const time_scale = str2float($PLUGWIRE_TIME_SCALE) > 0.0 ? str2float($PLUGWIRE_TIME_SCALE) : 1.0
 const wait_seconds = 30
 const give_up_ms = float2nr(wait_seconds * 1000 / time_scale) + 10000
+const last_look_ms = 1000
 const retry_ms = float2nr(2000 / time_scale)
 
 var target = ''
@@ -34,6 +35,11 @@ enddef
 def PollAfter(pause: number)
   Stop()
   timer = timer_start(pause, (_) => Send())
+enddef
+
+# After a pause the timer fires before what came meanwhile is read, and that has to run first.
+def GiveUpSoon()
+  timer = timer_start(last_look_ms, (_) => PollAfter(retry_ms))
 enddef
 
 # A Vim string would end at U+0000, and "editor/close\u0000x" is not editor/close.
@@ -84,7 +90,7 @@ def Send()
     PollAfter(retry_ms)
     return
   endif
-  timer = timer_start(give_up_ms, (_) => PollAfter(retry_ms))
+  timer = timer_start(give_up_ms, (_) => GiveUpSoon())
   silent! ch_sendraw(channel, $"GET {target} HTTP/1.0\r\nHost: {address}\r\n\r\n")
 enddef
 
