@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from plugwire import profiles
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build" / "sanitize"
@@ -109,6 +110,16 @@ def assert_passes(verdict, *out_of_reach):
     # Only VS Code has a window without a folder. Mutants show that it is tried there.
     unchecked = set(verdict.report["requirements"]["unchecked"])
     assert unchecked <= {"CH-NO-FOLDER", "WH-NO-FOLDER", *out_of_reach}, verdict.output
+
+
+def outcomes_without_a_driver(profile):
+    """Of a legal plugin. A walk needs two steps that can run."""
+
+    def can_run(case):
+        return sum(map(can_run, case.walk.steps)) > 1 if case.walk else not case.needs
+
+    cases = profiles.find(profile).cases(["plugin"])
+    return {case.name: "passed" if can_run(case) else "skipped" for case in cases}
 
 
 class Program:

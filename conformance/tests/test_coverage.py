@@ -4,7 +4,17 @@ import re
 
 import pytest
 from plugwire import profiles, spec, vectors
-from support import CLIENT, EXTENSION, NODE_HOST, RAW_PLUGIN, ROOT, SERVER, assert_passes, judge
+from support import (
+    CLIENT,
+    EXTENSION,
+    NODE_HOST,
+    RAW_PLUGIN,
+    ROOT,
+    SERVER,
+    assert_passes,
+    judge,
+    outcomes_without_a_driver,
+)
 
 PROFILES = profiles.every()
 each_profile = pytest.mark.parametrize("profile", PROFILES, ids=lambda each: each.name)
@@ -73,7 +83,6 @@ def test_our_own_programs_pass_strictly(tmp_path, testee, scale):
 def test_a_black_box_passes_what_the_wire_shows_and_skips_the_rest(tmp_path):
     verdict = judge(tmp_path, "--strict", "--time-scale", "5", "--", *RAW_PLUGIN)
     assert verdict.code == 0, verdict.output
-    cases = profiles.find("codehydra").cases(["plugin"])
-    assert verdict.outcomes == {case.name: "skipped" if case.needs else "passed" for case in cases}
+    assert verdict.outcomes == outcomes_without_a_driver("codehydra")
     assert "CH-RUN" in verdict.report["requirements"]["unchecked"]
     assert re.search(r"\d+ not checked, needs a driver", verdict.output)

@@ -11,7 +11,7 @@ from unittest.mock import Mock
 
 import pytest
 from mutants import catalogue, mutant_of, mutate, planting
-from plugwire import profiles
+from plugwire import bindings, profiles
 from plugwire.wire import http, relay
 from support import EXTENSION, NODE_HOST, PEERS, RAW_PLUGIN, SERVER, judge
 
@@ -25,15 +25,20 @@ def raw_plugin(folder, old, new):
 
 @pytest.mark.full
 @pytest.mark.parametrize("manner", ["crashes", "refuses"])
-@pytest.mark.parametrize(("profile", "role"), catalogue.SUITES)
-def test_a_useless_testee_passes_nothing(tmp_path, profile, role, manner):
-    protocol = profiles.find(profile).protocol
-    about = [role, protocol.binding, protocol.discovery.get("port_env", ""), manner]
+@pytest.mark.parametrize(("suite", "role"), catalogue.SUITES)
+def test_a_useless_testee_passes_nothing(tmp_path, suite, role, manner):
+    profile, _, transport = suite.partition(" on ")
+    protocol = profiles.find(profile, transport or None).protocol
+    listens = role == bindings.of(protocol).listener
+    about = [role, protocol.binding, "listens" if listens else "connects", "{port}", manner]
     testee = ["--role", role, "--", sys.executable, "-S", PEERS / "useless.py", *about]
     options = ["--start-timeout", 8, "--time-scale", 10]
+    options += ["--transport", transport] if transport else []
     verdict = judge(tmp_path, *options, *testee, profile=profile, timeout=900)
     passed = {name for name, outcome in verdict.outcomes.items() if outcome == "passed"}
-    assert verdict.code == 1 and passed <= BEFORE_ANY_MESSAGE, verdict.output
+    # In a published protocol, a peer that never gets through `initialize` has no verdict.
+    assert verdict.code in ((1, 3) if transport else (1,)), verdict.output
+    assert passed <= BEFORE_ANY_MESSAGE, verdict.output
 
 
 def test_a_host_that_refuses_everybody_passes_no_case_about_refusing(tmp_path):

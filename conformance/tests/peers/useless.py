@@ -1,6 +1,6 @@
 """Speaks, so that it gets a verdict, and is then of no use on any binding.
 
-usage: useless.py ROLE BINDING PORT_VARIABLE (crashes | refuses)
+usage: useless.py ROLE BINDING (listens | connects) PORT (crashes | refuses)
 """
 
 import contextlib
@@ -11,16 +11,18 @@ import subprocess
 import sys
 import time
 
-ROLE, BINDING, PORT_VARIABLE, MANNER = sys.argv[1:]
+ROLE, BINDING, SIDE, PORT, MANNER = sys.argv[1:]
 
 
 def refuse_each_call(source, sink):
     while head := source.readline():
-        source.readline()
-        call = json.loads(source.read(int(head.split(b":")[1])))
+        if BINDING == "stdio":
+            source.readline()
+        call = json.loads(source.read(int(head.split(b":")[1])) if BINDING == "stdio" else head)
         error = {"code": -32600, "message": "No"}
         body = json.dumps({"jsonrpc": "2.0", "id": call.get("id"), "error": error}).encode()
-        sink.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        framed = b"Content-Length: %d\r\n\r\n%s" % (len(body), body)
+        sink.write(framed if BINDING == "stdio" else body + b"\n")
         sink.flush()
         crash_if_told()
 
@@ -30,19 +32,19 @@ def crash_if_told():
         os._exit(7)
 
 
-if BINDING == "stdio" and ROLE == "plugin":
+if BINDING.startswith("stdio") and ROLE == "plugin":
     refuse_each_call(sys.stdin.buffer, sys.stdout.buffer)
-elif BINDING == "stdio":
+elif BINDING.startswith("stdio"):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     plugin = subprocess.Popen(os.environ["PLUGWIRE_PLUGIN"], **pipes)
     time.sleep(0.5)
     crash_if_told()
     plugin.stdin.close()
-elif ROLE == "plugin":
-    socket.create_connection(("127.0.0.1", int(os.environ[PORT_VARIABLE]))).close()
+elif SIDE == "connects":
+    socket.create_connection(("127.0.0.1", int(PORT))).close()
     crash_if_told()
 else:
-    listener = socket.create_server(("127.0.0.1", int(os.environ["PLUGWIRE_PORT"])))
+    listener = socket.create_server(("127.0.0.1", int(PORT)))
     while True:
         with contextlib.suppress(OSError), listener.accept()[0] as link:
             crash_if_told()
