@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from plugwire import profiles
 from support import SERVER_PROGRAM, assert_passes, judge, outcomes_without_a_driver
 from wormhole_support import CLIENT, EXTENSION, python_host, vim_plugin
 
@@ -37,7 +38,10 @@ def test_our_own_programs_pass_strictly(tmp_path, testee, real_time):
 @pytest.mark.parametrize("manner", ["prefer", "short"])
 def test_a_black_box_on_real_time_passes_what_the_wire_shows(tmp_path, manner):
     verdict = run(tmp_path, "--time-scale", 5, "--", *PLAIN_PLUGIN, manner)
-    assert verdict.outcomes == outcomes_without_a_driver("wormhole"), verdict.output
+    # A plugin answers nothing, so only a driver shows that a message has arrived whole.
+    cases = profiles.find("wormhole").cases(["plugin"])
+    unseen = {case.name: "skipped" for case in cases if case.round_trips}
+    assert verdict.outcomes == outcomes_without_a_driver("wormhole") | unseen, verdict.output
 
 
 @pytest.mark.full
