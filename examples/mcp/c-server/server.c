@@ -95,8 +95,8 @@ static void refuse(plw_raw id, int code) {
 }
 
 static bool is_id(plw_raw id, plw_arena *arena) {
-    mcp_ping_id typed;
-    return id.data && PLW_DECODE(mcp_ping_id, &typed, id, arena, NULL) == PLW_OK;
+    mcp_envelope_id typed;
+    return id.data && PLW_DECODE(mcp_envelope_id, &typed, id, arena, NULL) == PLW_OK;
 }
 
 static void take(plw_str line, plw_arena *arena) {
