@@ -62,7 +62,7 @@ def test_a_message_that_its_schema_has_renamed_is_told(changed):
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("", "run a profile's cases"),
+        ("", "test a program against its protocol"),
         ("test wormhole python3 -u plugin.py", "a program's command goes after `--`"),
         ("explain NOTE-IS-KEPT", "give --profile DIR"),
         ("merge a.json b.json a.json", "a.json is given twice"),

@@ -51,7 +51,7 @@ def test_a_variable_is_shown_by_its_name_and_comes_back_from_the_environment(tmp
     rerun = rerun_in(tmp_path)
     assert code == 1 and "<GIVEN>" in shown and {"GIVEN", options[-1]} <= set(rerun)
     code, shown = everything_shown(tmp_path, *rerun)
-    assert code == 2 and "NAME=VALUE, or set GIVEN" in shown
+    assert code == 2 and "NAME=VALUE, or set the variable GIVEN" in shown
     done = execute(*PLUGWIRE, *rerun, env={"GIVEN": SECRET})
     assert done.returncode == 1 and "<GIVEN>" in done.stdout
 
