@@ -57,6 +57,7 @@ PLW_INLINE char *decode_list(plw_reader *reader, const plw_plan *element, unsign
             plw_zero(items + used, size);
             at = list_item(reader, lists, at,
                            element->flags & PLW_PLAN_HAS_CODE
+                               /* NOLINTNEXTLINE(*NullDereference): code comes with rules. */
                                ? element->rules->read(reader, at, items + used)
                                : plw_decode_child(reader, element, form, at, items + used));
         }
@@ -98,7 +99,7 @@ PLW_INLINE char *decode_items(plw_reader *reader, const plw_plan *plan, char *st
             return NULL;
     }
     if (more) {
-        plw_list list;
+        plw_list list = {0};
         if (!plan->element)
             return refuse_item(reader, at);
         if (!(at = decode_list(reader, plan->element, form, lists, at, &list)) ||

@@ -11,6 +11,7 @@ PLW_NOINLINE static char *fail(plw_reader *reader, const char *at, const plw_fau
 static bool was_seen(const plw_reader *reader, const plw_plan *plan, const plw_seen *seen,
                      size_t index) {
     if (!(plan->flags & PLW_PLAN_LISTS))
+        /* NOLINTNEXTLINE(*UndefReturn): each entry is marked if one of them is missing. */
         return seen->entries[index];
     for (size_t i = seen->first_child; i < reader->child_count; i++)
         if (plw_same_name(reader->children[i].name, plw_name_of(&plan->entries[index])))

@@ -97,8 +97,9 @@ PLW_INLINE bool begin_in(char *copy, uint64_t *stops, plw_reader *reader, plw_st
 /* A long text's map lies behind its copy. An arena with a limit keeps that room for the value. */
 PLW_NOINLINE static bool begin_slowly(plw_reader *reader, plw_str json, plw_arena *arena) {
     size_t size = json.size + 1 + PLW_PADDING;
-    uint64_t *stops = json.size < PLW_SHORT_TEXT ? reader->short_map : NULL;
-    bool maps = !stops && arena->max_heap == SIZE_MAX;
+    bool is_short = json.size < PLW_SHORT_TEXT;
+    uint64_t *stops = is_short ? reader->short_map : NULL;
+    bool maps = !is_short && arena->max_heap == SIZE_MAX;
     size_t words = (size + sizeof *stops - 1) / sizeof *stops;
     char *copy =
         plw_arena_alloc(arena, maps ? (words + PLW_MAP_WORDS(json.size)) * sizeof *stops : size);
