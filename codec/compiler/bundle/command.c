@@ -18,7 +18,8 @@ static const char *type_name(plw_str text) {
     for (const char *at = words; *at; at++)
         if (*at != '_')
             buffer_char(&name, (char)(at == words || at[-1] == '_' ? toupper(*at) : *at));
-    return format("%s%s", isdigit((unsigned char)name.data[0]) ? "Type" : "", buffer_text(&name));
+    const char *joined = buffer_text(&name);
+    return format("%s%s", isalpha((unsigned char)joined[0]) ? "" : "Type", joined);
 }
 
 static void define(bundle *out, const plw_schema *schema, const char *wanted) {

@@ -55,7 +55,7 @@ static void skip_spelling(source *input, const entry *owner, const char *name, p
     buffer known = {0};
     piece schema = is_swagger(input) ? keywords_in(at) : (piece){0};
     buffer_puts(&known, OF_A_PARAMETER);
-    for (size_t i = 0; i < api_count(schema, PLW_OBJECT); i++)
+    for (size_t i = 0; schema.value && i < api_count(schema, PLW_OBJECT); i++)
         buffer_join(&known, " ", printable(schema.value->items[i].name));
     api_skip_rest(input, owner, name, at, buffer_text(&known));
 }
