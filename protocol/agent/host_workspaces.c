@@ -171,7 +171,7 @@ static plw_status run_open(agent_host *self, const agent_request *asked, plw_err
     agent_type *type = asked->type ? asked->type : own ? own : plw_agents_find(self, NULL, err);
     if (!type)
         return err->code;
-    if (own && own != type)
+    if ((workspace || own) && own != type)
         return plw_error_set(err, PLW_ERR_STATE, "the workspace is open with another agent type");
     if (!type->is_ready)
         return plw_agents_postpone(type, *asked, err);

@@ -155,6 +155,7 @@ static bool forget_the_hindmost(wh_consumers *all) {
     lp_mailbox *worst = NULL;
     for (project *home = all->projects; home; home = home->next)
         for (consumer *each = home->consumers; each; each = each->next)
+            /* NOLINTNEXTLINE(*unix.Malloc): one that was forgotten has left its list. */
             if ((each->mailbox.count > limits->max_calls ||
                  each->mailbox.bytes > limits->max_queued) &&
                 (!worst || each->mailbox.bytes > worst->bytes))

@@ -112,6 +112,7 @@ static bool inherit(errand *work, roo_package *package, const roo_options *optio
     const char *name = package->manifest.name.data;
     bool is_update = roo_exists(roo_place_of(work, home, "extensions", name));
     roo_package old = {.enabled = true};
+    /* NOLINTNEXTLINE(*NonNullParamChecker): a package that was staged has a name. */
     if (options->replace && strcmp(options->replace, name) != 0)
         return errand_fail(work, "%s holds %s, and not %s", options->install, name,
                            options->replace);

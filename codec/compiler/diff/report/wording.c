@@ -77,6 +77,7 @@ entry_list entries_of(const comparison *both, bool joins_alike) {
                 continue;
             size_t *index = joins_alike ? plw_map_get(indices, likeness_of(found)) : NULL;
             if (index) {
+                /* NOLINTNEXTLINE(*NullDereference): an index is stored with its entry. */
                 PUSH(entries.items[*index].repeats, found);
                 continue;
             }
