@@ -143,8 +143,10 @@ async def each_file_of_a_refactoring_is_reloaded(editor: Editor) -> None:
     action, sent = await asks(editor, line, "apply_refactor", {"changes": changes})
     for path in paths:
         line.send(message("refactor_applied", sent.get("request_id"), success=True, file_path=path))
-    for path in paths:
-        await editor.reloads(path)
+    # Over HTTP the first comes on another connection than the rest, and may be overtaken.
+    seen = [(await editor.shows("HS-RELOAD", "reload_file")).get("file_path") for _ in paths]
+    if any(each not in seen for each in paths):
+        raise Broken("HS-RELOAD", f"a reload of each of {', '.join(paths)}", dumps(seen))
     await ends(editor, "HS-ENDING", action, "refactor_applied")
 
 
