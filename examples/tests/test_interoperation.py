@@ -64,7 +64,8 @@ def test_the_node_plugin_serves_the_c_host(tmp_path):
                 "returns": 3,
             }
             print(json.dumps(definition), file=driver, flush=True)
-            assert [next(iter(json.loads(driver.readline()))) for _ in range(2)] == ["hello", "id"]
+            lines = (each for each in map(json.loads, driver) if "event" not in each)
+            assert [next(iter(next(lines))) for _ in range(2)] == ["hello", "id"]
             host.expect(event="connected")
             assert host.command(tmp_path, "plugwire.sum", args=[1, 2]) == {
                 "success": True,
