@@ -5,7 +5,7 @@ from plugwire.envelopes.jsonrpc import JsonRpc
 from plugwire.envelopes.socketio import Events
 from plugwire.envelopes.tagged import Envelope, Message
 
-__all__ = ["CARRIED", "ON_STREAMS", "USUAL_BINDING", "Envelope", "Message", "make"]
+__all__ = ["CARRIED", "FRAMINGS", "ON_STREAMS", "USUAL_BINDING", "Envelope", "Message", "make"]
 
 _KINDS = {"tagged": Envelope, "jsonrpc": JsonRpc, "socketio": Events, "dap": Dap}
 CARRIED = {
@@ -20,6 +20,8 @@ CARRIED = {
 USUAL_BINDING = "websocket"
 ON_STREAMS = ("stdio", "stdio-lines")
 """The bindings on which the host starts its plugin."""
+FRAMINGS = {"stdio": " (with Content-Length headers)", "stdio-lines": " (one message a line)"}
+"""What tells those two apart, for a user who has to choose."""
 
 
 def make(kind: str, binding: str, places: dict[str, str]) -> Envelope:

@@ -10,7 +10,6 @@ from plugwire.importing.shapes import Shapes, name_of
 from plugwire.spec import OTHER_ROLE
 
 SCHEMAS = "schemas.json"
-_FRAMINGS = {"stdio": " (with Content-Length headers)", "stdio-lines": " (one message a line)"}
 
 Place = tuple[str, ...]
 
@@ -75,13 +74,12 @@ class Draft:
             )
         if not is_known:
             others = [
-                name + _FRAMINGS.get(name, "")
+                name + envelopes.FRAMINGS.get(name, "")
                 for name, carried in envelopes.CARRIED.items()
                 if envelope in carried and name != binding
             ]
-            text = (
-                f"How do messages travel? The import assumed {binding}{_FRAMINGS.get(binding, '')}."
-            )
+            assumed = binding + envelopes.FRAMINGS.get(binding, "")
+            text = f"How do messages travel? The import assumed {assumed}."
             text += f" --binding can choose {', '.join(others)}." * bool(others)
             self.gaps.append(Gap(text))
         self.members["binding"] = binding
