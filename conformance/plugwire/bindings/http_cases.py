@@ -30,11 +30,15 @@ _HALVES = (
 )
 
 
-async def _left_with(peer: Peer, rule: str, data: bytes) -> http.Wire:
+async def further_wire(peer: Peer, rule: str) -> http.Wire:
     try:
-        wire = await http.Wire.connect(peer.scene, peer.address)
+        return await http.Wire.connect(peer.scene, peer.address)
     except http.NoMessage as fault:
         raise Broken(rule, "a further connection", str(fault)) from None
+
+
+async def _left_with(peer: Peer, rule: str, data: bytes) -> http.Wire:
+    wire = await further_wire(peer, rule)
     data = data.replace(b"PATH", peer.protocol.discovery.get("path", "/").encode())
     wire.record(transcript.SENT, transcript.quoted(data))
     wire.write(data)

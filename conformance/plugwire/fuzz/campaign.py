@@ -138,8 +138,9 @@ class Campaign:
 
         async def work() -> None:
             for number in turns:
-                steps = self._unfinished.setdefault(number, list(rounds.round(number)))
-                await finish(steps)
+                if number not in self._unfinished:
+                    self._unfinished[number] = list(rounds.round(number))
+                await finish(steps := self._unfinished[number])
                 if steps:
                     return
                 del self._unfinished[number]

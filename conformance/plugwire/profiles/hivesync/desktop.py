@@ -196,12 +196,6 @@ class Desktop(Host):
         )
         return await http.in_time(exchange, seconds)
 
-    async def connect_wire(self, rule: str) -> http.Wire:
-        try:
-            return await http.Wire.connect(self.scene, self.address)
-        except http.NoMessage as fault:
-            raise Broken(rule, "a further connection", str(fault)) from None
-
     async def _watch_close(self, line: SocketLine) -> None:
         ending = await line.messages.ending()
         excused = line.closed_by_runner or line.socket.close_code in _FRAME_FAULTS

@@ -6,6 +6,7 @@ from collections.abc import Awaitable
 from dataclasses import replace
 
 from plugwire.bindings import body_cases
+from plugwire.bindings.http_cases import further_wire
 from plugwire.confining import OWN
 from plugwire.engine import transcript
 from plugwire.engine.case import case
@@ -156,7 +157,7 @@ async def broken_post_changes_no_file(desktop: Desktop) -> None:
             f"Host: localhost:{desktop.scene.port}\r\nContent-Type: application/json\r\n"
             f"Content-Length: {len(sent) + missing}\r\n\r\n"
         ).encode() + sent
-        wire = await desktop.connect_wire("HS-HTTP")
+        wire = await further_wire(desktop, "HS-HTTP")
         wire.record(transcript.SENT, transcript.quoted(request))
         wire.write(request)
         await asyncio.sleep(SETTLE / 2)

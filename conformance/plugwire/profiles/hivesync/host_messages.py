@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Sequence
 
 from plugwire import pointer, strict_json
+from plugwire.bindings.http_cases import further_wire
 from plugwire.bindings.websocket.link import SocketLine
 from plugwire.confining import OWN
 from plugwire.engine.case import case
@@ -125,7 +126,7 @@ async def frozen_plugin_holds_up_no_other(desktop: Desktop) -> None:
     reset those two connections."""
     other, frozen = await desktop.start_working(), await desktop.open_socket()
     desktop.scene.forbid_exit("HTTP-STALL")
-    page = await desktop.connect_wire("HTTP-STALL")
+    page = await further_wire(desktop, "HTTP-STALL")
     page.stop_reading()
     with contextlib.suppress(http.NoMessage):
         upgrade = WebSocket.open(page, desktop.path, {"Origin": "https://page.example"})
