@@ -107,8 +107,9 @@ def _lateness_explains(scene: "Scene", cause: BaseException, stalled: float) -> 
         return isinstance(cause, Skip) and not (
             lacks_driver or isinstance(cause, Absent | NeedsFresh)
         )
+    may_be_late = cause.follows_silence or cause.may_be_giving_up
     # A frame or packet may be missing because its sender has given a late runner up.
-    is_missing = cause.follows_silence and cause.finding.requirement.endswith(_OF_CARRIERS)
+    is_missing = may_be_late and cause.finding.requirement.endswith(_OF_CARRIERS)
     if (is_of_form(cause) and not is_missing) or cause.is_timeless or scene.has_confessed:
         return False
     timeouts = (name for name in scene.protocol.constants if name.endswith("timeout_ms"))
@@ -116,4 +117,4 @@ def _lateness_explains(scene: "Scene", cause: BaseException, stalled: float) -> 
         map(scene.seconds, timeouts), default=2 * _LONG_STALL / scene.stage.settings.time_scale
     )
     is_timed = _DURATION.search(f"{cause.finding.expected} {cause.finding.received}")
-    return cause.follows_silence or bool(is_timed) or gives_up
+    return may_be_late or bool(is_timed) or gives_up

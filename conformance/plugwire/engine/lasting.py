@@ -33,9 +33,9 @@ class LastingScene(Scene):
         self, port_text: str | None, on_line: Callable[[str], None] | None
     ) -> Testee: ...
 
-    @abstractmethod
     async def _meet(self, start: Callable[[], Awaitable[Testee]], silent: str) -> None:
-        """Does the work of `launch`."""
+        """Does the work of `launch`. This is for a testee that does not run yet."""
+        await super().launch(start, silent)
 
     @property
     def workspace(self) -> str:

@@ -33,27 +33,24 @@ class _Schedule:
         """Passes on the fast clock, which count once nothing has come up against that."""
         self._on_result = on_result
         self._settled: dict[Case, Result] = {}
-        self._notes: dict[Case, list[str]] = defaultdict(list)
+        self._notes: dict[Case, dict[str, set[str]]] = defaultdict(dict)
+        """What each run that was set aside has found, in words and as requirements."""
 
     def result(self, case: Case) -> Result:
-        unfinished = Result(case, Outcome.ERROR, INTERRUPTED, doubted=self._notes[case])
+        unfinished = Result(case, Outcome.ERROR, INTERRUPTED, doubted=list(self._notes[case]))
         return self._settled.get(case, unfinished)
 
     def _unconfirmed(self, result: Result) -> list[str]:
         """The doubted findings that have not come again. A walk leaves them to other cases."""
         others = self._settled.values() if result.case.walk else ()
-        found = (each for one in (result, *others) for each in one.findings)
-        starts = tuple(f"{each.requirement}: " for each in found)
-        return [
-            note
-            for note in self._notes[result.case]
-            if not all(line.startswith(starts) for line in note.split("\n"))
-        ]
+        found = {each.requirement for one in (result, *others) for each in one.findings}
+        notes = self._notes[result.case]
+        return [note for note, broken in notes.items() if not (broken and broken <= found)]
 
     def _settle(self, trial: Trial) -> None:
         result = trial.last_word()
         earlier = self._notes[result.case] if trial.doubt else self._unconfirmed(result)
-        result.doubted = list(dict.fromkeys(earlier + result.doubted))
+        result.doubted = list(dict.fromkeys((*earlier, *result.doubted)))
         if result.outcome is Outcome.SKIPPED:
             # To have been skipped for the same reason before is no news.
             result.doubted = [e for e in result.doubted if not e.startswith(f"{result.message} (")]
@@ -61,8 +58,10 @@ class _Schedule:
         self._on_result(result)
 
     def _set_aside(self, trial: Trial, cause: str) -> None:
-        self._settled.pop(trial.result.case, None)
-        self._notes[trial.result.case] += trial.notes(cause)
+        result = trial.result
+        self._settled.pop(result.case, None)
+        broken = {each.requirement for each in result.findings}
+        self._notes[result.case] |= dict.fromkeys(trial.notes(cause), broken)
 
     async def _round(self, cases: Sequence[Case], is_last: bool) -> list[Trial]:
         """Returns the trials that are beyond doubt, as far as the machine goes."""

@@ -56,7 +56,7 @@ class StepScene(LastingScene):
             raise NeedsFresh
 
     async def _meet(self, start: Callable[[], Awaitable[Testee]], silent: str) -> None:
-        await (self._resume(start) if self.is_resumed else Scene.launch(self, start, silent))
+        await (self._resume(start) if self.is_resumed else super()._meet(start, silent))
 
     async def _resume(self, start: Callable[[], Awaitable[Testee]]) -> None:
         began, self.has_started = time.monotonic(), True

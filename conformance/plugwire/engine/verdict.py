@@ -41,6 +41,8 @@ class Broken(Exception):
         )
         self.moment = time.monotonic()
         self.follows_silence = SILENT.get()
+        self.may_be_giving_up = False
+        """It is also what a testee does that has given a late runner up."""
         self.is_timeless = False
         """No lateness of the runner's can have caused it."""
 
@@ -53,6 +55,7 @@ class Broken(Exception):
         found = self.finding
         deeper = Broken(requirement, f"{found.expected}, also {circumstance}", found.received)
         deeper.moment, deeper.follows_silence = self.moment, self.follows_silence
+        deeper.may_be_giving_up = self.may_be_giving_up
         return deeper
 
 

@@ -69,7 +69,7 @@ class Polling:
             received = f"status {response.status}"
         refusal = Broken(rule, f"status 200 for the {method}", received)
         # A host forgets the session of a runner that is too late for the heartbeat.
-        refusal.follows_silence = True
+        refusal.may_be_giving_up = True
         raise refusal
 
     async def post(self, *packets: str) -> None:
