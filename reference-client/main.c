@@ -36,7 +36,7 @@ static bool absolute_workspace(plw_str *out, const char *folder, plw_arena *aren
     return found;
 }
 
-/* Having no port is no error: an editor that no host started has none. */
+/* Having no port is not an error: an editor that no host started has none. */
 static int find_port(client *self, const plugin_profile *profile) {
     const plw_arguments *arguments = self->program.arguments;
     const char *text = plw_variable(profile->port_variable);

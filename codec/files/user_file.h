@@ -1,4 +1,4 @@
-/* The one way in which our programs write a user's files. It needs POSIX, so it is no part of the
+/* The one way in which our programs write a user's files. It needs POSIX, so it is not part of the
  * runtime. Link plugwire_files. */
 #ifndef PLUGWIRE_USER_FILE_H
 #define PLUGWIRE_USER_FILE_H

@@ -23,7 +23,7 @@ char *plw_check_again(plw_reader *reader, const plw_plan *plan, char *at);
 
 /* For a token whose type is not among the plan's free ones. */
 bool plw_scalar_holds(plw_reader *reader, const plw_plan *plan, char *at, plw_token token);
-/* The same without the plan's steps, for a form that is no union. */
+/* The same without the plan's steps, for a form that is not a union. */
 bool plw_scalar_fits(plw_reader *reader, const plw_plan *plan, char *at, plw_token token);
 
 /* The same for a string without an escape, which is by far the commonest. */

@@ -1,4 +1,4 @@
-/* The decoder's two passes, and the values that are no containers. */
+/* The decoder's two passes, and the values that are not containers. */
 #include "decoding.h"
 
 #include "allocate.h"

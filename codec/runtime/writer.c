@@ -84,7 +84,7 @@ plw_status plw_write_finish(plw_writer *writer, plw_str *json, plw_error *err) {
     return PLW_OK;
 }
 
-/* False if the limit or the arena forbids it, which is no error yet. */
+/* False if the limit or the arena forbids it, which is not an error yet. */
 static bool try_enlarging(plw_writer *writer, size_t more) {
     size_t size = written(writer);
     PLW_TRY(more <= writer->arena->max_size - size && more < SIZE_MAX / 4 - size);

@@ -48,7 +48,7 @@ def is_users(text: str) -> bool:
 
 def confine(text: str, workspace: str, port: int, names: Container[str] = ()) -> str:
     """The JSON text, with absolute paths that lead into `workspace`, relative ones that no file
-    has, and ports and URLs that lead to `port`, where nothing listens. `names` are no paths."""
+    has, and ports and URLs that lead to `port`, where nothing listens. `names` are not paths."""
     home, member = Path(workspace).as_uri(), ""
 
     @functools.cache

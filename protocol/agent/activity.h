@@ -22,7 +22,7 @@ typedef struct activity_doubt {
     plw_str message;
 } activity_doubt;
 
-/* `object` may be NULL. The second gives empty text for a member that is no string. */
+/* `object` may be NULL. The second gives empty text for a member that is not a string. */
 const plw_value *plw_agent_member(const plw_value *object, const char *name);
 plw_str plw_agent_text_of(const plw_value *object, const char *name);
 /* OpenCode has renamed some members, and either name may come. The first that is not empty. */

@@ -185,7 +185,7 @@ static void receive_post(hivesync_channel *channel, const plw_input *input) {
     bool is_greeting = channel->state == CHANNEL_GREETING;
     bool refused = input->kind == PLW_INPUT_RESPONSE && input->code >= 400 && input->code < 500;
     if (!succeeded(input) && (is_greeting || !refused)) {
-        /* A host may say why with a status that is no success. */
+        /* A host may say why with a status that is not a success. */
         if (refused && input->data.size)
             channel->on_message(channel->core, input->data);
         if (channel->state != CHANNEL_CLOSED)

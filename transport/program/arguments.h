@@ -32,7 +32,7 @@ typedef struct plw_arguments {
     bool takes_command;
 
     const plw_profile *profile;
-    char **operands; /* The words after PROFILE that are no flags. */
+    char **operands; /* The words after PROFILE that are not flags. */
     size_t operand_count;
     char **command;    /* NULL if there is none. */
     plw_config config; /* From the limits' flags and PLUGWIRE_TIME_SCALE. */

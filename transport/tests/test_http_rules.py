@@ -45,7 +45,7 @@ REQUESTS = {
     "3 unknown method": (get(method="BREW"), 501),
     "3 method in lower case": (get(method="get"), 501),
     "3 long method": (get(method="G" * 70_000), 501),
-    "3 method that is no token": (get(method="G(T"), 400),
+    "3 method that is not a token": (get(method="G(T"), 400),
     "3 target of 8000 bytes": (get(f"{POLL}&{'a' * 8000}"), 200),
     "3 target too long": (get("/" + "a" * 70_000), 414),
     "3.2 blank in the target": (get("/a b"), 400),
@@ -107,7 +107,7 @@ REQUESTS = {
     "7.1.1 extensions": (chunk(f'{SIZE:x};a;b=c;d="e;\\"f"', "0;g\r\n\r\n"), 200),
     "7.1.1 blanks in extensions": (chunk(f"{SIZE:x} ;\ta = b ; c"), 200),
     "7.1.1 LF in an extension": (chunk(f'{SIZE:x};a="\n"'), 400),
-    "7.1.2 trailers are no fields": (chunk(f"{SIZE:x}", "0\r\nHost: a.test\r\n\r\n"), 200),
+    "7.1.2 trailers are not fields": (chunk(f"{SIZE:x}", "0\r\nHost: a.test\r\n\r\n"), 200),
     "7.1.2 length in a trailer": (chunk(f"{SIZE:x}", "0\r\nContent-Length: 1\r\n\r\n"), 200),
     "7.1.2 malformed trailer": (chunk(f"{SIZE:x}", "0\r\na b\r\n\r\n"), 400),
     "no 100 for 1.0": (

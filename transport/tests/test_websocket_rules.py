@@ -132,15 +132,15 @@ HANDSHAKES = {
     "other path": ({"line": "GET /other HTTP/1.1"}, 404),
     "no Connection": ({"Connection": "keep-alive"}, 400),
     "no key": ({"Sec-WebSocket-Key": None}, 400),
-    "key that is no base64": ({"Sec-WebSocket-Key": "!" * 22 + "=="}, 400),
+    "key that is not base64": ({"Sec-WebSocket-Key": "!" * 22 + "=="}, 400),
     "key of 18 bytes": ({"Sec-WebSocket-Key": "A" * 24}, 400),
     "two keys": ({"sec-websocket-key": KEY}, 400),
     "two versions": ({"sec-websocket-version": "13"}, 400),
     "other version": ({"Sec-WebSocket-Version": "8"}, 426),
-    "subprotocol that is no token": ({"Sec-WebSocket-Protocol": "a b"}, 400),
+    "subprotocol that is not a token": ({"Sec-WebSocket-Protocol": "a b"}, 400),
     "empty subprotocol": ({"Sec-WebSocket-Protocol": ""}, 400),
     "extension without a name": ({"Sec-WebSocket-Extensions": "; a"}, 400),
-    "extension whose value is no token": ({"Sec-WebSocket-Extensions": 'a; b="c d"'}, 400),
+    "extension whose value is not a token": ({"Sec-WebSocket-Extensions": 'a; b="c d"'}, 400),
 }
 
 

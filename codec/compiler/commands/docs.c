@@ -19,7 +19,7 @@ typedef struct row {
     schema_list schemas;
 } row;
 
-/* References to places that are no definitions can nest types without end. */
+/* References to places that are not definitions can nest types without end. */
 #define DEEPEST_ROW 200
 
 /* One line that cannot leave its cell, and holds no HTML outside code spans. */

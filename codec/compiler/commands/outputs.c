@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The way from generated code to its source. It is no part of the content, which must not depend
+/* The way from generated code to its source. It is not part of the content, which must not depend
  * on where the schemas lie. Without it, two sources of one name cannot be told apart. */
 #define ORIGIN "user.plugwirec.source"
 #if defined(__APPLE__)

@@ -130,7 +130,7 @@ static void print_samples(printer *state, const entry *named, const entry *stric
     bool any_valid = false;
     for (size_t i = 0; i < candidates.count; i++) {
         const char *text = candidates.items[i];
-        /* To most validators of draft 4 that is no integer, so it could get no sure label. */
+        /* To most validators of draft 4 that is not an integer, so it could get no sure label. */
         if ((state->has_draft_4 && strstr(text, WHOLE_AS_FRACTION)) ||
             !pool_map_add(printed, plw_str_from(text)))
             continue;

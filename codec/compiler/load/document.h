@@ -31,7 +31,7 @@ struct library {
 
 /* Reads a file once; NULL after a message. An empty `uri` stands for the file's own. */
 const document *document_open(library *files, const char *path, plw_str uri);
-/* For well-formed JSON that is no file. */
+/* For well-formed JSON that is not a file. */
 const document *document_built_in(library *files, plw_str uri, plw_str text);
 
 /* Its path, or for one from git COMMIT:PATH. */

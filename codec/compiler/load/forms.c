@@ -1,4 +1,4 @@
-/* Checks that a keyword's value is of the right kind, and warns about words that are no keywords.
+/* Checks that a keyword's value is of the right kind, and warns about words that are not keywords.
  * It is milder than the meta-schemas where the meaning is beyond doubt, as with a name that is
  * required twice. */
 #include "load/steps.h"

@@ -65,7 +65,7 @@ typedef struct protocol {
     const plw_value *constants;
 } protocol;
 
-/* A part of a document that is no schema, and that means something on the wire. */
+/* A part of a document that is not a schema, and that means something on the wire. */
 typedef struct unread_part {
     plw_str owner; /* The key of an entry, or empty. */
     const char *label;

@@ -71,7 +71,7 @@ static plw_str scalar_text(const reader *in) {
     return (plw_str){memcpy(pool_alloc(size + 1), in->event.data.scalar.value, size), size};
 }
 
-/* As JSON spells it, or NULL if it is no decimal number. */
+/* As JSON spells it, or NULL if it is not a decimal number. */
 static const char *decimal_in(const char *text) {
     const char *whole = text + (*text == '-' || *text == '+');
     int whole_size = (int)strspn(whole, DIGITS);

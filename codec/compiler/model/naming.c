@@ -85,7 +85,7 @@ static void name_product(model *shapes, product *made) {
 }
 
 /* Entries are named before any inner type, so that an inner type never takes their names. A root
- * that is no type in its own right yields to a definition called Root. */
+ * that is not a type in its own right yields to a definition called Root. */
 static void name_products(model *shapes) {
     product *all = shapes->products.items;
     size_t count = shapes->products.count;

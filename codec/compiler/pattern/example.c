@@ -11,7 +11,7 @@ typedef struct visit {
     uint16_t state;
 } visit;
 
-/* Readable characters are tried first. Surrogates are no characters. */
+/* Readable characters are tried first. Surrogates are not characters. */
 static const range preferred[] = {{'a', 'z'},
                                   {'0', '9'},
                                   {'A', 'Z'},

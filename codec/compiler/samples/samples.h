@@ -17,7 +17,7 @@ sample_list sample_candidates(const plw_schema *schema, const plw_map *covered, 
 /* The view_key of each entry, for `covered`. */
 plw_map *views_of_entries(const source *input);
 
-/* Those candidates that are no containers. */
+/* Those candidates that are not containers. */
 void add_scalar_candidates(sample_list *out, const plw_schema *schema);
 
 /* Near misses of the valid text `base` that are not strict JSON. */

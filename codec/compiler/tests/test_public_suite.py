@@ -9,7 +9,7 @@ from support import public_data
 
 DRAFTS = ["4", "6", "7", "2019-09", "2020-12"]
 REQUIRED_CASES = {"7": 927, "2020-12": 1299}
-# What docs/reference/schemas.md lists as not checked, and draft 4's view that 1.0 is no integer.
+# What docs/reference/schemas.md lists as unchecked, and draft 4's view that 1.0 is not an integer.
 UNCHECKED = {"content", "idn-email", "idn-hostname", "regex", "zeroTerminatedFloats"}
 
 

@@ -81,7 +81,7 @@ def test_optimised_code_and_the_oracle_agree_with_the_samples(tmp_path, name):
     oracles = {each: Schema.at(path, f"#/{word}/{each}") for each in definitions}
     for vector, (status, text) in zip(vectors, answers, strict=True):
         assert (status == 0) == vector["valid"], (vector, text)
-        # To the oracle, as to draft 4, such a number is no integer.
+        # To the oracle, as to draft 4, such a number is not an integer.
         if vector["rule"] != "syntax" and not (name == "dap" and "1.0e0" in vector["text"]):
             value = strict_json.loads(vector["text"])
             assert (oracles[vector["type"]].fault(value) is None) == vector["valid"], vector

@@ -39,8 +39,8 @@ PLW_NODISCARD plw_status plw_raw_to_string(plw_str *out, plw_raw value, plw_aren
 PLW_NODISCARD plw_status plw_members_set(plw_members *members, plw_str name, plw_raw value,
                                          plw_arena *arena);
 /* The same in the text of an object, where an absent one counts as `{}`. The new text is in `arena`
- * and borrows nothing. It also fails with PLW_ERR_TYPE if that is no object, with PLW_ERR_SYNTAX if
- * a text is malformed, and with PLW_ERR_LIMIT past the arena's limits. */
+ * and borrows nothing. It also fails with PLW_ERR_TYPE if that is not an object, with
+ * PLW_ERR_SYNTAX if a text is malformed, and with PLW_ERR_LIMIT past the arena's limits. */
 PLW_NODISCARD plw_status plw_raw_set_member(plw_raw *object, plw_str name, plw_raw value,
                                             plw_arena *arena);
 

@@ -37,7 +37,7 @@ PLW_NODISCARD plw_status plw_value_decode(plw_value *out, plw_str json, plw_aren
 PLW_NODISCARD plw_status plw_value_encode(plw_str *json, const plw_value *in, plw_arena *arena,
                                           plw_error *err);
 
-/* NULL when `object` is NULL, is no object, or lacks the member. */
+/* NULL when `object` is NULL, is not an object, or lacks the member. */
 const plw_value *plw_value_member(const plw_value *object, plw_str name);
 
 /* Equality as JSON Schema has it: 1.0 equals 1, and the order of members is irrelevant. */

@@ -12,7 +12,7 @@ class Hints:
     samples: Callable[[Scene], Mapping[str, Any]] = lambda _: {}
     """Those that a testee accepts: its greeting, and a harmless request as the probe."""
     opener: str = ""
-    """A message that is due on each connection, though it is no handshake. It needs a sample."""
+    """A message that is due on each connection, though it is not a handshake. It needs a sample."""
     ends: Collection[str] = ()
     """Names, or other strings in a message, after which a testee may leave or fall silent."""
     known: Mapping[str, str] = field(default_factory=dict)

@@ -32,7 +32,7 @@ def shorten(text: str, longest: int = _LONGEST_TEXT, *, is_ours: bool = False) -
 
 
 def quoted(data: str | bytes) -> str:
-    """The beginning of what may be no text at all."""
+    """The beginning of what may not be text at all."""
     return hiding.beginning(repr(data[: 1 << 16]).removeprefix("b"), _LONGEST_TEXT // 2)
 
 
@@ -118,7 +118,7 @@ class Transcript:
         self.freeze()
 
     def restart_clock(self) -> None:
-        """Waiting for a turn to start is no part of the story."""
+        """Waiting for a turn to start is not part of the story."""
         if not self._count:
             self._origin = time.monotonic()
 

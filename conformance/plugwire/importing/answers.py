@@ -101,7 +101,7 @@ class Pairing:
         return bool(place) and self._shapes.at(schema, pointer.steps(place)) is not None
 
     def asks(self, message: Found) -> bool:
-        """Whether it always has an id, and is no answer by its name."""
+        """Whether it always has an id, and is not an answer by its name."""
         is_answer = bool({*words(message.name)[-1:]} & (_SUCCESS | _FAILURE))
         return (
             self.id.count("/") == 1

@@ -47,7 +47,7 @@ def find(shapes: Shapes, schemas: Sequence[Any]) -> str:
     names: dict[str, set[str]] = defaultdict(set)
     for branch in (each for schema in schemas for each in shapes.branches(schema)):
         for place, texts in _pinned(shapes, branch.schema):
-            # A choice of values is no name, unless it stands where names usually do.
+            # A choice of values is not a name, unless it stands where names usually do.
             if len(texts) == 1 or place[1:] in _USUAL:
                 counts[place] += 1
                 names[place].add("\0".join(texts))
@@ -56,7 +56,7 @@ def find(shapes: Shapes, schemas: Sequence[Any]) -> str:
         is_usual = place[1:] in _USUAL
         return len(names[place]) > 1, counts[place], is_usual, len(names[place]), -place.count("/")
 
-    # A constant that all have alike, such as a version, is no name.
+    # A constant that all have alike, such as a version, is not a name.
     telling = (each for each in counts if len(names[each]) > 1 or counts[each] == 1)
     return max(telling, key=merit, default="")
 

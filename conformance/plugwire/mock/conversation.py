@@ -55,7 +55,7 @@ class Conversation:
     # Answers
 
     def call_malformed(self, code: str, id: Any = None) -> None:
-        """JSON-RPC answers even what is no message. The monitor would take that for a stray."""
+        """JSON-RPC answers even what is not a message. The monitor would take that for a stray."""
         if (envelope := self.link.envelope).has_codes:
             refusal = envelope.refusal(code_of(code), code.replace("_", " ").capitalize())
             request = Message(self.peer.role, None, None, id if isinstance(id, str | int) else None)

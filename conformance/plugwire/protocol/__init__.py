@@ -207,7 +207,7 @@ class Protocol:
         return "reply" in (declared := self.declared(name)) or "result" in declared
 
     def successes(self, name: str | None) -> list[str]:
-        """The tagged answers that are no failures."""
+        """The tagged answers that are not failures."""
         failures = self.members.get("failures", ())
         return [each for each in self.declared(name).get("answered_by", ()) if each not in failures]
 

@@ -24,7 +24,7 @@ class Sign(Enum):
 
 @dataclass(frozen=True)
 class Typed:
-    """A valid value of one of the protocol's types, which is no message."""
+    """A valid value of one of the protocol's types, which is not a message."""
 
     name: str
 

@@ -30,7 +30,7 @@ FORMATS = {
     "uri": "file:///plugwire",
     "uuid": "00000000-0000-4000-8000-000000000000",
 }
-"""For a vector whose string lacks its `format`, which is no fault to a schema but is to a peer."""
+"""For a vector whose string lacks its `format`, which a schema allows but a peer may not."""
 
 
 def _leaves(value: Any) -> int:

@@ -354,7 +354,7 @@ async def _expect_rejections(peer: Peer, unknown: Any) -> None:
 
 
 def only_asks(protocol: Protocol, sender: str) -> bool:
-    """A debugger's client sends no events, so an unknown one would be no part of the protocol."""
+    """A debugger's client sends no events, so an unknown one would not be part of the protocol."""
     has_kinds = protocol.envelope.answers_unknown and not protocol.envelope.has_codes
     return has_kinds and all(map(protocol.has_reply, protocol.sent_by(sender)))
 

@@ -42,7 +42,7 @@ class Conversant(Peer):
 
     async def meet(self, env: Mapping[str, str] | None = None) -> Link:
         link = await super().meet(env)
-        # A slow start is no silence, which would put each later finding in doubt.
+        # A slow start is not a silence, which would put each later finding in doubt.
         SILENT.set(False)
         return link
 
@@ -99,7 +99,7 @@ class Conversant(Peer):
             last_sign = now if count() < before else last_sign
             if now > min(last_sign + self.patience, began + _LONGEST):
                 return
-        # A slow answer is no silence, which would put each later finding in doubt.
+        # A slow answer is not a silence, which would put each later finding in doubt.
         SILENT.set(was_silent or bool(count()))
 
     async def answer_to(self, request: Message, rule: str = "") -> Message:

@@ -29,7 +29,7 @@ class BadFrame(Exception):
 
 
 def handshake_fault(request: Head) -> str | None:
-    """Why `request` is no WebSocket handshake."""
+    """Why `request` is not a WebSocket handshake."""
     try:
         key = base64.b64decode(request.headers.get("sec-websocket-key", ""), validate=True)
     except (binascii.Error, ValueError):

@@ -16,7 +16,7 @@ TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
 
 
 def record(**members):
-    """A member that is no schema is a constant."""
+    """A member that is not a schema is a constant."""
     schemas = {k: v if isinstance(v, dict) else {"const": v} for k, v in members.items()}
     return {"type": "object", "properties": schemas, "required": list(members)}
 

@@ -92,7 +92,7 @@ host.onRequest("initialize", ({ protocolVersion, binary }) => {
   const major = majorOf(protocolVersion);
   if (major === undefined) {
     const data = { pointer: "/params/protocolVersion" };
-    throw new ResponseError(ErrorCodes.InvalidParams, "That is no version", data);
+    throw new ResponseError(ErrorCodes.InvalidParams, "That is not a version", data);
   }
   if (major !== majorOf(VERSION)) {
     throw new ResponseError(VERSION_MISMATCH, "The majors differ", { protocolVersion: VERSION });

@@ -39,7 +39,7 @@ function locate(root, file) {
   } catch {
     // The cause would tell what exists outside the project.
   }
-  throw new Error("It is no file of the project.");
+  throw new Error("It is not a file of the project.");
 }
 
 /**

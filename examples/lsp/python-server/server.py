@@ -134,7 +134,7 @@ class Server:
             return
         is_sound = isinstance(message, dict) and type(message.get("id", 0)) in (int, str)
         if not is_sound or not isinstance(method := message.get("method", ""), str):
-            send(id=None, error={"code": -32600, "message": "that is no message"})
+            send(id=None, error={"code": -32600, "message": "that is not a message"})
         elif method and "id" in message:
             try:
                 send(id=message["id"], result=self._answer(method, message.get("params")))

@@ -114,7 +114,7 @@ class Session:
 
     def _respond(self, message: Any, send: Send) -> Json | None:
         if not isinstance(message, dict) or not isinstance(message.get("method", ""), str):
-            return failure(None, Refusal(-32600, "that is no message"))
+            return failure(None, Refusal(-32600, "that is not a message"))
         if "method" not in message or "id" not in message:
             return None
         if type(id := message["id"]) not in (str, int):

@@ -22,7 +22,7 @@ class Session {
     this.onStop = onStop;
     this.exited = new Promise((resolve) => child.on("exit", resolve).on("error", resolve));
     this.exited.then(() => this.stop("crashed", "it has exited"));
-    const onLost = () => this.stop("invalid", "it has sent something that is no frame");
+    const onLost = () => this.stop("invalid", "it has sent something that is not a frame");
     this.connection = wire.connect(child.stdout, child.stdin, "plugin", onLost);
     this.connection.onClose(() => this.stop("crashed", "it has closed its output"));
   }

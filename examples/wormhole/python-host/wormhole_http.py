@@ -36,7 +36,7 @@ def check_object(value: Any, pointer: str, required: tuple[str, ...]) -> None:
 
 
 def refuse_constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is no number")
+    raise ValueError(f"{name} is not a number")
 
 
 def publish(project: str, body: Any) -> int:

@@ -12,7 +12,7 @@
  *   fault. Nothing has been sent then, and no event will follow.
  * - A call that takes a generated struct fails as that struct's encoder would.
  * - Any call may return PLW_ERR_MEMORY. The machine is then fit only to be freed.
- * - A peer's faults are handled inside, and are no error.
+ * - A peer's faults are handled inside, and are not an error.
  * - A call with `uint64_t *request` numbers its request, from 1. Exactly one event with that
  *   number follows, at the latest when the machine is stopped. The pointer may be NULL.
  * - An event, and all that it points to, stays valid until the next event is asked for or the

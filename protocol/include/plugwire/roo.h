@@ -163,8 +163,8 @@ typedef struct plw_roo_host_event {
     plw_str extension; /* The one that it is about. Empty for LOG and ANALYZED. */
 } plw_roo_host_event;
 
-/* NULL if the workspace is no absolute path in UTF-8, the options have no system, the config has no
- * `random`, or memory runs out. */
+/* NULL if the workspace is not an absolute path in UTF-8, the options have no system, the config
+ * has no `random`, or memory runs out. */
 plw_roo_host *plw_roo_host_create(const plw_config *config, const plw_roo_host_options *options,
                                   plw_error *err);
 /* The same object under each type. NULL stays NULL, and a machine of another role gives NULL. */

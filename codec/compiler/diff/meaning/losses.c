@@ -85,7 +85,7 @@ static const formula *when_lost(stop here, const plw_value *name) {
     return f_unless(dropped, declaration_at(here.at, name->text)->deprecated);
 }
 
-/* What is inside a member that is dropped or deprecated as a whole is no loss of its own. */
+/* What is inside a member that is dropped or deprecated as a whole is not a loss of its own. */
 static const formula *when_entered(const place *at, plw_str name) {
     return f_not(f_or(when_dropped(at, name), declaration_at(at, name)->deprecated));
 }

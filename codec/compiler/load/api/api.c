@@ -75,7 +75,7 @@ static const plw_schema *made_at(source *input, piece near, plw_schema made) {
 }
 
 const plw_schema *api_schema(source *input, piece at, piece near) {
-    /* OpenAPI 2.0 has this type for what is no JSON. */
+    /* OpenAPI 2.0 has this type for what is not JSON. */
     if (!at.value || strcmp(api_text(at, "type", ""), "file") == 0)
         return made_at(input, near, (plw_schema){0});
     return &graph_node(input->schemas, at.file, at.value)->schema;

@@ -66,7 +66,7 @@ class Host(Peer):
 
     @abstractmethod
     def essence(self, delivered: Any) -> Any:
-        """The part of a message that must arrive. Raises Broken if it is no message."""
+        """The part of a message that must arrive. Raises Broken if it is not a message."""
 
     def unasked(self, batch: list[Any]) -> None:
         """For messages that came where a case expects none."""

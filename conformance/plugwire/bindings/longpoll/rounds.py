@@ -41,7 +41,7 @@ async def _plain_loss(host: Host) -> Exception | None:
 
 
 async def _cause(host: Host, outcome: Exception) -> Exception:
-    """A lost message is no fault of names or routing if the host loses plain ones too."""
+    """A lost message is not a fault of names or routing if the host loses plain ones too."""
     if isinstance(outcome, Broken) and outcome.finding.requirement != "LP-WAKE":
         return await _plain_loss(host) or outcome
     return outcome

@@ -51,7 +51,7 @@ class Link(RpcLink):
         self._sink.close()
 
     def abandon(self) -> None:
-        """The runner ends the other process, so what is cut short now is no fault."""
+        """The runner ends the other process, so what is cut short now is not a fault."""
         self._is_abandoned = True
 
     def absence(self, rule: str, expected: str, silence: str) -> Broken:

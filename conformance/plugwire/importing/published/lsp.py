@@ -1,4 +1,4 @@
-"""The metaModel.json of the Language Server Protocol, which is no JSON Schema."""
+"""The metaModel.json of the Language Server Protocol, which is not a JSON Schema."""
 
 from typing import Any
 

@@ -180,7 +180,7 @@ def _states() -> dict[str, Any]:
         "answered": state("answered", {"initialized": "ready"}, "*"),
         "ready": state("ready", working, "*"),
         "closing": state("closing", {"exit": "ended"}, "*") | after,
-        # The first code is the right one. LSP-EXIT is only a SHOULD, so the other is no crash.
+        # The first code is the right one. LSP-EXIT is only a SHOULD, so the other is not a crash.
         "ended": state("ended", {}, "*") | {"host": {}, "exit_codes": [0, 1]},
         "aborted": state("aborted", {}, "*") | {"host": {}, "exit_codes": [1, 0]},
     }

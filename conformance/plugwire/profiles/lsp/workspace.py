@@ -63,7 +63,7 @@ def _paths(own: Mapping[str, Any]) -> list[Path]:
 
 
 def check(own: Mapping[str, Any]) -> None:
-    """Raises UsageError for a sample that is no text, and for a first one without any."""
+    """Raises UsageError for a sample that is not text, and for a first one without any."""
     paths = _paths(own)
     texts = [files.read_text(each) for each in paths if language_of(each) == language_of(paths[0])]
     if texts and not texts[0].strip():

@@ -1,5 +1,5 @@
 """Makes arguments from a tool's `inputSchema`. A tool's schema is known only as the server runs,
-and `plugwire test` needs no compiler, so they are no vectors. The validator judges each."""
+and `plugwire test` needs no compiler, so they are not vectors. The validator judges each."""
 
 import contextlib
 import math

@@ -80,7 +80,7 @@ class Client(Surveyed):
 
     async def arrive(self, env: Any = None) -> Link:
         link = await super().arrive(env)
-        # A client that is refused something may well end with a failure, which is no fault.
+        # A client that is refused something may well end with a failure, which is not a fault.
         self.scene.allow_exit(codes=range(126))
         return link
 

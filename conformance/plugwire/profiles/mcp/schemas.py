@@ -31,7 +31,7 @@ class ToolSchema:
     def __init__(self, schema: dict[str, Any], revision: str) -> None:
         self.schema = schema
         self.own_fault: str | None = None
-        """Why it is no schema of its dialect."""
+        """Why it is not a schema of its dialect."""
         self._validator: Any = None
         if "$schema" in schema:
             stated = str(schema["$schema"]).removesuffix("#").partition(":")[2]

@@ -100,7 +100,7 @@ class McpWatcher(Watcher):
         ]
 
     def _relabelled(self, breach: Breach, message: Message) -> Breach:
-        """What a later revision allows is no plain mistake, but a failure to keep to this one."""
+        """What a later revision allows is not a plain mistake, but a departure from this one."""
         protocol = self._protocol
         is_request = breach.kind == "valid" and message.sender == "host" and message.id is not None
         stated = (meta_of(message, each) for each in (VERSION_KEY, CAPABILITIES_KEY))

@@ -77,7 +77,7 @@ async def each_event_starts_its_extension(host: Assistant) -> None:
         begun = host.scene.driver.begin(action, **members)
         await _expect_cause(waiting.pop(0), event)
         await host.outcome(begun, "ROO-START", f"the end of {action}")
-    nameless.expect_off("ROO-START", "a target without a language is no event for a language")
+    nameless.expect_off("ROO-START", "a target without a language is not an event for a language")
 
 
 @case(covers=["ROO-UNFIT"])
@@ -91,7 +91,7 @@ async def unfit_extensions_stay_off(host: Assistant) -> None:
     cut.spell, listed.spell = lambda text: text[:-1], lambda text: f"[{text}]"
     (host.folder / "empty").mkdir(parents=True)
     unfit = {
-        cut: "its manifest is no JSON",
+        cut: "its manifest is not JSON",
         listed: "its manifest is an array",
         host.declare("anonymous", publisher=None): "it has no publisher",
         host.declare("timeless", engines=None): "it has no engines",

@@ -47,7 +47,7 @@ def _meets_all(version: tuple[int, ...], text: str) -> bool:
 
 
 def includes(wanted: str, version: str) -> bool:
-    """Raises ValueError if `wanted` is no range."""
+    """Raises ValueError if `wanted` is not a range."""
     own = tuple(map(int, version.split(".")))
     verdicts = [_meets_all(own, each.strip()) for each in wanted.split("||")]
     return any(verdicts)

@@ -145,8 +145,8 @@ async def refusal_points_at_the_fault(host: Router) -> None:
 @case(covers=["WH-TOO-LARGE", "WH-UNREAD-BODY"])
 @in_rounds
 async def unread_body_is_no_request(host: Router) -> None:
-    """The runner sends POSTs with a length of 256 MiB, a length that is no number, and a web page's
-    `Origin`. Each body is the text of another POST, which it expects to have no effect."""
+    """The runner sends POSTs with a length of 256 MiB, a length that is not a number, and a web
+    page's `Origin`. Each body is the text of another POST, which it expects to have no effect."""
     poller = host.poller()
     await host.holding(poller)
     inner = host.client().compose("POST", host.path, JSON_BODY, host.envelope(host.message(0)))

@@ -9,7 +9,7 @@ const PARTS = /** @type {const} */ (["scheme", "authority", "path", "query", "fr
 const SYNTAX = /^(?:([^:/?#]+):)?(?:\/\/([^/?#]*))?([^?#]*)(?:\?([^#]*))?(?:#(.*))?/;
 
 /**
- * Escapes that are no UTF-8 stay as they are.
+ * Escapes that are not UTF-8 stay as they are.
  * @param {string} text
  */
 function decode(text) {

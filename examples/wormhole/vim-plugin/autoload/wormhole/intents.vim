@@ -15,7 +15,7 @@ enddef
 # The path never becomes part of a command, where | or ` would mean something.
 def OpenFile(params: any)
   if type(params.path) != v:t_string || params.path == ''
-    throw 'the path is no string'
+    throw 'the path is not a string'
   endif
   const number = bufadd(params.path)
   setbufvar(number, '&buflisted', 1)
