@@ -46,7 +46,7 @@ async def lines_ignore_reads(peer: Peer) -> None:
 @case(covers=["LINE-PIECES"], only=can_be_probed)
 async def long_line_is_read(peer: Peer) -> None:
     """The runner sends a request as one line of 1 MiB, and expects an answer."""
-    link = await peer.start_working()
+    link = await peer.meet_working()
     probe = link.prepare_probe()
     await link.is_taken(probe, "LINE-PIECES", probe.spaced(1 << 20))
 
@@ -55,7 +55,7 @@ async def long_line_is_read(peer: Peer) -> None:
 async def only_a_line_feed_ends_a_line(peer: Peer) -> None:
     """The runner sends a line that ends in CRLF, and a message whose string holds U+0085, U+2028
     and U+2029, which some readers mistake for line ends."""
-    link = await peer.start_working()
+    link = await peer.meet_working()
     probe = link.prepare_probe()
     await link.is_taken(probe, "LINE-END", f"{probe.text}\r")
     await link.is_taken(link.prepare_probe(plugwireNote="a\x85b\u2028c\u2029d"), "LINE-END")

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from plugwire.bindings.stdio.link import Link
 from plugwire.engine.scene import Scene
@@ -58,6 +58,10 @@ class Plugin(Peer):
         was_new, self._is_new = self._is_new, False
         return self.link if was_new else None
 
+    async def meet_working(self) -> Link:
+        await super().meet_working()
+        return self.link
+
     # For a protocol that opens with a request of JSON-RPC
 
     @property
@@ -68,15 +72,3 @@ class Plugin(Peer):
         )
         found: Message = sent.answer.value.get("result", {}) if sent and sent.answer else {}
         return found
-
-    async def start(self, env: Mapping[str, str] | None = None, **params: Any) -> Link:
-        """`meet`, with these further params in the opening request."""
-        if params:
-            name = self.protocol.opening[0]
-            self.greetings[name] = self.protocol.envelope.padded(self.greeting(name), params)
-        await self.meet(env)
-        return self.link
-
-    async def start_working(self) -> Link:
-        await self.meet_working()
-        return self.link

@@ -70,15 +70,9 @@ class Host(Peer):
     async def connect(self, seconds: float) -> HostLink | None:
         return await self.relay.links.take(seconds)
 
-    async def start(self) -> HostLink:
-        await self.meet()
+    async def meet_working(self) -> HostLink:
+        await super().meet_working()
         return self.link
-
-    async def start_working(self) -> HostLink:
-        """Also shows that the host reads what it is sent."""
-        link = await self.start()
-        await self.expect_work()
-        return link
 
     # The driver's action `call`
 

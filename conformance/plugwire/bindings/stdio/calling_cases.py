@@ -60,7 +60,7 @@ async def _result_arrives(host: Host, link: Link, result: Any, rule: str) -> Non
 
 
 async def _start_calling(host: Host) -> Link:
-    link = await host.start_working()
+    link = await host.meet_working()
     await _result_arrives(host, link, _result(host, "first"), "RPC-ANY-ORDER")
     return link
 

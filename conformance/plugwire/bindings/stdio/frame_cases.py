@@ -17,7 +17,7 @@ _CONTENT_TYPE = "Content-Type: application/vscode-jsonrpc; charset=utf-8\r\n"
 
 
 async def works_and_stays(peer: Peer) -> None:
-    await peer.start_working()
+    await peer.meet_working()
     await asyncio.sleep(2 * SETTLE)
     await peer.expect_work()
 
@@ -57,7 +57,7 @@ async def frames_ignore_reads(peer: Peer) -> None:
 async def long_frame_is_read(peer: Peer) -> None:
     """The runner sends a frame whose body has 1 MiB, and holds text that looks like a
     `Content-Length` header."""
-    link = await peer.start_working()
+    link = await peer.meet_working()
     probe = link.prepare_probe(plugwireNote="Content-Length: 2\r\n\r\n{}")
     await link.is_taken(probe, "RPC-PIECES", probe.spaced(1 << 20))
 
@@ -66,7 +66,7 @@ async def long_frame_is_read(peer: Peer) -> None:
 async def other_headers_are_accepted(peer: Peer) -> None:
     """The runner sends frames with `Content-Type` before and after `Content-Length`, and one with a
     header name in lower case."""
-    link = await peer.start_working()
+    link = await peer.meet_working()
     link.stray_rule = "RPC-HEADERS"
     for before, after, name in (
         (_CONTENT_TYPE, "", b"Content-Length"),
@@ -83,7 +83,7 @@ async def other_headers_are_accepted(peer: Peer) -> None:
 async def bytes_that_are_no_text_are_survived(peer: Peer) -> None:
     """The runner sends a notification with bytes that are not UTF-8, and expects the next request
     to be answered."""
-    link = await peer.start_working()
+    link = await peer.meet_working()
     link.stray_rule = None
     peer.scene.allow_exit("RPC-BAD-MESSAGE", codes=(0,) * peer.may_finish)
     text = '{"jsonrpc":"2.0","method":"$/plugwire","params":{"a":"??"}}'
@@ -92,7 +92,7 @@ async def bytes_that_are_no_text_are_survived(peer: Peer) -> None:
 
 
 async def _meets_bad_frame(peer: Peer, data: bytes) -> None:
-    link = await peer.start_working()
+    link = await peer.meet_working()
     link.stray_rule = None
     if link.role == "plugin":
         peer.scene.allow_any_end()

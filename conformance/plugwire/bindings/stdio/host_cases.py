@@ -48,7 +48,7 @@ async def refused_host_sends_nothing(host: Host) -> None:
 async def outlives_its_plugin(host: Host) -> None:
     """The plugin exits with code 1 halfway through a frame. The runner expects the host not to
     crash."""
-    link = await host.start_working()
+    link = await host.meet_working()
     host.scene.allow_exit("RPC-PLUGIN-GONE", codes=(0,) * host.may_finish)
     link.write(link.frame('{"jsonrpc":'.ljust(90))[:-79])
     link.close()
@@ -59,7 +59,7 @@ async def outlives_its_plugin(host: Host) -> None:
 async def talkative_plugin_is_not_blocked(host: Host) -> None:
     """The plugin writes 512 KiB to its standard error and then sends a request. The runner expects
     the host to answer it."""
-    link = await host.start_working()
+    link = await host.meet_working()
     link.write(relay.LOG, "(512 KiB on standard error)")
     await link.still_answers("RPC-STDERR")
 
@@ -68,7 +68,7 @@ async def talkative_plugin_is_not_blocked(host: Host) -> None:
 async def shutdown_ends_the_plugin(host: Host) -> None:
     """The host is told to shut down, and its plugin does not exit when its input ends. The runner
     expects the host to kill the plugin, and to exit."""
-    link = await host.start_working()
+    link = await host.meet_working()
     if link.process is None:
         raise Skip("needs a host whose plugin's process the runner can see")
     host.scene.allow_exit()

@@ -52,7 +52,7 @@ async def initialize_comes_first(plugin: Plugin) -> None:
 async def other_major_gets_the_error(plugin: Plugin) -> None:
     """The runner sends `initialize` with a later major version, of two digits, and no other params.
     It expects the error `version_mismatch`."""
-    link, handshake = await plugin.start_working(), plugin.protocol.handshake
+    link, handshake = await plugin.meet_working(), plugin.protocol.handshake
     assert handshake
     own = link.stated_version()
     bare = pointer.put(
@@ -67,7 +67,7 @@ async def other_major_gets_the_error(plugin: Plugin) -> None:
 @case(covers=["RPC-END"])
 async def exits_with_its_input(plugin: Plugin) -> None:
     """The runner closes the plugin's standard input, and expects the plugin to exit."""
-    await plugin.start_working()
+    await plugin.meet_working()
     await exits_when_input_ends(plugin)
 
 
@@ -76,7 +76,7 @@ async def exits_inside_a_frame(plugin: Plugin) -> None:
     """The runner closes the plugin's standard input in the middle of a message, and near its start,
     as when a host is killed. It expects the plugin to exit."""
     for end in (-79, 7):
-        link = await plugin.start_working()
+        link = await plugin.meet_working()
         link.stray_rule = None
         link.write(link.frame('{"jsonrpc":'.ljust(90))[:end])
         await exits_when_input_ends(plugin)

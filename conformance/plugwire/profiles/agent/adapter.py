@@ -63,7 +63,7 @@ class Adapter(Plugin):
         """The binary is named before the adapter says what it drives, so a first run asks that."""
         learned = self.scene.stage.learned
         if "agent" not in learned:
-            await self.start()
+            await self.meet()
             learned["agent"] = self.about["agent"]
         return str(learned["agent"])
 
@@ -74,7 +74,10 @@ class Adapter(Plugin):
         await self.agent.install()
         # The user's own password would reach the transcript.
         blanks = {name: "" for name in _PASSWORDS if name in os.environ}
-        await self.start({**blanks, **(env or {})}, binary=self.agent.path)
+        self.greetings["initialize"] = self.protocol.envelope.padded(
+            self.greeting("initialize"), {"binary": self.agent.path}
+        )
+        await self.meet({**blanks, **(env or {})})
 
     def plays(self, version: type[Server]) -> None:
         self._played = version
@@ -103,7 +106,7 @@ class Adapter(Plugin):
             self.agent.on_run = self.play_opencode
             await self.start_scripted()
         elif self.scene.testee is None:
-            await self.start()
+            await self.meet()
 
     async def start_opencode(self) -> None:
         await self._take_turn()

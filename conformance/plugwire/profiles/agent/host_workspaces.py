@@ -81,7 +81,7 @@ async def _add_agent(host: Host) -> tuple[HostLink, Relay]:
 async def adapter_inherits_the_environment(host: Host) -> None:
     """The runner looks at the environment of the adapter that the host has started, and expects to
     find the host's `PATH` and `HOME` there."""
-    link = await host.start_working()
+    link = await host.meet_working()
     family = host.scene.testee.family() if host.scene.testee else []
     own = system.environment_of(family[0]) if family else None
     given = system.environment_of(link.process) if link.process else None
@@ -95,7 +95,7 @@ async def adapter_inherits_the_environment(host: Host) -> None:
 async def workspace_is_started_and_connected(host: Host) -> None:
     """The runner has the host open a workspace, and delays its answer to `startServer`. It expects
     `connect` only after that answer."""
-    link = await host.start_working()
+    link = await host.meet_working()
     workspace = new_workspace(host.scene, "é 🔌")
     link.held.add("startServer")
     action = _begin(host, "open_workspace", workspace, environment={"PLUGWIRE_GIVEN": "é"})
@@ -122,7 +122,7 @@ async def workspace_is_started_and_connected(host: Host) -> None:
 async def errors_reach_the_caller(host: Host) -> None:
     """The runner fails two `startServer` requests with different codes, and then a `connect`. It
     expects the host to report each code."""
-    link = await host.start_working()
+    link = await host.meet_working()
     await _open(host, "fine")
     number = host.scene.protocol.constants["agent_error"]
     for method, code in (
@@ -155,7 +155,7 @@ async def errors_reach_the_caller(host: Host) -> None:
 async def statuses_are_counted(host: Host) -> None:
     """The runner changes the statuses of three workspaces, and expects the host's overall status to
     go through none, idle, mixed and busy."""
-    link = await host.start_working()
+    link = await host.meet_working()
     await _expect_counts(host, 0, 0, "AG-AGGREGATE")
     workspaces = [await _open(host, name) for name in "abc"]
     await _expect_counts(host, 3, 0, "AG-AGGREGATE")
@@ -172,7 +172,7 @@ async def statuses_are_counted(host: Host) -> None:
 async def only_valid_statuses_count(host: Host) -> None:
     """The runner reports an invalid status for a busy workspace, and a valid status for a workspace
     that is not open. It expects the host to ignore both."""
-    link = await host.start_working()
+    link = await host.meet_working()
     first, second = await _open(host, "a"), await _open(host, "b")
     played(link).set_status(first, "busy")
     await _expect_counts(host, 1, 1, "AG-AGGREGATE")
@@ -186,7 +186,7 @@ async def only_valid_statuses_count(host: Host) -> None:
 async def restart_is_followed_by_a_connect(host: Host) -> None:
     """The runner has the host restart a busy workspace, and again after its server has crashed,
     which changes the port. It expects `connect` after each restart."""
-    link = await host.start_working()
+    link = await host.meet_working()
     workspace = await _open(host, "a")
     played(link).set_status(workspace, "busy")
     await _expect_counts(host, 0, 1, "AG-AGGREGATE")
@@ -207,7 +207,7 @@ async def restart_is_followed_by_a_connect(host: Host) -> None:
 async def closing_stops_the_server(host: Host) -> None:
     """The runner has the host close one of two workspaces, and then reports a status for it. It
     expects its server to be stopped, and that status to be ignored."""
-    link = await host.start_working()
+    link = await host.meet_working()
     closed, kept = await _open(host, "a"), await _open(host, "b")
     await _succeeds(host, _begin(host, "close_workspace", closed), "AG-CLOSE")
     if played(link).running != {kept}:
@@ -221,7 +221,7 @@ async def closing_stops_the_server(host: Host) -> None:
 async def spellings_are_one_workspace(host: Host) -> None:
     """The runner has the host open one workspace under three spellings of its path, and expects
     only one server to be started."""
-    link = await host.start_working()
+    link = await host.meet_working()
     workspace = await _open(host, "a")
     for spelling in (workspace + os.sep, workspace + "/.././/a".replace("/", os.sep)):
         await host.outcome(_begin(host, "open_workspace", spelling), "AG-OPEN", "an outcome")
@@ -234,7 +234,7 @@ async def spellings_are_one_workspace(host: Host) -> None:
 async def each_type_has_its_adapter(host: Host) -> None:
     """The runner has the host open two workspaces for each of two agent types. One adapter also
     reports a status for the other's workspace, which the host is to ignore."""
-    first = await host.start_working()
+    first = await host.meet_working()
     second, relay = await _add_agent(host)
     ones = {await _open(host, name, "AG-FACTORY") for name in "ab"}
     others = {await _open(host, name, "AG-FACTORY", agent="second") for name in "cd"}
@@ -252,7 +252,7 @@ async def each_type_has_its_adapter(host: Host) -> None:
 async def dead_adapters_workspaces_are_none(host: Host) -> None:
     """One of two adapters exits while its workspace is busy. The runner expects the host to stop
     counting that workspace, and to keep serving the other adapter."""
-    await host.start_working()
+    await host.meet_working()
     second, _ = await _add_agent(host)
     await _open(host, "a")
     played(second).set_status(await _open(host, "b", agent="second"), "busy")
@@ -267,7 +267,7 @@ async def dead_adapters_workspaces_are_none(host: Host) -> None:
 async def stalled_start_holds_up_no_other(host: Host) -> None:
     """The runner leaves one workspace's `startServer` unanswered, and expects the host to open
     another workspace meanwhile."""
-    link = await host.start_working()
+    link = await host.meet_working()
     link.held.add("startServer")
     stalled = _begin(host, "open_workspace", new_workspace(host.scene, "a"))
     await link.request("startServer", "AG-OPEN")
@@ -283,7 +283,7 @@ async def stalled_start_holds_up_no_other(host: Host) -> None:
 async def stalled_adapter_holds_up_no_other(host: Host) -> None:
     """One of two adapters does not answer `initialize`. The runner expects the host to open a
     workspace with the other."""
-    await host.start_working()
+    await host.meet_working()
     stalled, _, _ = await _begin_adding(host)
     await _open(host, "a", "AG-ISOLATION")
     if await host.scene.driver.answer(stalled, 0) and host.scene.stage.settings.time_scale > 1:
@@ -295,7 +295,7 @@ async def stalled_adapter_holds_up_no_other(host: Host) -> None:
 async def missing_adapter_holds_up_no_other(host: Host) -> None:
     """The program of one of two adapters does not exist. The runner expects the host to open a
     workspace with the other."""
-    await host.start_working()
+    await host.meet_working()
     host.scene.forbid_exit("AG-ISOLATION")
     host.scene.driver.begin("add_agent", agent="second", command=[f"{host.scene.folder}/absent"])
     await asyncio.sleep(SETTLE)
@@ -306,7 +306,7 @@ async def missing_adapter_holds_up_no_other(host: Host) -> None:
 async def noisy_adapter_holds_up_no_other(host: Host) -> None:
     """One of two adapters writes 1 MiB of garbage, and then half a frame. The runner expects the
     host to keep serving the other."""
-    first = await host.start_working()
+    first = await host.meet_working()
     second, _ = await _add_agent(host)
     workspace = await _open(host, "a")
     host.scene.forbid_exit("AG-ISOLATION")

@@ -56,7 +56,7 @@ async def provider_connects_and_reconnects(adapter: Adapter) -> None:
 async def unreachable_server_fails_the_connect(adapter: Adapter) -> None:
     """The runner sends `connect` for a port on which nothing listens, and expects the error
     `CONNECTION_FAILED`."""
-    await adapter.start_working()
+    await adapter.meet_working()
     await fails_to_connect(adapter)
 
 
@@ -68,7 +68,7 @@ async def silent_server_fails_the_connect(adapter: Adapter) -> None:
     async def stay_silent(reader: asyncio.StreamReader, _: asyncio.StreamWriter) -> None:
         await reader.read()
 
-    await adapter.start_working()
+    await adapter.meet_working()
     await adapter.scene.listen(adapter.scene.port, stay_silent)
     await fails_to_connect(adapter)
 

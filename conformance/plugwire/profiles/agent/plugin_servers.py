@@ -174,7 +174,7 @@ async def crash_is_reported(adapter: Adapter) -> None:
 async def missing_binary_fails_the_start(adapter: Adapter) -> None:
     """The runner names a program that does not exist as the `binary` in `initialize`, and expects
     `startServer` to fail with `SERVER_START_FAILED`."""
-    await adapter.start_working()
+    await adapter.meet_working()
     params = adapter.sample("initialize")["params"] | {
         "binary": str(adapter.scene.folder / "absent")
     }

@@ -30,7 +30,7 @@ async def generate(adapter: Adapter, path: Path, variables: dict[str, str]) -> s
 
 async def _template(adapter: Adapter) -> tuple[str, list[str]]:
     """Without variables, what is written is the template."""
-    await adapter.start()
+    await adapter.meet()
     text = await generate(adapter, adapter.scene.folder / "template", {})
     names = sorted(set(_PLACEHOLDER.findall(text)))
     if not names:
@@ -52,7 +52,7 @@ def _filled(value: Any, variables: dict[str, str]) -> Any:
 async def unknown_workspace_has_nothing(adapter: Adapter) -> None:
     """The runner queries, disconnects and stops a workspace that was never started, and expects
     each request to succeed."""
-    await adapter.start()
+    await adapter.meet()
     await adapter.expect_result("isRunning", {"running": False}, "AG-METHODS")
     await adapter.expect_result("getStatus", {"status": "none"}, "AG-METHODS")
     await adapter.expect_result("getSession", {"session": None}, "AG-METHODS")
@@ -65,7 +65,8 @@ async def unknown_workspace_has_nothing(adapter: Adapter) -> None:
 async def setup_info_is_given(adapter: Adapter) -> None:
     """The runner sends `getSetupInfo` for each system, and checks that the wrapper for this system
     is an executable file."""
-    link = await adapter.start()
+    await adapter.meet()
+    link = adapter.link
     for platform, arch in SYSTEMS:
         await link.call("getSetupInfo", {"platform": platform, "arch": arch}, "AG-INFO")
     wrapper = Path((await link.call("getSetupInfo", {}, "AG-INFO"))["wrapperEntryPoint"])
@@ -77,7 +78,7 @@ async def setup_info_is_given(adapter: Adapter) -> None:
 async def null_is_not_absent(adapter: Adapter) -> None:
     """The runner sends null for an optional member whose schema does not allow null, and expects
     the error `invalid_params`."""
-    link = await adapter.start_working()
+    link = await adapter.meet_working()
     id = link.begin("getSetupInfo", {"platform": None})
     response = await link.response(id, "RPC-ANSWER", "a response")
     if error_code(response) != code_of("invalid_params"):
@@ -93,7 +94,7 @@ async def variables_are_replaced(adapter: Adapter) -> None:
     text = await generate(adapter, adapter.scene.folder / "new" / "é €" / "config", variables)
     if text != _filled(template, variables):
         raise Broken("AG-CONFIG", _filled(template, variables), text)
-    await adapter.start({name: "4200" for name in names if name not in os.environ})
+    await adapter.meet({name: "4200" for name in names if name not in os.environ})
     text = await generate(adapter, adapter.scene.folder / "again", {})
     if text != template:
         raise Broken("AG-CONFIG", f"names without a value stay: {template}", text)
@@ -123,7 +124,7 @@ async def values_are_escaped(adapter: Adapter) -> None:
 async def old_file_is_replaced_at_a_stroke(adapter: Adapter) -> None:
     """The runner has a configuration file generated twice, and uses a hard link to see whether it
     was replaced or overwritten in place."""
-    await adapter.start()
+    await adapter.meet()
     path = Path(adapter.workspace, "config")
     witness = adapter.scene.folder / "witness"
     template = await generate(adapter, path, {})
@@ -148,7 +149,8 @@ async def old_file_is_replaced_at_a_stroke(adapter: Adapter) -> None:
 async def users_file_is_not_replaced(adapter: Adapter) -> None:
     """The runner asks for a configuration at the path of a file that the adapter did not write. It
     expects the error `CONFIG_ERROR`, and the file to be unchanged."""
-    link = await adapter.start()
+    await adapter.meet()
+    link = adapter.link
     path = Path(adapter.workspace, "config.json")
     path.write_bytes(text := b'{"model": "written by hand"}')
     id = link.begin("generateConfigFile", {"path": str(path), "variables": {}})
@@ -161,7 +163,8 @@ async def users_file_is_not_replaced(adapter: Adapter) -> None:
 async def unwritable_file_is_an_error(adapter: Adapter) -> None:
     """The runner asks for a configuration at a path that leads through a file, and at the path of a
     folder. It expects the error `CONFIG_ERROR` for both."""
-    link = await adapter.start()
+    await adapter.meet()
+    link = adapter.link
     folder = Path(adapter.workspace)
     await generate(adapter, folder / "config", {})
     for path in (folder / "config" / "inside", folder):

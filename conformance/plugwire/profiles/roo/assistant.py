@@ -117,8 +117,8 @@ class Assistant(Host):
             "DBUS_SESSION_BUS_ADDRESS": f"unix:path={self.scene.folder / 'no-bus'}",
         }
 
-    async def start(self) -> HostLink:
-        link = await super().start()
+    async def meet_working(self) -> HostLink:
+        link = await super().meet_working()
         # In a sandbox the relay knows itself by another number.
         for each in self.scene.testee.family()[1:] if self.scene.testee else ():
             if any(word.endswith("plugin.py") for word in system.command_of(each)):

@@ -142,14 +142,15 @@ class Extension(Plugin):
                 self.check_id(each["params"]["extensionId"], "a log line")
 
     async def start_with_manifest(self) -> Any:
-        await self.start()
+        await self.meet()
         if self.stated is None:
             raise Skip(NEEDS_MANIFEST)
         return self.stated
 
     async def activate(self) -> Link:
-        link = self.link if self.about else await self.start()
-        manifest = self.manifest or {}
+        if not self.about:
+            await self.meet()
+        link, manifest = self.link, self.manifest or {}
         if not self.folder and self.configuration:
             link.notify("configurationChanged", {"configuration": self.configuration})
         params = {"event": next(iter(events_of(manifest)), "onStartup")}

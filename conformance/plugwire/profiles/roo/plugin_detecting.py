@@ -129,7 +129,8 @@ async def calls_may_overlap(extension: Extension) -> None:
 async def unknown_detector_is_refused(extension: Extension) -> None:
     """The runner sends `detect` for a declared detector before `activate`, and afterwards for ids
     that are unknown or only resemble a registered one. It expects the error `refused`."""
-    link = await extension.start()
+    await extension.meet()
+    link = extension.link
     refused = constant(extension.scene, "refused")
 
     async def expect_refusal(name: str) -> None:

@@ -45,7 +45,7 @@ async def engine_range_includes_the_api(extension: Extension) -> None:
 async def activation_shows_in_status(extension: Extension) -> None:
     """The runner sends `status` before and after `activate`, and expects it to list the registered
     detectors."""
-    await extension.start()
+    await extension.meet()
     await _check_status(extension)
     await extension.activate()
     await _check_status(extension)
