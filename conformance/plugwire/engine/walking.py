@@ -14,6 +14,8 @@ from plugwire.engine.trial import Guard, Trial, run_case, run_in, run_placed
 from plugwire.engine.verdict import NeedsFresh, Outcome, Result
 
 _SHRINK_SECONDS = 45
+_MOST_TRIES = 3
+"""Of a shorter walk whose result the machine may have caused."""
 _MOST_STARTS = 4
 """For a walk that keeps meeting what other cases report."""
 
@@ -114,7 +116,10 @@ class Walker:
 
         async def still_breaks(fewer: list[Case]) -> bool:
             nonlocal smallest
-            again = await self._play(case, fewer)
+            # One stall spoils all the tries that run at once, and would make each step seem needed.
+            for _ in range(_MOST_TRIES):
+                if not (again := await self._play(case, fewer)).doubt:
+                    break
             is_alike = _rules(again.result) == _rules(trial.result) and not again.doubt
             smallest = again if is_alike else smallest
             return is_alike

@@ -49,14 +49,32 @@ def test_a_fault_of_a_second_connection_is_shrunk_and_can_be_rerun(tmp_path, not
     assert again.returncode == 1 and "JSON-WELL-FORMED" in again.stdout
 
 
+def spoilt_host(peer, when_spoilt=""):
+    """After an invalid `load` it answers no other kind of request."""
+    spoilt = f"{HANDLES} if (react.spoilt && message.type !== react.spoilt) return []; "
+    spoilt += f"if (!payload && message.type === 'load') {{ react.spoilt = 'load'; {when_spoilt} }}"
+    return peer("websocket", "host", (HANDLES, spoilt))
+
+
 @FULL
 def test_a_request_after_an_invalid_one_is_checked(tmp_path, notes, peer):
-    spoilt = f"{HANDLES} if (react.spoilt && message.type !== react.spoilt) return []; "
-    spoilt += "if (!payload && message.type === 'load') react.spoilt = 'load';"
-    command = peer("websocket", "host", (HANDLES, spoilt))
+    command = spoilt_host(peer)
     verdict = judge(tmp_path, "--role", "host", "--", *command, profile=notes("websocket"))
     found, steps = failed_walk(verdict)
     assert "/walk-" in found["id"] and len(steps) <= 3, verdict.output
+
+
+@FULL
+def test_a_stall_of_the_runner_does_not_spoil_the_shrinking(tmp_path, notes, peer):
+    """The host stops the runner once, in the tries that follow the first."""
+    script = f"cd {tmp_path}; mkdir first && exit; mkdir second || exit; "
+    script += "sleep 2; kill -STOP $0; sleep 1; kill -CONT $0"
+    stall = f'require("node:child_process").spawn("sh", ["-c", {script!r}, process.ppid]);'
+    needed = ["invalid-load", "open-save"]
+    given = [f"--step={each}" for each in ["send-load"] * 6 + [*needed, "invalid-save"]]
+    arguments = ["--role=host", "--time-scale=10", "-k", "walk-1", *given, "--"]
+    verdict = judge(tmp_path, *arguments, *spoilt_host(peer, stall), profile=notes("websocket"))
+    assert (tmp_path / "second").exists() and failed_walk(verdict)[1] == needed, verdict.output
 
 
 @FULL
