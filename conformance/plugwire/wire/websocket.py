@@ -181,8 +181,9 @@ class WebSocket:
         if self._frames.state is ConnectionState.OPEN:
             raise BadFrame(event.reason or "a malformed frame")
         self.close_code = int(event.code)
-        self.ending = f"a close frame with code {self.close_code}"
         is_bare = event.code == CloseReason.NO_STATUS_RCVD
+        told = "without a code" if is_bare else f"with code {self.close_code}"
+        self.ending = f"a close frame {told}"
         self.close_with(b"" if is_bare else struct.pack("!H", self.close_code))
 
     async def messages(self) -> AsyncGenerator[Message, None]:
