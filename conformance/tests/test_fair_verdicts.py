@@ -10,8 +10,10 @@ from subprocess import PIPE
 from unittest.mock import Mock
 
 import pytest
+from fuzz_support import fuzz
 from mutants import catalogue, mutant_of, mutate, planting
 from plugwire import bindings, profiles
+from plugwire.fuzz import steps
 from plugwire.wire import http, relay
 from support import EXTENSION, NODE_HOST, PEERS, RAW_PLUGIN, SERVER, judge
 
@@ -174,6 +176,30 @@ def test_a_finding_from_a_stall_of_the_runner_is_tried_again(tmp_path):
         workspace ="""
     verdict = judge(tmp_path, "-k", "ack-id-zero", *raw_plugin(tmp_path, "workspace =", stall))
     assert verdict.code == 0 and verdict.report["cases"][0]["doubted"], verdict.output
+
+
+@pytest.mark.parametrize("is_replay", [False, True])
+@pytest.mark.parametrize("when", ["== 2", ">= 2"])
+def test_the_fuzzer_blames_a_plugin_for_giving_up_only_if_it_does_so_again(
+    tmp_path, when, is_replay
+):
+    """The first connection is that of the run without any steps."""
+    gives_up = f"""with open({str(tmp_path / "connections")!r}, "a") as tally:
+            tally.write(".")
+            if tally.tell() {when}:
+                raise ConnectionError
+        workspace ="""
+    sequence = tmp_path / "steps.json"
+    sequence.write_text(steps.as_file("codehydra", "plugin", [steps.Step(steps.SEND, '["x"]')]))
+    search = ["--seed=1", "--jobs=1", "--rounds=1", "--shrink-seconds=1"]
+    edits = [("workspace =", gives_up), ("(OSError, UnicodeDecodeError)", "Exception")]
+    testee = planting.plant(catalogue.program_of("codehydra/raw-plugin"), edits, tmp_path)
+    fuzzed = fuzz(
+        tmp_path, "codehydra", *(["--replay", sequence] if is_replay else search), *testee
+    )
+    found = [each["requirement"] for each in fuzzed.report["findings"]]
+    expected = ([], 1) if when == "== 2" else (["SIO-CONNECT"], 0)
+    assert (found, sum(fuzzed.report["doubts"].values())) == expected, fuzzed.output
 
 
 @pytest.mark.full

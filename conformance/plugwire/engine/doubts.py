@@ -84,6 +84,11 @@ class Watch:
         return Doubt(f"the runner itself was stalled for {longest:.1f} s", longest > _LONG_STALL)
 
 
+def is_of_timing(scene: "Scene", broken: Broken) -> bool:
+    """Whether a slow machine can have caused it, even if the runner has noticed no stall."""
+    return _lateness_explains(scene, broken, 0) or bool(scene.stage.watch.stall_in(scene, broken))
+
+
 def is_of_form(broken: Broken) -> bool:
     return any(each in broken.finding.requirement for each in _OF_FORM)
 

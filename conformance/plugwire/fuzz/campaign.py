@@ -21,6 +21,8 @@ from plugwire.fuzz.steps import HANG, Fault, Step, Trial
 from plugwire.hiding import hidden
 from plugwire.wire import http
 
+_ONLY_ONCE = "the testee fell silent or gave up once, but not when the steps were repeated"
+
 
 class Player(typing.Protocol):
     profile: Profile
@@ -115,7 +117,7 @@ class Campaign:
         if again and again.is_like(fault):
             self._keep(fault, steps, repeats=True)
         elif fault.needs_repeating:
-            doubt = fault.doubt or "the testee was silent once, but not when that was repeated"
+            doubt = fault.doubt or _ONLY_ONCE
             self.tally.doubts[doubt] += 1
         return self._newest is not None and self._newest.fault is fault
 
@@ -207,7 +209,9 @@ class Campaign:
             trial = await self._try(steps)
             if trial.doubt:
                 raise NoVerdict(trial.doubt)
-            if trial.fault:
+            if trial.fault and trial.fault.needs_repeating:
+                await self._confirm(trial.fault, steps[: trial.played])
+            elif trial.fault:
                 self._keep(trial.fault, steps[: trial.played], repeats=True)
             steps = steps[max(trial.played, 1) :]
 

@@ -56,10 +56,12 @@ class Fault:
     stderr: str = ""
     doubt: str = ""
     """What else may have caused it. It then counts only if it happens again."""
+    is_of_timing: bool = False
+    """A busy machine can cause it, as when a testee gives up on a connection."""
 
     @property
     def needs_repeating(self) -> bool:
-        return self.kind == HANG or bool(self.doubt)
+        return self.kind == HANG or self.is_of_timing or bool(self.doubt)
 
     def is_like(self, other: "Fault") -> bool:
         same_rule = self.finding.requirement == other.finding.requirement

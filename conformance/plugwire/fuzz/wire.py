@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from plugwire import bindings
 from plugwire.engine.case import Case, Profile, no_body
-from plugwire.engine.doubts import stand_in_explains
+from plugwire.engine.doubts import is_of_timing, stand_in_explains
 from plugwire.engine.fuzz_hints import Hints
 from plugwire.engine.scene import SETTLE, Scene
 from plugwire.engine.settings import Settings
@@ -48,20 +48,13 @@ class WirePlayer:
         setup = next((each for each in scene.halts.items if isinstance(each, SetUpFault)), cause)
         if isinstance(setup, SetUpFault):
             raise setup
-        warning = (
-            scene.warnings[0].finding if scene.warnings and self._stage.settings.strict else None
-        )
         if death := scene.death():
-            kind, finding = CRASH, death.finding
+            kind, broken = CRASH, death
         elif isinstance(cause, Broken):
-            finding = cause.finding
-            kind = (
-                HANG
-                if isinstance(cause, Unanswered) or finding.requirement in _SILENCES
-                else INVALID
-            )
-        elif cause is None and warning:
-            kind, finding = INVALID, warning
+            is_silence = isinstance(cause, Unanswered) or cause.finding.requirement in _SILENCES
+            kind, broken = HANG if is_silence else INVALID, cause
+        elif cause is None and scene.warnings and self._stage.settings.strict:
+            kind, broken = INVALID, scene.warnings[0]
         elif cause is None or isinstance(cause, Unreadable):
             # A testee may repeat what it was sent, however deep that was.
             return Trial(played)
@@ -70,14 +63,15 @@ class WirePlayer:
             return Trial(played, doubt=hidden(str(cause), is_ours=True), stderr=stderr)
         else:
             raise cause
-        if cause_in_editor := stand_in_explains(scene, finding):
+        if cause_in_editor := stand_in_explains(scene, broken.finding):
             raise SetUpFault(cause_in_editor)
         lack, testee = self._stage.watch.lack_in(scene), scene.testee
         # An input that uses up the memory does so again, and that is a finding.
         if lack and not (testee and testee.was_killed):
             return Trial(played, doubt=lack.cause)
         stderr, doubt = testee.stderr if testee else "", lack.cause if lack else ""
-        return Trial(played, Fault(kind, finding, scene.transcript, stderr, doubt))
+        is_timed = kind == INVALID and is_of_timing(scene, broken)
+        return Trial(played, Fault(kind, broken.finding, scene.transcript, stderr, doubt, is_timed))
 
     async def play(
         self, steps: Sequence[Step], *, is_hasty: bool = False, deadline: float = math.inf
