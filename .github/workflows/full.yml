@@ -23,3 +23,4 @@ jobs:
       - run: scripts/fetch-data "$PLUGWIRE_TEST_DATA"
       - run: scripts/test --full
       - run: .venv/bin/python scripts/refuse_skips.py build/pytest.xml
+      - run: .venv/bin/python scripts/refuse_skips.py build/pytest-alone.xml

@@ -61,6 +61,7 @@ def busy_cores():
 
 
 @pytest.mark.full
+@pytest.mark.alone
 def test_twenty_runs_on_busy_cores_agree(tmp_path, busy_cores):
     def run_twenty(profile, role):
         # The runner is under test here, so this is the cheaper build without sanitizers.
